@@ -1,0 +1,6 @@
+package_group(
+    name = "internal",
+    packages = ["//..."],
+)
+
+exports_files([".clang-tidy"])

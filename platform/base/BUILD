@@ -1,0 +1,43 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "error",
+    srcs = ["str_cat.cc"],
+    hdrs = [
+        "error.h",
+        "str_cat.h",
+    ],
+)
+
+cc_module(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [":error"],
+)
+
+cc_module(
+    name = "options",
+    srcs = ["options.cc"],
+    hdrs = ["options.h"],
+    deps = [
+        ":error",
+        ":text",
+    ],
+)
+
+cc_module(
+    name = "random",
+    srcs = ["random.cc"],
+    hdrs = ["random.h"],
+    deps = [":error"],
+)
+
+cc_module(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [":error"],
+)

@@ -1,0 +1,14 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "host",
+    srcs = ["host.cc"],
+    hdrs = ["host.h"],
+    deps = [
+        "//platform/base:error",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+    ],
+)

@@ -1,0 +1,49 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "value",
+    srcs = [
+        "dtype.cc",
+        "float_format.cc",
+        "tensor.cc",
+        "type.cc",
+        "value.cc",
+    ],
+    hdrs = [
+        "dtype.h",
+        "float_format.h",
+        "tensor.h",
+        "type.h",
+        "value.h",
+    ],
+    deps = ["//platform/base:error"],
+)
+
+cc_module(
+    name = "graph",
+    srcs = [
+        "edges.cc",
+        "graph.cc",
+        "printer.cc",
+    ],
+    hdrs = [
+        "edges.h",
+        "graph.h",
+    ],
+    deps = [
+        ":value",
+        "//platform/base:error",
+    ],
+)
+
+cc_module(
+    name = "builder",
+    srcs = ["builder.cc"],
+    hdrs = ["builder.h"],
+    deps = [
+        ":graph",
+        "//platform/base:error",
+    ],
+)

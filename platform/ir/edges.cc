@@ -1,0 +1,218 @@
+#include "assay/ir/edges.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+
+namespace assay {
+namespace {
+
+// Not those of its subgraphs.
+std::vector<std::string> ValuesDefined(const Graph& graph) {
+  std::vector<std::string> values = graph.inputs;
+  for (const auto& [name, tensor] : graph.constants) values.push_back(name);
+  for (const Node& node : graph.nodes) {
+    values.insert(values.end(), node.outputs.begin(), node.outputs.end());
+  }
+  std::erase(values, "");
+  return values;
+}
+
+void Rename(std::vector<std::string>& values, const Renames& renames) {
+  for (std::string& value : values) {
+    if (const auto found = renames.find(value); found != renames.end()) value = found->second;
+  }
+}
+
+template <typename T>
+std::map<std::string, T> RenameKeys(const std::map<std::string, T>& map, const Renames& renames) {
+  std::map<std::string, T> renamed;
+  for (const auto& [key, item] : map) renamed[renames.contains(key) ? renames.at(key) : key] = item;
+  return renamed;
+}
+
+// Applies `renames`, and gives a fresh name to every other value defined at any depth.
+Graph Freshen(Graph graph, Renames renames, const std::string& prefix, NameSource& names) {
+  for (const std::string& value : ValuesDefined(graph)) {
+    if (!renames.contains(value)) renames[value] = names.Fresh(prefix + value);
+  }
+  Rename(graph.inputs, renames);
+  Rename(graph.outputs, renames);
+  graph.constants = RenameKeys(graph.constants, renames);
+  graph.types = RenameKeys(graph.types, renames);
+  for (Node& node : graph.nodes) {
+    Rename(node.inputs, renames);
+    Rename(node.outputs, renames);
+    for (auto& [key, attribute] : node.attributes) {
+      const auto* subgraph = std::get_if<Subgraph>(&attribute);
+      if (subgraph == nullptr) continue;
+      Renames outer = renames;
+      for (const std::string& value : ValuesDefined(**subgraph)) outer.erase(value);
+      attribute = Subgraph(Freshen(**subgraph, std::move(outer), prefix, names));
+    }
+  }
+  return graph;
+}
+
+}  // namespace
+
+std::vector<const Graph*> SubgraphsOf(const Node& node) {
+  std::vector<const Graph*> graphs;
+  for (const auto& [key, attribute] : node.attributes) {
+    if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) graphs.push_back(&**subgraph);
+  }
+  return graphs;
+}
+
+void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& visit) {
+  for (const Node& node : graph.nodes) {
+    visit(node);
+    for (const Graph* subgraph : SubgraphsOf(node)) ForEachNode(*subgraph, visit);
+  }
+}
+
+std::vector<std::string> CapturedValues(const Node& node) {
+  std::vector<std::string> captured;
+  for (const Graph* subgraph : SubgraphsOf(node)) {
+    std::unordered_set<std::string> known(captured.begin(), captured.end());
+    known.insert(subgraph->inputs.begin(), subgraph->inputs.end());
+    for (const auto& [name, tensor] : subgraph->constants) known.insert(name);
+    const auto read = [&](const std::vector<std::string>& values) {
+      for (const std::string& value : values) {
+        if (known.insert(value).second) captured.push_back(value);
+      }
+    };
+    for (const Node& inner : subgraph->nodes) {
+      read(ValuesRead(inner));
+      known.insert(inner.outputs.begin(), inner.outputs.end());
+    }
+    read(subgraph->outputs);
+  }
+  return captured;
+}
+
+std::vector<std::string> ValuesRead(const Node& node) {
+  std::vector<std::string> values = node.inputs;
+  std::erase(values, "");
+  for (std::string& value : CapturedValues(node)) values.push_back(std::move(value));
+  return values;
+}
+
+std::unordered_map<std::string, int> CountUses(const Graph& graph) {
+  std::unordered_map<std::string, int> uses;
+  for (const Node& node : graph.nodes) {
+    for (const std::string& value : ValuesRead(node)) ++uses[value];
+  }
+  for (const std::string& value : graph.outputs) ++uses[value];
+  return uses;
+}
+
+void RenameUses(Node& node, const Renames& renames) {
+  Rename(node.inputs, renames);
+  Renames captured;
+  for (const std::string& value : CapturedValues(node)) {
+    if (renames.contains(value)) captured[value] = renames.at(value);
+  }
+  if (captured.empty()) return;
+  for (auto& [key, attribute] : node.attributes) {
+    const auto* subgraph = std::get_if<Subgraph>(&attribute);
+    if (subgraph == nullptr) continue;
+    // A value of the subgraph may have an old name, which it hides, or a new one, which it must
+    // give up.
+    const std::vector<std::string> defined = ValuesDefined(**subgraph);
+    NameSource names(**subgraph);
+    Renames all = captured;
+    std::unordered_set<std::string> targets;
+    for (const auto& [from, to] : captured) targets.insert(to);
+    for (const std::string& target : targets) names.Fresh(target);
+    for (const std::string& value : defined) {
+      all[value] = targets.contains(value) ? names.Fresh(value) : value;
+    }
+    Graph graph = **subgraph;
+    Rename(graph.inputs, all);
+    Rename(graph.outputs, all);
+    graph.constants = RenameKeys(graph.constants, all);
+    graph.types = RenameKeys(graph.types, all);
+    for (Node& inner : graph.nodes) {
+      RenameUses(inner, all);
+      Rename(inner.outputs, all);
+    }
+    attribute = Subgraph(std::move(graph));
+  }
+}
+
+void NameSource::Reserve(const Graph& graph) {
+  for (std::string& value : ValuesDefined(graph)) taken_.insert(std::move(value));
+  taken_.insert(graph.outputs.begin(), graph.outputs.end());
+  for (const Node& node : graph.nodes) {
+    taken_.insert(node.inputs.begin(), node.inputs.end());
+    for (const Graph* subgraph : SubgraphsOf(node)) Reserve(*subgraph);
+  }
+}
+
+std::string NameSource::Fresh(const std::string& hint) {
+  std::string name = hint;
+  while (name.empty() || !taken_.insert(name).second)
+    name = StrCat(hint, "_", ++next_number_[hint]);
+  return name;
+}
+
+void Inline(const Graph& body, const Node& call, NameSource& names, Graph& graph) {
+  Renames renames;
+  for (size_t i = 0; i < body.inputs.size(); ++i) {
+    renames[body.inputs[i]] = call.has_input(i) ? call.inputs[i] : "";
+  }
+  const std::vector<std::string> defined = ValuesDefined(body);
+  std::vector<size_t> copied;
+  std::string prefix;
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    if (!call.has_output(i)) continue;
+    if (i >= body.outputs.size()) {
+      throw InvalidInput("what replaces ", Describe(call), " lacks output ", i);
+    }
+    if (prefix.empty()) prefix = call.outputs[i] + "/";
+    // An input, an outer value or a repeated output cannot also take this name.
+    const bool own = std::ranges::find(defined, body.outputs[i]) != defined.end();
+    if (!own || !renames.emplace(body.outputs[i], call.outputs[i]).second) copied.push_back(i);
+  }
+
+  Graph renamed = Freshen(body, std::move(renames), prefix, names);
+  for (const std::string& input : renamed.inputs) renamed.types.erase(input);
+  for (const auto& [name, tensor] : renamed.constants) graph.types.erase(name);
+  graph.constants.merge(renamed.constants);
+  graph.types.merge(renamed.types);
+  for (Node& node : renamed.nodes) {
+    if (!graph.opsets.empty()) graph.opsets.emplace(node.domain, node.opset);
+    graph.nodes.push_back(std::move(node));
+  }
+  for (const size_t i : copied) {
+    constexpr int kIdentityOfAnyKind = 16;
+    const int opset = call.domain.empty() ? call.opset : 0;
+    graph.nodes.push_back({.op = "Identity",
+                           .inputs = {renamed.outputs[i]},
+                           .outputs = {call.outputs[i]},
+                           .opset = std::max(opset, kIdentityOfAnyKind)});
+  }
+}
+
+Graph Isolate(const Node& node, const Graph& graph) {
+  Graph isolated{.name = node.op, .nodes = {node}, .opsets = graph.opsets};
+  isolated.opsets[node.domain] = node.opset;
+  const auto declare = [&](const std::string& value, std::vector<std::string>& list) {
+    if (value.empty() || std::ranges::find(list, value) != list.end()) return;
+    list.push_back(value);
+    if (const Type type = graph.TypeOf(value); type.known()) isolated.types[value] = type;
+  };
+  for (const std::string& value : ValuesRead(node)) {
+    if (const Tensor* constant = graph.FindConstant(value)) {
+      isolated.constants[value] = *constant;
+    } else {
+      declare(value, isolated.inputs);
+    }
+  }
+  for (const std::string& value : node.outputs) declare(value, isolated.outputs);
+  return isolated;
+}
+
+}  // namespace assay

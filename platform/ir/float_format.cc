@@ -1,0 +1,130 @@
+#include "assay/ir/float_format.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "assay/base/error.h"
+
+namespace assay {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+enum class Specials {
+  kIeee,          // Past the largest number come infinity, then NaNs.
+  kNanOnTop,      // Past the largest number comes NaN.
+  kNanMinusZero,  // NaN takes the place of negative zero.
+  kNone,
+};
+
+struct Format {
+  int mantissa_bits;
+  int bias;
+  uint64_t largest;  // The bits of the largest finite number.
+  Specials specials;
+};
+
+Format FormatOf(DType dtype) {
+  switch (dtype) {
+    case DType::kFloat64:
+      return {52, 1023, 0x7fefffffffffffff, Specials::kIeee};
+    case DType::kFloat32:
+      return {23, 127, 0x7f7fffff, Specials::kIeee};
+    case DType::kFloat16:
+      return {10, 15, 0x7bff, Specials::kIeee};
+    case DType::kBFloat16:
+      return {7, 127, 0x7f7f, Specials::kIeee};
+    case DType::kFloat8E5M2:
+      return {2, 15, 0x7b, Specials::kIeee};
+    case DType::kFloat8E4M3FN:
+      return {3, 7, 0x7e, Specials::kNanOnTop};
+    case DType::kFloat8E4M3FNUZ:
+      return {3, 8, 0x7f, Specials::kNanMinusZero};
+    case DType::kFloat8E5M2FNUZ:
+      return {2, 16, 0x7f, Specials::kNanMinusZero};
+    case DType::kFloat4E2M1:
+      return {1, 1, 0x7, Specials::kNone};
+    case DType::kFloat8E8M0:
+      return {0, 127, 0xfe, Specials::kNanOnTop};
+    default:
+      throw InvalidInput(dtype, " is not a floating-point type");
+  }
+}
+
+uint64_t SignBit(DType dtype) { return uint64_t{1} << (Bits(dtype) - 1); }
+
+// Powers of two only: no sign, no zero, no subnormals.
+uint64_t EncodeE8M0(double number) {
+  if (!(number >= 0) || std::isinf(number)) return 0xff;
+  if (number == 0) return 0;
+  int exponent = 0;
+  const bool up = std::frexp(number, &exponent) >= 0.75;
+  return std::clamp(exponent - (up ? 0 : 1) + 127, 0, 0xff);
+}
+
+}  // namespace
+
+double DecodeFloat(DType dtype, uint64_t bits) {
+  if (dtype == DType::kFloat64) return std::bit_cast<double>(bits);
+  if (dtype == DType::kFloat32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (dtype == DType::kFloat8E8M0) {
+    return bits == 0xff ? kNan : std::ldexp(1.0, static_cast<int>(bits) - 127);
+  }
+  const Format format = FormatOf(dtype);
+  const double sign = bits & SignBit(dtype) ? -1 : 1;
+  const uint64_t magnitude = bits & (SignBit(dtype) - 1);
+  if (format.specials == Specials::kNanMinusZero && bits == SignBit(dtype)) return kNan;
+  if (magnitude > format.largest) {
+    const bool infinite = format.specials == Specials::kIeee && magnitude == format.largest + 1;
+    return infinite ? sign * kInfinity : std::copysign(kNan, sign);
+  }
+  const int exponent = std::max(static_cast<int>(magnitude >> format.mantissa_bits), 1);
+  const uint64_t steps = magnitude - (static_cast<uint64_t>(exponent - 1) << format.mantissa_bits);
+  return sign *
+         std::ldexp(static_cast<double>(steps), exponent - format.bias - format.mantissa_bits);
+}
+
+uint64_t EncodeFloat(DType dtype, double number) {
+  if (dtype == DType::kFloat64) return std::bit_cast<uint64_t>(number);
+  if (dtype == DType::kFloat32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+  if (dtype == DType::kFloat8E8M0) return EncodeE8M0(number);
+  const Format format = FormatOf(dtype);
+  const uint64_t sign = std::signbit(number) ? SignBit(dtype) : 0;
+
+  uint64_t magnitude = format.largest + 1;
+  if (std::isfinite(number)) {
+    // Counts steps from the start of the binade. A carry moves on to the next one by itself.
+    const int exponent = std::max(std::ilogb(number), 1 - format.bias);
+    const double steps =
+        std::nearbyint(std::ldexp(std::fabs(number), format.mantissa_bits - exponent));
+    magnitude = (static_cast<uint64_t>(exponent + format.bias - 1) << format.mantissa_bits) +
+                static_cast<uint64_t>(steps);
+  }
+  if (magnitude <= format.largest) {
+    return magnitude == 0 && format.specials == Specials::kNanMinusZero ? 0 : sign | magnitude;
+  }
+  const uint64_t quiet = std::isnan(number) ? uint64_t{1} << (format.mantissa_bits - 1) : 0;
+  switch (format.specials) {
+    case Specials::kIeee:
+      return sign | (format.largest + 1) | quiet;
+    case Specials::kNanOnTop:
+      return sign | (format.largest + 1);
+    case Specials::kNanMinusZero:
+      return SignBit(dtype);
+    case Specials::kNone:
+      break;
+  }
+  return std::isnan(number) ? 0 : sign | format.largest;
+}
+
+double RoundTo(DType dtype, double number) {
+  return DecodeFloat(dtype, EncodeFloat(dtype, number));
+}
+
+double Epsilon(DType dtype) { return std::ldexp(1.0, -FormatOf(dtype).mantissa_bits); }
+double LargestFinite(DType dtype) { return DecodeFloat(dtype, FormatOf(dtype).largest); }
+
+}  // namespace assay

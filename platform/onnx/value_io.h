@@ -1,0 +1,22 @@
+// Values as the .pb files of ONNX's test data hold them.
+#ifndef ASSAY_ONNX_VALUE_IO_H_
+#define ASSAY_ONNX_VALUE_IO_H_
+
+#include <string>
+#include <string_view>
+
+#include "assay/ir/type.h"
+#include "assay/ir/value.h"
+
+namespace assay {
+
+// The bytes do not say whether they are a tensor, a sequence or an optional, so `type` does.
+Value ParseValue(std::string_view bytes, const Type& type);
+std::string SerializeValue(const Value& value, const std::string& name, const Type& type);
+
+// The name stored in the bytes, or "".
+std::string StoredValueName(std::string_view bytes, const Type& type);
+
+}  // namespace assay
+
+#endif  // ASSAY_ONNX_VALUE_IO_H_

@@ -1,0 +1,95 @@
+// Public: fakers, stubs and checkers, as C++ sees them on either side of the plugin ABI.
+#ifndef ASSAY_PLUGIN_COMPONENTS_H_
+#define ASSAY_PLUGIN_COMPONENTS_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/base/options.h"
+#include "assay/host/host.h"
+#include "assay/ir/value.h"
+#include "assay/onnx/model.h"
+#include "assay/pass/pass.h"
+
+namespace assay {
+
+struct OptionInfo {
+  std::string name;
+  std::string summary;
+};
+
+// How a component is listed. The host refuses an option that is not here.
+struct Info {
+  // For an operator, its Node::qualified_op().
+  std::string name;
+  std::string summary;
+  std::string version;
+  std::vector<OptionInfo> options;
+};
+
+struct FakeRequest {
+  Model model;
+  // One for each input of the graph. Those that the case lacks are absent.
+  std::vector<std::optional<Value>> inputs;
+  // From the run's seed and the case's name. Use no other randomness.
+  uint64_t seed = 0;
+};
+
+// Returns a value for each input that is absent, in order.
+using Faker = std::function<std::vector<Value>(const FakeRequest&, const Options&)>;
+
+// Text by file name. It is saved with a failure.
+using Attachments = std::map<std::string, std::string>;
+
+// Stands between one cell's backend and the host, from before compiling until after running.
+class Stub : public Host {
+ public:
+  explicit Stub(Host& parent) : Host(&parent) {}
+
+  // Called once, at the end, whether or not the backend failed.
+  virtual Attachments Finish() = 0;
+};
+
+using StubFactory = std::function<std::unique_ptr<Stub>(Host& parent, const Options&)>;
+
+// An element may differ from the expected one by atol + rtol * |expected|.
+struct Tolerance {
+  double rtol = 1e-3;
+  double atol = 1e-7;
+};
+
+// One run of a cell, for a checker to judge.
+struct Evidence {
+  Model model;
+  std::vector<Value> inputs;
+  std::vector<Value> actual;
+  // Absent if the case stores no outputs and the oracle gave none.
+  std::optional<std::vector<Value>> expected;
+  // Whether `expected` is the oracle's work, and not stored with the case.
+  bool from_oracle = false;
+  // The case's own, if it states one.
+  std::optional<Tolerance> tolerance;
+  // From the stubs.
+  Attachments attachments;
+};
+
+struct Verdict {
+  enum Kind { kPass = 1, kFail = 2, kInconclusive = 3 };
+
+  Kind kind;
+  // Why, unless it passed. The first line can stand alone.
+  std::string message;
+};
+
+using Checker = std::function<Verdict(const Evidence&, const Options&)>;
+
+using PassFactory = std::function<Pass(const Options&)>;
+
+}  // namespace assay
+
+#endif  // ASSAY_PLUGIN_COMPONENTS_H_

@@ -1,0 +1,1 @@
+{ global: AssayGetPlugin; local: *; };

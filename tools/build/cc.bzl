@@ -1,0 +1,69 @@
+"""Rules for Assay's own C++ targets. They carry every option that the code needs."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+_COPTS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    "-Wno-missing-field-initializers",
+    # The oracle's results must not depend on whether the compiler fuses a multiply and an add.
+    "-ffp-contract=off",
+]
+
+# Tests spend their time in the libraries, and compile several times faster this way.
+_TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
+
+def cc_module(name, copts = [], testonly = False, **kwargs):
+    """A library whose headers are included as assay/<package>/..., less platform/ or plugins/."""
+    top = native.package_name().split("/")[0]
+    cc_library(
+        name = name,
+        copts = _COPTS + (_TEST_COPTS if testonly else []) + copts,
+        include_prefix = "assay",
+        linkstatic = True,
+        strip_include_prefix = "/" + top if top in ["platform", "plugins"] else "/",
+        testonly = testonly,
+        **kwargs
+    )
+
+def cc_program(name, copts = [], **kwargs):
+    cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+
+def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
+    """A GoogleTest program, by default from <name>.cc."""
+    cc_test(
+        name = name,
+        size = size,
+        srcs = srcs or [name + ".cc"],
+        copts = _COPTS + _TEST_COPTS,
+        linkstatic = True,
+        deps = deps + ["@assay_deps//:gtest_main"],
+        **kwargs
+    )
+
+def cc_plugin(name, copts = _COPTS, **kwargs):
+    """A plugin library that exports only the entry point. The name ends in .so."""
+    exports = Label("//platform/plugin:exports.lds")
+    cc_binary(
+        name = name,
+        additional_linker_inputs = [exports],
+        copts = copts,
+        linkopts = ["-Wl,--version-script=$(location %s)" % exports, "-Wl,-z,defs"],
+        linkshared = True,
+        **kwargs
+    )
+
+def _plugin_folder_impl(ctx):
+    links = []
+    for library in ctx.files.plugins:
+        link = ctx.actions.declare_file(ctx.label.name + "/" + library.basename)
+        ctx.actions.symlink(output = link, target_file = library)
+        links.append(link)
+    return [DefaultInfo(files = depset(links), runfiles = ctx.runfiles(files = links))]
+
+plugin_folder = rule(
+    doc = "Gathers plugin libraries in one folder, named after the target.",
+    implementation = _plugin_folder_impl,
+    attrs = {"plugins": attr.label_list(allow_files = [".so"])},
+)
