@@ -12,3 +12,14 @@ cc_module(
         "//platform/ir:value",
     ],
 )
+
+cc_module(
+    name = "binding",
+    srcs = ["binding.cc"],
+    hdrs = ["binding.h"],
+    implementation_deps = [
+        "@assay_deps//:glog",
+        "@assay_deps//:tbb",
+    ],
+    deps = [":host"],
+)

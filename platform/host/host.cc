@@ -6,33 +6,6 @@
 #include "assay/ir/edges.h"
 
 namespace assay {
-namespace {
-
-bool Convert(Graph& graph, Host& host, NameSource& names) {
-  bool changed = false;
-  for (Node& node : std::exchange(graph.nodes, {})) {
-    const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
-    if (op && op->convert) {
-      const Graph isolated = Isolate(node, graph);
-      node.inputs = isolated.inputs;
-      node.outputs = isolated.outputs;
-      Inline(op->convert(isolated, host), node, names, graph);
-      changed = true;
-      continue;
-    }
-    for (auto& [key, attribute] : node.attributes) {
-      if (!std::holds_alternative<Subgraph>(attribute)) continue;
-      Graph inner = *std::get<Subgraph>(attribute);
-      if (!Convert(inner, host, names)) continue;
-      attribute = Subgraph(std::move(inner));
-      changed = true;
-    }
-    graph.nodes.push_back(std::move(node));
-  }
-  return changed;
-}
-
-}  // namespace
 
 std::string ToString(LogLevel level) {
   switch (level) {
@@ -114,14 +87,14 @@ std::vector<Value> RunHostKernel(const Node& node, std::span<const Value> inputs
 }
 
 bool ApplyHostConverters(Graph& graph, Host& host) {
-  bool any = false;
-  ForEachNode(graph, [&](const Node& node) {
+  return ReplaceNodes(graph, [&](Node& node, const Graph& scope) -> std::optional<Graph> {
     const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
-    any |= op && op->convert;
+    if (!op || !op->convert) return std::nullopt;
+    const Graph isolated = Isolate(node, scope);
+    node.inputs = isolated.inputs;
+    node.outputs = isolated.outputs;
+    return op->convert(isolated, host);
   });
-  if (!any) return false;
-  NameSource names(graph);
-  return Convert(graph, host, names);
 }
 
 }  // namespace assay

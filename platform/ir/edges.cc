@@ -55,6 +55,21 @@ Graph Freshen(Graph graph, Renames renames, const std::string& prefix, NameSourc
   return graph;
 }
 
+bool Replace(Graph& graph, const Replacer& replace, NameSource& names) {
+  bool changed = false;
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (const std::optional<Graph> body = replace(node, graph)) {
+      Inline(*body, node, names, graph);
+      changed = true;
+      continue;
+    }
+    changed |=
+        RewriteSubgraphs(node, graph, [&](Graph& inner) { return Replace(inner, replace, names); });
+    graph.nodes.push_back(std::move(node));
+  }
+  return changed;
+}
+
 }  // namespace
 
 std::vector<const Graph*> SubgraphsOf(const Node& node) {
@@ -70,6 +85,27 @@ void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& vis
     visit(node);
     for (const Graph* subgraph : SubgraphsOf(node)) ForEachNode(*subgraph, visit);
   }
+}
+
+bool RewriteSubgraphs(Node& node, const Graph& scope, const std::function<bool(Graph&)>& rewrite) {
+  bool changed = false;
+  for (auto& [key, attribute] : node.attributes) {
+    if (!std::holds_alternative<Subgraph>(attribute)) continue;
+    Graph inner = *std::get<Subgraph>(attribute);
+    const std::map<std::string, Type> own_types = inner.types;
+    const std::vector<std::string> captured = CapturedValues({.attributes = {{key, attribute}}});
+    for (const std::string& value : captured) {
+      if (const Type type = scope.TypeOf(value); type.known()) inner.types[value] = type;
+    }
+    if (!rewrite(inner)) continue;
+    for (const std::string& value : captured) {
+      inner.types.erase(value);
+      if (own_types.contains(value)) inner.types[value] = own_types.at(value);
+    }
+    attribute = Subgraph(std::move(inner));
+    changed = true;
+  }
+  return changed;
 }
 
 std::vector<std::string> CapturedValues(const Node& node) {
@@ -194,6 +230,11 @@ void Inline(const Graph& body, const Node& call, NameSource& names, Graph& graph
                            .outputs = {call.outputs[i]},
                            .opset = std::max(opset, kIdentityOfAnyKind)});
   }
+}
+
+bool ReplaceNodes(Graph& graph, const Replacer& replace) {
+  NameSource names(graph);
+  return Replace(graph, replace, names);
 }
 
 Graph Isolate(const Node& node, const Graph& graph) {

@@ -3,6 +3,7 @@
 #define ASSAY_IR_EDGES_H_
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -17,6 +18,10 @@ std::vector<const Graph*> SubgraphsOf(const Node& node);
 
 // Calls `visit` on every node, those of subgraphs included.
 void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& visit);
+
+// Lets `rewrite` change a copy of each subgraph of a node of `scope`, and keeps the copy if it
+// returns true. Meanwhile the copy also has the types of the outer values that it reads.
+bool RewriteSubgraphs(Node& node, const Graph& scope, const std::function<bool(Graph&)>& rewrite);
 
 // The outer values that the node's subgraphs read, each once.
 std::vector<std::string> CapturedValues(const Node& node);
@@ -50,6 +55,12 @@ class NameSource {
 // types. Its inputs and outputs stand for the call's, in order, and its other values get fresh
 // names. The call is not in `graph`.
 void Inline(const Graph& body, const Node& call, NameSource& names, Graph& graph);
+
+// Inlines what `replace` returns for a node, if anything, throughout the graph and its subgraphs.
+// `replace` sees the nodes in order, with the graph that holds those before them. It may change
+// the node. It is not asked about the nodes that it returns. Returns whether it replaced any.
+using Replacer = std::function<std::optional<Graph>(Node& node, Graph& scope)>;
+bool ReplaceNodes(Graph& graph, const Replacer& replace);
 
 // A graph of just this node of `graph`. It has the node's distinct ValuesRead() as inputs, except
 // for constants, which stay constants; and its outputs that are present.

@@ -1,10 +1,38 @@
 #include "assay/ir/graph.h"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "assay/base/error.h"
 
 namespace assay {
+namespace {
+
+bool Same(float a, float b) { return std::bit_cast<uint32_t>(a) == std::bit_cast<uint32_t>(b); }
+
+bool Same(const std::vector<float>& a, const std::vector<float>& b) {
+  return std::ranges::equal(a, b, [](float x, float y) { return Same(x, y); });
+}
+
+bool Same(const auto& a, const auto& b) { return a == b; }
+
+}  // namespace
+
+bool SameAttributes(const Attributes& a, const Attributes& b) {
+  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
+    const auto same = [&]<typename T>(const T& content) {
+      return Same(content, std::get<T>(y.second));
+    };
+    return x.first == y.first && x.second.index() == y.second.index() && std::visit(same, x.second);
+  });
+}
+
+bool Node::operator==(const Node& other) const {
+  return op == other.op && inputs == other.inputs && outputs == other.outputs &&
+         name == other.name && domain == other.domain && opset == other.opset &&
+         metadata == other.metadata && SameAttributes(attributes, other.attributes);
+}
 
 Subgraph::Subgraph(Graph graph) : graph_(std::make_shared<const Graph>(std::move(graph))) {}
 

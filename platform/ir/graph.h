@@ -35,6 +35,9 @@ using Attribute = std::variant<int64_t, float, std::string, Tensor, Subgraph, Ty
                                std::vector<int64_t>, std::vector<float>, std::vector<std::string>>;
 using Attributes = std::map<std::string, Attribute>;
 
+// Compares floats by their bits, so that NaN equals itself and the two zeros differ.
+bool SameAttributes(const Attributes& a, const Attributes& b);
+
 // Whatever ONNX has no field for, such as formats and control edges. Saved as metadata_props.
 using Metadata = std::map<std::string, std::string>;
 
@@ -73,7 +76,7 @@ struct Node {
     return Has(key) ? Get<T>(key) : fallback;
   }
 
-  bool operator==(const Node&) const = default;
+  bool operator==(const Node& other) const;
 
  private:
   [[noreturn]] void ThrowBadAttribute(const std::string& key) const;

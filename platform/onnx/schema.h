@@ -21,6 +21,7 @@ void AddDefaultAttributes(Node& node);
 
 // The operator's definition in terms of others, for Inline(), or nothing if ONNX has none. Some
 // definitions depend on the inputs' element types and ranks, so pass one type for each input.
+// While one of those is unknown, there may be no body yet.
 // The nodes may have another opset than `node`, and may be functions themselves.
 std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_types);
 

@@ -14,9 +14,6 @@ namespace assay {
 Value ParseValue(std::string_view bytes, const Type& type);
 std::string SerializeValue(const Value& value, const std::string& name, const Type& type);
 
-// The name stored in the bytes, or "".
-std::string StoredValueName(std::string_view bytes, const Type& type);
-
 }  // namespace assay
 
 #endif  // ASSAY_ONNX_VALUE_IO_H_

@@ -8,7 +8,7 @@ _HEADERS = {
     "gtest": ["gmock", "gtest"],
     "json": ["nlohmann"],
     "llvm": ["llvm", "llvm-c"],
-    "onnx": ["absl", "google", "onnx"],
+    "onnx": ["absl", "google", "onnx", "utf8_validity.h", "utf8_range.h"],
     "onnxruntime": ["onnxruntime"],
     "tbb": ["oneapi", "tbb"],
 }

@@ -1,0 +1,75 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "model",
+    srcs = [
+        "export.cc",
+        "import.cc",
+        "model.cc",
+        "tensor_proto.cc",
+    ],
+    hdrs = ["model.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [
+        "//platform/base:error",
+        "//platform/base:text",
+        "//platform/ir:graph",
+    ],
+)
+
+# Keeps protobuf's headers and defines away from everything outside this folder.
+cc_module(
+    name = "proto_headers",
+    hdrs = [
+        "proto.h",
+        "schema_registry.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = ["@assay_deps//:onnx"],
+)
+
+cc_module(
+    name = "value_io",
+    srcs = ["value_io.cc"],
+    hdrs = ["value_io.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [
+        ":model",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "schema",
+    srcs = ["schema.cc"],
+    hdrs = ["schema.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [
+        ":model",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "inference",
+    srcs = ["inference.cc"],
+    hdrs = ["inference.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [
+        ":schema",
+        "//platform/host",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "randomness",
+    srcs = ["randomness.cc"],
+    hdrs = ["randomness.h"],
+    deps = [
+        ":inference",
+        "//platform/ir:graph",
+    ],
+)

@@ -1,0 +1,204 @@
+#include <tuple>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/proto.h"
+
+namespace assay {
+namespace {
+
+// Holds the overload of a call to a local function, until the call is inlined.
+constexpr char kOverloadMetadataKey[] = "assay.overload";
+
+std::string Domain(const std::string& name) { return name == "ai.onnx" ? "" : name; }
+
+std::map<std::string, int> ImportOpsets(const auto& imports) {
+  std::map<std::string, int> opsets;
+  for (const onnx::OperatorSetIdProto& opset : imports) {
+    if (opset.version() < 1 || opset.version() > INT32_MAX) {
+      throw InvalidInput("domain '", opset.domain(), "' is imported at version ", opset.version());
+    }
+    opsets[Domain(opset.domain())] = static_cast<int>(opset.version());
+  }
+  return opsets;
+}
+
+Metadata ImportMetadata(const auto& entries) {
+  Metadata metadata;
+  for (const auto& entry : entries) metadata[entry.key()] = entry.value();
+  return metadata;
+}
+
+template <typename Field>
+auto ToVector(const Field& field) {
+  return std::vector<typename Field::value_type>(field.begin(), field.end());
+}
+
+struct Importer {
+  std::map<std::string, int> opsets;
+  const Model::Weights* weights = nullptr;
+  // Inside a function: the attributes of its call.
+  Attributes arguments;
+
+  Attribute ImportAttribute(const onnx::AttributeProto& proto) const {
+    switch (proto.type()) {
+      case onnx::AttributeProto::INT:
+        return proto.i();
+      case onnx::AttributeProto::FLOAT:
+        return proto.f();
+      case onnx::AttributeProto::STRING:
+        return proto.s();
+      case onnx::AttributeProto::TENSOR:
+        return ImportTensor(proto.t());
+      case onnx::AttributeProto::SPARSE_TENSOR:
+        return ImportTensor(proto.sparse_tensor());
+      case onnx::AttributeProto::GRAPH:
+        return Subgraph(ImportGraph(proto.g()));
+      case onnx::AttributeProto::TYPE_PROTO:
+        return ImportType(proto.tp());
+      case onnx::AttributeProto::INTS:
+        return ToVector(proto.ints());
+      case onnx::AttributeProto::FLOATS:
+        return ToVector(proto.floats());
+      case onnx::AttributeProto::STRINGS:
+        return ToVector(proto.strings());
+      case onnx::AttributeProto::UNDEFINED:
+        throw InvalidInput("it has no type");
+      default:
+        throw Unsupported("a list of tensors, graphs or types");
+    }
+  }
+
+  Node ImportNode(const onnx::NodeProto& proto) const {
+    Node node{.op = proto.op_type(),
+              .inputs = ToVector(proto.input()),
+              .outputs = ToVector(proto.output()),
+              .name = proto.name(),
+              .domain = Domain(proto.domain()),
+              .metadata = ImportMetadata(proto.metadata_props())};
+    if (const auto own = node.metadata.extract(kOpsetMetadataKey)) {
+      node.opset = ParseNumber<int>(own.mapped()).value_or(0);
+    } else if (opsets.contains(node.domain)) {
+      node.opset = opsets.at(node.domain);
+    }
+    if (node.opset < 1) throw InvalidInput("no opset is imported for ", Describe(node));
+    if (!proto.overload().empty()) node.metadata[kOverloadMetadataKey] = proto.overload();
+
+    for (const onnx::AttributeProto& attribute : proto.attribute()) {
+      // Constant's sparse value is dense from here on.
+      const bool sparse = node.qualified_op() == "Constant" && attribute.name() == "sparse_value";
+      const std::string key = sparse ? "value" : attribute.name();
+      try {
+        if (attribute.ref_attr_name().empty()) {
+          node.attributes[key] = ImportAttribute(attribute);
+        } else if (arguments.contains(attribute.ref_attr_name())) {
+          node.attributes[key] = arguments.at(attribute.ref_attr_name());
+        }
+      } catch (const Error& error) {
+        throw error.In("attribute '", key, "' of ", Describe(node));
+      }
+    }
+    return node;
+  }
+
+  Tensor ImportInitializer(const onnx::TensorProto& proto) const {
+    const bool external = proto.data_location() == onnx::TensorProto::EXTERNAL;
+    if (external && weights && weights->contains(proto.name())) return weights->at(proto.name());
+    try {
+      return ImportTensor(proto);
+    } catch (const Error& error) {
+      throw error.In("initializer '", proto.name(), "'");
+    }
+  }
+
+  static void Declare(const onnx::ValueInfoProto& info, Graph& graph) {
+    if (graph.constants.contains(info.name())) return;
+    try {
+      const Type type = ImportType(info.type());
+      const Type earlier = graph.TypeOf(info.name());
+      if (type.known()) graph.types[info.name()] = Merge(earlier, type).value_or(earlier);
+    } catch (const Error& error) {
+      throw error.In("value '", info.name(), "'");
+    }
+  }
+
+  Graph ImportGraph(const onnx::GraphProto& proto) const {
+    Graph graph{.name = proto.name(), .metadata = ImportMetadata(proto.metadata_props())};
+    for (const auto& tensor : proto.initializer()) {
+      graph.constants[tensor.name()] = ImportInitializer(tensor);
+    }
+    for (const auto& tensor : proto.sparse_initializer()) {
+      graph.constants[tensor.values().name()] = ImportTensor(tensor);
+    }
+    for (const auto& input : proto.input()) {
+      if (!graph.constants.contains(input.name())) graph.inputs.push_back(input.name());
+      Declare(input, graph);
+    }
+    for (const auto& output : proto.output()) {
+      graph.outputs.push_back(output.name());
+      Declare(output, graph);
+    }
+    for (const auto& info : proto.value_info()) Declare(info, graph);
+    for (const auto& node : proto.node()) graph.nodes.push_back(ImportNode(node));
+    return graph;
+  }
+};
+
+using LocalFunctions =
+    std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*>;
+
+void InlineLocalFunctions(Graph& graph, const LocalFunctions& functions, size_t depth) {
+  ReplaceNodes(graph, [&](const Node& node, const Graph&) -> std::optional<Graph> {
+    const auto overload = node.metadata.find(kOverloadMetadataKey);
+    const auto found = functions.find(
+        {node.domain, node.op, overload == node.metadata.end() ? "" : overload->second});
+    if (found == functions.end()) return std::nullopt;
+    if (depth >= functions.size()) throw InvalidInput("function ", node.op, " is recursive");
+    Graph body = ImportFunction(*found->second, node);
+    InlineLocalFunctions(body, functions, depth + 1);
+    return body;
+  });
+}
+
+}  // namespace
+
+Attribute ImportAttribute(const onnx::AttributeProto& proto) {
+  return Importer().ImportAttribute(proto);
+}
+
+Graph ImportModel(const onnx::ModelProto& proto, const Model::Weights& weights) {
+  if (!proto.has_graph())
+    throw InvalidInput("not an ONNX model, or a truncated one: it has no graph");
+  Importer importer{ImportOpsets(proto.opset_import()), &weights};
+  if (importer.opsets.empty()) {
+    // Opsets came with IR version 3.
+    if (proto.ir_version() >= 3) throw InvalidInput("the model is truncated, or imports no opset");
+    importer.opsets[""] = 1;
+  }
+  Graph graph = importer.ImportGraph(proto.graph());
+  graph.opsets = importer.opsets;
+
+  LocalFunctions functions;
+  for (const onnx::FunctionProto& function : proto.functions()) {
+    functions[{Domain(function.domain()), function.name(), function.overload()}] = &function;
+  }
+  if (!functions.empty()) InlineLocalFunctions(graph, functions, 0);
+  return graph;
+}
+
+Graph ImportFunction(const onnx::FunctionProto& proto, const Node& call) {
+  Importer importer{.opsets = ImportOpsets(proto.opset_import()), .arguments = call.attributes};
+  for (const onnx::AttributeProto& fallback : proto.attribute_proto()) {
+    importer.arguments.emplace(fallback.name(), importer.ImportAttribute(fallback));
+  }
+  Graph body{.name = proto.name(),
+             .inputs = ToVector(proto.input()),
+             .outputs = ToVector(proto.output()),
+             .opsets = importer.opsets};
+  for (const auto& node : proto.node()) body.nodes.push_back(importer.ImportNode(node));
+  return body;
+}
+
+}  // namespace assay

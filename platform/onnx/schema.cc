@@ -1,0 +1,147 @@
+#include "assay/onnx/schema.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/proto.h"
+#include "assay/onnx/schema_registry.h"
+
+namespace assay {
+namespace {
+
+const onnx::OpSchema* FindSchemaAt(const Node& node, int opset) {
+  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  const auto range = ranges.find(node.domain);
+  if (range == ranges.end() || opset > range->second.second) return nullptr;
+  return onnx::OpSchemaRegistry::Schema(node.op, opset, node.domain);
+}
+
+// A body is written for some opset, which may be newer than the node's.
+int BestVersion(const std::vector<int>& rising_versions, int opset) {
+  const auto newer = std::ranges::upper_bound(rising_versions, opset);
+  return newer == rising_versions.begin() ? *newer : *(newer - 1);
+}
+
+// Moves nodes to the caller's opset wherever that leaves their meaning alone.
+bool AdoptOpset(Graph& graph, const Node& call) {
+  for (Node& node : graph.nodes) {
+    if (node.domain == call.domain && FindSchema(node) == FindSchemaAt(node, call.opset)) {
+      node.opset = call.opset;
+    }
+    RewriteSubgraphs(node, {}, [&](Graph& inner) { return AdoptOpset(inner, call); });
+  }
+  return true;
+}
+
+struct Scope {
+  const Scope* outer;
+  std::unordered_set<std::string_view> values;
+
+  bool Sees(std::string_view value) const {
+    return values.contains(value) || (outer && outer->Sees(value));
+  }
+  void Define(const std::string& value) {
+    if (!values.insert(value).second) throw InvalidInput("'", value, "' is defined twice");
+  }
+};
+
+void VerifyPorts(const Node& node) {
+  if (node.op.empty() || node.opset < 1) throw InvalidInput("it lacks an operator or an opset");
+  const onnx::OpSchema* schema = FindSchema(node);
+  if (schema == nullptr) return;
+  try {
+    schema->Verify(OutlineNode(node));
+  } catch (const std::exception& error) {
+    throw InvalidInput(OneLine(error.what()));
+  }
+}
+
+void VerifyIn(const Graph& graph, const Scope* outer) {
+  Scope scope{outer};
+  for (const std::string& input : graph.inputs) scope.Define(input);
+  for (const auto& [name, tensor] : graph.constants) scope.Define(name);
+  for (const Node& node : graph.nodes) {
+    try {
+      VerifyPorts(node);
+      for (const std::string& input : node.inputs) {
+        if (input.empty() || scope.Sees(input)) continue;
+        throw InvalidInput("it reads '", input, "', which nothing before it defines");
+      }
+      for (const Graph* subgraph : SubgraphsOf(node)) VerifyIn(*subgraph, &scope);
+      for (const std::string& output : node.outputs) {
+        if (!output.empty()) scope.Define(output);
+      }
+    } catch (const Error& error) {
+      throw error.In(Describe(node));
+    }
+  }
+  for (const std::string& output : graph.outputs) {
+    if (!scope.Sees(output)) throw InvalidInput("nothing defines the output '", output, "'");
+  }
+}
+
+}  // namespace
+
+const onnx::OpSchema* FindSchema(const Node& node) { return FindSchemaAt(node, node.opset); }
+
+int LatestOpset() {
+  return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+}
+
+std::optional<int> SinceVersion(const Node& node) {
+  const onnx::OpSchema* schema = FindSchema(node);
+  return schema ? std::optional(schema->since_version()) : std::nullopt;
+}
+
+void AddDefaultAttributes(Node& node) {
+  const onnx::OpSchema* schema = FindSchema(node);
+  if (schema == nullptr) return;
+  for (const auto& [key, attribute] : schema->attributes()) {
+    if (node.Has(key) || attribute.default_value.type() == onnx::AttributeProto::UNDEFINED)
+      continue;
+    node.attributes[key] = ImportAttribute(attribute.default_value);
+  }
+}
+
+std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_types) {
+  const onnx::OpSchema* schema = FindSchema(node);
+  if (schema == nullptr) return std::nullopt;
+  Node call = node;
+  AddDefaultAttributes(call);
+
+  onnx::FunctionProto built;
+  const onnx::FunctionProto* function = &built;
+  if (schema->HasContextDependentFunction()) {
+    std::vector<onnx::TypeProto> types;
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const bool known = i < input_types.size() && input_types[i].known();
+      if (call.has_input(i) && !known) return std::nullopt;
+      types.push_back(call.has_input(i) ? ExportType(input_types[i]) : onnx::TypeProto());
+    }
+    // The builders expect the node as a model would have it, without its defaults.
+    const onnx::NodeProto proto = ExportNode(node);
+    const int version =
+        BestVersion(schema->context_dependent_function_opset_versions(), call.opset);
+    try {
+      const onnx::FunctionBodyBuildContextImpl context(proto, types);
+      if (!schema->BuildContextDependentFunction(context, built, version)) return std::nullopt;
+    } catch (const std::exception& error) {
+      throw InvalidInput(Describe(node), ": ", OneLine(error.what()));
+    }
+  } else if (schema->HasFunction()) {
+    function = schema->GetFunction(BestVersion(schema->function_opset_versions(), call.opset));
+  } else {
+    return std::nullopt;
+  }
+  Graph body = ImportFunction(*function, call);
+  AdoptOpset(body, call);
+  return body;
+}
+
+void Verify(const Graph& graph) { VerifyIn(graph, nullptr); }
+
+}  // namespace assay

@@ -1,0 +1,72 @@
+#include "assay/onnx/value_io.h"
+
+#include <onnx/onnx-data.pb.h>
+
+#include "assay/base/error.h"
+#include "assay/onnx/proto.h"
+
+namespace assay {
+namespace {
+
+template <typename Proto>
+Proto Parse(std::string_view bytes, const char* what) {
+  Proto proto;
+  if (!proto.ParseFromString(bytes))
+    throw InvalidInput("not an ONNX ", what, ", or a truncated one");
+  return proto;
+}
+
+Sequence ImportSequence(const onnx::SequenceProto& proto) {
+  const int kind = proto.elem_type();
+  if (kind != onnx::SequenceProto::TENSOR && kind != onnx::SequenceProto::UNDEFINED) {
+    throw InvalidInput("not a sequence of tensors");
+  }
+  Sequence sequence;
+  for (const auto& tensor : proto.tensor_values()) sequence.push_back(ImportTensor(tensor));
+  return sequence;
+}
+
+void ExportSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
+  proto.set_elem_type(onnx::SequenceProto::TENSOR);
+  for (const Tensor& tensor : sequence) ExportTensor(tensor, *proto.add_tensor_values());
+}
+
+template <typename Proto>
+std::string Serialize(Proto& proto, const std::string& name) {
+  proto.set_name(name);
+  return proto.SerializeAsString();
+}
+
+}  // namespace
+
+Value ParseValue(std::string_view bytes, const Type& type) {
+  if (type.optional) {
+    const auto proto = Parse<onnx::OptionalProto>(bytes, "optional");
+    if (proto.has_tensor_value()) return ImportTensor(proto.tensor_value());
+    if (proto.has_sequence_value()) return ImportSequence(proto.sequence_value());
+    return {};
+  }
+  if (type.sequence) return ImportSequence(Parse<onnx::SequenceProto>(bytes, "sequence"));
+  return ImportTensor(Parse<onnx::TensorProto>(bytes, "tensor"));
+}
+
+std::string SerializeValue(const Value& value, const std::string& name, const Type& type) {
+  if (type.optional || value.is_none()) {
+    onnx::OptionalProto proto;
+    const bool sequence = value.is_none() ? type.sequence : value.is_sequence();
+    proto.set_elem_type(sequence ? onnx::OptionalProto::SEQUENCE : onnx::OptionalProto::TENSOR);
+    if (value.is_tensor()) ExportTensor(value.tensor(), *proto.mutable_tensor_value());
+    if (value.is_sequence()) ExportSequence(value.sequence(), *proto.mutable_sequence_value());
+    return Serialize(proto, name);
+  }
+  if (value.is_sequence()) {
+    onnx::SequenceProto proto;
+    ExportSequence(value.sequence(), proto);
+    return Serialize(proto, name);
+  }
+  onnx::TensorProto proto;
+  ExportTensor(value.tensor(), proto);
+  return Serialize(proto, name);
+}
+
+}  // namespace assay

@@ -1,0 +1,44 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "pass",
+    srcs = ["pass.cc"],
+    hdrs = ["pass.h"],
+    deps = [
+        "//platform/host",
+        "//platform/ir:graph",
+        "//platform/onnx:schema",
+    ],
+)
+
+cc_module(
+    name = "standard_passes",
+    srcs = [
+        "eliminate.cc",
+        "fold_batch_norm.cc",
+        "fold_constants.cc",
+        "standard_passes.cc",
+    ],
+    hdrs = ["standard_passes.h"],
+    deps = [
+        ":pass",
+        ":rewrite",
+        "//platform/ir:builder",
+        "//platform/onnx:inference",
+        "//platform/onnx:randomness",
+    ],
+)
+
+cc_module(
+    name = "rewrite",
+    srcs = ["rewrite.cc"],
+    hdrs = ["rewrite.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":pass",
+        "//platform/onnx:randomness",
+        "//platform/onnx:schema",
+    ],
+)

@@ -1,0 +1,91 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+exports_files(
+    ["exports.lds"],
+    visibility = ["//visibility:public"],
+)
+
+# All that a plugin in C needs.
+cc_module(
+    name = "abi",
+    hdrs = ["abi.h"],
+    visibility = ["//visibility:public"],
+    deps = ["@assay_deps//:dlpack"],
+)
+
+cc_module(
+    name = "interfaces",
+    hdrs = [
+        "backend.h",
+        "components.h",
+    ],
+    deps = [
+        "//platform/base:options",
+        "//platform/host",
+        "//platform/onnx:model",
+        "//platform/pass",
+    ],
+)
+
+cc_module(
+    name = "bridge",
+    srcs = [
+        "call.cc",
+        "dlpack.cc",
+        "host_bridge.cc",
+        "marshal.cc",
+    ],
+    hdrs = [
+        "call.h",
+        "dlpack.h",
+        "host_bridge.h",
+        "marshal.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":abi",
+        ":interfaces",
+    ],
+)
+
+# All that a plugin in C++ needs.
+cc_module(
+    name = "plugin",
+    srcs = ["plugin.cc"],
+    hdrs = ["plugin.h"],
+    implementation_deps = [":bridge"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":abi",
+        ":interfaces",
+    ],
+)
+
+# For programs, never for plugins.
+cc_module(
+    name = "registry",
+    srcs = [
+        "foreign.cc",
+        "loader.cc",
+        "registry.cc",
+    ],
+    hdrs = [
+        "foreign.h",
+        "loader.h",
+        "registry.h",
+    ],
+    implementation_deps = [
+        ":bridge",
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/host:binding",
+    ],
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":abi",
+        ":interfaces",
+    ],
+)

@@ -1,0 +1,249 @@
+#include "assay/plugin/foreign.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/host/binding.h"
+#include "assay/plugin/host_bridge.h"
+
+namespace assay {
+namespace {
+
+template <typename Table>
+Table TableOf(const AssayComponent& component) {
+  return Widen(static_cast<const Table*>(component.table));
+}
+
+void Require(bool present, const char* functions) {
+  if (!present) throw InvalidInput("its table lacks ", functions);
+}
+
+void Nothing(const Call& /*call*/) {}
+
+class ForeignExecutable : public Executable {
+ public:
+  ForeignExecutable(const AssayComponent& component, Options options, void* handle)
+      : component_(component),
+        table_(TableOf<AssayBackend>(component)),
+        options_(std::move(options)),
+        handle_(handle) {}
+  ~ForeignExecutable() override { table_.destroy(handle_); }
+
+  void Prepare(std::span<const Value> inputs, Host& host) override {
+    if (table_.prepare) Invoke(table_.prepare, inputs, host);
+  }
+
+  std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
+    return Invoke(table_.run, inputs, host);
+  }
+
+ private:
+  std::vector<Value> Invoke(decltype(AssayBackend::run) function, std::span<const Value> inputs,
+                            Host& host) {
+    const auto invoke = [&](const AssayCall* call, Parcel& parcel) {
+      return function(call, handle_, parcel.Add(inputs));
+    };
+    return CallComponent(component_, host, options_, invoke, ReturnedValues);
+  }
+
+  AssayComponent component_;
+  AssayBackend table_;
+  Options options_;
+  void* handle_;
+};
+
+class BackendBehindAbi : public Backend {
+ public:
+  explicit BackendBehindAbi(const AssayComponent& component)
+      : component_(component), table_(TableOf<AssayBackend>(component)) {
+    Require(table_.compile && table_.run && table_.destroy, "compile, run or destroy");
+  }
+
+  std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
+                                      Host& host) override {
+    if (options.expose_values && !(Features() & kExposesValues)) {
+      throw Unsupported(component_.name, " cannot expose inner values");
+    }
+    std::vector<AssayString> skipped;
+    for (const std::string& name : options.skip_passes) skipped.push_back(ToAbi(name));
+    std::unique_ptr<Executable> executable;
+    const auto compile = [&](const AssayCall* call, Parcel& parcel) {
+      AssayCompileArgs args{sizeof(AssayCompileArgs), parcel.Add(model), options.level,
+                            options.device,           options.threads,   options.expose_values,
+                            skipped.data(),           skipped.size()};
+      const AssayStatus status = table_.compile(call, &args);
+      if (status == ASSAY_OK) {
+        executable =
+            std::make_unique<ForeignExecutable>(component_, options.options, args.executable);
+      }
+      return status;
+    };
+    CallComponent(component_, host, options.options, compile, Nothing);
+    return executable;
+  }
+
+  std::vector<int> Levels() override { return {table_.levels, table_.levels + table_.num_levels}; }
+  unsigned Features() override { return table_.features; }
+
+  std::vector<Device> Devices() override {
+    if (!table_.list_devices) return Backend::Devices();
+    return CallComponent(
+        component_, CurrentHost(), {},
+        [&](const AssayCall* call, Parcel&) { return table_.list_devices(call); },
+        [](const Call& call) { return call.devices; });
+  }
+
+  std::vector<std::string> Passes(int level) override {
+    if (!table_.list_passes) return {};
+    return CallComponent(
+        component_, CurrentHost(), {},
+        [&](const AssayCall* call, Parcel&) { return table_.list_passes(call, level); },
+        [](const Call& call) {
+          std::vector<std::string> names;
+          for (const auto& [name, text] : call.texts) names.push_back(name);
+          return names;
+        });
+  }
+
+ private:
+  AssayComponent component_;
+  AssayBackend table_;
+};
+
+// The host that a plugin's stub made, from enter to leave.
+class StandIn {
+ public:
+  StandIn(const AssayComponent& component, Host& parent, Options options)
+      : component_(component), options_(std::move(options)), parent_(parent) {
+    const Call call(component_, parent_.table(), options_);
+    call.Finish(TableOf<AssayStub>(component_).enter(call.table(), &table_));
+    if (table_ == nullptr) throw InternalError("stub ", component_.name, " made no host");
+    host_.emplace(table_);
+  }
+  StandIn(const StandIn&) = delete;
+  StandIn& operator=(const StandIn&) = delete;
+
+  ~StandIn() {
+    if (table_ == nullptr) return;
+    const Call call(component_, parent_.table(), options_);
+    TableOf<AssayStub>(component_).leave(call.table(), table_);
+  }
+
+  Host& host() { return *host_; }
+
+  Attachments Leave() {
+    if (table_ == nullptr) throw InvalidInput("stub ", component_.name, " has already finished");
+    const Call call(component_, parent_.table(), options_);
+    call.Finish(TableOf<AssayStub>(component_).leave(call.table(), std::exchange(table_, nullptr)));
+    parent_.ThrowIfFailed();
+    return {call.texts.begin(), call.texts.end()};
+  }
+
+ private:
+  AssayComponent component_;
+  Options options_;
+  HostTable parent_;
+  const AssayHost* table_ = nullptr;
+  std::optional<ForeignHost> host_;
+};
+
+class StubBehindAbi : public Stub {
+ public:
+  explicit StubBehindAbi(std::unique_ptr<StandIn> stand_in)
+      : Stub(stand_in->host()), stand_in_(std::move(stand_in)) {}
+
+  Attachments Finish() override { return stand_in_->Leave(); }
+
+ private:
+  std::unique_ptr<StandIn> stand_in_;
+};
+
+int32_t SourceOfExpected(const Evidence& evidence) {
+  if (!evidence.expected) return ASSAY_EXPECTED_NOTHING;
+  return evidence.from_oracle ? ASSAY_EXPECTED_ORACLE : ASSAY_EXPECTED_STORED;
+}
+
+}  // namespace
+
+std::shared_ptr<Backend> ForeignBackend(const AssayComponent& component) {
+  return std::make_shared<BackendBehindAbi>(component);
+}
+
+Faker ForeignFaker(const AssayComponent& component) {
+  const auto table = TableOf<AssayFaker>(component);
+  Require(table.fake_inputs, "fake_inputs");
+  return [=](const FakeRequest& request, const Options& options) {
+    const auto fake = [&](const AssayCall* call, Parcel& parcel) {
+      const AssayFakeArgs args{sizeof(AssayFakeArgs), parcel.Add(request.model),
+                               parcel.Add(request.inputs), request.seed};
+      return table.fake_inputs(call, &args);
+    };
+    return CallComponent(component, CurrentHost(), options, fake, ReturnedValues);
+  };
+}
+
+StubFactory ForeignStub(const AssayComponent& component) {
+  const auto table = TableOf<AssayStub>(component);
+  Require(table.enter && table.leave, "enter or leave");
+  return [=](Host& parent, const Options& options) {
+    return std::make_unique<StubBehindAbi>(std::make_unique<StandIn>(component, parent, options));
+  };
+}
+
+Checker ForeignChecker(const AssayComponent& component) {
+  const auto table = TableOf<AssayChecker>(component);
+  Require(table.check, "check");
+  return [=](const Evidence& evidence, const Options& options) {
+    const Tolerance tolerance = evidence.tolerance.value_or(Tolerance());
+    AssayCheckArgs args{};
+    const auto check = [&](const AssayCall* call, Parcel& parcel) {
+      args = {.struct_size = sizeof(AssayCheckArgs),
+              .model = parcel.Add(evidence.model),
+              .inputs = parcel.Add(evidence.inputs),
+              .actual = parcel.Add(evidence.actual),
+              .expected = evidence.expected ? parcel.Add(*evidence.expected) : AssayValues{},
+              .expected_source = SourceOfExpected(evidence),
+              .has_tolerance = evidence.tolerance.has_value(),
+              .rtol = tolerance.rtol,
+              .atol = tolerance.atol,
+              .attachments = parcel.Add(evidence.attachments),
+              .num_attachments = evidence.attachments.size()};
+      return table.check(call, &args);
+    };
+    return CallComponent(component, CurrentHost(), options, check, [&](const Call& call) {
+      if (args.verdict < ASSAY_VERDICT_PASS || args.verdict > ASSAY_VERDICT_INCONCLUSIVE) {
+        throw InternalError("it gave no verdict");
+      }
+      Attachments texts(call.texts.begin(), call.texts.end());
+      return Verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
+    });
+  };
+}
+
+PassFactory ForeignPass(const AssayComponent& component) {
+  const auto table = TableOf<AssayPass>(component);
+  Require(table.rewrite, "rewrite");
+  return [=](const Options& options) {
+    const auto rewrite = [=](Graph& graph, const PassContext& context) {
+      const auto evaluate = [&](const Graph& constant, std::span<const Value>, Host&) {
+        return context.evaluator(constant);
+      };
+      const OperatorTable evaluator("evaluator",
+                                    std::make_shared<const Operator>(Operator{.kernel = evaluate}));
+      const Model model(graph);
+      const auto invoke = [&](const AssayCall* call, Parcel& parcel) {
+        const AssayPassArgs args{sizeof(AssayPassArgs), parcel.Add(model), context.level,
+                                 context.evaluator ? &evaluator.component() : nullptr};
+        return table.rewrite(call, &args);
+      };
+      return CallComponent(component, context.host, options, invoke, [&](const Call& call) {
+        if (call.model) graph = call.model->graph();
+        return call.model.has_value();
+      });
+    };
+    return Pass{component.name, component.summary ? component.summary : "",
+                static_cast<int>(table.level), rewrite};
+  };
+}
+
+}  // namespace assay

@@ -1,0 +1,185 @@
+#include "assay/plugin/host_bridge.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace assay {
+namespace {
+
+AssayStatus ServeInfer(const AssayCall* call, AssayModel* node) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    Graph graph = Take(node).graph();
+    const std::vector<Type> types = reply.self<const Operator>().infer(graph, host);
+    if (types.size() != graph.outputs.size()) {
+      throw InvalidInput("its inference gave ", types.size(), " types for ", graph.outputs.size(),
+                         " outputs");
+    }
+    for (size_t i = 0; i < types.size(); ++i) graph.types[graph.outputs[i]] = types[i];
+    reply.Return(Model(std::move(graph)));
+  });
+}
+
+AssayStatus ServeConvert(const AssayCall* call, AssayModel* node) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    reply.Return(Model(reply.self<const Operator>().convert(Take(node).graph(), host)));
+  });
+}
+
+AssayStatus ServeKernel(const AssayCall* call, AssayModel* node, AssayValues inputs) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    reply.Return(reply.self<const Operator>().kernel(Take(node).graph(), Take(inputs), host));
+  });
+}
+
+Graph CallForGraph(const AssayComponent& component,
+                   AssayStatus (*function)(const AssayCall*, AssayModel*), const Model& node,
+                   Host& host) {
+  return CallComponent(
+      component, host, {},
+      [&](const AssayCall* call, Parcel& parcel) { return function(call, parcel.Add(node)); },
+      [&](const Call& call) {
+        if (!call.model) throw BackendFailure("operator ", component.name, " returned no model");
+        return call.model->graph();
+      });
+}
+
+}  // namespace
+
+OperatorTable::OperatorTable(std::string name, std::shared_ptr<const Operator> op)
+    : name_(std::move(name)),
+      op_(std::move(op)),
+      table_{sizeof(AssayOperator), op_->infer ? ServeInfer : nullptr,
+             op_->convert ? ServeConvert : nullptr, op_->kernel ? ServeKernel : nullptr},
+      component_{.struct_size = sizeof(AssayComponent),
+                 .kind = ASSAY_OPERATOR,
+                 .name = name_.c_str(),
+                 .table = &table_,
+                 .self = const_cast<Operator*>(op_.get())} {}
+
+Operator ForeignOperator(const AssayComponent* component) {
+  const AssayComponent whole = Widen(component);
+  const AssayOperator table = Widen(static_cast<const AssayOperator*>(whole.table));
+  Operator op;
+  if (table.infer) {
+    op.infer = [=](const Graph& node, Host& host) {
+      const Graph typed = CallForGraph(whole, table.infer, node, host);
+      std::vector<Type> types;
+      for (const std::string& output : typed.outputs) types.push_back(typed.TypeOf(output));
+      return types;
+    };
+  }
+  if (table.convert) {
+    op.convert = [=](const Graph& node, Host& host) {
+      return CallForGraph(whole, table.convert, node, host);
+    };
+  }
+  if (table.run) {
+    op.kernel = [=](const Graph& node, std::span<const Value> inputs, Host& host) {
+      const Model model(node);
+      const auto run = [&](const AssayCall* call, Parcel& parcel) {
+        return table.run(call, parcel.Add(model), parcel.Add(inputs));
+      };
+      return CallComponent(whole, host, {}, run, ReturnedValues);
+    };
+  }
+  return op;
+}
+
+template <typename Body>
+auto HostTable::Guard(const AssayHost* table, Body body) {
+  HostTable& self = Of(table);
+  try {
+    return body(self);
+  } catch (...) {
+    const std::lock_guard lock(self.mutex_);
+    if (!self.failure_) self.failure_ = CurrentError();
+    return decltype(body(self))();
+  }
+}
+
+HostTable::HostTable(Host& host) : host_(host), table_{sizeof(AssayHost), this} {
+  table_.log = [](const AssayHost* table, int32_t level, AssayString source, AssayString message) {
+    const auto known =
+        static_cast<LogLevel>(std::clamp<int32_t>(level, ASSAY_LOG_DEBUG, ASSAY_LOG_ERROR));
+    Guard(table,
+          [&](HostTable& self) { self.host_.Log(known, FromAbi(source), FromAbi(message)); });
+  };
+  table_.begin_range = [](const AssayHost* table, AssayString name) {
+    Guard(table, [&](HostTable& self) { self.host_.BeginRange(FromAbi(name)); });
+  };
+  table_.end_range = [](const AssayHost* table) {
+    Guard(table, [](HostTable& self) { self.host_.EndRange(); });
+  };
+  table_.wants_snapshot = [](const AssayHost* table, AssayString phase) -> int32_t {
+    return Guard(table, [&](HostTable& self) { return self.host_.WantsSnapshot(FromAbi(phase)); });
+  };
+  table_.snapshot = [](const AssayHost* table, AssayString phase, AssayModel* model) {
+    Guard(table,
+          [&](HostTable& self) { self.host_.Snapshot(FromAbi(phase), Take(model).graph()); });
+  };
+  table_.expose = [](const AssayHost* table, AssayString name, AssayValue* value) {
+    Guard(table, [&](HostTable& self) { self.host_.Expose(FromAbi(name), Take(value)); });
+  };
+  table_.dump_folder = [](const AssayHost* table) {
+    return Guard(table, [](HostTable& self) {
+      std::string folder = self.host_.DumpFolder();
+      const std::lock_guard lock(self.mutex_);
+      return ToAbi(self.folders_.emplace_back(std::move(folder)));
+    });
+  };
+  table_.find_operator = [](const AssayHost* table, AssayString name) {
+    return Guard(table, [&](HostTable& self) -> const AssayComponent* {
+      const std::shared_ptr<const Operator> op = self.host_.FindOperator(FromAbi(name));
+      if (!op) return nullptr;
+      const std::lock_guard lock(self.mutex_);
+      return &self.operators_.try_emplace(op.get(), std::string(FromAbi(name)), op)
+                  .first->second.component();
+    });
+  };
+}
+
+void HostTable::ThrowIfFailed() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) throw Error(*failure_);
+}
+
+void ForeignHost::Log(LogLevel level, std::string_view source, std::string_view message) {
+  table_->log(table_, static_cast<int32_t>(level), ToAbi(source), ToAbi(message));
+}
+
+void ForeignHost::BeginRange(std::string_view name) { table_->begin_range(table_, ToAbi(name)); }
+void ForeignHost::EndRange() { table_->end_range(table_); }
+
+bool ForeignHost::WantsSnapshot(std::string_view phase) {
+  return table_->wants_snapshot(table_, ToAbi(phase)) != 0;
+}
+
+void ForeignHost::Snapshot(std::string_view phase, const Graph& graph) {
+  const Model model(graph);
+  table_->snapshot(table_, ToAbi(phase), Parcel().Add(model));
+}
+
+void ForeignHost::Expose(std::string_view name, const Value& value) {
+  table_->expose(table_, ToAbi(name), Parcel().Add(value));
+}
+
+std::string ForeignHost::DumpFolder() { return std::string(FromAbi(table_->dump_folder(table_))); }
+
+std::shared_ptr<const Operator> ForeignHost::FindOperator(std::string_view name) {
+  const AssayComponent* component = table_->find_operator(table_, ToAbi(name));
+  if (component == nullptr) return nullptr;
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const Operator>& op = operators_[component];
+  if (!op) op = std::make_shared<const Operator>(ForeignOperator(component));
+  return op;
+}
+
+AssayStatus ServeWithHost(const AssayCall* call,
+                          const std::function<void(const Reply&, Host&)>& body) noexcept {
+  return Serve(call, [&](const Reply& reply) {
+    ForeignHost host(call->host);
+    body(reply, host);
+  });
+}
+
+}  // namespace assay

@@ -1,0 +1,204 @@
+// C++ components as tables of the C ABI. foreign.cc goes the other way.
+#include "assay/plugin/plugin.h"
+
+#include <deque>
+#include <utility>
+
+#include "assay/plugin/host_bridge.h"
+
+namespace assay {
+namespace {
+
+AssayStatus Compile(const AssayCall* call, AssayCompileArgs* args) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    CompileOptions options{.level = args->level,
+                           .device = args->device,
+                           .threads = args->threads,
+                           .options = reply.options(),
+                           .expose_values = args->expose_values != 0};
+    for (size_t i = 0; i < args->num_skip_passes; ++i) {
+      options.skip_passes.emplace(FromAbi(args->skip_passes[i]));
+    }
+    args->executable = reply.self<Backend>().Compile(Take(args->model), options, host).release();
+    if (args->executable == nullptr) throw InternalError("Compile() returned null");
+  });
+}
+
+AssayStatus Prepare(const AssayCall* call, void* executable, AssayValues inputs) {
+  return ServeWithHost(call, [&](const Reply&, Host& host) {
+    static_cast<Executable*>(executable)->Prepare(Take(inputs), host);
+  });
+}
+
+AssayStatus Run(const AssayCall* call, void* executable, AssayValues inputs) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    reply.Return(static_cast<Executable*>(executable)->Run(Take(inputs), host));
+  });
+}
+
+void Destroy(void* executable) { delete static_cast<Executable*>(executable); }
+
+AssayStatus ListDevices(const AssayCall* call) {
+  return Serve(call, [](const Reply& reply) {
+    for (const Device& device : reply.self<Backend>().Devices()) reply.Return(device);
+  });
+}
+
+AssayStatus ListPasses(const AssayCall* call, int32_t level) {
+  return Serve(call, [&](const Reply& reply) {
+    for (const std::string& name : reply.self<Backend>().Passes(level)) reply.Return(name, "");
+  });
+}
+
+AssayStatus FakeInputs(const AssayCall* call, const AssayFakeArgs* args) {
+  return Serve(call, [&](const Reply& reply) {
+    FakeRequest request{.model = Take(args->model), .seed = args->seed};
+    for (AssayValue* input : std::span(args->inputs.items, args->inputs.size)) {
+      request.inputs.push_back(input ? std::optional(Take(input)) : std::nullopt);
+    }
+    reply.Return(reply.self<Faker>()(request, reply.options()));
+  });
+}
+
+// A stub between its two tables, from enter to leave.
+class EnteredStub : public Host {
+ public:
+  EnteredStub(std::unique_ptr<ForeignHost> parent, std::unique_ptr<Stub> entered)
+      : Host(entered.get()), parent_(std::move(parent)), stub_(std::move(entered)) {}
+
+  const AssayHost* table() const { return table_.table(); }
+
+  Attachments Finish() {
+    table_.ThrowIfFailed();
+    return stub_->Finish();
+  }
+
+ private:
+  std::unique_ptr<ForeignHost> parent_;
+  std::unique_ptr<Stub> stub_;
+  HostTable table_{*this};
+};
+
+AssayStatus Enter(const AssayCall* call, const AssayHost** stand_in) {
+  return Serve(call, [&](const Reply& reply) {
+    auto parent = std::make_unique<ForeignHost>(call->host);
+    std::unique_ptr<Stub> stub = reply.self<StubFactory>()(*parent, reply.options());
+    if (!stub) throw InternalError("the stub's factory returned null");
+    *stand_in = (new EnteredStub(std::move(parent), std::move(stub)))->table();
+  });
+}
+
+AssayStatus Leave(const AssayCall* call, const AssayHost* stand_in) {
+  return Serve(call, [&](const Reply& reply) {
+    const std::unique_ptr<EnteredStub> stub(
+        static_cast<EnteredStub*>(&HostTable::Of(stand_in).host()));
+    for (const auto& [name, text] : stub->Finish()) reply.Return(name, text);
+  });
+}
+
+AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
+  return Serve(call, [&](const Reply& reply) {
+    Evidence evidence{.model = Take(args->model),
+                      .inputs = Take(args->inputs),
+                      .actual = Take(args->actual),
+                      .from_oracle = args->expected_source == ASSAY_EXPECTED_ORACLE,
+                      .attachments = Take(args->attachments, args->num_attachments)};
+    if (args->expected_source != ASSAY_EXPECTED_NOTHING) evidence.expected = Take(args->expected);
+    if (args->has_tolerance) evidence.tolerance = {args->rtol, args->atol};
+    const Verdict verdict = reply.self<Checker>()(evidence, reply.options());
+    args->verdict = verdict.kind;
+    reply.Return("message", verdict.message);
+  });
+}
+
+AssayStatus Rewrite(const AssayCall* call, const AssayPassArgs* args) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    PassContext context{.host = host, .level = args->level};
+    if (args->evaluator) {
+      context.evaluator = [&host, evaluator = ForeignOperator(args->evaluator)](
+                              const Graph& graph) { return evaluator.kernel(graph, {}, host); };
+    }
+    Graph graph = Take(args->model).graph();
+    if (reply.self<PassFactory>()(reply.options()).rewrite(graph, context)) {
+      reply.Return(Model(std::move(graph)));
+    }
+  });
+}
+
+}  // namespace
+
+struct Plugin::State {
+  // Keeps an object alive, and in place, for the tables to point to.
+  template <typename T>
+  T* Keep(T object) {
+    return static_cast<T*>(kept.emplace_back(std::make_shared<T>(std::move(object))).get());
+  }
+
+  void Add(int32_t kind, Info info, const void* functions, void* self) {
+    const Info* text = Keep(std::move(info));
+    auto* options = Keep(std::vector<AssayOptionInfo>());
+    for (const OptionInfo& option : text->options) {
+      options->push_back({option.name.c_str(), option.summary.c_str()});
+    }
+    components.push_back(Keep(AssayComponent{sizeof(AssayComponent), kind, text->name.c_str(),
+                                             text->summary.c_str(), text->version.c_str(),
+                                             options->data(), options->size(), functions, self}));
+    table.components = components.data();
+    table.num_components = components.size();
+  }
+
+  std::vector<std::shared_ptr<void>> kept;
+  std::vector<const AssayComponent*> components;
+  AssayPlugin table{sizeof(AssayPlugin), ASSAY_ABI_VERSION};
+};
+
+Plugin::Plugin(const std::function<void(Plugin&)>& add_components)
+    : state_(std::make_unique<State>()) {
+  try {
+    add_components(*this);
+  } catch (...) {
+    state_->table.error = state_->Keep(std::string(CurrentError().what()))->c_str();
+  }
+}
+
+Plugin::~Plugin() = default;
+
+const AssayPlugin* Plugin::table() const { return &state_->table; }
+
+void Plugin::AddBackend(Info info, std::shared_ptr<Backend> backend) {
+  const std::vector<int>* levels = state_->Keep(backend->Levels());
+  const AssayBackend table{
+      sizeof(AssayBackend), Compile,        Run,         Destroy,    Prepare,
+      levels->data(),       levels->size(), ListDevices, ListPasses, backend->Features()};
+  state_->Add(ASSAY_BACKEND, std::move(info), state_->Keep(table), backend.get());
+  state_->kept.push_back(std::move(backend));
+}
+
+void Plugin::AddFaker(Info info, Faker faker) {
+  static constexpr AssayFaker kTable{sizeof(AssayFaker), FakeInputs};
+  state_->Add(ASSAY_FAKER, std::move(info), &kTable, state_->Keep(std::move(faker)));
+}
+
+void Plugin::AddStub(Info info, StubFactory make_stub) {
+  static constexpr AssayStub kTable{sizeof(AssayStub), Enter, Leave};
+  state_->Add(ASSAY_STUB, std::move(info), &kTable, state_->Keep(std::move(make_stub)));
+}
+
+void Plugin::AddChecker(Info info, Checker checker) {
+  static constexpr AssayChecker kTable{sizeof(AssayChecker), Check};
+  state_->Add(ASSAY_CHECKER, std::move(info), &kTable, state_->Keep(std::move(checker)));
+}
+
+void Plugin::AddPass(Info info, PassFactory make_pass) {
+  const AssayPass* table = state_->Keep(AssayPass{sizeof(AssayPass), Rewrite, make_pass({}).level});
+  state_->Add(ASSAY_PASS, std::move(info), table, state_->Keep(std::move(make_pass)));
+}
+
+void Plugin::AddOperator(Info info, Operator op) {
+  const auto table =
+      std::make_shared<OperatorTable>(info.name, std::make_shared<const Operator>(std::move(op)));
+  state_->kept.push_back(table);
+  state_->Add(ASSAY_OPERATOR, std::move(info), table->component().table, table->component().self);
+}
+
+}  // namespace assay
