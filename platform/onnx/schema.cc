@@ -132,6 +132,11 @@ std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_
     } catch (const std::exception& error) {
       throw InvalidInput(Describe(node), ": ", OneLine(error.what()));
     }
+    // FlexAttention's body uses the default domain without importing it.
+    const auto is_default = [](const auto& opset) { return opset.domain().empty(); };
+    if (std::ranges::none_of(built.opset_import(), is_default)) {
+      built.add_opset_import()->set_version(LatestOpset());
+    }
   } else if (schema->HasFunction()) {
     function = schema->GetFunction(BestVersion(schema->function_opset_versions(), call.opset));
   } else {
