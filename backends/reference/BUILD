@@ -1,0 +1,65 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "call",
+    srcs = [
+        "array.cc",
+        "call.cc",
+        "layout.cc",
+    ],
+    hdrs = [
+        "array.h",
+        "call.h",
+        "layout.h",
+        "require.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//platform/base:error",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "interpreter",
+    srcs = [
+        "interpreter.cc",
+        "plan.cc",
+    ],
+    hdrs = [
+        "interpreter.h",
+        "plan.h",
+    ],
+    deps = [
+        ":call",
+        "//backends/reference/kernels",
+        "//platform/host",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+        "//platform/onnx:inference",
+        "//platform/onnx:schema",
+    ],
+)
+
+cc_module(
+    name = "backend",
+    srcs = ["backend.cc"],
+    hdrs = ["backend.h"],
+    deps = [
+        ":interpreter",
+        "//platform/base:text",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_plugin(
+    name = "assay_backend_reference.so",
+    srcs = ["plugin.cc"],
+    deps = [
+        ":backend",
+        "//platform/plugin",
+    ],
+)

@@ -1,0 +1,182 @@
+#include "assay/backends/reference/array.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "assay/backends/reference/require.h"
+
+namespace assay::reference {
+namespace {
+
+static_assert(std::numeric_limits<long double>::digits >= 64, "Number() must hold any integer");
+
+// Strings and complex numbers are stored as they are.
+DType StorageFor(DType dtype) {
+  Require(dtype != DType::kUndefined, "a tensor has no element type");
+  if (IsFloat(dtype)) return DType::kFloat64;
+  return IsInteger(dtype) || dtype == DType::kBool ? DType::kInt64 : dtype;
+}
+
+int64_t ToInteger(DType dtype, long double number) {
+  if (dtype == DType::kBool) return number != 0;
+  if (std::isnan(number)) return 0;
+  if (dtype == DType::kUint64 && number > 0) {
+    return static_cast<int64_t>(static_cast<uint64_t>(std::min(number, 0x1p64L - 1)));
+  }
+  return static_cast<int64_t>(std::clamp(number, -0x1p63L, 0x1p63L - 1));
+}
+
+}  // namespace
+
+Array::Array(DType dtype, Dims dims) : dtype_(dtype), wide_(StorageFor(dtype), std::move(dims)) {}
+Array::Array(DType dtype, Tensor wide) : dtype_(dtype), wide_(std::move(wide)) {}
+
+// Out of line, since every kernel would otherwise compile them many times over.
+Array::Array(const Array& other) = default;
+Array::Array(Array&& other) noexcept = default;
+Array& Array::operator=(const Array& other) = default;
+Array& Array::operator=(Array&& other) noexcept = default;
+Array::~Array() = default;
+
+Array Array::Widen(const Tensor& tensor) {
+  if (StorageFor(tensor.dtype()) == tensor.dtype()) return {tensor.dtype(), tensor};
+  Array array(tensor.dtype(), tensor.dims());
+  if (tensor.dtype() == DType::kFloat32) {
+    std::ranges::copy(tensor.elements<float>(), array.mutable_reals().begin());
+  } else if (IsFloat(tensor.dtype())) {
+    std::ranges::copy(tensor.ToDoubles(), array.mutable_reals().begin());
+  } else {
+    std::ranges::copy(tensor.ToInts(), array.mutable_ints().begin());
+  }
+  return array;
+}
+
+Array Array::OfInts(Dims dims, const std::vector<int64_t>& elements) {
+  return {DType::kInt64, Tensor::FromInts(DType::kInt64, std::move(dims), elements)};
+}
+
+Array Array::Scalar(DType dtype, long double number) {
+  Array scalar(dtype, Dims());
+  scalar.SetNumber(0, number);
+  return scalar;
+}
+
+Tensor Array::Narrow() const {
+  if (wide_.dtype() == dtype_) return wide_.Clone();
+  Tensor tensor(dtype_, dims());
+  int64_t i = 0;
+  if (dtype_ == DType::kFloat32) {
+    std::ranges::copy(reals(), tensor.mutable_elements<float>().begin());
+  } else if (IsFloat(dtype_)) {
+    for (const double number : reals()) tensor.SetDouble(i++, number);
+  } else {
+    for (const int64_t number : ints()) tensor.SetInt(i++, number);
+  }
+  return tensor;
+}
+
+int64_t Array::dim(int64_t axis) const {
+  Require(axis >= -rank() && axis < rank(), *this, " has no axis ", axis);
+  return dims()[Axis(axis, rank())];
+}
+
+const void* Array::Data(DType storage) const {
+  if (wide_.dtype() == storage) return wide_.data();
+  if (storage == DType::kString) Reject("expected strings, not ", *this);
+  Reject("expected ", storage == DType::kInt64 ? "integers" : "floating point", ", not ", *this);
+}
+
+long double Array::Number(int64_t index) const {
+  if (wide_.dtype() == DType::kFloat64) return reals()[index];
+  if (dtype_ == DType::kUint64) return as<uint64_t>()[index];
+  return ints()[index];
+}
+
+void Array::SetNumber(int64_t index, long double number) {
+  if (wide_.dtype() == DType::kFloat64) {
+    mutable_reals()[index] = static_cast<double>(number);
+  } else {
+    mutable_ints()[index] = ToInteger(dtype_, number);
+  }
+}
+
+long double Array::OnlyNumber() const {
+  Require(size() == 1, "expected one element, not ", *this);
+  return Number(0);
+}
+
+int64_t Array::OnlyInt() const { return ToInteger(DType::kInt64, OnlyNumber()); }
+
+void Array::Copy(int64_t to, const Array& source, int64_t from, int64_t count) {
+  Require(source.dtype_ == dtype_, "the types ", dtype_, " and ", source.dtype_, " differ");
+  if (count == 0) return;
+  if (dtype_ == DType::kString) {
+    std::copy_n(&source.strings()[from], count, &mutable_as<std::string>()[to]);
+    return;
+  }
+  const int64_t bytes = dtype_ == DType::kComplex128 ? 16 : 8;
+  std::memcpy(static_cast<char*>(wide_.mutable_data()) + to * bytes,
+              static_cast<const char*>(source.wide_.data()) + from * bytes, count * bytes);
+}
+
+void Array::Wrap() {
+  if (!IsInteger(dtype_) || Bits(dtype_) == 64) return;
+  const int spare = 64 - Bits(dtype_);
+  const bool is_signed = IsSignedInteger(dtype_);
+  for (uint64_t& bits : mutable_as<uint64_t>()) {
+    bits = is_signed ? static_cast<int64_t>(bits << spare) >> spare : bits << spare >> spare;
+  }
+}
+
+Array Array::Clone() const { return {dtype_, wide_.Clone()}; }
+
+Array Array::Reshaped(Dims dims) const { return {dtype_, wide_.Reshaped(std::move(dims))}; }
+
+Array Array::As(DType dtype) const {
+  if (dtype == dtype_ || (IsFloat(dtype) && IsFloat(dtype_))) return {dtype, wide_};
+  Array result(dtype, dims());
+  for (int64_t i = 0; i < size(); ++i) result.SetNumber(i, Number(i));
+  result.Wrap();
+  return result;
+}
+
+Array Array::Rounded() const { return IsFloat(dtype_) ? Widen(Narrow()) : *this; }
+
+std::string ToString(const Array& array) { return StrCat(array.dtype(), array.dims()); }
+
+Datum Datum::Widen(const Value& value) {
+  if (value.is_none()) return {};
+  if (value.is_tensor()) return Array::Widen(value.tensor());
+  Arrays arrays;
+  for (const Tensor& tensor : value.sequence()) arrays.push_back(Array::Widen(tensor));
+  return arrays;
+}
+
+Value Datum::Narrow() const {
+  if (is_none()) return {};
+  if (is_array()) return array().Narrow();
+  Sequence tensors;
+  for (const Array& item : sequence()) tensors.push_back(item.Narrow());
+  return tensors;
+}
+
+const Array& Datum::array() const {
+  Require(is_array(), "expected a tensor, not ", is_none() ? "none" : "a sequence");
+  return std::get<Array>(content_);
+}
+
+const Arrays& Datum::sequence() const {
+  Require(!is_none() && !is_array(), "expected a sequence, not ", is_none() ? "none" : "a tensor");
+  return *std::get<std::shared_ptr<const Arrays>>(content_);
+}
+
+Type Datum::type() const {
+  if (is_none()) return {};
+  if (is_array()) return Type::Of(array().dtype(), array().dims());
+  return {.dtype = sequence().empty() ? DType::kUndefined : sequence()[0].dtype(),
+          .sequence = true};
+}
+
+}  // namespace assay::reference

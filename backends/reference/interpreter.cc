@@ -1,0 +1,201 @@
+#include "assay/backends/reference/interpreter.h"
+
+#include <new>
+#include <stdexcept>
+#include <unordered_map>
+#include <utility>
+
+#include "assay/backends/reference/plan.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/inference.h"
+#include "assay/onnx/schema.h"
+
+namespace assay::reference {
+namespace {
+
+// Far beyond any real nesting. A host's converter and a function body can define each other.
+constexpr int kMaxDepth = 100;
+
+Data Widen(std::span<const Value> values) {
+  Data data;
+  for (const Value& value : values) data.push_back(Datum::Widen(value));
+  return data;
+}
+
+std::vector<Value> Narrow(std::span<const Datum> data) {
+  std::vector<Value> values;
+  for (const Datum& datum : data) values.push_back(datum.Narrow());
+  return values;
+}
+
+// What all the graphs of one run share.
+struct RunState {
+  Host& host;
+  const Observer& observer;
+  std::unordered_map<const Step*, int64_t> repetitions;
+};
+
+// One execution of a graph, a subgraph or a function body.
+class Frame : public Surroundings {
+ public:
+  Frame(Plan& plan, RunState& run) : plan_(plan), run_(run) {}
+  Frame(Plan& plan, const Frame& outer, bool is_function_body)
+      : plan_(plan),
+        run_(outer.run_),
+        outer_(&outer),
+        depth_(outer.depth_ + 1),
+        in_function_body_(is_function_body || outer.in_function_body_) {
+    Require(depth_ <= kMaxDepth, "graphs are nested more than ", kMaxDepth, " deep");
+  }
+
+  Data Run(Data inputs) {
+    const Graph& graph = plan_.graph;
+    Require(inputs.size() == graph.inputs.size(), "the graph '", graph.name, "' takes ",
+            graph.inputs.size(), " inputs, not ", inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) values_[graph.inputs[i]] = std::move(inputs[i]);
+    for (size_t i = 0; i < plan_.steps.size(); ++i) {
+      step_ = &plan_.steps[i];
+      const Node& node = graph.nodes[i];
+      try {
+        RunStep(node);
+      } catch (const Error& error) {
+        throw error.In(Describe(node));
+      } catch (const std::bad_alloc&) {
+        throw Unavailable(Describe(node), ": out of memory");
+      } catch (const std::length_error&) {
+        throw Unavailable(Describe(node), ": out of memory");
+      }
+    }
+    return Read(graph.outputs);
+  }
+
+  Data RunSubgraph(const std::string& attribute, Data inputs) override {
+    const auto found = step_->subgraphs.find(attribute);
+    Require(found != step_->subgraphs.end(), "attribute '", attribute, "' is not a graph");
+    return Frame(*found->second, *this, /*is_function_body=*/false).Run(std::move(inputs));
+  }
+
+  Graph InferSubgraph(const std::string& attribute, std::span<const Datum> inputs) override {
+    Node node = step_->node;
+    Graph scope;
+    for (const std::string& name : CapturedValues(node)) scope.types[name] = Read(name).type();
+    for (size_t i = 0; i < inputs.size(); ++i) scope.types[node.inputs[i]] = inputs[i].type();
+    InferNode(node, scope, run_.host);
+    return *node.Get<Subgraph>(attribute);
+  }
+
+  bool InFunctionBody() const override { return in_function_body_; }
+  int64_t Repetition() const override { return run_.repetitions[step_]++; }
+
+ private:
+  // Constants are widened at each use, so that a model's weights are never all wide at once.
+  Datum Read(const std::string& name) const {
+    if (name.empty()) return {};
+    for (const Frame* frame = this; frame != nullptr; frame = frame->outer_) {
+      const auto found = frame->values_.find(name);
+      if (found != frame->values_.end()) return found->second;
+      if (const Tensor* constant = frame->plan_.graph.FindConstant(name)) {
+        return Array::Widen(*constant);
+      }
+    }
+    Reject("the value '", name, "' is not defined");
+  }
+
+  Data Read(const std::vector<std::string>& names) const {
+    Data data;
+    for (const std::string& name : names) data.push_back(Read(name));
+    return data;
+  }
+
+  // Every node's results pass through here.
+  void RunStep(const Node& node) {
+    const Data inputs = Read(node.inputs);
+    Role role = Role::kComputes;
+    Data outputs;
+    if (HasHostKernel(node, run_.host)) {
+      outputs = Widen(RunHostKernel(node, Narrow(inputs), run_.host));
+    } else if (step_->kernel != nullptr) {
+      role = step_->kernel->role;
+      outputs = step_->kernel->run(Call(step_->node, inputs, *this)).data;
+    } else {
+      role = Role::kMoves;
+      outputs = RunFunctionBody(inputs);
+    }
+    for (size_t i = outputs.size(); i < node.outputs.size(); ++i) {
+      Require(!node.has_output(i), "there is no output ", i);
+    }
+    outputs.resize(node.outputs.size());
+
+    // Kernels compute integers in 64 bits.
+    for (const Datum& output : outputs) {
+      if (output.is_array()) Array(output.array()).Wrap();
+    }
+    if (run_.observer) run_.observer({node, role, depth_, inputs, outputs});
+
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (node.has_output(i)) values_[node.outputs[i]] = std::move(outputs[i]);
+    }
+    for (const std::string& name : step_->dead) values_.erase(name);
+  }
+
+  Data RunFunctionBody(Data inputs) {
+    std::vector<Type> types;
+    for (const Datum& input : inputs) types.push_back(input.type());
+    Plan& body = Plan::BodyOf(*step_, std::move(types), run_.host);
+    inputs.resize(body.graph.inputs.size());
+    return Frame(body, *this, /*is_function_body=*/true).Run(std::move(inputs));
+  }
+
+  Plan& plan_;
+  RunState& run_;
+  const Frame* outer_ = nullptr;
+  int depth_ = 0;
+  bool in_function_body_ = false;
+  Step* step_ = nullptr;
+  std::unordered_map<std::string, Datum> values_;
+};
+
+}  // namespace
+
+struct Interpreter::State {
+  Plan plan;
+};
+
+Interpreter::Interpreter(Graph graph, Host& host) {
+  ApplyHostConverters(graph, host);
+  Verify(graph);
+  state_ = std::make_unique<State>(State{Plan(std::move(graph), host)});
+}
+
+Interpreter::~Interpreter() = default;
+
+const Graph& Interpreter::graph() const { return state_->plan.graph; }
+
+std::vector<Value> Interpreter::Run(std::span<const Value> inputs, Host& host,
+                                    const Observer& observer) {
+  for (size_t i = 0; i < inputs.size() && i < graph().inputs.size(); ++i) {
+    const std::string& name = graph().inputs[i];
+    const Type type = graph().TypeOf(name);
+    Require(Conforms(inputs[i], type), "input '", name, "' is ", TypeOf(inputs[i]), " instead of ",
+            type);
+  }
+  RunState run{host, observer};
+  return Narrow(Frame(state_->plan, run).Run(Widen(inputs)));
+}
+
+std::vector<Value> Evaluate(const Graph& graph, std::span<const Value> inputs) {
+  Host host;
+  return Interpreter(graph, host).Run(inputs, host);
+}
+
+std::vector<Value> RunNode(const Node& node, std::span<const Value> inputs) {
+  Require(inputs.size() == node.inputs.size(), Describe(node), " takes ", node.inputs.size(),
+          " inputs, not ", inputs.size());
+  Host host;
+  Plan plan({.inputs = node.inputs, .outputs = node.outputs, .nodes = {node}}, host);
+  const Observer nobody;
+  RunState run{host, nobody};
+  return Narrow(Frame(plan, run).Run(Widen(inputs)));
+}
+
+}  // namespace assay::reference

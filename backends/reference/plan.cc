@@ -1,0 +1,72 @@
+#include "assay/backends/reference/plan.h"
+
+#include <unordered_set>
+#include <utility>
+
+#include "assay/backends/reference/kernels/kernels.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/schema.h"
+
+namespace assay::reference {
+namespace {
+
+Error UnsupportedOperator(const Node& node) {
+  if (node.domain.empty() && node.opset > LatestOpset()) {
+    return Unsupported("operator ", node.op, " at opset ", node.opset, "; the latest known is ",
+                       LatestOpset());
+  }
+  return Unsupported("operator ", node.qualified_op(), " at opset ", node.opset);
+}
+
+Step MakeStep(const Node& node, Host& host) {
+  Step step{.node = node};
+  if (SinceVersion(node)) {
+    AddDefaultAttributes(step.node);
+    if (node.domain.empty()) step.kernel = FindKernel(node.op);
+  } else if (!HasHostKernel(node, host)) {
+    throw UnsupportedOperator(node);
+  }
+  for (const auto& [name, attribute] : node.attributes) {
+    if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) {
+      step.subgraphs[name] = std::make_unique<Plan>(**subgraph, host);
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+Plan::Plan(Graph source, Host& host) : graph(std::move(source)) {
+  for (const Node& node : graph.nodes) steps.push_back(MakeStep(node, host));
+  // Seen from the end, the first mention of a value is its last.
+  std::unordered_set<std::string> seen(graph.outputs.begin(), graph.outputs.end());
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    for (const auto& names : {step->node.outputs, ValuesRead(step->node)}) {
+      for (const std::string& name : names) {
+        if (seen.insert(name).second) step->dead.push_back(name);
+      }
+    }
+  }
+}
+
+Plan& Plan::BodyOf(Step& step, std::vector<Type> input_types, Host& host) {
+  if (!step.body || step.body_types != input_types) {
+    std::optional<Graph> body = FunctionBody(step.node, input_types);
+    if (!body) throw UnsupportedOperator(step.node);
+    // A body lists every output of the schema, but may define only those that the node asks for.
+    for (size_t i = 0; i < body->outputs.size(); ++i) {
+      if (!step.node.has_output(i)) body->outputs[i].clear();
+    }
+    ApplyHostConverters(*body, host);
+    step.body = std::make_unique<Plan>(std::move(*body), host);
+    step.body_types = std::move(input_types);
+  }
+  return *step.body;
+}
+
+bool HasHostKernel(const Node& node, Host& host) {
+  const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
+  return op && op->kernel;
+}
+
+}  // namespace assay::reference
