@@ -145,10 +145,27 @@ Results Scan(const Call& call) {
   return ScanOnce(call, inputs, scanned, call.IntList("scan_input_directions", scanned, 0));
 }
 
+// Not by its function body, inside which the casts of the user's own graph would not round.
+Results SequenceMap(const Call& call) {
+  const size_t length = call.Input(0).sequence().size();
+  for (const Datum& input : call.inputs()) {
+    Require(input.is_array() || input.sequence().size() == length, "the sequences differ in length");
+  }
+  std::vector<Arrays> sequences(call.node().Get<Subgraph>("body")->outputs.size());
+  for (size_t i = 0; i < length; ++i) {
+    Data inputs;
+    for (const Datum& x : call.inputs()) inputs.push_back(x.is_array() ? x : x.sequence()[i]);
+    const Data outputs = call.surroundings().RunSubgraph("body", std::move(inputs));
+    for (size_t k = 0; k < outputs.size(); ++k) sequences[k].push_back(outputs[k].array());
+  }
+  return Data(sequences.begin(), sequences.end());
+}
+
 constexpr Kernel kKernels[] = {
     {"If", If, Role::kMoves},
     {"Loop", Loop, Role::kMoves},
     {"Scan", Scan, Role::kMoves},
+    {"SequenceMap", SequenceMap, Role::kMoves},
 };
 
 }  // namespace

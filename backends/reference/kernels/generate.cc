@@ -4,6 +4,7 @@
 
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
+#include "assay/ir/float_format.h"
 #include "assay/onnx/inference.h"
 
 namespace assay::reference {
@@ -31,17 +32,18 @@ Results EyeLike(const Call& call) {
   return y;
 }
 
-// max(ceil((limit - start) / delta), 0). Floating point is rounded at each step, since a shape
-// cannot be nearly right.
+// max(ceil((limit - start) / delta), 0). A shape cannot be nearly right, so this rounds just as
+// ONNX's shape inference does: the difference, and not the quotient.
 int64_t RangeLength(const Call& call) {
-  const DType dtype = call[0].dtype();
-  const DType working = Bits(dtype) == 16 ? call.ElementType("stash_type", dtype) : dtype;
-  const auto rounded = [&](long double number) {
-    return IsFloat(dtype) ? Array::Scalar(working, number).Rounded().OnlyNumber() : number;
-  };
   const auto operand = [&](size_t input) { return call[input].Rounded().OnlyNumber(); };
   Require(operand(2) != 0, "delta is zero");
-  const long double length = std::ceil(rounded(rounded(operand(1) - operand(0)) / operand(2)));
+  long double steps = (operand(1) - operand(0)) / operand(2);
+  if (const DType dtype = call[0].dtype(); IsFloat(dtype)) {
+    const DType working = Bits(dtype) == 16 ? call.ElementType("stash_type", dtype) : dtype;
+    const auto distance = static_cast<double>(operand(1)) - static_cast<double>(operand(0));
+    steps = RoundTo(working, distance) / static_cast<double>(operand(2));
+  }
+  const long double length = std::ceil(steps);
   Require(length < 0x1p62L, "the range has no end");
   return static_cast<int64_t>(std::max(length, 0.0L));
 }
