@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -61,5 +61,29 @@ cc_plugin(
     deps = [
         ":backend",
         "//platform/plugin",
+    ],
+)
+
+cc_module(
+    name = "testing",
+    testonly = True,
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":interpreter",
+        "//platform/base:error",
+        "//platform/onnx:model",
+        "@assay_deps//:gtest",
+    ],
+)
+
+cc_unit_test(
+    name = "backend_test",
+    deps = [
+        ":backend",
+        ":interpreter",
+        ":testing",
+        "//platform/onnx:schema",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//backends/reference:__subpackages__"])
 
@@ -32,3 +32,18 @@ cc_module(
         "//platform/onnx:inference",
     ],
 )
+
+[
+    cc_unit_test(
+        name = name,
+        deps = [
+            "//backends/reference:interpreter",
+            "//backends/reference:testing",
+        ],
+    )
+    for name in [
+        "bad_data_test",
+        "numbers_test",
+        "operators_test",
+    ]
+]

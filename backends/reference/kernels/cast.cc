@@ -16,6 +16,8 @@
 namespace assay::reference {
 namespace {
 
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
 // Rounds to odd, so that rounding once more, to a narrower type, is as good as rounding once.
 double ToOddDouble(long double number) {
   const double nearest = static_cast<double>(number);
@@ -31,7 +33,7 @@ double CastToPowerOfTwo(double number, std::string_view round_mode, bool saturat
   constexpr double kMost = 0x1p127;
   number = std::fabs(number);
   if (std::isnan(number) || (!saturate && (number < kLeast || number > kMost))) {
-    return std::numeric_limits<double>::quiet_NaN();
+    return kNan;
   }
   number = std::clamp(number, kLeast, kMost);
   const double below = std::ldexp(1.0, std::ilogb(number));
@@ -72,15 +74,14 @@ Array Convert(const Call& call, DType to) {
 
   const Array x = call[0].Rounded();
   if (to == DType::kString) return CastToString(x);
-  const bool saturate = call.Int("saturate", 1) != 0;
   const std::string_view round_mode = call.Choice("round_mode", {"up", "down", "nearest"});
   Array y(to, x.dims());
   for (int64_t i = 0; i < y.size(); ++i) {
     long double number = from_string ? Parse(x.strings()[i]) : x.Number(i);
     if (to == DType::kFloat8E8M0) {
-      number = CastToPowerOfTwo(ToOddDouble(number), round_mode, saturate);
+      number = CastToPowerOfTwo(ToOddDouble(number), round_mode, call.Flag("saturate"));
     } else if (IsFloat(to) && to != DType::kFloat64) {
-      number = CastToFloat(ToOddDouble(number), to, saturate);
+      number = CastToFloat(call, ToOddDouble(number), to);
     } else if (IsInteger(to) && number >= 0x1p63L && number < 0x1p64L) {
       number -= 0x1p64L;  // The same bits.
     }
@@ -127,9 +128,11 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-double CastToFloat(double number, DType to, bool saturate) {
-  if (saturate && Bits(to) == 8) number = std::clamp(number, -LargestFinite(to), LargestFinite(to));
-  return RoundTo(to, number);
+double CastToFloat(const Call& call, double number, DType to) {
+  if (Bits(to) != 8 || call.Int("saturate", 1) == 0) return RoundTo(to, number);
+  const bool unsigned_zero = to == DType::kFloat8E4M3FNUZ || to == DType::kFloat8E5M2FNUZ;
+  if (std::isinf(number) && unsigned_zero && call.opset() < 24) return kNan;
+  return RoundTo(to, std::clamp(number, -LargestFinite(to), LargestFinite(to)));
 }
 
 std::span<const Kernel> CastKernels() { return kKernels; }

@@ -2,12 +2,13 @@
 #ifndef ASSAY_BACKENDS_REFERENCE_KERNELS_CAST_H_
 #define ASSAY_BACKENDS_REFERENCE_KERNELS_CAST_H_
 
-#include "assay/ir/dtype.h"
+#include "assay/backends/reference/call.h"
 
 namespace assay::reference {
 
-// To nearest. With `saturate`, the 8-bit types give their largest number instead of overflowing.
-double CastToFloat(double number, DType to, bool saturate);
+// To nearest. Unless the node turns `saturate` off, the 8-bit types give their largest number
+// instead of overflowing.
+double CastToFloat(const Call& call, double number, DType to);
 
 }  // namespace assay::reference
 

@@ -41,11 +41,11 @@ Array Spread(const Call& call, size_t input) {
 }
 
 // saturate(round(quotient) + zero_point). An integer type gets NaN as its zero point.
-Array Saturate(const Array& quotient, const Array& zero_point, DType to, bool saturate = true) {
+Array Saturate(const Call& call, const Array& quotient, const Array& zero_point, DType to) {
   const auto low = static_cast<double>(Lowest(to));
   const auto high = static_cast<double>(Highest(to));
   const Array y = Zip<double>(quotient, zero_point, DType::kFloat64, [&](double x, double zero) {
-    if (IsFloat(to)) return CastToFloat(x + zero, to, saturate);
+    if (IsFloat(to)) return CastToFloat(call, x + zero, to);
     return std::isnan(x) ? zero : std::clamp(std::nearbyint(x) + zero, low, high);
   });
   return y.As(to);
@@ -62,8 +62,8 @@ Results QuantizeLinear(const Call& call) {
   const DType precision =
       call.ElementType("precision", has_arithmetic ? scale_type : DType::kFloat64);
   const DType to = call.Has(2) ? call[2].dtype() : call.ElementType("output_dtype", DType::kUint8);
-  return Saturate(DivideIn(precision, call[0].Rounded(), Spread(call, 1)), Spread(call, 2), to,
-                  call.Int("saturate", 1) != 0);
+  return Saturate(call, DivideIn(precision, call[0].Rounded(), Spread(call, 1)), Spread(call, 2),
+                  to);
 }
 
 Results DequantizeLinear(const Call& call) {
@@ -82,9 +82,9 @@ Results DynamicQuantizeLinear(const Call& call) {
   }
   const DType dtype = x.dtype();
   const Array scale = DivideIn(dtype, Array::Scalar(dtype, high - low), Array::Scalar(dtype, 255));
-  const Array zero_point = Saturate(DivideIn(dtype, Array::Scalar(dtype, -low), scale),
+  const Array zero_point = Saturate(call, DivideIn(dtype, Array::Scalar(dtype, -low), scale),
                                     Array(dtype, Dims()), DType::kUint8);
-  return {Saturate(DivideIn(dtype, x, scale), zero_point.As(dtype), DType::kUint8), scale,
+  return {Saturate(call, DivideIn(dtype, x, scale), zero_point.As(dtype), DType::kUint8), scale,
           zero_point};
 }
 
@@ -109,7 +109,8 @@ Array Requantize(const Call& call, const Array& sums, int64_t first_axis, int64_
     return Along(RealOrZero(call, input), axis, sums);
   };
   const Array y = Multiply(sums, Multiply(parameter(1, first_axis), parameter(4, second_axis)));
-  return Saturate(Divide(y, parameter(6, first_axis)), parameter(7, first_axis), call[7].dtype());
+  return Saturate(call, Divide(y, parameter(6, first_axis)), parameter(7, first_axis),
+                  call[7].dtype());
 }
 
 Results QLinearMatMul(const Call& call) {
