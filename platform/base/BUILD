@@ -4,7 +4,10 @@ package(default_visibility = ["//:internal"])
 
 cc_module(
     name = "error",
-    srcs = ["str_cat.cc"],
+    srcs = [
+        "error.cc",
+        "str_cat.cc",
+    ],
     hdrs = [
         "error.h",
         "str_cat.h",
@@ -40,4 +43,19 @@ cc_module(
     srcs = ["text.cc"],
     hdrs = ["text.h"],
     deps = [":error"],
+)
+
+cc_module(
+    name = "subprocess",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+    deps = [
+        ":error",
+        ":files",
+    ],
+)
+
+cc_module(
+    name = "stopwatch",
+    hdrs = ["stopwatch.h"],
 )

@@ -34,6 +34,9 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+// The exception being handled, whatever its type.
+Error CurrentError();
+
 // Each joins its arguments with StrCat: throw Unsupported("operator ", node.op);
 template <typename... Parts>
 Error InvalidInput(const Parts&... parts) {

@@ -45,19 +45,28 @@ bool WriteAll(int descriptor, std::string_view bytes) {
 }
 
 void WriteFile(const std::string& path, std::string_view contents) {
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  FileWriter writer(path);
+  writer.Write(contents);
+  writer.Commit();
+}
+
+FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
+  const std::filesystem::path folder = std::filesystem::path(path_).parent_path();
   std::error_code error;
   if (!folder.empty()) std::filesystem::create_directories(folder, error);
   if (error) throw Unavailable("cannot make ", folder.string(), ": ", error.message());
+  partial_ = StrCat(path_, ".partial-", gettid());
+  file_ = Descriptor(open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  Check(file_.get() >= 0);
+}
 
-  const std::string partial = folder / StrCat(".partial-", gettid());
-  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !WriteAll(file.get(), contents) ||
-      rename(partial.c_str(), path.c_str()) != 0) {
-    const std::string cause = SystemErrorText();
-    unlink(partial.c_str());
-    throw Unavailable("cannot write ", path, ": ", cause);
-  }
+FileWriter::~FileWriter() { unlink(partial_.c_str()); }
+
+void FileWriter::Write(std::string_view bytes) { Check(WriteAll(file_.get(), bytes)); }
+void FileWriter::Commit() { Check(rename(partial_.c_str(), path_.c_str()) == 0); }
+
+void FileWriter::Check(bool succeeded) const {
+  if (!succeeded) throw Unavailable("cannot write ", path_, ": ", SystemErrorText());
 }
 
 Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}

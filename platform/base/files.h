@@ -29,6 +29,25 @@ class Descriptor {
   int number_;
 };
 
+// WriteFile(), in pieces. Nothing shows until Commit().
+class FileWriter {
+ public:
+  explicit FileWriter(std::string path);
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+  ~FileWriter();
+
+  void Write(std::string_view bytes);
+  void Commit();
+
+ private:
+  void Check(bool succeeded) const;
+
+  std::string path_;
+  std::string partial_;
+  Descriptor file_;
+};
+
 // A new, empty folder that goes with this object.
 class TemporaryFolder {
  public:

@@ -21,6 +21,10 @@ std::string ToString(LogLevel level) {
   return "error";
 }
 
+std::string LogLine(LogLevel level, std::string_view source, std::string_view message) {
+  return StrCat(level, " [", source, "] ", message, message.ends_with('\n') ? "" : "\n");
+}
+
 void Host::Log(LogLevel level, std::string_view source, std::string_view message) {
   if (parent_) parent_->Log(level, source, message);
 }

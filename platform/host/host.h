@@ -18,6 +18,9 @@ enum class LogLevel { kDebug = 0, kInfo = 1, kWarning = 2, kError = 3 };
 
 std::string ToString(LogLevel level);
 
+// "warning [source] message", with a newline.
+std::string LogLine(LogLevel level, std::string_view source, std::string_view message);
+
 class Host;
 
 // What the host has to say about one operator, be it a custom one or a replacement for ONNX's.

@@ -1,7 +1,5 @@
 #include "assay/plugin/call.h"
 
-#include <new>
-
 namespace assay {
 namespace {
 
@@ -10,20 +8,6 @@ void ThrowIfRefused(AssayStatus status) {
 }
 
 }  // namespace
-
-Error CurrentError() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return Unavailable("out of memory");
-  } catch (const std::exception& error) {
-    return InternalError("unexpected exception: ", error.what());
-  } catch (...) {
-    return InternalError("an exception of unknown type");
-  }
-}
 
 template <typename Accept>
 AssayStatus Call::Receive(const AssayCall* call, Accept accept) {

@@ -14,9 +14,6 @@
 
 namespace assay {
 
-// The exception being handled, whatever its type.
-Error CurrentError();
-
 // The caller's end.
 class Call {
  public:

@@ -1,0 +1,33 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+cc_module(
+    name = "session",
+    srcs = [
+        "errors.cc",
+        "optimizers.cc",
+        "session.cc",
+        "values.cc",
+    ],
+    hdrs = [
+        "errors.h",
+        "optimizers.h",
+        "session.h",
+        "values.h",
+    ],
+    deps = [
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/plugin:interfaces",
+        "@assay_deps//:onnxruntime",
+    ],
+)
+
+cc_plugin(
+    name = "assay_backend_onnxruntime.so",
+    srcs = ["plugin.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        ":session",
+        "//platform/plugin",
+    ],
+)

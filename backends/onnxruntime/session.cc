@@ -1,0 +1,138 @@
+#include "assay/backends/onnxruntime/session.h"
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "assay/backends/onnxruntime/errors.h"
+#include "assay/backends/onnxruntime/optimizers.h"
+#include "assay/backends/onnxruntime/values.h"
+#include "assay/base/files.h"
+#include "assay/base/text.h"
+
+namespace assay::ort {
+namespace {
+
+constexpr GraphOptimizationLevel kLevels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC,
+                                              ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
+
+OrtLoggingLevel ParseLogLevel(const std::string& name) {
+  const std::vector<std::string> names = {"debug", "info", "warning", "error"};
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw InvalidInput(UnknownName("log level", name, names));
+  return static_cast<OrtLoggingLevel>(ORT_LOGGING_LEVEL_VERBOSE + (found - names.begin()));
+}
+
+Ort::SessionOptions MakeOptions(const CompileOptions& options) {
+  if (options.level < 0 || options.level >= std::ssize(kLevels))
+    throw InvalidInput("there is no level ", options.level);
+  Ort::SessionOptions session;
+  session.SetGraphOptimizationLevel(kLevels[options.level]);
+  session.SetIntraOpNumThreads(std::max(options.threads, 1));
+  session.SetLogSeverityLevel(ParseLogLevel(options.options.GetString("log", "warning")));
+  if (options.skip_passes.empty()) return session;
+  const std::vector<std::string> known = OptimizersUpTo(std::ssize(kLevels));
+  for (const std::string& name : options.skip_passes) {
+    if (std::ranges::find(known, name) == known.end())
+      throw InvalidInput(UnknownName("pass", name, known));
+  }
+  session.AddConfigEntry("optimization.disable_specified_optimizers",
+                         StrJoin(options.skip_passes, ";").c_str());
+  return session;
+}
+
+std::vector<const char*> Pointers(const std::vector<std::string>& names) {
+  std::vector<const char*> pointers;
+  for (const std::string& name : names) pointers.push_back(name.c_str());
+  return pointers;
+}
+
+class Session : public Executable {
+ public:
+  Session(std::shared_ptr<Ort::Env> environment, const Model& model, const CompileOptions& options,
+          Host& host)
+      : environment_(std::move(environment)), model_(model) {
+    WithHost(host, [&] { Create(options, host); });
+  }
+
+  std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
+    const Graph& graph = model_.graph();
+    if (inputs.size() != graph.inputs.size()) {
+      throw InvalidInput("the model takes ", Counted(std::ssize(graph.inputs), "input"), ", not ",
+                         inputs.size());
+    }
+    std::vector<Value> outputs;
+    WithHost(host, [&] {
+      const ProfileRange range(host, "run");
+      std::vector<const char*> names;
+      std::vector<Ort::Value> feeds;
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i].is_none()) continue;
+        names.push_back(graph.inputs[i].c_str());
+        feeds.push_back(ToOrt(inputs[i]));
+      }
+      for (const Ort::Value& output :
+           session_.Run(Ort::RunOptions(), names.data(), feeds.data(), feeds.size(),
+                        Pointers(graph.outputs).data(), graph.outputs.size())) {
+        outputs.push_back(FromOrt(output));
+      }
+    });
+    return outputs;
+  }
+
+ private:
+  // Sends the session's log to the host meanwhile, and translates its exceptions.
+  void WithHost(Host& host, const std::function<void()>& work) {
+    host_ = &host;
+    const std::unique_ptr<Session, void (*)(Session*)> release(
+        this, [](Session* self) { self->host_ = nullptr; });
+    try {
+      work();
+    } catch (const Ort::Exception& error) {
+      throw Classify(error.GetOrtErrorCode(), error.what());
+    }
+  }
+
+  static void Log(void* self, OrtLoggingLevel severity, const char* /*category*/,
+                  const char* /*id*/, const char* /*location*/, const char* message) {
+    const auto level = static_cast<LogLevel>(std::min(severity, ORT_LOGGING_LEVEL_ERROR));
+    if (Host* host = static_cast<Session*>(self)->host_) host->Log(level, "onnxruntime", message);
+  }
+
+  void Create(const CompileOptions& options, Host& host) {
+    const ProfileRange range(host, "compile");
+    Ort::SessionOptions settings = MakeOptions(options);
+    Ort::ThrowOnError(Ort::GetApi().SetUserLoggingFunction(settings, Log, this));
+
+    std::vector<std::string> names;
+    for (const auto& [name, tensor] : model_.weights()) {
+      names.push_back(name);
+      weights_.push_back(ToOrt(tensor));
+    }
+    if (!names.empty()) settings.AddExternalInitializers(names, weights_);
+
+    std::optional<TemporaryFolder> folder;
+    if (host.WantsSnapshot(kOptimizedPhase))
+      settings.SetOptimizedModelFilePath((folder.emplace() / "model.onnx").c_str());
+    session_ = Ort::Session(*environment_, model_.bytes().data(), model_.bytes().size(), settings);
+    if (folder)
+      host.Snapshot(kOptimizedPhase,
+                    Model::FromBytes(ReadFile(*folder / "model.onnx"), model_.weights()).graph());
+  }
+
+  std::shared_ptr<Ort::Env> environment_;
+  Model model_;
+  std::atomic<Host*> host_ = nullptr;
+  std::vector<Ort::Value> weights_;
+  Ort::Session session_{nullptr};
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> CreateSession(std::shared_ptr<Ort::Env> environment, const Model& model,
+                                          const CompileOptions& options, Host& host) {
+  return std::make_unique<Session>(std::move(environment), model, options, host);
+}
+
+}  // namespace assay::ort

@@ -1,0 +1,83 @@
+#include "assay/backends/onnxruntime/values.h"
+
+#include <cstring>
+
+#include "assay/base/error.h"
+
+namespace assay::ort {
+namespace {
+
+// The numbers are ONNX's up to float4e2m1. ONNX Runtime lacks the next, so the later ones differ.
+ONNXTensorElementDataType ToOrtType(DType dtype) {
+  if (dtype == DType::kFloat8E8M0) throw Unsupported("the element type ", dtype);
+  if (dtype == DType::kUint2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2;
+  if (dtype == DType::kInt2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2;
+  return static_cast<ONNXTensorElementDataType>(dtype);
+}
+
+DType FromOrtType(ONNXTensorElementDataType type) {
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return DType::kUint2;
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return DType::kInt2;
+  return DTypeFromOnnx(type);
+}
+
+Ort::Value TensorToOrt(const Tensor& tensor) {
+  const ONNXTensorElementDataType type = ToOrtType(tensor.dtype());
+  const Dims& dims = tensor.dims();
+  if (tensor.dtype() != DType::kString && Bits(tensor.dtype()) >= 8 && tensor.size() > 0) {
+    return Ort::Value::CreateTensor(
+        Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault),
+        const_cast<void*>(tensor.data()), tensor.byte_size(), dims.data(), dims.size(), type);
+  }
+  Ort::Value value =
+      Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), dims.data(), dims.size(), type);
+  if (tensor.dtype() == DType::kString) {
+    size_t index = 0;
+    for (const std::string& text : tensor.elements<std::string>()) {
+      text.copy(value.GetResizedStringTensorElementBuffer(index++, text.size()), text.size());
+    }
+  } else if (tensor.size() > 0) {
+    const std::string packed = PackBits(tensor);
+    packed.copy(static_cast<char*>(value.GetTensorMutableRawData()), packed.size());
+  }
+  return value;
+}
+
+Tensor TensorFromOrt(const Ort::Value& value) {
+  const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
+  const DType dtype = FromOrtType(info.GetElementType());
+  if (Bits(dtype) < 8) return UnpackBits(dtype, info.GetShape(), value.GetTensorRawData());
+  Tensor tensor(dtype, info.GetShape());
+  if (dtype == DType::kString) {
+    size_t index = 0;
+    for (std::string& text : tensor.mutable_elements<std::string>())
+      text = value.GetStringTensorElement(index++);
+  } else if (tensor.size() > 0) {
+    std::memcpy(tensor.mutable_data(), value.GetTensorRawData(), tensor.byte_size());
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Ort::Value ToOrt(const Value& value) {
+  if (value.is_tensor()) return TensorToOrt(value.tensor());
+  if (value.sequence().empty())
+    throw Unsupported("an empty sequence as an input, which its C API cannot make");
+  std::vector<Ort::Value> items;
+  for (const Tensor& item : value.sequence()) items.push_back(TensorToOrt(item));
+  return Ort::Value::CreateSequence(items);
+}
+
+Value FromOrt(const Ort::Value& value) {
+  if (value == nullptr || !value.HasValue()) return {};
+  if (value.IsTensor()) return TensorFromOrt(value);
+  Sequence sequence;
+  for (size_t i = 0; i < value.GetCount(); ++i) {
+    sequence.push_back(
+        TensorFromOrt(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions())));
+  }
+  return sequence;
+}
+
+}  // namespace assay::ort

@@ -1,0 +1,19 @@
+// Values to and from ONNX Runtime's.
+#ifndef ASSAY_BACKENDS_ONNXRUNTIME_VALUES_H_
+#define ASSAY_BACKENDS_ONNXRUNTIME_VALUES_H_
+
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include "assay/ir/value.h"
+
+namespace assay::ort {
+
+// May view the value's elements, so the value must outlive it. Not for none.
+Ort::Value ToOrt(const Value& value);
+
+// Copies, because an output may view an input or a weight.
+Value FromOrt(const Ort::Value& value);
+
+}  // namespace assay::ort
+
+#endif  // ASSAY_BACKENDS_ONNXRUNTIME_VALUES_H_

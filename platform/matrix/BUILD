@@ -1,0 +1,44 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "matrix",
+    srcs = [
+        "case_source.cc",
+        "cell.cc",
+        "filter.cc",
+        "matrix.cc",
+    ],
+    hdrs = [
+        "case_source.h",
+        "cell.h",
+        "filter.h",
+        "matrix.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "@assay_deps//:onnx_test_data",
+    ],
+    deps = [
+        "//platform/base:error",
+        "//platform/base:options",
+    ],
+)
+
+cc_module(
+    name = "case_data",
+    srcs = ["case_data.cc"],
+    hdrs = ["case_data.h"],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/onnx:schema",
+        "//platform/onnx:value_io",
+        "@assay_deps//:json",
+    ],
+    deps = [
+        ":matrix",
+        "//platform/plugin:interfaces",
+    ],
+)

@@ -1,0 +1,174 @@
+#include "assay/matrix/case_data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/text.h"
+#include "assay/onnx/schema.h"
+#include "assay/onnx/value_io.h"
+
+namespace assay {
+namespace {
+
+// Calls `parse` on the file's contents, and puts the path before any error.
+template <typename Parse>
+auto ParseFile(const std::string& path, Parse parse) {
+  std::string contents = ReadFile(path);
+  try {
+    if (contents.starts_with("version https://git-lfs")) {
+      throw InvalidInput("this is a Git LFS pointer; run `git lfs pull` to get the file");
+    }
+    return parse(std::move(contents));
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+}
+
+Model LoadModel(const std::string& path) {
+  return ParseFile(path, [&](std::string contents) {
+    if (contents.empty()) throw InvalidInput("the file is empty");
+    Model model = path.ends_with(".onnxtxt") ? Model::FromText(contents)
+                                             : Model::FromBytes(std::move(contents));
+    Verify(model.graph());
+    if (model.graph().outputs.empty()) throw InvalidInput("the graph has no outputs to check");
+    return model;
+  });
+}
+
+std::vector<std::optional<Value>> LoadValues(const std::string& folder, const std::string& role,
+                                             const std::vector<std::string>& names,
+                                             const Graph& graph) {
+  std::vector<std::optional<Value>> values(names.size());
+  for (const Numbered& file : NumberedEntries(folder, role + "_", ".pb")) {
+    if (file.number >= std::ssize(names)) {
+      throw InvalidInput(file.path, ": the model has only ", Counted(std::ssize(names), role));
+    }
+    const std::string& name = names[file.number];
+    const Type type = graph.TypeOf(name);
+    values[file.number] = ParseFile(file.path, [&](const std::string& bytes) {
+      Value value = ParseValue(bytes, type);
+      if (role == "input" && !Conforms(value, type)) {
+        throw InvalidInput("it holds ", TypeOf(value), ", but input '", name, "' is ", type);
+      }
+      return value;
+    });
+  }
+  return values;
+}
+
+DataSet LoadDataSet(const std::string& folder, const Graph& graph) {
+  DataSet set{std::filesystem::path(folder).filename(),
+              LoadValues(folder, "input", graph.inputs, graph)};
+  const std::vector<std::optional<Value>> outputs =
+      LoadValues(folder, "output", graph.outputs, graph);
+  if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return set;
+
+  // Stored outputs mean nothing for faked inputs, and passing over them could hide a wrong result.
+  const auto require_all = [&](const std::vector<std::optional<Value>>& values, const char* role) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!values[i])
+        throw InvalidInput(folder, ": it stores outputs, but lacks ", role, "_", i, ".pb");
+    }
+  };
+  require_all(set.inputs, "input");
+  require_all(outputs, "output");
+  set.outputs.emplace();
+  for (const std::optional<Value>& output : outputs) set.outputs->push_back(*output);
+  return set;
+}
+
+double CheckedBound(std::optional<double> bound, std::string_view key) {
+  if (!bound || !std::isfinite(*bound) || *bound < 0)
+    throw InvalidInput(key, " must be a number, 0 or more");
+  return *bound;
+}
+
+std::optional<Tolerance> ParseDataJson(const std::string& text) {
+  const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!json.is_object()) throw InvalidInput("not a JSON object");
+  if (!json.contains("rtol") && !json.contains("atol")) return std::nullopt;
+  const auto bound = [&](const char* key, double fallback) {
+    if (!json.contains(key)) return fallback;
+    return CheckedBound(
+        json[key].is_number() ? std::optional(json[key].get<double>()) : std::nullopt, key);
+  };
+  return Tolerance{bound("rtol", Tolerance().rtol), bound("atol", Tolerance().atol)};
+}
+
+// ONNX Runtime's: a "key: value" on each line.
+std::optional<Tolerance> ParseConfigTxt(const std::string& text) {
+  std::optional<Tolerance> tolerance;
+  for (const std::string& line : Split(text, '\n')) {
+    const std::vector<std::string> parts = Split(line, ':');
+    const std::string key = parts.size() == 2 ? OneLine(parts[0]) : "";
+    const bool relative = key == "relative_per_sample_tolerance";
+    if (!relative && key != "per_sample_tolerance") continue;
+    if (!tolerance) tolerance.emplace();
+    (relative ? tolerance->rtol : tolerance->atol) =
+        CheckedBound(ParseNumber<double>(OneLine(parts[1])), key);
+  }
+  return tolerance;
+}
+
+std::optional<Tolerance> LoadTolerance(const std::string& folder) {
+  std::error_code ignored;
+  if (std::filesystem::exists(folder + "/data.json", ignored)) {
+    if (const auto tolerance = ParseFile(folder + "/data.json", ParseDataJson)) return tolerance;
+  }
+  if (!std::filesystem::exists(folder + "/config.txt", ignored)) return std::nullopt;
+  return ParseFile(folder + "/config.txt", ParseConfigTxt);
+}
+
+void SaveValue(const Graph& graph, const std::string& name, const Value& value,
+               const std::string& path) {
+  WriteFile(path, SerializeValue(value, name, graph.TypeOf(name)));
+}
+
+}  // namespace
+
+CaseData LoadCase(const CaseSource& source) {
+  CaseData data{LoadModel(source.model_path)};
+  const Graph& graph = data.model.graph();
+  if (!source.folder.empty()) {
+    for (const Numbered& set : NumberedEntries(source.folder, kDataSetPrefix, "")) {
+      data.data_sets.push_back(LoadDataSet(set.path, graph));
+    }
+    data.tolerance = LoadTolerance(source.folder);
+  }
+  if (data.data_sets.empty()) {
+    data.data_sets.push_back(
+        {StrCat(kDataSetPrefix, 0), std::vector<std::optional<Value>>(graph.inputs.size())});
+  }
+  return data;
+}
+
+void SaveCase(const CaseData& data, const std::string& folder) {
+  const Graph& graph = data.model.graph();
+  WriteFile(folder + "/model.onnx", data.model.SelfContainedBytes());
+  if (data.tolerance) {
+    const nlohmann::json json = {{"rtol", data.tolerance->rtol}, {"atol", data.tolerance->atol}};
+    WriteFile(folder + "/data.json", json.dump() + "\n");
+  }
+  for (const DataSet& set : data.data_sets) {
+    const std::string prefix = StrCat(folder, "/", set.name, "/");
+    for (size_t i = 0; i < set.inputs.size(); ++i) {
+      if (set.inputs[i])
+        SaveValue(graph, graph.inputs[i], *set.inputs[i], StrCat(prefix, "input_", i, ".pb"));
+    }
+    if (set.outputs) SaveOutputs(graph, *set.outputs, prefix + "output_");
+  }
+}
+
+void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    SaveValue(graph, i < graph.outputs.size() ? graph.outputs[i] : "", values[i],
+              StrCat(prefix, i, ".pb"));
+  }
+}
+
+}  // namespace assay

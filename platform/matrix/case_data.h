@@ -1,0 +1,41 @@
+// A case in memory, and as a folder in ONNX's backend-test layout.
+#ifndef ASSAY_MATRIX_CASE_DATA_H_
+#define ASSAY_MATRIX_CASE_DATA_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/case_source.h"
+#include "assay/plugin/components.h"
+
+namespace assay {
+
+struct DataSet {
+  // "test_data_set_0".
+  std::string name;
+  // One for each input of the graph. Those that are not stored are absent.
+  std::vector<std::optional<Value>> inputs;
+  // All of them, or nothing.
+  std::optional<std::vector<Value>> outputs;
+};
+
+struct CaseData {
+  Model model;
+  // At least one, which may store nothing.
+  std::vector<DataSet> data_sets;
+  // From data.json or config.txt.
+  std::optional<Tolerance> tolerance;
+};
+
+// Throws one line that names the file and the cause. The model is verified, and the inputs fit it.
+CaseData LoadCase(const CaseSource& source);
+
+void SaveCase(const CaseData& data, const std::string& folder);
+
+// Writes "<prefix>K.pb" for each output K.
+void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix);
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_CASE_DATA_H_

@@ -1,0 +1,43 @@
+// Finds the cases that the command line names.
+#ifndef ASSAY_MATRIX_CASE_SOURCE_H_
+#define ASSAY_MATRIX_CASE_SOURCE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace assay {
+
+struct CaseSource {
+  // Unique in the run.
+  std::string name;
+  // Absolute, like the others.
+  std::string model_path;
+  // Holds test_data_set_N folders, if any. Empty for a loose model.
+  std::string folder;
+  // A CASE argument under which it has this same name. Empty if that takes all of the run's.
+  std::string argument;
+  // Stands in for its running time.
+  uint64_t bytes = 0;
+};
+
+// `arguments` are folders, models and built-in suites. The cases come in the arguments' order and
+// then by path, each once. Throws if an argument names nothing, but reads no model.
+std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments);
+
+// The argument as it would work from any folder.
+std::string AbsoluteArgument(const std::string& argument);
+
+// The numbered entries of a folder, "<prefix>N<suffix>", as paths in the order of N.
+struct Numbered {
+  int64_t number;
+  std::string path;
+};
+std::vector<Numbered> NumberedEntries(const std::string& folder, std::string_view prefix,
+                                      std::string_view suffix);
+
+inline constexpr std::string_view kDataSetPrefix = "test_data_set_";
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_CASE_SOURCE_H_

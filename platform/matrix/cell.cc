@@ -1,0 +1,46 @@
+#include "assay/matrix/cell.h"
+
+#include <algorithm>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+
+namespace assay {
+
+std::vector<ComponentSpec> ParseComponents(std::string_view text) {
+  std::vector<ComponentSpec> specs;
+  for (const std::string& item : Split(text, ',')) {
+    const std::vector<std::string> parts = Split(item, ':');
+    if (parts.empty() || parts[0].empty()) throw InvalidInput("'", text, "' has an empty name");
+    ComponentSpec& spec = specs.emplace_back(ComponentSpec{parts[0]});
+    for (size_t i = 1; i < parts.size(); ++i) {
+      const size_t equals = parts[i].find('=');
+      if (equals == std::string::npos) {
+        throw InvalidInput("option '", parts[i], "' of ", spec.name, " is not key=value");
+      }
+      spec.options.values[parts[i].substr(0, equals)] = parts[i].substr(equals + 1);
+    }
+  }
+  return specs;
+}
+
+std::string ToString(const ComponentSpec& spec) {
+  std::string text = spec.name;
+  for (const auto& [key, value] : spec.options.values) text += StrCat(":", key, "=", value);
+  return text;
+}
+
+std::string CellNamePart(std::string_view text) {
+  std::string part = Printable(text);
+  const auto reserved = [](char c) {
+    return std::string_view("-:*?\n\t").find(c) != std::string_view::npos;
+  };
+  std::ranges::replace_if(part, reserved, '_');
+  return part;
+}
+
+std::string CellName(std::string_view case_name, const Mode& mode) {
+  return StrCat(CellNamePart(case_name), "__", CellNamePart(mode.backend.name), "_O", mode.level);
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "totals",
+    srcs = ["totals.cc"],
+    hdrs = ["totals.h"],
+    deps = ["//platform/run:job"],
+)
+
+cc_module(
+    name = "output_folder",
+    srcs = [
+        "formats.cc",
+        "junit.cc",
+        "output_folder.cc",
+    ],
+    hdrs = [
+        "formats.h",
+        "junit.h",
+        "output_folder.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "@assay_deps//:json",
+    ],
+    deps = [
+        ":totals",
+        "//platform/base:files",
+        "//platform/base:stopwatch",
+        "//platform/matrix",
+        "//platform/run:catalog",
+    ],
+)
+
+cc_module(
+    name = "terminal",
+    srcs = ["terminal.cc"],
+    hdrs = ["terminal.h"],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/base:text",
+    ],
+    deps = [
+        ":totals",
+        "//platform/base:stopwatch",
+    ],
+)

@@ -1,0 +1,186 @@
+#include "assay/report/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "assay/base/files.h"
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+
+namespace assay {
+namespace {
+
+constexpr char kEraseLine[] = "\r\x1b[K";
+constexpr char kBold[] = "1";
+constexpr char kDim[] = "2";
+constexpr char kRed[] = "1;31";
+constexpr char kGreen[] = "32";
+constexpr char kYellow[] = "33";
+
+std::string_view Variable(const char* name) {
+  const char* text = std::getenv(name);
+  return text ? text : "";
+}
+
+bool OnTerminal() { return isatty(STDOUT_FILENO) && Variable("TERM") != "dumb"; }
+
+int Columns() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+// The results are on disk, so a reader that has gone away is no reason to stop.
+void Print(const std::string& text) { std::ignore = WriteAll(STDOUT_FILENO, text); }
+
+const char* ColourOf(Status status) {
+  if (status == Status::kPass) return kGreen;
+  return FailsTheRun(status) ? kRed : kYellow;
+}
+
+std::string Repeat(std::string_view text, int64_t times) {
+  std::string repeated;
+  for (int64_t i = 0; i < times; ++i) repeated += text;
+  return repeated;
+}
+
+std::string Spaces(size_t width, const std::string& text) {
+  return Repeat(" ", width - std::ssize(text));
+}
+
+std::string Duration(double seconds) {
+  if (seconds < 60) return Fixed(seconds, seconds < 1 ? 2 : 1) + " s";
+  const auto whole = static_cast<int64_t>(seconds);
+  return StrCat(whole / 60, " min ", whole % 60, " s");
+}
+
+}  // namespace
+
+Terminal::Terminal(const Setup& setup)
+    : setup_(setup),
+      colour_(OnTerminal() && Variable("NO_COLOR").empty()),
+      bar_shown_(OnTerminal() && setup.live) {
+  if (!bar_shown_) return;
+  ticker_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    while (bar_shown_) {
+      Print(kEraseLine + Bar());
+      stopping_.wait_for(lock, std::chrono::milliseconds(100));
+    }
+    Print(kEraseLine);
+  });
+}
+
+Terminal::~Terminal() { StopBar(); }
+
+void Terminal::StopBar() {
+  if (!ticker_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    bar_shown_ = false;
+  }
+  stopping_.notify_one();
+  ticker_.join();
+}
+
+std::string Terminal::Paint(const char* colour, const std::string& text) const {
+  return colour_ ? StrCat("\x1b[", colour, "m", text, "\x1b[0m") : text;
+}
+
+std::string Terminal::Bar() const {
+  const Counts& counts = totals_.all;
+  const std::string total = StrCat(setup_.cells);
+  const std::string done = StrCat(counts.cells());
+  const std::string progress = StrCat(" ", Spaces(total.size(), done), done, "/", total, "  ");
+  const std::string passed = StrCat(counts.Of(Status::kPass), " passed");
+  const std::string failed = StrCat(counts.failed(), " failed");
+  const std::string time = "  " + Duration(stopwatch_.seconds());
+  // A line that wrapped could not be erased.
+  const int64_t room = Columns() - 1 - std::ssize(progress + passed + ", " + failed + time);
+  if (room < 0) return StrCat(done, "/", total).substr(0, Columns() - 1);
+  const int64_t width = std::min<int64_t>(room, 36);
+  const int64_t filled = width * counts.cells() / std::max<int64_t>(setup_.cells, 1);
+  return StrCat(Paint(counts.failed() > 0 ? kRed : kGreen, Repeat("━", filled)),
+                Paint(kDim, Repeat("─", width - filled)), progress, passed, ", ",
+                counts.failed() > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
+}
+
+std::string Terminal::Line(const Result& result) const {
+  const std::string status = ToString(result.status);
+  const bool failed = FailsTheRun(result.status);
+  std::string line = StrCat(Paint(ColourOf(result.status), status), Spaces(8, status + " "), " ",
+                            failed ? Paint(kBold, result.cell.name) : result.cell.name);
+  const std::string message = Printable(result.message);
+  if (message.empty()) return line + "\n";
+  if (!failed || message.find('\n') == std::string::npos)
+    return StrCat(line, ": ", OneLine(message), "\n");
+  for (const std::string& part : Split(message, '\n')) line += "\n        " + part;
+  return line + "\n";
+}
+
+void Terminal::Add(const Result& result) {
+  const std::lock_guard lock(mutex_);
+  totals_.Add(result);
+  if (!bar_shown_) {
+    Print(Line(result));
+  } else if (setup_.every_cell || FailsTheRun(result.status)) {
+    Print(kEraseLine + Line(result) + Bar());
+  }
+}
+
+std::string Terminal::Table() const {
+  size_t name_width = std::string_view("backend").size();
+  for (const auto& [mode, counts] : totals_.by_mode)
+    name_width = std::max(name_width, mode.first.size());
+  const auto right = [](const std::string& text, size_t width) {
+    return "  " + Spaces(width, text);
+  };
+  const auto column = [&](Status status) {
+    return std::max(ToString(status).size(), StrCat(totals_.all.Of(status)).size());
+  };
+  std::vector<Status> shown;
+  for (const Status status : kAllStatuses) {
+    if (status == Status::kPass || status == Status::kFail || totals_.all.Of(status) > 0)
+      shown.push_back(status);
+  }
+  constexpr size_t kTimeWidth = 11;
+
+  std::string head = StrCat("backend", Spaces(name_width, "backend"), "  level");
+  for (const Status status : shown) head += StrCat(right(ToString(status), column(status)), status);
+  std::string table = Paint(kBold, StrCat(head, right("time", kTimeWidth), "time")) + "\n";
+  for (const auto& [mode, counts] : totals_.by_mode) {
+    const std::string level = StrCat("O", mode.second);
+    table += StrCat(mode.first, Spaces(name_width, mode.first), "  ", level, Spaces(5, level));
+    for (const Status status : shown) {
+      const std::string count = StrCat(counts.Of(status));
+      table += right(count, column(status)) +
+               Paint(counts.Of(status) > 0 ? ColourOf(status) : kDim, count);
+    }
+    table += StrCat(right(Duration(counts.seconds), kTimeWidth), Duration(counts.seconds), "\n");
+  }
+  return table;
+}
+
+void Terminal::Finish(const std::string& output_folder) {
+  StopBar();
+  const Counts& counts = totals_.all;
+  const int64_t passed = counts.Of(Status::kPass);
+  std::string summary = StrCat(passed, " passed, ", counts.failed(), " failed");
+  if (counts.failed() > 0 || passed > 0)
+    summary = Paint(counts.failed() > 0 ? kRed : kGreen, summary);
+  for (const auto& [status, count] : counts.by_status) {
+    if (status != Status::kPass && !FailsTheRun(status))
+      summary += StrCat(", ", count, " ", status);
+  }
+  if (counts.cells() < setup_.cells)
+    summary += StrCat(", ", setup_.cells - counts.cells(), " not run");
+  Print(StrCat("\n", counts.cells() > 0 ? Table() + "\n" : "", summary, " in ",
+               Duration(stopwatch_.seconds()), "; results in ", Printable(output_folder), "\n"));
+}
+
+}  // namespace assay

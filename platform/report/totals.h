@@ -1,0 +1,34 @@
+// Counts of results.
+#ifndef ASSAY_REPORT_TOTALS_H_
+#define ASSAY_REPORT_TOTALS_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "assay/run/result.h"
+
+namespace assay {
+
+struct Counts {
+  std::map<Status, int64_t> by_status;
+  double seconds = 0;
+
+  void Add(const Result& result);
+  int64_t Of(Status status) const;
+  int64_t cells() const;
+  int64_t failed() const;
+};
+
+struct Totals {
+  Counts all;
+  // By backend and level.
+  std::map<std::pair<std::string, int>, Counts> by_mode;
+
+  void Add(const Result& result);
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_REPORT_TOTALS_H_

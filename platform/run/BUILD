@@ -1,0 +1,60 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "job",
+    srcs = [
+        "failure.cc",
+        "job.cc",
+        "result.cc",
+    ],
+    hdrs = [
+        "failure.h",
+        "job.h",
+        "result.h",
+    ],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:text",
+    ],
+    deps = ["//platform/matrix"],
+)
+
+cc_module(
+    name = "catalog",
+    srcs = ["catalog.cc"],
+    hdrs = ["catalog.h"],
+    deps = [
+        ":job",
+        "//platform/plugin:registry",
+    ],
+)
+
+cc_module(
+    name = "case_runner",
+    srcs = [
+        "case_runner.cc",
+        "cell_runner.cc",
+        "prepared_case.cc",
+    ],
+    hdrs = [
+        "case_runner.h",
+        "cell_runner.h",
+        "prepared_case.h",
+    ],
+    implementation_deps = [
+        "//platform/base:random",
+        "//platform/base:stopwatch",
+        "//platform/base:text",
+        "//platform/host:binding",
+        "//platform/matrix:case_data",
+        "//platform/onnx:inference",
+        "//platform/onnx:value_io",
+    ],
+    deps = [
+        ":job",
+        "//platform/plugin:registry",
+    ],
+)

@@ -1,0 +1,171 @@
+#include "assay/run/cell_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/stopwatch.h"
+#include "assay/host/binding.h"
+
+namespace assay {
+namespace {
+
+// Adds the time until the end of its scope, even if that comes by an exception.
+class Timed {
+ public:
+  explicit Timed(double& total) : total_(total) {}
+  ~Timed() { total_ += stopwatch_.seconds(); }
+
+ private:
+  double& total_;
+  Stopwatch stopwatch_;
+};
+
+// The run's stubs, each on top of the one before.
+class StubStack {
+ public:
+  explicit StubStack(Host& base) : base_(base) {}
+  ~StubStack() {
+    while (!stubs_.empty()) stubs_.pop_back();
+  }
+
+  void Push(const ComponentSpec& spec, Registry& registry) {
+    try {
+      stubs_.emplace_back(spec.name, registry.GetStub(spec.name)(top(), spec.options));
+    } catch (const Error& error) {
+      throw error.In("stub ", spec.name);
+    }
+  }
+
+  Host& top() { return stubs_.empty() ? base_ : *stubs_.back().second; }
+
+  void Finish(Attachments& attachments) {
+    for (; !stubs_.empty(); stubs_.pop_back()) {
+      try {
+        attachments.merge(stubs_.back().second->Finish());
+      } catch (const Error& error) {
+        throw error.In("stub ", stubs_.back().first);
+      }
+    }
+  }
+
+ private:
+  Host& base_;
+  std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
+};
+
+// Compiles once, and runs every data set. Returns what the backend threw, if anything.
+std::optional<Error> Execute(const PreparedCase& prepared, const Mode& mode,
+                             const RunContext& context, Host& host, CellRun& run) {
+  const ScopedHost binding(host);
+  try {
+    context.listener.OnPhase(Phase::kCompile);
+    const std::shared_ptr<Backend> backend = context.registry.GetBackend(mode.backend.name);
+    std::unique_ptr<Executable> executable;
+    {
+      const Timed timed(run.compile_seconds);
+      const CompileOptions options{.level = mode.level,
+                                   .threads = context.settings.threads,
+                                   .options = mode.backend.options};
+      executable = backend->Compile(prepared.model, options, host);
+    }
+    for (const DataSet& set : prepared.data.data_sets) {
+      const std::vector<Value> inputs = CloneInputs(set);
+      if (!run.actual.empty()) context.listener.OnPhase(Phase::kCompile);
+      {
+        const Timed timed(run.compile_seconds);
+        executable->Prepare(inputs, host);
+      }
+      context.listener.OnPhase(Phase::kRun);
+      const Timed timed(run.run_seconds);
+      run.actual.push_back(executable->Run(inputs, host));
+    }
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Mode& mode,
+                       const RunContext& context) {
+  if (error.kind() != ErrorKind::kUnsupported) return {Status::kError, error.what()};
+  // An optimisation that makes a supported graph unsupported is a bug.
+  const std::vector<int> levels = context.registry.GetBackend(mode.backend.name)->Levels();
+  if (!levels.empty() && mode.level != levels.front()) {
+    CellRun lowest;
+    const std::optional<Error> refusal =
+        Execute(prepared, {mode.backend, levels.front()}, context, context.host, lowest);
+    if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
+      return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ",
+                                     levels.front(), ": ", error.what())};
+    }
+  }
+  return {Status::kUnsupported, error.what()};
+}
+
+Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellRun& run) {
+  const DataSet& set = prepared.data.data_sets[set_index];
+  Evidence evidence{.model = prepared.data.model,
+                    .actual = run.actual[set_index],
+                    .expected = set.outputs ? set.outputs : prepared.oracle_outputs[set_index],
+                    .from_oracle = !set.outputs,
+                    .tolerance = prepared.data.tolerance,
+                    .attachments = run.attachments};
+  for (const std::optional<Value>& input : set.inputs) evidence.inputs.push_back(*input);
+  return evidence;
+}
+
+// The first failure, or else the first doubt.
+Outcome Judge(const PreparedCase& prepared, const CellRun& run, const RunContext& context) {
+  context.listener.OnPhase(Phase::kCheck);
+  Outcome outcome{Status::kPass};
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const Evidence evidence = EvidenceFor(prepared, i, run);
+    const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
+    for (const ComponentSpec& checker : context.settings.checkers) {
+      try {
+        const Verdict verdict =
+            context.registry.GetChecker(checker.name)(evidence, checker.options);
+        if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
+        if (verdict.kind == Verdict::kInconclusive && outcome.status == Status::kPass) {
+          const std::string cause = evidence.expected ? "" : ": " + prepared.no_oracle;
+          outcome = {Status::kInconclusive, where + verdict.message + cause};
+        }
+      } catch (const Error& error) {
+        throw error.In("checker ", checker.name);
+      }
+    }
+  }
+  return outcome;
+}
+
+bool IsJudgedByItself(const PreparedCase& prepared, const Mode& mode, const RunSettings& settings) {
+  if (mode.backend.name != settings.oracle.name || mode.level != 0 || !settings.passes.empty())
+    return false;
+  return std::ranges::any_of(prepared.oracle_outputs,
+                             [](const auto& outputs) { return outputs.has_value(); });
+}
+
+}  // namespace
+
+CellRun RunCell(const PreparedCase& prepared, const Mode& mode, const RunContext& context) {
+  CellRun run;
+  try {
+    StubStack stubs(context.host);
+    context.listener.OnPhase(Phase::kCompile);
+    for (const ComponentSpec& stub : context.settings.stubs) stubs.Push(stub, context.registry);
+    const std::optional<Error> failure = Execute(prepared, mode, context, stubs.top(), run);
+    stubs.Finish(run.attachments);
+    run.outcome =
+        failure ? ExplainFailure(*failure, prepared, mode, context) : Judge(prepared, run, context);
+    if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, mode, context.settings)) {
+      run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
+    }
+  } catch (const std::exception&) {
+    run.outcome = {Status::kError, CurrentError().what()};
+  }
+  return run;
+}
+
+}  // namespace assay

@@ -1,0 +1,25 @@
+// Tells the user how to get back to a failure.
+#ifndef ASSAY_RUN_FAILURE_H_
+#define ASSAY_RUN_FAILURE_H_
+
+#include <map>
+#include <string>
+
+#include "assay/run/job.h"
+#include "assay/run/result.h"
+
+namespace assay {
+
+inline constexpr char kFailuresFolder[] = "failures";
+
+// The one shell command that runs just this cell again.
+std::string RerunCommand(const RunSettings& settings, const CaseSource& source, const Cell& cell);
+
+// Ends the message with that command, and starts the cell's folder below failures/ with both and
+// with the attachments. If the folder cannot be written, the message says so.
+void RecordFailure(const RunSettings& settings, const CaseSource& source,
+                   const std::map<std::string, std::string>& attachments, Result& result);
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_FAILURE_H_

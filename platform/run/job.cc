@@ -1,0 +1,12 @@
+#include "assay/run/job.h"
+
+namespace assay {
+
+std::string ToString(Phase phase) {
+  constexpr const char* kNames[] = {"loading the case", "faking inputs",     "running the oracle",
+                                    "applying passes",  "compiling",         "running",
+                                    "checking",         "saving the failure"};
+  return kNames[static_cast<int>(phase)];
+}
+
+}  // namespace assay

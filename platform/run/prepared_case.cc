@@ -1,0 +1,144 @@
+#include "assay/run/prepared_case.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/onnx/inference.h"
+#include "assay/onnx/value_io.h"
+
+namespace assay {
+namespace {
+
+void FakeInputs(const std::string& case_name, DataSet& set, PreparedCase& prepared,
+                const RunContext& context) {
+  const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
+  if (missing == 0) return;
+  context.listener.OnPhase(Phase::kFake);
+  const ComponentSpec& faker = context.settings.faker;
+  const uint64_t seed = DeriveSeed(DeriveSeed(context.settings.seed, case_name), set.name);
+  const std::vector<Value> faked =
+      context.registry.GetFaker(faker.name)({prepared.data.model, set.inputs, seed}, faker.options);
+  if (std::ssize(faked) != missing)
+    throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
+
+  const Graph& graph = prepared.data.model.graph();
+  uint64_t hash = DeriveSeed(0, prepared.faked_inputs);
+  for (size_t i = 0, next = 0; i < set.inputs.size(); ++i) {
+    if (set.inputs[i]) continue;
+    const Value& value = faked[next++];
+    const Type type = graph.TypeOf(graph.inputs[i]);
+    if (!Conforms(value, type)) {
+      throw InternalError("it gave ", TypeOf(value), " for '", graph.inputs[i], "', which is ",
+                          type);
+    }
+    set.inputs[i] = value;
+    hash = DeriveSeed(hash, SerializeValue(value, graph.inputs[i], type));
+  }
+  prepared.faked_inputs = StrCat(hash);
+}
+
+std::unique_ptr<Executable> CompileOnOracle(const Model& model, const RunContext& context) {
+  const ComponentSpec& oracle = context.settings.oracle;
+  const std::shared_ptr<Backend> backend = context.registry.GetBackend(oracle.name);
+  const std::vector<int> levels = backend->Levels();
+  const CompileOptions options{.level = levels.empty() ? 0 : levels.front(),
+                               .threads = context.settings.threads,
+                               .options = oracle.options};
+  return backend->Compile(model, options, context.host);
+}
+
+// The oracle refused the model or its inputs. Says which of them is at fault.
+Outcome ExplainRefusal(const CaseJob& job, const PreparedCase& prepared, const Error& refusal,
+                       Host& host) {
+  try {
+    Graph graph = prepared.data.model.graph();
+    InferTypes(graph, host);
+  } catch (const Error& error) {
+    return {Status::kError, StrCat(job.source.model_path, ": ", OneLine(error.what()))};
+  }
+  if (prepared.faked_inputs.empty()) {
+    return {Status::kError,
+            StrCat(job.source.model_path, ": not valid for its inputs: ", OneLine(refusal.what()))};
+  }
+  return {Status::kInconclusive, StrCat("the faked inputs do not suit this model, so store some: ",
+                                        OneLine(refusal.what()))};
+}
+
+void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& context) {
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  prepared.oracle_outputs.resize(sets.size());
+  if (std::ranges::all_of(sets, [](const DataSet& set) { return set.outputs.has_value(); })) return;
+  const std::string oracle = StrCat("the oracle, ", context.settings.oracle.name, ", ");
+  if (!job.oracle_failure.empty()) {
+    prepared.no_oracle = oracle + job.oracle_failure;
+    return;
+  }
+  context.listener.OnPhase(Phase::kOracle);
+  try {
+    const std::unique_ptr<Executable> executable = CompileOnOracle(prepared.data.model, context);
+    for (size_t i = 0; i < sets.size(); ++i) {
+      if (!sets[i].outputs)
+        prepared.oracle_outputs[i] = executable->Run(CloneInputs(sets[i]), context.host);
+    }
+  } catch (const Error& error) {
+    const bool lacks = error.kind() == ErrorKind::kUnsupported;
+    prepared.no_oracle = StrCat(oracle, lacks ? "does not support it: " : "failed: ", error.what());
+    if (error.kind() == ErrorKind::kInvalidInput)
+      prepared.obstacle = ExplainRefusal(job, prepared, error, context.host);
+  }
+}
+
+Model ApplyPasses(const Model& model, const RunContext& context) {
+  context.listener.OnPhase(Phase::kPasses);
+  PassContext pass_context{.host = context.host};
+  pass_context.evaluator = [&](const Graph& graph) {
+    return CompileOnOracle(graph, context)->Run({}, context.host);
+  };
+  Graph graph = model.graph();
+  bool changed = false;
+  for (const ComponentSpec& spec : context.settings.passes) {
+    pass_context.required.insert(spec.name);
+    changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+  }
+  return changed ? Model(std::move(graph)) : model;
+}
+
+}  // namespace
+
+std::vector<Value> CloneInputs(const DataSet& set) {
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value().Clone());
+  return inputs;
+}
+
+PreparedCase PrepareCase(const CaseJob& job, const RunContext& context) {
+  context.listener.OnPhase(Phase::kLoad);
+  CaseData data = LoadCase(job.source);
+  const Model model = data.model;
+  PreparedCase prepared{std::move(data), model};
+  try {
+    for (DataSet& set : prepared.data.data_sets)
+      FakeInputs(job.source.name, set, prepared, context);
+  } catch (const Error& error) {
+    prepared.obstacle = {
+        error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,
+        StrCat("faker ", context.settings.faker.name, ": ", error.what())};
+  }
+  if (prepared.obstacle || job.cells.empty()) return prepared;
+
+  AskOracle(job, prepared, context);
+  if (prepared.obstacle || context.settings.passes.empty()) return prepared;
+  try {
+    prepared.model = ApplyPasses(model, context);
+  } catch (const Error& error) {
+    prepared.obstacle = {
+        error.kind() == ErrorKind::kUnsupported ? Status::kUnsupported : Status::kError,
+        error.what()};
+  }
+  return prepared;
+}
+
+}  // namespace assay

@@ -1,0 +1,51 @@
+// The work on a case that all of its cells share.
+#ifndef ASSAY_RUN_PREPARED_CASE_H_
+#define ASSAY_RUN_PREPARED_CASE_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/case_data.h"
+#include "assay/run/case_runner.h"
+
+namespace assay {
+
+// What every step of a case has at hand.
+struct RunContext {
+  const RunSettings& settings;
+  Registry& registry;
+  RunListener& listener;
+  Host& host;
+};
+
+// Ends a cell, or all the cells of a case, early.
+struct Outcome {
+  Status status;
+  std::string message;
+};
+
+struct PreparedCase {
+  // With every input present.
+  CaseData data;
+  // What the backends get: the case's model, after any passes.
+  Model model;
+  // By data set. Absent if the set stores its outputs, or if the oracle gave none.
+  std::vector<std::optional<std::vector<Value>>> oracle_outputs;
+  // Why the oracle gave none.
+  std::string no_oracle;
+  std::string faked_inputs;
+  // If set, no cell can run, and this is why.
+  std::optional<Outcome> obstacle;
+};
+
+// Throws if the case cannot be read.
+PreparedCase PrepareCase(const CaseJob& job, const RunContext& context);
+
+// Copies, so that a backend that writes to its inputs spoils no other cell.
+std::vector<Value> CloneInputs(const DataSet& set);
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_PREPARED_CASE_H_

@@ -1,0 +1,18 @@
+// Turns Ctrl-C, and its like, into a request to stop.
+#ifndef ASSAY_SCHED_INTERRUPT_H_
+#define ASSAY_SCHED_INTERRUPT_H_
+
+namespace assay {
+
+// From now on, SIGINT, SIGTERM and SIGHUP only set InterruptSignal().
+void CatchInterrupts();
+
+// 0 until one has come.
+int InterruptSignal();
+
+// Ends the process the way that the signal would have, so that a calling script stops too.
+[[noreturn]] void DieOfInterrupt();
+
+}  // namespace assay
+
+#endif  // ASSAY_SCHED_INTERRUPT_H_

@@ -1,0 +1,188 @@
+#include "assay/sched/protocol.h"
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "assay/base/error.h"
+
+namespace assay {
+namespace {
+
+template <typename T, typename Struct>
+concept Is = std::is_same_v<std::remove_const_t<T>, Struct>;
+
+// Each struct lists its fields once, for both directions. A structured binding stops compiling
+// when a field is added, so none can be forgotten.
+void Fields(auto& io, Is<Options> auto& x) {
+  auto& [values] = x;
+  io(values);
+}
+void Fields(auto& io, Is<ComponentSpec> auto& x) {
+  auto& [name, options] = x;
+  io(name, options);
+}
+void Fields(auto& io, Is<Mode> auto& x) {
+  auto& [backend, level] = x;
+  io(backend, level);
+}
+void Fields(auto& io, Is<Cell> auto& x) {
+  auto& [name, mode] = x;
+  io(name, mode);
+}
+void Fields(auto& io, Is<CaseSource> auto& x) {
+  auto& [name, model_path, folder, argument, bytes] = x;
+  io(name, model_path, folder, argument, bytes);
+}
+void Fields(auto& io, Is<RunSettings> auto& x) {
+  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, threads, out, program,
+         cases, flags] = x;
+  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, threads, out, program, cases,
+     flags);
+}
+void Fields(auto& io, Is<CaseJob> auto& x) {
+  auto& [source, cells, oracle_failure, unsaved_failure] = x;
+  io(source, cells, oracle_failure, unsaved_failure);
+}
+void Fields(auto& io, Is<Result> auto& x) {
+  auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder] = x;
+  io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder);
+}
+void Fields(auto& io, Is<CatalogRequest> auto& x) {
+  auto& [everything, backends] = x;
+  io(everything, backends);
+}
+void Fields(auto& io, Is<OptionInfo> auto& x) {
+  auto& [name, summary] = x;
+  io(name, summary);
+}
+void Fields(auto& io, Is<Info> auto& x) {
+  auto& [name, summary, version, options] = x;
+  io(name, summary, version, options);
+}
+void Fields(auto& io, Is<Device> auto& x) {
+  auto& [name, capacity, simulated] = x;
+  io(name, capacity, simulated);
+}
+void Fields(auto& io, Is<CatalogEntry> auto& x) {
+  auto& [listing, levels, devices, problem] = x;
+  auto& [kind, info, origin] = listing;
+  io(kind, info, origin, levels, devices, problem);
+}
+void Fields(auto& io, Is<Refusal> auto& x) { io(x.reason); }
+void Fields(auto& /*io*/, Is<Done> auto& /*x*/) {}
+
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+class Writer {
+ public:
+  void operator()(const auto&... fields) { (Write(fields), ...); }
+
+  std::string bytes;
+
+ private:
+  void Write(const std::string& text) {
+    Write(text.size());
+    bytes += text;
+  }
+  void Write(const std::map<std::string, std::string>& pairs) {
+    Write(pairs.size());
+    for (const auto& [key, value] : pairs) (*this)(key, value);
+  }
+  template <typename T>
+  void Write(const std::vector<T>& items) {
+    Write(items.size());
+    for (const T& item : items) Write(item);
+  }
+  template <typename T>
+  void Write(const T& field) {
+    if constexpr (Scalar<T>) {
+      bytes.append(reinterpret_cast<const char*>(&field), sizeof(field));
+    } else {
+      Fields(*this, field);
+    }
+  }
+};
+
+// The largest value of each type that has fewer values than bit patterns.
+int Largest(bool /*tag*/) { return 1; }
+int Largest(Phase /*tag*/) { return static_cast<int>(Phase::kSave); }
+int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
+int Largest(Kind /*tag*/) { return std::size(kAllKinds); }
+
+// A plugin can write anything to the channel, so nothing is taken on trust.
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  void operator()(auto&... fields) { (Read(fields), ...); }
+
+  template <typename T>
+  T Next() {
+    T field{};
+    Read(field);
+    return field;
+  }
+
+  static void Require(bool condition) {
+    if (!condition) throw InvalidInput("a garbled message");
+  }
+  bool finished() const { return rest_.empty(); }
+
+ private:
+  std::string_view Take(size_t size) {
+    Require(size <= rest_.size());
+    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
+  }
+
+  void Read(std::string& text) { text = Take(Next<size_t>()); }
+  void Read(std::map<std::string, std::string>& pairs) {
+    for (auto count = Next<size_t>(); count > 0; --count) Read(pairs[Next<std::string>()]);
+  }
+  template <typename T>
+  void Read(std::vector<T>& items) {
+    for (auto count = Next<size_t>(); count > 0; --count) Read(items.emplace_back());
+  }
+  template <typename T>
+  void Read(T& field) {
+    if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
+      int number = 0;
+      std::memcpy(&number, Take(sizeof(T)).data(), sizeof(T));
+      Require(number >= (std::is_same_v<T, Kind> ? 1 : 0) && number <= Largest(T()));
+      field = static_cast<T>(number);
+    } else if constexpr (Scalar<T>) {
+      std::memcpy(&field, Take(sizeof(T)).data(), sizeof(T));
+    } else {
+      Fields(*this, field);
+    }
+  }
+
+  std::string_view rest_;
+};
+
+template <size_t kIndex = 0>
+Message ReadAlternative(Reader& reader, size_t index) {
+  if constexpr (kIndex + 1 < std::variant_size_v<Message>) {
+    if (index != kIndex) return ReadAlternative<kIndex + 1>(reader, index);
+  }
+  Reader::Require(index == kIndex);
+  return reader.Next<std::variant_alternative_t<kIndex, Message>>();
+}
+
+}  // namespace
+
+std::string Encode(const Message& message) {
+  Writer writer;
+  std::visit([&](const auto& content) { writer(message.index(), content); }, message);
+  return std::move(writer.bytes);
+}
+
+Message Decode(std::string_view bytes) {
+  Reader reader(bytes);
+  Message message = ReadAlternative(reader, reader.Next<size_t>());
+  Reader::Require(reader.finished());
+  return message;
+}
+
+}  // namespace assay

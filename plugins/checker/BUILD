@@ -1,0 +1,29 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "values",
+    srcs = [
+        "compare.cc",
+        "values.cc",
+    ],
+    hdrs = [
+        "compare.h",
+        "values.h",
+    ],
+    deps = [
+        "//platform/base:text",
+        "//platform/onnx:randomness",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_plugin(
+    name = "assay_checkers.so",
+    srcs = ["plugin.cc"],
+    deps = [
+        ":values",
+        "//platform/plugin",
+    ],
+)

@@ -1,0 +1,181 @@
+#include "assay/checker/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <vector>
+
+#include "assay/base/str_cat.h"
+#include "assay/ir/float_format.h"
+
+namespace assay {
+namespace {
+
+constexpr size_t kWorstShown = 5;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+struct Miss {
+  int64_t index;
+  double error;
+  double allowed;
+
+  double severity() const { return allowed > 0 ? error / allowed : error; }
+};
+
+// Counts misses, and keeps the worst; the first among equals.
+struct Misses {
+  int64_t count = 0;
+  std::vector<Miss> worst;
+
+  void Add(const Miss& miss) {
+    ++count;
+    worst.insert(std::ranges::upper_bound(worst, miss.severity(), std::greater(), &Miss::severity),
+                 miss);
+    if (worst.size() > kWorstShown) worst.pop_back();
+  }
+};
+
+// Each complex number as its two parts.
+Tensor Parts(const Tensor& tensor) {
+  if (!IsComplex(tensor.dtype())) return tensor;
+  Dims dims = tensor.dims();
+  dims.push_back(2);
+  const auto owner = std::make_shared<Tensor>(tensor);
+  return {tensor.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, dims,
+          std::shared_ptr<void>(owner, owner->mutable_data())};
+}
+
+Misses CompareFloats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
+  Misses misses;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    const double want = expected.GetDouble(i);
+    const double got = actual.GetDouble(i);
+    if (want == got || (std::isnan(want) && std::isnan(got))) continue;
+    if (!std::isfinite(want) || !std::isfinite(got)) {
+      misses.Add({i, kInfinity, 0});
+      continue;
+    }
+    const Miss miss{i, std::fabs(got - want), tolerance.atol + tolerance.rtol * std::fabs(want)};
+    if (!(miss.error <= miss.allowed)) misses.Add(miss);
+  }
+  return misses;
+}
+
+Misses CompareExactly(const Tensor& expected, const Tensor& actual) {
+  Misses misses;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    if (expected.dtype() == DType::kString) {
+      if (expected.elements<std::string>()[i] != actual.elements<std::string>()[i])
+        misses.Add({i, 1, 0});
+    } else if (expected.GetInt(i) != actual.GetInt(i)) {
+      misses.Add({i, std::fabs(expected.GetDouble(i) - actual.GetDouble(i)), 0});
+    }
+  }
+  return misses;
+}
+
+std::string Coordinates(int64_t index, const Dims& dims) {
+  Dims coordinates(dims.size());
+  for (size_t axis = dims.size(); axis-- > 0; index /= dims[axis])
+    coordinates[axis] = index % dims[axis];
+  return StrCat(coordinates);
+}
+
+std::string Roughly(double number) {
+  char digits[32];
+  std::snprintf(digits, sizeof(digits), "%.3g", number);
+  return digits;
+}
+
+std::string Element(const Tensor& tensor, int64_t index) {
+  constexpr size_t kLongest = 80;
+  const std::string text = ElementToString(tensor, index);
+  return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
+}
+
+std::string Table(const Misses& misses, const Tensor& expected, const Tensor& actual) {
+  std::vector<std::vector<std::string>> rows = {{"index", "expected", "actual"}};
+  if (IsFloat(expected.dtype())) rows[0].insert(rows[0].end(), {"off by", "allowed"});
+  for (const Miss& miss : misses.worst) {
+    rows.push_back({Coordinates(miss.index, expected.dims()), Element(expected, miss.index),
+                    Element(actual, miss.index), Roughly(miss.error), Roughly(miss.allowed)});
+  }
+  std::vector<std::string> lines(rows.size());
+  for (size_t column = 0; column < rows[0].size(); ++column) {
+    const size_t start = std::ranges::max(lines, {}, &std::string::size).size() + 2;
+    for (size_t row = 0; row < rows.size(); ++row) {
+      lines[row].resize(start, ' ');
+      lines[row] += rows[row][column];
+    }
+  }
+  return StrJoin(lines, "\n");
+}
+
+std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Tensor& whole_actual,
+                                          const ToleranceRule& rule) {
+  if (whole_expected.dtype() != whole_actual.dtype() ||
+      whole_expected.dims() != whole_actual.dims()) {
+    return StrCat("wrong ",
+                  whole_expected.dtype() == whole_actual.dtype() ? "shape" : "element type",
+                  ": expected ", Type::Of(whole_expected), ", actual ", Type::Of(whole_actual));
+  }
+  if (whole_expected == whole_actual) return std::nullopt;
+  const Tensor expected = Parts(whole_expected);
+  const Tensor actual = Parts(whole_actual);
+  const bool inexact = IsFloat(expected.dtype());
+  const Tolerance tolerance = inexact ? rule(expected) : Tolerance();
+  const Misses misses =
+      inexact ? CompareFloats(expected, actual, tolerance) : CompareExactly(expected, actual);
+  if (misses.count == 0) return std::nullopt;
+
+  const int64_t worst = misses.worst[0].index;
+  std::string text = StrCat(misses.count, " of ", expected.size(), " elements ",
+                            misses.count == 1 ? "is wrong," : "are wrong, the worst", " at ",
+                            Coordinates(worst, expected.dims()), ": expected ",
+                            Element(expected, worst), ", actual ", Element(actual, worst));
+  if (misses.count > 1) text += "\n" + Table(misses, expected, actual);
+  text += StrCat("\n", Type::Of(whole_expected), ", compared ");
+  if (!inexact) return text + "exactly";
+  return StrCat(text, "with rtol ", Roughly(tolerance.rtol), " and atol ", Roughly(tolerance.atol));
+}
+
+std::string Outline(const Value& value) {
+  if (value.is_sequence()) return StrCat("a sequence of ", value.sequence().size());
+  return value.is_none() ? "none" : ToString(TypeOf(value));
+}
+
+}  // namespace
+
+std::optional<std::string> FindMismatch(const Value& expected, const Value& actual,
+                                        const ToleranceRule& rule) {
+  if (expected.is_tensor() && actual.is_tensor())
+    return CompareTensors(expected.tensor(), actual.tensor(), rule);
+  if (Outline(expected) != Outline(actual))
+    return StrCat("expected ", Outline(expected), ", actual ", Outline(actual));
+  for (size_t i = 0; expected.is_sequence() && i < expected.sequence().size(); ++i) {
+    if (const auto mismatch = CompareTensors(expected.sequence()[i], actual.sequence()[i], rule)) {
+      return StrCat("item ", i, ": ", *mismatch);
+    }
+  }
+  return std::nullopt;
+}
+
+Tolerance OracleTolerance(const Tensor& expected) {
+  // The 8-bit and 4-bit floats are storage types, in which nothing is accumulated.
+  if (Bits(expected.dtype()) < 16) return {};
+  // A sum that cancels is off by the rounding of its terms, for whose size the median of the
+  // results stands in. Unlike a mean, it does not let a few huge elements excuse the others.
+  std::vector<double> sizes = expected.ToDoubles();
+  std::erase_if(sizes, [](double number) { return number == 0 || !std::isfinite(number); });
+  for (double& size : sizes) size = std::fabs(size);
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  if (!sizes.empty()) std::ranges::nth_element(sizes, middle);
+  const double typical = sizes.empty() ? 0 : *middle;
+  const double epsilon = Epsilon(expected.dtype());
+  const double steps = Bits(expected.dtype()) == 16 ? 4 : 64;
+  return {std::max(Tolerance().rtol, 4 * epsilon),
+          std::max(Tolerance().atol, steps * epsilon * typical)};
+}
+
+}  // namespace assay

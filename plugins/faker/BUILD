@@ -1,0 +1,29 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "random_inputs",
+    srcs = [
+        "input_limits.cc",
+        "random_inputs.cc",
+    ],
+    hdrs = [
+        "input_limits.h",
+        "random_inputs.h",
+    ],
+    deps = [
+        "//platform/base:random",
+        "//platform/onnx:inference",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_plugin(
+    name = "assay_fakers.so",
+    srcs = ["plugin.cc"],
+    deps = [
+        ":random_inputs",
+        "//platform/plugin",
+    ],
+)

@@ -1,0 +1,81 @@
+#include "assay/faker/input_limits.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace assay {
+namespace {
+
+constexpr std::string_view kMovers[] = {"Cast",    "Expand",    "Flatten",  "Identity",
+                                        "Reshape", "Slice",     "Squeeze",  "Split",
+                                        "Tile",    "Transpose", "Unsqueeze"};
+
+struct Port {
+  std::string_view op;
+  size_t input;
+};
+
+constexpr Port kPositive[] = {
+    {"Log", 0},          {"Sqrt", 0},           {"Pow", 0},
+    {"ReduceLogSum", 0}, {"QuantizeLinear", 1}, {"BatchNormalization", 4}};
+constexpr Port kNonzero[] = {{"Div", 1}, {"Mod", 1}, {"Reciprocal", 0}};
+
+// Only 0 is sure to be an index into an axis of unknown size.
+int64_t AxisSize(const Type& type, int64_t axis) {
+  const int64_t rank = type.shape ? std::ssize(*type.shape) : 0;
+  if (axis < -rank || axis >= rank) return 1;
+  return std::max<int64_t>((*type.shape)[axis < 0 ? axis + rank : axis].size, 1);
+}
+
+// The bound on the node's second input, if that is an index.
+std::optional<int64_t> IndexBound(const Node& node, const Graph& graph) {
+  if (!node.has_input(0)) return std::nullopt;
+  const Type data = graph.TypeOf(node.inputs[0]);
+  const std::string& op = node.op;
+  if (op == "Gather" || op == "GatherElements" || op == "Scatter" || op == "ScatterElements") {
+    return AxisSize(data, node.Get<int64_t>("axis", 0));
+  }
+  if (op == "NegativeLogLikelihoodLoss" || op == "SoftmaxCrossEntropyLoss")
+    return AxisSize(data, 1);
+  if (op == "BitShift") return std::max(Bits(data.dtype), 1);
+  if (op != "GatherND" && op != "ScatterND") return std::nullopt;
+  int64_t smallest = AxisSize(data, 0);
+  for (int64_t axis = 1; data.shape && axis < std::ssize(*data.shape); ++axis) {
+    smallest = std::min(smallest, AxisSize(data, axis));
+  }
+  return smallest;
+}
+
+}  // namespace
+
+std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
+  std::map<std::string, InputLimits> limits;
+  // For a value that holds the elements of an input: that input's limits.
+  std::map<std::string, InputLimits*> carriers;
+  for (const std::string& input : graph.inputs) carriers[input] = &limits[input];
+
+  for (const Node& node : graph.nodes) {
+    if (!node.domain.empty()) continue;
+    const auto feeding = [&](size_t input) -> InputLimits* {
+      return node.has_input(input) && carriers.contains(node.inputs[input])
+                 ? carriers.at(node.inputs[input])
+                 : nullptr;
+    };
+    for (const Port& port : kPositive) {
+      if (port.op == node.op && feeding(port.input)) feeding(port.input)->positive = true;
+    }
+    for (const Port& port : kNonzero) {
+      if (port.op == node.op && feeding(port.input)) feeding(port.input)->nonzero = true;
+    }
+    if (InputLimits* indices = feeding(1)) {
+      if (const auto bound = IndexBound(node, graph))
+        indices->below = std::min(*bound, indices->below.value_or(*bound));
+    }
+    if (feeding(0) && std::ranges::find(kMovers, node.op) != std::end(kMovers)) {
+      for (const std::string& output : node.outputs) carriers[output] = feeding(0);
+    }
+  }
+  return limits;
+}
+
+}  // namespace assay

@@ -1,0 +1,29 @@
+// What a graph's operators demand of its inputs, so that faked ones mean something.
+#ifndef ASSAY_FAKER_INPUT_LIMITS_H_
+#define ASSAY_FAKER_INPUT_LIMITS_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "assay/ir/graph.h"
+
+namespace assay {
+
+struct InputLimits {
+  // It goes into a logarithm or a root, say.
+  bool positive = false;
+  // It is a divisor.
+  bool nonzero = false;
+  // It is an index, or a shift: from 0 up to this.
+  std::optional<int64_t> below;
+};
+
+// By input. Follows each one through the operators that only move or convert its elements. Uses
+// the types that the graph has, so infer them first.
+std::map<std::string, InputLimits> FindInputLimits(const Graph& graph);
+
+}  // namespace assay
+
+#endif  // ASSAY_FAKER_INPUT_LIMITS_H_

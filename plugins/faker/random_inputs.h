@@ -1,0 +1,19 @@
+// Seeded random inputs for a model.
+#ifndef ASSAY_FAKER_RANDOM_INPUTS_H_
+#define ASSAY_FAKER_RANDOM_INPUTS_H_
+
+#include <vector>
+
+#include "assay/plugin/components.h"
+
+namespace assay {
+
+// A Faker. Each input's numbers depend only on the seed, its name, its type and its InputLimits.
+// A symbolic dimension takes its size from an input that is given, or else from the option `size`.
+std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options);
+
+Info RandomInputsInfo();
+
+}  // namespace assay
+
+#endif  // ASSAY_FAKER_RANDOM_INPUTS_H_

@@ -1,0 +1,54 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_program", "plugin_folder")
+
+# The program looks for this folder beside itself.
+plugin_folder(
+    name = "plugins",
+    plugins = [
+        "//backends/onnxruntime:assay_backend_onnxruntime.so",
+        "//backends/reference:assay_backend_reference.so",
+        "//plugins/checker:assay_checkers.so",
+        "//plugins/faker:assay_fakers.so",
+        "//plugins/pass:assay_passes.so",
+        "//plugins/stub:assay_stubs.so",
+    ],
+    visibility = ["//:internal"],
+)
+
+cc_module(
+    name = "commands",
+    srcs = [
+        "command_line.cc",
+        "list_command.cc",
+        "plugins_command.cc",
+        "run_command.cc",
+        "selection.cc",
+    ],
+    hdrs = [
+        "command.h",
+        "command_line.h",
+        "selection.h",
+    ],
+    deps = [
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/matrix",
+        "//platform/report:output_folder",
+        "//platform/report:terminal",
+        "//platform/sched:interrupt",
+        "//platform/sched:scheduler",
+        "@assay_deps//:gflags",
+        "@assay_deps//:tbb",
+    ],
+)
+
+cc_program(
+    name = "assay",
+    srcs = ["main.cc"],
+    data = [":plugins"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":commands",
+        "//platform/sched:worker_main",
+        "@assay_deps//:glog",
+    ],
+)
