@@ -15,13 +15,32 @@ constexpr const char* kGaps[] = {
     "is not currently registered or supported",
 };
 
+// Drops each "/path/file.cc:123 void ns::Function(int) const " that its macros put before a reason.
+std::string WithoutSourceLocations(std::string text) {
+  for (size_t at = 0; (at = text.find("/onnxruntime/core/", at)) != std::string::npos;) {
+    const size_t start = text.rfind(' ', at) + 1;
+    size_t end = text.find('(', at);
+    for (int depth = 0; end < text.size(); ++end) {
+      depth += (text[end] == '(' || text[end] == '[') - (text[end] == ')' || text[end] == ']');
+      const std::string_view rest = std::string_view(text).substr(end);
+      if (depth == 0 && rest.starts_with(' ') && !rest.starts_with(" const ") &&
+          !rest.starts_with(" [with "))
+        break;
+    }
+    if (end >= text.size()) break;
+    text.erase(start, end + 1 - start);
+    at = start;
+  }
+  return text;
+}
+
 }  // namespace
 
 Error Classify(OrtErrorCode code, const std::string& message) {
-  const auto mentioned = [&](const char* gap) { return message.find(gap) != std::string::npos; };
-  if (code == ORT_NOT_IMPLEMENTED || std::ranges::any_of(kGaps, mentioned))
-    return Unsupported(OneLine(message));
-  return BackendFailure(OneLine(message));
+  const std::string reason = WithoutSourceLocations(OneLine(message));
+  const auto mentioned = [&](const char* gap) { return reason.find(gap) != std::string::npos; };
+  const bool lacks = code == ORT_NOT_IMPLEMENTED || std::ranges::any_of(kGaps, mentioned);
+  return lacks ? Unsupported(reason) : BackendFailure(reason);
 }
 
 }  // namespace assay::ort

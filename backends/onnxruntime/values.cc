@@ -7,22 +7,9 @@
 namespace assay::ort {
 namespace {
 
-// The numbers are ONNX's up to float4e2m1. ONNX Runtime lacks the next, so the later ones differ.
-ONNXTensorElementDataType ToOrtType(DType dtype) {
-  if (dtype == DType::kFloat8E8M0) throw Unsupported("the element type ", dtype);
-  if (dtype == DType::kUint2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2;
-  if (dtype == DType::kInt2) return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2;
-  return static_cast<ONNXTensorElementDataType>(dtype);
-}
-
-DType FromOrtType(ONNXTensorElementDataType type) {
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return DType::kUint2;
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return DType::kInt2;
-  return DTypeFromOnnx(type);
-}
-
 Ort::Value TensorToOrt(const Tensor& tensor) {
-  const ONNXTensorElementDataType type = ToOrtType(tensor.dtype());
+  // The library uses ONNX's numbers, also for the 2-bit types, which its header numbers one lower.
+  const auto type = static_cast<ONNXTensorElementDataType>(tensor.dtype());
   const Dims& dims = tensor.dims();
   if (tensor.dtype() != DType::kString && Bits(tensor.dtype()) >= 8 && tensor.size() > 0) {
     return Ort::Value::CreateTensor(
@@ -45,7 +32,7 @@ Ort::Value TensorToOrt(const Tensor& tensor) {
 
 Tensor TensorFromOrt(const Ort::Value& value) {
   const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
-  const DType dtype = FromOrtType(info.GetElementType());
+  const DType dtype = DTypeFromOnnx(info.GetElementType());
   if (Bits(dtype) < 8) return UnpackBits(dtype, info.GetShape(), value.GetTensorRawData());
   Tensor tensor(dtype, info.GetShape());
   if (dtype == DType::kString) {

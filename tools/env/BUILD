@@ -1,4 +1,5 @@
 exports_files([
     "deps.txt",
+    "lint.txt",
     "provision.sh",
 ])

@@ -1,0 +1,32 @@
+"""How a C or C++ target's own sources are compiled."""
+
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
+def own_compilations(target, ctx):
+    """Lists the sources of a target in this workspace.
+
+    Args:
+      target: an aspect's target.
+      ctx: the aspect's context.
+
+    Returns:
+      A struct for each source, with the file, its compiler options and the headers in its reach.
+    """
+    if CcInfo not in target or target.label.workspace_name or not hasattr(ctx.rule.files, "srcs"):
+        return []
+    attributes = ctx.rule.attr
+    others = attributes.deps + getattr(attributes, "implementation_deps", [])
+    context = cc_common.merge_compilation_contexts(compilation_contexts = [
+        dependency[CcInfo].compilation_context
+        for dependency in [target] + others
+    ])
+    options = attributes.copts + ["-DNDEBUG"]
+    options += ["-D" + define for define in context.defines.to_list()]
+    options += ["-I" + folder for folder in context.includes.to_list()]
+    options += ["-isystem" + folder for folder in context.system_includes.to_list()]
+    return [
+        struct(source = source, options = options, headers = context.headers)
+        for source in ctx.rule.files.srcs
+        if source.extension in ["c", "cc"]
+    ]
