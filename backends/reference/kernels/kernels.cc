@@ -4,11 +4,11 @@ namespace assay::reference {
 
 const Kernel* FindKernel(std::string_view op) {
   for (const auto family :
-       {BinaryKernels,   CastKernels,     ControlKernels,   ConvolutionKernels,   EinsumKernels,
-        GatherKernels,   GenerateKernels, MatrixKernels,    NormalizationKernels, PoolKernels,
-        QuantizeKernels, RandomKernels,   RecurrentKernels, ReduceKernels,        RegionKernels,
-        ResizeKernels,   SearchKernels,   SequenceKernels,  ShapeKernels,         SignalKernels,
-        SliceKernels,    TextKernels,     UnaryKernels}) {
+       {AttentionKernels, BinaryKernels,   CastKernels,     ControlKernels,   ConvolutionKernels,
+        EinsumKernels,    GatherKernels,   GenerateKernels, MatrixKernels,    NormalizationKernels,
+        PoolKernels,      QuantizeKernels, RandomKernels,   RecurrentKernels, ReduceKernels,
+        RegionKernels,    ResizeKernels,   SearchKernels,   SequenceKernels,  ShapeKernels,
+        SignalKernels,    SliceKernels,    TextKernels,     UnaryKernels}) {
     for (const Kernel& kernel : family()) {
       if (kernel.op == op) return &kernel;
     }

@@ -13,6 +13,7 @@ namespace assay::reference {
 const Kernel* FindKernel(std::string_view op);
 
 // Each family is in the file of its name.
+std::span<const Kernel> AttentionKernels();
 std::span<const Kernel> BinaryKernels();
 std::span<const Kernel> CastKernels();
 std::span<const Kernel> ControlKernels();

@@ -146,6 +146,13 @@ TEST(Operators, RunSubgraphs) {
   });
 }
 
+TEST(Operators, AttendCausallyInDouble) {
+  ExpectOutcomes({{23, "double[1,1,2,1] q = {0, 0}, double[1,1,2,1] v = {2, 4}",
+                   "y, k, p, w = Attention<is_causal=1, qk_matmul_output_mode=3, "
+                   "softmax_precision=1>(q, q, v)",
+                   "float64[1,1,2,1] 2 3; float64[1,1,2,2] 1 0 0.5 0.5", "y, w"}});
+}
+
 TEST(Operators, SeeCharactersAndNotBytes) {
   ExpectOutcomes({
       {21, R"(string[2] x = {"é€", "abc"})", R"(y = RegexFullMatch<pattern="..">(x))",

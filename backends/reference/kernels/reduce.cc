@@ -123,12 +123,7 @@ double ShiftAndSumExp(std::span<double> row) {
   return sum;
 }
 
-Results Softmax(const Call& call) {
-  return SoftmaxRows(call).Transform<double>([](std::span<double> row) {
-    const double sum = ShiftAndSumExp(row);
-    for (double& x : row) x = std::exp(x) / sum;
-  });
-}
+Results Softmax(const Call& call) { return SoftmaxRows(call).Transform<double>(SoftmaxInPlace); }
 
 Results LogSoftmax(const Call& call) {
   return SoftmaxRows(call).Transform<double>([](std::span<double> row) {
@@ -164,6 +159,11 @@ constexpr Kernel kKernels[] = {
 };
 
 }  // namespace
+
+void SoftmaxInPlace(std::span<double> row) {
+  const double sum = ShiftAndSumExp(row);
+  for (double& x : row) x = std::exp(x) / sum;
+}
 
 std::span<const Kernel> ReduceKernels() { return kKernels; }
 

@@ -55,6 +55,8 @@ class Rows {
   int64_t length_;
 };
 
+void SoftmaxInPlace(std::span<double> row);
+
 }  // namespace assay::reference
 
 #endif  // ASSAY_BACKENDS_REFERENCE_KERNELS_ROWS_H_
