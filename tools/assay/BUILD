@@ -5,6 +5,7 @@ plugin_folder(
     name = "plugins",
     plugins = [
         "//backends/onnxruntime:assay_backend_onnxruntime.so",
+        "//backends/llvm_cpu:assay_backend_llvm_cpu.so",
         "//backends/reference:assay_backend_reference.so",
         "//plugins/checker:assay_checkers.so",
         "//plugins/faker:assay_fakers.so",

@@ -1,0 +1,161 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
+
+package(default_visibility = ["//visibility:private"])
+
+# The time goes to LLVM and to generated code, and the backend builds much faster this way.
+COPTS = ["-O1"]
+
+cc_module(
+    name = "loop",
+    srcs = glob(
+        ["loop/*.cc"],
+        exclude = ["loop/*_test.cc"],
+    ),
+    hdrs = glob(["loop/*.h"]),
+    copts = COPTS,
+    deps = [
+        "//platform/base:error",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "transform",
+    srcs = glob(
+        ["transform/*.cc"],
+        exclude = ["transform/*_test.cc"],
+    ),
+    hdrs = ["transform/transforms.h"],
+    copts = COPTS,
+    deps = [":loop"],
+)
+
+cc_module(
+    name = "codegen",
+    srcs = glob(["codegen/*.cc"]),
+    hdrs = glob(["codegen/*.h"]),
+    copts = COPTS,
+    deps = [
+        ":loop",
+        "//platform/base:error",
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/host",
+        "@assay_deps//:llvm",
+    ],
+)
+
+cc_module(
+    name = "lower",
+    srcs = glob(
+        ["lower/*.cc"],
+        exclude = ["lower/*_test.cc"],
+    ),
+    hdrs = glob(["lower/*.h"]),
+    copts = COPTS,
+    deps = [
+        ":loop",
+        "//platform/base:error",
+        "//platform/base:text",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "runtime",
+    srcs = glob(["runtime/*.cc"]),
+    hdrs = glob(["runtime/*.h"]),
+    copts = COPTS,
+    deps = [
+        ":codegen",
+        ":loop",
+        ":lower",
+        ":transform",
+        "//platform/base:error",
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/host",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+        "//platform/onnx:inference",
+        "//platform/onnx:schema",
+    ],
+)
+
+cc_module(
+    name = "backend",
+    srcs = ["backend.cc"],
+    hdrs = ["backend.h"],
+    copts = COPTS,
+    deps = [
+        ":runtime",
+        "//platform/base:text",
+        "//platform/onnx:schema",
+        "//platform/pass:standard_passes",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_plugin(
+    name = "assay_backend_llvm_cpu.so",
+    srcs = ["plugin.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        ":backend",
+        "//platform/plugin",
+    ],
+)
+
+cc_module(
+    name = "testing",
+    testonly = True,
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    deps = [
+        ":backend",
+        "//platform/base:error",
+        "//platform/base:text",
+        "//platform/plugin:interfaces",
+        "@assay_deps//:gtest",
+    ],
+)
+
+cc_unit_test(
+    name = "backend_test",
+    deps = [
+        ":backend",
+        ":testing",
+        "//platform/base:files",
+    ],
+)
+
+cc_unit_test(
+    name = "loop_test",
+    srcs = ["loop/loop_test.cc"],
+    deps = [
+        ":loop",
+        "//platform/base:random",
+    ],
+)
+
+cc_unit_test(
+    name = "lowerings_test",
+    srcs = ["lower/lowerings_test.cc"],
+    deps = [
+        ":testing",
+        "//platform/base:random",
+        "//platform/ir:builder",
+        "//platform/ir:value",
+    ],
+)
+
+cc_unit_test(
+    name = "transforms_test",
+    srcs = ["transform/transforms_test.cc"],
+    deps = [
+        ":testing",
+        "//platform/base:random",
+        "//platform/ir:builder",
+    ],
+)

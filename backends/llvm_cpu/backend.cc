@@ -1,0 +1,160 @@
+#include "assay/backends/llvm_cpu/backend.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "assay/backends/llvm_cpu/runtime/program.h"
+#include "assay/base/text.h"
+#include "assay/onnx/schema.h"
+#include "assay/pass/standard_passes.h"
+
+namespace assay::llvm_cpu {
+namespace {
+
+constexpr int kHighestLevel = 3;
+
+// ONNX gave these their function bodies long after it last changed what they mean.
+bool UpgradeOperators(Graph& graph, const PassContext& context) {
+  constexpr int kOpsetWithBodies = 18;
+  constexpr auto kUnchanged = std::to_array<std::string_view>(
+      {"Elu", "HardSigmoid", "LeakyRelu", "Selu", "Shrink", "Softsign", "ThresholdedRelu"});
+  bool changed = false;
+  for (Node& node : graph.nodes) {
+    for (auto& [key, attribute] : node.attributes) {
+      if (!std::holds_alternative<Subgraph>(attribute)) continue;
+      Graph inner = *std::get<Subgraph>(attribute);
+      if (!UpgradeOperators(inner, context)) continue;
+      attribute = Subgraph(std::move(inner));
+      changed = true;
+    }
+    if (node.opset >= kOpsetWithBodies ||
+        std::ranges::count(kUnchanged, node.qualified_op()) == 0 ||
+        IsOverridden(node, context.host)) {
+      continue;
+    }
+    AddDefaultAttributes(node);
+    node.attributes.erase("consumed_inputs");
+    node.opset = kOpsetWithBodies;
+    changed = true;
+  }
+  return changed;
+}
+
+// Those of level 0 leave only primitives, and cannot be skipped.
+std::vector<Pass> GraphPasses() {
+  Pass fold_again = FoldConstantsPass();
+  fold_again.level = FoldBatchNormPass().level;
+  return {{.name = "upgrade-operators", .rewrite = UpgradeOperators},
+          InferTypesPass(),
+          ExpandFunctionsPass(IsPrimitive),
+          FoldConstantsPass(),
+          EliminateIdentitiesPass(),
+          EliminateCommonSubexpressionsPass(),
+          FoldBatchNormPass(),
+          fold_again,
+          EliminateDeadCodePass()};
+}
+
+Values Evaluate(const Graph& graph, const Session& parent) {
+  Session session = parent.AtLevelZero();
+  Host silent;
+  return Program(graph, session, silent).Run({}, nullptr, silent);
+}
+
+bool SharesMemory(const Tensor& tensor, std::span<const Value> values) {
+  const auto is_same = [&](const Tensor& other) { return other.data() == tensor.data(); };
+  return std::ranges::any_of(values, [&](const Value& value) {
+    return value.is_tensor()
+               ? is_same(value.tensor())
+               : value.is_sequence() && std::ranges::any_of(value.sequence(), is_same);
+  });
+}
+
+class CompiledModel : public Executable {
+ public:
+  CompiledModel(Graph graph, Session session, Host& host)
+      : session_(std::move(session)), program_(std::move(graph), session_, host) {}
+
+  void Prepare(std::span<const Value> inputs, Host& host) override {
+    const ProfileRange range(host, "prepare");
+    CheckInputs(inputs);
+    program_.Prepare(inputs, host);
+  }
+
+  Values Run(std::span<const Value> inputs, Host& host) override {
+    const ProfileRange range(host, "run");
+    CheckInputs(inputs);
+    Values outputs = program_.Run(inputs, nullptr, host);
+    // A view of an input would change when the caller reuses that memory.
+    for (Value& output : outputs) {
+      if (!output.is_tensor() || SharesMemory(output.tensor(), inputs)) output = output.Clone();
+    }
+    return outputs;
+  }
+
+ private:
+  // The graph passes have relied on the declared types.
+  void CheckInputs(std::span<const Value> inputs) const {
+    const Graph& graph = program_.graph();
+    for (size_t i = 0; i < std::min(inputs.size(), graph.inputs.size()); ++i) {
+      const Type type = graph.TypeOf(graph.inputs[i]);
+      Expect(Conforms(inputs[i], type), "input '", graph.inputs[i], "' is ", TypeOf(inputs[i]),
+             ", not ", type);
+    }
+  }
+
+  Session session_;
+  Program program_;
+};
+
+class LlvmCpu : public Backend {
+ public:
+  std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
+                                      Host& host) override {
+    const ProfileRange range(host, "compile");
+    Expect(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
+           options.level);
+    const std::vector<std::string> skippable = Passes(kHighestLevel);
+    for (const std::string& name : options.skip_passes) {
+      if (std::ranges::count(skippable, name) == 0)
+        throw InvalidInput(UnknownName("pass", name, skippable));
+    }
+    Session session{.level = options.level,
+                    .skip_passes = options.skip_passes,
+                    .jit = std::make_shared<Jit>(options.options.GetString("cpu", "host"))};
+    Graph graph = model.graph();
+    ApplyHostConverters(graph, host);
+    Verify(graph);
+    if (host.WantsSnapshot("import")) host.Snapshot("import", graph);
+    const PassContext context{
+        .host = host,
+        .level = options.level,
+        .disabled = options.skip_passes,
+        .evaluator = [&](const Graph& constant) { return Evaluate(constant, session); },
+        .verify = false};
+    for (const Pass& pass : GraphPasses()) ApplyPass(pass, graph, context);
+    return std::make_unique<CompiledModel>(std::move(graph), std::move(session), host);
+  }
+
+  std::vector<int> Levels() override { return {0, 1, 2, kHighestLevel}; }
+
+  std::vector<std::string> Passes(int level) override {
+    std::vector<std::string> names;
+    for (const Pass& pass : GraphPasses()) {
+      if (pass.level > 0 && pass.level <= level && std::ranges::count(names, pass.name) == 0) {
+        names.push_back(pass.name);
+      }
+    }
+    for (const std::string& name : LoopPassNames(level)) names.push_back(name);
+    return names;
+  }
+
+  unsigned Features() override { return kSnapshots | kHostOperators; }
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> MakeBackend() { return std::make_shared<LlvmCpu>(); }
+
+}  // namespace assay::llvm_cpu

@@ -1,0 +1,109 @@
+// The normalisations that ONNX does not define as functions.
+
+#include "assay/backends/llvm_cpu/lower/lowerings.h"
+#include "assay/backends/llvm_cpu/lower/patterns.h"
+
+namespace assay::llvm_cpu {
+namespace {
+
+struct Moments {
+  Array mean;
+  Array variance;
+};
+
+Moments MomentsOf(Op& op, const Array& x, const Dims& axes) {
+  const Array mean = Reduce(op, DType::kFloat64, x.dims(), axes,
+                            [&](const Lane& lane) { return MeanOf(lane, x); });
+  return {mean, Reduce(op, DType::kFloat64, x.dims(), axes, [&](const Lane& lane) {
+            return MeanOf(lane, [&](const Index& i) {
+              const Expr deviation = ToDouble(x(i)) - mean(i);
+              return deviation * deviation;
+            });
+          })};
+}
+
+// The input as [batch, channel, the rest].
+Array ByChannel(const Op& op) {
+  const Array& x = op.In(0);
+  if (x.rank() == 1) return x.Reshaped({x.size(), 1, 1});
+  const Array split = AroundAxis(x, 1);
+  return op.Flag("spatial", true) ? split : x.Reshaped({x.dim(0), split.dim(1) * split.dim(2), 1});
+}
+
+Array ChannelInput(const Op& op, size_t input) {
+  return op.In(input).Reshaped({1, ByChannel(op).dim(1), 1});
+}
+
+// Inputs 1 and 2 are the scale and the bias.
+Array Standardize(Op& op, const Moments& moments) {
+  const Array x = ByChannel(op);
+  const DType type = x.compute_type();
+  const Array factor = op.Map(type, moments.variance.dims(), [&](const Index& i) {
+    return ToDouble(ChannelInput(op, 1)(i)) /
+           Sqrt(ToDouble(moments.variance(i)) + op.Float("epsilon", 1e-5F));
+  });
+  const auto element = [&](const Index& i) {
+    return (x(i) - Cast(type, moments.mean(i))) * factor(i) + Cast(type, ChannelInput(op, 2)(i));
+  };
+  return op.Map(x.dtype(), x.dims(), element).Reshaped(op.In(0).dims());
+}
+
+Outputs BatchNormalization(Op& op) {
+  if (op.opset() < 14 && op.node().outputs.size() > 1) {
+    throw Unsupported("training mode before opset 14");
+  }
+  if (!op.Flag("training_mode")) return Standardize(op, {ChannelInput(op, 3), ChannelInput(op, 4)});
+  const Moments moments = MomentsOf(op, ByChannel(op), {0, 2});
+  const double momentum = op.Float("momentum", 0.9F);
+  const auto running = [&](size_t input, const Array& current) {
+    const Array old = ChannelInput(op, input);
+    const auto blend = [&](const Index& i) {
+      return ToDouble(old(i)) * momentum + current(i) * (1 - momentum);
+    };
+    return op.Map(old.dtype(), old.dims(), blend).Reshaped(op.In(input).dims());
+  };
+  return {Standardize(op, moments), running(3, moments.mean), running(4, moments.variance)};
+}
+
+Outputs InstanceNormalization(Op& op) { return Standardize(op, MomentsOf(op, ByChannel(op), {2})); }
+
+Outputs LpNormalization(Op& op) {
+  const Array& x = op.In(0);
+  const int64_t p = op.Int("p", 2);
+  Expect(p == 1 || p == 2, "p is ", p, ", not 1 or 2");
+  const Array norm =
+      Reduce(op, DType::kFloat64, x.dims(), {op.Int("axis", -1)}, [&](const Lane& lane) {
+        if (p == 1) return SumOf(lane, [&](const Index& i) { return Abs(x(i)); });
+        return Sqrt(SumOf(lane, [&](const Index& i) { return ToDouble(x(i)) * ToDouble(x(i)); }));
+      });
+  return op.Map(x.dtype(), x.dims(),
+                [&](const Index& i) { return Select(norm(i) == 0, 0, ToDouble(x(i)) / norm(i)); });
+}
+
+Outputs Lrn(Op& op) {
+  const Array x = ByChannel(op);
+  const int64_t size = op.Int("size");
+  Expect(size > 0, "size is ", size);
+  const auto element = [&](const Index& i) {
+    const Expr squares = Sum(x.compute_type(), {size}, [&](const Index& k) {
+      const Expr channel = i[1] + k[0] - (size - 1) / 2;
+      const Expr neighbour = x(With(i, 1, channel));
+      return Select(Inside({channel}, {x.dim(1)}), neighbour * neighbour, 0);
+    });
+    const Expr base =
+        op.Float("bias", 1) + squares * (op.Float("alpha", 1e-4F) / static_cast<double>(size));
+    return x(i) / Call("pow", {base, op.Float("beta", 0.75F)});
+  };
+  return op.Map(x.dtype(), x.dims(), element).Reshaped(op.In(0).dims());
+}
+
+}  // namespace
+
+void AddNormalization(LoweringTable& table) {
+  table.Add("BatchNormalization", BatchNormalization);
+  table.Add("InstanceNormalization", InstanceNormalization);
+  table.Add("LpNormalization", LpNormalization);
+  table.Add("LRN", Lrn);
+}
+
+}  // namespace assay::llvm_cpu

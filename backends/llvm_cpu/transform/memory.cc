@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <map>
+
+#include "assay/backends/llvm_cpu/transform/transforms.h"
+
+namespace assay::llvm_cpu {
+namespace {
+
+constexpr int64_t kAlignment = 64;
+
+// First fit.
+class Allocator {
+ public:
+  int64_t Allocate(int64_t bytes) {
+    int64_t offset = 0;
+    for (const auto& [begin, end] : taken_) {
+      if (begin - offset >= bytes) break;
+      offset = end;
+    }
+    taken_[offset] = offset + bytes;
+    return offset;
+  }
+
+  void Free(int64_t offset) { taken_.erase(offset); }
+
+ private:
+  std::map<int64_t, int64_t> taken_;
+};
+
+}  // namespace
+
+void PlanMemory(Module& module, bool reuse) {
+  std::vector<std::vector<int>> used;
+  std::vector<size_t> last_use(module.buffers.size());
+  for (const Kernel& kernel : module.kernels) {
+    used.push_back(BuffersUsed(kernel));
+    std::erase_if(used.back(),
+                  [&](int id) { return module.buffers[id].kind != Buffer::kTemporary; });
+    for (const int id : used.back()) last_use[id] = used.size() - 1;
+  }
+  Allocator allocator;
+  std::vector<bool> placed(module.buffers.size());
+  module.workspace_bytes = 0;
+  for (size_t step = 0; step < used.size(); ++step) {
+    for (const int id : used[step]) {
+      if (placed[id]) continue;
+      placed[id] = true;
+      Buffer& buffer = module.buffers[id];
+      const int64_t bytes =
+          (buffer.size * ElementSize(buffer.type) + kAlignment - 1) / kAlignment * kAlignment;
+      buffer.offset = reuse ? allocator.Allocate(bytes) : module.workspace_bytes;
+      module.workspace_bytes = std::max(module.workspace_bytes, buffer.offset + bytes);
+    }
+    for (const int id : used[step]) {
+      if (last_use[id] == step) allocator.Free(module.buffers[id].offset);
+    }
+  }
+}
+
+}  // namespace assay::llvm_cpu
