@@ -48,8 +48,7 @@ struct Exporter {
   }
   void Set(const Subgraph& graph, onnx::AttributeProto& proto) const {
     proto.set_type(onnx::AttributeProto::GRAPH);
-    onnx::GraphProto& inner = *proto.mutable_g();
-    if (!outline) ExportGraph(*graph, inner, nullptr);
+    ExportGraph(*graph, *proto.mutable_g(), nullptr);
   }
   void Set(const Type& type, onnx::AttributeProto& proto) const {
     proto.set_type(onnx::AttributeProto::TYPE_PROTO);
@@ -99,6 +98,7 @@ struct Exporter {
     };
     for (const std::string& input : graph.inputs) declare(input, *proto.add_input());
     for (const std::string& output : graph.outputs) declare(output, *proto.add_output());
+    if (outline) return;
     for (const auto& [value, type] : graph.types) {
       if (!declared.contains(value)) declare(value, *proto.add_value_info());
     }

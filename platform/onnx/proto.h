@@ -29,7 +29,7 @@ Graph ImportFunction(const onnx::FunctionProto& proto, const Node& call);
 // If `weights` is given, large constants go there.
 onnx::ModelProto ExportModel(const Graph& graph, Model::Weights* weights);
 onnx::NodeProto ExportNode(const Node& node);
-// Without the contents of subgraphs and of large tensors, which a schema does not look at.
+// Without what a schema does not look at: all of a subgraph but its ports, and large tensors.
 onnx::NodeProto OutlineNode(const Node& node);
 
 // Schemas read the values of shapes, axes and the like, which are never larger.
