@@ -1,8 +1,5 @@
 """How a C or C++ target's own sources are compiled."""
 
-load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-
 def own_compilations(target, ctx):
     """Lists the sources of a target in this workspace.
 
