@@ -84,6 +84,23 @@ void VerifyIn(const Graph& graph, const Scope* outer) {
   }
 }
 
+// ONNX's body adds a float32 causal mask to a bias of any type, and can leave the attention weights
+// in the softmax's type.
+void RepairAttention(Graph& body) {
+  for (Node& node : std::exchange(body.nodes, {})) {
+    if (node.op == "Add" && node.inputs[1] == "MaskTri") {
+      body.nodes.push_back({.op = "CastLike",
+                            .inputs = {"MaskTri", node.inputs[0]},
+                            .outputs = {"MaskTriLikeBias"},
+                            .opset = node.opset});
+      node.inputs[1] = "MaskTriLikeBias";
+    } else if (node.op == "Identity" && node.inputs[0] == "AttnWeightSoftmax") {
+      node.inputs[0] = "SoftmaxOut";
+    }
+    body.nodes.push_back(std::move(node));
+  }
+}
+
 }  // namespace
 
 const onnx::OpSchema* FindSchema(const Node& node) { return FindSchemaAt(node, node.opset); }
@@ -143,6 +160,7 @@ std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_
     return std::nullopt;
   }
   Graph body = ImportFunction(*function, call);
+  if (call.qualified_op() == "Attention") RepairAttention(body);
   AdoptOpset(body, call);
   return body;
 }
