@@ -77,6 +77,14 @@ kernel norm
 )");
 }
 
+TEST(Module, CountsIterations) {
+  Module module;
+  Builder(module, "test").Map(DType::kInt64, {2, 3}, [](const Index&) {
+    return Sum(DType::kInt64, {5, 7}, [](const Index& k) { return k[1]; });
+  });
+  EXPECT_EQ(Iterations(module.kernels[0].body), 2 * 3 * 5 * 7);
+}
+
 TEST(Builder, GivesEachBufferOneWriter) {
   Module module;
   Builder builder(module, "test");

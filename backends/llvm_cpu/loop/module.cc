@@ -86,6 +86,29 @@ int CountNodes(const Expr& root, Opcode opcode) {
   return count;
 }
 
+double Iterations(const Block& block) {
+  const auto count = [](const Expr& extent) {
+    return static_cast<double>(extent.AsInt().value_or(1));
+  };
+  double total = 0;
+  for (const Statement& statement : block) {
+    if (statement.kind != Statement::kStore) {
+      total += (statement.kind == Statement::kFor ? count(statement.value) : 1) *
+               Iterations(statement.body);
+      continue;
+    }
+    std::unordered_map<const ExprNode*, double> deepest;
+    ForEachExpr(statement.value, [&](const Expr& expr) {
+      double most = 1;
+      for (const Expr& arg : expr->args) most = std::max(most, deepest[arg.get()]);
+      deepest[expr.get()] =
+          expr->opcode == Opcode::kFold ? most * count(expr->args[kExtent]) : most;
+    });
+    total += deepest[statement.value.get()];
+  }
+  return total;
+}
+
 Expr Rewrite(const Expr& root, const RewriteRule& rule) {
   std::unordered_map<const ExprNode*, Expr> done;
   return Rebuild(root, rule, done);

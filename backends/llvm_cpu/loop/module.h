@@ -85,6 +85,8 @@ void ForEachExpr(const Block& block, const std::function<void(const Expr&)>& vis
 void ForEachStatement(const Block& block, const std::function<void(const Statement&)>& visit);
 
 int CountNodes(const Expr& root, Opcode opcode);
+// About how often the innermost loops run. A loop of unknown extent counts once.
+double Iterations(const Block& block);
 
 // Rebuilds from the leaves up, putting what `rule` returns in the place of each node.
 using RewriteRule = std::function<Expr(const Expr&)>;

@@ -180,6 +180,8 @@ TEST(Opsets, OldMeaningsHold) {
   EXPECT_EQ(Apply("Add", {zeros, Floats({2}, {1, 2})},
                   {{"broadcast", int64_t{1}}, {"axis", int64_t{1}}}, 6),
             Floats({1, 2, 2}, {1, 1, 2, 2}));
+  EXPECT_EQ(Apply("Resize", {Floats({4}, {1, 2, 3, 4}), Floats({1}, {0.6})}, {}, 10),
+            Floats({2}, {1, 3}));
   EXPECT_EQ(Apply("LeakyRelu", {Floats({1}, {-4})}, {{"alpha", 0.5F}}, 6), Floats({1}, {-2}));
 }
 
@@ -210,6 +212,39 @@ TEST(Recurrent, RunsBothWaysOverEachLength) {
                                    {"activations", std::vector<std::string>(2, "Relu")}});
   EXPECT_THAT(outputs,
               ElementsAre(Floats({3, 2, 1, 1}, {1, 3, 3, 2, 0, 0}), Floats({2, 1, 1}, {3, 3})));
+}
+
+TEST(Recurrent, ClipsEveryActivationAndZeroesAnEmptySequence) {
+  // Each gate is clipped to 2, so the cell becomes 2 * 1 + 2 * 2, and is clipped in its turn.
+  const Tensor weights = Floats({1, 4, 1}, {1, 1, 1, 1});
+  const Tensor initial = Floats({1, 2, 1}, {1, 1});
+  const Values outputs = ApplyAll("LSTM",
+                                  {Floats({1, 2, 1}, {5, 5}), weights, weights, Tensor(),
+                                   Tensor::FromInts(DType::kInt32, {2}, {1, 0}), initial, initial},
+                                  3,
+                                  {{"clip", 2.0F},
+                                   {"hidden_size", int64_t{1}},
+                                   {"activations", std::vector<std::string>(3, "Relu")}});
+  EXPECT_EQ(outputs[1], Floats({1, 2, 1}, {4, 0}));
+  EXPECT_EQ(outputs[2], Floats({1, 2, 1}, {6, 0}));
+}
+
+TEST(Normalization, LayerNormBroadcastsItsScaleAndSurvivesAnOffset) {
+  EXPECT_EQ(
+      Apply("LayerNormalization", {Floats({2, 2}, {9999, 10001, 10001, 9999}), Floats({2}, {2, 3})},
+            {{"axis", int64_t{0}}, {"epsilon", 0.0F}}),
+      Floats({2, 2}, {-2, 3, 2, -3}));
+}
+
+TEST(Attention, TakesACausalMaskInAnyType) {
+  const auto doubles = [](const Dims& dims, const std::vector<double>& elements) {
+    return Tensor::FromDoubles(DType::kFloat64, dims, elements);
+  };
+  const Tensor zeros(DType::kFloat64, {1, 1, 2, 1});
+  const Values outputs = ApplyAll(
+      "Attention", {zeros, zeros, doubles({1, 1, 2, 1}, {2, 4}), Tensor(DType::kFloat64, {2, 2})},
+      1, {{"is_causal", int64_t{1}}});
+  EXPECT_EQ(outputs[0], doubles({1, 1, 2, 1}, {2, 3}));
 }
 
 TEST(Contractions, DetPivotsAndSeesSingularMatrices) {

@@ -1,4 +1,4 @@
-// The normalisations that ONNX does not define as functions.
+// Normalisations. Their statistics are taken in doubles.
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
 #include "assay/backends/llvm_cpu/lower/patterns.h"
@@ -67,6 +67,26 @@ Outputs BatchNormalization(Op& op) {
 
 Outputs InstanceNormalization(Op& op) { return Standardize(op, MomentsOf(op, ByChannel(op), {2})); }
 
+// ONNX's function for it cannot broadcast the scale, and loses the variance to cancellation.
+Outputs LayerNormalization(Op& op) {
+  const Array& x = op.In(0);
+  const DType type = x.compute_type();
+  const Moments moments =
+      MomentsOf(op, x, Part(Iota(x.rank()), NormalizeAxis(op.Int("axis", -1), x.rank())));
+  const Array inverse = op.Map(DType::kFloat64, moments.variance.dims(), [&](const Index& i) {
+    return 1 / Sqrt(moments.variance(i) + op.Float("epsilon", 1e-5F));
+  });
+  ExpectBroadcastsTo(op.In(1), x.dims());
+  if (op.Has(2)) ExpectBroadcastsTo(op.In(2), x.dims());
+  const Array y = op.Map(x.dtype(), x.dims(), [&](const Index& i) {
+    const Expr scaled =
+        Cast(type, (ToDouble(x(i)) - moments.mean(i)) * inverse(i)) * op.In(1).Broadcast(i);
+    return op.Has(2) ? scaled + op.In(2).Broadcast(i) : scaled;
+  });
+  const DType stash = op.TypeAttribute("stash_type", DType::kFloat32);
+  return {y, op.Map(stash, inverse.dims(), moments.mean), op.Map(stash, inverse.dims(), inverse)};
+}
+
 Outputs LpNormalization(Op& op) {
   const Array& x = op.In(0);
   const int64_t p = op.Int("p", 2);
@@ -102,6 +122,7 @@ Outputs Lrn(Op& op) {
 void AddNormalization(LoweringTable& table) {
   table.Add("BatchNormalization", BatchNormalization);
   table.Add("InstanceNormalization", InstanceNormalization);
+  table.Add("LayerNormalization", LayerNormalization);
   table.Add("LpNormalization", LpNormalization);
   table.Add("LRN", Lrn);
 }

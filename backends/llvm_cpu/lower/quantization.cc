@@ -25,6 +25,7 @@ Expr Parameter(const Op& op, size_t input, const Index& i) {
 
 // Rounds, moves by the zero point and clamps to an integer type. NaN gives the lowest value.
 Expr ToQuantized(DType dtype, const Expr& scaled, const Expr& zero_point) {
+  if (Bits(dtype) > 16) throw Unsupported("dtype ", dtype);
   const int64_t low = IsSignedInteger(dtype) ? -(int64_t{1} << (Bits(dtype) - 1)) : 0;
   const int64_t high = low + (int64_t{1} << Bits(dtype)) - 1;
   const Expr moved = Round(scaled) + Cast(scaled.type(), zero_point);

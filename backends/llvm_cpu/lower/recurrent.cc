@@ -135,7 +135,7 @@ std::vector<Array> LstmCell(const Step& s) {
     const Expr keep = s.op.Flag("input_forget") ? 1 - admit : gate(2, u, s.states[1]);
     return keep * s.states[1]({u}) + admit * s.Activate(1, s.Gate(3, u));
   });
-  return {s.Vector([&](X u) { return gate(1, u, cell) * s.activations[2](cell({u})); }), cell};
+  return {s.Vector([&](X u) { return gate(1, u, cell) * s.Activate(2, cell({u})); }), cell};
 }
 
 struct CellKind {
@@ -196,7 +196,9 @@ Outputs Recur(Op& op, const CellKind& kind) {
       });
       op.For(width, [&](X u) {
         for (size_t k = 0; k < kind.states; ++k) {
-          op.Store(outputs[k + 1], laid_out(Index{d, b, u}), step.states[k]({u}));
+          // An empty sequence has no last state, not even the initial one.
+          op.Store(outputs[k + 1], laid_out(Index{d, b, u}),
+                   Select(length > 0, step.states[k]({u}), 0));
         }
       });
     });

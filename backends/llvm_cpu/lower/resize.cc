@@ -98,7 +98,9 @@ Expr Nearest(const Op& op, const Stretch& s, const Expr& position) {
   const Expr x = Coordinate(op, s, position);
   const std::string mode =
       op.Choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
-  if (op.opset() < 11 || mode == "floor") return Floor(x);
+  // Opset 10 does not say how to round. This is what its examples do.
+  if (op.opset() < 11) return s.scale() < 1 ? Ceil(x) : Floor(x);
+  if (mode == "floor") return Floor(x);
   if (mode == "ceil") return Ceil(x);
   return mode == "round_prefer_floor" ? Ceil(x - 0.5) : Floor(x + 0.5);
 }

@@ -58,8 +58,9 @@ Outputs Compress(Op& op) {
   const auto [x, axis] = InputAndAxis(op);
   const Array& condition = op.In(1);
   const int64_t size = x.dim(axis);
+  ExpectDims(condition, {condition.size()});
   op.Check(
-      condition.dims(), [&](const Index& i) { return !condition({i.at(0)}) || i[0] < size; },
+      condition.dims(), [&](const Index& i) { return !condition(i) || i[0] < size; },
       "the condition selects beyond the input");
   return Take(op, 0, x, axis,
               Filter(op, condition.size(), [&](const Expr& i) { return condition({i}); }));

@@ -38,6 +38,16 @@ bool IsEnabled(const Step& step, const Session& session) {
   return session.level >= step.level && !session.skip_passes.contains(step.name);
 }
 
+// The fast register allocator keeps every loop's variables in memory. Where running would take
+// far longer than compiling, level 0 borrows the next level's, and still runs no LLVM pipeline.
+int CodegenLevel(const Module& module, int level) {
+  constexpr double kLongRun = 1e8;
+  if (level > 0) return level;
+  double iterations = 0;
+  for (const Kernel& kernel : module.kernels) iterations += Iterations(kernel.body);
+  return iterations > kLongRun ? 1 : 0;
+}
+
 // Numbered, so that no module replaces the files of an earlier one.
 std::string DumpStem(Host& host) {
   const std::string folder = host.DumpFolder();
@@ -71,7 +81,7 @@ Code::Code(Module module, Session& session, Host& host) : module_(std::move(modu
   host.Log(LogLevel::kDebug, kBackendName,
            StrCat("compiling ", Counted(std::ssize(module_.kernels), "kernel"), " with ",
                   module_.workspace_bytes, " bytes of workspace"));
-  const CodegenOptions options{.level = session.level,
+  const CodegenOptions options{.level = CodegenLevel(module_, session.level),
                                .optimize = IsEnabled(kLlvmOptimize, session),
                                .vectorize = IsEnabled(kLlvmVectorize, session),
                                .dump_stem = DumpStem(host)};

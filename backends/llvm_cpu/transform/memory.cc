@@ -7,6 +7,8 @@ namespace assay::llvm_cpu {
 namespace {
 
 constexpr int64_t kAlignment = 64;
+// Beyond any memory, and far from overflowing.
+constexpr int64_t kMaxWorkspaceBytes = int64_t{1} << 56;
 
 // First fit.
 class Allocator {
@@ -50,6 +52,8 @@ void PlanMemory(Module& module, bool reuse) {
           (buffer.size * ElementSize(buffer.type) + kAlignment - 1) / kAlignment * kAlignment;
       buffer.offset = reuse ? allocator.Allocate(bytes) : module.workspace_bytes;
       module.workspace_bytes = std::max(module.workspace_bytes, buffer.offset + bytes);
+      if (module.workspace_bytes > kMaxWorkspaceBytes)
+        throw InvalidInput("the graph's values are too large");
     }
     for (const int id : used[step]) {
       if (last_use[id] == step) allocator.Free(module.buffers[id].offset);
