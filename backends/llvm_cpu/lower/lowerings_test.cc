@@ -173,6 +173,15 @@ TEST(Movement, PadsMayBeWideOrNegative) {
   EXPECT_EQ(Apply("Pad", {x, Ints({2}, {1, -1})}), Floats({3}, {0, 1, 2}));
 }
 
+TEST(Resize, AnAxisThatRoundsDownToOneElementCountsAsOne) {
+  EXPECT_EQ(Apply("Resize", {Floats({3}, {1, 2, 3}), Tensor(), Floats({1}, {0.5})},
+                  {{"mode", "linear"}, {"coordinate_transformation_mode", "pytorch_half_pixel"}}),
+            Floats({1}, {1}));
+  EXPECT_EQ(Apply("Resize", {Floats({3}, {1, 2, 3}), Floats({2}, {0, 1}), Floats({1}, {0.5})},
+                  {{"mode", "linear"}, {"coordinate_transformation_mode", "tf_crop_and_resize"}}),
+            Floats({1}, {2}));
+}
+
 TEST(Opsets, OldMeaningsHold) {
   const Tensor zeros(DType::kFloat32, {1, 2, 2});
   EXPECT_EQ(Apply("Softmax", {zeros}, {}, 11), Floats({1, 2, 2}, {0.25, 0.25, 0.25, 0.25}));

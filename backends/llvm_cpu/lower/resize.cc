@@ -79,7 +79,7 @@ Expr Coordinate(const Op& op, const Stretch& s, const Expr& position) {
   const Expr x = ToDouble(position);
   const auto unscaled = [&](const Expr& value) { return value * s.denominator / s.numerator; };
   const auto last = static_cast<double>(s.from - 1);
-  const bool single = s.exact_size() <= 1;
+  const bool single = s.to == 1;
   if (mode == "asymmetric") return unscaled(x);
   if (mode == "tf_half_pixel_for_nn") return unscaled(x + 0.5);
   if (mode == "align_corners") return single ? 0.0 : x * last / (s.exact_size() - 1);
@@ -138,6 +138,7 @@ Outputs Resize(Op& op) {
   const std::string transformation = Transformation(op);
   const bool crops = transformation == "tf_crop_and_resize";
   std::vector<Stretch> stretches = ReadStretches(op);
+  if (crops) ExpectDims(op.In(1), {2 * std::ssize(stretches)});
   std::erase_if(stretches, [&](const Stretch& s) {
     return s.numerator == s.denominator && !transformation.starts_with("tf_");
   });
