@@ -145,8 +145,8 @@ cc_unit_test(
     deps = [
         ":testing",
         "//platform/base:random",
-        "//platform/ir:builder",
         "//platform/ir:value",
+        "//platform/ir:writer",
     ],
 )
 
@@ -156,6 +156,6 @@ cc_unit_test(
     deps = [
         ":testing",
         "//platform/base:random",
-        "//platform/ir:builder",
+        "//platform/ir:writer",
     ],
 )

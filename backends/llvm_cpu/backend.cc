@@ -134,6 +134,7 @@ class LlvmCpu : public Backend {
         .evaluator = [&](const Graph& constant) { return Evaluate(constant, session); },
         .verify = false};
     for (const Pass& pass : GraphPasses()) ApplyPass(pass, graph, context);
+    if (host.WantsSnapshot("optimized")) host.Snapshot("optimized", graph);
     return std::make_unique<CompiledModel>(std::move(graph), std::move(session), host);
   }
 

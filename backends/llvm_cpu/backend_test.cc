@@ -245,7 +245,7 @@ TEST(HostContract, ReportsPhases) {
                                          "fuse-elementwise", "generate-code", "run"}));
   EXPECT_EQ(host.snapshots.front().first, "import");
   EXPECT_THAT(host.snapshots.front().second.nodes, SizeIs(5));
-  EXPECT_EQ(host.snapshots.back().first, "eliminate-dead-code");
+  EXPECT_EQ(host.snapshots.back().first, "optimized");
   EXPECT_THAT(host.snapshots.back().second.nodes, SizeIs(4));
 }
 

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 cc_module(
     name = "session",
@@ -29,5 +29,12 @@ cc_plugin(
     deps = [
         ":session",
         "//platform/plugin",
+    ],
+)
+
+cc_unit_test(
+    name = "errors_test",
+    deps = [
+        ":session",
     ],
 )

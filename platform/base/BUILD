@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -58,4 +58,26 @@ cc_module(
 cc_module(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
+)
+
+cc_module(
+    name = "expect_error",
+    testonly = True,
+    hdrs = ["expect_error.h"],
+    deps = [
+        ":error",
+        "@assay_deps//:gtest",
+    ],
+)
+
+cc_unit_test(
+    name = "base_test",
+    deps = [
+        ":expect_error",
+        ":files",
+        ":options",
+        ":random",
+        ":subprocess",
+        ":text",
+    ],
 )

@@ -1,5 +1,8 @@
 #include "assay/host/host.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <ostream>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -23,6 +26,10 @@ std::string ToString(LogLevel level) {
 
 std::string LogLine(LogLevel level, std::string_view source, std::string_view message) {
   return StrCat(level, " [", source, "] ", message, message.ends_with('\n') ? "" : "\n");
+}
+
+std::ostream& operator<<(std::ostream& stream, const LogRecord& record) {
+  return stream << StrCat(record.level, " [", record.source, "] ", record.message);
 }
 
 void Host::Log(LogLevel level, std::string_view source, std::string_view message) {
@@ -53,6 +60,13 @@ std::string Host::DumpFolder() { return parent_ ? parent_->DumpFolder() : ""; }
 
 std::shared_ptr<const Operator> Host::FindOperator(std::string_view name) {
   return parent_ ? parent_->FindOperator(name) : nullptr;
+}
+
+std::shared_ptr<void> Host::Allocate(size_t size) {
+  if (parent_) return parent_->Allocate(size);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, 64, std::max<size_t>(size, 1)) != 0) return nullptr;
+  return {memory, std::free};
 }
 
 bool IsOverridden(const Node& node, Host& host) {

@@ -18,6 +18,14 @@ enum class LogLevel { kDebug = 0, kInfo = 1, kWarning = 2, kError = 3 };
 
 std::string ToString(LogLevel level);
 
+struct LogRecord {
+  LogLevel level;
+  std::string source;
+  std::string message;
+};
+
+std::ostream& operator<<(std::ostream& stream, const LogRecord& record);
+
 // "warning [source] message", with a newline.
 std::string LogLine(LogLevel level, std::string_view source, std::string_view message);
 
@@ -39,8 +47,8 @@ struct Operator {
 // test double reaches inside a shared library.
 //
 // Each method hands on to the parent, if there is one, and otherwise does nothing; so a stub
-// overrides only what it cares about. Any thread may call any method. Keep neither a host nor an
-// operator from it after the call that gave it to you.
+// overrides only what it cares about. Any thread may call any method. Keep neither a host nor
+// anything from it after the call that gave it to you.
 class Host {
  public:
   explicit Host(Host* parent = nullptr) : parent_(parent) {}
@@ -66,6 +74,10 @@ class Host {
 
   // By Node::qualified_op(). Null if the backend is to use its own.
   virtual std::shared_ptr<const Operator> FindOperator(std::string_view name);
+
+  // Scratch memory for a kernel, aligned to 64 bytes, or null if the host has no more. A host
+  // without a parent takes it from the heap.
+  virtual std::shared_ptr<void> Allocate(size_t size);
 
  private:
   Host* parent_;

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -39,11 +39,28 @@ cc_module(
 )
 
 cc_module(
-    name = "builder",
-    srcs = ["builder.cc"],
-    hdrs = ["builder.h"],
+    name = "writer",
+    srcs = ["writer.cc"],
+    hdrs = ["writer.h"],
     deps = [
         ":graph",
         "//platform/base:error",
+    ],
+)
+
+cc_unit_test(
+    name = "value_test",
+    deps = [
+        ":value",
+        "//platform/base:expect_error",
+    ],
+)
+
+cc_unit_test(
+    name = "graph_test",
+    deps = [
+        ":graph",
+        ":writer",
+        "//platform/base:expect_error",
     ],
 )

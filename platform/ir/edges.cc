@@ -161,7 +161,7 @@ void RenameUses(Node& node, const Renames& renames) {
     Renames all = captured;
     std::unordered_set<std::string> targets;
     for (const auto& [from, to] : captured) targets.insert(to);
-    for (const std::string& target : targets) names.Fresh(target);
+    names.Reserve({.outputs = {targets.begin(), targets.end()}});
     for (const std::string& value : defined) {
       all[value] = targets.contains(value) ? names.Fresh(value) : value;
     }

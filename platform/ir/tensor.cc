@@ -24,7 +24,7 @@ std::shared_ptr<void> AllocateZeros(DType dtype, const Dims& dims) {
   const size_t size = count * ElementSize(dtype);
   size_t space = size + kAlignment;
   // calloc leaves large blocks untouched until they are used.
-  const std::shared_ptr<void> block(std::calloc(space, 1), std::free);
+  std::shared_ptr<void> block(std::calloc(space, 1), std::free);
   if (!block) throw Unavailable("out of memory for a tensor of ", dtype, dims);
   void* start = block.get();
   return {block, std::align(kAlignment, size, start, space)};

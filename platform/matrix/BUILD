@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -40,5 +40,17 @@ cc_module(
     deps = [
         ":matrix",
         "//platform/plugin:interfaces",
+    ],
+)
+
+cc_unit_test(
+    name = "matrix_test",
+    deps = [
+        ":case_data",
+        ":matrix",
+        "//platform/base:expect_error",
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/onnx:value_io",
     ],
 )

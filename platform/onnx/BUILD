@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -71,5 +71,26 @@ cc_module(
     deps = [
         ":inference",
         "//platform/ir:graph",
+    ],
+)
+
+cc_unit_test(
+    name = "model_test",
+    deps = [
+        ":model",
+        ":value_io",
+        "//platform/base:expect_error",
+        "//platform/ir:writer",
+    ],
+)
+
+cc_unit_test(
+    name = "schema_test",
+    deps = [
+        ":inference",
+        ":model",
+        ":randomness",
+        ":schema",
+        "//platform/base:expect_error",
     ],
 )

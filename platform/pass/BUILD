@@ -25,7 +25,7 @@ cc_module(
     deps = [
         ":pass",
         ":rewrite",
-        "//platform/ir:builder",
+        "//platform/ir:writer",
         "//platform/onnx:inference",
         "//platform/onnx:randomness",
     ],

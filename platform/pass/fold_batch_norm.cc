@@ -2,8 +2,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "assay/ir/builder.h"
 #include "assay/ir/edges.h"
+#include "assay/ir/writer.h"
 #include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
 
@@ -36,7 +36,7 @@ bool HasFoldableOperands(const Node& conv, const Node& norm, const Graph& graph)
 //   norm(conv(x, w, b)) = conv(x, w * k, (b - mean) * k + bias)
 // Its inputs are x, w, scale, bias, mean, variance, and b if there is one.
 Graph FoldedConv(const Node& conv, const Node& norm, const Tensor& weight) {
-  GraphBuilder g(norm.opset);
+  GraphWriter g(norm.opset);
   const std::string x = g.Input("x", {});
   const std::string w = g.Input("w", {});
   const std::string scale = g.Input("scale", {});

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -87,5 +87,23 @@ cc_module(
     deps = [
         ":abi",
         ":interfaces",
+    ],
+)
+
+cc_unit_test(
+    name = "dlpack_test",
+    deps = [
+        ":bridge",
+        "//platform/base:expect_error",
+    ],
+)
+
+cc_unit_test(
+    name = "registry_test",
+    deps = [
+        ":plugin",
+        ":registry",
+        "//platform/base:expect_error",
+        "//platform/ir:writer",
     ],
 )

@@ -109,6 +109,9 @@ struct AssayHost {
   /* An ASSAY_OPERATOR, by "Conv" or "com.example::Scale", or null. Ask before using your own
    * tables. A node for which the host has a kernel or a converter must not be folded or fused. */
   const AssayComponent* (*find_operator)(const AssayHost* host, AssayString name);
+  /* Scratch memory for a kernel, aligned to 64 bytes, or null if the host has no more. */
+  void* (*allocate)(const AssayHost* host, size_t size);
+  void (*deallocate)(const AssayHost* host, void* memory);
 };
 
 /* ---- Calls ---- */
@@ -215,6 +218,9 @@ typedef struct AssayCheckArgs {
   AssayValues inputs;
   AssayValues actual;
   AssayValues expected;
+  /* The oracle's outputs, when a checker is asked again after it failed a cell on stored ones.
+   * Otherwise there are none. */
+  AssayValues second_opinion;
   int32_t expected_source;
   int32_t has_tolerance; /* Whether the case states its own. */
   double rtol;

@@ -72,6 +72,8 @@ struct Evidence {
   std::optional<std::vector<Value>> expected;
   // Whether `expected` is the oracle's work, and not stored with the case.
   bool from_oracle = false;
+  // The oracle's outputs, when a checker is asked again after it failed a cell on stored ones.
+  std::optional<std::vector<Value>> second_opinion;
   // The case's own, if it states one.
   std::optional<Tolerance> tolerance;
   // From the stubs.

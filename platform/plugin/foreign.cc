@@ -202,6 +202,8 @@ Checker ForeignChecker(const AssayComponent& component) {
               .inputs = parcel.Add(evidence.inputs),
               .actual = parcel.Add(evidence.actual),
               .expected = evidence.expected ? parcel.Add(*evidence.expected) : AssayValues{},
+              .second_opinion =
+                  evidence.second_opinion ? parcel.Add(*evidence.second_opinion) : AssayValues{},
               .expected_source = SourceOfExpected(evidence),
               .has_tolerance = evidence.tolerance.has_value(),
               .rtol = tolerance.rtol,

@@ -127,6 +127,17 @@ HostTable::HostTable(Host& host) : host_(host), table_{sizeof(AssayHost), this} 
       return ToAbi(self.folders_.emplace_back(std::move(folder)));
     });
   };
+  table_.allocate = [](const AssayHost* table, size_t size) {
+    return Guard(table, [&](HostTable& self) {
+      const std::shared_ptr<void> memory = self.host_.Allocate(size);
+      const std::lock_guard lock(self.mutex_);
+      return (self.allocations_[memory.get()] = memory).get();
+    });
+  };
+  table_.deallocate = [](const AssayHost* table, void* memory) {
+    const std::lock_guard lock(Of(table).mutex_);
+    Of(table).allocations_.erase(memory);
+  };
   table_.find_operator = [](const AssayHost* table, AssayString name) {
     return Guard(table, [&](HostTable& self) -> const AssayComponent* {
       const std::shared_ptr<const Operator> op = self.host_.FindOperator(FromAbi(name));
@@ -172,6 +183,12 @@ std::shared_ptr<const Operator> ForeignHost::FindOperator(std::string_view name)
   std::shared_ptr<const Operator>& op = operators_[component];
   if (!op) op = std::make_shared<const Operator>(ForeignOperator(component));
   return op;
+}
+
+std::shared_ptr<void> ForeignHost::Allocate(size_t size) {
+  void* memory = table_->allocate(table_, size);
+  if (memory == nullptr) return nullptr;
+  return {memory, [table = table_](void* lent) { table->deallocate(table, lent); }};
 }
 
 AssayStatus ServeWithHost(const AssayCall* call,

@@ -55,6 +55,7 @@ class HostTable {
   std::optional<Error> failure_;
   std::deque<std::string> folders_;
   std::map<const Operator*, OperatorTable> operators_;
+  std::map<void*, std::shared_ptr<void>> allocations_;
 };
 
 // And back. The table outlives it.
@@ -70,6 +71,7 @@ class ForeignHost : public Host {
   void Expose(std::string_view name, const Value& value) override;
   std::string DumpFolder() override;
   std::shared_ptr<const Operator> FindOperator(std::string_view name) override;
+  std::shared_ptr<void> Allocate(size_t size) override;
 
  private:
   const AssayHost* table_;

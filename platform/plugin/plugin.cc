@@ -104,6 +104,7 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
                       .from_oracle = args->expected_source == ASSAY_EXPECTED_ORACLE,
                       .attachments = Take(args->attachments, args->num_attachments)};
     if (args->expected_source != ASSAY_EXPECTED_NOTHING) evidence.expected = Take(args->expected);
+    if (args->second_opinion.size > 0) evidence.second_opinion = Take(args->second_opinion);
     if (args->has_tolerance) evidence.tolerance = {args->rtol, args->atol};
     const Verdict verdict = reply.self<Checker>()(evidence, reply.options());
     args->verdict = verdict.kind;

@@ -102,7 +102,8 @@ struct Registry::State {
         const Key key{entry.listing.kind, entry.listing.info.name};
         const std::string rival = added.contains(key) ? origin : OriginOf(key, origin);
         if (!rival.empty())
-          throw InvalidInput("there is already a ", key.first, " '", key.second, "', from ", rival);
+          throw InvalidInput("there is already ", key.first == Kind::kOperator ? "an " : "a ",
+                             key.first, " '", key.second, "', from ", rival);
         added.emplace(key, std::move(entry));
       }
       for (const auto& [key, entry] : added) waiting.erase(key);

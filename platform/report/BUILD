@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -45,5 +45,13 @@ cc_module(
     deps = [
         ":totals",
         "//platform/base:stopwatch",
+    ],
+)
+
+cc_unit_test(
+    name = "output_folder_test",
+    deps = [
+        ":output_folder",
+        "//platform/base:expect_error",
     ],
 )

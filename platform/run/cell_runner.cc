@@ -116,17 +116,21 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellR
 }
 
 // The first failure, or else the first doubt.
-Outcome Judge(const PreparedCase& prepared, const CellRun& run, const RunContext& context) {
+Outcome Judge(PreparedCase& prepared, const CellRun& run, const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
   Outcome outcome{Status::kPass};
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   for (size_t i = 0; i < sets.size(); ++i) {
-    const Evidence evidence = EvidenceFor(prepared, i, run);
+    Evidence evidence = EvidenceFor(prepared, i, run);
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : context.settings.checkers) {
       try {
-        const Verdict verdict =
-            context.registry.GetChecker(checker.name)(evidence, checker.options);
+        const Checker check = context.registry.GetChecker(checker.name);
+        Verdict verdict = check(evidence, checker.options);
+        if (verdict.kind == Verdict::kFail && sets[i].outputs && !evidence.second_opinion) {
+          evidence.second_opinion = SecondOpinion(prepared, i, context);
+          if (evidence.second_opinion) verdict = check(evidence, checker.options);
+        }
         if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
         if (verdict.kind == Verdict::kInconclusive && outcome.status == Status::kPass) {
           const std::string cause = evidence.expected ? "" : ": " + prepared.no_oracle;
@@ -149,7 +153,7 @@ bool IsJudgedByItself(const PreparedCase& prepared, const Mode& mode, const RunS
 
 }  // namespace
 
-CellRun RunCell(const PreparedCase& prepared, const Mode& mode, const RunContext& context) {
+CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context) {
   CellRun run;
   try {
     StubStack stubs(context.host);

@@ -17,7 +17,7 @@ struct CellRun {
   Attachments attachments;
 };
 
-CellRun RunCell(const PreparedCase& prepared, const Mode& mode, const RunContext& context);
+CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context);
 
 }  // namespace assay
 

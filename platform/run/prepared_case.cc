@@ -70,12 +70,10 @@ Outcome ExplainRefusal(const CaseJob& job, const PreparedCase& prepared, const E
 void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& context) {
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   prepared.oracle_outputs.resize(sets.size());
-  if (std::ranges::all_of(sets, [](const DataSet& set) { return set.outputs.has_value(); })) return;
   const std::string oracle = StrCat("the oracle, ", context.settings.oracle.name, ", ");
-  if (!job.oracle_failure.empty()) {
-    prepared.no_oracle = oracle + job.oracle_failure;
-    return;
-  }
+  if (!job.oracle_failure.empty()) prepared.no_oracle = oracle + job.oracle_failure;
+  const auto stores_outputs = [](const DataSet& set) { return set.outputs.has_value(); };
+  if (!prepared.no_oracle.empty() || std::ranges::all_of(sets, stores_outputs)) return;
   context.listener.OnPhase(Phase::kOracle);
   try {
     const std::unique_ptr<Executable> executable = CompileOnOracle(prepared.data.model, context);
@@ -112,6 +110,21 @@ std::vector<Value> CloneInputs(const DataSet& set) {
   std::vector<Value> inputs;
   for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value().Clone());
   return inputs;
+}
+
+const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
+                                                       const RunContext& context) {
+  const auto [opinion, first] = prepared.second_opinions.try_emplace(set_index);
+  if (!first || !prepared.no_oracle.empty()) return opinion->second;
+  context.listener.OnPhase(Phase::kOracle);
+  try {
+    opinion->second = CompileOnOracle(prepared.data.model, context)
+                          ->Run(CloneInputs(prepared.data.data_sets[set_index]), context.host);
+  } catch (const Error& error) {
+    context.host.Log(LogLevel::kInfo, "oracle", error.what());
+  }
+  context.listener.OnPhase(Phase::kCheck);
+  return opinion->second;
 }
 
 PreparedCase PrepareCase(const CaseJob& job, const RunContext& context) {

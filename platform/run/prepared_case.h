@@ -2,7 +2,7 @@
 #ifndef ASSAY_RUN_PREPARED_CASE_H_
 #define ASSAY_RUN_PREPARED_CASE_H_
 
-#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +35,8 @@ struct PreparedCase {
   std::vector<std::optional<std::vector<Value>>> oracle_outputs;
   // Why the oracle gave none.
   std::string no_oracle;
+  // By data set, once a cell has failed on its stored outputs: the oracle's, if it has any.
+  std::map<size_t, std::optional<std::vector<Value>>> second_opinions;
   std::string faked_inputs;
   // If set, no cell can run, and this is why.
   std::optional<Outcome> obstacle;
@@ -42,6 +44,10 @@ struct PreparedCase {
 
 // Throws if the case cannot be read.
 PreparedCase PrepareCase(const CaseJob& job, const RunContext& context);
+
+// Asks the oracle at most once for each data set.
+const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
+                                                       const RunContext& context);
 
 // Copies, so that a backend that writes to its inputs spoils no other cell.
 std::vector<Value> CloneInputs(const DataSet& set);

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -31,10 +31,10 @@ cc_module(
     srcs = ["worker_main.cc"],
     hdrs = ["worker_main.h"],
     implementation_deps = [
+        ":backtrace",
         ":protocol",
         "//platform/base:subprocess",
         "//platform/run:case_runner",
-        "@assay_deps//:glog",
     ],
 )
 
@@ -52,6 +52,7 @@ cc_module(
         "worker_process.h",
     ],
     implementation_deps = [
+        ":backtrace",
         ":interrupt",
         ":protocol",
         ":worker_main",
@@ -66,4 +67,25 @@ cc_module(
         "//platform/run:catalog",
         "//platform/run:job",
     ],
+)
+
+cc_unit_test(
+    name = "protocol_test",
+    deps = [
+        ":protocol",
+        "//platform/base:expect_error",
+        "//platform/base:random",
+    ],
+)
+
+cc_module(
+    name = "backtrace",
+    srcs = ["backtrace.cc"],
+    hdrs = ["backtrace.h"],
+    implementation_deps = [
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "@assay_deps//:symbolize",
+    ],
+    visibility = ["//visibility:private"],
 )

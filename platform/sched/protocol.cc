@@ -1,6 +1,5 @@
 #include "assay/sched/protocol.h"
 
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -148,11 +147,11 @@ class Reader {
   void Read(T& field) {
     if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
       int number = 0;
-      std::memcpy(&number, Take(sizeof(T)).data(), sizeof(T));
-      Require(number >= (std::is_same_v<T, Kind> ? 1 : 0) && number <= Largest(T()));
+      Take(sizeof(T)).copy(reinterpret_cast<char*>(&number), sizeof(T));
+      Require(number >= (std::is_same_v<T, Kind> ? 1 : 0) && number <= Largest(static_cast<T>(1)));
       field = static_cast<T>(number);
     } else if constexpr (Scalar<T>) {
-      std::memcpy(&field, Take(sizeof(T)).data(), sizeof(T));
+      Take(sizeof(T)).copy(reinterpret_cast<char*>(&field), sizeof(T));
     } else {
       Fields(*this, field);
     }

@@ -6,6 +6,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/run/failure.h"
+#include "assay/sched/backtrace.h"
 
 namespace assay {
 namespace {
@@ -15,17 +16,6 @@ constexpr double kStartSeconds = 60;
 constexpr size_t kFramesShown = 8;
 
 bool BelongsToCell(Phase phase) { return phase >= Phase::kCompile; }
-
-// What the worker printed last before its backtrace: an assertion's text, say.
-std::string LastWords(const std::string& output) {
-  std::vector<std::string> lines = Split(output.substr(0, output.rfind("*** Aborted at ")), '\n');
-  std::erase_if(lines, [](const std::string& line) {
-    const std::string text = OneLine(line);
-    return text.empty() || text.starts_with("@ ") || text.starts_with("*** ");
-  });
-  constexpr size_t kLongest = 300;
-  return lines.empty() ? "" : OneLine(lines.back()).substr(0, kLongest);
-}
 
 }  // namespace
 
@@ -39,8 +29,8 @@ Catalog Supervisor::Describe(const CatalogRequest& request) {
   auto answer = worker().Receive(Stopwatch(), std::max(options_.timeout_seconds, kStartSeconds));
   if (const auto* loss = std::get_if<Loss>(&answer)) {
     worker_.reset();
-    const std::vector<std::string> frames = BacktraceIn(loss->output);
-    const std::string hint = frames.empty() ? LastWords(loss->output) : "in " + frames.front();
+    const auto [line, frames] = FindLastWords(loss->output);
+    const std::string hint = frames.empty() ? line : "in " + frames.front();
     throw Unavailable("a worker ", loss->what, " while loading the plugins ",
                       StrJoin(settings_.plugins, ", "), hint.empty() ? "" : ": ", hint);
   }
@@ -61,7 +51,9 @@ std::optional<Supervisor::Casualty> Supervisor::Attempt(
     auto answer = worker_->Receive(stopwatch, limit);
     const Message* message = std::get_if<Message>(&answer);
     if (const auto* next = std::get_if<Phase>(message)) {
-      if (!phase || !BelongsToCell(*phase) || *next == Phase::kSave) stopwatch = {};
+      // Compiling, running and checking share the one limit.
+      if (!phase || !BelongsToCell(*phase) || !BelongsToCell(*next) || *next == Phase::kSave)
+        stopwatch = {};
       phase = *next;
     } else if (const auto* result = std::get_if<Result>(message); result && !job.cells.empty()) {
       job.cells.erase(job.cells.begin());
@@ -91,9 +83,8 @@ Result Supervisor::Blame(const Casualty& casualty, const CaseSource& source,
                 .message = StrCat("the worker ", loss.what, " while ",
                                   casualty.phase ? ToString(*casualty.phase) : "starting"),
                 .seconds = casualty.seconds};
-  if (const std::string words = LastWords(loss.output); !words.empty())
-    result.message += "\nlast output: " + words;
-  const std::vector<std::string> frames = BacktraceIn(loss.output);
+  const auto [line, frames] = FindLastWords(loss.output);
+  if (!line.empty()) result.message += "\nlast output: " + line;
   for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
     result.message += "\n  at " + frames[i];
   RecordFailure(settings_, source, {{"log.txt", loss.log}, {"output.txt", loss.output}}, result);

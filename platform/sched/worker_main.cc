@@ -1,7 +1,6 @@
 #include "assay/sched/worker_main.h"
 
 #include <fcntl.h>
-#include <glog/logging.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -12,22 +11,11 @@
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/run/case_runner.h"
+#include "assay/sched/backtrace.h"
 #include "assay/sched/channel.h"
 
 namespace assay {
 namespace {
-
-void PrintBacktraceOnDeath() {
-  google::InstallFailureSignalHandler();
-  // On a stack of its own, the handler also works after a stack overflow.
-  static char spare_stack[1 << 17];
-  const stack_t stack{.ss_sp = spare_stack, .ss_flags = 0, .ss_size = sizeof(spare_stack)};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action{};
-  sigaction(SIGSEGV, nullptr, &action);
-  action.sa_flags |= SA_ONSTACK;
-  sigaction(SIGSEGV, &action, nullptr);
-}
 
 // Even `kill -9` of the runner closes its end of the channel, while a cell may hang for ever.
 void ExitWithTheRunner() {

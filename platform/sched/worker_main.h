@@ -7,8 +7,7 @@ namespace assay {
 // The argument with which the program is started as a worker.
 inline constexpr char kWorkerArgument[] = "--internal-worker";
 
-// Serves the runner's requests until there are no more, and returns the exit status. glog must be
-// initialised.
+// Serves the runner's requests until there are no more, and returns the exit status.
 int WorkerMain();
 
 }  // namespace assay

@@ -4,12 +4,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/text.h"
 #include "assay/sched/interrupt.h"
 #include "assay/sched/worker_main.h"
 
@@ -32,23 +30,6 @@ constexpr const char* kTestProtocolVariables[] = {
     "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
 }  // namespace
-
-std::vector<std::string> BacktraceIn(const std::string& output) {
-  // glog writes "    @     0x7f0123456789 name" for each frame, after a line with this.
-  const size_t start = output.rfind("; stack trace: ***");
-  std::vector<std::string> frames;
-  if (start == std::string::npos) return frames;
-  for (const std::string& line : Split(std::string_view(output).substr(start), '\n')) {
-    const std::string text = OneLine(line);
-    const size_t name = text.find(' ', 2);
-    if (!text.starts_with("@ 0x") || name == std::string::npos) continue;
-    const std::string frame = text.substr(name + 1);
-    if (frame.starts_with("assay::RunCase")) break;
-    if (frame.starts_with("google::") || (frames.empty() && frame == "(unknown)")) continue;
-    if (frames.empty() || frames.back() != frame) frames.push_back(frame);
-  }
-  return frames;
-}
 
 WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings) {
   int ends[2];

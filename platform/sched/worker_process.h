@@ -24,9 +24,6 @@ struct Loss {
   std::string log;
 };
 
-// The lines of the backtrace in a worker's output that matter to its reader, innermost first.
-std::vector<std::string> BacktraceIn(const std::string& output);
-
 class WorkerProcess {
  public:
   // `program` calls WorkerMain() when it is given kWorkerArgument.

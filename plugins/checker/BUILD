@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -25,5 +25,14 @@ cc_plugin(
     deps = [
         ":values",
         "//platform/plugin",
+    ],
+)
+
+cc_unit_test(
+    name = "values_test",
+    deps = [
+        ":values",
+        "//platform/base:expect_error",
+        "//platform/ir:writer",
     ],
 )

@@ -140,6 +140,18 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
   return StrCat(text, "with rtol ", Roughly(tolerance.rtol), " and atol ", Roughly(tolerance.atol));
 }
 
+// A sum that cancels is off by the rounding of its terms, for whose size the median of the results
+// stands in. Unlike a mean, it does not let a few huge elements excuse the others.
+double TypicalSize(const Tensor& tensor) {
+  std::vector<double> sizes = tensor.ToDoubles();
+  std::erase_if(sizes, [](double number) { return number == 0 || !std::isfinite(number); });
+  if (sizes.empty()) return 0;
+  for (double& size : sizes) size = std::fabs(size);
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
 std::string Outline(const Value& value) {
   if (value.is_sequence()) return StrCat("a sequence of ", value.sequence().size());
   return value.is_none() ? "none" : ToString(TypeOf(value));
@@ -164,18 +176,16 @@ std::optional<std::string> FindMismatch(const Value& expected, const Value& actu
 Tolerance OracleTolerance(const Tensor& expected) {
   // The 8-bit and 4-bit floats are storage types, in which nothing is accumulated.
   if (Bits(expected.dtype()) < 16) return {};
-  // A sum that cancels is off by the rounding of its terms, for whose size the median of the
-  // results stands in. Unlike a mean, it does not let a few huge elements excuse the others.
-  std::vector<double> sizes = expected.ToDoubles();
-  std::erase_if(sizes, [](double number) { return number == 0 || !std::isfinite(number); });
-  for (double& size : sizes) size = std::fabs(size);
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-  if (!sizes.empty()) std::ranges::nth_element(sizes, middle);
-  const double typical = sizes.empty() ? 0 : *middle;
   const double epsilon = Epsilon(expected.dtype());
   const double steps = Bits(expected.dtype()) == 16 ? 4 : 64;
   return {std::max(Tolerance().rtol, 4 * epsilon),
-          std::max(Tolerance().atol, steps * epsilon * typical)};
+          std::max(Tolerance().atol, steps * epsilon * TypicalSize(expected))};
+}
+
+Tolerance LastPlaceTolerance(const Tensor& expected) {
+  if (Bits(expected.dtype()) < 32) return {};
+  return {Tolerance().rtol,
+          std::max(Tolerance().atol, Epsilon(expected.dtype()) * TypicalSize(expected))};
 }
 
 }  // namespace assay

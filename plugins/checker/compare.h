@@ -23,6 +23,9 @@ std::optional<std::string> FindMismatch(const Value& expected, const Value& actu
 // every step: ONNX's defaults, or what the type's precision needs if that is more.
 Tolerance OracleTolerance(const Tensor& expected);
 
+// ONNX's defaults, with one unit in the last place of a typical element as the absolute part.
+Tolerance LastPlaceTolerance(const Tensor& expected);
+
 }  // namespace assay
 
 #endif  // ASSAY_CHECKER_COMPARE_H_

@@ -1,5 +1,6 @@
 #include "assay/checker/values.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "assay/base/error.h"
@@ -22,6 +23,34 @@ ToleranceRule RuleFor(const Evidence& evidence, const Options& options) {
                                                  : Tolerance();
     return Tolerance{options.GetDouble("rtol", own.rtol), options.GetDouble("atol", own.atol)};
   };
+}
+
+bool AllAgree(const std::vector<Value>& expected, const std::vector<Value>& actual,
+              const ToleranceRule& rule) {
+  return std::ranges::equal(
+      expected, actual, [&](const Value& a, const Value& b) { return !FindMismatch(a, b, rule); });
+}
+
+// The stored outputs have failed the cell. They can be wrong too, so say what the oracle thinks.
+Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
+                           const std::string& faults) {
+  const std::vector<Value>& exact = *evidence.second_opinion;
+  const ToleranceRule rule = RuleFor(evidence, options);
+  if (AllAgree(*evidence.expected, exact, rule))
+    return {Verdict::kFail, faults + "\nthe oracle agrees with the stored outputs"};
+  if (!AllAgree(exact, evidence.actual, rule))
+    return {Verdict::kFail, faults + "\nthe oracle agrees with neither"};
+  // Where a sum cancels, ONNX's default tolerance can be finer than the stored outputs' own
+  // rounding. They then reject the exact result, and can judge nothing.
+  const bool by_default = !evidence.tolerance && options.values.empty();
+  if (by_default && AllAgree(*evidence.expected, exact, LastPlaceTolerance)) {
+    return {Verdict::kInconclusive,
+            "the stored outputs are too noisy for their tolerance, and reject the exact result as "
+            "well: " +
+                faults.substr(0, faults.find('\n'))};
+  }
+  return {Verdict::kFail,
+          faults + "\nthe oracle agrees with the backend, so suspect the stored outputs"};
 }
 
 }  // namespace
@@ -69,6 +98,8 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   if (evidence.expected)
     faults.back() +=
         evidence.from_oracle ? " (judged by the oracle)" : " (judged by the stored outputs)";
+  if (evidence.expected && evidence.second_opinion && random.empty())
+    return WeighSecondOpinion(evidence, options, StrJoin(faults, "\n"));
   return {Verdict::kFail, StrJoin(faults, "\n")};
 }
 

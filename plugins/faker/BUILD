@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -25,5 +25,13 @@ cc_plugin(
     deps = [
         ":random_inputs",
         "//platform/plugin",
+    ],
+)
+
+cc_unit_test(
+    name = "random_inputs_test",
+    deps = [
+        ":random_inputs",
+        "//platform/base:expect_error",
     ],
 )

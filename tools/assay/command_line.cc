@@ -72,7 +72,8 @@ std::vector<std::string> ParseFlags(const Command& command, std::span<const std:
     if (equals != std::string::npos) {
       value = word.substr(equals + 1);
     } else if (type != "bool") {
-      if (++i == words.size() || words[i].starts_with("--"))
+      ++i;
+      if (i == words.size() || words[i].starts_with("--"))
         throw InvalidInput(Spelling(flag), " needs a value");
       value = words[i];
     }

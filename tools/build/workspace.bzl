@@ -10,6 +10,7 @@ _HEADERS = {
     "llvm": ["llvm", "llvm-c"],
     "onnx": ["absl", "google", "onnx", "utf8_validity.h", "utf8_range.h"],
     "onnxruntime": ["onnxruntime"],
+    "symbolize": ["absl"],
     "tbb": ["oneapi", "tbb"],
 }
 

@@ -1,4 +1,5 @@
 exports_files([
+    "bazel.txt",
     "deps.txt",
     "lint.txt",
     "provision.sh",

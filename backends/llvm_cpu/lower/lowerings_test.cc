@@ -9,8 +9,8 @@
 
 #include "assay/backends/llvm_cpu/testing.h"
 #include "assay/base/random.h"
-#include "assay/ir/builder.h"
 #include "assay/ir/float_format.h"
+#include "assay/ir/writer.h"
 
 namespace assay::llvm_cpu {
 namespace {
@@ -27,7 +27,7 @@ constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
 
 Values ApplyAll(const std::string& op, const std::vector<Tensor>& inputs, int outputs,
                 const Attributes& attributes = {}, int opset = 25) {
-  GraphBuilder builder(opset);
+  GraphWriter builder(opset);
   std::vector<std::string> names;
   for (const Tensor& input : inputs) {
     const bool left_out = input.dtype() == DType::kUndefined;

@@ -5,7 +5,7 @@
 
 #include "assay/backends/llvm_cpu/testing.h"
 #include "assay/base/random.h"
-#include "assay/ir/builder.h"
+#include "assay/ir/writer.h"
 
 namespace assay::llvm_cpu {
 namespace {
@@ -77,7 +77,7 @@ class Chain {
   DType dtype_;
   int64_t rows_;
   int64_t columns_;
-  GraphBuilder builder_;
+  GraphWriter builder_;
   Values inputs_;
   std::string value_;
 };

@@ -1,6 +1,6 @@
-// Public: builds a graph node by node, making up the names.
-#ifndef ASSAY_IR_BUILDER_H_
-#define ASSAY_IR_BUILDER_H_
+// Writes a graph node by node, making up the names. It checks nothing: tests use GraphBuilder.
+#ifndef ASSAY_IR_WRITER_H_
+#define ASSAY_IR_WRITER_H_
 
 #include <string>
 #include <vector>
@@ -11,11 +11,11 @@
 namespace assay {
 
 // Methods take and return the names of values.
-class GraphBuilder {
+class GraphWriter {
  public:
   static constexpr int kDefaultOpset = 21;
 
-  explicit GraphBuilder(int opset = kDefaultOpset);
+  explicit GraphWriter(int opset = kDefaultOpset);
 
   // Throws if the name is taken.
   std::string Input(const std::string& name, const Type& type);
@@ -38,4 +38,4 @@ class GraphBuilder {
 
 }  // namespace assay
 
-#endif  // ASSAY_IR_BUILDER_H_
+#endif  // ASSAY_IR_WRITER_H_

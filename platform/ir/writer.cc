@@ -1,4 +1,4 @@
-#include "assay/ir/builder.h"
+#include "assay/ir/writer.h"
 
 #include <utility>
 
@@ -6,29 +6,29 @@
 
 namespace assay {
 
-GraphBuilder::GraphBuilder(int opset) : graph_{.name = "graph", .opsets = {{"", opset}}} {}
+GraphWriter::GraphWriter(int opset) : graph_{.name = "graph", .opsets = {{"", opset}}} {}
 
-std::string GraphBuilder::Input(const std::string& name, const Type& type) {
+std::string GraphWriter::Input(const std::string& name, const Type& type) {
   if (names_.Fresh(name) != name) throw InvalidInput("the name '", name, "' is empty or taken");
   graph_.inputs.push_back(name);
   if (type.known()) graph_.types[name] = type;
   return name;
 }
 
-std::string GraphBuilder::Constant(const Tensor& tensor, const std::string& hint) {
+std::string GraphWriter::Constant(const Tensor& tensor, const std::string& hint) {
   std::string name = names_.Fresh(hint);
   graph_.constants[name] = tensor;
   return name;
 }
 
-std::string GraphBuilder::Op(const std::string& op, std::vector<std::string> inputs,
-                             Attributes attributes) {
+std::string GraphWriter::Op(const std::string& op, std::vector<std::string> inputs,
+                            Attributes attributes) {
   return MultiOp(op, std::move(inputs), 1, std::move(attributes)).front();
 }
 
-std::vector<std::string> GraphBuilder::MultiOp(const std::string& op,
-                                               std::vector<std::string> inputs, int num_outputs,
-                                               Attributes attributes) {
+std::vector<std::string> GraphWriter::MultiOp(const std::string& op,
+                                              std::vector<std::string> inputs, int num_outputs,
+                                              Attributes attributes) {
   Node node{.op = op, .inputs = std::move(inputs), .attributes = std::move(attributes)};
   if (const size_t separator = op.rfind("::"); separator != std::string::npos) {
     node.domain = op.substr(0, separator);
@@ -40,6 +40,6 @@ std::vector<std::string> GraphBuilder::MultiOp(const std::string& op,
   return graph_.nodes.emplace_back(std::move(node)).outputs;
 }
 
-void GraphBuilder::Output(const std::string& value) { graph_.outputs.push_back(value); }
+void GraphWriter::Output(const std::string& value) { graph_.outputs.push_back(value); }
 
 }  // namespace assay

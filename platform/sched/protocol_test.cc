@@ -1,0 +1,67 @@
+#include "assay/sched/protocol.h"
+
+#include <sys/socket.h>
+
+#include "assay/base/expect_error.h"
+#include "assay/base/random.h"
+#include "assay/sched/channel.h"
+
+namespace assay {
+namespace {
+
+Result SampleResult() {
+  return {{"cell", {{"npu", {{{"k", "v"}}}}, 3}},
+          "case",
+          Status::kTimeout,
+          std::string("\xff\0", 2),
+          1.5};
+}
+
+TEST(Protocol, AMessageComesBackAsItWent) {
+  const Result result = std::get<Result>(Decode(Encode(SampleResult())));
+  EXPECT_EQ(result.message, SampleResult().message);
+  EXPECT_EQ(result.status, Status::kTimeout);
+  EXPECT_EQ(result.seconds, 1.5);
+  EXPECT_EQ(ToString(result.cell.mode.backend), "npu:k=v");
+  EXPECT_EQ(std::get<Phase>(Decode(Encode(Phase::kSave))), Phase::kSave);
+}
+
+TEST(Protocol, DamageGivesAnErrorOrAnotherValidMessage) {
+  const Catalog catalog = {
+      {{Kind::kBackend, {"b", "s", "v", {{"o", "t"}}}, "b.so"}, {0, 3}, {{"cpu"}}}};
+  Rng rng(1);
+  for (const std::string& bytes : {Encode(SampleResult()), Encode(catalog)}) {
+    for (size_t size = 0; size < bytes.size(); ++size)
+      EXPECT_ERROR(Decode(bytes.substr(0, size)), kInvalidInput, "garbled");
+    for (int round = 0; round < 2000; ++round) {
+      std::string damaged = bytes;
+      damaged[rng.Int(0, std::ssize(bytes) - 1)] = static_cast<char>(rng.Next());
+      try {
+        EXPECT_EQ(Encode(Decode(damaged)), damaged);
+      } catch (const Error& error) {
+        EXPECT_STREQ(error.what(), "a garbled message");
+      }
+    }
+  }
+}
+
+TEST(Channel, DeliversWholeMessagesAndNoticesStrayBytes) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  const Channel sender{Descriptor(ends[0])};
+  Channel receiver{Descriptor(ends[1])};
+  ASSERT_TRUE(sender.Send(Refusal{std::string(40'000, 'x')}));
+  ASSERT_TRUE(WriteAll(ends[0], "a plugin's printf"));
+
+  ASSERT_TRUE(receiver.Fill());
+  std::optional<Message> message = receiver.Next();
+  EXPECT_FALSE(message);
+  while (!message && receiver.Fill()) message = receiver.Next();
+  EXPECT_EQ(std::get<Refusal>(message.value()).reason.size(), 40'000);
+  EXPECT_ERROR(receiver.Next(), kInvalidInput, "garbled");
+  sender.Finish();
+  EXPECT_FALSE(receiver.Fill());
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,143 @@
+#include "assay/checker/values.h"
+
+#include <cmath>
+#include <limits>
+
+#include "assay/base/expect_error.h"
+#include "assay/ir/writer.h"
+
+namespace assay {
+namespace {
+
+using ::testing::HasSubstr;
+using enum DType;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+Tensor Floats(const std::vector<double>& numbers, DType dtype = kFloat32) {
+  return Tensor::FromDoubles(dtype, {std::ssize(numbers)}, numbers);
+}
+
+Evidence About(const Value& expected, const Value& actual, const std::string& op = "Identity") {
+  GraphWriter g;
+  g.Output(g.Op(op, {g.Input("x", {})}));
+  return {g.graph(), {expected}, {actual}, {{expected}}};
+}
+
+// "pass", or why not.
+std::string Judge(const Evidence& evidence, const Options& options = {}) {
+  const Verdict verdict = CheckValues(evidence, options);
+  if (verdict.kind == Verdict::kPass) return "pass";
+  return (verdict.kind == Verdict::kFail ? "fail: " : "inconclusive: ") + verdict.message;
+}
+
+std::string Judge(const Value& expected, const Value& actual) {
+  return Judge(About(expected, actual));
+}
+
+TEST(Values, ShowsTheWorstElementsFirst) {
+  EXPECT_EQ(
+      Judge(Floats({1, 2, 3, 4}).Reshaped({2, 2}), Floats({1, 2.5, 3, -4}).Reshaped({2, 2})),
+      R"(fail: output 'Identity': 2 of 4 elements are wrong, the worst at [1,1]: expected 4, actual -4
+  index  expected  actual  off by  allowed
+  [1,1]  4         -4      8       0.004
+  [0,1]  2         2.5     0.5     0.002
+float32[2,2], compared with rtol 0.001 and atol 1e-07 (judged by the stored outputs))");
+}
+
+TEST(Values, UsesTheCasesToleranceOrElseOnnxs) {
+  EXPECT_EQ(Judge(Floats({1000, 0}), Floats({1000.9, 9e-8})), "pass");
+  EXPECT_THAT(Judge(Floats({1000}), Floats({1001.1})), HasSubstr("fail"));
+  EXPECT_THAT(Judge(Floats({0}), Floats({2e-7})), HasSubstr("fail"));
+  Evidence evidence = About(Floats({1}), Floats({1.05}));
+  evidence.tolerance = {0.1, 0};
+  EXPECT_EQ(Judge(evidence), "pass");
+  EXPECT_THAT(Judge(evidence, {{{"rtol", "0.01"}}}), HasSubstr("rtol 0.01 and atol 0"));
+  EXPECT_ERROR(Judge(evidence, {{{"atol", "nan"}}}), kInvalidInput,
+               "atol must be a number, 0 or more");
+}
+
+TEST(Values, SpecialValuesAgreeOnlyWithThemselves) {
+  const std::vector<double> specials = {std::nan(""), kInfinity, -kInfinity, 3e38, 0};
+  for (size_t i = 0; i < specials.size(); ++i) {
+    for (size_t j = 0; j < specials.size(); ++j) {
+      EXPECT_EQ(Judge(Floats({specials[i], 1}), Floats({specials[j], 1.0001})) == "pass", i == j)
+          << i << " " << j;
+    }
+  }
+  EXPECT_EQ(Judge(Floats({0.0, std::nan("")}), Floats({-0.0, -std::nan("")})), "pass");
+}
+
+TEST(Values, IntegersAndStringsAreExact) {
+  EXPECT_THAT(Judge(Tensor::FromInts(kInt64, {1}, {INT64_MAX}),
+                    Tensor::FromInts(kInt64, {1}, {INT64_MAX - 1})),
+              HasSubstr("expected 9223372036854775807, actual 9223372036854775806"));
+  EXPECT_THAT(Judge(Tensor::FromStrings({2}, {"a", "b"}), Tensor::FromStrings({2}, {"a", "B"})),
+              HasSubstr(R"(at [1]: expected "b", actual "B")"));
+}
+
+TEST(Values, ComplexNumbersCompareByParts) {
+  Tensor actual(kComplex64, {2});
+  static_cast<float*>(actual.mutable_data())[3] = 1;
+  EXPECT_THAT(Judge(Tensor(kComplex64, {2}), actual), HasSubstr("at [1,1]: expected 0, actual 1"));
+}
+
+TEST(Values, StructureMustBeTheSame) {
+  const Tensor one = Floats({1});
+  EXPECT_THAT(Judge(one, one.Reshaped({})),
+              HasSubstr("wrong shape: expected float32[1], actual float32[]"));
+  EXPECT_THAT(Judge(one, Floats({1}, kFloat64)), HasSubstr("wrong element type"));
+  EXPECT_THAT(Judge(one, Value()), HasSubstr("expected float32[1], actual none"));
+  EXPECT_THAT(Judge(Sequence{one, one}, Sequence{one}),
+              HasSubstr("expected a sequence of 2, actual a sequence of 1"));
+  EXPECT_THAT(Judge(Sequence{one, one}, Sequence{one, Floats({2})}),
+              HasSubstr("item 1: 1 of 1 elements is wrong"));
+  EXPECT_EQ(Judge(Value(), Value()), "pass");
+  Evidence evidence = About(one, one);
+  evidence.actual.clear();
+  EXPECT_EQ(Judge(evidence), "fail: expected 1 output, actual 0");
+}
+
+TEST(Values, WhatCannotBeJudgedNeverPasses) {
+  EXPECT_EQ(Judge(About(Floats({1}), Floats({1}), "Bernoulli")),
+            "inconclusive: output 'Bernoulli' depends on the random draws of Bernoulli");
+  Evidence evidence = About(Floats({1}), Floats({1}));
+  evidence.expected.reset();
+  EXPECT_EQ(Judge(evidence), "inconclusive: there are no outputs to compare with");
+  Graph typed = evidence.model.graph();
+  typed.types["Identity"] = {kInt8};
+  evidence.model = typed;
+  EXPECT_THAT(Judge(evidence),
+              HasSubstr("fail: output 'Identity': declared as int8[*], actual float32[1]"));
+}
+
+TEST(Values, OnlyNoiseInTheStoredOutputsMakesTheirFailureInconclusive) {
+  const auto judge = [](double stored, double exact, double actual, const Options& options = {}) {
+    Evidence evidence = About(Floats({5, -5, stored}), Floats({5, -5, actual}));
+    evidence.second_opinion = {{Floats({5, -5, exact})}};
+    return Judge(evidence, options);
+  };
+  const auto fails = [](const char* text) {
+    return ::testing::AllOf(::testing::StartsWith("fail"), HasSubstr(text));
+  };
+  EXPECT_THAT(judge(2e-7, 0, 0), HasSubstr("inconclusive: the stored outputs are too noisy"));
+  EXPECT_THAT(judge(2e-7, 0, 0, {{{"atol", "1e-7"}}}), fails("suspect the stored outputs"));
+  EXPECT_THAT(judge(1e-6, 0, 0), fails("suspect the stored outputs"));
+  EXPECT_THAT(judge(2e-7, 0, -2e-7), fails("agrees with neither"));
+  EXPECT_THAT(judge(0, 0, 2e-7), fails("agrees with the stored outputs"));
+}
+
+TEST(Values, TheOracleAllowsForCancellationButOneHugeElementExcusesNothing) {
+  const auto by_oracle = [](const std::vector<double>& expected,
+                            const std::vector<double>& actual) {
+    Evidence evidence = About(Floats(expected), Floats(actual));
+    evidence.from_oracle = true;
+    return Judge(evidence);
+  };
+  EXPECT_EQ(by_oracle({3, -2, 1e-6}, {3, -2, 2e-6}), "pass");
+  EXPECT_THAT(by_oracle({3, -2, 1e-6}, {3, -2, 1e-4}), HasSubstr("judged by the oracle"));
+  EXPECT_THAT(by_oracle({1e30, 1}, {1e30, 1.01}), HasSubstr("fail"));
+}
+
+}  // namespace
+}  // namespace assay

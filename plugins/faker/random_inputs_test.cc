@@ -1,0 +1,73 @@
+#include "assay/faker/random_inputs.h"
+
+#include <set>
+
+#include "assay/base/expect_error.h"
+
+namespace assay {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::Ge;
+using ::testing::Le;
+using ::testing::Ne;
+
+FakeRequest Request(const std::string& text, uint64_t seed = 1) {
+  const Model model = Model::FromText(R"(<ir_version: 10, opset_import: ["": 21]>)" + text);
+  return {model, std::vector<std::optional<Value>>(model.graph().inputs.size()), seed};
+}
+
+std::vector<Value> Fake(const std::string& text, uint64_t seed = 1) {
+  return FakeRandomInputs(Request(text, seed), {});
+}
+
+TEST(RandomInputs, DependOnTheSeedAndTheNameAlone) {
+  const std::vector<Value> values = Fake("g (float[8] a, float[8] b) => () {}");
+  EXPECT_NE(values[0], values[1]);
+  EXPECT_EQ(Fake("g (float[8] b) => () {}")[0], values[1]);
+  EXPECT_NE(Fake("g (float[8] b) => () {}", 2)[0], values[1]);
+}
+
+TEST(RandomInputs, EveryTypeGetsVariedValues) {
+  for (const DType dtype : AllDTypes()) {
+    const Graph graph{.inputs = {"x"}, .types = {{"x", Type::Of(dtype, {64})}}};
+    const Tensor tensor = FakeRandomInputs({graph, {std::nullopt}}, {}).at(0).tensor();
+    EXPECT_EQ(Type::Of(tensor), graph.TypeOf("x"));
+    std::set<std::string> seen;
+    for (int i = 0; i < 64; ++i) seen.insert(ElementToString(tensor, i));
+    EXPECT_GT(seen.size(), 1) << ToString(dtype);
+    EXPECT_FALSE(seen.contains("nan")) << ToString(dtype);
+  }
+}
+
+TEST(RandomInputs, ASymbolTakesItsSizeFromAGivenInput) {
+  FakeRequest request = Request("g (float[n] given, float[n, m, ?] x, seq(int8[2]) s) => () {}");
+  request.inputs[0] = Tensor(DType::kFloat32, {7});
+  const std::vector<Value> values =
+      FakeRandomInputs(request, {{{"size", "4"}, {"low", "5"}, {"high", "6"}}});
+  EXPECT_THAT(values.at(0).tensor().dims(), ElementsAre(7, 4, 4));
+  EXPECT_THAT(values[0].tensor().ToDoubles(), Each(AllOf(Ge(5), Le(6))));
+  EXPECT_EQ(ToString(TypeOf(values.at(1))), "seq(int8[2])");
+}
+
+TEST(RandomInputs, SuitTheOperatorsThatReadThem) {
+  const std::vector<Value> values = Fake(R"(
+    g (int32[99] index, int32[99] divisor, float[99] logged, float[2, 4] table) => () {
+      wide = Cast<to = 7>(index)  rows = Transpose(table)  a = Gather(rows, wide)
+      b = Div(divisor, divisor)  c = Log(logged) })");
+  const std::vector<int64_t> indices = values[0].tensor().ToInts();
+  EXPECT_THAT(std::set(indices.begin(), indices.end()), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(values[1].tensor().ToInts(), Each(Ne(0)));
+  EXPECT_THAT(values[2].tensor().ToDoubles(), Each(Ge(0.09)));
+}
+
+TEST(RandomInputs, SayWhatCannotBeFaked) {
+  EXPECT_ERROR(Fake("g (float[] x) => () {}"), kUnsupported, "input 'x' is declared as float32[*]");
+  EXPECT_ERROR(FakeRandomInputs(Request("g () => () {}"), {{{"low", "2"}}}), kInvalidInput,
+               "low must not be above high");
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,15 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+cc_module(
+    name = "assay_process",
+    testonly = True,
+    srcs = ["assay_process.cc"],
+    hdrs = ["assay_process.h"],
+    data = ["//tools/assay"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/report:output_folder",
+    ],
+)

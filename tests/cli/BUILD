@@ -1,0 +1,72 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools/build:cc.bzl", "cc_plugin", "cc_unit_test")
+
+package(default_testonly = True)
+
+_C11 = [
+    "-std=c11",
+    "-pedantic",
+    "-Wall",
+]
+
+cc_plugin(
+    name = "faulty.so",
+    srcs = ["faulty_plugin.cc"],
+    deps = [
+        "//platform/base:files",
+        "//platform/plugin",
+        "@assay_deps//:glog",
+    ],
+)
+
+cc_plugin(
+    name = "c_plugin.so",
+    srcs = ["c_plugin.c"],
+    copts = _C11,
+    deps = ["//platform/plugin:abi"],
+)
+
+cc_plugin(
+    name = "newer_abi.so",
+    srcs = ["c_plugin.c"],
+    copts = _C11 + ["-DCLAIMED_ABI_VERSION=2"],
+    deps = ["//platform/plugin:abi"],
+)
+
+cc_binary(
+    name = "not_a_plugin.so",
+    srcs = ["not_a_plugin.c"],
+    linkshared = True,
+)
+
+cc_unit_test(
+    name = "isolation_test",
+    size = "medium",
+    data = [":faulty.so"],
+    deps = ["//tests:assay_process"],
+)
+
+cc_unit_test(
+    name = "run_test",
+    size = "medium",
+    data = [
+        ":c_plugin.so",
+        ":faulty.so",
+    ],
+    deps = [
+        "//platform/onnx:value_io",
+        "//tests:assay_process",
+    ],
+)
+
+cc_unit_test(
+    name = "usage_test",
+    size = "medium",
+    data = [
+        ":c_plugin.so",
+        ":faulty.so",
+        ":newer_abi.so",
+        ":not_a_plugin.so",
+    ],
+    deps = ["//tests:assay_process"],
+)

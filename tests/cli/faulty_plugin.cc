@@ -1,0 +1,86 @@
+// A backend that negates its input, and misbehaves at level 0 as its graph's name says.
+#include <glog/logging.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "assay/base/files.h"
+#include "assay/plugin/plugin.h"
+
+namespace assay {
+namespace {
+
+[[gnu::noipa]] void WriteThroughBadPointer(volatile int* address) { *address = 1; }
+
+[[gnu::noipa]] void WaitForEver() {
+  WriteFile(StrCat("hanging/", getpid()), "");
+  while (true) sleep(1);
+}
+
+[[gnu::noipa]] int RecurseForEver(int depth) {
+  volatile char frame[512] = {};
+  return depth < 0 ? 0 : RecurseForEver(depth + 1) + frame[depth % 512];
+}
+
+void Misbehave(const std::string& fault) {
+  if (fault == "segfault") WriteThroughBadPointer(reinterpret_cast<int*>(alignof(int)));  // NOLINT
+  if (fault == "overflow") RecurseForEver(0);
+  if (fault == "hang") WaitForEver();
+  if (fault == "exit") std::exit(0);
+  if (fault == "refuse") throw BackendFailure("it will not");
+  if (fault == "lack") throw Unsupported("operator Neg");
+  if (fault == "scribble") std::ignore = WriteAll(3, "not the runner's protocol");
+  if (fault != "abort") return;
+  std::fputs("giving up now\n", stderr);
+  std::abort();
+}
+
+class Negation : public Executable {
+ public:
+  explicit Negation(std::string fault) : fault_(std::move(fault)) {}
+
+  std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
+    host.Log(LogLevel::kInfo, "faulty", "through the host");
+    LOG(WARNING) << "through glog";
+    std::puts("through stdout");
+    Misbehave(fault_);
+    Tensor input = inputs[0].tensor();
+    Tensor output = fault_ == "overwrite" ? input : input.Clone();
+    for (float& number : output.mutable_elements<float>()) number = -number;
+    return {fault_ == "shape" ? output.Reshaped({1, output.size()}) : output};
+  }
+
+ private:
+  std::string fault_;
+};
+
+class Faulty : public Backend {
+ public:
+  std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
+                                      Host&) override {
+    const std::string& fault = model.graph().name;
+    if (fault == "optimiser_lacks" && options.level > 0) throw Unsupported("a fused operator");
+    return std::make_unique<Negation>(options.level == 0 || fault == "lack" ? fault : "");
+  }
+  std::vector<int> Levels() override { return {0, 3}; }
+};
+
+}  // namespace
+}  // namespace assay
+
+ASSAY_PLUGIN(plugin) {
+  if (std::getenv("FAULTY_CRASHES_ON_LOAD")) assay::Misbehave("segfault");
+  plugin.AddBackend({"faulty"}, std::make_shared<assay::Faulty>());
+  plugin.AddBackend({"faulty_oracle"}, std::make_shared<assay::Faulty>());
+  plugin.AddOperator({"my::Same"}, {.kernel = [](const assay::Graph&, auto inputs, assay::Host&) {
+                       return std::vector{inputs[0]};
+                     }});
+  plugin.AddPass({"drop-sign"}, [](const assay::Options&) {
+    return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
+      graph.nodes.at(0).op = "Identity";
+      return true;
+    }};
+  });
+}

@@ -1,0 +1,178 @@
+// Whatever a backend does, it costs one cell, and no process is left behind.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "assay/base/error.h"
+#include "assay/tests/assay_process.h"
+
+namespace assay {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pair;
+
+bool Eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 6000 && !condition(); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return condition();
+}
+
+// A zombie that nobody has reaped yet has an empty command line.
+bool IsRunning(const std::string& pid) {
+  try {
+    return !ReadFile("/proc/" + pid + "/cmdline").empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+class IsolationTest : public ::testing::Test {
+ protected:
+  void AddCase(const std::string& name, const std::string& fault) {
+    here_.AddModel("cases/" + name, fault + " (float[4] x) => (float[4] y) { y = Neg(x) }");
+  }
+
+  static std::string Command(const std::string& flags) {
+    return "assay run cases --backends=faulty --plugins=" + DataPath("tests/cli/faulty.so") + " " +
+           flags;
+  }
+
+  // Runs the fault between two sound cases on one worker, and returns its cell's message.
+  std::string ExpectOneCell(const std::string& fault, const std::string& status,
+                            const std::string& flags = "") {
+    AddCase("a", "sound_but_larger_than_the_others");
+    AddCase("b", fault);
+    AddCase("c", "ok");
+    EXPECT_EQ(here_.Run(Command("--jobs=1 " + flags)).status.code, 1);
+    EXPECT_THAT(here_.Statuses(),
+                ElementsAre(Pair("a__faulty_O0", "pass"), Pair("a__faulty_O3", "pass"),
+                            Pair("b__faulty_O0", status), Pair("b__faulty_O3", "pass"),
+                            Pair("c__faulty_O0", "pass"), Pair("c__faulty_O3", "pass")));
+    EXPECT_THAT(
+        Saved("log.txt"),
+        HasSubstr("info [faulty] through the host\nwarning [faulty_plugin.cc] through glog\n"));
+    EXPECT_THAT(Saved("output.txt"), ::testing::StartsWith("through stdout\n"));
+    EXPECT_FALSE(Saved("test_data_set_0/input_0.pb").empty());
+    return here_.Results()["b__faulty_O0"].message;
+  }
+
+  std::string Saved(const std::string& name) {
+    return ReadFile(here_ / ("assay-out/failures/b__faulty_O0/" + name));
+  }
+
+  // Starts a run in which one case passes and then two workers hang. Sets `workers_`.
+  std::unique_ptr<Subprocess> StartHangingRun() {
+    AddCase("a", "sound_but_larger_than_the_others");
+    for (const char* name : {"b", "c", "d"}) AddCase(name, "hang");
+    std::filesystem::create_directory(here_ / "hanging");
+    std::unique_ptr<Subprocess> runner = here_.Start("exec " + Command("--jobs=2"));
+    EXPECT_TRUE(Eventually([&] {
+      workers_.clear();
+      for (const auto& file : std::filesystem::directory_iterator(here_ / "hanging")) {
+        if (!file.path().has_extension()) workers_.push_back(file.path().filename());
+      }
+      return workers_.size() == 2;
+    }));
+    return runner;
+  }
+
+  Workspace here_;
+  std::vector<std::string> workers_;
+};
+
+TEST_F(IsolationTest, Segfault) {
+  EXPECT_THAT(ExpectOneCell("segfault", "crash"), AllOf(HasSubstr("died of SIGSEGV while running"),
+                                                        HasSubstr("WriteThroughBadPointer")));
+}
+
+TEST_F(IsolationTest, StackOverflow) {
+  EXPECT_THAT(ExpectOneCell("overflow", "crash"), HasSubstr("RecurseForEver"));
+}
+
+TEST_F(IsolationTest, Abort) {
+  EXPECT_THAT(ExpectOneCell("abort", "crash"),
+              HasSubstr("died of SIGABRT while running\nlast output: giving up now"));
+}
+
+TEST_F(IsolationTest, Hang) {
+  EXPECT_THAT(ExpectOneCell("hang", "timeout", "--timeout=4"),
+              AllOf(HasSubstr("stopped after 4 s while running"), HasSubstr("WaitForEver")));
+}
+
+TEST_F(IsolationTest, ExitWithSuccess) {
+  EXPECT_THAT(ExpectOneCell("exit", "crash"), HasSubstr("exited with status 0"));
+}
+TEST_F(IsolationTest, WrongShape) {
+  EXPECT_THAT(ExpectOneCell("shape", "fail"),
+              HasSubstr("expected float32[4], actual float32[1,4]"));
+}
+TEST_F(IsolationTest, Failure) {
+  EXPECT_THAT(ExpectOneCell("refuse", "error"), HasSubstr("it will not"));
+}
+
+TEST_F(IsolationTest, WritingToTheRunnersChannel) {
+  AddCase("a", "scribble");
+  here_.Run(Command(""));
+  EXPECT_THAT(here_.Statuses(),
+              ElementsAre(Pair("a__faulty_O0", "crash"), Pair("a__faulty_O3", "pass")));
+}
+
+TEST_F(IsolationTest, WritingToAnInputSpoilsNoOtherCell) {
+  AddCase("a", "overwrite");
+  EXPECT_EQ(here_.Run(Command("")).status.code, 0);
+}
+
+TEST_F(IsolationTest, ARefusalThatLevelZeroDoesNotShareIsAnError) {
+  AddCase("a", "lack");
+  AddCase("b", "optimiser_lacks");
+  here_.Run(Command(""));
+  EXPECT_THAT(here_.Statuses(),
+              ElementsAre(Pair("a__faulty_O0", "unsupported"), Pair("a__faulty_O3", "unsupported"),
+                          Pair("b__faulty_O0", "pass"), Pair("b__faulty_O3", "error")));
+}
+
+TEST_F(IsolationTest, AnOraclesCrashIsNotBlamedOnTheBackend) {
+  AddCase("a", "segfault");
+  const Finished run = here_.Run(Command("--oracle=faulty_oracle --opt=3"));
+  EXPECT_THAT(here_.Statuses(), ElementsAre(Pair("a__faulty_O3", "inconclusive")));
+  EXPECT_THAT(run.out, HasSubstr("the oracle, faulty_oracle, died of SIGSEGV"));
+  EXPECT_EQ(run.status.code, 2);
+}
+
+TEST_F(IsolationTest, InProcessLetsTheDebuggerHaveTheCrash) {
+  AddCase("a", "abort");
+  EXPECT_EQ(here_.Run(Command("--in-process --opt=3 --timeout=1e-9")).status.code, 0);
+  EXPECT_EQ(here_.Run("exec " + Command("--in-process --opt=0")).status.signal, SIGABRT);
+}
+
+class InterruptTest : public IsolationTest, public ::testing::WithParamInterface<int> {};
+
+TEST_P(InterruptTest, KeepsTheResultsSoFarAndLeavesNoWorker) {
+  const std::unique_ptr<Subprocess> runner = StartHangingRun();
+  // A terminal signals the workers too.
+  runner->Signal(GetParam());
+  for (const std::string& pid : workers_) kill(std::stoi(pid), GetParam());
+  EXPECT_EQ(runner->Wait().signal, GetParam());
+  for (const std::string& pid : workers_) EXPECT_FALSE(IsRunning(pid));
+  EXPECT_THAT(here_.Statuses(),
+              ElementsAre(Pair("a__faulty_O0", "pass"), Pair("a__faulty_O3", "pass")));
+  EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"),
+              AllOf(HasSubstr(R"("complete": false)"), HasSubstr(R"("pass": 2)")));
+  EXPECT_THAT(ReadFile(here_ / "assay-out/junit.xml"), HasSubstr("6 cells left"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Signals, InterruptTest, ::testing::Values(SIGINT, SIGTERM));
+
+TEST_F(IsolationTest, WorkersDoNotOutliveAKilledRunner) {
+  StartHangingRun()->Signal(SIGKILL);
+  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return !IsRunning(pid); }));
+  EXPECT_EQ(here_.Statuses().size(), 2);
+}
+
+}  // namespace
+}  // namespace assay

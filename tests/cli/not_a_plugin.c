@@ -1,0 +1,1 @@
+int SomethingElse(void) { return 0; }

@@ -1,0 +1,57 @@
+// ONNX's own suites on each backend.
+#include <gmock/gmock.h>
+
+#include "assay/base/error.h"
+#include "assay/tests/assay_process.h"
+
+namespace assay {
+namespace {
+
+struct Floor {
+  std::string name;
+  std::string arguments;
+  int cases;
+  int passes;
+  // ONNX Runtime has real bugs.
+  bool faultless = true;
+};
+
+void PrintTo(const Floor& floor, std::ostream* stream) { *stream << floor.arguments; }
+
+class SuiteTest : public ::testing::TestWithParam<Floor> {};
+
+TEST_P(SuiteTest, PassesEnough) {
+  const Workspace here;
+  const Finished run = here.Run("assay run --jobs=1 " + GetParam().arguments);
+  const std::map<std::string, Result> results = here.Results();
+  EXPECT_EQ(results.size(), GetParam().cases);
+  int passes = 0;
+  for (const auto& [cell, result] : results) {
+    passes += result.status == Status::kPass;
+    if (GetParam().faultless) {
+      EXPECT_FALSE(FailsTheRun(result.status)) << cell << ": " << result.message;
+    }
+  }
+  EXPECT_GE(passes, GetParam().passes);
+  EXPECT_EQ(run.status.code, GetParam().faultless ? 0 : 1) << run.err;
+}
+
+constexpr char kAllPasses[] =
+    " --passes=expand-functions,fold-constants,eliminate-identities,"
+    "eliminate-common-subexpressions,fold-batch-norm,eliminate-dead-code";
+
+INSTANTIATE_TEST_SUITE_P(
+    Onnx, SuiteTest,
+    ::testing::Values(
+        Floor{"node_llvm_cpu_O3", "onnx:node --backends=llvm_cpu --opt=3", 1765, 1500},
+        Floor{"node_llvm_cpu_O0", "onnx:node --backends=llvm_cpu --opt=0", 1765, 1500},
+        Floor{"node_reference", "onnx:node --backends=reference", 1765, 1715},
+        Floor{"node_onnxruntime", "onnx:node --backends=onnxruntime --opt=0", 1765, 1500, false},
+        Floor{"older_reference", "onnx:pytorch onnx:simple --backends=reference", 140, 135},
+        Floor{"older_llvm_cpu", "onnx:pytorch onnx:simple --backends=llvm_cpu --opt=2", 140, 120},
+        Floor{"older_after_passes",
+              StrCat("onnx:pytorch onnx:simple --backends=reference", kAllPasses), 140, 135}),
+    [](const auto& floor) { return floor.param.name; });
+
+}  // namespace
+}  // namespace assay
