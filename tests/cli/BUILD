@@ -52,6 +52,7 @@ cc_unit_test(
     data = [
         ":c_plugin.so",
         ":faulty.so",
+        "//examples/plugin:relu.so",
     ],
     deps = [
         "//platform/onnx:value_io",

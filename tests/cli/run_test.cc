@@ -167,6 +167,13 @@ TEST_F(RunTest, FakedInputsAndStatusesDependOnTheSeedAndTheCaseAlone) {
   EXPECT_NE(run("--seed=1")["c1__echo_O0"].second, serial["c1__echo_O0"].second);
 }
 
+TEST_F(RunTest, TheExamplePluginPassesItsOneCaseOfTheSuite) {
+  const Finished run = here_.Run("assay run onnx:node --backends=relu --plugins=" +
+                                 DataPath("examples/plugin/relu.so"));
+  EXPECT_THAT(run.out, HasSubstr("1 passed, 0 failed, 1764 unsupported"));
+  EXPECT_EQ(run.status.code, 0);
+}
+
 TEST_F(RunTest, RunJsonSaysWhatRan) {
   here_.AddModel("neg", kNegation);
   here_.Run("assay run . --backends=onnxruntime --seed=9");

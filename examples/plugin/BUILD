@@ -1,0 +1,7 @@
+load("//tools/build:defs.bzl", "assay_plugin")
+
+assay_plugin(
+    name = "relu.so",
+    srcs = ["relu_backend.cc"],
+    visibility = ["//tests:__subpackages__"],
+)

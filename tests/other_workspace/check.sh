@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Builds the example plugin in a workspace that has neither our wrapper's compiler nor our .bazelrc,
+# and runs it with our assay.
+set -euo pipefail
+root=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/../..")
+provision=$root/tools/env/provision.sh
+work=$(mktemp -d)
+bazel=$("$provision" bazel)
+rules_cc=$("$provision" rules_cc)
+install_base=("$bazel"/share/bazel/install/*)
+
+their_bazel() {
+  JAVA_HOME=$bazel/lib/jvm "$bazel/bin/bazel-real" --batch --install_base="${install_base[0]}" \
+    --output_user_root="$work/output" "$@"
+}
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+
+mkdir "$work/project"
+cd "$work/project"
+ln -s "$root" ../assay
+cp "$root/examples/plugin/relu_backend.cc" .
+cat >WORKSPACE <<'END'
+local_repository(name = "assay", path = "../assay")
+load("@assay//tools/build:workspace.bzl", "assay_workspace")
+assay_workspace()
+END
+cat >BUILD <<'END'
+load("@assay//tools/build:defs.bzl", "assay_plugin")
+assay_plugin(name = "relu.so", srcs = ["relu_backend.cc"])
+END
+
+# What any workspace needs where GitHub is out of reach.
+offline=(--noenable_bzlmod "--override_repository=rules_java_builtin=$root/third_party/no_java")
+[[ ! -e $rules_cc/WORKSPACE ]] || offline+=("--override_repository=rules_cc=$rules_cc")
+their_bazel build "${offline[@]}" --disk_cache="$("$provision" cache)/disk" //:relu.so
+
+cd "$root"
+tools/bazel run //tools/assay -- run onnx:node --filter='test_relu__*' --backends=relu \
+  --plugins="$work/project/bazel-bin/relu.so" --out="$work/out"
