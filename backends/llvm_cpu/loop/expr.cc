@@ -214,14 +214,14 @@ Expr Fold(const Expr& extent, const Expr& initial,
   return Make(Opcode::kFold, initial.type(), {counter, accumulator, extent, initial, step});
 }
 
-Expr WithArgs(const Expr& expr, std::vector<Expr> args) {
+Expr WithArgs(const Expr& expr, const std::vector<Expr>& args) {
   if (expr->opcode == Opcode::kAffine) return Affine(args, expr->scales, expr->integer);
   if (expr->opcode == Opcode::kSelect) return Select(args[0], args[1], args[2]);
   if (args.size() == 2 && expr->opcode != Opcode::kCall) {
     return Binary(expr->opcode, args[0], args[1]);
   }
   ExprNode node = *expr.get();
-  node.args = std::move(args);
+  node.args = args;
   return Expr(std::move(node));
 }
 

@@ -140,7 +140,7 @@ Expr Fold(const Expr& extent, const Expr& initial,
           const std::function<Expr(const Expr& counter, const Expr& accumulator)>& next);
 
 // The same operation on other arguments, simplified anew.
-Expr WithArgs(const Expr& expr, std::vector<Expr> args);
+Expr WithArgs(const Expr& expr, const std::vector<Expr>& args);
 
 // Whether the two are written alike. It may say no of deep expressions that are.
 bool Same(const Expr& a, const Expr& b);

@@ -24,7 +24,7 @@ Expr Rebuild(const Expr& expr, const RewriteRule& rule,
     args.push_back(Rebuild(arg, rule, done));
     changed |= args.back().get() != arg.get();
   }
-  return done[expr.get()] = rule(changed ? WithArgs(expr, std::move(args)) : expr);
+  return done[expr.get()] = rule(changed ? WithArgs(expr, args) : expr);
 }
 
 void AddOnce(std::vector<int>& buffers, int buffer) {

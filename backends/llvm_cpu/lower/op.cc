@@ -93,7 +93,7 @@ Dims Iota(int64_t count) {
   return numbers;
 }
 
-const Dims& Bounded(const Dims& numbers) {
+Dims Bounded(Dims numbers) {
   constexpr int64_t kLimit = int64_t{1} << 30;
   for (const int64_t number : numbers) {
     Expect(number >= -kLimit && number <= kLimit, number, " is too large a size");

@@ -3,6 +3,8 @@
 #ifndef ASSAY_BACKENDS_LLVM_CPU_LOWER_OP_H_
 #define ASSAY_BACKENDS_LLVM_CPU_LOWER_OP_H_
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -98,7 +100,7 @@ Dims NormalizeAxes(const Dims& axes, int64_t rank);
 // 0, 1, ... count - 1.
 Dims Iota(int64_t count);
 // Throws unless every number is small enough for sums and products of a few not to overflow.
-const Dims& Bounded(const Dims& numbers);
+Dims Bounded(Dims numbers);
 
 Dims BroadcastDims(const Dims& a, const Dims& b);
 void ExpectBroadcastsTo(const Array& array, const Dims& dims);

@@ -88,7 +88,7 @@ Expr Coordinate(const Op& op, const Stretch& s, const Expr& position) {
     return s.roi_begin * last + x * (s.roi_end - s.roi_begin) * last / (s.exact_size() - 1);
   }
   if (mode == "pytorch_half_pixel" && single) return 0.0;
-  const Expr centred = unscaled(x + 0.5) - 0.5;
+  Expr centred = unscaled(x + 0.5) - 0.5;
   if (mode != "half_pixel_symmetric") return centred;
   return centred +
          static_cast<double>(s.from) / 2 * (1 - static_cast<double>(s.to) / s.exact_size());

@@ -12,9 +12,9 @@ Expr Sample(const std::vector<Expr>& point, int taps, const ElementFn& pixel) {
   return Sum(DType::kFloat64, Dims(point.size(), taps), [&](const Index& tap) {
     Index position;
     Expr weight = 1.0;
-    for (size_t axis = 0; axis < point.size(); ++axis) {
-      const Expr place = Floor(point[axis]) + ToDouble(tap[axis] - (taps / 2 - 1));
-      const Expr distance = place - point[axis];
+    for (const Expr& coordinate : point) {
+      const Expr place = Floor(coordinate) + ToDouble(tap[position.size()] - (taps / 2 - 1));
+      const Expr distance = place - coordinate;
       weight = weight * (taps == 2 ? TriangleWeight(distance) : CubicWeight(distance, -0.75));
       position.push_back(ToIndex(place));
     }
