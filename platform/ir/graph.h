@@ -72,7 +72,7 @@ struct Node {
     return *attribute;
   }
   template <typename T>
-  T Get(const std::string& key, T fallback) const {
+  T Get(const std::string& key, const T& fallback) const {
     return Has(key) ? Get<T>(key) : fallback;
   }
 
