@@ -17,20 +17,15 @@ namespace {
 constexpr GraphOptimizationLevel kLevels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC,
                                               ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
 
-OrtLoggingLevel ParseLogLevel(const std::string& name) {
-  const std::vector<std::string> names = {"debug", "info", "warning", "error"};
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw InvalidInput(UnknownName("log level", name, names));
-  return static_cast<OrtLoggingLevel>(ORT_LOGGING_LEVEL_VERBOSE + (found - names.begin()));
-}
-
 Ort::SessionOptions MakeOptions(const CompileOptions& options) {
   if (options.level < 0 || options.level >= std::ssize(kLevels))
     throw InvalidInput("there is no level ", options.level);
   Ort::SessionOptions session;
   session.SetGraphOptimizationLevel(kLevels[options.level]);
   session.SetIntraOpNumThreads(std::max(options.threads, 1));
-  session.SetLogSeverityLevel(ParseLogLevel(options.options.GetString("log", "warning")));
+  // Its levels have the same numbers as ours.
+  session.SetLogSeverityLevel(
+      static_cast<int>(ParseLogLevel(options.options.GetString("log", "warning"))));
   if (options.skip_passes.empty()) return session;
   const std::vector<std::string> known = OptimizersUpTo(std::ssize(kLevels));
   for (const std::string& name : options.skip_passes) {

@@ -8,6 +8,7 @@ cc_module(
     hdrs = ["host.h"],
     deps = [
         "//platform/base:error",
+        "//platform/base:text",
         "//platform/ir:graph",
         "//platform/ir:value",
     ],

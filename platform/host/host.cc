@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/ir/edges.h"
 
 namespace assay {
@@ -22,6 +23,15 @@ std::string ToString(LogLevel level) {
       break;
   }
   return "error";
+}
+
+LogLevel ParseLogLevel(const std::string& name) {
+  std::vector<std::string> names;
+  for (const LogLevel level :
+       {LogLevel::kDebug, LogLevel::kInfo, LogLevel::kWarning, LogLevel::kError}) {
+    if (names.emplace_back(ToString(level)) == name) return level;
+  }
+  throw InvalidInput(UnknownName("log level", name, names));
 }
 
 std::string LogLine(LogLevel level, std::string_view source, std::string_view message) {

@@ -18,6 +18,9 @@ enum class LogLevel { kDebug = 0, kInfo = 1, kWarning = 2, kError = 3 };
 
 std::string ToString(LogLevel level);
 
+// Throws unless the name is one that ToString() gives.
+LogLevel ParseLogLevel(const std::string& name);
+
 struct LogRecord {
   LogLevel level;
   std::string source;

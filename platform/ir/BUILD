@@ -24,11 +24,13 @@ cc_module(
 cc_module(
     name = "graph",
     srcs = [
+        "annotations.cc",
         "edges.cc",
         "graph.cc",
         "printer.cc",
     ],
     hdrs = [
+        "annotations.h",
         "edges.h",
         "graph.h",
     ],

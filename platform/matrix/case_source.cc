@@ -148,7 +148,8 @@ class Search {
     CaseSource source{.model_path = model,
                       .folder = folder,
                       .argument = suite.empty() ? own.string() : suite,
-                      .bytes = SizeOf(model)};
+                      .bytes = SizeOf(model),
+                      .placeholder_weights = suite == "onnx:models"};
     if (!folder.empty()) source.bytes += SizeOf(folder / "test_data_set_0/input_0.pb");
     found.push_back(
         {std::move(source), folder.empty() ? fs::path(model).replace_extension() : folder});

@@ -19,6 +19,8 @@ struct CaseSource {
   std::string argument;
   // Stands in for its running time.
   uint64_t bytes = 0;
+  // Whether its weights are one repeated number, which would pass on a broken backend.
+  bool placeholder_weights = false;
 };
 
 // `arguments` are folders, models and built-in suites. The cases come in the arguments' order and

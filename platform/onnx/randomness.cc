@@ -19,6 +19,12 @@ bool IsKnownZero(const std::string& value, const Graph& graph, const KnownValues
 
 }  // namespace
 
+KnownValues NamedInputs(const Graph& graph, const std::vector<Value>& inputs) {
+  KnownValues known;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) known[graph.inputs[i]] = inputs.at(i);
+  return known;
+}
+
 bool MayBeRandom(const Node& node, const Graph& graph, const KnownValues& known) {
   for (const Graph* inner : SubgraphsOf(node)) {
     if (!RandomValues(*inner, {}).empty()) return true;

@@ -13,6 +13,8 @@ namespace assay {
 // Values that are known, by name, beyond a graph's own constants.
 using KnownValues = std::map<std::string, Value>;
 
+KnownValues NamedInputs(const Graph& graph, const std::vector<Value>& inputs);
+
 // Whether the node of `graph`, or one inside it, may draw random numbers. A Dropout does unless
 // it is known not to be training, or to have a ratio of zero.
 bool MayBeRandom(const Node& node, const Graph& graph, const KnownValues& known = {});

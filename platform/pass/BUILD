@@ -19,6 +19,7 @@ cc_module(
         "eliminate.cc",
         "fold_batch_norm.cc",
         "fold_constants.cc",
+        "split_grouped_conv.cc",
         "standard_passes.cc",
     ],
     hdrs = ["standard_passes.h"],

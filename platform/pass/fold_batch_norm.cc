@@ -88,7 +88,8 @@ bool FoldBatchNorm(Graph& graph, Host& host, NameSource& names) {
         place = conv;
       }
     }
-    if (node.qualified_op() == "Conv" && node.has_output(0) && uses[node.outputs[0]] == 1) {
+    if (node.qualified_op() == "Conv" && node.has_output(0) && uses[node.outputs[0]] == 1 &&
+        IsTransparent(node, host)) {
       convs[node.outputs[0]] = graph.nodes.size();
     }
     graph.nodes.push_back(std::move(node));

@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "assay/ir/annotations.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/randomness.h"
 #include "assay/onnx/schema.h"
@@ -15,7 +16,8 @@ bool IsTransparent(const Node& node, Host& host) {
   for (const Graph* subgraph : SubgraphsOf(node)) {
     if (!std::ranges::all_of(subgraph->nodes, transparent)) return false;
   }
-  return SinceVersion(node) && !IsOverridden(node, host);
+  const bool ordered = !ControlInputs(node).empty() || !ControlOutputs(node).empty();
+  return !ordered && SinceVersion(node) && !IsOverridden(node, host);
 }
 
 bool IsPure(const Node& node, const Graph& graph, Host& host) {

@@ -11,7 +11,8 @@
 
 namespace assay {
 
-// Whether the node, and any inside it, means what ONNX says, so that a pass may touch it.
+// Whether the node, and any inside it, means what ONNX says and has no control edge, so that a pass
+// may touch it.
 bool IsTransparent(const Node& node, Host& host);
 
 // Whether it is transparent and gives the same outputs for the same inputs.

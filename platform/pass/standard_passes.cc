@@ -45,6 +45,7 @@ std::vector<Pass> StandardPasses() {
           EliminateIdentitiesPass(),
           EliminateCommonSubexpressionsPass(),
           FoldBatchNormPass(),
+          SplitGroupedConvPass(),
           EliminateDeadCodePass()};
 }
 

@@ -1,5 +1,6 @@
 // Public: the standard passes. None touches a node that the host overrides or that has no
-// schema, and none changes the names or the order of a graph's inputs and outputs.
+// schema or a control edge, and none changes the names or the order of a graph's inputs and
+// outputs.
 #ifndef ASSAY_PASS_STANDARD_PASSES_H_
 #define ASSAY_PASS_STANDARD_PASSES_H_
 
@@ -33,6 +34,9 @@ Pass EliminateCommonSubexpressionsPass();
 // "fold-batch-norm", from level 2: an inference BatchNormalization into the Conv before it. The
 // new weights are nodes over constants, so follow it with fold-constants.
 Pass FoldBatchNormPass();
+
+// "split-grouped-conv", from level 0: a patch for devices without groups.
+Pass SplitGroupedConvPass();
 
 // One of each. expand-functions expands every function.
 std::vector<Pass> StandardPasses();

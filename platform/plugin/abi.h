@@ -186,14 +186,18 @@ typedef struct AssayBackend {
 typedef struct AssayFakeArgs {
   size_t struct_size;
   AssayModel* model;
-  AssayValues inputs; /* One for each input; null where the case lacks it. */
-  uint64_t seed;      /* Use no other randomness. */
+  AssayValues inputs;          /* One for each input; null where the case lacks it. */
+  uint64_t seed;               /* Use no other randomness. */
+  int64_t placeholder_weights; /* Whether the case says that its weights are only that. */
 } AssayFakeArgs;
 
 typedef struct AssayFaker {
   size_t struct_size;
   /* Returns each input that is lacking with return_value, in order. */
   AssayStatus (*fake_inputs)(const AssayCall* call, const AssayFakeArgs* args);
+  /* Optional, and called first. May return_model one to run in the case's place, with the same
+   * inputs and outputs. The oracle then judges it. */
+  AssayStatus (*fake_model)(const AssayCall* call, const AssayFakeArgs* args);
 } AssayFaker;
 
 /* ---- Stubs ---- */
@@ -212,6 +216,12 @@ typedef struct AssayStub {
 enum { ASSAY_EXPECTED_NOTHING = 0, ASSAY_EXPECTED_STORED = 1, ASSAY_EXPECTED_ORACLE = 2 };
 enum { ASSAY_VERDICT_PASS = 1, ASSAY_VERDICT_FAIL = 2, ASSAY_VERDICT_INCONCLUSIVE = 3 };
 
+typedef struct AssayLogRecord {
+  int64_t level;
+  AssayString source;
+  AssayString message;
+} AssayLogRecord;
+
 typedef struct AssayCheckArgs {
   size_t struct_size;
   AssayModel* model;
@@ -227,6 +237,11 @@ typedef struct AssayCheckArgs {
   double atol;
   const AssayPair* attachments; /* From the stubs. */
   size_t num_attachments;
+  AssayValues inputs_after;  /* The very tensors that the backend was given, as it left them. */
+  const AssayLogRecord* log; /* The cell's first warnings and errors. */
+  size_t num_log_records;
+  /* Null, or an ASSAY_OPERATOR whose run, given `model`, runs the same compiled model again. */
+  const AssayComponent* run_again;
   int64_t verdict; /* Out. Leaving it at 0 is an error, and not a pass. */
 } AssayCheckArgs;
 

@@ -38,10 +38,17 @@ struct FakeRequest {
   std::vector<std::optional<Value>> inputs;
   // From the run's seed and the case's name. Use no other randomness.
   uint64_t seed = 0;
+  // Whether the case says that its weights are only placeholders, as onnx:models does.
+  bool placeholder_weights = false;
 };
 
-// Returns a value for each input that is absent, in order.
-using Faker = std::function<std::vector<Value>(const FakeRequest&, const Options&)>;
+struct Faker {
+  // Returns a value for each input that is absent, in order.
+  std::function<std::vector<Value>(const FakeRequest&, const Options&)> inputs;
+  // Optional, and called first. May return a model to run in the case's place, with the same inputs
+  // and outputs. The oracle then judges it, whatever outputs the case stores.
+  std::function<std::optional<Model>(const FakeRequest&, const Options&)> model;
+};
 
 // Text by file name. It is saved with a failure.
 using Attachments = std::map<std::string, std::string>;
@@ -78,6 +85,12 @@ struct Evidence {
   std::optional<Tolerance> tolerance;
   // From the stubs.
   Attachments attachments;
+  // The very tensors that the backend was given, as it left them.
+  std::vector<Value> inputs_after;
+  // The cell's first warnings and errors.
+  std::vector<LogRecord> log;
+  // Runs the same compiled model, on copies of these inputs. May be null.
+  std::function<std::vector<Value>(std::span<const Value> inputs)> run_again;
 };
 
 struct Verdict {

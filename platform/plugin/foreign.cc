@@ -158,6 +158,17 @@ class StubBehindAbi : public Stub {
   std::unique_ptr<StandIn> stand_in_;
 };
 
+template <typename Collect>
+auto CallFaker(const AssayComponent& component, decltype(AssayFaker::fake_inputs) function,
+               const FakeRequest& request, const Options& options, Collect collect) {
+  const auto fake = [&](const AssayCall* call, Parcel& parcel) {
+    const AssayFakeArgs args{sizeof(AssayFakeArgs), parcel.Add(request.model),
+                             parcel.Add(request.inputs), request.seed, request.placeholder_weights};
+    return function(call, &args);
+  };
+  return CallComponent(component, CurrentHost(), options, fake, collect);
+}
+
 int32_t SourceOfExpected(const Evidence& evidence) {
   if (!evidence.expected) return ASSAY_EXPECTED_NOTHING;
   return evidence.from_oracle ? ASSAY_EXPECTED_ORACLE : ASSAY_EXPECTED_STORED;
@@ -172,14 +183,16 @@ std::shared_ptr<Backend> ForeignBackend(const AssayComponent& component) {
 Faker ForeignFaker(const AssayComponent& component) {
   const auto table = TableOf<AssayFaker>(component);
   Require(table.fake_inputs, "fake_inputs");
-  return [=](const FakeRequest& request, const Options& options) {
-    const auto fake = [&](const AssayCall* call, Parcel& parcel) {
-      const AssayFakeArgs args{sizeof(AssayFakeArgs), parcel.Add(request.model),
-                               parcel.Add(request.inputs), request.seed};
-      return table.fake_inputs(call, &args);
+  Faker faker{[=](const FakeRequest& request, const Options& options) {
+    return CallFaker(component, table.fake_inputs, request, options, ReturnedValues);
+  }};
+  if (table.fake_model) {
+    faker.model = [=](const FakeRequest& request, const Options& options) {
+      return CallFaker(component, table.fake_model, request, options,
+                       [](const Call& call) { return call.model; });
     };
-    return CallComponent(component, CurrentHost(), options, fake, ReturnedValues);
-  };
+  }
+  return faker;
 }
 
 StubFactory ForeignStub(const AssayComponent& component) {
@@ -195,6 +208,14 @@ Checker ForeignChecker(const AssayComponent& component) {
   Require(table.check, "check");
   return [=](const Evidence& evidence, const Options& options) {
     const Tolerance tolerance = evidence.tolerance.value_or(Tolerance());
+    std::vector<AssayLogRecord> log;
+    for (const LogRecord& record : evidence.log)
+      log.push_back({static_cast<int>(record.level), ToAbi(record.source), ToAbi(record.message)});
+    const auto run = [&](const Graph&, std::span<const Value> inputs, Host&) {
+      return evidence.run_again(inputs);
+    };
+    const OperatorTable run_again("run_again",
+                                  std::make_shared<const Operator>(Operator{.kernel = run}));
     AssayCheckArgs args{};
     const auto check = [&](const AssayCall* call, Parcel& parcel) {
       args = {.struct_size = sizeof(AssayCheckArgs),
@@ -209,7 +230,11 @@ Checker ForeignChecker(const AssayComponent& component) {
               .rtol = tolerance.rtol,
               .atol = tolerance.atol,
               .attachments = parcel.Add(evidence.attachments),
-              .num_attachments = evidence.attachments.size()};
+              .num_attachments = evidence.attachments.size(),
+              .inputs_after = parcel.Add(evidence.inputs_after),
+              .log = log.data(),
+              .num_log_records = log.size(),
+              .run_again = evidence.run_again ? &run_again.component() : nullptr};
       return table.check(call, &args);
     };
     return CallComponent(component, CurrentHost(), options, check, [&](const Call& call) {

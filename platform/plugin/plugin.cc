@@ -50,13 +50,26 @@ AssayStatus ListPasses(const AssayCall* call, int32_t level) {
   });
 }
 
+FakeRequest TakeRequest(const AssayFakeArgs* args) {
+  FakeRequest request{.model = Take(args->model),
+                      .seed = args->seed,
+                      .placeholder_weights = args->placeholder_weights != 0};
+  for (AssayValue* input : std::span(args->inputs.items, args->inputs.size)) {
+    request.inputs.push_back(input ? std::optional(Take(input)) : std::nullopt);
+  }
+  return request;
+}
+
 AssayStatus FakeInputs(const AssayCall* call, const AssayFakeArgs* args) {
   return Serve(call, [&](const Reply& reply) {
-    FakeRequest request{.model = Take(args->model), .seed = args->seed};
-    for (AssayValue* input : std::span(args->inputs.items, args->inputs.size)) {
-      request.inputs.push_back(input ? std::optional(Take(input)) : std::nullopt);
-    }
-    reply.Return(reply.self<Faker>()(request, reply.options()));
+    reply.Return(reply.self<Faker>().inputs(TakeRequest(args), reply.options()));
+  });
+}
+
+AssayStatus FakeModel(const AssayCall* call, const AssayFakeArgs* args) {
+  return Serve(call, [&](const Reply& reply) {
+    if (const auto model = reply.self<Faker>().model(TakeRequest(args), reply.options()))
+      reply.Return(*model);
   });
 }
 
@@ -97,12 +110,23 @@ AssayStatus Leave(const AssayCall* call, const AssayHost* stand_in) {
 }
 
 AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
-  return Serve(call, [&](const Reply& reply) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
     Evidence evidence{.model = Take(args->model),
                       .inputs = Take(args->inputs),
                       .actual = Take(args->actual),
                       .from_oracle = args->expected_source == ASSAY_EXPECTED_ORACLE,
-                      .attachments = Take(args->attachments, args->num_attachments)};
+                      .attachments = Take(args->attachments, args->num_attachments),
+                      .inputs_after = Take(args->inputs_after)};
+    for (const AssayLogRecord& record : std::span(args->log, args->num_log_records)) {
+      evidence.log.push_back({static_cast<LogLevel>(record.level),
+                              std::string(FromAbi(record.source)),
+                              std::string(FromAbi(record.message))});
+    }
+    if (args->run_again) {
+      evidence.run_again = [&](std::span<const Value> inputs) {
+        return ForeignOperator(args->run_again).kernel(evidence.model.graph(), inputs, host);
+      };
+    }
     if (args->expected_source != ASSAY_EXPECTED_NOTHING) evidence.expected = Take(args->expected);
     if (args->second_opinion.size > 0) evidence.second_opinion = Take(args->second_opinion);
     if (args->has_tolerance) evidence.tolerance = {args->rtol, args->atol};
@@ -176,8 +200,9 @@ void Plugin::AddBackend(Info info, std::shared_ptr<Backend> backend) {
 }
 
 void Plugin::AddFaker(Info info, Faker faker) {
-  static constexpr AssayFaker kTable{sizeof(AssayFaker), FakeInputs};
-  state_->Add(ASSAY_FAKER, std::move(info), &kTable, state_->Keep(std::move(faker)));
+  const AssayFaker* table = state_->Keep(AssayFaker{
+      sizeof(AssayFaker), faker.inputs ? FakeInputs : nullptr, faker.model ? FakeModel : nullptr});
+  state_->Add(ASSAY_FAKER, std::move(info), table, state_->Keep(std::move(faker)));
 }
 
 void Plugin::AddStub(Info info, StubFactory make_stub) {

@@ -197,17 +197,17 @@ TEST_F(RegistryTest, AStubStandsBetweenTheBackendAndTheHost) {
 
 TEST_F(RegistryTest, FakersAndCheckersSeeTheWholeRequest) {
   Add([](Plugin& plugin) {
-    plugin.AddFaker({"seed"}, [](const FakeRequest& request, const Options&) {
-      return std::vector<Value>{
-          Scalar(request.inputs.at(0) ? -1 : static_cast<double>(request.seed))};
-    });
+    plugin.AddFaker({"seed"}, {[](const FakeRequest& request, const Options&) {
+                      return std::vector<Value>{
+                          Scalar(request.inputs.at(0) ? -1 : static_cast<double>(request.seed))};
+                    }});
     plugin.AddChecker({"echo"}, [](const Evidence& e, const Options&) {
       return Verdict{Verdict::kFail,
                      StrCat(e.inputs, e.actual, *e.expected, e.from_oracle, *e.second_opinion,
                             e.tolerance->atol, e.attachments.at("a"))};
     });
   });
-  EXPECT_THAT(registry_.GetFaker("seed")({OneNode(), {std::nullopt}, 7}, {}),
+  EXPECT_THAT(registry_.GetFaker("seed").inputs({OneNode(), {std::nullopt}, 7}, {}),
               ElementsAre(Value(Scalar(7))));
   const Verdict verdict = registry_.GetChecker("echo")({OneNode(),
                                                         {Scalar(1)},
@@ -249,7 +249,7 @@ TEST_F(RegistryTest, RefusesBadPluginsWhole) {
   EXPECT_FALSE(registry_.FindOperator("a"));
   EXPECT_ERROR(Add([](Plugin&) { throw Unavailable("no driver"); }), kUnavailable,
                "test.so: the plugin cannot be used: no driver");
-  EXPECT_ERROR(Add([](Plugin& plugin) { plugin.AddFaker({"a,b"}, nullptr); }), kInvalidInput,
+  EXPECT_ERROR(Add([](Plugin& plugin) { plugin.AddFaker({"a,b"}, {}); }), kInvalidInput,
                "component 'a,b': a name has only");
 }
 

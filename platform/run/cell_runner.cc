@@ -1,6 +1,7 @@
 #include "assay/run/cell_runner.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -54,36 +55,71 @@ class StubStack {
   std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
 };
 
-// Compiles once, and runs every data set. Returns what the backend threw, if anything.
-std::optional<Error> Execute(const PreparedCase& prepared, const Mode& mode,
-                             const RunContext& context, Host& host, CellRun& run) {
+// Keeps the first warnings and errors, for the checkers.
+class Complaints : public Host {
+ public:
+  using Host::Host;
+
+  void Log(LogLevel level, std::string_view source, std::string_view message) override {
+    constexpr int kMostOfALevel = 100;
+    Host::Log(level, source, message);
+    const std::lock_guard lock(mutex_);
+    if (level < LogLevel::kWarning || ++counts_[level] > kMostOfALevel) return;
+    records_.push_back({level, std::string(source), std::string(message)});
+  }
+
+  std::vector<LogRecord> records() {
+    const std::lock_guard lock(mutex_);
+    return records_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<LogLevel, int> counts_;
+  std::vector<LogRecord> records_;
+};
+
+// What the checkers need beyond the outputs.
+struct Execution {
+  std::unique_ptr<Executable> executable;
+  std::vector<std::vector<Value>> inputs_after;
+  std::vector<LogRecord> log;
+  // What the backend threw.
+  std::optional<Error> failure;
+};
+
+// Compiles once, and runs every data set.
+Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunContext& context,
+                  Host& stubs, CellRun& run) {
+  Complaints host(&stubs);
   const ScopedHost binding(host);
+  Execution execution;
   try {
     context.listener.OnPhase(Phase::kCompile);
     const std::shared_ptr<Backend> backend = context.registry.GetBackend(mode.backend.name);
-    std::unique_ptr<Executable> executable;
     {
       const Timed timed(run.compile_seconds);
       const CompileOptions options{.level = mode.level,
                                    .threads = context.settings.threads,
                                    .options = mode.backend.options};
-      executable = backend->Compile(prepared.model, options, host);
+      execution.executable = backend->Compile(prepared.model, options, host);
     }
     for (const DataSet& set : prepared.data.data_sets) {
-      const std::vector<Value> inputs = CloneInputs(set);
+      const std::vector<Value>& inputs = execution.inputs_after.emplace_back(CloneInputs(set));
       if (!run.actual.empty()) context.listener.OnPhase(Phase::kCompile);
       {
         const Timed timed(run.compile_seconds);
-        executable->Prepare(inputs, host);
+        execution.executable->Prepare(inputs, host);
       }
       context.listener.OnPhase(Phase::kRun);
       const Timed timed(run.run_seconds);
-      run.actual.push_back(executable->Run(inputs, host));
+      run.actual.push_back(execution.executable->Run(inputs, host));
     }
-    return std::nullopt;
   } catch (const Error& error) {
-    return error;
+    execution.failure = error;
   }
+  execution.log = host.records();
+  return execution;
 }
 
 Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Mode& mode,
@@ -94,7 +130,7 @@ Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const M
   if (!levels.empty() && mode.level != levels.front()) {
     CellRun lowest;
     const std::optional<Error> refusal =
-        Execute(prepared, {mode.backend, levels.front()}, context, context.host, lowest);
+        Execute(prepared, {mode.backend, levels.front()}, context, context.host, lowest).failure;
     if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
       return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ",
                                      levels.front(), ": ", error.what())};
@@ -103,25 +139,34 @@ Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const M
   return {Status::kUnsupported, error.what()};
 }
 
-Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellRun& run) {
+Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellRun& run,
+                     const Execution& execution, Host& host) {
   const DataSet& set = prepared.data.data_sets[set_index];
   Evidence evidence{.model = prepared.data.model,
                     .actual = run.actual[set_index],
                     .expected = set.outputs ? set.outputs : prepared.oracle_outputs[set_index],
                     .from_oracle = !set.outputs,
                     .tolerance = prepared.data.tolerance,
-                    .attachments = run.attachments};
+                    .attachments = run.attachments,
+                    .inputs_after = execution.inputs_after[set_index],
+                    .log = execution.log};
+  evidence.run_again = [&](std::span<const Value> inputs) {
+    std::vector<Value> copies;
+    for (const Value& input : inputs) copies.push_back(input.Clone());
+    return execution.executable->Run(copies, host);
+  };
   for (const std::optional<Value>& input : set.inputs) evidence.inputs.push_back(*input);
   return evidence;
 }
 
 // The first failure, or else the first doubt.
-Outcome Judge(PreparedCase& prepared, const CellRun& run, const RunContext& context) {
+Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execution,
+              const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
   Outcome outcome{Status::kPass};
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   for (size_t i = 0; i < sets.size(); ++i) {
-    Evidence evidence = EvidenceFor(prepared, i, run);
+    Evidence evidence = EvidenceFor(prepared, i, run, execution, context.host);
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : context.settings.checkers) {
       try {
@@ -159,10 +204,10 @@ CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& cont
     StubStack stubs(context.host);
     context.listener.OnPhase(Phase::kCompile);
     for (const ComponentSpec& stub : context.settings.stubs) stubs.Push(stub, context.registry);
-    const std::optional<Error> failure = Execute(prepared, mode, context, stubs.top(), run);
+    const Execution execution = Execute(prepared, mode, context, stubs.top(), run);
     stubs.Finish(run.attachments);
-    run.outcome =
-        failure ? ExplainFailure(*failure, prepared, mode, context) : Judge(prepared, run, context);
+    run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, mode, context)
+                                    : Judge(prepared, run, execution, context);
     if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, mode, context.settings)) {
       run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
     }

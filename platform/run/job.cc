@@ -3,9 +3,9 @@
 namespace assay {
 
 std::string ToString(Phase phase) {
-  constexpr const char* kNames[] = {"loading the case", "faking inputs",     "running the oracle",
-                                    "applying passes",  "compiling",         "running",
-                                    "checking",         "saving the failure"};
+  constexpr const char* kNames[] = {
+      "loading the case", "faking",  "running the oracle", "applying passes",
+      "compiling",        "running", "checking",           "saving the failure"};
   return kNames[static_cast<int>(phase)];
 }
 

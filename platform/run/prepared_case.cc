@@ -12,6 +12,24 @@
 namespace assay {
 namespace {
 
+void FakeModel(const CaseSource& source, PreparedCase& prepared, const RunContext& context) {
+  const ComponentSpec& faker = context.settings.faker;
+  const auto fake = context.registry.GetFaker(faker.name).model;
+  if (!fake) return;
+  context.listener.OnPhase(Phase::kFake);
+  CaseData& data = prepared.data;
+  const uint64_t seed = DeriveSeed(context.settings.seed, source.name);
+  const std::optional<Model> model =
+      fake({data.model, data.data_sets[0].inputs, seed, source.placeholder_weights}, faker.options);
+  if (!model) return;
+  if (model->graph().inputs != data.model.graph().inputs ||
+      model->graph().outputs != data.model.graph().outputs) {
+    throw InternalError("its model has other inputs or outputs than the case's");
+  }
+  prepared.model = data.model = *model;
+  for (DataSet& set : data.data_sets) set.outputs.reset();
+}
+
 void FakeInputs(const std::string& case_name, DataSet& set, PreparedCase& prepared,
                 const RunContext& context) {
   const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
@@ -20,7 +38,8 @@ void FakeInputs(const std::string& case_name, DataSet& set, PreparedCase& prepar
   const ComponentSpec& faker = context.settings.faker;
   const uint64_t seed = DeriveSeed(DeriveSeed(context.settings.seed, case_name), set.name);
   const std::vector<Value> faked =
-      context.registry.GetFaker(faker.name)({prepared.data.model, set.inputs, seed}, faker.options);
+      context.registry.GetFaker(faker.name)
+          .inputs({prepared.data.model, set.inputs, seed}, faker.options);
   if (std::ssize(faked) != missing)
     throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
 
@@ -133,6 +152,7 @@ PreparedCase PrepareCase(const CaseJob& job, const RunContext& context) {
   const Model model = data.model;
   PreparedCase prepared{std::move(data), model};
   try {
+    FakeModel(job.source, prepared, context);
     for (DataSet& set : prepared.data.data_sets)
       FakeInputs(job.source.name, set, prepared, context);
   } catch (const Error& error) {
@@ -145,7 +165,7 @@ PreparedCase PrepareCase(const CaseJob& job, const RunContext& context) {
   AskOracle(job, prepared, context);
   if (prepared.obstacle || context.settings.passes.empty()) return prepared;
   try {
-    prepared.model = ApplyPasses(model, context);
+    prepared.model = ApplyPasses(prepared.model, context);
   } catch (const Error& error) {
     prepared.obstacle = {
         error.kind() == ErrorKind::kUnsupported ? Status::kUnsupported : Status::kError,

@@ -30,8 +30,8 @@ void Fields(auto& io, Is<Cell> auto& x) {
   io(name, mode);
 }
 void Fields(auto& io, Is<CaseSource> auto& x) {
-  auto& [name, model_path, folder, argument, bytes] = x;
-  io(name, model_path, folder, argument, bytes);
+  auto& [name, model_path, folder, argument, bytes, placeholder_weights] = x;
+  io(name, model_path, folder, argument, bytes, placeholder_weights);
 }
 void Fields(auto& io, Is<RunSettings> auto& x) {
   auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, threads, out, program,

@@ -19,10 +19,22 @@ cc_module(
     ],
 )
 
+cc_module(
+    name = "conduct",
+    srcs = ["conduct.cc"],
+    hdrs = ["conduct.h"],
+    deps = [
+        ":values",
+        "//platform/onnx:inference",
+        "//platform/onnx:randomness",
+    ],
+)
+
 cc_plugin(
     name = "assay_checkers.so",
     srcs = ["plugin.cc"],
     deps = [
+        ":conduct",
         ":values",
         "//platform/plugin",
     ],

@@ -66,9 +66,8 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
     throw InvalidInput("there are ", evidence.expected->size(), " expected values for ",
                        Counted(std::ssize(graph.outputs), "output"));
   }
-  KnownValues inputs;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) inputs[graph.inputs[i]] = evidence.inputs.at(i);
-  const std::map<std::string, std::string> random = RandomValues(graph, inputs);
+  const std::map<std::string, std::string> random =
+      RandomValues(graph, NamedInputs(graph, evidence.inputs));
 
   std::vector<std::string> faults;
   std::string doubt;

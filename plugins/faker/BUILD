@@ -13,9 +13,30 @@ cc_module(
         "random_inputs.h",
     ],
     deps = [
-        "//platform/base:random",
+        ":distribution",
+        "//platform/base:text",
         "//platform/onnx:inference",
         "//platform/plugin:interfaces",
+    ],
+)
+
+cc_module(
+    name = "distribution",
+    srcs = ["distribution.cc"],
+    hdrs = ["distribution.h"],
+    deps = [
+        "//platform/base:random",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "weights",
+    srcs = ["weights.cc"],
+    hdrs = ["weights.h"],
+    deps = [
+        ":distribution",
+        "//platform/onnx:inference",
     ],
 )
 
@@ -24,6 +45,7 @@ cc_plugin(
     srcs = ["plugin.cc"],
     deps = [
         ":random_inputs",
+        ":weights",
         "//platform/plugin",
     ],
 )

@@ -10,15 +10,15 @@ constexpr std::string_view kMovers[] = {"Cast",    "Expand",    "Flatten",  "Ide
                                         "Reshape", "Slice",     "Squeeze",  "Split",
                                         "Tile",    "Transpose", "Unsqueeze"};
 
-struct Port {
+struct Operand {
   std::string_view op;
   size_t input;
 };
 
-constexpr Port kPositive[] = {
+constexpr Operand kPositive[] = {
     {"Log", 0},          {"Sqrt", 0},           {"Pow", 0},
     {"ReduceLogSum", 0}, {"QuantizeLinear", 1}, {"BatchNormalization", 4}};
-constexpr Port kNonzero[] = {{"Div", 1}, {"Mod", 1}, {"Reciprocal", 0}};
+constexpr Operand kNonzero[] = {{"Div", 1}, {"Mod", 1}, {"Reciprocal", 0}};
 
 // Only 0 is sure to be an index into an axis of unknown size.
 int64_t AxisSize(const Type& type, int64_t axis) {
@@ -61,10 +61,10 @@ std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
                  ? carriers.at(node.inputs[input])
                  : nullptr;
     };
-    for (const Port& port : kPositive) {
+    for (const Operand& port : kPositive) {
       if (port.op == node.op && feeding(port.input)) feeding(port.input)->positive = true;
     }
-    for (const Port& port : kNonzero) {
+    for (const Operand& port : kNonzero) {
       if (port.op == node.op && feeding(port.input)) feeding(port.input)->nonzero = true;
     }
     if (InputLimits* indices = feeding(1)) {

@@ -5,7 +5,8 @@
 #include <map>
 
 #include "assay/base/error.h"
-#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/faker/distribution.h"
 #include "assay/faker/input_limits.h"
 #include "assay/onnx/inference.h"
 
@@ -13,59 +14,45 @@ namespace assay {
 namespace {
 
 constexpr int64_t kDefaultSize = 3;
-constexpr int64_t kLargestInteger = 9;
+
 constexpr int kSequenceLength = 3;
 // Keeps a quotient or a logarithm from growing without bound.
 constexpr double kAwayFromZero = 0.1;
 
-struct Range {
-  double low;
-  double high;
-};
+Distribution DistributionOf(const Options& options) {
+  const std::map<std::string, Distribution> named = {
+      {"constant", Filled(options.GetDouble("value", 1))},
+      {"edges", EdgeValues()},
+      {"iota", Iota()},
+      {"normal", Normal(options.GetDouble("mean", 0), options.GetDouble("deviation", 1))},
+      {"uniform", Uniform(options.GetDouble("low", -1), options.GetDouble("high", 1))}};
+  const std::string name = options.GetString("distribution", "uniform");
+  if (named.contains(name)) return named.at(name);
+  std::vector<std::string> names;
+  for (const auto& [known, distribution] : named) names.push_back(known);
+  throw InvalidInput(UnknownName("distribution", name, names));
+}
 
-double FakeFloat(Rng& rng, Range range, const InputLimits& limits) {
-  if (limits.below) return static_cast<double>(rng.Int(0, *limits.below - 1));
-  double number = rng.Uniform(range.low, range.high);
-  if (limits.positive) number = std::fabs(number);
-  if ((limits.positive || limits.nonzero) && std::fabs(number) < kAwayFromZero) {
-    number += std::copysign(kAwayFromZero, number);
+Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, const Distribution& floats,
+                  const InputLimits& limits) {
+  if (dtype == DType::kString || IsComplex(dtype)) return Draw(dtype, dims, {}, rng);
+  if (limits.below) {
+    const Tensor indices = Draw(IsFloat(dtype) ? DType::kInt64 : dtype, dims,
+                                Uniform(0, static_cast<double>(*limits.below - 1)), rng);
+    return Tensor::FromInts(dtype, dims, indices.ToInts());
   }
-  return number;
-}
-
-int64_t FakeInteger(Rng& rng, DType dtype, const InputLimits& limits) {
-  const int magnitude_bits = std::min(Bits(dtype) - (IsSignedInteger(dtype) ? 1 : 0), 62);
-  const int64_t high = std::min((int64_t{1} << magnitude_bits) - 1,
-                                limits.below ? *limits.below - 1 : kLargestInteger);
-  const bool may_be_negative = IsSignedInteger(dtype) && !limits.positive && !limits.below;
-  const int64_t number = rng.Int(may_be_negative ? -high : 0, high);
-  return number == 0 && (limits.nonzero || limits.positive) ? high : number;
-}
-
-std::string FakeWord(Rng& rng) {
-  std::string word(rng.Int(1, 6), ' ');
-  for (char& letter : word) letter = static_cast<char>(rng.Int('a', 'z'));
-  return word;
-}
-
-Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, Range range, InputLimits limits) {
-  Tensor tensor(dtype, dims);
-  if (IsComplex(dtype)) {
-    const DType part = dtype == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
-    const auto parts =
-        std::make_shared<Tensor>(FakeTensor(rng, part, {tensor.size(), 2}, range, limits));
-    return {dtype, dims, std::shared_ptr<void>(parts, parts->mutable_data())};
-  }
-  limits.positive |= dtype == DType::kFloat8E8M0;  // It has no sign.
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  // The options' numbers are meant for floats.
+  const bool chosen =
+      (IsFloat(dtype) && dtype != DType::kFloat8E8M0) || floats.kind == Distribution::kEdges;
+  Tensor tensor = Draw(dtype, dims, chosen ? floats : Distribution(), rng);
+  for (int64_t i = 0; (limits.positive || limits.nonzero) && i < tensor.size(); ++i) {
     if (IsFloat(dtype)) {
-      tensor.SetDouble(i, FakeFloat(rng, range, limits));
-    } else if (IsInteger(dtype)) {
-      tensor.SetInt(i, FakeInteger(rng, dtype, limits));
-    } else if (dtype == DType::kBool) {
-      tensor.SetInt(i, rng.Int(0, 1));
-    } else {
-      tensor.mutable_elements<std::string>()[i] = FakeWord(rng);
+      const double number = limits.positive ? std::fabs(tensor.GetDouble(i)) : tensor.GetDouble(i);
+      tensor.SetDouble(
+          i,
+          number + (std::fabs(number) < kAwayFromZero ? std::copysign(kAwayFromZero, number) : 0));
+    } else if (tensor.GetInt(i) == 0 || (limits.positive && tensor.GetDouble(i) < 0)) {
+      tensor.SetInt(i, tensor.GetInt(i) == 0 ? 1 : ~tensor.GetInt(i) | 1);
     }
   }
   return tensor;
@@ -106,9 +93,8 @@ Graph WithSizes(const FakeRequest& request, int64_t fallback) {
 }  // namespace
 
 std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options) {
-  const Range range{options.GetDouble("low", -1), options.GetDouble("high", 1)};
+  const Distribution floats = DistributionOf(options);
   const int64_t size = options.GetInt("size", kDefaultSize);
-  if (!(range.low <= range.high)) throw InvalidInput("option low must not be above high");
   if (size < 0) throw InvalidInput("option size must be 0 or more");
   if (request.inputs.size() != request.model.graph().inputs.size()) {
     throw InvalidInput("the request does not have one entry for each input");
@@ -130,7 +116,7 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
     Rng rng(DeriveSeed(request.seed, name));
     Sequence tensors;
     for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
-      tensors.push_back(FakeTensor(rng, type.dtype, dims, range, limits.at(name)));
+      tensors.push_back(FakeTensor(rng, type.dtype, dims, floats, limits.at(name)));
     }
     values.push_back(type.sequence ? Value(tensors) : Value(tensors[0]));
   }
@@ -140,9 +126,14 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
 Info RandomInputsInfo() {
   return {.name = "random",
           .summary = "Seeded inputs that keep indices in range and divisors away from zero",
-          .options = {{"low", "the lowest float (default -1)"},
-                      {"high", "the highest float (default 1)"},
-                      {"size", "of each symbolic or unknown dimension (default 3)"}}};
+          .options = {
+              {"distribution", "of floats: uniform (default), normal, iota, constant; or edges"},
+              {"low", "for uniform (default -1)"},
+              {"high", "for uniform (default 1)"},
+              {"mean", "for normal (default 0)"},
+              {"deviation", "for normal (default 1)"},
+              {"value", "for constant (default 1)"},
+              {"size", "of each symbolic or unknown dimension (default 3)"}}};
 }
 
 }  // namespace assay

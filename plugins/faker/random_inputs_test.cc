@@ -65,8 +65,10 @@ TEST(RandomInputs, SuitTheOperatorsThatReadThem) {
 
 TEST(RandomInputs, SayWhatCannotBeFaked) {
   EXPECT_ERROR(Fake("g (float[] x) => () {}"), kUnsupported, "input 'x' is declared as float32[*]");
-  EXPECT_ERROR(FakeRandomInputs(Request("g () => () {}"), {{{"low", "2"}}}), kInvalidInput,
-               "low must not be above high");
+  EXPECT_ERROR(FakeRandomInputs(Request("g (float x) => () {}"), {{{"low", "2"}}}), kInvalidInput,
+               "low, 2, is above high, 1");
+  EXPECT_ERROR(FakeRandomInputs(Request("g () => () {}"), {{{"distribution", "norm"}}}),
+               kInvalidInput, "did you mean 'normal'?");
 }
 
 }  // namespace

@@ -4,24 +4,39 @@
 
 namespace assay {
 
+std::vector<LogRecord> LogStub::records() const {
+  const std::lock_guard lock(mutex_);
+  return {records_.begin(), records_.end()};
+}
+
+void LogStub::Clear() {
+  const std::lock_guard lock(mutex_);
+  records_.clear();
+  dropped_ = 0;
+}
+
+void LogStub::SetLevel(LogLevel lowest) {
+  const std::lock_guard lock(mutex_);
+  lowest_ = lowest;
+}
+
 void LogStub::Log(LogLevel level, std::string_view source, std::string_view message) {
-  constexpr size_t kMostLines = 100'000;
-  if (level >= lowest_) {
-    const std::lock_guard lock(mutex_);
-    lines_.push_back(LogLine(level, source, message));
-    if (lines_.size() > kMostLines) {
-      lines_.pop_front();
-      ++dropped_;
-    }
-  }
+  constexpr size_t kMostRecords = 100'000;
   Stub::Log(level, source, message);
+  const std::lock_guard lock(mutex_);
+  if (level < lowest_) return;
+  records_.push_back({level, std::string(source), std::string(message)});
+  if (records_.size() <= kMostRecords) return;
+  records_.pop_front();
+  ++dropped_;
 }
 
 Attachments LogStub::Finish() {
   const std::lock_guard lock(mutex_);
-  const std::string gap =
-      dropped_ > 0 ? StrCat("(", dropped_, " earlier records are left out)\n") : "";
-  return {{"log.txt", gap + StrJoin(lines_, "")}};
+  std::string text = dropped_ > 0 ? StrCat("(", dropped_, " earlier records are left out)\n") : "";
+  for (const LogRecord& record : records_)
+    text += LogLine(record.level, record.source, record.message);
+  return {{"log.txt", text}};
 }
 
 }  // namespace assay

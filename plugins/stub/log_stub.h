@@ -1,28 +1,33 @@
-// Captures what is logged.
+// Public: captures what is logged.
 #ifndef ASSAY_STUB_LOG_STUB_H_
 #define ASSAY_STUB_LOG_STUB_H_
 
 #include <deque>
 #include <mutex>
-#include <string>
+#include <vector>
 
 #include "assay/plugin/components.h"
 
 namespace assay {
 
-// Keeps the records from a level up, and hands all of them on. Attaches them as log.txt.
+// Keeps the latest 100,000 records from a level up, and hands all on. Attaches them as log.txt.
 class LogStub : public Stub {
  public:
-  LogStub(Host& parent, LogLevel lowest) : Stub(parent), lowest_(lowest) {}
+  explicit LogStub(Host& parent, LogLevel lowest = LogLevel::kDebug)
+      : Stub(parent), lowest_(lowest) {}
+
+  std::vector<LogRecord> records() const;
+  void Clear();
+  // For the records to come.
+  void SetLevel(LogLevel lowest);
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override;
   Attachments Finish() override;
 
  private:
-  const LogLevel lowest_;
-  std::mutex mutex_;
-  // The latest, since those are nearest to a failure.
-  std::deque<std::string> lines_;
+  mutable std::mutex mutex_;
+  LogLevel lowest_;
+  std::deque<LogRecord> records_;
   int64_t dropped_ = 0;
 };
 

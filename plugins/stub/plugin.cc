@@ -1,22 +1,13 @@
 #include "assay/plugin/plugin.h"
 
-#include "assay/base/text.h"
 #include "assay/stub/log_stub.h"
+#include "assay/stub/profiler_stub.h"
 
 namespace assay {
 namespace {
 
-LogLevel ParseLevel(const std::string& name) {
-  std::vector<std::string> names;
-  for (const LogLevel level :
-       {LogLevel::kDebug, LogLevel::kInfo, LogLevel::kWarning, LogLevel::kError}) {
-    if (names.emplace_back(ToString(level)) == name) return level;
-  }
-  throw InvalidInput(UnknownName("level", name, names));
-}
-
 std::unique_ptr<Stub> MakeLogStub(Host& parent, const Options& options) {
-  return std::make_unique<LogStub>(parent, ParseLevel(options.GetString("level", "debug")));
+  return std::make_unique<LogStub>(parent, ParseLogLevel(options.GetString("level", "debug")));
 }
 
 }  // namespace
@@ -28,4 +19,8 @@ ASSAY_PLUGIN(plugin) {
        .summary = "Saves a failed cell's log, from plugins and from glog, as log.txt",
        .options = {{"level", "the lowest to keep: debug (default), info, warning, error"}}},
       assay::MakeLogStub);
+  plugin.AddStub({"profiler", "Saves the times of a failed cell's profile ranges as profile.txt"},
+                 [](assay::Host& parent, const assay::Options&) {
+                   return std::make_unique<assay::ProfilerStub>(parent);
+                 });
 }

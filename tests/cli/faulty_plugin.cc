@@ -45,15 +45,18 @@ class Negation : public Executable {
     host.Log(LogLevel::kInfo, "faulty", "through the host");
     LOG(WARNING) << "through glog";
     std::puts("through stdout");
+    if (fault_ == "complain") host.Log(LogLevel::kError, "faulty", "this looks bad");
     Misbehave(fault_);
     Tensor input = inputs[0].tensor();
     Tensor output = fault_ == "overwrite" ? input : input.Clone();
     for (float& number : output.mutable_elements<float>()) number = -number;
+    if (fault_ == "drift" && runs_++ > 0) output.SetDouble(0, 7);
     return {fault_ == "shape" ? output.Reshaped({1, output.size()}) : output};
   }
 
  private:
   std::string fault_;
+  int runs_ = 0;
 };
 
 class Faulty : public Backend {
@@ -80,6 +83,7 @@ ASSAY_PLUGIN(plugin) {
   plugin.AddPass({"drop-sign"}, [](const assay::Options&) {
     return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
       graph.nodes.at(0).op = "Identity";
+      graph.nodes.at(0).inputs.resize(1);
       return true;
     }};
   });

@@ -174,6 +174,39 @@ TEST_F(RunTest, TheExamplePluginPassesItsOneCaseOfTheSuite) {
   EXPECT_EQ(run.status.code, 0);
 }
 
+TEST_F(RunTest, EachCheckerCatchesItsOwnFaultAndNoOther) {
+  for (const char* fault : {"complain", "drift", "overwrite", "shape", "sound"}) {
+    here_.AddModel(fault, StrCat(fault, " (float[4] x) => (float[n] y) { y = Neg(x) }"));
+  }
+  for (const auto& [checker, fault, text] :
+       {std::tuple{"quiet-log", "complain", "error [faulty] this looks bad"},
+        {"repeatable", "drift", "'y' differs on a second run"},
+        {"inputs-unchanged", "overwrite", "the run changed input 'x'"},
+        {"types", "shape", "inferred as float32[4], actual float32[1,4]"}}) {
+    const std::string out =
+        here_.Run(StrCat("assay run . --backends=faulty --opt=0 --checkers=", checker, faulty_))
+            .out;
+    EXPECT_THAT(out, HasSubstr("4 passed, 1 failed"));
+    EXPECT_THAT(here_.Results()[StrCat(fault, "__faulty_O0")].message, HasSubstr(text));
+  }
+}
+
+TEST_F(RunTest, FakersAndStubsAreChosenByName) {
+  here_.AddModel(
+      "m",
+      R"(g (float[2] x) => (float[2] y) <int64[2] s = {2, 2}> { w = ConstantOfShape(s)  y = MatMul(x, w) })");
+  here_.Run(
+      "assay run . --opt=3 --faker=weights:distribution=constant:value=3 --stubs=profiler "
+      "--passes=drop-sign" +
+      faulty_);
+  const std::string folder = here_ / "assay-out/failures/m__llvm_cpu_O3/";
+  EXPECT_EQ(ToString(ParseValue(ReadFile(folder + "test_data_set_0/input_0.pb"), {})),
+            "float32[2] {3, 3}");
+  EXPECT_NE(
+      Model::FromBytes(ReadFile(folder + "model.onnx")).graph().constants.at("w").GetDouble(0), 0);
+  EXPECT_THAT(ReadFile(folder + "profile.txt"), HasSubstr(" ms\tcompile/fold-constants\n"));
+}
+
 TEST_F(RunTest, RunJsonSaysWhatRan) {
   here_.AddModel("neg", kNegation);
   here_.Run("assay run . --backends=onnxruntime --seed=9");

@@ -38,7 +38,7 @@ TEST_P(SuiteTest, PassesEnough) {
 
 constexpr char kAllPasses[] =
     " --passes=expand-functions,fold-constants,eliminate-identities,"
-    "eliminate-common-subexpressions,fold-batch-norm,eliminate-dead-code";
+    "eliminate-common-subexpressions,fold-batch-norm,split-grouped-conv,eliminate-dead-code";
 
 INSTANTIATE_TEST_SUITE_P(
     Onnx, SuiteTest,

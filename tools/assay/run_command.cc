@@ -19,7 +19,8 @@ DEFINE_uint32(jobs, 0, "N|How many cells run at once. Default: one for each core
 DEFINE_uint64(seed, 0, "N|With a case's name, decides all that is faked for it.");
 DEFINE_double(timeout, 300, "SECONDS|For each cell; 0 for no limit.");
 DEFINE_string(out, "assay-out", "DIR|Where the results go. They replace an earlier run's.");
-DEFINE_string(faker, "random", "NAME|Supplies the inputs that a case lacks.");
+DEFINE_string(faker, "random",
+              "NAME|Supplies the inputs that a case lacks, and perhaps new weights.");
 DEFINE_string(stubs, "log", "A,B|Wrap each cell, the first nearest to the host.");
 DEFINE_string(checkers, "values", "A,B|Judge each cell. All must agree.");
 DEFINE_string(oracle, "reference", "NAME|The backend that judges a case without stored outputs.");

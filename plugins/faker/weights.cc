@@ -1,0 +1,148 @@
+#include "assay/faker/weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "assay/base/error.h"
+#include "assay/faker/distribution.h"
+#include "assay/onnx/inference.h"
+
+namespace assay {
+namespace {
+
+bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
+  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
+}
+
+bool IsProduct(const Node& node) {
+  return IsOneOf(node, {"Conv", "ConvTranspose", "Gemm", "MatMul"});
+}
+
+bool IsNormalization(const Node& node) {
+  return IsOneOf(node, {"BatchNormalization", "GroupNormalization", "InstanceNormalization",
+                        "LayerNormalization", "RMSNormalization"});
+}
+
+Distribution WithVariance(double variance) {
+  return Uniform(-std::sqrt(3 * variance), std::sqrt(3 * variance));
+}
+
+// How many terms each result of a product sums.
+double FanIn(const Node& node, size_t port, const Dims& weight) {
+  if (weight.size() < 2) return static_cast<double>(NumElements(weight));
+  const double per_row = static_cast<double>(NumElements({weight.begin() + 1, weight.end()}));
+  if (node.op == "Conv") return per_row;
+  if (node.op == "ConvTranspose") {
+    return per_row / static_cast<double>(weight[1]) * static_cast<double>(weight[0]) /
+           static_cast<double>(node.Get<int64_t>("group", 1));
+  }
+  const bool transposed = node.Get<int64_t>(port == 0 ? "transA" : "transB", 0) != 0;
+  return static_cast<double>(weight[weight.size() - ((port == 0) == transposed ? 2 : 1)]);
+}
+
+class WeightFaker {
+ public:
+  WeightFaker(Graph& graph, uint64_t seed) : graph_(graph), typed_(graph), seed_(seed) {
+    Host nobody;
+    InferTypes(typed_, nobody);
+    for (const auto& [name, tensor] : graph.constants) origins_[name] = name;
+  }
+
+  void Run() {
+    for (const Node& node : typed_.nodes) {
+      if (!node.has_output(0)) continue;
+      if (IsOneOf(node, {"Constant", "ConstantOfShape"})) {
+        origins_[node.outputs[0]] = node.outputs[0];
+      } else if (IsOneOf(node, {"Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Transpose",
+                                "Unsqueeze"}) &&
+                 origins_.contains(node.inputs[0])) {
+        origins_[node.outputs[0]] = origins_.at(node.inputs[0]);
+      } else {
+        for (size_t port = 0; port < node.inputs.size(); ++port) Fake(node, port);
+        for (const std::string& output : node.outputs) squares_[output] = MeanSquareAfter(node);
+      }
+    }
+    std::erase_if(graph_.nodes, [&](const Node& node) {
+      return node.has_output(0) && faked_.contains(node.outputs[0]);
+    });
+  }
+
+ private:
+  // Faked inputs are uniform from -1 to 1.
+  double MeanSquare(const std::string& value) const {
+    return squares_.contains(value) ? squares_.at(value) : 1.0 / 3;
+  }
+
+  double MeanSquareAfter(const Node& node) const {
+    std::vector<double> inputs;
+    for (const std::string& input : node.inputs) {
+      if (!input.empty() && !origins_.contains(input)) inputs.push_back(MeanSquare(input));
+    }
+    const bool has_weight = inputs.size() < 2;
+    // A BatchNormalization that is not training only shifts and scales.
+    if ((IsProduct(node) && has_weight) ||
+        (IsNormalization(node) && node.op != "BatchNormalization") || inputs.empty())
+      return 1;
+    double sum = 0;
+    for (const double square : inputs) sum += square;
+    if (IsOneOf(node, {"Add", "Sub", "Sum"})) return sum;
+    if (IsOneOf(node, {"Concat", "MatMul"})) return sum / static_cast<double>(inputs.size());
+    if (IsOneOf(node, {"Elu", "Gelu", "HardSwish", "LeakyRelu", "PRelu", "Relu"}))
+      return inputs[0] / 2;
+    if (IsOneOf(node, {"Sigmoid", "Softmax", "Tanh"})) return 1.0 / 3;
+    return IsOneOf(node, {"MaxPool"}) ? 1.5 * inputs[0] : inputs[0];
+  }
+
+  std::optional<Distribution> DistributionFor(const Node& node, size_t port,
+                                              const Dims& dims) const {
+    const Distribution shift = Uniform(-0.1, 0.1);
+    const Distribution scale = Uniform(0.8, 1.2);
+    if (IsProduct(node)) {
+      if (port > 1) return shift;
+      return WithVariance(
+          1 / (std::max(FanIn(node, port, dims), 1.0) * MeanSquare(node.inputs[1 - port])));
+    }
+    if (IsNormalization(node) && port > 0) return port == 1 || port == 4 ? scale : shift;
+    if (IsOneOf(node, {"Gather"}) && port == 0) return WithVariance(1);
+    if (IsOneOf(node, {"PRelu"}) && port == 1) return Uniform(0.1, 0.3);
+    // One number is more likely an epsilon, or a part of a formula.
+    if (NumElements(dims) > 1 && IsOneOf(node, {"Add", "Mul"}))
+      return node.op == "Add" ? shift : scale;
+    return std::nullopt;
+  }
+
+  void Fake(const Node& node, size_t port) {
+    const auto origin = origins_.find(node.inputs[port]);
+    if (origin == origins_.end() || faked_.contains(origin->second)) return;
+    const std::string& name = origin->second;
+    const Type stored = typed_.TypeOf(name);
+    const Type used = typed_.TypeOf(node.inputs[port]);
+    if (!IsFloat(stored.dtype) || !stored.is_static() || !used.is_static()) return;
+    const std::optional<Distribution> distribution = DistributionFor(node, port, used.dims());
+    if (!distribution) return;
+    Rng rng(DeriveSeed(seed_, name));
+    graph_.constants[name] = Draw(stored.dtype, stored.dims(), *distribution, rng);
+    graph_.types.erase(name);
+    faked_.insert(name);
+  }
+
+  Graph& graph_;
+  Graph typed_;
+  uint64_t seed_;
+  // For a value that holds the elements of a constant: that constant.
+  std::map<std::string, std::string> origins_;
+  std::map<std::string, double> squares_;
+  std::set<std::string> faked_;
+};
+
+}  // namespace
+
+Graph FakeWeights(Graph graph, uint64_t seed) {
+  WeightFaker(graph, seed).Run();
+  return graph;
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+// Public: records profile ranges.
+#ifndef ASSAY_STUB_PROFILER_STUB_H_
+#define ASSAY_STUB_PROFILER_STUB_H_
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "assay/plugin/components.h"
+
+namespace assay {
+
+struct ProfiledRange {
+  // With those around it on its thread: "compile/fold-constants".
+  std::string path;
+  // Negative while it is open.
+  double seconds = -1;
+};
+
+// Attaches them as profile.txt.
+class ProfilerStub : public Stub {
+ public:
+  using Stub::Stub;
+
+  // In the order in which they began.
+  std::vector<ProfiledRange> ranges() const;
+  std::vector<std::string> paths() const;
+
+  void BeginRange(std::string_view name) override;
+  void EndRange() override;
+  Attachments Finish() override;
+
+ private:
+  struct Open {
+    size_t index;
+    std::chrono::steady_clock::time_point start;
+  };
+
+  mutable std::mutex mutex_;
+  std::vector<ProfiledRange> ranges_;
+  std::map<std::thread::id, std::vector<Open>> open_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_STUB_PROFILER_STUB_H_
