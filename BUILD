@@ -1,6 +1,26 @@
+load("//tools/build:cc.bzl", "cc_module")
+
 package_group(
     name = "internal",
     packages = ["//..."],
 )
 
 exports_files([".clang-tidy"])
+
+# The test kit, for a program with a main() of its own. Others use assay_cc_test.
+cc_module(
+    name = "kit",
+    testonly = True,
+    srcs = ["defaults.cc"],
+    hdrs = ["assay.h"],
+    data = ["//tools/assay:plugins"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//platform/gtest:execution",
+        "//platform/plugin",
+        "//plugins/checker:kit",
+        "//plugins/faker:kit",
+        "//plugins/stub:kit",
+    ],
+    alwayslink = True,
+)

@@ -45,6 +45,10 @@ std::string PortAttribute(const Node& node, Port port, const std::string& key) {
   return found == node.metadata.end() ? "" : found->second;
 }
 
+bool IsPortAttributeKey(const std::string& key) {
+  return key.starts_with("assay.input.") || key.starts_with("assay.output.");
+}
+
 void SetFormat(Node& node, Port port, Format format) {
   SetPortAttribute(node, port, "format", ToString(format));
 }

@@ -31,6 +31,9 @@ void SetPortAttribute(Node& node, Port port, const std::string& key, const std::
 // Empty if it has none.
 std::string PortAttribute(const Node& node, Port port, const std::string& key);
 
+// Whether a key of a node's metadata is one of these.
+bool IsPortAttributeKey(const std::string& key);
+
 void SetFormat(Node& node, Port port, Format format);
 Format FormatOf(const Node& node, Port port);
 

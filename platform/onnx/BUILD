@@ -94,3 +94,11 @@ cc_unit_test(
         "//platform/base:expect_error",
     ],
 )
+
+cc_module(
+    name = "operators",
+    srcs = ["operators.cc"],
+    hdrs = ["operators.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [":schema"],
+)

@@ -48,3 +48,29 @@ cc_unit_test(
         "//platform/ir:writer",
     ],
 )
+
+cc_module(
+    name = "kit",
+    testonly = True,
+    srcs = [
+        "equality.cc",
+        "graph_view.cc",
+        "inferred_types.cc",
+        "log_matchers.cc",
+        "summary.cc",
+        "topology.cc",
+        "value_matchers.cc",
+    ],
+    hdrs = [
+        "graph_matchers.h",
+        "graph_view.h",
+        "log_matchers.h",
+        "make_matcher.h",
+        "value_matchers.h",
+    ],
+    deps = [
+        ":values",
+        "//platform/dsl",
+        "//platform/gtest:execution",
+    ],
+)

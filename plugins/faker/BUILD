@@ -57,3 +57,29 @@ cc_unit_test(
         "//platform/base:expect_error",
     ],
 )
+
+cc_module(
+    name = "kit",
+    testonly = True,
+    srcs = [
+        "context_faker.cc",
+        "file_faker.cc",
+        "tensor_faker.cc",
+    ],
+    hdrs = [
+        "context_faker.h",
+        "file_faker.h",
+        "tensor_faker.h",
+    ],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/gtest:matrix",
+        "//platform/host:binding",
+        "//platform/onnx:model",
+    ],
+    deps = [
+        ":distribution",
+        ":weights",
+        "//platform/op:op_def",
+    ],
+)

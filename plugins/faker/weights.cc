@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <set>
 #include <string_view>
 
@@ -43,6 +44,24 @@ double FanIn(const Node& node, size_t port, const Dims& weight) {
   return static_cast<double>(weight[weight.size() - ((port == 0) == transposed ? 2 : 1)]);
 }
 
+// An estimate of a value's elements; by default, of a faked input's.
+struct Moments {
+  double mean = 0;
+  double variance = 1.0 / 3;
+
+  double square() const { return mean * mean + variance; }
+};
+
+// Of max(x, 0), for a normal x.
+Moments Rectified(const Moments& x) {
+  const double deviation = std::sqrt(x.variance);
+  const double z = x.mean / deviation;
+  const double kept = std::erfc(-z / std::numbers::sqrt2) / 2;
+  const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+  const double mean = x.mean * kept + deviation * density;
+  return {mean, x.square() * kept + x.mean * deviation * density - mean * mean};
+}
+
 class WeightFaker {
  public:
   WeightFaker(Graph& graph, uint64_t seed) : graph_(graph), typed_(graph), seed_(seed) {
@@ -62,7 +81,7 @@ class WeightFaker {
         origins_[node.outputs[0]] = origins_.at(node.inputs[0]);
       } else {
         for (size_t port = 0; port < node.inputs.size(); ++port) Fake(node, port);
-        for (const std::string& output : node.outputs) squares_[output] = MeanSquareAfter(node);
+        for (const std::string& output : node.outputs) moments_[output] = MomentsAfter(node);
       }
     }
     std::erase_if(graph_.nodes, [&](const Node& node) {
@@ -71,29 +90,31 @@ class WeightFaker {
   }
 
  private:
-  // Faked inputs are uniform from -1 to 1.
-  double MeanSquare(const std::string& value) const {
-    return squares_.contains(value) ? squares_.at(value) : 1.0 / 3;
+  Moments MomentsOf(const std::string& value) const {
+    return moments_.contains(value) ? moments_.at(value) : Moments();
   }
 
-  double MeanSquareAfter(const Node& node) const {
-    std::vector<double> inputs;
+  Moments MomentsAfter(const Node& node) const {
+    std::vector<Moments> inputs;
     for (const std::string& input : node.inputs) {
-      if (!input.empty() && !origins_.contains(input)) inputs.push_back(MeanSquare(input));
+      if (!input.empty() && !origins_.contains(input)) inputs.push_back(MomentsOf(input));
     }
-    const bool has_weight = inputs.size() < 2;
     // A BatchNormalization that is not training only shifts and scales.
-    if ((IsProduct(node) && has_weight) ||
-        (IsNormalization(node) && node.op != "BatchNormalization") || inputs.empty())
-      return 1;
-    double sum = 0;
-    for (const double square : inputs) sum += square;
-    if (IsOneOf(node, {"Add", "Sub", "Sum"})) return sum;
-    if (IsOneOf(node, {"Concat", "MatMul"})) return sum / static_cast<double>(inputs.size());
+    const bool normalizes = IsNormalization(node) && node.op != "BatchNormalization";
+    if (inputs.empty() || normalizes || (IsProduct(node) && inputs.size() == 1)) return {0, 1};
+    Moments sum{0, 0};
+    for (const Moments& input : inputs)
+      sum = {sum.mean + input.mean, sum.variance + input.variance};
+    const auto count = static_cast<double>(inputs.size());
+    const auto [mean, variance] = inputs[0];
+    if (IsOneOf(node, {"Add", "Sum"})) return sum;
+    if (IsOneOf(node, {"Concat", "MatMul"})) return {sum.mean / count, sum.variance / count};
     if (IsOneOf(node, {"Elu", "Gelu", "HardSwish", "LeakyRelu", "PRelu", "Relu"}))
-      return inputs[0] / 2;
-    if (IsOneOf(node, {"Sigmoid", "Softmax", "Tanh"})) return 1.0 / 3;
-    return IsOneOf(node, {"MaxPool"}) ? 1.5 * inputs[0] : inputs[0];
+      return Rectified(inputs[0]);
+    if (IsOneOf(node, {"Sigmoid", "Softmax", "Tanh"})) return {};
+    // Neighbours are alike, so their largest is only a little above the mean.
+    return IsOneOf(node, {"MaxPool"}) ? Moments{mean + std::sqrt(variance) / 2, variance}
+                                      : inputs[0];
   }
 
   std::optional<Distribution> DistributionFor(const Node& node, size_t port,
@@ -103,7 +124,7 @@ class WeightFaker {
     if (IsProduct(node)) {
       if (port > 1) return shift;
       return WithVariance(
-          1 / (std::max(FanIn(node, port, dims), 1.0) * MeanSquare(node.inputs[1 - port])));
+          1 / (std::max(FanIn(node, port, dims), 1.0) * MomentsOf(node.inputs[1 - port]).square()));
     }
     if (IsNormalization(node) && port > 0) return port == 1 || port == 4 ? scale : shift;
     if (IsOneOf(node, {"Gather"}) && port == 0) return WithVariance(1);
@@ -134,7 +155,7 @@ class WeightFaker {
   uint64_t seed_;
   // For a value that holds the elements of a constant: that constant.
   std::map<std::string, std::string> origins_;
-  std::map<std::string, double> squares_;
+  std::map<std::string, Moments> moments_;
   std::set<std::string> faked_;
 };
 

@@ -26,3 +26,19 @@ cc_plugin(
         "//platform/plugin",
     ],
 )
+
+cc_module(
+    name = "kit",
+    testonly = True,
+    srcs = ["scoped.cc"],
+    hdrs = ["scoped.h"],
+    implementation_deps = [
+        "//platform/gtest:matrix",
+        "//platform/plugin:registry",
+    ],
+    deps = [
+        ":recorders",
+        "//platform/host:binding",
+        "//platform/op:op_def",
+    ],
+)

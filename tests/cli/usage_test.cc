@@ -83,6 +83,15 @@ TEST_F(UsageTest, EachCommandHasHelpWithItsOwnFlags) {
   EXPECT_EQ(here_.Run("assay").status.code, 2);
 }
 
+TEST_F(UsageTest, LintGivesTheFileAndLine) {
+  ExpectRefusal("assay lint", "there is no C++ file to lint");
+  WriteFile(here_ / "src/a.cc", "\nTEST(A, B) { BuildAndRun(g); }");
+  const Finished run = here_.Run("assay lint");
+  EXPECT_THAT(run.out, AllOf(StartsWith("src/a.cc:2: this test compiles a graph"),
+                             HasSubstr("1 mistake in 1 file")));
+  EXPECT_EQ(run.status.code, 1);
+}
+
 TEST_F(UsageTest, ListsCells) {
   EXPECT_EQ(here_.Run("assay list .").out, "neg__llvm_cpu_O0\nneg__llvm_cpu_O3\n");
   EXPECT_EQ(here_.Run("assay list . --backends reference,onnxruntime --opt=1,2 --filter=-*1").out,

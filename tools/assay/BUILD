@@ -19,6 +19,7 @@ cc_module(
     name = "commands",
     srcs = [
         "command_line.cc",
+        "lint_command.cc",
         "list_command.cc",
         "plugins_command.cc",
         "run_command.cc",
@@ -37,6 +38,7 @@ cc_module(
         "//platform/report:terminal",
         "//platform/sched:interrupt",
         "//platform/sched:scheduler",
+        "//tools/test_lint",
         "@assay_deps//:gflags",
         "@assay_deps//:tbb",
     ],

@@ -97,7 +97,8 @@ std::string FlagAsWord(const std::string& flag) {
 std::string Help(const Command& command) {
   std::string help =
       StrCat("usage: assay ", command.name, command.operands.empty() ? "" : " ", command.operands,
-             " [FLAGS]\n\n", command.summary, ".\n\n", command.details, "\nflags:\n");
+             command.flags.empty() ? "" : " [FLAGS]", "\n\n", command.summary, ".\n\n",
+             command.details, command.flags.empty() ? "" : "\nflags:\n");
   for (const std::string& flag : command.flags) {
     // A description is "PLACEHOLDER|text".
     const gflags::CommandLineFlagInfo info = InfoOf(flag);

@@ -12,14 +12,14 @@ _COPTS = [
 ]
 
 # Tests spend their time in the libraries, and compile several times faster this way.
-_TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
+TEST_COPTS = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 
 def cc_module(name, copts = [], testonly = False, **kwargs):
     """A library whose headers are included as assay/<package>/..., less platform/ or plugins/."""
     top = native.package_name().split("/")[0]
     cc_library(
         name = name,
-        copts = _COPTS + (_TEST_COPTS if testonly else []) + copts,
+        copts = (TEST_COPTS if testonly else _COPTS) + copts,
         include_prefix = "assay",
         linkstatic = True,
         strip_include_prefix = "/" + top if top in ["platform", "plugins"] else "/",
@@ -36,7 +36,7 @@ def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
         name = name,
         size = size,
         srcs = srcs or [name + ".cc"],
-        copts = _COPTS + _TEST_COPTS,
+        copts = TEST_COPTS,
         linkstatic = True,
         deps = deps + ["@assay_deps//:gtest_main"],
         **kwargs

@@ -1,0 +1,66 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "matrix",
+    testonly = True,
+    srcs = [
+        "environment.cc",
+        "matrix.cc",
+        "modes.cc",
+    ],
+    hdrs = [
+        "environment.h",
+        "matrix.h",
+        "modes.h",
+    ],
+    implementation_deps = [
+        "//platform/base:random",
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/plugin",
+        "//platform/plugin:registry",
+    ],
+    deps = ["@assay_deps//:gtest"],
+)
+
+cc_module(
+    name = "execution",
+    testonly = True,
+    srcs = [
+        "execution.cc",
+        "frames.cc",
+        "run_pass.cc",
+        "test_host.cc",
+    ],
+    hdrs = [
+        "execution.h",
+        "frames.h",
+        "run_pass.h",
+        "test_host.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/host:binding",
+        "//platform/onnx:inference",
+        "//platform/plugin:registry",
+    ],
+    deps = [
+        ":matrix",
+        "//platform/base:options",
+        "//platform/dsl",
+        "//platform/pass",
+    ],
+)
+
+cc_module(
+    name = "main",
+    testonly = True,
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "@assay_deps//:glog",
+        "@assay_deps//:gtest",
+    ],
+)

@@ -1,0 +1,72 @@
+#include "assay/gtest/environment.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <filesystem>
+
+#include "assay/base/random.h"
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/plugin/plugin.h"
+#include "assay/plugin/registry.h"
+
+namespace assay {
+namespace {
+
+std::atomic<uint64_t> seeds_drawn{0};
+
+class SeedResetter : public ::testing::EmptyTestEventListener {
+  void OnTestStart(const ::testing::TestInfo& /*test*/) override { seeds_drawn = 0; }
+};
+
+[[maybe_unused]] const bool kResetsSeeds = [] {
+  ::testing::UnitTest::GetInstance()->listeners().Append(new SeedResetter);
+  return true;
+}();
+
+}  // namespace
+
+Registry& TestRegistry() {
+  static Registry& registry = []() -> Registry& {
+    const char* runfiles = std::getenv("TEST_SRCDIR");
+    const std::string folder =
+        StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/plugins");
+    auto loaded = std::make_unique<Registry>();
+    if (std::error_code ignored; std::filesystem::exists(folder, ignored))
+      loaded->LoadFolder(folder);
+    return *loaded.release();
+  }();
+  return registry;
+}
+
+bool AddPlugin(const std::function<void(Plugin&)>& add_components) {
+  static auto& plugins = *new std::vector<std::unique_ptr<Plugin>>;
+  TestRegistry().Add(plugins.emplace_back(std::make_unique<Plugin>(add_components))->table(),
+                     "this program");
+  return true;
+}
+
+TestDefaults& Defaults() {
+  static TestDefaults& defaults = *new TestDefaults;
+  return defaults;
+}
+
+uint64_t BaseSeed() {
+  for (const char* variable : {"ASSAY_SEED", "TEST_RANDOM_SEED"}) {
+    const char* text = std::getenv(variable);
+    if (text == nullptr) continue;
+    if (const auto seed = ParseNumber<uint64_t>(text)) return *seed;
+    throw InvalidInput(variable, " must be a whole number, not '", text, "'");
+  }
+  return 0;
+}
+
+uint64_t NextSeed() {
+  const ::testing::TestInfo* test = ::testing::UnitTest::GetInstance()->current_test_info();
+  const std::string name = test ? StrCat(test->test_suite_name(), ".", test->name()) : "";
+  return DeriveSeed(BaseSeed(), StrCat(name.substr(0, name.find("__")), "#", seeds_drawn++));
+}
+
+}  // namespace assay

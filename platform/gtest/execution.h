@@ -1,0 +1,81 @@
+// Public: compiles and runs a graph in a test, in the running cell's modes.
+#ifndef ASSAY_GTEST_EXECUTION_H_
+#define ASSAY_GTEST_EXECUTION_H_
+
+#include <cstdint>
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "assay/base/options.h"
+#include "assay/dsl/values.h"
+
+namespace assay {
+
+using NamedValues = std::map<std::string, Value>;
+
+struct BuildOptions {
+  // Bound as constants before compiling.
+  Params params;
+  // For BuildAndRun(). Those that are left out are faked.
+  NamedValues inputs;
+  // Converts the inputs that are given, first.
+  std::optional<DType> cast_inputs_to;
+  // The run throws unless its first output has this shape.
+  std::optional<Dims> output_shape;
+
+  // Otherwise the cell's; and outside the matrix, the default backend at its highest level.
+  std::string backend;
+  std::optional<int> level;
+  Options backend_options;
+  std::set<std::string> skip_passes;
+};
+
+struct RunResult {
+  // As it was compiled: with parameters bound, and in the cell's dtype.
+  Graph graph;
+  std::vector<Value> inputs;
+  std::vector<Value> outputs;
+  // "llvm_cpu at O3".
+  std::string ran_on;
+
+  // An output that is a tensor.
+  const Tensor& operator[](int index) const;
+  const Tensor& operator[](const std::string& name) const;
+};
+
+std::ostream& operator<<(std::ostream& stream, const RunResult& result);
+
+// It belongs to the cell that built it, and refuses to run in another.
+class CompiledModel {
+ public:
+  // Inputs that are left out are faked, anew for each run.
+  RunResult Run(const NamedValues& inputs = {}) const;
+
+ private:
+  struct State;
+  friend CompiledModel BuildModel(const Graph& graph, const BuildOptions& options);
+
+  std::shared_ptr<State> state_;
+};
+
+// Whatever the backend throws, `unsupported` included, is thrown on, and so fails the test.
+RunResult BuildAndRun(const Graph& graph, const BuildOptions& options = {});
+// Stops before running.
+CompiledModel BuildModel(const Graph& graph, const BuildOptions& options = {});
+// Stops after the backend's graph passes, and prints and returns their graph.
+Graph BuildPassesOnly(const Graph& graph, const BuildOptions& options = {});
+
+// What float32 stands for: the mode on the dtype axis, if the running test has one.
+DType CellDType();
+
+// What the graph should compute. The test's stand-ins for ONNX's own operators do not apply.
+std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
+
+}  // namespace assay
+
+#endif  // ASSAY_GTEST_EXECUTION_H_

@@ -1,0 +1,81 @@
+// Public: axes, their modes, and which combinations of them a test runs in.
+#ifndef ASSAY_GTEST_MODES_H_
+#define ASSAY_GTEST_MODES_H_
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace assay {
+
+struct Axis {
+  std::string name;
+  std::vector<std::string> defaults;
+  // Only for the tests that ask for them.
+  std::vector<std::string> opt_in;
+  // Around each test, outside its fixture's whole life. Either may be left out.
+  std::function<void(const std::string& mode)> enter;
+  std::function<void(const std::string& mode)> leave;
+};
+
+// Adds an axis to those that are built in: "backend", "level" (O0 to O3) and "dtype". Call it
+// before InitGoogleTest(). Returns true, for a static's sake.
+bool DefineAxis(Axis axis);
+
+// A mode for each of some axes.
+using Combination = std::map<std::string, std::string>;
+
+// One mode, or several in braces.
+struct ModeList {
+  // NOLINTBEGIN(google-explicit-constructor)
+  ModeList(const char* mode) : names{mode} {}
+  ModeList(std::initializer_list<const char*> modes) : names(modes.begin(), modes.end()) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::vector<std::string> names;
+};
+
+// Restrictions compose in any order: a mode runs if it is a default or was asked for, and is in
+// every Only() for its axis.
+struct [[nodiscard]] Restriction {
+  enum Kind { kAxes, kOnly, kAlso, kAll, kPlus, kExcept };
+
+  Kind kind;
+  std::string axis;
+  std::vector<std::string> names;
+  Combination combination;
+  std::string reason;
+};
+
+// The test's axes, in the order of its name. Otherwise they are backend and level.
+Restriction Axes(const ModeList& axes);
+// The reason tells `assay lint` that a test is meant to have one cell.
+Restriction Only(const char* axis, const ModeList& modes, const char* reason = "");
+Restriction Also(const char* axis, const ModeList& modes);
+Restriction AllModes(const char* axis);
+// One more combination, with a mode for each axis.
+Restriction Plus(const Combination& combination);
+// The combinations that have all these modes are reported as skipped, with the reason.
+Restriction Except(const Combination& combination, const char* reason);
+
+struct TestCell {
+  // "llvm_cpu_O3".
+  std::string suffix;
+  // In the order of the test's axes.
+  std::vector<std::pair<std::string, std::string>> modes;
+  // Empty unless it is excluded.
+  std::string skipped_because;
+};
+
+// Throws if a restriction names an unknown axis or mode, or if no cell is left to run. A backend
+// runs only at the levels that it has, and one without levels at O0.
+std::vector<TestCell> ExpandModes(const std::vector<Restriction>& restrictions);
+
+// Throws if there is none.
+Axis FindAxis(const std::string& name);
+
+}  // namespace assay
+
+#endif  // ASSAY_GTEST_MODES_H_

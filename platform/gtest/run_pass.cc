@@ -1,0 +1,68 @@
+#include "assay/gtest/run_pass.h"
+
+#include <iostream>
+#include <utility>
+
+#include "assay/gtest/environment.h"
+#include "assay/gtest/execution.h"
+#include "assay/gtest/test_host.h"
+#include "assay/onnx/inference.h"
+#include "assay/onnx/schema.h"
+#include "assay/plugin/registry.h"
+
+namespace assay {
+namespace {
+
+class PrintingHost : public TestHost {
+ public:
+  explicit PrintingHost(const std::set<std::string>& phases)
+      : phases_(phases.begin(), phases.end()) {}
+
+  bool WantsSnapshot(std::string_view phase) override {
+    return phases_.contains(phase) || Host::WantsSnapshot(phase);
+  }
+  void Snapshot(std::string_view phase, const Graph& graph) override {
+    if (phases_.contains(phase))
+      std::cout << "after " << phase << ":\n" << graph << '\n' << std::flush;
+    Host::Snapshot(phase, graph);
+  }
+
+ private:
+  std::set<std::string, std::less<>> phases_;
+};
+
+}  // namespace
+
+PassRef::PassRef(Pass own) : pass(std::move(own)) {}
+PassRef::PassRef(const char* name) : PassRef(std::string(name)) {}
+PassRef::PassRef(const std::string& name) : pass(TestRegistry().GetPass(name)({})) {}
+
+Pass Sequential(std::initializer_list<PassRef> passes) {
+  std::vector<Pass> resolved;
+  for (const PassRef& reference : passes) resolved.push_back(reference.pass);
+  return Sequential(std::move(resolved));
+}
+
+Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& options) {
+  Graph result = BindParams(graph, options.params);
+  Verify(result);
+  PrintingHost host(options.print_after);
+  const auto evaluate = [](const Graph& constant) { return RunOnOracle(constant, {}); };
+  ApplyPass(pass.pass, result, {host, options.level, options.required, options.disabled, evaluate});
+  return result;
+}
+
+Expr RunPass(const Expr& value, const PassRef& pass, const PassOptions& options) {
+  const Graph result = RunPass(value.graph(), pass, options);
+  return GraphBuilder(result).Find(result.outputs.at(0));
+}
+
+Graph RunInference(const Graph& graph) {
+  Graph result = graph;
+  Verify(result);
+  TestHost host;
+  InferTypes(result, host);
+  return result;
+}
+
+}  // namespace assay

@@ -1,0 +1,47 @@
+// Public: runs passes in a test. What they are given never changes.
+#ifndef ASSAY_GTEST_RUN_PASS_H_
+#define ASSAY_GTEST_RUN_PASS_H_
+
+#include <initializer_list>
+#include <set>
+#include <string>
+
+#include "assay/dsl/builder.h"
+#include "assay/dsl/values.h"
+#include "assay/pass/pass.h"
+
+namespace assay {
+
+// A pass, or the name of one in the registry.
+struct PassRef {
+  // NOLINTBEGIN(google-explicit-constructor)
+  PassRef(Pass own);
+  PassRef(const char* name);
+  PassRef(const std::string& name);
+  // NOLINTEND(google-explicit-constructor)
+
+  Pass pass;
+};
+
+// Sequential({"fold-constants", MyPass()}).
+Pass Sequential(std::initializer_list<PassRef> passes);
+
+struct PassOptions {
+  // Bound first.
+  Params params;
+  int level = 3;
+  std::set<std::string> required;
+  std::set<std::string> disabled;
+  // Prints the graph after these passes. To assert on it, use a PhaseCapture.
+  std::set<std::string> print_after;
+};
+
+// The graph is verified after each pass. Constant folding computes with the oracle.
+Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& options = {});
+Expr RunPass(const Expr& value, const PassRef& pass, const PassOptions& options = {});
+
+Graph RunInference(const Graph& graph);
+
+}  // namespace assay
+
+#endif  // ASSAY_GTEST_RUN_PASS_H_

@@ -1,0 +1,40 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "contexts",
+    srcs = [
+        "argument_table.cc",
+        "contexts.cc",
+    ],
+    hdrs = [
+        "argument_table.h",
+        "contexts.h",
+    ],
+    deps = [
+        "//platform/base:text",
+        "//platform/host",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "op_def",
+    srcs = ["op_def.cc"],
+    hdrs = ["op_def.h"],
+    deps = [
+        ":contexts",
+        "//platform/dsl",
+        "//platform/onnx:inference",
+    ],
+)
+
+cc_unit_test(
+    name = "argument_table_test",
+    deps = [
+        ":contexts",
+        "//platform/base:expect_error",
+        "//platform/base:random",
+    ],
+)

@@ -1,0 +1,118 @@
+#include "assay/op/op_def.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/onnx/inference.h"
+
+namespace assay {
+namespace {
+
+// `isolated` has the one node. `values` are for its inputs, if it is running.
+ArgumentTable ArgumentsOf(const OpDef& def, const Graph& isolated, std::span<const Value> values) {
+  const Node& node = isolated.nodes.at(0);
+  for (const std::string& key : def.required_attributes) {
+    if (!node.Has(key)) throw InvalidInput("it lacks the attribute '", key, "'");
+  }
+  std::vector<std::optional<Argument>> arguments(node.inputs.size());
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!node.has_input(i)) continue;
+    Argument& argument = arguments[i].emplace(isolated.TypeOf(node.inputs[i]));
+    const size_t position =
+        std::ranges::find(isolated.inputs, node.inputs[i]) - isolated.inputs.begin();
+    if (const Tensor* constant = isolated.FindConstant(node.inputs[i])) argument.value = *constant;
+    if (position < values.size()) argument.value = values[position];
+    argument.format = FormatOf(node, {Port::kInput, static_cast<int>(i)});
+  }
+  return LayOut(def.inputs, node, arguments);
+}
+
+template <typename T>
+std::vector<T> OfPresentOutputs(const Node& node, const std::vector<T>& by_port) {
+  std::vector<T> present;
+  for (size_t i = 0; i < by_port.size(); ++i) {
+    if (node.has_output(i)) present.push_back(by_port[i]);
+  }
+  return present;
+}
+
+std::vector<Type> Infer(const OpDef& def, const Node& node, const ArgumentTable& arguments,
+                        Host& host) {
+  InferContext context(node, arguments, std::vector<Type>(node.outputs.size()), host);
+  def.infer(context);
+  return context.output_types();
+}
+
+std::vector<Type> InferByOnnx(Graph isolated, std::span<const Value> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].is_tensor()) isolated.constants[isolated.inputs.at(i)] = values[i].tensor();
+  }
+  Host nobody;
+  Node node = isolated.nodes.at(0);
+  return InferNode(node, isolated, nobody);
+}
+
+std::vector<Value> RunKernel(const OpDef& def, const Graph& isolated, std::span<const Value> values,
+                             Host& host) {
+  const Node& node = isolated.nodes.at(0);
+  const ArgumentTable arguments = ArgumentsOf(def, isolated, values);
+  TilingContext call(node, arguments,
+                     def.infer ? Infer(def, node, arguments, host) : InferByOnnx(isolated, values),
+                     host);
+  if (def.tiling) def.tiling(call);
+  KernelContext context(static_cast<const OpContext&>(call), call.tiling());
+  def.kernel(context);
+  return OfPresentOutputs(node, context.Outputs());
+}
+
+Graph Lower(const OpDef& def, const Graph& isolated) {
+  ArgumentsOf(def, isolated, {});  // Holds the node to the schema.
+  const Node& node = isolated.nodes.at(0);
+  Graph body = isolated;
+  body.nodes.clear();
+  body.outputs.clear();
+  for (const std::string& output : node.outputs) body.types.erase(output);
+  body.opsets.emplace("", GraphBuilder().graph().opsets.at(""));
+
+  GraphBuilder g(std::move(body));
+  std::vector<Expr> inputs;
+  for (const std::string& input : node.inputs)
+    inputs.push_back(input.empty() ? Expr() : g.Find(input));
+  const std::vector<Expr> outputs = def.lower(g, inputs, node);
+  if (outputs.size() != node.outputs.size()) {
+    throw InvalidInput("the lowering of ", node.op, " gave ", outputs.size(),
+                       " outputs instead of ", node.outputs.size());
+  }
+  for (const Expr& output : OfPresentOutputs(node, outputs)) g.Output(output);
+  return g.graph();
+}
+
+}  // namespace
+
+Operator MakeOperator(OpDef def) {
+  const auto shared = std::make_shared<const OpDef>(std::move(def));
+  Operator op;
+  if (shared->infer) {
+    op.infer = [shared](const Graph& isolated, Host& host) {
+      const Node& node = isolated.nodes.at(0);
+      const ArgumentTable arguments = ArgumentsOf(*shared, isolated, {});
+      // As with ONNX's operators, nothing follows from an input of which nothing is known.
+      const auto unknown = [](const ArgumentTable::Slot& slot) {
+        return slot.argument && !slot.argument->type.known();
+      };
+      if (std::ranges::any_of(arguments.slots(), unknown))
+        return std::vector<Type>(isolated.outputs.size());
+      return OfPresentOutputs(node, Infer(*shared, node, arguments, host));
+    };
+  }
+  if (shared->lower)
+    op.convert = [shared](const Graph& isolated, Host&) { return Lower(*shared, isolated); };
+  if (shared->kernel) {
+    op.kernel = [shared](const Graph& isolated, std::span<const Value> values, Host& host) {
+      return RunKernel(*shared, isolated, values, host);
+    };
+  }
+  return op;
+}
+
+}  // namespace assay

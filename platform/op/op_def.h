@@ -1,0 +1,39 @@
+// Public: a custom operator from a few functions.
+#ifndef ASSAY_OP_OP_DEF_H_
+#define ASSAY_OP_OP_DEF_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "assay/dsl/builder.h"
+#include "assay/host/host.h"
+#include "assay/op/contexts.h"
+
+namespace assay {
+
+using KernelFunction = std::function<void(KernelContext&)>;
+// Builds what is to run in the node's place from `inputs`, which follow the node's own ports.
+using LowerFunction = std::function<std::vector<Expr>(
+    GraphBuilder& g, const std::vector<Expr>& inputs, const Node& node)>;
+
+// Any part may be left out. For one of ONNX's operators, its schema and inference then still hold.
+struct OpDef {
+  // The schema.
+  std::vector<ParamKind> inputs;
+  std::vector<std::string> required_attributes;
+
+  std::function<void(InferContext&)> infer;
+  // Runs before each call of the kernel, which gets its result.
+  std::function<void(TilingContext&)> tiling;
+  // If it is given, the kernel does not run.
+  LowerFunction lower;
+  KernelFunction kernel;
+};
+
+// For a host's FindOperator(), or for Plugin::AddOperator().
+Operator MakeOperator(OpDef def);
+
+}  // namespace assay
+
+#endif  // ASSAY_OP_OP_DEF_H_

@@ -1,0 +1,141 @@
+// Structural equality, by numbering values: two get one number if they are made in the same way.
+#include <algorithm>
+#include <set>
+
+#include "assay/checker/graph_matchers.h"
+#include "assay/checker/make_matcher.h"
+#include "assay/ir/annotations.h"
+#include "assay/onnx/schema.h"
+
+namespace assay {
+namespace {
+
+using Numbers = std::map<std::string, size_t>;
+
+struct Numbered {
+  // In the graph's order.
+  std::vector<size_t> nodes;
+  std::vector<size_t> outputs;
+};
+
+// Shared by both graphs.
+class Numbering {
+ public:
+  Numbered Number(const Graph& graph, Numbers values = {}, int depth = 0) {
+    for (size_t i = 0; i < graph.inputs.size(); ++i)
+      values[graph.inputs[i]] = Intern(StrCat("input ", depth, " ", i));
+    for (const auto& [name, tensor] : graph.constants)
+      values[name] = Intern("constant", {{"value", tensor}});
+    Numbered numbered;
+    Numbers named_nodes;
+    for (const Node& node : graph.nodes) {
+      const size_t number =
+          numbered.nodes.emplace_back(NumberNode(node, values, named_nodes, depth));
+      named_nodes[node.name] = number;
+      for (size_t i = 0; i < node.outputs.size(); ++i) {
+        if (node.has_output(i))
+          values[node.outputs[i]] = Intern(StrCat("output ", i, " of ", number));
+      }
+    }
+    for (const std::string& output : graph.outputs)
+      numbered.outputs.push_back(NumberOf(output, values));
+    return numbered;
+  }
+
+ private:
+  size_t Intern(const std::string& text, const Attributes& attributes = {}) {
+    std::vector<std::pair<Attributes, size_t>>& candidates = known_[text];
+    for (const auto& [earlier, number] : candidates) {
+      if (SameAttributes(earlier, attributes)) return number;
+    }
+    return candidates.emplace_back(attributes, count_++).second;
+  }
+
+  // What neither graph defines can only go by its name.
+  size_t NumberOf(const std::string& value, const Numbers& values) {
+    return values.contains(value) ? values.at(value) : Intern("outer " + value);
+  }
+
+  size_t NumberNode(Node node, const Numbers& values, const Numbers& named_nodes, int depth) {
+    AddDefaultAttributes(node);
+    for (std::vector<std::string>* ports : {&node.inputs, &node.outputs}) {
+      while (!ports->empty() && ports->back().empty()) ports->pop_back();
+    }
+    std::string text = StrCat(node.qualified_op(), " ", SinceVersion(node).value_or(0), " gives ",
+                              node.outputs.size(), " from");
+    for (const std::string& input : node.inputs) text += StrCat(" ", NumberOf(input, values));
+    std::multiset<size_t> after;
+    for (const std::string& name : ControlInputs(node)) after.insert(NumberOf(name, named_nodes));
+    text += " after " + StrJoin(after, " ");
+    for (const auto& [key, content] : node.metadata) {
+      if (IsPortAttributeKey(key)) node.attributes[key] = content;
+    }
+    for (auto& [key, attribute] : node.attributes) {
+      if (!std::holds_alternative<Subgraph>(attribute)) continue;
+      Numbered inner = Number(*std::get<Subgraph>(attribute), values, depth + 1);
+      std::ranges::sort(inner.nodes);
+      attribute = StrCat(inner.nodes, inner.outputs);
+    }
+    return Intern(text, node.attributes);
+  }
+
+  std::map<std::string, std::vector<std::pair<Attributes, size_t>>> known_;
+  size_t count_ = 0;
+};
+
+// The first one is where the graphs part: whatever reads it differs too.
+std::string FirstWithoutPartner(const Graph& graph, const Numbered& own, const Numbered& other) {
+  std::multiset<size_t> partners(other.nodes.begin(), other.nodes.end());
+  for (size_t i = 0; i < own.nodes.size(); ++i) {
+    if (partners.extract(own.nodes[i])) continue;
+    const std::string text = ToString(Graph{.nodes = {graph.nodes[i]}});
+    const size_t start = text.find('\n') + 3;
+    return text.substr(start, text.rfind("\n  return") - start);
+  }
+  return "";
+}
+
+// Symbols are names too, so each becomes the order in which it first appears.
+std::vector<Type> InputTypes(const Graph& graph) {
+  std::vector<Type> types;
+  std::map<std::string, size_t> symbols;
+  for (const std::string& input : graph.inputs) {
+    Type& type = types.emplace_back(graph.TypeOf(input));
+    for (size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+      std::string& symbol = (*type.shape)[axis].symbol;
+      if (!symbol.empty())
+        symbol = StrCat("s", symbols.emplace(symbol, symbols.size()).first->second);
+    }
+  }
+  return types;
+}
+
+Objection Compare(const Graph& expected, const Graph& actual) {
+  if (InputTypes(expected) != InputTypes(actual))
+    return StrCat("whose inputs are ", InputTypes(actual), ", not ", InputTypes(expected));
+  Numbering numbering;
+  const Numbered wanted = numbering.Number(expected);
+  const Numbered got = numbering.Number(actual);
+  const std::string missing = FirstWithoutPartner(expected, wanted, got);
+  const std::string extra = FirstWithoutPartner(actual, got, wanted);
+  if (!missing.empty() || !extra.empty()) {
+    return StrCat(
+        "which first differs, in an operator, an attribute, an edge or a constant that it reads, "
+        "at:\n  expected: ",
+        missing.empty() ? "no such node" : missing,
+        "\n    actual: ", extra.empty() ? "no such node" : extra);
+  }
+  return wanted.outputs == got.outputs
+             ? Objection()
+             : StrCat("which has the same nodes, but other outputs: ", actual.outputs);
+}
+
+}  // namespace
+
+GraphMatcher IsSameGraphAs(const GraphView& expected) {
+  return MakeMatcher<GraphView>(
+      StrCat("is, up to names, ", expected.graph()),
+      [=](const GraphView& view) { return Compare(expected.graph(), view.graph()); });
+}
+
+}  // namespace assay

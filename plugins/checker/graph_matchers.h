@@ -1,0 +1,62 @@
+// Public: GoogleMock matchers for a graph's structure. They take a Graph, a builder, a definition,
+// an expression or, through ToAssayGraph(), an IR of your own.
+//
+// A *peer* names a node, by its name, its first output's name or its operator; or an input or a
+// constant by its name. These are peers too: "<input>", "<constant>", "<output>", "_" for anything,
+// and "" for an input that is left out. "peer:1" also names the port at the peer's end.
+#ifndef ASSAY_CHECKER_GRAPH_MATCHERS_H_
+#define ASSAY_CHECKER_GRAPH_MATCHERS_H_
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/checker/graph_view.h"
+
+namespace assay {
+
+using GraphMatcher = ::testing::Matcher<GraphView>;
+using NodeMatcher = ::testing::Matcher<NodeView>;
+using OpCounts = std::map<std::string, int>;
+using Peers = std::vector<std::string>;
+
+// Counts include subgraphs. An operator goes by its bare name, or as "domain::Name".
+GraphMatcher HasNodeCount(int count);
+// These, and no other operator.
+GraphMatcher HasOpCounts(const OpCounts& counts);
+// Others may be there too. A count of 0 means none.
+GraphMatcher HasOpCountsOf(const OpCounts& counts);
+GraphMatcher HasAtLeastOps(const OpCounts& counts);
+
+// Each feeds the next, on some path. A peer's port is the input at which the path enters it. Put
+// "->" between two for a control edge.
+GraphMatcher HasChain(std::initializer_list<const char*> list);
+
+// Some node that the peer names matches.
+GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher);
+
+// Its inputs, all of them and by port.
+NodeMatcher ReadsFrom(std::initializer_list<const char*> peers);
+// Different inputs for each, in any order, and perhaps others.
+NodeMatcher ReadsFromAtLeast(std::initializer_list<const char*> peers);
+// The readers of an output, in any order: all of them, or some.
+NodeMatcher Feeds(std::initializer_list<const char*> peers, int output = 0);
+NodeMatcher FeedsAtLeast(std::initializer_list<const char*> peers, int output = 0);
+// Its control edges, all of them and in any order.
+NodeMatcher RunsAfter(std::initializer_list<const char*> peers);
+NodeMatcher RunsBefore(std::initializer_list<const char*> peers);
+// One that is left out has its schema's default.
+NodeMatcher HasAttrs(const Attrs& attrs);
+
+// The same nodes, wiring, constants and input types, whatever the names and the nodes' order.
+GraphMatcher IsSameGraphAs(const GraphView& expected);
+
+// Runs inference. The expectations override the types that the graph declares, and then the two
+// sets of named types must be equal.
+GraphMatcher InfersTypes(const std::map<std::string, Type>& expected);
+
+}  // namespace assay
+
+#endif  // ASSAY_CHECKER_GRAPH_MATCHERS_H_

@@ -1,0 +1,42 @@
+// A GoogleMock matcher from a description and one function.
+#ifndef ASSAY_CHECKER_MAKE_MATCHER_H_
+#define ASSAY_CHECKER_MAKE_MATCHER_H_
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+
+namespace assay {
+
+// Nothing for a match, and otherwise why not.
+using Objection = std::optional<std::string>;
+
+// `claim` completes "Expected: ...", as "has 3 nodes" does.
+template <typename T>
+::testing::Matcher<T> MakeMatcher(std::string claim, std::function<Objection(T)> object) {
+  class Implementation : public ::testing::MatcherInterface<T> {
+   public:
+    Implementation(std::string text, std::function<Objection(T)> function)
+        : claim_(std::move(text)), object_(std::move(function)) {}
+
+    void DescribeTo(std::ostream* stream) const override { *stream << claim_; }
+    bool MatchAndExplain(T subject, ::testing::MatchResultListener* listener) const override {
+      const Objection objection = object_(subject);
+      if (objection) *listener << *objection;
+      return !objection;
+    }
+
+   private:
+    std::string claim_;
+    std::function<Objection(T)> object_;
+  };
+  return ::testing::Matcher<T>(new Implementation(std::move(claim), std::move(object)));
+}
+
+}  // namespace assay
+
+#endif  // ASSAY_CHECKER_MAKE_MATCHER_H_

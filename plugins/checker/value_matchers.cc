@@ -1,0 +1,56 @@
+#include "assay/checker/value_matchers.h"
+
+#include "assay/base/error.h"
+#include "assay/checker/compare.h"
+#include "assay/checker/make_matcher.h"
+#include "assay/checker/values.h"
+
+namespace assay {
+namespace {
+
+// The original, made to take what the run took: some of its inputs may have been bound since.
+Graph FitToRun(Graph original, const RunResult& run) {
+  original =
+      BindParams(Retype(std::move(original), DType::kFloat32, CellDType()), run.graph.constants);
+  if (original.inputs.size() != run.inputs.size()) {
+    throw InvalidInput("the original has the inputs ", original.inputs, ", and the graph that ran ",
+                       run.graph.inputs, "; use BindParams() on it");
+  }
+  return original;
+}
+
+Objection Judge(const Graph& graph, const RunResult& run, std::optional<Tolerance> tolerance) {
+  const Evidence evidence{.model = graph,
+                          .inputs = run.inputs,
+                          .actual = run.outputs,
+                          .expected = RunOnOracle(graph, run.inputs),
+                          .from_oracle = true,
+                          .tolerance = tolerance};
+  const Verdict verdict = CheckValues(evidence, {});
+  if (verdict.kind == Verdict::kInconclusive)
+    throw InvalidInput("the run cannot be judged: ", verdict.message);
+  return verdict.kind == Verdict::kPass ? Objection() : "\n" + verdict.message;
+}
+
+}  // namespace
+
+::testing::Matcher<const RunResult&> MatchesReference(std::optional<Tolerance> tolerance) {
+  return MakeMatcher<const RunResult&>("matches the reference", [=](const RunResult& run) {
+    return Judge(run.graph, run, tolerance);
+  });
+}
+
+::testing::Matcher<const RunResult&> MatchesReference(const Graph& original,
+                                                      std::optional<Tolerance> tolerance) {
+  return MakeMatcher<const RunResult&>(
+      StrCat("matches the reference on ", original),
+      [=](const RunResult& run) { return Judge(FitToRun(original, run), run, tolerance); });
+}
+
+::testing::Matcher<Value> IsCloseTo(const Value& expected, Tolerance tolerance) {
+  return MakeMatcher<Value>(StrCat("is close to ", expected), [=](const Value& actual) {
+    return FindMismatch(expected, actual, [&](const Tensor&) { return tolerance; });
+  });
+}
+
+}  // namespace assay

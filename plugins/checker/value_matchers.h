@@ -1,0 +1,26 @@
+// Public: GoogleMock matchers for values and runs.
+#ifndef ASSAY_CHECKER_VALUE_MATCHERS_H_
+#define ASSAY_CHECKER_VALUE_MATCHERS_H_
+
+#include <gtest/gtest.h>
+
+#include <optional>
+
+#include "assay/gtest/execution.h"
+#include "assay/plugin/components.h"
+
+namespace assay {
+
+// The run's outputs are the oracle's, for the same graph and inputs. It throws where that cannot be
+// judged, as for a random output, so that neither it nor its negation passes.
+::testing::Matcher<const RunResult&> MatchesReference(std::optional<Tolerance> tolerance = {});
+// The oracle runs another graph on those inputs: the one from before a pass, say.
+::testing::Matcher<const RunResult&> MatchesReference(const Graph& original,
+                                                      std::optional<Tolerance> tolerance = {});
+
+// For a Tensor or a Value. Type and shape must be the same, and all but floats equal.
+::testing::Matcher<Value> IsCloseTo(const Value& expected, Tolerance tolerance = {});
+
+}  // namespace assay
+
+#endif  // ASSAY_CHECKER_VALUE_MATCHERS_H_

@@ -1,0 +1,60 @@
+// Public: the contexts that a custom operator's functions get, without a graph.
+#ifndef ASSAY_FAKER_CONTEXT_FAKER_H_
+#define ASSAY_FAKER_CONTEXT_FAKER_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/op/op_def.h"
+
+namespace assay {
+
+struct FakeCall {
+  std::string op = "Fake";
+  std::string name = "node";
+  // The operator's parameters. Otherwise there is one for each input.
+  std::vector<ParamKind> descriptors;
+  // As a node lists them: types, tensors or Arguments, and std::nullopt for one left out.
+  std::vector<std::optional<Argument>> inputs;
+  // Their types, as inference would have found them.
+  std::vector<Type> outputs = {Type()};
+  Attrs attrs;
+  // For a kernel.
+  Tiling tiling;
+  // Otherwise the thread's current one. It must outlive the context.
+  Host* host = nullptr;
+};
+
+InferContext FakeInferContext(const FakeCall& call);
+TilingContext FakeTilingContext(const FakeCall& call);
+KernelContext FakeKernelContext(const FakeCall& call);
+
+// What lowering and kernels draw on: a registry of operators, and an allocator. It is bound to
+// nothing, so pass it where a Host goes.
+class FakeGlobalData : public Host {
+ public:
+  explicit FakeGlobalData(size_t memory_limit = SIZE_MAX) : limit_(memory_limit) {}
+
+  void Register(const std::string& op, OpDef def);
+  // The graph, with each node that has a lowering replaced as a backend would replace it.
+  Graph Lower(Graph graph);
+
+  size_t bytes_in_use() const { return *in_use_; }
+
+  std::shared_ptr<const Operator> FindOperator(std::string_view name) override;
+  std::shared_ptr<void> Allocate(size_t size) override;
+
+ private:
+  const size_t limit_;
+  const std::shared_ptr<std::atomic<size_t>> in_use_ = std::make_shared<std::atomic<size_t>>(0);
+  std::map<std::string, std::shared_ptr<const Operator>, std::less<>> operators_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_FAKER_CONTEXT_FAKER_H_

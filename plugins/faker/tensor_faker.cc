@@ -1,0 +1,63 @@
+#include "assay/faker/tensor_faker.h"
+
+#include "assay/dsl/checked_node.h"
+#include "assay/gtest/environment.h"
+
+namespace assay {
+
+Tensor FakeTensor(const Type& type, const Distribution& distribution,
+                  std::optional<uint64_t> seed) {
+  Rng rng(seed ? *seed : NextSeed());
+  return Draw(type.dtype, type.dims(), distribution, rng);
+}
+
+std::vector<Tensor> FakeTensors(int count, const Type& type, const Distribution& distribution) {
+  std::vector<Tensor> tensors;
+  for (int i = 0; i < count; ++i) tensors.push_back(FakeTensor(type, distribution));
+  return tensors;
+}
+
+Argument FakeArgument(const Type& type, const FakeArgumentOptions& options) {
+  Argument argument(FakeTensor(type, options.distribution));
+  argument.format = options.format;
+  argument.placement = options.placement;
+  return argument;
+}
+
+Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,
+               const std::vector<Type>& outputs, const Attrs& attrs, Here here) {
+  Graph graph = GraphBuilder().graph();
+  Node node = NodeFor(op, graph);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& name = node.inputs.emplace_back(inputs[i].known() ? StrCat("x", i) : "");
+    if (!name.empty()) graph.types[graph.inputs.emplace_back(name)] = inputs[i];
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = graph.outputs.emplace_back(StrCat("y", i));
+    if (outputs[i].known()) graph.types[name] = outputs[i];
+  }
+  node.outputs = graph.outputs;
+  try {
+    node.attributes = ToAttributes(attrs);
+    AppendChecked(node, graph);
+  } catch (const Error& error) {
+    throw error.In(LineOf(here));
+  }
+  return graph;
+}
+
+Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, Here here) {
+  const Type type = x.type();
+  if (!type.shape || type.shape->size() < 2 || !(*type.shape)[1].known()) {
+    throw InvalidInput(LineOf(here), ": ", type, " has no known number of channels");
+  }
+  const auto per_channel = [&](const char* name, double low, double high) {
+    return g.Weight(FakeTensor({type.dtype, Shape{(*type.shape)[1]}}, Uniform(low, high)), name);
+  };
+  return g.Op("BatchNormalization",
+              {x, per_channel("scale", 0.5, 1.5), per_channel("bias", -1, 1),
+               per_channel("mean", -1, 1), per_channel("variance", 0.5, 1.5)},
+              {}, here);
+}
+
+}  // namespace assay

@@ -1,0 +1,41 @@
+// Public: seeded tensors, nodes and layers for a test.
+#ifndef ASSAY_FAKER_TENSOR_FAKER_H_
+#define ASSAY_FAKER_TENSOR_FAKER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/dsl/builder.h"
+#include "assay/faker/distribution.h"
+#include "assay/op/argument_table.h"
+
+namespace assay {
+
+// Without a seed, each call gives another tensor, and each run of the test the same ones.
+Tensor FakeTensor(const Type& type, const Distribution& distribution = {},
+                  std::optional<uint64_t> seed = {});
+std::vector<Tensor> FakeTensors(int count, const Type& type, const Distribution& distribution = {});
+
+struct FakeArgumentOptions {
+  Format format = Format::kND;
+  Placement placement = Placement::kHost;
+  Distribution distribution;
+};
+
+// A tensor as an operator's contexts hold it.
+Argument FakeArgument(const Type& type, const FakeArgumentOptions& options = {});
+
+// A graph of one node, with the inputs x0, x1, ... and the outputs y0, y1, ... An input of Type()
+// is left out, and an output of Type() is inferred.
+Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,
+               const std::vector<Type>& outputs = {Type()}, const Attrs& attrs = {},
+               Here here = Here::current());
+
+// A BatchNormalization of `x`, with faked constants.
+Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, Here here = Here::current());
+
+}  // namespace assay
+
+#endif  // ASSAY_FAKER_TENSOR_FAKER_H_

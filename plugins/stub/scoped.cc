@@ -1,0 +1,125 @@
+#include "assay/stub/scoped.h"
+
+#include <gtest/gtest.h>
+
+#include <utility>
+
+#include "assay/gtest/environment.h"
+#include "assay/plugin/registry.h"
+
+namespace assay {
+
+void RuntimeStub::Set(const std::string& op, Operator parts) {
+  const std::lock_guard lock(mutex_);
+  operators_[op] = std::make_shared<const Operator>(std::move(parts));
+}
+
+void RuntimeStub::SetOperator(const std::string& op, OpDef def) {
+  Set(op, MakeOperator(std::move(def)));
+}
+
+void RuntimeStub::SetKernel(const std::string& op, KernelFunction kernel) {
+  std::shared_ptr<const Operator> earlier = FindOperator(op);
+  if (!earlier) earlier = TestRegistry().FindOperator(op);
+  // Without its converter, or the kernel would never be reached.
+  Set(op, {.infer = earlier ? earlier->infer : nullptr,
+           .kernel = MakeOperator({.kernel = std::move(kernel)}).kernel});
+}
+
+void RuntimeStub::SetConverter(const std::string& op, LowerFunction lower) {
+  std::shared_ptr<const Operator> earlier = FindOperator(op);
+  if (!earlier) earlier = TestRegistry().FindOperator(op);
+  Operator parts = earlier ? *earlier : Operator();
+  parts.convert = MakeOperator({.lower = std::move(lower)}).convert;
+  Set(op, std::move(parts));
+}
+
+std::shared_ptr<const Operator> RuntimeStub::FindOperator(std::string_view name) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = operators_.find(name); found != operators_.end()) return found->second;
+  }
+  return Host::FindOperator(name);
+}
+
+OperatorStub::OperatorStub(const std::string& op) {
+  stub_.SetKernel(op, [this](KernelContext& context) { Serve(context); });
+}
+
+void OperatorStub::Return(std::vector<Value> outputs) {
+  const std::lock_guard lock(mutex_);
+  outputs_ = std::move(outputs);
+  failure_.reset();
+}
+
+void OperatorStub::Fail(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  failure_ = message;
+}
+
+std::vector<std::vector<Value>> OperatorStub::calls() const {
+  const std::lock_guard lock(mutex_);
+  return calls_;
+}
+
+void OperatorStub::Serve(KernelContext& context) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Value>& inputs = calls_.emplace_back();
+  for (const ArgumentTable::Slot& slot : context.inputs().slots())
+    inputs.push_back(slot.argument ? slot.argument->value.Clone() : Value());
+  if (failure_) throw BackendFailure(*failure_);
+  for (int i = 0; i < std::ssize(context.output_types()); ++i) {
+    if (!context.node().has_output(i)) continue;
+    context.SetOutput(i,
+                      outputs_ && i < std::ssize(*outputs_) ? (*outputs_)[i] : context.Output(i));
+  }
+}
+
+PhaseCapture::PhaseCapture(std::initializer_list<const char*> phases, Here here)
+    : Host(&CurrentHost()), here_(here) {
+  for (const char* phase : phases) captures_[phase];
+}
+
+PhaseCapture::~PhaseCapture() {
+  if (std::uncaught_exceptions() > 0) return;
+  for (const auto& [phase, graphs] : captures_) {
+    if (graphs.empty() && !reported_.contains(phase))
+      ADD_FAILURE_AT(here_.file_name(), static_cast<int>(here_.line())) << NeverRan(phase);
+  }
+}
+
+std::string PhaseCapture::NeverRan(const std::string& phase) const {
+  return StrCat("the phase '", phase, "' never ran; ",
+                offered_.empty() ? "none did" : "these did: " + StrJoin(offered_, ", "));
+}
+
+std::vector<Graph> PhaseCapture::AllAt(const std::string& phase) {
+  const std::lock_guard lock(mutex_);
+  if (!captures_.contains(phase))
+    throw InvalidInput("the phase '", phase, "' is not among those to capture");
+  if (!captures_.at(phase).empty()) return captures_.at(phase);
+  reported_.insert(phase);
+  throw InvalidInput(NeverRan(phase));
+}
+
+Graph PhaseCapture::At(const std::string& phase) { return AllAt(phase).back(); }
+
+bool PhaseCapture::WantsSnapshot(std::string_view phase) {
+  {
+    const std::lock_guard lock(mutex_);
+    offered_.emplace(phase);
+    if (captures_.contains(phase)) return true;
+  }
+  return Host::WantsSnapshot(phase);
+}
+
+void PhaseCapture::Snapshot(std::string_view phase, const Graph& graph) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = captures_.find(phase); found != captures_.end())
+      found->second.push_back(graph);
+  }
+  Host::Snapshot(phase, graph);
+}
+
+}  // namespace assay

@@ -1,0 +1,70 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_program")
+load("//tools/build:defs.bzl", "assay_cc_test")
+
+cc_module(
+    name = "rejection",
+    testonly = True,
+    hdrs = ["rejection.h"],
+    deps = [
+        "//:kit",
+        "//platform/base:expect_error",
+    ],
+)
+
+assay_cc_test(
+    name = "kit_test",
+    size = "medium",
+    srcs = [
+        "fakers_test.cc",
+        "graphs_test.cc",
+        "passes_test.cc",
+        "property_test.cc",
+        "stubs_test.cc",
+        "values_test.cc",
+    ],
+    copts = TEST_COPTS,
+    deps = [
+        ":rejection",
+        "//platform/base:files",
+        "//platform/pass:standard_passes",
+        "@assay_deps//:tbb",
+    ],
+)
+
+# Not assay_cc_test: it has its own main().
+cc_test(
+    name = "matrix_test",
+    size = "small",
+    srcs = ["matrix_test.cc"],
+    copts = TEST_COPTS,
+    data = [":failing_sample"],
+    linkstatic = True,
+    deps = [
+        ":rejection",
+        "//platform/base:subprocess",
+        "//platform/base:text",
+    ],
+)
+
+cc_program(
+    name = "failing_sample",
+    testonly = True,
+    srcs = ["failing_sample.cc"],
+    copts = TEST_COPTS,
+    deps = [
+        "//:kit",
+        "@assay_deps//:gtest_main",
+    ],
+)
+
+# buildifier: disable=native-sh-test
+sh_test(
+    name = "guide_test",
+    size = "small",
+    srcs = ["guide_test.sh"],
+    data = [
+        "//docs:writing-tests.md",
+        "//examples/tests:sources",
+    ],
+)

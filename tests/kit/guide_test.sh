@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Each C++ snippet of the guide stands word for word in an example, which is compiled and run.
+set -euo pipefail
+
+examples=$(cat examples/tests/*.cc)
+rest=$(<docs/writing-tests.md)
+count=0
+while [[ $rest == *'```cpp'* ]]; do
+  rest=${rest#*'```cpp'}
+  snippet=${rest%%'```'*}
+  if [[ $examples != *"$snippet"* ]]; then
+    echo "no example has this snippet:$snippet" >&2
+    exit 1
+  fi
+  count=$((count + 1))
+done
+((count > 0))
