@@ -7,8 +7,14 @@
 namespace assay::ort {
 namespace {
 
+// It takes ONNX's numbers, but reports the 2-bit types by its header's, which are one lower.
+DType ReportedType(ONNXTensorElementDataType type) {
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return DType::kUint2;
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return DType::kInt2;
+  return DTypeFromOnnx(type);
+}
+
 Ort::Value TensorToOrt(const Tensor& tensor) {
-  // The library uses ONNX's numbers, also for the 2-bit types, which its header numbers one lower.
   const auto type = static_cast<ONNXTensorElementDataType>(tensor.dtype());
   const Dims& dims = tensor.dims();
   if (tensor.dtype() != DType::kString && Bits(tensor.dtype()) >= 8 && tensor.size() > 0) {
@@ -32,7 +38,7 @@ Ort::Value TensorToOrt(const Tensor& tensor) {
 
 Tensor TensorFromOrt(const Ort::Value& value) {
   const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
-  const DType dtype = DTypeFromOnnx(info.GetElementType());
+  const DType dtype = ReportedType(info.GetElementType());
   if (Bits(dtype) < 8) return UnpackBits(dtype, info.GetShape(), value.GetTensorRawData());
   Tensor tensor(dtype, info.GetShape());
   if (dtype == DType::kString) {

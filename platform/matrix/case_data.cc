@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -61,7 +62,31 @@ std::vector<std::optional<Value>> LoadValues(const std::string& folder, const st
   return values;
 }
 
+// Data under a name that is not read would leave the user believing that it had judged the cell.
+void RefuseMisnamed(const std::string& folder,
+                    const std::function<bool(const std::string&)>& looks_like_data,
+                    const std::vector<std::string>& prefixes, std::string_view suffix,
+                    const char* advice) {
+  std::set<std::string> known;
+  for (const std::string& prefix : prefixes) {
+    for (const Numbered& entry : NumberedEntries(folder, prefix, suffix)) known.insert(entry.path);
+  }
+  for (const std::filesystem::directory_entry& entry :
+       std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && looks_like_data(name) && !known.contains(entry.path())) {
+      throw InvalidInput(entry.path().string(), ": this would not be read; ", advice);
+    }
+  }
+}
+
 DataSet LoadDataSet(const std::string& folder, const Graph& graph) {
+  const auto is_data = [](const std::string& name) {
+    return name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
+  };
+  // The last two are what a saved failure adds.
+  RefuseMisnamed(folder, is_data, {"input_", "output_", "actual_", "oracle_"}, ".pb",
+                 "data files are named input_K.pb and output_K.pb");
   DataSet set{std::filesystem::path(folder).filename(),
               LoadValues(folder, "input", graph.inputs, graph)};
   const std::vector<std::optional<Value>> outputs =
@@ -135,6 +160,9 @@ CaseData LoadCase(const CaseSource& source) {
   CaseData data{LoadModel(source.model_path)};
   const Graph& graph = data.model.graph();
   if (!source.folder.empty()) {
+    RefuseMisnamed(
+        source.folder, [](const std::string& name) { return name.starts_with("test_data_"); },
+        {std::string(kDataSetPrefix)}, "", "data sets are folders named test_data_set_N");
     for (const Numbered& set : NumberedEntries(source.folder, kDataSetPrefix, "")) {
       data.data_sets.push_back(LoadDataSet(set.path, graph));
     }

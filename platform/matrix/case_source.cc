@@ -130,11 +130,11 @@ class Search {
       fs::path model = named != models.end() ? *named : folder / "model.onnx";
       if (models.size() == 1) model = models[0];
       AddCase(model, folder, suite);
+      std::erase(models, model);
       visit->second = true;
-    } else {
-      for (const fs::path& model : models) AddCase(model, "", suite);
-      visit->second = !models.empty();
     }
+    for (const fs::path& model : models) AddCase(model, "", suite);
+    visit->second |= !models.empty();
     for (const fs::path& subfolder : subfolders) visit->second |= AddFolder(subfolder, suite);
     return visit->second;
   }

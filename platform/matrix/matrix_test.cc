@@ -45,6 +45,20 @@ TEST_F(CasesTest, FindsFoldersAndLooseModelsEachOnce) {
               ElementsAre("a", "b", "f", "e"));
 }
 
+TEST_F(CasesTest, DropsNoModelBesideACasesOwn) {
+  Make({"c/model.onnx", "c/other.onnx", "c/test_data_set_0/x"});
+  EXPECT_THAT(Names({root_.path()}), ElementsAre("c", "other"));
+}
+
+TEST_F(CasesTest, MisnamedDataIsAnError) {
+  Make({"c/model.onnxtxt", "c/test_data_set_0/notes.txt"});
+  EXPECT_NO_THROW(Load());
+  Store("c/test_data_set_0/output.pb", 1);
+  EXPECT_ERROR(Load(), kInvalidInput, "output.pb: this would not be read");
+  Store("c/test_data_set0/output_0.pb", 1);
+  EXPECT_ERROR(Load(), kInvalidInput, "test_data_set0: this would not be read");
+}
+
 TEST_F(CasesTest, PassesOverTheFailuresOfAnEarlierRun) {
   Make({"a.onnx", "out/run.json", "out/results.jsonl", "out/failures/x/model.onnx"});
   EXPECT_THAT(Names({root_.path()}), ElementsAre("a"));

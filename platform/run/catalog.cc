@@ -21,6 +21,44 @@ CatalogEntry Describe(Registry& registry, Kind kind, const std::string& name) {
   return entry;
 }
 
+// Only a component knows which values its options take, so it is tried on the simplest model.
+void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
+  if (spec.options.values.empty()) return;
+  const std::vector<Value> values = {Tensor(DType::kFloat32, {1})};
+  const Type type = TypeOf(values[0]);
+  const Model model =
+      Graph{.inputs = {"x"},
+            .outputs = {"y"},
+            .nodes = {{.op = "Relu", .inputs = {"x"}, .outputs = {"y"}, .opset = 14}},
+            .types = {{"x", type}, {"y", type}},
+            .opsets = {{"", 14}}};
+  Host nobody;
+  try {
+    if (kind == Kind::kBackend) {
+      const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
+      backend->Compile(model,
+                       {.level = backend->Levels().empty() ? 0 : backend->Levels().front(),
+                        .options = spec.options},
+                       nobody);
+    } else if (kind == Kind::kFaker) {
+      registry.GetFaker(spec.name).inputs({model, {std::nullopt}}, spec.options);
+    } else if (kind == Kind::kStub) {
+      registry.GetStub(spec.name)(nobody, spec.options);
+    } else if (kind == Kind::kChecker) {
+      registry.GetChecker(spec.name)(
+          {.model = model,
+           .inputs = values,
+           .actual = values,
+           .expected = values,
+           .inputs_after = values,
+           .run_again = [&](std::span<const Value>) { return std::vector(values); }},
+          spec.options);
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInvalidInput) throw error.In(kind, " ", spec.name);
+  }
+}
+
 Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
   for (const Kind kind : kAllKinds) {
@@ -50,6 +88,7 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
     for (const ComponentSpec& spec : specs) {
       if (spec.name.empty()) continue;  // Listing cells needs no faker or oracle.
       registry.CheckOptions(kind, spec.name, spec.options);
+      TryOptions(registry, kind, spec);
       const auto same = [&](const CatalogEntry& entry) {
         return entry.listing.kind == kind && entry.listing.info.name == spec.name;
       };

@@ -7,6 +7,8 @@
 #include "assay/base/error.h"
 #include "assay/base/stopwatch.h"
 #include "assay/host/binding.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/schema.h"
 
 namespace assay {
 namespace {
@@ -125,6 +127,15 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
 Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Mode& mode,
                        const RunContext& context) {
   if (error.kind() != ErrorKind::kUnsupported) return {Status::kError, error.what()};
+  std::string invented;
+  ForEachNode(prepared.model.graph(), [&](const Node& node) {
+    if (!node.domain.empty() || node.opset > LatestOpset() || SinceVersion(node) ||
+        context.host.FindOperator(node.op))
+      return;
+    invented =
+        StrCat("the model is not valid: ONNX has no operator ", node.op, " at opset ", node.opset);
+  });
+  if (!invented.empty()) return {Status::kError, invented};
   // An optimisation that makes a supported graph unsupported is a bug.
   const std::vector<int> levels = context.registry.GetBackend(mode.backend.name)->Levels();
   if (!levels.empty() && mode.level != levels.front()) {

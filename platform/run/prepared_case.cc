@@ -86,6 +86,19 @@ Outcome ExplainRefusal(const CaseJob& job, const PreparedCase& prepared, const E
                                         OneLine(refusal.what()))};
 }
 
+// Otherwise only the backends that look at declared types would stumble over the case.
+std::optional<Outcome> FindFalseDeclaration(const CaseJob& job, const Graph& graph,
+                                            const std::vector<Value>& outputs) {
+  for (size_t i = 0; i < std::min(outputs.size(), graph.outputs.size()); ++i) {
+    const Type declared = graph.TypeOf(graph.outputs[i]);
+    if (Conforms(outputs[i], declared)) continue;
+    return Outcome{Status::kError, StrCat(job.source.model_path, ": output '", graph.outputs[i],
+                                          "' is declared as ", declared, ", but the oracle gives ",
+                                          TypeOf(outputs[i]))};
+  }
+  return std::nullopt;
+}
+
 void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& context) {
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   prepared.oracle_outputs.resize(sets.size());
@@ -97,8 +110,10 @@ void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& con
   try {
     const std::unique_ptr<Executable> executable = CompileOnOracle(prepared.data.model, context);
     for (size_t i = 0; i < sets.size(); ++i) {
-      if (!sets[i].outputs)
-        prepared.oracle_outputs[i] = executable->Run(CloneInputs(sets[i]), context.host);
+      if (sets[i].outputs || prepared.obstacle) continue;
+      prepared.oracle_outputs[i] = executable->Run(CloneInputs(sets[i]), context.host);
+      prepared.obstacle =
+          FindFalseDeclaration(job, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
     }
   } catch (const Error& error) {
     const bool lacks = error.kind() == ErrorKind::kUnsupported;

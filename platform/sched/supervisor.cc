@@ -112,7 +112,13 @@ void Supervisor::Run(CaseJob job, const std::function<void(const Result&)>& repo
       job.unsaved_failure = result.folder;
       report(result);
     } else {
-      for (const Cell& cell : job.cells) report(Blame(*casualty, job.source, cell));
+      for (const Cell& cell : job.cells) {
+        const Result result = Blame(*casualty, job.source, cell);
+        report(result);
+        // Any earlier, and getting the case ready to be saved would end the same way.
+        CaseJob saving{.source = job.source, .unsaved_failure = result.folder};
+        if (phase == Phase::kPasses) Attempt(saving, report);
+      }
       return;
     }
   }

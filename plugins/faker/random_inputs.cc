@@ -33,6 +33,15 @@ Distribution DistributionOf(const Options& options) {
   throw InvalidInput(UnknownName("distribution", name, names));
 }
 
+// A few numbers often share a sign, and a backend that confuses Abs with Neg would then pass.
+void MixSigns(Tensor& tensor) {
+  if (tensor.size() < 2 || (!IsFloat(tensor.dtype()) && !IsSignedInteger(tensor.dtype()))) return;
+  for (int64_t i = 1; i < tensor.size(); ++i) {
+    if ((tensor.GetDouble(i) < 0) != (tensor.GetDouble(0) < 0)) return;
+  }
+  if (tensor.dtype() != DType::kFloat8E8M0) tensor.SetDouble(0, -tensor.GetDouble(0));
+}
+
 Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, const Distribution& floats,
                   const InputLimits& limits) {
   if (dtype == DType::kString || IsComplex(dtype)) return Draw(dtype, dims, {}, rng);
@@ -45,6 +54,8 @@ Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, const Distribution& f
   const bool chosen =
       (IsFloat(dtype) && dtype != DType::kFloat8E8M0) || floats.kind == Distribution::kEdges;
   Tensor tensor = Draw(dtype, dims, chosen ? floats : Distribution(), rng);
+  if (!chosen || (floats.kind == Distribution::kUniform && floats.first == -floats.second))
+    MixSigns(tensor);
   for (int64_t i = 0; (limits.positive || limits.nonzero) && i < tensor.size(); ++i) {
     if (IsFloat(dtype)) {
       const double number = limits.positive ? std::fabs(tensor.GetDouble(i)) : tensor.GetDouble(i);

@@ -42,6 +42,13 @@ TEST(RandomInputs, EveryTypeGetsVariedValues) {
   }
 }
 
+TEST(RandomInputs, EvenTwoNumbersHaveBothSigns) {
+  for (uint64_t seed = 0; seed < 32; ++seed) {
+    const Tensor pair = Fake("g (float[2] x) => () {}", seed)[0].tensor();
+    EXPECT_LT(pair.GetDouble(0) * pair.GetDouble(1), 0);
+  }
+}
+
 TEST(RandomInputs, ASymbolTakesItsSizeFromAGivenInput) {
   FakeRequest request = Request("g (float[n] given, float[n, m, ?] x, seq(int8[2]) s) => () {}");
   request.inputs[0] = Tensor(DType::kFloat32, {7});

@@ -80,6 +80,12 @@ ASSAY_PLUGIN(plugin) {
   plugin.AddOperator({"my::Same"}, {.kernel = [](const assay::Graph&, auto inputs, assay::Host&) {
                        return std::vector{inputs[0]};
                      }});
+  plugin.AddPass({"crash"}, [](const assay::Options&) {
+    return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
+      assay::Misbehave(graph.name);
+      return false;
+    }};
+  });
   plugin.AddPass({"drop-sign"}, [](const assay::Options&) {
     return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
       graph.nodes.at(0).op = "Identity";

@@ -144,6 +144,15 @@ TEST_F(IsolationTest, AnOraclesCrashIsNotBlamedOnTheBackend) {
   EXPECT_EQ(run.status.code, 2);
 }
 
+TEST_F(IsolationTest, ACrashInAPassStillLeavesACase) {
+  AddCase("a", "segfault");
+  here_.Run(Command("--opt=3 --passes=crash"));
+  EXPECT_THAT(here_.Results()["a__faulty_O3"].message,
+              HasSubstr("died of SIGSEGV while applying passes"));
+  EXPECT_FALSE(
+      ReadFile(here_ / "assay-out/failures/a__faulty_O3/test_data_set_0/input_0.pb").empty());
+}
+
 TEST_F(IsolationTest, InProcessLetsTheDebuggerHaveTheCrash) {
   AddCase("a", "abort");
   EXPECT_EQ(here_.Run(Command("--in-process --opt=3 --timeout=1e-9")).status.code, 0);

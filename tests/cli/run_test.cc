@@ -126,6 +126,14 @@ TEST_F(RunTest, ABadCaseIsOneLineAndStopsNoOther) {
   EXPECT_EQ(run.err, "");
 }
 
+TEST_F(RunTest, AnInvalidModelIsAnErrorOnEveryBackend) {
+  here_.AddModel("misspelt", "g (float[2] x) => (float[2] y) { y = Nge(x) }");
+  here_.AddModel("misdeclared", "g (float[2] x) => (float[3] y) { y = Neg(x) }");
+  EXPECT_THAT(here_.Run("assay run . --backends=llvm_cpu,onnxruntime,reference --opt=0").out,
+              AllOf(HasSubstr("0 passed, 6 failed"), HasSubstr("ONNX has no operator Nge"),
+                    HasSubstr("'y' is declared as float32[3]")));
+}
+
 TEST_F(RunTest, ARunWithoutAVerdictIsNoSuccessButAnEmptyShardIs) {
   here_.AddModel("custom", "g (float[2] x) => (float[2] y) { y = my.Same(x) }");
   const Finished run = here_.Run("assay run . --backends=llvm_cpu,onnxruntime,reference");

@@ -55,6 +55,13 @@ TEST_F(UsageTest, Selections) {
   ExpectRefusal("assay run neg.onnxtxt --opt=fast", "--opt: 'fast' is not a level");
   ExpectRefusal("assay run neg.onnxtxt --checkers=values:rtl=1",
                 "checker values: unknown option 'rtl'; did you mean 'rtol'?");
+  ExpectRefusal("assay run neg.onnxtxt --checkers=values:rtol=1x",
+                "checker values: option rtol must be a number");
+  ExpectRefusal("assay run neg.onnxtxt --oracle=llvm_cpu:cpu=nonsense",
+                "backend llvm_cpu: unknown cpu 'nonsense'");
+  ExpectRefusal("assay run neg.onnxtxt --faker=random:distribution=norm", "did you mean 'normal'?");
+  ExpectRefusal("assay run neg.onnxtxt --stubs=log:level=loud",
+                "stub log: unknown log level 'loud'");
   ExpectRefusal("assay run neg.onnxtxt --backends=reference,reference", "selected twice");
   ExpectRefusal("assay run neg.onnxtxt --filter=neg",
                 "selects no cell; a pattern must match a whole name, such as neg__llvm_cpu_O0");

@@ -46,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(
         Floor{"node_llvm_cpu_O3", "onnx:node --backends=llvm_cpu --opt=3", 1765, 1500},
         Floor{"node_llvm_cpu_O0", "onnx:node --backends=llvm_cpu --opt=0", 1765, 1500},
         Floor{"node_reference", "onnx:node --backends=reference", 1765, 1715},
-        Floor{"node_onnxruntime", "onnx:node --backends=onnxruntime --opt=0", 1765, 1500, false},
+        Floor{"node_onnxruntime", "onnx:node --backends=onnxruntime --opt=0", 1765, 1555, false},
         Floor{"small_model_llvm_cpu", "onnx:models --filter='*squeezenet*' --opt=3", 1, 1},
         Floor{"older_reference", "onnx:pytorch onnx:simple --backends=reference", 140, 135},
         Floor{"older_llvm_cpu", "onnx:pytorch onnx:simple --backends=llvm_cpu --opt=2", 140, 120},

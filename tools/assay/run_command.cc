@@ -87,9 +87,7 @@ RunSettings MakeSettings(const Invocation& invocation, const std::string& out) {
   for (const char* flag : {"seed", "timeout", "faker", "stubs", "checkers", "oracle", "passes"}) {
     if (WasGiven(flag)) settings.rerun_flags.push_back(FlagAsWord(flag));
   }
-  const fs::path rerun_out = fs::path(settings.out) / kRerunFolder;
-  const bool is_rerun = WasGiven("out") && rerun_out.parent_path().filename() == kRerunFolder;
-  settings.rerun_flags.push_back("--out=" + (is_rerun ? settings.out : rerun_out.string()));
+  settings.rerun_flags.push_back(StrCat("--out=", settings.out, "/", kRerunFolder));
   return settings;
 }
 
