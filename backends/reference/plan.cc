@@ -40,10 +40,11 @@ Plan::Plan(Graph source, Host& host) : graph(std::move(source)) {
   for (const Node& node : graph.nodes) steps.push_back(MakeStep(node, host));
   // Seen from the end, the first mention of a value is its last.
   std::unordered_set<std::string> seen(graph.outputs.begin(), graph.outputs.end());
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    for (const auto& names : {step->node.outputs, ValuesRead(step->node)}) {
+  for (size_t i = steps.size(); i-- > 0;) {
+    Step& step = steps[i];
+    for (const auto& names : {step.node.outputs, ValuesRead(step.node)}) {
       for (const std::string& name : names) {
-        if (seen.insert(name).second) step->dead.push_back(name);
+        if (seen.insert(name).second) step.dead.push_back(name);
       }
     }
   }

@@ -67,7 +67,7 @@ TEST(Edges, InliningKeepsNamesApartAndCopiesWhatItCannotRename) {
                    .nodes = {{"Neg", {"in"}, {"t"}}, {"Abs", {"t"}, {"out"}}}};
   Graph graph{
       .inputs = {"a/t"}, .outputs = {"a", "b", "c"}, .nodes = {{"Call", {"a/t"}, {"a", "b", "c"}}}};
-  EXPECT_TRUE(ReplaceNodes(graph, [&](const Node&, const Graph&) { return body; }));
+  EXPECT_TRUE(ReplaceNodes(graph, [&](const Node&, const Graph&) { return std::optional(body); }));
   EXPECT_EQ(ToString(graph), R"(graph(a/t) {
   a/t_1 = Neg(a/t)
   a = Abs(a/t_1)

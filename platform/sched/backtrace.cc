@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <csignal>
 #include <tuple>
@@ -47,16 +48,15 @@ void PrintFrame(const char* address) {
 
 void OnFatalSignal(int signal, siginfo_t* /*info*/, void* context) {
   alarm(3);  // In case this gets stuck on a lock that the dying code holds.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* fault =
-      reinterpret_cast<const char*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+      std::bit_cast<const char*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
   Print(kHeading);
   PrintFrame(fault);
   void* frames[64];
   void** const end = frames + backtrace(frames, std::size(frames));
   // The frames before the fault's are this handler's. The later ones point just past their calls.
-  for (void** frame = std::find(frames, end, fault); frame != end && ++frame != end;) {
-    PrintFrame(static_cast<const char*>(*frame) - 1);
+  for (void** frame = std::find(frames, end, fault); end - frame > 1; ++frame) {
+    PrintFrame(static_cast<const char*>(frame[1]) - 1);
   }
   std::raise(signal);
 }

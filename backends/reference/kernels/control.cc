@@ -149,7 +149,8 @@ Results Scan(const Call& call) {
 Results SequenceMap(const Call& call) {
   const size_t length = call.Input(0).sequence().size();
   for (const Datum& input : call.inputs()) {
-    Require(input.is_array() || input.sequence().size() == length, "the sequences differ in length");
+    Require(input.is_array() || input.sequence().size() == length,
+            "the sequences differ in length");
   }
   std::vector<Arrays> sequences(call.node().Get<Subgraph>("body")->outputs.size());
   for (size_t i = 0; i < length; ++i) {
