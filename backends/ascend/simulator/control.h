@@ -1,0 +1,89 @@
+// Public: what the simulator exports beyond CANN's interface, from libacl_rt.so and libascendcl.so.
+// C11. Every function may be called from any thread, and before aclInit.
+//
+// ASSAY_SIMULATOR_DEVICES sets the number of devices (8 by default, at most 64), from which
+// ASCEND_RT_VISIBLE_DEVICES picks. Both are read at the first call.
+#ifndef ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_H_
+#define ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "assay/backends/ascend/cann/types.h"
+
+// NOLINTBEGIN: the language is C.
+
+// One test's share of the simulator. A call is charged to the scope that its thread has entered;
+// failing that, to the scope in which the thread's current context was created (default contexts
+// belong to none). Queued work is charged as the call that queued it was. Scopes nest: what is
+// charged to one also counts in those around it. A null scope stands for the whole process.
+typedef struct AssaySimScope AssaySimScope;
+
+// clang-format off
+typedef CANN_ENUM(AssaySimMisuse) {
+  ASSAY_SIM_ANY_MISUSE = 0,
+  ASSAY_SIM_BAD_ARGUMENT = 1,     // Not a first phase's refusal, which is an answer to a question.
+  ASSAY_SIM_DOUBLE_FREE = 2,      // Of memory or of a handle.
+  ASSAY_SIM_USE_AFTER_FREE = 3,   // By a call, or by work that was queued before the free.
+  ASSAY_SIM_OUT_OF_BOUNDS = 4,    // A copy, a tensor or an index.
+  ASSAY_SIM_WRONG_DIRECTION = 5,  // Host memory where device memory belongs, or the reverse.
+  ASSAY_SIM_SMALL_WORKSPACE = 6,
+  ASSAY_SIM_REUSED_EXECUTOR = 7,
+  ASSAY_SIM_NO_CONTEXT = 8,       // Or no aclInit.
+  ASSAY_SIM_WRONG_CONTEXT = 9,    // A stream of another context, or memory of another device.
+} AssaySimMisuse;
+
+typedef CANN_ENUM(AssaySimResource) {
+  ASSAY_SIM_ANY_RESOURCE = 0,
+  ASSAY_SIM_DEVICE_MEMORY = 1,
+  ASSAY_SIM_HOST_MEMORY = 2,
+  ASSAY_SIM_HANDLE = 3,  // A tensor, scalar, array or list.
+  ASSAY_SIM_EXECUTOR = 4,
+  ASSAY_SIM_STREAM = 5,  // Default streams and default contexts are not counted.
+  ASSAY_SIM_EVENT = 6,
+  ASSAY_SIM_CONTEXT = 7,
+} AssaySimResource;
+
+// As the lists of cann/functions.h. A returned text lasts until the thread's next call here.
+#define ASSAY_SIM_FUNCTIONS(X) \
+  /* A line about the simulator. A library that exports this symbol drives no device. */ \
+  X(const char*, assaySimDescribe, (void), ()) \
+  /* Makes a scope inside the one that this thread has entered, and enters it. */ \
+  X(AssaySimScope*, assaySimOpenScope, (void), ()) \
+  /* Returns the scope that this thread was in. Null leaves every scope. */ \
+  X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
+  /* Lifts the scope's cap and pending failure. A thread in it moves to the scope around it. */ \
+  X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \
+  X(size_t, assaySimCountMisuse, (AssaySimScope* scope, AssaySimMisuse kind), (scope, kind)) \
+  /* A line for each report; empty if there is none. */ \
+  X(const char*, assaySimListMisuse, (AssaySimScope* scope), (scope)) \
+  /* Forgets the reports, in the scopes around this one too. */ \
+  X(void, assaySimClearMisuse, (AssaySimScope* scope), (scope)) \
+  /* What was created and not yet released: at the end of a test, its leaks. */ \
+  X(size_t, assaySimCountLive, (AssaySimScope* scope, AssaySimResource kind), (scope, kind)) \
+  X(const char*, assaySimListLive, (AssaySimScope* scope), (scope)) \
+  /* Device memory as it was asked for: now, and at most so far. */ \
+  X(size_t, assaySimLiveBytes, (AssaySimScope* scope), (scope)) \
+  X(size_t, assaySimPeakBytes, (AssaySimScope* scope), (scope)) \
+  /* aclrtMalloc gives 207001 rather than pass this many live bytes. SIZE_MAX lifts the cap. */ \
+  X(void, assaySimCapMemory, (AssaySimScope* scope, size_t bytes), (scope, bytes)) \
+  /* The nth operator, copy or fill to be queued from now (1 is the next) is accepted but does */ \
+  /* nothing, and the synchronisation that runs it gives `code`. An nth of 0 calls this off. */ \
+  X(void, assaySimFailQueuedWork, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code))
+// clang-format on
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ASSAY_SIM_DECLARE(result, name, parameters, arguments) result name parameters;
+ASSAY_SIM_FUNCTIONS(ASSAY_SIM_DECLARE)
+#undef ASSAY_SIM_DECLARE
+
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND
+
+#endif  // ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_H_
