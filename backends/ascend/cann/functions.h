@@ -79,7 +79,7 @@
   X(aclnnStatus, aclSetTensorAddr, (aclOpExecutor* executor, size_t index, aclTensor* tensor, void* addr), (executor, index, tensor, addr))
 
 // A line is OP(X, name, (parameters), (arguments)), without the two parameters that end every
-// first phase. X is handed through untouched.
+// first phase. X is handed through untouched. Relu and Hardswish do write to their const `out`.
 #define CANN_OPERATORS(OP, X) \
   OP(X, Add, (const aclTensor* self, const aclTensor* other, const aclScalar* alpha, aclTensor* out), (self, other, alpha, out)) \
   OP(X, Sub, (const aclTensor* self, const aclTensor* other, const aclScalar* alpha, aclTensor* out), (self, other, alpha, out)) \
@@ -118,14 +118,14 @@
   OP(X, SWhere, (const aclTensor* condition, const aclTensor* self, const aclTensor* other, aclTensor* out), (condition, self, other, out)) \
   OP(X, Clamp, (const aclTensor* self, const aclScalar* clipValueMin, const aclScalar* clipValueMax, aclTensor* out), (self, clipValueMin, clipValueMax, out)) \
   OP(X, Cast, (const aclTensor* self, aclDataType dtype, aclTensor* out), (self, dtype, out)) \
-  OP(X, Relu, (const aclTensor* self, aclTensor* out), (self, out)) \
+  OP(X, Relu, (const aclTensor* self, const aclTensor* out), (self, out)) \
   OP(X, LeakyRelu, (const aclTensor* self, const aclScalar* negativeSlope, aclTensor* out), (self, negativeSlope, out)) \
   OP(X, Prelu, (const aclTensor* self, const aclTensor* weight, aclTensor* out), (self, weight, out)) \
   OP(X, Sigmoid, (const aclTensor* self, aclTensor* out), (self, out)) \
   OP(X, Elu, (const aclTensor* self, const aclScalar* alpha, const aclScalar* scale, const aclScalar* inputScale, aclTensor* out), (self, alpha, scale, inputScale, out)) \
   OP(X, GeluV2, (const aclTensor* x, int64_t approximate, aclTensor* y), (x, approximate, y)) \
   OP(X, Hardsigmoid, (const aclTensor* self, aclTensor* out), (self, out)) \
-  OP(X, Hardswish, (const aclTensor* self, aclTensor* out), (self, out)) \
+  OP(X, Hardswish, (const aclTensor* self, const aclTensor* out), (self, out)) \
   OP(X, Softplus, (const aclTensor* self, const aclScalar* beta, const aclScalar* threshold, aclTensor* out), (self, beta, threshold, out)) \
   OP(X, Softmax, (const aclTensor* self, int64_t dim, aclTensor* out), (self, dim, out)) \
   OP(X, LogSoftmax, (const aclTensor* self, int64_t dim, aclTensor* out), (self, dim, out)) \
