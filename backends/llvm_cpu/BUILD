@@ -2,9 +2,6 @@ load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 package(default_visibility = ["//visibility:private"])
 
-# The time goes to LLVM and to generated code, and the backend builds much faster this way.
-COPTS = ["-O1"]
-
 cc_module(
     name = "loop",
     srcs = glob(
@@ -12,7 +9,7 @@ cc_module(
         exclude = ["loop/*_test.cc"],
     ),
     hdrs = glob(["loop/*.h"]),
-    copts = COPTS,
+    joined = True,
     deps = [
         "//platform/base:error",
         "//platform/ir:value",
@@ -26,7 +23,7 @@ cc_module(
         exclude = ["transform/*_test.cc"],
     ),
     hdrs = ["transform/transforms.h"],
-    copts = COPTS,
+    joined = True,
     deps = [":loop"],
 )
 
@@ -34,7 +31,7 @@ cc_module(
     name = "codegen",
     srcs = glob(["codegen/*.cc"]),
     hdrs = glob(["codegen/*.h"]),
-    copts = COPTS,
+    joined = True,
     deps = [
         ":loop",
         "//platform/base:error",
@@ -52,7 +49,7 @@ cc_module(
         exclude = ["lower/*_test.cc"],
     ),
     hdrs = glob(["lower/*.h"]),
-    copts = COPTS,
+    joined = True,
     deps = [
         ":loop",
         "//platform/base:error",
@@ -66,7 +63,7 @@ cc_module(
     name = "runtime",
     srcs = glob(["runtime/*.cc"]),
     hdrs = glob(["runtime/*.h"]),
-    copts = COPTS,
+    joined = True,
     deps = [
         ":codegen",
         ":loop",
@@ -87,7 +84,6 @@ cc_module(
     name = "backend",
     srcs = ["backend.cc"],
     hdrs = ["backend.h"],
-    copts = COPTS,
     deps = [
         ":runtime",
         "//platform/base:text",

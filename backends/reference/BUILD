@@ -15,6 +15,8 @@ cc_module(
         "layout.h",
         "require.h",
     ],
+    hot = True,
+    joined = True,
     visibility = [":__subpackages__"],
     deps = [
         "//platform/base:error",
@@ -33,6 +35,7 @@ cc_module(
         "interpreter.h",
         "plan.h",
     ],
+    joined = True,
     deps = [
         ":call",
         "//backends/reference/kernels",

@@ -4,6 +4,10 @@
 
 namespace assay {
 
+Error internal::MakeError(ErrorKind kind, std::initializer_list<Piece> message) {
+  return {kind, Concatenate(message)};
+}
+
 Error CurrentError() {
   try {
     throw;

@@ -37,26 +37,30 @@ class Error : public std::runtime_error {
 // The exception being handled, whatever its type.
 Error CurrentError();
 
+namespace internal {
+Error MakeError(ErrorKind kind, std::initializer_list<Piece> message);
+}
+
 // Each joins its arguments with StrCat: throw Unsupported("operator ", node.op);
 template <typename... Parts>
 Error InvalidInput(const Parts&... parts) {
-  return Error(ErrorKind::kInvalidInput, StrCat(parts...));
+  return internal::MakeError(ErrorKind::kInvalidInput, {internal::Piece(parts)...});
 }
 template <typename... Parts>
 Error Unsupported(const Parts&... parts) {
-  return Error(ErrorKind::kUnsupported, StrCat(parts...));
+  return internal::MakeError(ErrorKind::kUnsupported, {internal::Piece(parts)...});
 }
 template <typename... Parts>
 Error Unavailable(const Parts&... parts) {
-  return Error(ErrorKind::kUnavailable, StrCat(parts...));
+  return internal::MakeError(ErrorKind::kUnavailable, {internal::Piece(parts)...});
 }
 template <typename... Parts>
 Error BackendFailure(const Parts&... parts) {
-  return Error(ErrorKind::kBackendFailure, StrCat(parts...));
+  return internal::MakeError(ErrorKind::kBackendFailure, {internal::Piece(parts)...});
 }
 template <typename... Parts>
 Error InternalError(const Parts&... parts) {
-  return Error(ErrorKind::kInternal, StrCat(parts...));
+  return internal::MakeError(ErrorKind::kInternal, {internal::Piece(parts)...});
 }
 
 }  // namespace assay

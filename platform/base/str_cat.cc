@@ -18,4 +18,20 @@ std::string Shortest(T number) {
 std::string ToString(double number) { return Shortest(number); }
 std::string ToString(float number) { return Shortest(number); }
 
+namespace internal {
+
+void AppendSigned(std::string& text, int64_t number) { text += std::to_string(number); }
+void AppendUnsigned(std::string& text, uint64_t number) { text += std::to_string(number); }
+
+void Piece::AppendLiteral(std::string& text, const void* part) {
+  text += static_cast<const char*>(part);
+}
+
+std::string Concatenate(std::initializer_list<Piece> pieces) {
+  std::string text;
+  for (const Piece& piece : pieces) piece.append(text, piece.part);
+  return text;
+}
+
+}  // namespace internal
 }  // namespace assay

@@ -26,5 +26,6 @@ cc_module(
         "//platform/onnx:operators",
         "//platform/onnx:schema",
     ],
+    joined = True,
     deps = ["//platform/ir:graph"],
 )

@@ -12,16 +12,6 @@
 
 namespace assay {
 
-Node NodeFor(const std::string& qualified_op, Graph& graph) {
-  Node node{.op = qualified_op};
-  if (const size_t separator = qualified_op.rfind("::"); separator != std::string::npos) {
-    node.domain = qualified_op.substr(0, separator);
-    node.op = qualified_op.substr(separator + 2);
-  }
-  node.opset = graph.opsets.emplace(node.domain, 1).first->second;
-  return node;
-}
-
 void AppendChecked(Node node, Graph& graph) {
   if (node.domain.empty() && !SinceVersion(node) && !CurrentHost().FindOperator(node.op)) {
     throw InvalidInput(UnknownName("operator", node.op, OperatorNames(node.opset)));

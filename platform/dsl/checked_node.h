@@ -8,9 +8,6 @@
 
 namespace assay {
 
-// A node of "Conv" or "com.example::Scale". A domain that is new to the graph gets version 1.
-Node NodeFor(const std::string& qualified_op, Graph& graph);
-
 // Appends the node and records its outputs' types. Throws unless ONNX, or else the current host,
 // accepts it.
 void AppendChecked(Node node, Graph& graph);

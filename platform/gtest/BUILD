@@ -22,6 +22,7 @@ cc_module(
         "//platform/plugin",
         "//platform/plugin:registry",
     ],
+    joined = True,
     deps = ["@assay_deps//:gtest"],
 )
 
@@ -46,6 +47,7 @@ cc_module(
         "//platform/onnx:inference",
         "//platform/plugin:registry",
     ],
+    joined = True,
     deps = [
         ":matrix",
         "//platform/base:options",

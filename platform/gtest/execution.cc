@@ -84,12 +84,6 @@ std::vector<Value> CompleteInputs(const Model& model, const NamedValues& given,
   return inputs;
 }
 
-std::vector<Value> Clones(const std::vector<Value>& values) {
-  std::vector<Value> clones;
-  for (const Value& value : values) clones.push_back(value.Clone());
-  return clones;
-}
-
 class OptimizedGraphHost : public TestHost {
  public:
   bool WantsSnapshot(std::string_view phase) override {

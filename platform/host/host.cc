@@ -72,6 +72,10 @@ std::shared_ptr<const Operator> Host::FindOperator(std::string_view name) {
   return parent_ ? parent_->FindOperator(name) : nullptr;
 }
 
+void* Host::Intercept(std::string_view function, void* real) {
+  return parent_ ? parent_->Intercept(function, real) : real;
+}
+
 std::shared_ptr<void> Host::Allocate(size_t size) {
   if (parent_) return parent_->Allocate(size);
   void* memory = nullptr;

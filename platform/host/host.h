@@ -82,6 +82,10 @@ class Host {
   // without a parent takes it from the heap.
   virtual std::shared_ptr<void> Allocate(size_t size);
 
+  // What to call in the place of a C function that a backend found with dlsym: `real`, unless a
+  // stub stands in for it. The result has the same signature, and is valid until the process ends.
+  virtual void* Intercept(std::string_view function, void* real);
+
  private:
   Host* parent_;
 };

@@ -18,6 +18,8 @@ cc_module(
         "type.h",
         "value.h",
     ],
+    hot = True,
+    joined = True,
     deps = ["//platform/base:error"],
 )
 
@@ -34,6 +36,7 @@ cc_module(
         "edges.h",
         "graph.h",
     ],
+    joined = True,
     deps = [
         ":value",
         "//platform/base:error",

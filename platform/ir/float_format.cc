@@ -20,14 +20,14 @@ enum class Specials {
   kNone,
 };
 
-struct Format {
+struct Encoding {
   int mantissa_bits;
   int bias;
   uint64_t largest;  // The bits of the largest finite number.
   Specials specials;
 };
 
-Format FormatOf(DType dtype) {
+Encoding EncodingOf(DType dtype) {
   switch (dtype) {
     case DType::kFloat64:
       return {52, 1023, 0x7fefffffffffffff, Specials::kIeee};
@@ -73,7 +73,7 @@ double DecodeFloat(DType dtype, uint64_t bits) {
   if (dtype == DType::kFloat8E8M0) {
     return bits == 0xff ? kNan : std::ldexp(1.0, static_cast<int>(bits) - 127);
   }
-  const Format format = FormatOf(dtype);
+  const Encoding format = EncodingOf(dtype);
   const double sign = bits & SignBit(dtype) ? -1 : 1;
   const uint64_t magnitude = bits & (SignBit(dtype) - 1);
   if (format.specials == Specials::kNanMinusZero && bits == SignBit(dtype)) return kNan;
@@ -91,7 +91,7 @@ uint64_t EncodeFloat(DType dtype, double number) {
   if (dtype == DType::kFloat64) return std::bit_cast<uint64_t>(number);
   if (dtype == DType::kFloat32) return std::bit_cast<uint32_t>(static_cast<float>(number));
   if (dtype == DType::kFloat8E8M0) return EncodeE8M0(number);
-  const Format format = FormatOf(dtype);
+  const Encoding format = EncodingOf(dtype);
   const uint64_t sign = std::signbit(number) ? SignBit(dtype) : 0;
 
   uint64_t magnitude = format.largest + 1;
@@ -124,7 +124,7 @@ double RoundTo(DType dtype, double number) {
   return DecodeFloat(dtype, EncodeFloat(dtype, number));
 }
 
-double Epsilon(DType dtype) { return std::ldexp(1.0, -FormatOf(dtype).mantissa_bits); }
-double LargestFinite(DType dtype) { return DecodeFloat(dtype, FormatOf(dtype).largest); }
+double Epsilon(DType dtype) { return std::ldexp(1.0, -EncodingOf(dtype).mantissa_bits); }
+double LargestFinite(DType dtype) { return DecodeFloat(dtype, EncodingOf(dtype).largest); }
 
 }  // namespace assay

@@ -19,6 +19,13 @@ bool Same(const auto& a, const auto& b) { return a == b; }
 
 }  // namespace
 
+Attribute::Attribute() = default;
+Attribute::Attribute(const Attribute& other) = default;
+Attribute::Attribute(Attribute&& other) noexcept = default;
+Attribute& Attribute::operator=(const Attribute& other) = default;
+Attribute& Attribute::operator=(Attribute&& other) noexcept = default;
+Attribute::~Attribute() = default;
+
 bool SameAttributes(const Attributes& a, const Attributes& b) {
   return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
     const auto same = [&]<typename T>(const T& content) {
@@ -47,6 +54,8 @@ void Node::ThrowBadAttribute(const std::string& key) const {
                      Has(key) ? " has the wrong type" : " is missing");
 }
 
+bool Graph::operator==(const Graph& other) const = default;
+
 Type Graph::TypeOf(const std::string& value) const {
   if (const Tensor* constant = FindConstant(value)) return Type::Of(*constant);
   const auto found = types.find(value);
@@ -56,6 +65,16 @@ Type Graph::TypeOf(const std::string& value) const {
 const Tensor* Graph::FindConstant(const std::string& value) const {
   const auto found = constants.find(value);
   return found == constants.end() ? nullptr : &found->second;
+}
+
+Node NodeFor(const std::string& qualified_op, Graph& graph) {
+  Node node{.op = qualified_op};
+  if (const size_t separator = qualified_op.rfind("::"); separator != std::string::npos) {
+    node.domain = qualified_op.substr(0, separator);
+    node.op = qualified_op.substr(separator + 2);
+  }
+  node.opset = graph.opsets.emplace(node.domain, 1).first->second;
+  return node;
 }
 
 std::string Describe(const Node& node) {

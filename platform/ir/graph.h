@@ -31,8 +31,18 @@ class Subgraph {
   std::shared_ptr<const Graph> graph_;
 };
 
-using Attribute = std::variant<int64_t, float, std::string, Tensor, Subgraph, Type,
-                               std::vector<int64_t>, std::vector<float>, std::vector<std::string>>;
+struct Attribute
+    : std::variant<int64_t, float, std::string, Tensor, Subgraph, Type, std::vector<int64_t>,
+                   std::vector<float>, std::vector<std::string>> {
+  using variant::variant;
+  Attribute();
+  Attribute(const Attribute& other);
+  Attribute(Attribute&& other) noexcept;
+  Attribute& operator=(const Attribute& other);
+  Attribute& operator=(Attribute&& other) noexcept;
+  ~Attribute();
+};
+
 using Attributes = std::map<std::string, Attribute>;
 
 // Compares floats by their bits, so that NaN equals itself and the two zeros differ.
@@ -101,8 +111,11 @@ struct Graph {
   // Null if the value is not a constant of this graph.
   const Tensor* FindConstant(const std::string& value) const;
 
-  bool operator==(const Graph&) const = default;
+  bool operator==(const Graph& other) const;
 };
+
+// A node of "Conv" or "com.example::Scale". A domain that is new to the graph gets version 1.
+Node NodeFor(const std::string& qualified_op, Graph& graph);
 
 // Names a node in a message: "Conv 'conv1'", or by its output, "Conv -> 'y'".
 std::string Describe(const Node& node);

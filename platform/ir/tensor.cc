@@ -76,6 +76,14 @@ Tensor::Tensor(DType dtype, Dims dims)
 Tensor::Tensor(DType dtype, Dims dims, std::shared_ptr<void> data)
     : dtype_(dtype), dims_(std::move(dims)), size_(NumElements(dims_)), data_(std::move(data)) {}
 
+// Out of line, like those of Value and Attribute, or every file would compile them again.
+Tensor::Tensor() = default;
+Tensor::Tensor(const Tensor& other) = default;
+Tensor::Tensor(Tensor&& other) noexcept = default;
+Tensor& Tensor::operator=(const Tensor& other) = default;
+Tensor& Tensor::operator=(Tensor&& other) noexcept = default;
+Tensor::~Tensor() = default;
+
 Tensor Tensor::FromDoubles(DType dtype, Dims dims, const std::vector<double>& elements) {
   Tensor tensor = WithCount(dtype, std::move(dims), elements.size());
   for (int64_t i = 0; i < tensor.size(); ++i) tensor.SetDouble(i, elements[i]);
@@ -165,6 +173,13 @@ std::vector<int64_t> Tensor::ToInts() const {
 Tensor Tensor::Reshaped(Dims dims) const {
   if (NumElements(dims) != size_) throw InvalidInput("cannot reshape ", dims_, " to ", dims);
   return {dtype_, std::move(dims), data_};
+}
+
+Tensor Tensor::Parts() const {
+  if (!IsComplex(dtype_)) return *this;
+  Dims dims = dims_;
+  dims.push_back(2);
+  return {dtype_ == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, dims, data_};
 }
 
 Tensor Tensor::Clone() const {

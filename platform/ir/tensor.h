@@ -23,11 +23,16 @@ int64_t NumElements(const Dims& dims);
 class Tensor {
  public:
   // No type and no elements.
-  Tensor() = default;
+  Tensor();
   // Zeros, or empty strings, aligned to 64 bytes.
   Tensor(DType dtype, Dims dims);
   // Views `data`, which the pointer keeps alive.
   Tensor(DType dtype, Dims dims, std::shared_ptr<void> data);
+  Tensor(const Tensor& other);
+  Tensor(Tensor&& other) noexcept;
+  Tensor& operator=(const Tensor& other);
+  Tensor& operator=(Tensor&& other) noexcept;
+  ~Tensor();
 
   // Each converts as SetDouble or SetInt does, and throws unless the count fits the shape.
   static Tensor FromDoubles(DType dtype, Dims dims, const std::vector<double>& elements);
@@ -66,6 +71,8 @@ class Tensor {
 
   // Shares the elements.
   Tensor Reshaped(Dims dims) const;
+  // Likewise, with each complex number as its two parts along a new last axis.
+  Tensor Parts() const;
   Tensor Clone() const;
 
   // The same type, shape and bits.

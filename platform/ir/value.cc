@@ -7,6 +7,18 @@
 
 namespace assay {
 
+Value::Value() = default;
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
+Value::Value(Tensor tensor) : content_(std::move(tensor)) {}
+Value::Value(Sequence sequence) : content_(std::move(sequence)) {}
+
+bool Value::operator==(const Value& other) const = default;
+
 const Tensor& Value::tensor() const {
   if (!is_tensor())
     throw InvalidInput("expected a tensor, not ", is_none() ? "none" : "a sequence");
@@ -24,6 +36,12 @@ Value Value::Clone() const {
   if (is_tensor()) return tensor().Clone();
   Sequence clones;
   for (const Tensor& item : sequence()) clones.push_back(item.Clone());
+  return clones;
+}
+
+std::vector<Value> Clones(std::span<const Value> values) {
+  std::vector<Value> clones;
+  for (const Value& value : values) clones.push_back(value.Clone());
   return clones;
 }
 

@@ -18,10 +18,15 @@ using Sequence = std::vector<Tensor>;
 // A tensor, a sequence, or none. An optional is its content, or none.
 class Value {
  public:
-  Value() = default;
+  Value();
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
   // NOLINTBEGIN(google-explicit-constructor): a tensor is a value.
-  Value(Tensor tensor) : content_(std::move(tensor)) {}
-  Value(Sequence sequence) : content_(std::move(sequence)) {}
+  Value(Tensor tensor);
+  Value(Sequence sequence);
   // NOLINTEND(google-explicit-constructor)
 
   bool is_none() const { return content_.index() == 0; }
@@ -33,11 +38,13 @@ class Value {
   const Sequence& sequence() const;
 
   Value Clone() const;
-  bool operator==(const Value&) const = default;
+  bool operator==(const Value& other) const;
 
  private:
   std::variant<std::monostate, Tensor, Sequence> content_;
 };
+
+std::vector<Value> Clones(std::span<const Value> values);
 
 // The most exact type of the value. For none or an empty sequence, the element type is unknown.
 Type TypeOf(const Value& value);

@@ -29,12 +29,9 @@ std::string GraphWriter::Op(const std::string& op, std::vector<std::string> inpu
 std::vector<std::string> GraphWriter::MultiOp(const std::string& op,
                                               std::vector<std::string> inputs, int num_outputs,
                                               Attributes attributes) {
-  Node node{.op = op, .inputs = std::move(inputs), .attributes = std::move(attributes)};
-  if (const size_t separator = op.rfind("::"); separator != std::string::npos) {
-    node.domain = op.substr(0, separator);
-    node.op = op.substr(separator + 2);
-  }
-  node.opset = graph_.opsets.emplace(node.domain, 1).first->second;
+  Node node = NodeFor(op, graph_);
+  node.inputs = std::move(inputs);
+  node.attributes = std::move(attributes);
   for (const Graph* subgraph : SubgraphsOf(node)) names_.Reserve(*subgraph);
   for (int i = 0; i < num_outputs; ++i) node.outputs.push_back(names_.Fresh(node.op));
   return graph_.nodes.emplace_back(std::move(node)).outputs;

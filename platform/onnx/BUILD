@@ -12,6 +12,7 @@ cc_module(
     ],
     hdrs = ["model.h"],
     implementation_deps = [":proto_headers"],
+    joined = True,
     deps = [
         "//platform/base:error",
         "//platform/base:text",

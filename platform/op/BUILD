@@ -12,6 +12,7 @@ cc_module(
         "argument_table.h",
         "contexts.h",
     ],
+    joined = True,
     deps = [
         "//platform/base:text",
         "//platform/host",

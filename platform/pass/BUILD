@@ -23,6 +23,7 @@ cc_module(
         "standard_passes.cc",
     ],
     hdrs = ["standard_passes.h"],
+    joined = True,
     deps = [
         ":pass",
         ":rewrite",

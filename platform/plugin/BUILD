@@ -43,6 +43,7 @@ cc_module(
         "host_bridge.h",
         "marshal.h",
     ],
+    joined = True,
     visibility = ["//visibility:private"],
     deps = [
         ":abi",
@@ -82,6 +83,7 @@ cc_module(
         "//platform/base:text",
         "//platform/host:binding",
     ],
+    joined = True,
     linkopts = ["-ldl"],
     visibility = ["//visibility:public"],
     deps = [

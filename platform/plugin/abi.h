@@ -112,6 +112,9 @@ struct AssayHost {
   /* Scratch memory for a kernel, aligned to 64 bytes, or null if the host has no more. */
   void* (*allocate)(const AssayHost* host, size_t size);
   void (*deallocate)(const AssayHost* host, void* memory);
+  /* What to call in the place of a C function that was found with dlsym: `real`, unless a stub
+   * stands in for it. The result has the same signature, and is valid until the process ends. */
+  void* (*intercept)(const AssayHost* host, AssayString function, void* real);
 };
 
 /* ---- Calls ---- */
@@ -121,6 +124,7 @@ typedef struct AssayDevice {
   AssayString name;
   int32_t capacity; /* How many cells it can hold at once; 0 for any number. */
   int32_t simulated;
+  AssayString details; /* Lines for `assay doctor`: what was found, and what is missing. */
 } AssayDevice;
 
 /* The first argument of every component function. Results go back through its functions, which

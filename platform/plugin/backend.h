@@ -49,6 +49,8 @@ struct Device {
   // How many cells it can hold at once; 0 for any number.
   int capacity = 0;
   bool simulated = false;
+  // Lines for `assay doctor`: what was found, and what is missing.
+  std::string details;
 };
 
 // Any thread may call any method. What a backend lacks, it says by throwing Unsupported with the

@@ -23,39 +23,39 @@ AssayStatus Call::Receive(const AssayCall* call, Accept accept) {
 
 Call::Call(const AssayComponent& component, const AssayHost* host, const Options& options)
     : name_(component.name) {
-  table_ = {.struct_size = sizeof(AssayCall),
-            .self = component.self,
-            .host = host,
-            .options = parcel_.Add(options.values),
-            .num_options = options.values.size(),
-            .caller = this,
-            .fail =
-                [](const AssayCall* call, AssayStatus status, AssayString message) {
-                  Receive(call, [&](Call& self) { self.reason_ = FromAbi(message); });
-                  return status;
-                },
-            .return_value =
-                [](const AssayCall* call, AssayValue* value) {
-                  return Receive(call, [&](Call& self) { self.values.push_back(Take(value)); });
-                },
-            .return_model =
-                [](const AssayCall* call, AssayModel* returned) {
-                  return Receive(call, [&](Call& self) { self.model = Take(returned); });
-                },
-            .return_text =
-                [](const AssayCall* call, AssayString key, AssayString text) {
-                  return Receive(call, [&](Call& self) {
-                    self.texts.emplace_back(FromAbi(key), FromAbi(text));
-                  });
-                },
-            .return_device =
-                [](const AssayCall* call, const AssayDevice* returned) {
-                  return Receive(call, [&](Call& self) {
-                    const AssayDevice device = Widen(returned);
-                    self.devices.push_back({std::string(FromAbi(device.name)), device.capacity,
-                                            device.simulated != 0});
-                  });
-                }};
+  table_ = {
+      .struct_size = sizeof(AssayCall),
+      .self = component.self,
+      .host = host,
+      .options = parcel_.Add(options.values),
+      .num_options = options.values.size(),
+      .caller = this,
+      .fail =
+          [](const AssayCall* call, AssayStatus status, AssayString message) {
+            Receive(call, [&](Call& self) { self.reason_ = FromAbi(message); });
+            return status;
+          },
+      .return_value =
+          [](const AssayCall* call, AssayValue* value) {
+            return Receive(call, [&](Call& self) { self.values.push_back(Take(value)); });
+          },
+      .return_model =
+          [](const AssayCall* call, AssayModel* returned) {
+            return Receive(call, [&](Call& self) { self.model = Take(returned); });
+          },
+      .return_text =
+          [](const AssayCall* call, AssayString key, AssayString text) {
+            return Receive(
+                call, [&](Call& self) { self.texts.emplace_back(FromAbi(key), FromAbi(text)); });
+          },
+      .return_device =
+          [](const AssayCall* call, const AssayDevice* returned) {
+            return Receive(call, [&](Call& self) {
+              const AssayDevice device = Widen(returned);
+              self.devices.push_back({std::string(FromAbi(device.name)), device.capacity,
+                                      device.simulated != 0, std::string(FromAbi(device.details))});
+            });
+          }};
 }
 
 void Call::Finish(AssayStatus status) const {
@@ -82,7 +82,7 @@ void Reply::Return(std::string_view key, std::string_view text) const {
 
 void Reply::Return(const Device& device) const {
   const AssayDevice table{sizeof(AssayDevice), ToAbi(device.name), device.capacity,
-                          device.simulated};
+                          device.simulated, ToAbi(device.details)};
   ThrowIfRefused(call_->return_device(call_, &table));
 }
 

@@ -138,6 +138,11 @@ HostTable::HostTable(Host& host) : host_(host), table_{sizeof(AssayHost), this} 
     const std::lock_guard lock(Of(table).mutex_);
     Of(table).allocations_.erase(memory);
   };
+  table_.intercept = [](const AssayHost* table, AssayString function, void* real) {
+    void* chosen = Guard(
+        table, [&](HostTable& self) { return self.host_.Intercept(FromAbi(function), real); });
+    return chosen ? chosen : real;
+  };
   table_.find_operator = [](const AssayHost* table, AssayString name) {
     return Guard(table, [&](HostTable& self) -> const AssayComponent* {
       const std::shared_ptr<const Operator> op = self.host_.FindOperator(FromAbi(name));
@@ -189,6 +194,10 @@ std::shared_ptr<void> ForeignHost::Allocate(size_t size) {
   void* memory = table_->allocate(table_, size);
   if (memory == nullptr) return nullptr;
   return {memory, [table = table_](void* lent) { table->deallocate(table, lent); }};
+}
+
+void* ForeignHost::Intercept(std::string_view function, void* real) {
+  return table_->intercept(table_, ToAbi(function), real);
 }
 
 AssayStatus ServeWithHost(const AssayCall* call,

@@ -72,6 +72,7 @@ class ForeignHost : public Host {
   std::string DumpFolder() override;
   std::shared_ptr<const Operator> FindOperator(std::string_view name) override;
   std::shared_ptr<void> Allocate(size_t size) override;
+  void* Intercept(std::string_view function, void* real) override;
 
  private:
   const AssayHost* table_;

@@ -43,7 +43,7 @@ class LambdaBackend : public Backend {
     return compiled;
   }
   std::vector<int> Levels() override { return {0, 2}; }
-  std::vector<Device> Devices() override { return {{"npu0", 4, true}}; }
+  std::vector<Device> Devices() override { return {{"npu0", 4, true, "firmware 7"}}; }
   std::vector<std::string> Passes(int level) override { return {StrCat("pass", level)}; }
 
   Graph compiled_graph;
@@ -105,7 +105,7 @@ TEST_F(RegistryTest, ABackendIsDescribedAndGetsItsOptions) {
   EXPECT_EQ(registry_.Describe(Kind::kBackend, "mine").info.version, "1.2");
   EXPECT_THAT(backend->Levels(), ElementsAre(0, 2));
   EXPECT_THAT(backend->Passes(2), ElementsAre("pass2"));
-  EXPECT_THAT(backend->Devices(), ElementsAre(::testing::FieldsAre("npu0", 4, true)));
+  EXPECT_THAT(backend->Devices(), ElementsAre(::testing::FieldsAre("npu0", 4, true, "firmware 7")));
 
   backend->Compile(OneNode(),
                    {.level = 2, .threads = 3, .options = {{{"tile", "8"}}}, .skip_passes = {"a"}},

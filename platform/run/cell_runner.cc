@@ -162,9 +162,7 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellR
                     .inputs_after = execution.inputs_after[set_index],
                     .log = execution.log};
   evidence.run_again = [&](std::span<const Value> inputs) {
-    std::vector<Value> copies;
-    for (const Value& input : inputs) copies.push_back(input.Clone());
-    return execution.executable->Run(copies, host);
+    return execution.executable->Run(Clones(inputs), host);
   };
   for (const std::optional<Value>& input : set.inputs) evidence.inputs.push_back(*input);
   return evidence;

@@ -60,8 +60,8 @@ void Fields(auto& io, Is<Info> auto& x) {
   io(name, summary, version, options);
 }
 void Fields(auto& io, Is<Device> auto& x) {
-  auto& [name, capacity, simulated] = x;
-  io(name, capacity, simulated);
+  auto& [name, capacity, simulated, details] = x;
+  io(name, capacity, simulated, details);
 }
 void Fields(auto& io, Is<CatalogEntry> auto& x) {
   auto& [listing, levels, devices, problem] = x;

@@ -12,6 +12,8 @@ cc_module(
         "compare.h",
         "values.h",
     ],
+    hot = True,
+    joined = True,
     deps = [
         "//platform/base:text",
         "//platform/onnx:randomness",
@@ -68,6 +70,7 @@ cc_module(
         "make_matcher.h",
         "value_matchers.h",
     ],
+    joined = True,
     deps = [
         ":values",
         "//platform/dsl",

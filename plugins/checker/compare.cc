@@ -36,16 +36,6 @@ struct Misses {
   }
 };
 
-// Each complex number as its two parts.
-Tensor Parts(const Tensor& tensor) {
-  if (!IsComplex(tensor.dtype())) return tensor;
-  Dims dims = tensor.dims();
-  dims.push_back(2);
-  const auto owner = std::make_shared<Tensor>(tensor);
-  return {tensor.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, dims,
-          std::shared_ptr<void>(owner, owner->mutable_data())};
-}
-
 Misses CompareFloats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
   Misses misses;
   for (int64_t i = 0; i < expected.size(); ++i) {
@@ -121,8 +111,8 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
                   ": expected ", Type::Of(whole_expected), ", actual ", Type::Of(whole_actual));
   }
   if (whole_expected == whole_actual) return std::nullopt;
-  const Tensor expected = Parts(whole_expected);
-  const Tensor actual = Parts(whole_actual);
+  const Tensor expected = whole_expected.Parts();
+  const Tensor actual = whole_actual.Parts();
   const bool inexact = IsFloat(expected.dtype());
   const Tolerance tolerance = inexact ? rule(expected) : Tolerance();
   const Misses misses =

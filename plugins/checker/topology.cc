@@ -113,24 +113,24 @@ bool CanPair(const Peers& peers, const Ends& ends) {
   return true;
 }
 
-enum class Rule { kByPort, kAll, kSome };
+enum class PeerRule { kByPort, kAll, kSome };
 
-NodeMatcher EdgeMatcher(const std::string& verb, std::initializer_list<const char*> list, Rule rule,
-                        const std::function<Ends(const NodeView&)>& find_ends) {
+NodeMatcher EdgeMatcher(const std::string& verb, std::initializer_list<const char*> list,
+                        PeerRule rule, const std::function<Ends(const NodeView&)>& find_ends) {
   const Peers peers(list.begin(), list.end());
   return MakeMatcher<NodeView>(
-      StrCat(verb, rule == Rule::kSome ? " at least {" : " {", StrJoin(peers, ", "), "}"),
+      StrCat(verb, rule == PeerRule::kSome ? " at least {" : " {", StrJoin(peers, ", "), "}"),
       [=](const NodeView& view) {
         const Ends ends = find_ends(view);
         const bool right =
-            rule == Rule::kByPort
+            rule == PeerRule::kByPort
                 ? std::ranges::equal(peers, ends, Matches)
-                : CanPair(peers, ends) && (rule == Rule::kSome || peers.size() == ends.size());
+                : CanPair(peers, ends) && (rule == PeerRule::kSome || peers.size() == ends.size());
         return right ? Objection() : StrCat("which ", verb, " ", List(ends));
       });
 }
 
-NodeMatcher ReaderMatcher(std::initializer_list<const char*> peers, int output, Rule rule) {
+NodeMatcher ReaderMatcher(std::initializer_list<const char*> peers, int output, PeerRule rule) {
   return EdgeMatcher(output == 0 ? "feeds" : StrCat("feeds, from output ", output, ","), peers,
                      rule, [=](const NodeView& view) {
                        if (!view.node->has_output(output))
@@ -215,26 +215,26 @@ GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
 }
 
 NodeMatcher ReadsFrom(std::initializer_list<const char*> peers) {
-  return EdgeMatcher("reads from", peers, Rule::kByPort, ProducersOf);
+  return EdgeMatcher("reads from", peers, PeerRule::kByPort, ProducersOf);
 }
 NodeMatcher ReadsFromAtLeast(std::initializer_list<const char*> peers) {
-  return EdgeMatcher("reads from", peers, Rule::kSome, ProducersOf);
+  return EdgeMatcher("reads from", peers, PeerRule::kSome, ProducersOf);
 }
 NodeMatcher Feeds(std::initializer_list<const char*> peers, int output) {
-  return ReaderMatcher(peers, output, Rule::kAll);
+  return ReaderMatcher(peers, output, PeerRule::kAll);
 }
 NodeMatcher FeedsAtLeast(std::initializer_list<const char*> peers, int output) {
-  return ReaderMatcher(peers, output, Rule::kSome);
+  return ReaderMatcher(peers, output, PeerRule::kSome);
 }
 
 NodeMatcher RunsAfter(std::initializer_list<const char*> peers) {
-  return EdgeMatcher("runs after", peers, Rule::kAll, [](const NodeView& view) {
+  return EdgeMatcher("runs after", peers, PeerRule::kAll, [](const NodeView& view) {
     return NodesNamed(*view.graph, ControlInputs(*view.node));
   });
 }
 
 NodeMatcher RunsBefore(std::initializer_list<const char*> peers) {
-  return EdgeMatcher("runs before", peers, Rule::kAll, [](const NodeView& view) {
+  return EdgeMatcher("runs before", peers, PeerRule::kAll, [](const NodeView& view) {
     return NodesNamed(*view.graph, ControlOutputs(*view.node));
   });
 }

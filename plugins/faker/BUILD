@@ -12,6 +12,7 @@ cc_module(
         "input_limits.h",
         "random_inputs.h",
     ],
+    joined = True,
     deps = [
         ":distribution",
         "//platform/base:text",
@@ -24,6 +25,7 @@ cc_module(
     name = "distribution",
     srcs = ["distribution.cc"],
     hdrs = ["distribution.h"],
+    hot = True,
     deps = [
         "//platform/base:random",
         "//platform/ir:value",
@@ -77,6 +79,7 @@ cc_module(
         "//platform/host:binding",
         "//platform/onnx:model",
     ],
+    joined = True,
     deps = [
         ":distribution",
         ":weights",

@@ -79,10 +79,11 @@ Tensor Draw(DType dtype, const Dims& dims, const Distribution& distribution, Rng
     return DrawWords(dims, rng);
   }
   if (IsComplex(dtype)) {
-    const DType part = dtype == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
-    const auto parts =
-        std::make_shared<Tensor>(Draw(part, {NumElements(dims), 2}, distribution, rng));
-    return {dtype, dims, std::shared_ptr<void>(parts, parts->mutable_data())};
+    const Tensor complex(dtype, dims);
+    Tensor parts = complex.Parts();
+    const Tensor drawn = Draw(parts.dtype(), parts.dims(), distribution, rng);
+    for (int64_t i = 0; i < parts.size(); ++i) parts.SetDouble(i, drawn.GetDouble(i));
+    return complex;
   }
   if (kind == Distribution::kSmall) {
     const double high = IsFloat(dtype) ? 1 : 9;

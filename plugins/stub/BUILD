@@ -12,7 +12,9 @@ cc_module(
         "log_stub.h",
         "profiler_stub.h",
     ],
+    joined = True,
     deps = [
+        "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/plugin:interfaces",
     ],

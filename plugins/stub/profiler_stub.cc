@@ -19,18 +19,17 @@ std::vector<std::string> ProfilerStub::paths() const {
 void ProfilerStub::BeginRange(std::string_view name) {
   Stub::BeginRange(name);
   const std::lock_guard lock(mutex_);
-  std::vector<Open>& open = open_[std::this_thread::get_id()];
+  std::vector<Open>& open = open_[pthread_self()];
   ranges_.push_back({StrCat(open.empty() ? "" : ranges_[open.back().index].path + "/", name)});
-  open.push_back({ranges_.size() - 1, std::chrono::steady_clock::now()});
+  open.push_back({ranges_.size() - 1});
 }
 
 void ProfilerStub::EndRange() {
   {
     const std::lock_guard lock(mutex_);
-    std::vector<Open>& open = open_[std::this_thread::get_id()];
+    std::vector<Open>& open = open_[pthread_self()];
     if (open.empty()) throw BackendFailure("a profile range ended that never began");
-    ranges_[open.back().index].seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - open.back().start).count();
+    ranges_[open.back().index].seconds = open.back().stopwatch.seconds();
     open.pop_back();
   }
   Stub::EndRange();

@@ -2,13 +2,14 @@
 #ifndef ASSAY_STUB_PROFILER_STUB_H_
 #define ASSAY_STUB_PROFILER_STUB_H_
 
-#include <chrono>
+#include <pthread.h>
+
 #include <map>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "assay/base/stopwatch.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
@@ -36,12 +37,12 @@ class ProfilerStub : public Stub {
  private:
   struct Open {
     size_t index;
-    std::chrono::steady_clock::time_point start;
+    Stopwatch stopwatch;
   };
 
   mutable std::mutex mutex_;
   std::vector<ProfiledRange> ranges_;
-  std::map<std::thread::id, std::vector<Open>> open_;
+  std::map<pthread_t, std::vector<Open>> open_;
 };
 
 }  // namespace assay

@@ -1,6 +1,7 @@
 """Rules for Assay's own C++ targets. They carry every option that the code needs."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":joined.bzl", "joined_sources")
 
 _COPTS = [
     "-std=c++20",
@@ -14,12 +15,32 @@ _COPTS = [
 # Tests spend their time in the libraries, and compile several times faster this way.
 TEST_COPTS = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 
-def cc_module(name, copts = [], testonly = False, **kwargs):
-    """A library whose headers are included as assay/<package>/..., less platform/ or plugins/."""
+# Most code runs once for each graph, and builds a quarter faster at -O1.
+_COLD_COPTS = _COPTS + select({Label(":optimised"): ["-O1"], "//conditions:default": []})
+
+def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly = False, **kwargs):
+    """A library whose headers are included as assay/<package>/..., less platform/ or plugins/.
+
+    Args:
+      name: the target's.
+      srcs: its sources.
+      copts: more compiler options.
+      hot: whether it works on each element of a tensor, and so is worth -O2.
+      joined: whether to compile its sources together. Their private names must then differ.
+      testonly: whether only tests may use it.
+      **kwargs: for cc_library.
+    """
+    if joined:
+        joined_sources(name = name + "_joined", srcs = srcs, testonly = testonly)
+        srcs = [name + "_joined"]
+
+        # GCC takes what follows a #line for a header.
+        copts = copts + ["-Wno-subobject-linkage"]
     top = native.package_name().split("/")[0]
     cc_library(
         name = name,
-        copts = (TEST_COPTS if testonly else _COPTS) + copts,
+        srcs = srcs,
+        copts = (TEST_COPTS if testonly else _COPTS if hot else _COLD_COPTS) + copts,
         include_prefix = "assay",
         linkstatic = True,
         strip_include_prefix = "/" + top if top in ["platform", "plugins"] else "/",
@@ -28,7 +49,7 @@ def cc_module(name, copts = [], testonly = False, **kwargs):
     )
 
 def cc_program(name, copts = [], **kwargs):
-    cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+    cc_binary(name = name, copts = _COLD_COPTS + copts, **kwargs)
 
 def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
     """A GoogleTest program, by default from <name>.cc."""
@@ -42,7 +63,7 @@ def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
         **kwargs
     )
 
-def cc_plugin(name, copts = _COPTS, **kwargs):
+def cc_plugin(name, copts = _COLD_COPTS, **kwargs):
     """A plugin library that exports only the entry point. The name ends in .so."""
     exports = Label("//platform/plugin:exports.lds")
     cc_binary(

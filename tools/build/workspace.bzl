@@ -12,6 +12,7 @@ _HEADERS = {
     "onnxruntime": ["onnxruntime"],
     "symbolize": ["absl"],
     "tbb": ["oneapi", "tbb"],
+    "toml": ["toml++"],
 }
 
 def _deps_repository_impl(ctx):

@@ -1,5 +1,7 @@
 """How a C or C++ target's own sources are compiled."""
 
+load("//tools/build:joined.bzl", "JoinedInfo")
+
 def own_compilations(target, ctx):
     """Lists the sources of a target in this workspace.
 
@@ -18,12 +20,15 @@ def own_compilations(target, ctx):
         dependency[CcInfo].compilation_context
         for dependency in [target] + others
     ])
-    options = attributes.copts + ["-DNDEBUG"]
+    options = attributes.copts + ["-DNDEBUG", "-Wno-unknown-warning-option"]
     options += ["-D" + define for define in context.defines.to_list()]
     options += ["-I" + folder for folder in context.includes.to_list()]
     options += ["-isystem" + folder for folder in context.system_includes.to_list()]
+    sources = []
+    for listed in attributes.srcs:
+        sources += listed[JoinedInfo].sources if JoinedInfo in listed else listed.files.to_list()
     return [
         struct(source = source, options = options, headers = context.headers)
-        for source in ctx.rule.files.srcs
-        if source.extension in ["c", "cc"]
+        for source in sources
+        if source.is_source and source.extension in ["c", "cc"]
     ]

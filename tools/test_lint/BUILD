@@ -12,6 +12,7 @@ cc_module(
         "outline.h",
         "rules.h",
     ],
+    joined = True,
     visibility = ["//tools/assay:__pkg__"],
     deps = ["//platform/base:error"],
 )

@@ -8,6 +8,7 @@ cc_module(
     hdrs = ["product.h"],
     # Large models spend their time here, and -O2 does not vectorise loops of unknown length.
     copts = ["-O3"],
+    hot = True,
 )
 
 cc_module(
@@ -23,6 +24,8 @@ cc_module(
         ["*.h"],
         exclude = ["product.h"],
     ),
+    hot = True,
+    joined = True,
     deps = [
         ":product",
         "//backends/reference:call",

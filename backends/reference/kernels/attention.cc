@@ -86,10 +86,10 @@ Results Attention(const Call& call) {
   return {y, keys, values, stages[stage]};
 }
 
-constexpr Kernel kKernels[] = {{"Attention", Attention}};
+constexpr Kernel kAttentionKernels[] = {{"Attention", Attention}};
 
 }  // namespace
 
-std::span<const Kernel> AttentionKernels() { return kKernels; }
+std::span<const Kernel> AttentionKernels() { return kAttentionKernels; }
 
 }  // namespace assay::reference

@@ -144,7 +144,7 @@ Results Where(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kBinaryKernels[] = {
     {"Add", Binary<Add>},
     {"And", Bitwise<std::bit_and<>>},
     {"BitShift", BitShift},
@@ -191,6 +191,6 @@ Array Divide(const Array& a, const Array& b) {
   });
 }
 
-std::span<const Kernel> BinaryKernels() { return kKernels; }
+std::span<const Kernel> BinaryKernels() { return kBinaryKernels; }
 
 }  // namespace assay::reference

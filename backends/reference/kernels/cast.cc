@@ -120,7 +120,7 @@ Results BitCast(const Call& call) {
 }
 
 // A cast does round, but in the one way that every backend has to follow.
-constexpr Kernel kKernels[] = {
+constexpr Kernel kCastKernels[] = {
     {"BitCast", BitCast, Role::kMoves},
     {"Cast", Cast, Role::kMoves},
     {"CastLike", CastLike, Role::kMoves},
@@ -135,6 +135,6 @@ double CastToFloat(const Call& call, double number, DType to) {
   return RoundTo(to, std::clamp(number, -LargestFinite(to), LargestFinite(to)));
 }
 
-std::span<const Kernel> CastKernels() { return kKernels; }
+std::span<const Kernel> CastKernels() { return kCastKernels; }
 
 }  // namespace assay::reference

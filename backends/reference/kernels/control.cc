@@ -162,7 +162,7 @@ Results SequenceMap(const Call& call) {
   return Data(sequences.begin(), sequences.end());
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kControlKernels[] = {
     {"If", If, Role::kMoves},
     {"Loop", Loop, Role::kMoves},
     {"Scan", Scan, Role::kMoves},
@@ -171,6 +171,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ControlKernels() { return kKernels; }
+std::span<const Kernel> ControlKernels() { return kControlKernels; }
 
 }  // namespace assay::reference

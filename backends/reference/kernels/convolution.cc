@@ -145,7 +145,7 @@ Results Col2Im(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kConvolutionKernels[] = {
     {"Col2Im", Col2Im},
     {"Conv", Conv},
     {"ConvTranspose", ConvTranspose},
@@ -171,6 +171,6 @@ Array AddChannelBias(const Array& y, const Array* bias) {
   return Add(y, AlignedAt(*bias, 1, y.rank()));
 }
 
-std::span<const Kernel> ConvolutionKernels() { return kKernels; }
+std::span<const Kernel> ConvolutionKernels() { return kConvolutionKernels; }
 
 }  // namespace assay::reference

@@ -121,10 +121,10 @@ Results Einsum(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {{"Einsum", Einsum}};
+constexpr Kernel kEinsumKernels[] = {{"Einsum", Einsum}};
 
 }  // namespace
 
-std::span<const Kernel> EinsumKernels() { return kKernels; }
+std::span<const Kernel> EinsumKernels() { return kEinsumKernels; }
 
 }  // namespace assay::reference

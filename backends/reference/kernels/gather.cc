@@ -134,7 +134,7 @@ Results OneHot(const Call& call) {
   return MoveAxis(y, y.rank() - 1, Axis(call.Int("axis"), y.rank()));
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kGatherKernels[] = {
     {"Gather", Gather, Role::kMoves},
     {"GatherElements", GatherBy<SelectElements>, Role::kMoves},
     {"GatherND", GatherBy<SelectSlices>, Role::kMoves},
@@ -148,6 +148,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> GatherKernels() { return kKernels; }
+std::span<const Kernel> GatherKernels() { return kGatherKernels; }
 
 }  // namespace assay::reference

@@ -54,7 +54,7 @@ Results Range(const Call& call) {
   return Add(call[0].Reshaped({}), Multiply(steps.As(call[0].dtype()), call[2].Reshaped({})));
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kGenerateKernels[] = {
     {"Constant", Constant, Role::kMoves},
     {"ConstantOfShape", ConstantOfShape, Role::kMoves},
     {"EyeLike", EyeLike, Role::kMoves},
@@ -63,6 +63,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> GenerateKernels() { return kKernels; }
+std::span<const Kernel> GenerateKernels() { return kGenerateKernels; }
 
 }  // namespace assay::reference

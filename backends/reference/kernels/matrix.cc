@@ -94,7 +94,7 @@ Results Det(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kMatrixKernels[] = {
     {"Det", Det},
     {"Gemm", Gemm},
     {"MatMul", MatMul},
@@ -118,6 +118,6 @@ Array MatrixProduct(const Array& a, bool transpose_a, const Array& b, bool trans
   return BatchedProduct(a, transpose_a, b, transpose_b);
 }
 
-std::span<const Kernel> MatrixKernels() { return kKernels; }
+std::span<const Kernel> MatrixKernels() { return kMatrixKernels; }
 
 }  // namespace assay::reference

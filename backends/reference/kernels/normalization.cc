@@ -169,7 +169,7 @@ Results Lrn(const Call& call) {
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kNormalizationKernels[] = {
     {"BatchNormalization", BatchNormalization},
     {"GroupNormalization", GroupNormalization},
     {"InstanceNormalization", InstanceNormalization},
@@ -182,6 +182,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> NormalizationKernels() { return kKernels; }
+std::span<const Kernel> NormalizationKernels() { return kNormalizationKernels; }
 
 }  // namespace assay::reference

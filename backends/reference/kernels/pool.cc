@@ -116,7 +116,7 @@ Results MaxUnpool(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kPoolKernels[] = {
     {"AveragePool", AveragePool},
     {"GlobalAveragePool", AveragePool},
     {"GlobalLpPool", LpPool},
@@ -128,6 +128,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> PoolKernels() { return kKernels; }
+std::span<const Kernel> PoolKernels() { return kPoolKernels; }
 
 }  // namespace assay::reference

@@ -127,7 +127,7 @@ Results QLinearConv(const Call& call) {
   return Requantize(call, sums, 1, 1);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kQuantizeKernels[] = {
     {"ConvInteger", ConvInteger},
     {"DequantizeLinear", DequantizeLinear},
     {"DynamicQuantizeLinear", DynamicQuantizeLinear},
@@ -139,6 +139,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> QuantizeKernels() { return kKernels; }
+std::span<const Kernel> QuantizeKernels() { return kQuantizeKernels; }
 
 }  // namespace assay::reference

@@ -89,7 +89,7 @@ Results Dropout(const Call& call) {
           call.opset() < 10 ? factors : mask};
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRandomKernels[] = {
     {"Bernoulli", Bernoulli, Role::kMoves},
     {"Dropout", Dropout},
     {"Multinomial", Multinomial, Role::kMoves},
@@ -101,6 +101,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> RandomKernels() { return kKernels; }
+std::span<const Kernel> RandomKernels() { return kRandomKernels; }
 
 }  // namespace assay::reference

@@ -192,7 +192,7 @@ Results Rnn(const Call& call) { return Recur(call, 1, {"Tanh"}, RnnStep); }
 Results Gru(const Call& call) { return Recur(call, 3, {"Sigmoid", "Tanh"}, GruStep); }
 Results Lstm(const Call& call) { return Recur(call, 4, {"Sigmoid", "Tanh", "Tanh"}, LstmStep); }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRecurrentKernels[] = {
     {"GRU", Gru},
     {"LSTM", Lstm},
     {"RNN", Rnn},
@@ -200,6 +200,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> RecurrentKernels() { return kKernels; }
+std::span<const Kernel> RecurrentKernels() { return kRecurrentKernels; }
 
 }  // namespace assay::reference

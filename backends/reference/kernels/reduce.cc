@@ -140,7 +140,7 @@ Results Hardmax(const Call& call) {
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kReduceKernels[] = {
     {"CumProd", CumProd},
     {"CumSum", CumSum},
     {"Hardmax", Hardmax, Role::kMoves},
@@ -165,6 +165,6 @@ void SoftmaxInPlace(std::span<double> row) {
   for (double& x : row) x = std::exp(x) / sum;
 }
 
-std::span<const Kernel> ReduceKernels() { return kKernels; }
+std::span<const Kernel> ReduceKernels() { return kReduceKernels; }
 
 }  // namespace assay::reference

@@ -177,7 +177,7 @@ Results MaxRoiPool(const Call& call) {
                      pooled, pool);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRegionKernels[] = {
     {"GridSample", GridSample},
     {"MaxRoiPool", MaxRoiPool, Role::kMoves},
     {"RoiAlign", RoiAlign},
@@ -185,6 +185,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> RegionKernels() { return kKernels; }
+std::span<const Kernel> RegionKernels() { return kRegionKernels; }
 
 }  // namespace assay::reference

@@ -206,13 +206,13 @@ Results Resize(const Call& call) {
   return ToType(y, call[0].dtype());
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kResizeKernels[] = {
     {"Resize", Resize},
     {"Upsample", Resize},
 };
 
 }  // namespace
 
-std::span<const Kernel> ResizeKernels() { return kKernels; }
+std::span<const Kernel> ResizeKernels() { return kResizeKernels; }
 
 }  // namespace assay::reference

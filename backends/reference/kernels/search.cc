@@ -179,7 +179,7 @@ Results NonMaxSuppression(const Call& call) {
   return Array::OfInts({std::ssize(selected) / 3, 3}, selected);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kSearchKernels[] = {
     {"ArgMax", ArgExtreme<true>, Role::kMoves},
     {"ArgMin", ArgExtreme<false>, Role::kMoves},
     {"NonMaxSuppression", NonMaxSuppression, Role::kMoves},
@@ -190,6 +190,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> SearchKernels() { return kKernels; }
+std::span<const Kernel> SearchKernels() { return kSearchKernels; }
 
 }  // namespace assay::reference

@@ -69,7 +69,7 @@ Results OptionalGetElement(const Call& call) {
   return {call.Input(0)};
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kSequenceKernels[] = {
     {"ConcatFromSequence", ConcatFromSequence, Role::kMoves},
     {"Optional", Optional, Role::kMoves},
     {"OptionalGetElement", OptionalGetElement, Role::kMoves},
@@ -85,6 +85,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> SequenceKernels() { return kKernels; }
+std::span<const Kernel> SequenceKernels() { return kSequenceKernels; }
 
 }  // namespace assay::reference

@@ -142,7 +142,7 @@ Results SpaceToDepth(const Call& call) {
   return y.Reshaped({n, c * block * block, h, w});
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kShapeKernels[] = {
     {"Concat", Concat, Role::kMoves},
     {"DepthToSpace", DepthToSpace, Role::kMoves},
     {"Expand", Expand, Role::kMoves},
@@ -161,6 +161,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ShapeKernels() { return kKernels; }
+std::span<const Kernel> ShapeKernels() { return kShapeKernels; }
 
 }  // namespace assay::reference

@@ -127,7 +127,7 @@ Results MelWeightMatrix(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kSignalKernels[] = {
     {"BlackmanWindow", BlackmanWindow},   {"DFT", Dft},
     {"HammingWindow", HammingWindow},     {"HannWindow", HannWindow},
     {"MelWeightMatrix", MelWeightMatrix}, {"STFT", Stft},
@@ -135,6 +135,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> SignalKernels() { return kKernels; }
+std::span<const Kernel> SignalKernels() { return kSignalKernels; }
 
 }  // namespace assay::reference

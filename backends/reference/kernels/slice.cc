@@ -124,7 +124,7 @@ Results ReverseSequence(const Call& call) {
   return Take(x, x.dims(), offsets);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kSliceKernels[] = {
     {"Compress", Compress, Role::kMoves},
     {"Pad", Pad, Role::kMoves},
     {"ReverseSequence", ReverseSequence, Role::kMoves},
@@ -134,6 +134,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> SliceKernels() { return kKernels; }
+std::span<const Kernel> SliceKernels() { return kSliceKernels; }
 
 }  // namespace assay::reference

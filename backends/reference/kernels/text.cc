@@ -142,7 +142,7 @@ Results TfIdfVectorizer(const Call& call) {
   return y;
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kTextKernels[] = {
     {"RegexFullMatch", RegexFullMatch},     {"StringConcat", StringConcat},
     {"StringNormalizer", StringNormalizer}, {"StringSplit", StringSplit},
     {"TfIdfVectorizer", TfIdfVectorizer},
@@ -150,6 +150,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> TextKernels() { return kKernels; }
+std::span<const Kernel> TextKernels() { return kTextKernels; }
 
 }  // namespace assay::reference

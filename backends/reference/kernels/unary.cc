@@ -111,7 +111,7 @@ Results IsInf(const Call& call) {
                      [&](double x) { return std::isinf(x) && (x < 0 ? negative : positive); });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kUnaryKernels[] = {
     {"Abs", Abs, Role::kMoves},
     {"Acos", Real<::acos>},
     {"Acosh", Real<::acosh>},
@@ -156,6 +156,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> UnaryKernels() { return kKernels; }
+std::span<const Kernel> UnaryKernels() { return kUnaryKernels; }
 
 }  // namespace assay::reference
