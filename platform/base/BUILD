@@ -81,3 +81,10 @@ cc_unit_test(
         ":text",
     ],
 )
+
+cc_module(
+    name = "xml",
+    srcs = ["xml.cc"],
+    hdrs = ["xml.h"],
+    deps = [":text"],
+)
