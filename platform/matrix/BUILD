@@ -17,6 +17,7 @@ cc_module(
         "matrix.h",
     ],
     implementation_deps = [
+        "//platform/base:random",
         "//platform/base:text",
         "@assay_deps//:onnx_test_data",
     ],

@@ -10,6 +10,7 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 #include "assay/onnx/value_io.h"
 
@@ -173,6 +174,20 @@ CaseData LoadCase(const CaseSource& source) {
         {StrCat(kDataSetPrefix, 0), std::vector<std::optional<Value>>(graph.inputs.size())});
   }
   return data;
+}
+
+CaseFacts FactsOf(const Graph& graph) {
+  std::set<std::string> operators;
+  ForEachNode(graph, [&](const Node& node) { operators.insert(node.qualified_op()); });
+  std::set<std::string> dtypes;
+  for (const std::vector<std::string>* names : {&graph.inputs, &graph.outputs}) {
+    for (const std::string& name : *names) {
+      if (const Type type = graph.TypeOf(name); type.known()) dtypes.insert(ToString(type.dtype));
+    }
+  }
+  return {{operators.begin(), operators.end()},
+          {dtypes.begin(), dtypes.end()},
+          graph.opsets.contains("") ? graph.opsets.at("") : 0};
 }
 
 void SaveCase(const CaseData& data, const std::string& folder) {

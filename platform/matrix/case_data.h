@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "assay/matrix/case_source.h"
+#include "assay/matrix/cell.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
@@ -30,6 +31,8 @@ struct CaseData {
 
 // Throws one line that names the file and the cause. The model is verified, and the inputs fit it.
 CaseData LoadCase(const CaseSource& source);
+
+CaseFacts FactsOf(const Graph& graph);
 
 void SaveCase(const CaseData& data, const std::string& folder);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/base/error.h"
+#include "assay/base/random.h"
 #include "assay/base/text.h"
 
 namespace assay {
@@ -28,6 +29,14 @@ std::string ToString(const ComponentSpec& spec) {
   std::string text = spec.name;
   for (const auto& [key, value] : spec.options.values) text += StrCat(":", key, "=", value);
   return text;
+}
+
+void CellDigest::Add(std::string_view cell_name) { *this += {1, DeriveSeed(0, cell_name)}; }
+
+CellDigest& CellDigest::operator+=(const CellDigest& other) {
+  cells += other.cells;
+  sum += other.sum;
+  return *this;
 }
 
 std::string CellNamePart(std::string_view text) {

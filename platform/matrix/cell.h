@@ -2,6 +2,7 @@
 #ifndef ASSAY_MATRIX_CELL_H_
 #define ASSAY_MATRIX_CELL_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,15 +21,44 @@ struct ComponentSpec {
 std::vector<ComponentSpec> ParseComponents(std::string_view text);
 std::string ToString(const ComponentSpec& spec);
 
+// `axis` is "dtype", "seed", "dim.<symbol>" or "option.<key>".
+struct AxisValue {
+  std::string axis;
+  std::string value;
+
+  bool operator==(const AxisValue&) const = default;
+};
+
 // One value on each axis.
 struct Mode {
   ComponentSpec backend;
   int level = 0;
+  // Those beyond backend and level, in the order of the cell's name.
+  std::vector<AxisValue> axes;
 };
 
 struct Cell {
   std::string name;
   Mode mode;
+};
+
+// What a cell's model is made of, for rules and reports.
+struct CaseFacts {
+  // Each sorted. The element types are those of the inputs and outputs.
+  std::vector<std::string> operators;
+  std::vector<std::string> dtypes;
+  // Of ONNX's own domain, or 0.
+  int opset = 0;
+};
+
+// Stands for a set of cells, in any order. Those of disjoint sets add up.
+struct CellDigest {
+  int64_t cells = 0;
+  uint64_t sum = 0;
+
+  void Add(std::string_view cell_name);
+  CellDigest& operator+=(const CellDigest& other);
+  bool operator==(const CellDigest&) const = default;
 };
 
 // Printable on one line, and with '_' for each character that means something in a filter.

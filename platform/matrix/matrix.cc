@@ -29,10 +29,11 @@ Matrix::Matrix(std::vector<CaseSource> cases, std::vector<Mode> modes, Filter fi
   }
   int64_t dealt = 0;
   for (CaseSource& source : cases) {
-    const int64_t count = std::ssize(CellsOf(source));
-    num_cells_in_all_shards_ += count;
-    if (count == 0 || dealt++ % shard.count != shard.index) continue;
-    num_cells_ += count;
+    CellDigest cells;
+    for (const Cell& cell : CellsOf(source)) cells.Add(cell.name);
+    in_all_shards_ += cells;
+    if (cells.cells == 0 || dealt++ % shard.count != shard.index) continue;
+    selected_ += cells;
     cases_.push_back(std::move(source));
   }
 }

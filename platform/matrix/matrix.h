@@ -32,15 +32,15 @@ class Matrix {
   const std::vector<Mode>& modes() const { return modes_; }
   std::vector<Cell> CellsOf(const CaseSource& source) const;
 
-  int64_t num_cells() const { return num_cells_; }
-  int64_t num_cells_in_all_shards() const { return num_cells_in_all_shards_; }
+  const CellDigest& selected() const { return selected_; }
+  const CellDigest& in_all_shards() const { return in_all_shards_; }
 
  private:
   std::vector<CaseSource> cases_;
   std::vector<Mode> modes_;
   Filter filter_;
-  int64_t num_cells_ = 0;
-  int64_t num_cells_in_all_shards_ = 0;
+  CellDigest selected_;
+  CellDigest in_all_shards_;
 };
 
 }  // namespace assay

@@ -153,7 +153,7 @@ TEST(Matrix, ShardsAreDisjointAndCoverTheSelection) {
       for (const CaseSource& source : matrix.cases()) {
         for (const Cell& cell : matrix.CellsOf(source)) names.insert(cell.name);
       }
-      EXPECT_EQ(names.size() - before, matrix.num_cells());
+      EXPECT_EQ(names.size() - before, matrix.selected().cells);
     };
     std::multiset<std::string> whole;
     std::multiset<std::string> parts;

@@ -12,11 +12,13 @@ cc_module(
 cc_module(
     name = "output_folder",
     srcs = [
+        "folder_reader.cc",
         "formats.cc",
         "junit.cc",
         "output_folder.cc",
     ],
     hdrs = [
+        "folder_reader.h",
         "formats.h",
         "junit.h",
         "output_folder.h",
@@ -25,6 +27,7 @@ cc_module(
         "//platform/base:text",
         "@assay_deps//:json",
     ],
+    joined = True,
     deps = [
         ":totals",
         "//platform/base:files",

@@ -1,5 +1,6 @@
 #include "assay/report/formats.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -15,47 +16,156 @@ constexpr char kFormat[] = "assay-run";
 
 double Microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
-Json PluginJson(const Listing& listing) {
-  return {{"kind", ToString(listing.kind)},
-          {"name", listing.info.name},
-          {"version", Printable(listing.info.version)},
-          {"library", Printable(listing.origin)}};
+Json Texts(const std::vector<std::string>& texts) {
+  Json array = Json::array();
+  for (const std::string& text : texts) array.push_back(Printable(text));
+  return array;
+}
+
+Json Texts(const std::map<std::string, std::string>& texts) {
+  Json object = Json::object();
+  for (const auto& [key, text] : texts) object[Printable(key)] = Printable(text);
+  return object;
+}
+
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+// A sum is text because many readers of JSON would round it.
+CellDigest ReadDigest(const Json& run, const std::string& name) {
+  const std::string text = run.at(name + "_digest");
+  const std::optional<uint64_t> sum = ParseNumber<uint64_t>(text);
+  if (!sum) throw InvalidInput("'", text, "' is not a digest");
+  return {run.at(name + "_cells"), *sum};
+}
+
+void WriteCatalog(const Catalog& catalog, Json& run) {
+  Json plugins = Json::array();
+  Json devices = Json::array();
+  bool simulated = false;
+  for (const CatalogEntry& entry : catalog) {
+    const Info& info = entry.listing.info;
+    plugins.push_back({{"kind", ToString(entry.listing.kind)},
+                       {"name", info.name},
+                       {"version", Printable(info.version)},
+                       {"library", Printable(entry.listing.origin)}});
+    for (const Device& device : entry.devices) {
+      simulated |= device.simulated;
+      devices.push_back({{"backend", info.name},
+                         {"name", Printable(device.name)},
+                         {"capacity", device.capacity},
+                         {"simulated", device.simulated},
+                         {"details", Printable(device.details)}});
+    }
+  }
+  run["plugins"] = std::move(plugins);
+  run["devices"] = std::move(devices);
+  run["simulated"] = simulated;
+}
+
+Catalog ReadCatalog(const Json& run) {
+  Catalog catalog;
+  for (const Json& plugin : run.at("plugins")) {
+    const auto* kind = std::ranges::find_if(
+        kAllKinds, [&](Kind candidate) { return plugin.at("kind") == ToString(candidate); });
+    if (kind == std::end(kAllKinds)) continue;
+    CatalogEntry& entry = catalog.emplace_back();
+    entry.listing = {
+        *kind, {.name = plugin.at("name"), .version = plugin.at("version")}, plugin.at("library")};
+    for (const Json& device : run.at("devices")) {
+      if (*kind != Kind::kBackend || device.at("backend") != plugin.at("name")) continue;
+      entry.devices.push_back(
+          {device.at("name"), device.at("capacity"), device.at("simulated"), device.at("details")});
+    }
+  }
+  return catalog;
 }
 
 }  // namespace
 
-std::string RunToJson(const RunRecord& run) {
-  Json command = Json::array();
-  for (const std::string& word : run.command) command.push_back(Printable(word));
-  Json plugins = Json::array();
-  Json devices = Json::array();
-  for (const CatalogEntry& entry : run.catalog) {
-    plugins.push_back(PluginJson(entry.listing));
-    for (const Device& device : entry.devices) {
-      devices.push_back({{"backend", entry.listing.info.name},
-                         {"name", Printable(device.name)},
-                         {"capacity", device.capacity},
-                         {"simulated", device.simulated}});
-    }
+std::string DifferenceBetween(const Identity& found, const Identity& wanted) {
+  const auto value = [](const Identity& identity, const std::string& key) {
+    return identity.contains(key) ? Printable(identity.at(key)) : "";
+  };
+  Identity both = found;
+  both.insert(wanted.begin(), wanted.end());
+  std::vector<std::string> differences;
+  for (const auto& [key, unused] : both) {
+    if (value(found, key) == value(wanted, key)) continue;
+    differences.push_back(
+        StrCat(key, " is '", value(found, key), "', not '", value(wanted, key), "'"));
   }
-  Json totals = Json::object();
-  for (const Status status : kAllStatuses) totals[ToString(status)] = run.totals.all.Of(status);
+  return StrJoin(differences, "; ");
+}
 
-  const Json json = {{"format", kFormat},
-                     {"format_version", kFormatVersion},
-                     {"command", command},
-                     {"directory", Printable(run.directory)},
-                     {"started", run.started},
-                     {"seed", run.seed},
-                     {"shard", {{"index", run.shard.index}, {"count", run.shard.count}}},
-                     {"jobs", run.jobs},
-                     {"plugins", plugins},
-                     {"devices", devices},
-                     {"selected_cells", run.selected_cells},
-                     {"complete", run.totals.all.cells() == run.selected_cells},
-                     {"seconds", Microseconds(run.seconds)},
-                     {"totals", totals}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+int64_t RunRecord::failed() const {
+  return totals.all.failed() - (allow_flaky ? totals.all.Of(Status::kFlaky) : 0);
+}
+
+std::string RunToJson(const RunRecord& run) {
+  Json json = {{"format", kFormat},
+               {"format_version", kFormatVersion},
+               {"command", Texts(run.command)},
+               {"directory", Printable(run.directory)},
+               {"started", run.started},
+               {"seed", run.seed},
+               {"shard", {{"index", run.shard.index}, {"count", run.shard.count}}},
+               {"jobs", run.jobs},
+               {"identity", Texts(run.identity)},
+               {"selected_cells", run.selected.cells},
+               {"selected_digest", StrCat(run.selected.sum)},
+               {"matrix_cells", run.matrix.cells},
+               {"matrix_digest", StrCat(run.matrix.sum)},
+               {"complete", run.complete},
+               {"allow_flaky", run.allow_flaky},
+               {"seconds", Microseconds(run.seconds)}};
+  for (const Status status : kAllStatuses)
+    json["totals"][ToString(status)] = run.totals.all.Of(status);
+  WriteCatalog(run.catalog, json);
+  json["rules"] = Json::array();
+  for (const RuleUse& rule : run.rules) {
+    json["rules"].push_back({{"where", Printable(rule.where)},
+                             {"reason", Printable(rule.reason)},
+                             {"matched", rule.matched},
+                             {"fired", rule.fired}});
+  }
+  return Dump(json, 2) + "\n";
+}
+
+RunRecord RunFromJson(std::string_view text) {
+  const std::optional<int> version = FormatVersionOf(text);
+  if (!version) throw InvalidInput("not the record of an Assay run");
+  if (*version != kFormatVersion)
+    throw InvalidInput("it has format ", *version, ", but this Assay reads ", kFormatVersion);
+  try {
+    const Json json = Json::parse(text);
+    RunRecord run{.command = json.at("command"),
+                  .directory = json.at("directory"),
+                  .started = json.at("started"),
+                  .seed = json.at("seed"),
+                  .shard = {json.at("shard").at("index"), json.at("shard").at("count")},
+                  .jobs = json.at("jobs"),
+                  .identity = json.at("identity"),
+                  .selected = ReadDigest(json, "selected"),
+                  .matrix = ReadDigest(json, "matrix"),
+                  .complete = json.at("complete"),
+                  .allow_flaky = json.at("allow_flaky"),
+                  .catalog = ReadCatalog(json),
+                  .seconds = json.at("seconds")};
+    if (run.shard.index < 0 || run.shard.index >= run.shard.count)
+      throw InvalidInput("there is no shard ", run.shard.index, " of ", run.shard.count);
+    for (const Json& rule : json.at("rules"))
+      run.rules.push_back(
+          {rule.at("where"), rule.at("reason"), rule.at("matched"), rule.at("fired")});
+    for (const Status status : kAllStatuses) {
+      if (const int64_t count = json.at("totals").value(ToString(status), int64_t{0}))
+        run.totals.all.by_status[status] = count;
+    }
+    return run;
+  } catch (const Json::exception& error) {
+    throw InvalidInput("not the record of a run: ", error.what());
+  }
 }
 
 std::optional<int> FormatVersionOf(std::string_view json) {
@@ -67,32 +177,66 @@ std::optional<int> FormatVersionOf(std::string_view json) {
 
 std::string ResultToJson(const Result& result) {
   const Mode& mode = result.cell.mode;
-  Json json = {{"cell", result.cell.name},
-               {"case", Printable(result.case_name)},
-               {"axes", {{"backend", mode.backend.name}, {"opt", mode.level}}},
-               {"status", ToString(result.status)},
-               {"seconds", Microseconds(result.seconds)},
-               {"compile_seconds", Microseconds(result.compile_seconds)},
-               {"run_seconds", Microseconds(result.run_seconds)},
-               {"message", Printable(result.message)}};
-  if (!result.faked_inputs.empty()) json["faked_inputs"] = result.faked_inputs;
-  if (!result.folder.empty()) json["folder"] = result.folder;
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  Json json = Json::object();
+  // Growing would copy the members, since their keys are const.
+  constexpr size_t kMostFields = 20;
+  json.get_ref<Json::object_t&>().reserve(kMostFields);
+  const auto add_if_any = [&](const char* key, const std::string& text) {
+    if (!text.empty()) json[key] = Printable(text);
+  };
+  json["cell"] = result.cell.name;
+  json["case"] = Printable(result.case_name);
+  Json& axes = json["axes"];
+  axes["backend"] = mode.backend.name;
+  axes["opt"] = mode.level;
+  for (const AxisValue& axis : mode.axes) axes[Printable(axis.axis)] = Printable(axis.value);
+  json["status"] = ToString(result.status);
+  json["seconds"] = Microseconds(result.seconds);
+  json["compile_seconds"] = Microseconds(result.compile_seconds);
+  json["run_seconds"] = Microseconds(result.run_seconds);
+  json["message"] = Printable(result.message);
+  if (!result.facts.dtypes.empty() || !result.facts.operators.empty()) {
+    json["operators"] = Texts(result.facts.operators);
+    json["dtypes"] = Texts(result.facts.dtypes);
+    json["opset"] = result.facts.opset;
+  }
+  add_if_any("device", result.device);
+  if (result.simulated) json["simulated"] = true;
+  if (result.attempts != 1) json["attempts"] = result.attempts;
+  if (result.observed) json["observed"] = ToString(*result.observed);
+  add_if_any("reason", result.reason);
+  add_if_any("faked_inputs", result.faked_inputs);
+  add_if_any("folder", result.folder);
+  add_if_any("rerun", result.rerun);
+  return Dump(json, -1);
 }
 
 Result ResultFromJson(std::string_view line) {
   try {
     const Json json = Json::parse(line);
     const Json& axes = json.at("axes");
-    return {.cell = {json.at("cell"), {{axes.at("backend")}, axes.at("opt")}},
-            .case_name = json.at("case"),
-            .status = ParseStatus(json.at("status").get<std::string>()),
-            .message = json.at("message"),
-            .seconds = json.at("seconds"),
-            .compile_seconds = json.at("compile_seconds"),
-            .run_seconds = json.at("run_seconds"),
-            .faked_inputs = json.value("faked_inputs", ""),
-            .folder = json.value("folder", "")};
+    Result result{.cell = {json.at("cell"), {{axes.at("backend")}, axes.at("opt")}},
+                  .case_name = json.at("case"),
+                  .status = ParseStatus(json.at("status").get<std::string>()),
+                  .message = json.at("message"),
+                  .seconds = json.at("seconds"),
+                  .compile_seconds = json.at("compile_seconds"),
+                  .run_seconds = json.at("run_seconds"),
+                  .faked_inputs = json.value("faked_inputs", ""),
+                  .folder = json.value("folder", ""),
+                  .rerun = json.value("rerun", ""),
+                  .device = json.value("device", ""),
+                  .simulated = json.value("simulated", false),
+                  .attempts = json.value("attempts", 1),
+                  .reason = json.value("reason", "")};
+    for (const auto& [axis, value] : axes.items()) {
+      if (axis != "backend" && axis != "opt") result.cell.mode.axes.push_back({axis, value});
+    }
+    if (json.contains("operators"))
+      result.facts = {json.at("operators"), json.at("dtypes"), json.at("opset")};
+    if (json.contains("observed"))
+      result.observed = ParseStatus(json.at("observed").get<std::string>());
+    return result;
   } catch (const Json::exception& error) {
     throw InvalidInput("not a result: ", error.what());
   }

@@ -3,6 +3,7 @@
 #define ASSAY_REPORT_FORMATS_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,23 @@ namespace assay {
 // Of the whole output folder.
 inline constexpr int kFormatVersion = 1;
 
+// What a rule of --expect did. The shards of a run have the same rules, and their counts add up.
+struct RuleUse {
+  // "file:line".
+  std::string where;
+  std::string reason;
+  // The cells that it selects, and those of them that failed as it says.
+  int64_t matched = 0;
+  int64_t fired = 0;
+};
+
+// All that decides a matrix's cells and their verdicts, by name: "cases", "seed", "checkers".
+// It holds no path, so it is the same on every machine.
+using Identity = std::map<std::string, std::string>;
+
+// Empty if they are the same, or else such as "seed is '2', not '1'".
+std::string DifferenceBetween(const Identity& found, const Identity& wanted);
+
 struct RunRecord {
   std::vector<std::string> command;
   std::string directory;
@@ -25,13 +43,29 @@ struct RunRecord {
   uint64_t seed = 0;
   Shard shard;
   int jobs = 1;
-  int64_t selected_cells = 0;
+  Identity identity;
+  // This shard's cells, and those of all shards.
+  CellDigest selected;
+  CellDigest matrix;
+  // Whether each selected cell has its result.
+  bool complete = false;
+  bool allow_flaky = false;
+  // The components and devices in use. Read back, it lacks summaries, options and levels.
   Catalog catalog;
+  std::vector<RuleUse> rules;
+  // Read back, it has only `all.by_status`.
   Totals totals;
   double seconds = 0;
+
+  bool Fails(Status status) const {
+    return FailsTheRun(status) && !(allow_flaky && status == Status::kFlaky);
+  }
+  // How many cells fail the run.
+  int64_t failed() const;
 };
 
 std::string RunToJson(const RunRecord& run);
+RunRecord RunFromJson(std::string_view text);
 // Nothing unless the text is the run.json of an Assay output folder.
 std::optional<int> FormatVersionOf(std::string_view json);
 

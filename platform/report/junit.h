@@ -1,17 +1,15 @@
-// JUnit XML, in pieces, so that no more than one result is in memory.
+// JUnit XML, written from the results on disk, so that no more than one is in memory.
 #ifndef ASSAY_REPORT_JUNIT_H_
 #define ASSAY_REPORT_JUNIT_H_
 
 #include <string>
 
-#include "assay/report/totals.h"
+#include "assay/report/formats.h"
 
 namespace assay {
 
-// `unfinished` cells never ran. They count as one error, so that a stopped run cannot look green.
-std::string JunitHead(const Counts& counts, int64_t unfinished, const std::string& started);
-std::string JunitCase(const Result& result);
-std::string JunitTail(int64_t unfinished);
+// Cells that never ran count as one error, so that a stopped run cannot look green.
+void WriteJunit(const std::string& folder, const RunRecord& run);
 
 }  // namespace assay
 

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
-#include <fstream>
+#include <set>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -18,9 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr char kRunFile[] = "run.json";
-constexpr char kResultsFile[] = "results.jsonl";
-constexpr char kJunitFile[] = "junit.xml";
+constexpr std::string_view kOurNames[] = {kRunFile, kResultsFile, kJunitFile, kHtmlFile,
+                                          kFailuresFolder};
+// A file, since NFS locks only what is open for writing.
+constexpr char kLockFile[] = ".assay-lock";
 
 std::string Now() {
   const std::time_t now = std::time(nullptr);
@@ -29,67 +31,132 @@ std::string Now() {
   return {text, std::strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&now, &utc))};
 }
 
+void Remove(const std::string& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) throw Unavailable("cannot remove ", path, ": ", error.message());
+}
+
+std::vector<std::string> NamesIn(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    names.push_back(entry.path().filename());
+  return names;
+}
+
+// Removes all at or below `path` that is not in one of the folders.
+void KeepOnly(const std::set<std::string>& folders, const std::string& path) {
+  if (folders.contains(path)) return;
+  const auto next = folders.lower_bound(path + "/");
+  if (next == folders.end() || !next->starts_with(path + "/")) return Remove(path);
+  std::error_code ignored;
+  if (fs::is_symlink(path, ignored)) return;
+  for (const std::string& name : NamesIn(path)) KeepOnly(folders, StrCat(path, "/", name));
+}
+
 }  // namespace
 
-OutputFolder::OutputFolder(std::string path, RunRecord run)
+OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel)
     : path_(std::move(path)), run_(std::move(run)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw InvalidInput("cannot make the output folder ", path_, ": ", error.message());
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // Some network file systems have no locks. Only a lock that is held stops the run.
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Unavailable("another run is writing to ", path_, "; choose another folder with --out");
-  }
-  ClearEarlierRun();
+  RefuseForeignFiles();
+  Lock();
 
-  run_.started = Now();
-  WriteFile(path_ + "/" + kRunFile, RunToJson(run_));
-  const std::string results = path_ + "/" + kResultsFile;
+  run_.totals = {};
+  run_.complete = false;
+  if (run_.started.empty()) run_.started = Now();
+  const bool continues = sequel != nullptr && IsOutputFolder(path_);
+  if (continues) {
+    const RunRecord earlier = ReadRun(path_);
+    sequel->check(earlier);
+    run_.started = earlier.started;
+    run_.seconds += earlier.seconds;
+  }
+  // In this order, a kill at any point leaves no results under another run's record. run.json is
+  // only ever replaced, so that the folder stays known as ours.
+  for (const std::string& name : NamesIn(path_)) {
+    for (const std::string_view ours : kOurNames) {
+      if (name.starts_with(StrCat(ours, ".partial-"))) Remove(PathOf(name));
+    }
+  }
+  for (const char* name : {kJunitFile, kHtmlFile}) Remove(PathOf(name));
+  if (!continues) Remove(PathOf(kResultsFile));
+  WriteFile(PathOf(kRunFile), RunToJson(run_));
+  if (continues) {
+    Continue(*sequel);
+  } else {
+    Remove(PathOf(kFailuresFolder));
+  }
+  const std::string results = PathOf(kResultsFile);
   results_ = Descriptor(open(results.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (results_.get() < 0) throw Unavailable("cannot write ", results, ": ", SystemErrorText());
 }
 
-void OutputFolder::ClearEarlierRun() const {
-  const fs::path folder = path_;
-  std::error_code error;
-  const bool ours =
-      fs::is_regular_file(folder / kRunFile, error) && FormatVersionOf(ReadFile(folder / kRunFile));
-  for (const std::string_view name : {kResultsFile, kJunitFile, kFailuresFolder, kRunFile}) {
-    if (!fs::exists(fs::symlink_status(folder / name, error))) continue;
-    if (!ours) {
-      throw InvalidInput(path_, " holds '", name,
-                         "' but is not an Assay output folder; choose another with --out");
-    }
-    // run.json is only ever replaced, so that the folder stays known as ours.
-    if (name != kRunFile) fs::remove_all(folder / name, error);
-    if (error) throw Unavailable("cannot remove ", (folder / name).string(), ": ", error.message());
+void OutputFolder::RefuseForeignFiles() const {
+  for (const std::string_view name : kOurNames) {
+    std::error_code ignored;
+    if (!fs::exists(fs::symlink_status(PathOf(name), ignored))) continue;
+    if (IsOutputFolder(path_)) return;
+    throw InvalidInput(path_, " holds '", name,
+                       "' but is not an Assay output folder; choose another with --out");
   }
+}
+
+void OutputFolder::Lock() {
+  const std::string path = PathOf(kLockFile);
+  lock_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+  if (lock_.get() < 0) throw Unavailable("cannot write ", path, ": ", SystemErrorText());
+  // A run that was just killed may take a moment to let go. Some network file systems have no
+  // locks, and only a lock that is held stops the run.
+  constexpr int kTries = 50;
+  for (int tries = 1; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries) {
+    if (tries == kTries)
+      throw Unavailable("another run is writing to ", path_, "; choose another folder with --out");
+    usleep(10'000);
+  }
+}
+
+void OutputFolder::Continue(const Sequel& sequel) {
+  FileWriter kept(PathOf(kResultsFile));
+  std::string lines;
+  std::set<std::string> failures;
+  ReadResults(path_, [&](const Result& result) {
+    if (!sequel.keep(result)) return;
+    Count(result);
+    if (!result.folder.empty()) failures.insert(PathOf(result.folder));
+    lines += ResultToJson(result) + "\n";
+    if (lines.size() >= kBytesAtOnce) kept.Write(std::exchange(lines, ""));
+  });
+  kept.Write(lines);
+  kept.Commit();
+  KeepOnly(failures, PathOf(kFailuresFolder));
+}
+
+void OutputFolder::Count(const Result& result) {
+  run_.totals.Add(result);
+  written_.Add(result.cell.name);
 }
 
 void OutputFolder::Add(const Result& result) {
   if (!WriteAll(results_.get(), ResultToJson(result) + "\n")) {
-    throw Unavailable("cannot write ", path_, "/", kResultsFile, ": ", SystemErrorText());
+    const std::string cause = SystemErrorText();
+    // Nothing may follow what could be half a line.
+    results_ = Descriptor();
+    throw Unavailable("cannot write ", PathOf(kResultsFile), ": ", cause);
   }
-  run_.totals.Add(result);
+  Count(result);
 }
 
 void OutputFolder::Finish() {
-  const int64_t unfinished = run_.selected_cells - run_.totals.all.cells();
-  FileWriter junit(path_ + "/" + kJunitFile);
-  junit.Write(JunitHead(run_.totals.all, unfinished, run_.started));
-  std::ifstream results(path_ + "/" + kResultsFile);
-  std::string line;
-  for (int64_t i = 0; i < run_.totals.all.cells(); ++i) {
-    if (!std::getline(results, line))
-      throw Unavailable(path_, "/", kResultsFile, " has lost results");
-    junit.Write(JunitCase(ResultFromJson(line)));
-  }
-  junit.Write(JunitTail(unfinished));
-  junit.Commit();
-
-  run_.seconds = stopwatch_.seconds();
-  WriteFile(path_ + "/" + kRunFile, RunToJson(run_));
+  // On NFS, another machine sees the results once they are closed, and run.json will promise them.
+  results_ = Descriptor();
+  run_.complete = written_ == run_.selected;
+  WriteJunit(path_, run_);
+  run_.seconds += stopwatch_.seconds();
+  WriteFile(PathOf(kRunFile), RunToJson(run_));
 }
 
 }  // namespace assay

@@ -1,34 +1,51 @@
-// The folder that a run leaves behind.
+// Writes the folder that a run leaves behind.
 #ifndef ASSAY_REPORT_OUTPUT_FOLDER_H_
 #define ASSAY_REPORT_OUTPUT_FOLDER_H_
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "assay/base/files.h"
 #include "assay/base/stopwatch.h"
-#include "assay/report/formats.h"
+#include "assay/report/folder_reader.h"
 
 namespace assay {
 
 class OutputFolder {
  public:
-  // Replaces an earlier run's files, and leaves any others alone. Throws if another run is using
-  // the folder, or if something that is not from a run has one of our names.
-  OutputFolder(std::string path, RunRecord run);
+  // How to go on with the run that is in the folder.
+  struct Sequel {
+    // Throws to refuse, before anything has changed.
+    std::function<void(const RunRecord& earlier)> check;
+    // Whether a result stands. The others go, with their failure folders.
+    std::function<bool(const Result&)> keep;
+  };
 
-  // On disk when this returns.
+  // Without a sequel, replaces an earlier run's files. Leaves any others alone. Throws if another
+  // run is using the folder, or if something that is not from a run has one of our names.
+  // The totals of `run` start from nothing, its seconds go on, and an empty `started` means now.
+  OutputFolder(std::string path, RunRecord run, const Sequel* sequel = nullptr);
+
+  // Written when this returns.
   void Add(const Result& result);
 
-  // Completes run.json and writes junit.xml, also if some cells never ran.
+  // Completes run.json and writes the reports, also if some cells never ran.
   void Finish();
 
   const RunRecord& run() const { return run_; }
+  void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
 
  private:
-  void ClearEarlierRun() const;
+  std::string PathOf(std::string_view name) const { return path_ + "/" + std::string(name); }
+  void RefuseForeignFiles() const;
+  void Lock();
+  void Continue(const Sequel& sequel);
+  void Count(const Result& result);
 
   std::string path_;
   RunRecord run_;
+  CellDigest written_;
   Stopwatch stopwatch_;
   Descriptor lock_;
   Descriptor results_;

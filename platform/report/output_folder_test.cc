@@ -15,7 +15,7 @@ Result Make(const std::string& name, Status status, const std::string& message =
 
 TEST(OutputFolder, EachResultIsOnDiskAtOnce) {
   const TemporaryFolder out;
-  OutputFolder folder(out.path(), {.selected_cells = 2});
+  OutputFolder folder(out.path(), {.selected = {2}});
   folder.Add(Make("a", Status::kFail, "\"x\"\n\xff"));
   EXPECT_EQ(
       ReadFile(out / "results.jsonl"),
@@ -27,7 +27,7 @@ TEST(OutputFolder, EachResultIsOnDiskAtOnce) {
 
 TEST(OutputFolder, JunitKeepsTextAsTextAndCountsAStoppedRunAsAnError) {
   const TemporaryFolder out;
-  OutputFolder folder(out.path(), {.selected_cells = 5});
+  OutputFolder folder(out.path(), {.selected = {5}});
   folder.Add(Make("<a&\">", Status::kFail, "]]>\x1b\nmore"));
   folder.Add(Make("b", Status::kCrash, "died"));
   folder.Add(Make("c", Status::kUnsupported, "Conv"));
@@ -46,6 +46,59 @@ TEST(OutputFolder, JunitKeepsTextAsTextAndCountsAStoppedRunAsAnError) {
   EXPECT_THAT(xml, HasSubstr("the run stopped with 1 cell left"));
 }
 
+TEST(OutputFolder, ReadsBackWhatItWrote) {
+  Result full = Make("a", Status::kXfail, "wrong\nrerun: assay run a");
+  full.cell.mode.axes = {{"seed", "7"}, {"dim.n", "2"}};
+  full.rerun = "assay run a";
+  full.facts = {{"Add", "my::Op"}, {"float16"}, 21};
+  full.device = "npu:1";
+  full.simulated = true;
+  full.attempts = 3;
+  full.observed = Status::kCrash;
+  full.reason = "known";
+  RunRecord run{
+      .command = {"assay", "run"},
+      .seed = UINT64_MAX,
+      .shard = {1, 3},
+      .identity = {{"seed", "1"}},
+      .matrix = {9, UINT64_MAX},
+      .catalog = {{{Kind::kBackend, {"npu"}, "npu.so"}, {}, {{"npu:1", 2, true, "found"}}}},
+      .rules = {{"k.toml:3", "known", 2, 1}}};
+  run.selected.Add("a");
+  const TemporaryFolder out;
+  OutputFolder folder(out.path(), run);
+  folder.Add(full);
+  folder.Finish();
+
+  EXPECT_TRUE(ReadRun(out.path()).complete);
+  EXPECT_EQ(RunToJson(ReadRun(out.path())), ReadFile(out / "run.json"));
+  const std::string line = ReadFile(out / "results.jsonl");
+  WriteFile(out / "results.jsonl", line + line.substr(0, line.size() - 1));
+  std::vector<Result> read;
+  ReadResults(out.path(), [&](const Result& result) { read.push_back(result); });
+  ASSERT_EQ(read.size(), 1) << "the last line is torn";
+  EXPECT_EQ(ResultToJson(read[0]) + "\n", line);
+  EXPECT_EQ(read[0].cell.mode.axes, full.cell.mode.axes);
+  EXPECT_EQ(CauseOf(read[0]), "wrong");
+  EXPECT_THAT(ReadFile(out / "junit.xml"), HasSubstr(R"(<skipped message="xfail: known"/>)"));
+
+  WriteFile(out / "results.jsonl", line + "{\n" + line);
+  EXPECT_ERROR(ReadResults(out.path(), [](const Result&) {}), kInvalidInput,
+               "results.jsonl:2: not a result");
+  EXPECT_ERROR(ReadRun(out / "absent"), kInvalidInput, "absent: No such file");
+  EXPECT_EQ(DifferenceBetween({{"seed", "2"}}, run.identity), "seed is '2', not '1'");
+}
+
+TEST(OutputFolder, TheRightNumberOfOtherCellsIsNotComplete) {
+  const TemporaryFolder out;
+  RunRecord run;
+  for (const char* cell : {"a", "b"}) run.selected.Add(cell);
+  OutputFolder folder(out.path(), run);
+  for (const char* cell : {"a", "a"}) folder.Add(Make(cell, Status::kPass));
+  folder.Finish();
+  EXPECT_FALSE(ReadRun(out.path()).complete);
+}
+
 TEST(OutputFolder, ReplacesOnlyAnEarlierRunsFiles) {
   const TemporaryFolder out;
   WriteFile(out / "mine.txt", "keep");
@@ -60,7 +113,8 @@ TEST(OutputFolder, ReplacesOnlyAnEarlierRunsFiles) {
 }
 
 TEST(OutputFolder, NeverTouchesSomebodyElsesFiles) {
-  for (const char* name : {"failures/mine.txt", "run.json", "junit.xml", "results.jsonl"}) {
+  for (const char* name :
+       {"failures/mine.txt", "run.json", "junit.xml", "results.jsonl", "report.html"}) {
     const TemporaryFolder out;
     WriteFile(out / name, R"({"format_version": 1})");
     EXPECT_ERROR(OutputFolder(out.path(), {}), kInvalidInput, "is not an Assay output folder");

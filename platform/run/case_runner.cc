@@ -79,7 +79,8 @@ void RunCase(const CaseJob& job, const RunSettings& settings, Registry& registry
                   .message = run.outcome.message,
                   .compile_seconds = run.compile_seconds,
                   .run_seconds = run.run_seconds,
-                  .faked_inputs = prepared ? prepared->faked_inputs : ""};
+                  .faked_inputs = prepared ? prepared->faked_inputs : "",
+                  .facts = prepared ? FactsOf(prepared->data.model.graph()) : CaseFacts()};
     // A case that cannot be read has nothing to save, and nothing to run again.
     if (FailsTheRun(result.status) && prepared) {
       listener.OnPhase(Phase::kSave);

@@ -52,7 +52,8 @@ void RecordFailure(const RunSettings& settings, const CaseSource& source,
   } catch (const Error& error) {
     result.message += StrCat("\nnot saved: ", error.what());
   }
-  result.message += "\nrerun: " + command;
+  result.message += StrCat(kRerunLabel, command);
+  result.rerun = command;
 }
 
 }  // namespace assay

@@ -3,24 +3,32 @@
 #include "assay/base/error.h"
 
 namespace assay {
+namespace {
 
-std::string ToString(Status status) {
-  constexpr const char* kNames[] = {"pass",    "fail",        "error",       "crash",
-                                    "timeout", "unsupported", "inconclusive"};
-  static_assert(std::size(kNames) == std::size(kAllStatuses));
-  return kNames[static_cast<int>(status)];
-}
+constexpr std::string_view kNames[] = {"pass",    "fail",         "error",   "crash",
+                                       "timeout", "unsupported",  "skipped", "xfail",
+                                       "xpass",   "inconclusive", "flaky"};
+static_assert(std::size(kNames) == std::size(kAllStatuses));
+
+}  // namespace
+
+std::string ToString(Status status) { return std::string(kNames[static_cast<int>(status)]); }
 
 Status ParseStatus(std::string_view text) {
   for (const Status status : kAllStatuses) {
-    if (ToString(status) == text) return status;
+    if (kNames[static_cast<int>(status)] == text) return status;
   }
   throw InvalidInput("'", text, "' is not a status");
 }
 
 bool FailsTheRun(Status status) {
   return status == Status::kFail || status == Status::kError || status == Status::kCrash ||
-         status == Status::kTimeout;
+         status == Status::kTimeout || status == Status::kXpass || status == Status::kFlaky;
+}
+
+std::string_view CauseOf(const Result& result) {
+  const std::string_view message = result.message;
+  return result.rerun.empty() ? message : message.substr(0, message.rfind(kRerunLabel));
 }
 
 }  // namespace assay

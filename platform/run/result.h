@@ -2,6 +2,7 @@
 #ifndef ASSAY_RUN_RESULT_H_
 #define ASSAY_RUN_RESULT_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,21 +10,35 @@
 
 namespace assay {
 
-enum class Status { kPass, kFail, kError, kCrash, kTimeout, kUnsupported, kInconclusive };
+enum class Status {
+  kPass,
+  kFail,
+  kError,
+  kCrash,
+  kTimeout,
+  kUnsupported,
+  kSkipped,
+  kXfail,
+  kXpass,
+  kInconclusive,
+  kFlaky
+};
 
 inline constexpr Status kAllStatuses[] = {
-    Status::kPass,    Status::kFail,        Status::kError,       Status::kCrash,
-    Status::kTimeout, Status::kUnsupported, Status::kInconclusive};
+    Status::kPass,    Status::kFail,         Status::kError,   Status::kCrash,
+    Status::kTimeout, Status::kUnsupported,  Status::kSkipped, Status::kXfail,
+    Status::kXpass,   Status::kInconclusive, Status::kFlaky};
 
 std::string ToString(Status status);
 Status ParseStatus(std::string_view text);
+// True of kFlaky too, though a run may allow that.
 bool FailsTheRun(Status status);
 
 struct Result {
   Cell cell;
   std::string case_name;
   Status status = Status::kError;
-  // The first line can stand alone.
+  // The first line can stand alone. If there is a `rerun`, the last line gives it.
   std::string message;
   double seconds = 0;
   // Specialising included.
@@ -33,7 +48,24 @@ struct Result {
   std::string faked_inputs;
   // Where the failure is saved, below the output folder.
   std::string folder;
+  // The shell command that runs just this failure again.
+  std::string rerun;
+  // Empty if the case could not be read.
+  CaseFacts facts;
+  // Where it ran, if it got that far.
+  std::string device;
+  bool simulated = false;
+  int attempts = 1;
+  // For kXfail and kFlaky: how it failed.
+  std::optional<Status> observed;
+  // For kXfail and kXpass: the rule's.
+  std::string reason;
 };
+
+inline constexpr std::string_view kRerunLabel = "\nrerun: ";
+
+// The message, less its rerun command.
+std::string_view CauseOf(const Result& result);
 
 }  // namespace assay
 

@@ -21,9 +21,17 @@ void Fields(auto& io, Is<ComponentSpec> auto& x) {
   auto& [name, options] = x;
   io(name, options);
 }
+void Fields(auto& io, Is<AxisValue> auto& x) {
+  auto& [axis, value] = x;
+  io(axis, value);
+}
 void Fields(auto& io, Is<Mode> auto& x) {
-  auto& [backend, level] = x;
-  io(backend, level);
+  auto& [backend, level, axes] = x;
+  io(backend, level, axes);
+}
+void Fields(auto& io, Is<CaseFacts> auto& x) {
+  auto& [operators, dtypes, opset] = x;
+  io(operators, dtypes, opset);
 }
 void Fields(auto& io, Is<Cell> auto& x) {
   auto& [name, mode] = x;
@@ -44,8 +52,11 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
   io(source, cells, oracle_failure, unsaved_failure);
 }
 void Fields(auto& io, Is<Result> auto& x) {
-  auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder] = x;
-  io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder);
+  // Retries and rules are the runner's business, so the last three stay there.
+  auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
+         facts, device, simulated, attempts, observed, reason] = x;
+  io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
+     device, simulated);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends] = x;

@@ -94,7 +94,7 @@ RunSettings MakeSettings(const Invocation& invocation, const std::string& out) {
 int ExitStatusOf(const RunRecord& run) {
   const Counts& counts = run.totals.all;
   if (counts.failed() > 0) return kExitFailures;
-  if (counts.Of(Status::kPass) == 0 && run.selected_cells > 0)
+  if (counts.Of(Status::kPass) == 0 && run.selected.cells > 0)
     throw Unavailable("no cell reached a verdict");
   return kExitOk;
 }
@@ -116,14 +116,20 @@ int Run(const Invocation& invocation) {
           ? MakeInProcessScheduler(std::move(settings))
           : MakeWorkerScheduler(std::move(settings), {ExecutablePath(), jobs, FLAGS_timeout});
   const Selection selection = SelectCells(std::move(cases), *scheduler);
-  const int64_t cells = selection.matrix.num_cells();
+  const int64_t cells = selection.matrix.selected().cells;
 
+  Identity identity;
+  for (const char* flag :
+       {"backends", "opt", "filter", "seed", "faker", "stubs", "checkers", "oracle", "passes"})
+    gflags::GetCommandLineOption(flag, &identity[flag]);
   OutputFolder folder(out, {.command = invocation.words,
                             .directory = fs::current_path(),
                             .seed = FLAGS_seed,
                             .shard = selection.shard,
                             .jobs = jobs,
-                            .selected_cells = cells,
+                            .identity = identity,
+                            .selected = selection.matrix.selected(),
+                            .matrix = selection.matrix.in_all_shards(),
                             .catalog = selection.catalog});
   Terminal terminal({.cells = cells,
                      .every_cell = FLAGS_verbose || cells <= kFewCells,

@@ -91,7 +91,7 @@ Selection SelectCells(std::vector<CaseSource> cases, Scheduler& scheduler) {
   const std::string example = cases.empty() ? "" : CellName(cases.front().name, modes.front());
   Matrix matrix(std::move(cases), std::move(modes), Filter(FLAGS_filter), shard);
   if (example.empty()) throw InvalidInput("there is no case to run");
-  if (matrix.num_cells_in_all_shards() == 0) {
+  if (matrix.in_all_shards().cells == 0) {
     throw InvalidInput("--filter: '", FLAGS_filter,
                        "' selects no cell; a pattern must match a whole name, such as ", example);
   }

@@ -1,0 +1,32 @@
+// Reads an output folder back, even while a run is writing it, or after one was killed.
+#ifndef ASSAY_REPORT_FOLDER_READER_H_
+#define ASSAY_REPORT_FOLDER_READER_H_
+
+#include <functional>
+#include <string>
+
+#include "assay/report/formats.h"
+
+namespace assay {
+
+inline constexpr char kRunFile[] = "run.json";
+inline constexpr char kResultsFile[] = "results.jsonl";
+inline constexpr char kJunitFile[] = "junit.xml";
+inline constexpr char kHtmlFile[] = "report.html";
+
+// How much of a long file to gather for one write.
+inline constexpr size_t kBytesAtOnce = 1 << 16;
+
+// Whether it has a run.json of Assay's, of any version.
+bool IsOutputFolder(const std::string& folder);
+
+// Throws, naming the folder or the file, if that is not a run of this format.
+RunRecord ReadRun(const std::string& folder);
+
+// In the file's order, with one in memory at a time. A last line without its newline is a write
+// that was cut short, and is passed over. Any other bad line throws, with its number.
+void ReadResults(const std::string& folder, const std::function<void(const Result&)>& visit);
+
+}  // namespace assay
+
+#endif  // ASSAY_REPORT_FOLDER_READER_H_
