@@ -1,8 +1,83 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/build:cc.bzl", "cc_module", "cc_program")
 
 cc_module(
     name = "control",
     hdrs = ["control.h"],
     visibility = ["//visibility:public"],
     deps = ["//backends/ascend/cann"],
+)
+
+cc_module(
+    name = "fault",
+    hdrs = ["fault.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":control",
+        "//platform/base:error",
+    ],
+)
+
+# The libraries are built where they are installed, so $ORIGIN finds the core from a link to one of
+# them and from the file itself.
+CORE = "install/lib64/libassay_ascend_simulator.so"
+
+cc_program(
+    name = CORE,
+    additional_linker_inputs = ["core.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location core.lds)",
+        "-Wl,-soname,libassay_ascend_simulator.so",
+        "-Wl,-z,defs,-z,nodelete",
+    ],
+    linkshared = True,
+    deps = ["//backends/ascend/simulator/runtime"],
+)
+
+RUNTIME = [
+    "ASSAY_SIM_LIST=CANN_RUNTIME_FUNCTIONS",
+    "ASSAY_SIM_RUNTIME",
+]
+
+FRONTS = {
+    "libacl_rt.so": RUNTIME,
+    "libascendcl.so": RUNTIME,
+    "libnnopbase.so": ["ASSAY_SIM_LIST=CANN_META_FUNCTIONS"],
+    "libopapi.so": ["ASSAY_SIM_LIST=CANN_OPERATOR_FUNCTIONS"],
+}
+
+[
+    cc_binary(
+        name = "install/lib64/" + name,
+        srcs = ["front.c"],
+        additional_linker_inputs = [CORE],
+        linkopts = [
+            "$(location %s)" % CORE,
+            "-Wl,-soname," + name,
+            "-Wl,-rpath,$$ORIGIN",
+            "-Wl,-z,defs",
+        ],
+        linkshared = True,
+        local_defines = defines,
+        deps = [":control"],
+    )
+    for name, defines in FRONTS.items()
+]
+
+# The folder `install` is laid out as a CANN root.
+filegroup(
+    name = "install",
+    srcs = ["install/lib64/" + name for name in FRONTS] + [CORE],
+    visibility = ["//visibility:public"],
+)
+
+# For a program that calls AscendCL and aclnn.
+cc_library(
+    name = "simulator",
+    srcs = [":install"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":control",
+        "//backends/ascend/cann:headers",
+    ],
 )

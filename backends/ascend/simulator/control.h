@@ -2,7 +2,7 @@
 // C11. Every function may be called from any thread, and before aclInit.
 //
 // ASSAY_SIMULATOR_DEVICES sets the number of devices (8 by default, at most 64), from which
-// ASCEND_RT_VISIBLE_DEVICES picks. Both are read at the first call.
+// ASCEND_RT_VISIBLE_DEVICES picks. aclInit reads both.
 #ifndef ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_H_
 #define ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_H_
 

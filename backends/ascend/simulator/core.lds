@@ -1,0 +1,4 @@
+{
+  global: assaySimCore_*;
+  local: *;
+};

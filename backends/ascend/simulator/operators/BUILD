@@ -1,0 +1,50 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//backends/ascend/simulator:__subpackages__"])
+
+cc_module(
+    name = "op",
+    srcs = [
+        "array.cc",
+        "op.cc",
+        "window.cc",
+    ],
+    hdrs = [
+        "array.h",
+        "op.h",
+        "window.h",
+    ],
+    deps = [
+        "//backends/ascend/cann",
+        "//backends/ascend/simulator:fault",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "cube",
+    srcs = ["cube.cc"],
+    # Large models spend their time here, and -O2 does not vectorise loops of unknown length.
+    copts = ["-O3"],
+    deps = [
+        ":op",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "operators",
+    srcs = [
+        "binary.cc",
+        "images.cc",
+        "indexing.cc",
+        "movement.cc",
+        "normalization.cc",
+        "reductions.cc",
+        "unary.cc",
+    ],
+    deps = [
+        ":cube",
+        ":op",
+    ],
+)
