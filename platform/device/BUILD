@@ -14,10 +14,36 @@ cc_module(
 )
 
 cc_unit_test(
-    name = "lease_test",
+    name = "device_test",
+    srcs = [
+        "format_test.cc",
+        "lease_test.cc",
+    ],
     deps = [
+        ":format",
         ":lease",
         "//platform/base:expect_error",
         "//platform/base:files",
+        "//platform/base:random",
+    ],
+)
+
+cc_module(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    deps = [
+        "//platform/base:error",
+        "//platform/ir:graph",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "runtime",
+    hdrs = ["runtime.h"],
+    deps = [
+        "//platform/base:error",
+        "//platform/host",
     ],
 )

@@ -33,12 +33,14 @@ cc_module(
         "execution.cc",
         "frames.cc",
         "run_pass.cc",
+        "test_device.cc",
         "test_host.cc",
     ],
     hdrs = [
         "execution.h",
         "frames.h",
         "run_pass.h",
+        "test_device.h",
         "test_host.h",
     ],
     implementation_deps = [
@@ -51,6 +53,7 @@ cc_module(
     deps = [
         ":matrix",
         "//platform/base:options",
+        "//platform/device:lease",
         "//platform/dsl",
         "//platform/pass",
     ],
@@ -65,4 +68,11 @@ cc_module(
         "@assay_deps//:glog",
         "@assay_deps//:gtest",
     ],
+)
+
+cc_module(
+    name = "make_matcher",
+    testonly = True,
+    hdrs = ["make_matcher.h"],
+    deps = ["@assay_deps//:gtest"],
 )

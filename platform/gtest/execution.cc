@@ -8,6 +8,7 @@
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/matrix.h"
+#include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
 #include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
@@ -28,7 +29,12 @@ struct Target {
     options = {.level = LevelFor(build),
                .options = build.backend_options,
                .skip_passes = build.skip_passes};
+    held = LeaseTestDevice(name);
+    options.device = held->lease.device();
     description = StrCat(name, " at O", options.level);
+    const Device& device = held->device;
+    if (device.simulated || device.capacity > 0)
+      description += StrCat(" (", device.simulated ? "simulated: " : "", device.name, ")");
   }
 
   int LevelFor(const BuildOptions& build) const {
@@ -54,6 +60,7 @@ struct Target {
 
   Model model;
   std::shared_ptr<Backend> backend;
+  std::shared_ptr<const TestDevice> held;
   CompileOptions options;
   std::string description;
 };

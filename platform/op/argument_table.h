@@ -2,6 +2,7 @@
 #ifndef ASSAY_OP_ARGUMENT_TABLE_H_
 #define ASSAY_OP_ARGUMENT_TABLE_H_
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -24,10 +25,12 @@ struct Argument {
   // NOLINTEND(google-explicit-constructor)
 
   Type type;
-  // None before the graph runs, unless it is a constant.
+  // None before the graph runs, unless it is a constant; and none if it is on the device.
   Value value;
   Format format = Format::kND;
   Placement placement = Placement::kHost;
+  // The elements as they lie at that placement, in that format. Null unless they were placed.
+  std::shared_ptr<void> storage;
 };
 
 // Without a dynamic parameter, parameter i has slot i. With one, slots are assigned as arguments

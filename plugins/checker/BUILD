@@ -67,13 +67,14 @@ cc_module(
         "graph_matchers.h",
         "graph_view.h",
         "log_matchers.h",
-        "make_matcher.h",
         "value_matchers.h",
     ],
     joined = True,
     deps = [
         ":values",
+        "//platform/device:format",
         "//platform/dsl",
         "//platform/gtest:execution",
+        "//platform/gtest:make_matcher",
     ],
 )

@@ -65,13 +65,6 @@ Misses CompareExactly(const Tensor& expected, const Tensor& actual) {
   return misses;
 }
 
-std::string Coordinates(int64_t index, const Dims& dims) {
-  Dims coordinates(dims.size());
-  for (size_t axis = dims.size(); axis-- > 0; index /= dims[axis])
-    coordinates[axis] = index % dims[axis];
-  return StrCat(coordinates);
-}
-
 std::string Roughly(double number) {
   char digits[32];
   std::snprintf(digits, sizeof(digits), "%.3g", number);
@@ -148,6 +141,13 @@ std::string Outline(const Value& value) {
 }
 
 }  // namespace
+
+std::string Coordinates(int64_t index, const Dims& dims) {
+  Dims coordinates(dims.size());
+  for (size_t axis = dims.size(); axis-- > 0; index /= dims[axis])
+    coordinates[axis] = index % dims[axis];
+  return StrCat(coordinates);
+}
 
 std::optional<std::string> FindMismatch(const Value& expected, const Value& actual,
                                         const ToleranceRule& rule) {

@@ -19,6 +19,9 @@ using ToleranceRule = std::function<Tolerance(const Tensor& expected)>;
 std::optional<std::string> FindMismatch(const Value& expected, const Value& actual,
                                         const ToleranceRule& rule);
 
+// "[1,0,2]", from a row-major index.
+std::string Coordinates(int64_t index, const Dims& dims);
+
 // For an expected tensor that was computed in double and rounded once, while a backend rounds at
 // every step: ONNX's defaults, or what the type's precision needs if that is more.
 Tolerance OracleTolerance(const Tensor& expected);

@@ -1,5 +1,5 @@
 #include "assay/checker/graph_matchers.h"
-#include "assay/checker/make_matcher.h"
+#include "assay/gtest/make_matcher.h"
 #include "assay/gtest/run_pass.h"
 
 namespace assay {

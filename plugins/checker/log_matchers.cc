@@ -4,7 +4,7 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
-#include "assay/checker/make_matcher.h"
+#include "assay/gtest/make_matcher.h"
 
 namespace assay {
 namespace {

@@ -1,6 +1,6 @@
 // The matchers that count nodes.
 #include "assay/checker/graph_matchers.h"
-#include "assay/checker/make_matcher.h"
+#include "assay/gtest/make_matcher.h"
 #include "assay/ir/edges.h"
 
 namespace assay {

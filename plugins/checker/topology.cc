@@ -5,7 +5,7 @@
 
 #include "assay/base/text.h"
 #include "assay/checker/graph_matchers.h"
-#include "assay/checker/make_matcher.h"
+#include "assay/gtest/make_matcher.h"
 #include "assay/ir/annotations.h"
 #include "assay/onnx/schema.h"
 

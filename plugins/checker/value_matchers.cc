@@ -1,9 +1,11 @@
 #include "assay/checker/value_matchers.h"
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/checker/compare.h"
-#include "assay/checker/make_matcher.h"
 #include "assay/checker/values.h"
+#include "assay/device/format.h"
+#include "assay/gtest/make_matcher.h"
 
 namespace assay {
 namespace {
@@ -51,6 +53,24 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
   return MakeMatcher<Value>(StrCat("is close to ", expected), [=](const Value& actual) {
     return FindMismatch(expected, actual, [&](const Tensor&) { return tolerance; });
   });
+}
+
+::testing::Matcher<Value> IsStoredAs(Format format, const Tensor& logical, Tolerance tolerance) {
+  const Type type = Type::Of(ToFormat(logical, format));
+  return MakeMatcher<Value>(
+      StrCat("is the ", format, " form of ", logical), [=](const Value& actual) -> Objection {
+        if (TypeOf(actual) != type)
+          return StrCat("which is ", TypeOf(actual), ", where that form is ", type);
+        const Tensor& stored = actual.tensor();
+        Objection mismatch = FindMismatch(logical, FromFormat(stored, logical.dims(), format),
+                                          [&](const Tensor&) { return tolerance; });
+        const std::vector<int64_t> dirty = DirtyPadding(stored, logical.dims(), format);
+        if (dirty.empty()) return mismatch;
+        return StrCat(mismatch ? *mismatch + "\n" : "", "the padding is not zero in ",
+                      Counted(std::ssize(dirty), "place"), ", first at the stored index ",
+                      Coordinates(dirty[0], stored.dims()), ": ",
+                      ElementToString(stored, dirty[0]));
+      });
 }
 
 }  // namespace assay

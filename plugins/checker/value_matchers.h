@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "assay/gtest/execution.h"
+#include "assay/ir/annotations.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
@@ -20,6 +21,11 @@ namespace assay {
 
 // For a Tensor or a Value. Type and shape must be the same, and all but floats equal.
 ::testing::Matcher<Value> IsCloseTo(const Value& expected, Tolerance tolerance = {});
+
+// For a tensor in the format's own shape: it holds `logical`, as IsCloseTo() judges, and its
+// padding is zero. A wrong element is named by its logical index.
+::testing::Matcher<Value> IsStoredAs(Format format, const Tensor& logical,
+                                     Tolerance tolerance = {});
 
 }  // namespace assay
 

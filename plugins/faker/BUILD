@@ -75,6 +75,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:files",
+        "//platform/device:runtime",
         "//platform/gtest:matrix",
         "//platform/host:binding",
         "//platform/onnx:model",
@@ -83,6 +84,7 @@ cc_module(
     deps = [
         ":distribution",
         ":weights",
+        "//platform/device:format",
         "//platform/op:op_def",
     ],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/device/runtime.h"
 #include "assay/host/binding.h"
 
 namespace assay {
@@ -40,9 +41,22 @@ std::shared_ptr<const Operator> FakeGlobalData::FindOperator(std::string_view na
   return found == operators_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<void> FakeGlobalData::Allocate(size_t size) {
+void* FakeGlobalData::Stream(int index) {
+  if (!streams_.contains(index))
+    streams_.emplace(index, DeviceRuntime::Of(CurrentHost()).CreateStream());
+  return streams_.at(index).get();
+}
+
+void FakeGlobalData::Synchronize() {
+  for (const auto& [index, stream] : streams_)
+    DeviceRuntime::Of(CurrentHost()).Synchronize(stream.get());
+}
+
+std::shared_ptr<void> FakeGlobalData::AllocateAt(Placement placement, size_t size) {
   if (size > limit_ - std::min<size_t>(*in_use_, limit_)) return nullptr;
-  std::shared_ptr<void> memory = Host::Allocate(size);
+  std::shared_ptr<void> memory = placement == Placement::kHost
+                                     ? Host::Allocate(size)
+                                     : DeviceRuntime::Of(CurrentHost()).AllocateOnDevice(size);
   if (!memory) return nullptr;
   *in_use_ += size;
   return {memory.get(), [memory, size, in_use = in_use_](void*) { *in_use -= size; }};

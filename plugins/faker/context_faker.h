@@ -34,8 +34,9 @@ InferContext FakeInferContext(const FakeCall& call);
 TilingContext FakeTilingContext(const FakeCall& call);
 KernelContext FakeKernelContext(const FakeCall& call);
 
-// What lowering and kernels draw on: a registry of operators, and an allocator. It is bound to
-// nothing, so pass it where a Host goes.
+// What lowering and kernels draw on: a registry of operators, allocators and streams. It is bound
+// to nothing, so pass it where a Host goes. Streams and device memory come from the device stub in
+// scope, and their methods throw if there is none.
 class FakeGlobalData : public Host {
  public:
   explicit FakeGlobalData(size_t memory_limit = SIZE_MAX) : limit_(memory_limit) {}
@@ -44,15 +45,25 @@ class FakeGlobalData : public Host {
   // The graph, with each node that has a lowering replaced as a backend would replace it.
   Graph Lower(Graph graph);
 
+  // Null if the limit, which covers both placements together, or the device forbids it.
+  std::shared_ptr<void> AllocateAt(Placement placement, size_t size);
   size_t bytes_in_use() const { return *in_use_; }
 
+  // The device's own handle. Each stream is made at its first use, and goes with this object.
+  void* Stream(int index = 0);
+  // Waits for every stream, and throws what the device reports.
+  void Synchronize();
+
   std::shared_ptr<const Operator> FindOperator(std::string_view name) override;
-  std::shared_ptr<void> Allocate(size_t size) override;
+  std::shared_ptr<void> Allocate(size_t size) override {
+    return AllocateAt(Placement::kHost, size);
+  }
 
  private:
   const size_t limit_;
   const std::shared_ptr<std::atomic<size_t>> in_use_ = std::make_shared<std::atomic<size_t>>(0);
   std::map<std::string, std::shared_ptr<const Operator>, std::less<>> operators_;
+  std::map<int, std::shared_ptr<void>> streams_;
 };
 
 }  // namespace assay

@@ -1,7 +1,9 @@
 #include "assay/faker/tensor_faker.h"
 
+#include "assay/device/runtime.h"
 #include "assay/dsl/checked_node.h"
 #include "assay/gtest/environment.h"
+#include "assay/host/binding.h"
 
 namespace assay {
 
@@ -18,10 +20,46 @@ std::vector<Tensor> FakeTensors(int count, const Type& type, const Distribution&
 }
 
 Argument FakeArgument(const Type& type, const FakeArgumentOptions& options) {
-  Argument argument(FakeTensor(type, options.distribution));
-  argument.format = options.format;
-  argument.placement = options.placement;
+  return PlaceTensor(FakeTensor(type, options.distribution), options.format, options.placement);
+}
+
+std::vector<Argument> FakeArguments(int count, const Type& type,
+                                    const FakeArgumentOptions& options) {
+  std::vector<Argument> arguments;
+  for (int i = 0; i < count; ++i) arguments.push_back(FakeArgument(type, options));
+  return arguments;
+}
+
+Argument PlaceTensor(const Tensor& logical, Format format, Placement placement) {
+  const auto stored = std::make_shared<Tensor>(ToFormat(logical, format));
+  Argument argument(logical);
+  argument.format = format;
+  argument.placement = placement;
+  argument.storage = {stored, stored->mutable_data()};
+  if (placement == Placement::kHost) return argument;
+
+  if (logical.dtype() == DType::kString || Bits(logical.dtype()) < 8)
+    throw InvalidInput(logical.dtype(), " cannot be placed on a device");
+  DeviceRuntime& device = DeviceRuntime::Of(CurrentHost());
+  argument.value = Value();
+  argument.storage = device.AllocateOnDevice(stored->byte_size());
+  if (!argument.storage)
+    throw Unavailable("the device has no room for ", argument.type, " in ", format);
+  device.CopyToDevice(argument.storage.get(), stored->data(), stored->byte_size());
   return argument;
+}
+
+Tensor StoredTensor(const Argument& argument) {
+  const DType dtype = argument.type.dtype;
+  if (!argument.storage && argument.value.is_none())
+    throw InvalidInput("the argument ", argument.type, " has no elements");
+  if (!argument.storage) return ToFormat(argument.value.tensor(), argument.format);
+  const Dims dims = StoredDims(dtype, argument.type.dims(), argument.format);
+  if (argument.placement == Placement::kHost) return Tensor(dtype, dims, argument.storage).Clone();
+  Tensor stored(dtype, dims);
+  DeviceRuntime::Of(CurrentHost())
+      .CopyToHost(stored.mutable_data(), argument.storage.get(), stored.byte_size());
+  return stored;
 }
 
 Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/device/format.h"
 #include "assay/dsl/builder.h"
 #include "assay/faker/distribution.h"
 #include "assay/op/argument_table.h"
@@ -24,8 +25,15 @@ struct FakeArgumentOptions {
   Distribution distribution;
 };
 
-// A tensor as an operator's contexts hold it.
+// A tensor as an operator's contexts hold it, with its storage in the format and at the placement.
+// Device memory comes from the device stub in scope, and these throw if there is none.
 Argument FakeArgument(const Type& type, const FakeArgumentOptions& options = {});
+std::vector<Argument> FakeArguments(int count, const Type& type,
+                                    const FakeArgumentOptions& options = {});
+Argument PlaceTensor(const Tensor& logical, Format format, Placement placement);
+
+// A copy of what the storage holds now, in the format's shape. Synchronise any work on it first.
+Tensor StoredTensor(const Argument& argument);
 
 // A graph of one node, with the inputs x0, x1, ... and the outputs y0, y1, ... An input of Type()
 // is left out, and an output of Type() is inferred.

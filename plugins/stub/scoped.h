@@ -56,6 +56,13 @@ class RuntimeStub : public LogStub {
   ScopedHost binding_{*this};
 };
 
+// A RuntimeStub that also takes over a device's runtime, through the scoped stub of that device.
+template <typename ScopedDevice>
+class RuntimeStubWith : public RuntimeStub {
+ public:
+  ScopedDevice device;
+};
+
 // A whole operator, for graphs that are built and run meanwhile.
 class MagicOp {
  public:

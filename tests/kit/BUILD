@@ -6,6 +6,7 @@ cc_module(
     name = "rejection",
     testonly = True,
     hdrs = ["rejection.h"],
+    visibility = ["//:internal"],
     deps = [
         "//:kit",
         "//platform/base:expect_error",
@@ -16,6 +17,7 @@ assay_cc_test(
     name = "kit_test",
     size = "medium",
     srcs = [
+        "devices_test.cc",
         "fakers_test.cc",
         "graphs_test.cc",
         "passes_test.cc",
@@ -27,7 +29,9 @@ assay_cc_test(
     deps = [
         ":rejection",
         "//platform/base:files",
+        "//platform/device:lease",
         "//platform/pass:standard_passes",
+        "//platform/plugin:registry",
         "@assay_deps//:tbb",
     ],
 )

@@ -55,10 +55,11 @@ TEST(FakeNode, HasTypedPorts) {
 }
 
 TEST(FakeContexts, InferenceAndTilingSeeTypesFormatsAndPlacement) {
-  const FakeCall call{
-      .descriptors = {kRequired, kOptional, kDynamic},
-      .inputs = {FakeArgument(F32({2}), {.format = Format::kNHWC, .placement = Placement::kDevice}),
-                 std::nullopt, I8({1}), Ints({5})}};
+  Argument image = F32({1, 3, 2, 2});
+  image.format = Format::kNHWC;
+  image.placement = Placement::kDevice;
+  const FakeCall call{.descriptors = {kRequired, kOptional, kDynamic},
+                      .inputs = {image, std::nullopt, I8({1}), Ints({5})}};
   InferContext infer = FakeInferContext(call);
   EXPECT_FALSE(infer.HasInput(1));
   EXPECT_EQ(infer.ListSize(2), 2);

@@ -1,6 +1,6 @@
 // A GoogleMock matcher from a description and one function.
-#ifndef ASSAY_CHECKER_MAKE_MATCHER_H_
-#define ASSAY_CHECKER_MAKE_MATCHER_H_
+#ifndef ASSAY_GTEST_MAKE_MATCHER_H_
+#define ASSAY_GTEST_MAKE_MATCHER_H_
 
 #include <gtest/gtest.h>
 
@@ -39,4 +39,4 @@ template <typename T>
 
 }  // namespace assay
 
-#endif  // ASSAY_CHECKER_MAKE_MATCHER_H_
+#endif  // ASSAY_GTEST_MAKE_MATCHER_H_
