@@ -21,6 +21,7 @@ cc_module(
         "//plugins/checker:kit",
         "//plugins/faker:kit",
         "//plugins/stub:kit",
+        "//plugins/stub:scoped_api",
     ],
     alwayslink = True,
 )

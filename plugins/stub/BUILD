@@ -44,3 +44,37 @@ cc_module(
         "//platform/op:op_def",
     ],
 )
+
+cc_module(
+    name = "api",
+    srcs = [
+        "api_call.cc",
+        "api_stub.cc",
+        "declarations.cc",
+    ],
+    hdrs = [
+        "api_call.h",
+        "api_function.h",
+        "api_stub.h",
+        "declarations.h",
+    ],
+    joined = True,
+    linkopts = ["-ldl"],
+    deps = [
+        "//platform/base:text",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_module(
+    name = "scoped_api",
+    testonly = True,
+    srcs = ["scoped_api.cc"],
+    hdrs = ["scoped_api.h"],
+    implementation_deps = ["//platform/gtest:make_matcher"],
+    deps = [
+        ":api",
+        "//platform/host:binding",
+        "@assay_deps//:gtest",
+    ],
+)

@@ -1,6 +1,6 @@
 """Public: the Bazel rules for Assay's users. They work in any workspace."""
 
-load("@rules_cc//cc:defs.bzl", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load(":cc.bzl", "cc_plugin")
 
 def assay_plugin(name, deps = [], copts = [], **kwargs):
@@ -21,5 +21,32 @@ def assay_cc_test(name, srcs = None, deps = [], copts = [], shard_count = 2, **k
         linkstatic = True,
         shard_count = shard_count,
         deps = deps + [Label("//:kit"), Label("//platform/gtest:main")],
+        **kwargs
+    )
+
+def assay_api_stubs(name, srcs = None, deps = [], copts = [], **kwargs):
+    """Lines of ASSAY_STUB and ASSAY_STUB_STATIC for tests to depend on, by default from <name>.cc.
+
+    It has the linker send the calls to each function of ASSAY_STUB_STATIC through its stub.
+    """
+    srcs = srcs or [name + ".cc"]
+    native.genrule(
+        name = name + "_linker_options",
+        testonly = True,
+        srcs = srcs,
+        outs = [name + ".wraps"],
+        cmd = "cat $(SRCS) | tr -d ' \\n' | { grep -o 'ASSAY_STUB_STATIC([A-Za-z0-9_]*' || true; } " +
+              "| sed 's/.*(/--wrap=/' > $@",
+    )
+    cc_library(
+        name = name,
+        testonly = True,
+        srcs = srcs,
+        additional_linker_inputs = [name + ".wraps"],
+        copts = ["-std=c++20"] + copts,
+        linkopts = ["-Wl,@$(location %s.wraps)" % name],
+        linkstatic = True,
+        deps = deps + [Label("//plugins/stub:api")],
+        alwayslink = True,
         **kwargs
     )

@@ -1,0 +1,385 @@
+#include "assay/stub/api_stub.h"
+
+#include <cerrno>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/stub/declarations.h"
+
+namespace assay {
+namespace {
+
+using internal::ApiFunction;
+using internal::CType;
+using internal::Parameter;
+
+// No C function has this name, so Intercept() can carry the question through any kind of host.
+constexpr std::string_view kInnermostStub = "<innermost ApiStub>";
+
+std::atomic<Host& (*)()> find_host;
+thread_local bool is_serving = false;
+
+ApiStub* InnermostStub(Host& host) {
+  return static_cast<ApiStub*>(host.Intercept(kInnermostStub, nullptr));
+}
+
+// A pointer is its own identity. A number is one only among the resources of its name.
+using ResourceKey = std::pair<int64_t, std::string>;
+
+ResourceKey KeyOf(const CType& type, const void* address, const std::string& name) {
+  return {LoadBits(type, address), type.kind == CType::kPointer ? "" : name};
+}
+
+ResourceKey KeyOf(const void* pointer) { return {reinterpret_cast<intptr_t>(pointer), ""}; }
+
+struct Resource {
+  std::string label;
+  std::string maker;
+  int64_t serial = 0;
+  // More than one if the library counts references, and none once it is released.
+  int references = 0;
+};
+
+struct Fault {
+  std::string description;
+  internal::FunctionSet functions;
+  int64_t calls_to_go;
+  std::function<void(ApiCall&)> deed;
+};
+
+// Where the value of a parameter or result lies. Null if an `out` has none.
+struct Place {
+  const CType* type;
+  const void* address;
+};
+
+bool IsSetByCall(const Parameter& parameter) {
+  return parameter.role == Parameter::kOut || parameter.role == Parameter::kNew;
+}
+
+Place Pointee(const Parameter& parameter, const void* address) {
+  return {parameter.type->pointee, *static_cast<const void* const*>(address)};
+}
+
+std::string Quoted(const char* text) {
+  constexpr size_t kLongest = 200;
+  const size_t length = strnlen(text, kLongest);
+  return StrCat('"', Printable({text, length}), length == kLongest ? "...\"" : "\"");
+}
+
+}  // namespace
+
+struct ApiStub::State {
+  ApiStub* const outer;
+  const internal::FunctionSet functions;
+
+  std::mutex mutex;
+  CallTrace calls;
+  int64_t calls_seen = 0;
+  std::map<const ApiFunction*, std::shared_ptr<std::function<void(ApiCall&)>>> replacements;
+  std::vector<Fault> faults;
+  std::map<ResourceKey, Resource> resources;
+  std::map<std::string, int64_t> made_by_name;
+  int64_t made = 0;
+  std::vector<std::string> misuse;
+
+  // Those of a pattern that this stub has taken over.
+  internal::FunctionSet Select(const std::string& pattern) const {
+    internal::FunctionSet selected = internal::SelectFunctions(pattern);
+    std::erase_if(selected, [&](const ApiFunction* other) { return !functions.contains(other); });
+    if (selected.empty()) throw InvalidInput("this stub has not taken over ", pattern);
+    return selected;
+  }
+
+  void AddFault(const std::string& pattern, internal::FunctionSet selected, int64_t nth,
+                std::function<void(ApiCall&)> deed) {
+    if (nth < 1) throw InvalidInput("calls count from 1, so there is no call ", nth);
+    const std::lock_guard lock(mutex);
+    faults.push_back(
+        {StrCat("call ", nth, " to ", pattern), std::move(selected), nth, std::move(deed)});
+  }
+
+  // Counts a call, and returns what a fault has in store for it.
+  std::function<void(ApiCall&)> DueFault(const ApiFunction* function) {
+    std::function<void(ApiCall&)> deed;
+    for (Fault& fault : faults) {
+      if (fault.functions.contains(function) && --fault.calls_to_go == 0) deed = fault.deed;
+    }
+    return deed;
+  }
+
+  const Resource* FindLive(const ResourceKey& key) const {
+    const auto found = resources.find(key);
+    return found != resources.end() && found->second.references > 0 ? &found->second : nullptr;
+  }
+
+  // One that is older than the stub is none of its business.
+  bool Release(const ApiCall& call, const ResourceKey& key) {
+    const std::lock_guard lock(mutex);
+    const auto found = resources.find(key);
+    if (found == resources.end()) return true;
+    if (found->second.references > 0) return found->second.references-- > 0;
+    misuse.push_back(
+        StrCat(call.function(), " was given ", found->second.label, ", which is already released"));
+    return false;
+  }
+};
+
+void internal::Dispatch(ApiFunction* function, const char* name, void* real,
+                        const Signature& signature, void* const* arguments, void* result) {
+  const auto host = find_host.load();
+  ApiStub* stub = function && host && !is_serving ? InnermostStub(host()) : nullptr;
+  if (stub == nullptr) {
+    signature.invoke(function ? RealOf(*function) : RealOrNext(real, name), arguments, result);
+    return;
+  }
+  struct Serving {
+    Serving() { is_serving = true; }
+    ~Serving() { is_serving = false; }
+  } const serving;
+  stub->Serve(*function, arguments, result);
+}
+
+void ApiCall::CallReal() { stub_->Perform(*this); }
+
+ApiStub::ApiStub(Host& parent, const std::string& functions)
+    : Stub(parent), state_(new State{InnermostStub(parent), internal::SelectFunctions(functions)}) {
+  for (const ApiFunction* function : state_->functions) {
+    if (!function->mistake.empty())
+      throw InvalidInput("the stub of ", function->name, ": ", function->mistake);
+  }
+}
+
+ApiStub::~ApiStub() = default;
+
+void ApiStub::FindHostsThrough(Host& (*host_of_this_thread)()) { find_host = host_of_this_thread; }
+
+void* ApiStub::Intercept(std::string_view function, void* real) {
+  if (function == kInnermostStub) return this;
+  real = Stub::Intercept(function, real);
+  const ApiFunction* declared = internal::FindFunction(function);
+  if (real == nullptr || !state_->functions.contains(declared) || real == declared->entry)
+    return real;
+  void* known = nullptr;
+  if (!declared->real.compare_exchange_strong(known, real) && known != real)
+    throw InvalidInput("two libraries have ", function, ", and a program can stub only one");
+  return declared->entry;
+}
+
+void* ApiStub::RealFunction(const std::string& function) {
+  return RealOf(**internal::SelectFunctions(function).begin());
+}
+
+// The arguments before a call, and afterwards what it has set.
+void ApiStub::Record(const ApiCall& call, bool returned, CallRecord& record) const {
+  const std::vector<Parameter>& parameters = call.function_->parameters;
+  const bool has_result = parameters[0].type->kind != CType::kVoid;
+  record.values.resize(parameters.size() - (has_result ? 0 : 1));
+  for (size_t i = has_result ? 0 : 1; i < parameters.size(); ++i) {
+    const Parameter& parameter = parameters[i];
+    if (returned != (i == 0 || IsSetByCall(parameter))) continue;
+    RecordedValue& value = i == 0 ? record.values.back() : record.values[i - 1];
+    value.name = i == 0 ? "result" : parameter.name;
+    Place place{parameter.type, call.Address(i)};
+    if (i > 0 && returned) place = Pointee(parameter, place.address);
+    if (i > 0 && returned && (place.address == nullptr || !call.Succeeded())) {
+      value.text = "unset";
+      continue;
+    }
+    value.number = LoadNumber(*place.type, place.address);
+    value.text = ValueText(*place.type, place.address);
+    if (!value.number || place.type->kind == CType::kFloat) continue;
+    if (parameter.role == Parameter::kText && *value.number != 0) {
+      value.text = Quoted(*static_cast<const char* const*>(place.address));
+    } else if (const Resource* resource =
+                   state_->FindLive(KeyOf(*place.type, place.address, parameter.name))) {
+      value.text = resource->label;
+    }
+  }
+}
+
+void ApiStub::Serve(const ApiFunction& declared, void* const* arguments, void* result) {
+  const ApiFunction* function = &declared;
+  ApiCall call(this, declared, arguments, result);
+  if (!state_->functions.contains(function)) {
+    ApiStub::Perform(call);
+    return;
+  }
+  CallRecord record{.function = function->name};
+  std::unique_lock lock(state_->mutex);
+  Record(call, false, record);
+  const std::function<void(ApiCall&)> fault = state_->DueFault(function);
+  const auto replacement = state_->replacements[function];
+  lock.unlock();
+
+  try {
+    if (fault) {
+      fault(call);
+    } else if (replacement) {
+      (*replacement)(call);
+    } else {
+      Perform(call);
+    }
+  } catch (...) {
+    // The caller is C, or takes this for C.
+    ReportMisuse(StrCat("the stub of ", function->name, " threw: ", CurrentError().what()));
+    if (function->failure) call.Return(*function->failure);
+  }
+
+  const int error_number = errno;
+  lock.lock();
+  Record(call, true, record);
+  record.number = ++state_->calls_seen;
+  record.injected = fault != nullptr;
+  state_->calls.push_back(std::move(record));
+  errno = error_number;
+}
+
+void ApiStub::Perform(ApiCall& call) {
+  const ApiFunction& function = *call.function_;
+  const std::vector<Parameter>& parameters = function.parameters;
+  const size_t tracked = state_->functions.contains(&function) ? parameters.size() : 0;
+  // Before the call, since another thread may get the same address as soon as it is free.
+  for (size_t i = 0; i < tracked; ++i) {
+    if (parameters[i].role != Parameter::kDelete) continue;
+    if (state_->Release(call, KeyOf(*parameters[i].type, call.Address(i), parameters[i].name)))
+      continue;
+    if (function.failure) call.Return(*function.failure);
+    return;
+  }
+
+  if (state_->outer) {
+    state_->outer->Serve(function, call.arguments_, call.result_);
+  } else {
+    function.signature->invoke(RealOf(function), call.arguments_, call.result_);
+  }
+
+  for (size_t i = 0; i < tracked && call.Succeeded(); ++i) {
+    const Parameter& parameter = parameters[i];
+    if (parameter.role != Parameter::kNew) continue;
+    const Place place =
+        i == 0 ? Place{parameter.type, call.Address(i)} : Pointee(parameter, call.Address(i));
+    if (place.address == nullptr) continue;
+    const ResourceKey key = KeyOf(*place.type, place.address, parameter.name);
+    if (key == KeyOf(nullptr)) continue;
+    std::unique_lock lock(state_->mutex);
+    Resource& resource = state_->resources[key];
+    if (resource.references++ > 0) continue;
+    resource.serial = ++state_->made;
+    resource.maker = function.name;
+    const std::string name = StrCat(parameter.name, "#", ++state_->made_by_name[parameter.name]);
+    lock.unlock();
+    std::string label = Label(call, name);
+    lock.lock();
+    resource.label = std::move(label);
+  }
+}
+
+void ApiStub::PerformAside(const std::string& function, void* const* arguments, void* result) {
+  ApiCall call(this, **state_->Select(function).begin(), arguments, result);
+  Perform(call);
+}
+
+void ApiStub::Refuse(ApiCall& call, int64_t code) {
+  if (call.function_->releases()) Perform(call);
+  call.Return(code);
+  errno = EIO;
+}
+
+void ApiStub::Fail(const std::string& functions, int64_t nth, std::optional<int64_t> code) {
+  internal::FunctionSet selected = state_->Select(functions);
+  std::erase_if(selected, [&](const ApiFunction* function) {
+    return code ? !function->parameters[0].type->is_number() : !function->failure;
+  });
+  if (selected.empty())
+    throw InvalidInput(functions, code ? " returns no number" : " has no declared failure");
+  state_->AddFault(functions, std::move(selected), nth, [this, code](ApiCall& call) {
+    Refuse(call, code.value_or(call.function_->failure.value_or(0)));
+  });
+}
+
+void ApiStub::OnNthCall(const std::string& functions, int64_t nth,
+                        std::function<void(ApiCall&)> deed) {
+  state_->AddFault(functions, state_->Select(functions), nth, std::move(deed));
+}
+
+void ApiStub::Replace(const std::string& functions,
+                      const std::function<void(ApiCall&)>& replacement) {
+  const internal::FunctionSet selected = state_->Select(functions);
+  // Shared, so that a replacement keeps its state from call to call.
+  const auto shared =
+      replacement ? std::make_shared<std::function<void(ApiCall&)>>(replacement) : nullptr;
+  const std::lock_guard lock(state_->mutex);
+  for (const ApiFunction* function : selected) state_->replacements[function] = shared;
+}
+
+CallTrace ApiStub::calls(const std::string& functions) const {
+  const internal::FunctionSet selected = state_->Select(functions);
+  CallTrace calls;
+  const std::lock_guard lock(state_->mutex);
+  for (const CallRecord& call : state_->calls) {
+    if (selected.contains(internal::FindFunction(call.function))) calls.push_back(call);
+  }
+  return calls;
+}
+
+void ApiStub::ClearCalls() {
+  const std::lock_guard lock(state_->mutex);
+  state_->calls.clear();
+}
+
+std::string ApiStub::LabelOf(const void* resource) const {
+  const std::lock_guard lock(state_->mutex);
+  const Resource* live = state_->FindLive(KeyOf(resource));
+  return live ? live->label : ValueText(internal::kCType<void*>, static_cast<void*>(&resource));
+}
+
+bool ApiStub::Release(const ApiCall& call, const void* resource) {
+  return state_->Release(call, KeyOf(resource));
+}
+
+std::vector<std::string> ApiStub::leaks() const {
+  std::map<int64_t, std::string> by_age;
+  const std::lock_guard lock(state_->mutex);
+  for (const auto& [key, resource] : state_->resources) {
+    if (resource.references > 0)
+      by_age[resource.serial] = StrCat(resource.label, ", from ", resource.maker);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(by_age.size());
+  for (const auto& [serial, line] : by_age) lines.push_back(line);
+  return lines;
+}
+
+void ApiStub::ReportMisuse(const std::string& text) {
+  const std::lock_guard lock(state_->mutex);
+  state_->misuse.push_back(text);
+}
+
+std::vector<std::string> ApiStub::TakeMisuse() {
+  const std::lock_guard lock(state_->mutex);
+  return std::exchange(state_->misuse, {});
+}
+
+std::vector<std::string> ApiStub::CancelFaults() {
+  std::vector<std::string> lines;
+  const std::lock_guard lock(state_->mutex);
+  for (const Fault& fault : std::exchange(state_->faults, {})) {
+    if (fault.calls_to_go > 0)
+      lines.push_back(StrCat(fault.description, " was to fail, but never came"));
+  }
+  return lines;
+}
+
+Attachments ApiStub::Finish() {
+  constexpr size_t kMostLines = 20'000;
+  std::string text = ToString(calls(), kMostLines);
+  for (const std::string& line : TakeMisuse()) text += StrCat("misuse: ", line, "\n");
+  return {{"calls.txt", text}};
+}
+
+}  // namespace assay
