@@ -71,3 +71,20 @@ cc_unit_test(
     ],
     deps = ["//tests:assay_process"],
 )
+
+cc_binary(
+    name = "fake_cann.so",
+    srcs = ["fake_cann.c"],
+    copts = _C11,
+    linkshared = True,
+)
+
+cc_unit_test(
+    name = "doctor_test",
+    size = "medium",
+    data = [
+        ":fake_cann.so",
+        ":not_a_plugin.so",
+    ],
+    deps = ["//tests:assay_process"],
+)

@@ -63,10 +63,11 @@ TEST_P(NewDataTest, ASecondRunIsRight) {
     EXPECT_NE(verdict.kind, Verdict::kFail) << source.name << ": " << verdict.message;
     ++second_runs;
   }
-  EXPECT_GE(second_runs, 1500);
+  EXPECT_GE(second_runs, GetParam() == "ascend" ? 1400 : 1500);
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, NewDataTest, ::testing::Values("llvm_cpu", "reference"),
+INSTANTIATE_TEST_SUITE_P(Backends, NewDataTest,
+                         ::testing::Values("ascend", "llvm_cpu", "reference"),
                          [](const auto& backend) { return backend.param; });
 
 }  // namespace

@@ -4,6 +4,7 @@ load("//tools/build:cc.bzl", "cc_module", "cc_program", "plugin_folder")
 plugin_folder(
     name = "plugins",
     plugins = [
+        "//backends/ascend:assay_backend_ascend.so",
         "//backends/onnxruntime:assay_backend_onnxruntime.so",
         "//backends/llvm_cpu:assay_backend_llvm_cpu.so",
         "//backends/reference:assay_backend_reference.so",
@@ -12,6 +13,7 @@ plugin_folder(
         "//plugins/pass:assay_passes.so",
         "//plugins/stub:assay_stubs.so",
     ],
+    subfolders = {"//backends/ascend/simulator:install": "ascend_simulator/lib64"},
     visibility = ["//:internal"],
 )
 
@@ -19,6 +21,7 @@ cc_module(
     name = "commands",
     srcs = [
         "command_line.cc",
+        "doctor_command.cc",
         "lint_command.cc",
         "list_command.cc",
         "plugins_command.cc",

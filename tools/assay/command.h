@@ -35,6 +35,7 @@ struct Command {
 Command RunCommand();
 Command ListCommand();
 Command PluginsCommand();
+Command DoctorCommand();
 Command LintCommand();
 
 }  // namespace assay

@@ -49,7 +49,7 @@ std::string ProgramAsTyped(const std::string& argument) {
 int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == kWorkerArgument) return WorkerMain();
   const std::vector<Command> commands = {RunCommand(), ListCommand(), PluginsCommand(),
-                                         LintCommand()};
+                                         DoctorCommand(), LintCommand()};
   if (words.size() < 2) {
     std::fputs(Overview(commands).c_str(), stderr);
     return kExitRefused;

@@ -76,9 +76,12 @@ def cc_plugin(name, copts = _COLD_COPTS, **kwargs):
     )
 
 def _plugin_folder_impl(ctx):
+    places = [(library, library.basename) for library in ctx.files.plugins]
+    for target, folder in ctx.attr.subfolders.items():
+        places += [(library, folder + "/" + library.basename) for library in target.files.to_list()]
     links = []
-    for library in ctx.files.plugins:
-        link = ctx.actions.declare_file(ctx.label.name + "/" + library.basename)
+    for library, path in places:
+        link = ctx.actions.declare_file(ctx.label.name + "/" + path)
         ctx.actions.symlink(output = link, target_file = library)
         links.append(link)
     return [DefaultInfo(files = depset(links), runfiles = ctx.runfiles(files = links))]
@@ -86,5 +89,11 @@ def _plugin_folder_impl(ctx):
 plugin_folder = rule(
     doc = "Gathers plugin libraries in one folder, named after the target.",
     implementation = _plugin_folder_impl,
-    attrs = {"plugins": attr.label_list(allow_files = [".so"])},
+    attrs = {
+        "plugins": attr.label_list(allow_files = [".so"]),
+        "subfolders": attr.label_keyed_string_dict(
+            doc = "Libraries that a plugin loads, each with its folder below that one.",
+            allow_files = [".so"],
+        ),
+    },
 )

@@ -1,0 +1,66 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+package(default_visibility = ["//visibility:private"])
+
+cc_module(
+    name = "runtime",
+    srcs = glob(["runtime/*.cc"]),
+    hdrs = glob(["runtime/*.h"]),
+    joined = True,
+    linkopts = ["-ldl"],
+    deps = [
+        "//backends/ascend/cann",
+        "//backends/ascend/simulator:control",
+        "//platform/base:error",
+        "//platform/base:text",
+        "//platform/host",
+        "//platform/ir:value",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_module(
+    name = "lower",
+    srcs = glob(["lower/*.cc"]),
+    hdrs = glob(["lower/*.h"]),
+    joined = True,
+    deps = [
+        ":runtime",
+        "//platform/base:error",
+        "//platform/base:text",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "backend",
+    srcs = [
+        "backend.cc",
+        "program.cc",
+    ],
+    hdrs = [
+        "backend.h",
+        "program.h",
+    ],
+    joined = True,
+    deps = [
+        ":lower",
+        ":runtime",
+        "//platform/base:files",
+        "//platform/base:text",
+        "//platform/onnx:inference",
+        "//platform/onnx:schema",
+        "//platform/pass:standard_passes",
+        "//platform/plugin:interfaces",
+    ],
+)
+
+cc_plugin(
+    name = "assay_backend_ascend.so",
+    srcs = ["plugin.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        ":backend",
+        "//platform/plugin",
+    ],
+)

@@ -1,0 +1,148 @@
+#include "assay/backends/ascend/backend.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "assay/backends/ascend/program.h"
+#include "assay/base/text.h"
+#include "assay/onnx/schema.h"
+#include "assay/pass/standard_passes.h"
+
+namespace assay::ascend {
+namespace {
+
+constexpr int kHighestLevel = 3;
+
+// They change how a plan runs and leave the graph alone, but are listed and skipped as passes are.
+const Pass kKeepWeights{.name = "keep-weights", .level = 1};
+const Pass kDeferSynchronization{.name = "defer-synchronization", .level = 1};
+const Pass kReuseBuffers{.name = "reuse-buffers", .level = 1};
+const Pass kPruneCalls{.name = "prune-calls", .level = 3};
+
+// Those of level 0 leave only nodes that have a lowering, and cannot be skipped.
+std::vector<Pass> GraphPasses() {
+  Pass fold_new_weights = FoldConstantsPass();
+  fold_new_weights.level = FoldBatchNormPass().level;
+  return {InferTypesPass(),
+          ExpandFunctionsPass([](const Node& node) { return FindLowering(node) != nullptr; }),
+          FoldConstantsPass(),
+          EliminateIdentitiesPass(),
+          EliminateCommonSubexpressionsPass(),
+          FoldBatchNormPass(),
+          fold_new_weights,
+          EliminateDeadCodePass()};
+}
+
+bool Flag(const Options& options, const char* key) {
+  const std::string text = options.GetString(key, "false");
+  const bool on = text == "true" || text == "1";
+  Require(on || text == "false" || text == "0", "option ", key, " is true or false, not '", text,
+          "'");
+  return on;
+}
+
+class CompiledModel : public Executable {
+ public:
+  CompiledModel(std::shared_ptr<const Install> install, int device)
+      : stream_(std::move(install), device) {}
+
+  void Compile(Graph graph, const CompileOptions& options, int cube_math, Host& host) {
+    const PassContext context{
+        .host = host,
+        .level = options.level,
+        .disabled = options.skip_passes,
+        .evaluator =
+            [&](const Graph& constant) {
+              Host silent;
+              return Program(constant, stream_, {.cube_math = cube_math}, silent).Run({}, silent);
+            },
+        .verify = false};
+    stream_.Use(host, [&] {
+      for (const Pass& pass : GraphPasses()) ApplyPass(pass, graph, context);
+    });
+    if (host.WantsSnapshot("optimized")) host.Snapshot("optimized", graph);
+    const Policy policy{.keep_weights = IsEnabled(kKeepWeights, context),
+                        .defer_synchronization = IsEnabled(kDeferSynchronization, context),
+                        .reuse_buffers = IsEnabled(kReuseBuffers, context)};
+    program_.emplace(std::move(graph), stream_,
+                     ProgramOptions{policy, IsEnabled(kPruneCalls, context), cube_math, true},
+                     host);
+  }
+
+  void Prepare(std::span<const Value> inputs, Host& host) override {
+    const ProfileRange range(host, "prepare");
+    stream_.Use(host, [&] { program_->Prepare(inputs, host); });
+  }
+
+  std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
+    const ProfileRange range(host, "run");
+    std::vector<Value> outputs;
+    stream_.Use(host, [&] { outputs = program_->Run(inputs, host); });
+    return outputs;
+  }
+
+ private:
+  Stream stream_;
+  std::optional<Program> program_;
+};
+
+class Ascend : public Backend {
+ public:
+  std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
+                                      Host& host) override {
+    const ProfileRange range(host, "compile");
+    Require(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
+            options.level);
+    const std::vector<std::string> skippable = Passes(kHighestLevel);
+    for (const std::string& name : options.skip_passes)
+      Require(std::ranges::count(skippable, name) > 0, UnknownName("pass", name, skippable));
+    // KEEP_DTYPE, or ALLOW_FP32_DOWN_PRECISION.
+    const int cube_math = Flag(options.options, "allow_hf32") ? 1 : 0;
+    const bool require_hardware = Flag(options.options, "require_hardware");
+    const std::shared_ptr<const Install> install = GetInstall();
+    if (require_hardware && install->simulated())
+      throw Unavailable("require_hardware is set, but ", install->root(), " is the simulator");
+
+    Graph graph = model.graph();
+    ApplyHostConverters(graph, host);
+    Verify(graph);
+    if (host.WantsSnapshot("import")) host.Snapshot("import", graph);
+    auto compiled = std::make_unique<CompiledModel>(install, options.device);
+    compiled->Compile(std::move(graph), options, cube_math, host);
+    return compiled;
+  }
+
+  std::vector<int> Levels() override { return {0, 1, 2, kHighestLevel}; }
+
+  std::vector<Device> Devices() override { return ListDevices(*GetInstall()); }
+
+  std::vector<std::string> Passes(int level) override {
+    std::vector<Pass> passes = GraphPasses();
+    passes.insert(passes.end(), {kPruneCalls, kKeepWeights, kReuseBuffers, kDeferSynchronization});
+    std::vector<std::string> names;
+    for (const Pass& pass : passes) {
+      const bool skippable = pass.level > 0 && pass.level <= level;
+      if (skippable && std::ranges::count(names, pass.name) == 0) names.push_back(pass.name);
+    }
+    return names;
+  }
+
+  unsigned Features() override { return kSnapshots | kHostOperators; }
+
+ private:
+  std::shared_ptr<const Install> GetInstall() {
+    const std::lock_guard lock(mutex_);
+    if (!install_) install_ = std::make_shared<const Install>();
+    return install_;
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<const Install> install_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> MakeBackend() { return std::make_shared<Ascend>(); }
+
+}  // namespace assay::ascend

@@ -1,0 +1,275 @@
+#include "assay/backends/ascend/runtime/stream.h"
+
+#include "assay/backends/ascend/simulator/control.h"
+#include "assay/base/text.h"
+
+namespace assay::ascend {
+namespace {
+
+// What the simulator sees of one thread's calls during a scope. It is inert on a device.
+class Audit {
+ public:
+  explicit Audit(const Install& install) : install_(install) {
+    if (install.simulated()) scope_ = Control<decltype(assaySimOpenScope)>("OpenScope")();
+  }
+  Audit(const Audit&) = delete;
+  Audit& operator=(const Audit&) = delete;
+  ~Audit() {
+    if (scope_) Control<decltype(assaySimCloseScope)>("CloseScope")(scope_);
+  }
+
+  // Empty if there was no misuse, and no more than `kept` things are left.
+  std::string Findings(size_t kept) const {
+    if (scope_ == nullptr) return "";
+    const std::string misuse = Control<decltype(assaySimListMisuse)>("ListMisuse")(scope_);
+    if (!misuse.empty()) return "the simulator reports misuse: " + OneLine(misuse);
+    const size_t live =
+        Control<decltype(assaySimCountLive)>("CountLive")(scope_, ASSAY_SIM_ANY_RESOURCE);
+    if (live <= kept) return "";
+    return StrCat("the simulator reports a leak of ", live - kept,
+                  " of these: ", OneLine(Control<decltype(assaySimListLive)>("ListLive")(scope_)));
+  }
+
+ private:
+  template <typename Function>
+  Function* Control(const char* name) const {
+    return reinterpret_cast<Function*>(install_.Find(StrCat("assaySim", name)));
+  }
+
+  const Install& install_;
+  AssaySimScope* scope_ = nullptr;
+};
+
+}  // namespace
+
+Stream::Stream(std::shared_ptr<const Install> install, int device)
+    : install_(std::move(install)), device_(device) {}
+
+Stream::~Stream() {
+  if (context_ == nullptr) return;
+  if (api_->aclrtSetCurrentContext(context_) != ACL_SUCCESS) api_->aclrtSetCurrentContext(context_);
+  for (const auto& [key, weight] : weights_) Release(Resource::kMemory, weight.second);
+  if (stream_) Release(Resource::kStream, stream_);
+  Release(Resource::kContext, context_);
+}
+
+void Stream::Open() {
+  if (context_) return MakeCurrent();
+  api_->Initialize();
+  aclrtContext context = nullptr;
+  api_->Check("aclrtCreateContext", api_->aclrtCreateContext(&context, device_));
+  context_ = context;
+  aclrtStream stream = nullptr;
+  api_->Check("aclrtCreateStream", api_->aclrtCreateStream(&stream));
+  stream_ = stream;
+}
+
+void Stream::MakeCurrent() {
+  api_->Check("aclrtSetCurrentContext", api_->aclrtSetCurrentContext(context_));
+}
+
+size_t Stream::CountLasting() const {
+  return weights_.size() + (context_ ? 1 : 0) + (stream_ ? 1 : 0);
+}
+
+void Stream::Use(Host& host, const std::function<void()>& work) {
+  api_ = Api(*install_, host);
+  host_ = &host;
+  operators_.clear();
+  cleanup_failure_.reset();
+  const Audit audit(*install_);
+  const size_t lasting = CountLasting();
+  std::optional<Error> failure;
+  try {
+    Open();
+    work();
+  } catch (...) {
+    failure = CurrentError();
+  }
+  Clear();
+  host_ = nullptr;
+  // A failure of the device must not hide behind a refusal.
+  if (cleanup_failure_ && (!failure || failure->kind() != ErrorKind::kBackendFailure))
+    failure = cleanup_failure_;
+  const std::string findings = audit.Findings(CountLasting() - lasting);
+  if (!findings.empty())
+    throw BackendFailure(failure ? StrCat(failure->what(), "; ") : "", findings);
+  if (failure) throw Error(*failure);
+}
+
+void* Stream::Allocate(size_t bytes, bool reuse) {
+  // A small tensor that took a large block would make the next large one ask for another.
+  const auto fit = reuse ? retired_.lower_bound(bytes) : retired_.end();
+  if (fit != retired_.end() && fit->first / 4 <= bytes) {
+    const auto entry = retired_.extract(fit);
+    blocks_[entry.mapped()] = entry.key();
+    return entry.mapped();
+  }
+  void* block = nullptr;
+  api_->Check(StrCat("aclrtMalloc of ", bytes, " bytes"),
+              api_->aclrtMalloc(&block, bytes, ACL_MEM_MALLOC_HUGE_FIRST));
+  blocks_[block] = bytes;
+  return block;
+}
+
+void Stream::Retire(void* block) {
+  if (const auto entry = blocks_.extract(block)) retired_.emplace(entry.mapped(), block);
+}
+
+void* Stream::Upload(const Tensor& tensor) {
+  // The copy does not wait for the stream, so it must not go where queued work still reads.
+  const size_t bytes = tensor.byte_size();
+  void* block = Allocate(bytes, /*reuse=*/false);
+  api_->Check("aclrtMemcpy",
+              api_->aclrtMemcpy(block, bytes, tensor.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE));
+  return block;
+}
+
+void* Stream::Weight(const Tensor& tensor) {
+  const std::pair key(tensor.data(), tensor.byte_size());
+  if (const auto found = weights_.find(key); found != weights_.end()) return found->second.second;
+  void* block = Upload(tensor);
+  weights_[key] = {tensor, block};
+  blocks_.erase(block);
+  return block;
+}
+
+void Stream::Download(const void* address, Tensor& tensor) {
+  const size_t bytes = tensor.byte_size();
+  api_->Check("aclrtMemcpy", api_->aclrtMemcpy(tensor.mutable_data(), bytes, address, bytes,
+                                               ACL_MEMCPY_DEVICE_TO_HOST));
+}
+
+void* Stream::FindOperator(const std::string& function) {
+  void*& address = operators_[function];
+  if (address == nullptr) address = Resolve(*install_, function, *host_);
+  if (address == nullptr) throw Unsupported("CANN at ", install_->root(), " has no ", function);
+  return address;
+}
+
+void* Stream::Hold(Resource kind, const char* creator, void* descriptor) {
+  if (descriptor == nullptr) throw BackendFailure(creator, " failed");
+  return descriptors_.emplace_back(kind, descriptor).second;
+}
+
+void* Stream::DescribeTensor(const View& view, size_t bytes, void* address) {
+  const int64_t capacity = static_cast<int64_t>(bytes) / ElementSize(view.dtype);
+  const bool dense = view.is_contiguous();
+  const Dims strides = dense ? RowMajorStrides(view.dims) : view.strides;
+  const Dims storage = dense && view.size() == capacity ? view.dims : Dims{capacity};
+  return Hold(Resource::kTensor, "aclCreateTensor",
+              api_->aclCreateTensor(view.dims.data(), view.dims.size(), DeviceType(view.dtype),
+                                    strides.data(), view.offset, view.format, storage.data(),
+                                    storage.size(), address));
+}
+
+RawArgument Stream::Marshal(const Argument& argument, const Plan& plan,
+                            const std::vector<void*>& addresses) {
+  if (argument.kind == Parameter::kInteger) return {.integer = argument.ints[0]};
+  if (argument.kind == Parameter::kReal) return {.real = argument.real};
+  if (argument.kind == Parameter::kIntArray) {
+    return {Hold(Resource::kIntArray, "aclCreateIntArray",
+                 api_->aclCreateIntArray(argument.ints.data(), argument.ints.size()))};
+  }
+  if (argument.kind == Parameter::kScalar) {
+    Tensor value = argument.scalar;
+    return {Hold(Resource::kScalar, "aclCreateScalar",
+                 api_->aclCreateScalar(value.mutable_data(), DeviceType(value.dtype())))};
+  }
+  void* last = nullptr;
+  std::vector<const aclTensor*> tensors;
+  for (const View& view : argument.views) {
+    last = DescribeTensor(view, plan.buffers[view.buffer].bytes, addresses[view.buffer]);
+    tensors.push_back(static_cast<aclTensor*>(last));
+  }
+  if (argument.kind != Parameter::kTensorList) return {last};
+  aclTensorList* list = api_->aclCreateTensorList(tensors.data(), tensors.size());
+  // A list owns its tensors.
+  if (list) descriptors_.resize(descriptors_.size() - tensors.size());
+  return {Hold(Resource::kList, "aclCreateTensorList", list)};
+}
+
+void Stream::Launch(const Call& call, const Plan& plan, const std::vector<void*>& addresses,
+                    bool reuse) {
+  const OperatorInfo& info = InfoOf(call.op);
+  const ProfileRange range(*host_, info.name);
+  const std::string first_name = StrCat(info.name, "GetWorkspaceSize");
+  void* first_phase = FindOperator(first_name);
+  const auto second_phase = reinterpret_cast<SecondPhase>(FindOperator(info.name));
+  std::vector<RawArgument> arguments;
+  for (const Argument& argument : call.arguments)
+    arguments.push_back(Marshal(argument, plan, addresses));
+
+  uint64_t bytes = 0;
+  aclOpExecutor* executor = nullptr;
+  api_->Check(first_name, info.call_first_phase(first_phase, arguments.data(), &bytes, &executor));
+  void* workspace = nullptr;
+  try {
+    if (bytes > 0) workspace = Allocate(bytes, reuse);
+  } catch (...) {
+    Release(Resource::kExecutor, executor);
+    throw;
+  }
+  busy_ = true;
+  // This consumes the executor, even if it fails.
+  api_->Check(info.name, second_phase(workspace, bytes, executor, stream_));
+  Retire(workspace);
+}
+
+void Stream::Synchronize() {
+  if (busy_) {
+    const ProfileRange range(*host_, "synchronize");
+    api_->Check("aclrtSynchronizeStream", api_->aclrtSynchronizeStream(stream_));
+    busy_ = false;
+  }
+  ReleaseFinished();
+}
+
+void Stream::Clear() {
+  // Queued work may still use the memory. A wait that failed may not have waited.
+  if (std::exchange(busy_, false)) {
+    if (const aclError status = api_->aclrtSynchronizeStream(stream_); status != ACL_SUCCESS) {
+      cleanup_failure_ = api_->Failure("aclrtSynchronizeStream", status);
+      api_->aclrtSynchronizeStream(stream_);
+    }
+  }
+  while (!blocks_.empty()) Retire(blocks_.begin()->first);
+  ReleaseFinished();
+}
+
+void Stream::ReleaseFinished() {
+  for (const auto& [kind, handle] : std::exchange(descriptors_, {})) Release(kind, handle);
+  for (const auto& [bytes, block] : std::exchange(retired_, {})) Release(Resource::kMemory, block);
+}
+
+std::pair<const char*, int> Stream::TryRelease(Resource kind, void* handle) {
+  switch (kind) {
+    case Resource::kMemory:
+      return {"aclrtFree", api_->aclrtFree(handle)};
+    case Resource::kTensor:
+      return {"aclDestroyTensor", api_->aclDestroyTensor(static_cast<aclTensor*>(handle))};
+    case Resource::kScalar:
+      return {"aclDestroyScalar", api_->aclDestroyScalar(static_cast<aclScalar*>(handle))};
+    case Resource::kIntArray:
+      return {"aclDestroyIntArray", api_->aclDestroyIntArray(static_cast<aclIntArray*>(handle))};
+    case Resource::kList:
+      return {"aclDestroyTensorList",
+              api_->aclDestroyTensorList(static_cast<aclTensorList*>(handle))};
+    case Resource::kExecutor:
+      return {"aclDestroyAclOpExecutor",
+              api_->aclDestroyAclOpExecutor(static_cast<aclOpExecutor*>(handle))};
+    case Resource::kStream:
+      return {"aclrtDestroyStream", api_->aclrtDestroyStream(handle)};
+    case Resource::kContext:
+      break;
+  }
+  return {"aclrtDestroyContext", api_->aclrtDestroyContext(handle)};
+}
+
+// There is no second try: a call that failed may have released all the same.
+void Stream::Release(Resource kind, void* handle) {
+  const auto [function, status] = TryRelease(kind, handle);
+  if (status != ACL_SUCCESS) cleanup_failure_ = api_->Failure(function, status);
+}
+
+}  // namespace assay::ascend

@@ -1,0 +1,13 @@
+load("//tools/build:cc.bzl", "TEST_COPTS")
+load("//tools/build:defs.bzl", "assay_cc_test")
+
+assay_cc_test(
+    name = "ascend_test",
+    size = "medium",
+    srcs = glob(["*.cc"]),
+    copts = TEST_COPTS,
+    deps = [
+        "//backends/ascend/simulator",
+        "//platform/base:expect_error",
+    ],
+)

@@ -1,0 +1,187 @@
+// What ONNX's own cases leave out: other types, views of views, and the paths around CANN's limits.
+#include "assay/assay.h"
+#include "assay/base/random.h"
+
+namespace assay {
+namespace {
+
+ASSAY_SUITE(Lowerings, Only("backend", "ascend"));
+
+void ExpectAllMatch(std::initializer_list<const char*> graphs) {
+  for (const char* text : graphs) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(BuildAndRun(ParseGraph(text)), MatchesReference());
+  }
+}
+
+ASSAY_TEST(Lowerings, IntegersWrapAroundInEveryType) {
+  for (const DType dtype : {DType::kInt8, DType::kUint8, DType::kInt16, DType::kUint16,
+                            DType::kInt32, DType::kUint32, DType::kInt64, DType::kUint64}) {
+    GraphBuilder g;
+    const Expr a = FakeTensor({dtype, Shape{12, 1}}, EdgeValues());
+    const Expr b = g.Input("b", {dtype, Shape{12}});
+    for (const char* op : {"Add", "Sub", "Mul", "Max", "Min", "Equal", "Less", "LessOrEqual"})
+      g.Output(g.Op(op, {a, b}));
+    for (const char* op : {"BitwiseNot", "Sign"}) g.Output(g.Op(op, {b}));
+    for (const DType to : {DType::kInt8, DType::kUint16, DType::kInt64, DType::kBool})
+      g.Output(g.Op("Cast", {b}, {{"to", to}}));
+    g.Output(g.Op("Concat", {b, b}, {{"axis", 0}}));
+    g.Output(g.Op("Gather", {b, Ints({-1, 3})}));
+    EXPECT_THAT(BuildAndRun(g, {.inputs = {{"b", FakeTensor(b.type(), EdgeValues())}}}),
+                MatchesReference());
+  }
+}
+
+ASSAY_TEST(Lowerings, ComposedFunctionsHoldAtTheEdges) {
+  GraphBuilder g;
+  const Expr x = g.Input("x", F32({16}));
+  for (const char* op : {"Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "IsNaN", "IsInf", "Softplus"})
+    g.Output(g.Op(op, {x}));
+  const Tensor edges = TensorOf(x.type(), {0, 1e-20, -1e-6, 1e-3, 0.5, -1, 1, 1.00001, -3, 89, -89,
+                                           1e20, -3e38, INFINITY, -INFINITY, NAN});
+  EXPECT_THAT(BuildAndRun(g, {.inputs = {{"x", edges}}}), MatchesReference());
+}
+
+ASSAY_TEST(Lowerings, NarrowFloatsRoundOnce, Axes({"backend", "level", "dtype"}),
+           Only("dtype", {"float16", "bfloat16"})) {
+  GraphBuilder g(22);
+  const Expr x = g.Input("x", F32({2, 4, 5, 5}));
+  for (const char* op : {"Tan", "Sinh", "Softsign", "HardSigmoid", "ReduceL2", "Softmax", "Relu"})
+    g.Output(g.Op(op, {x}));
+  g.Output(FakeBatchNorm(g, x));
+  g.Output(g.Op("Conv", {x, FakeTensor(F32({3, 4, 2, 2}))}));
+  g.Output(g.Op("MaxPool", {x}, {{"kernel_shape", {2, 2}}}));
+  g.Output(g.Op("LayerNormalization", {x, FakeTensor(F32({5}))}));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
+ASSAY_TEST(Lowerings, EmptyAndScalarTensors) {
+  ExpectAllMatch({"g (float[2,0] a, float[0,3] b) => (y) { y = MatMul(a, b) }",
+                  "g (float[2,0] a, float[0,3] b, float[3] c) => (y) { y = Gemm(a, b, c) }",
+                  "g (float[2,0] a, float[2,3] b) => (y) { y = Concat<axis = 1>(a, b, a) }",
+                  "g (float[0,3] a, float[3] b) => (y) { y = Add(a, b) }",
+                  "g (int32[2,0] a) => (y) { y = ReduceProd(a) }",
+                  "g (float[0] a) => (y) <int64[2] p = {1, 2}> { y = Pad(a, p) }",
+                  "g (float a) => (y, z) { y = Sign(a) z = ReduceMax(a) }"});
+}
+
+ASSAY_TEST(Lowerings, RanksBeyondWhatAnOperatorTakes) {
+  ExpectAllMatch({"g (double[2,1,2,1,2,1,2] a, double[2,1,2,1,2,1] b) => (y) { y = Mul(a, b) }",
+                  "g (float[2,1,2,1,2,2,3] a, float[2,1,2,1,3,2] b) => (y) { y = MatMul(a, b) }",
+                  "g (float[2,2,1,2,2] a) => (y) <int64[5] r = {2,1,3,2,2}> { y = Tile(a, r) }"});
+}
+
+ASSAY_TEST(Lowerings, ProductsAndNormalisations) {
+  ExpectAllMatch({
+      "g (float[3] a, float[2,3,4] b) => (y) { y = MatMul(a, b) }",
+      "g (float[3,2] a, float[4,3] b) => (y) { y = Gemm<transA = 1, transB = 1, alpha = 2.0>(a, b) "
+      "}",
+      R"(g (float[2,3,3] a, float[1,3,4] b) => (y) { y = Einsum<equation = "...ii,...ij">(a, b) })",
+      R"(g (float[2,6,3] x, float[6] s, float[6] b) => (y) {
+           y = GroupNormalization<num_groups = 2>(x, s, b) })",
+      R"(g (double[2,2] x, double[2] s, double[2] m) => (y) <double[2] v = {1, 2}> {
+           y = BatchNormalization(x, s, s, m, v) })",
+      "g (float[2,5,3,2] x) => (y) { y = LRN<size = 3, alpha = 0.5>(x) }",
+  });
+}
+
+ASSAY_TEST(Lowerings, RecurrentLayersStopAtEachLength) {
+  for (const auto& [op, gates] : {std::pair{"RNN", 1}, {"GRU", 3}, {"LSTM", 4}}) {
+    GraphBuilder g;
+    const std::vector<Expr> inputs = {
+        g.Input("x", F32({4, 3, 2})),       FakeTensor(F32({2, gates * 5, 2})),
+        FakeTensor(F32({2, gates * 5, 5})), FakeTensor(F32({2, gates * 10})),
+        TensorOf(I32({3}), {4, 1, 3}),      FakeTensor(F32({2, 3, 5}))};
+    for (const Expr& y :
+         g.MultiOp(op, inputs, 2, {{"hidden_size", 5}, {"direction", "bidirectional"}}))
+      g.Output(y);
+    EXPECT_THAT(BuildAndRun(g), MatchesReference());
+  }
+}
+
+// Convolutions and pools each order their pads in their own way, and take only some windows.
+ASSAY_TEST(Lowerings, RandomWindows) {
+  Rng rng(NextSeed());
+  for (int round = 0; round < 60; ++round) {
+    const int rank = round % 4 == 0 ? 1 : round % 4 == 1 ? 3 : 2;
+    Shape input = {2, 4};
+    Shape weights = {4, 2};
+    Dims kernel, strides, dilations, pads(2 * rank);
+    for (int i = 0; i < rank; ++i) {
+      input.emplace_back(rng.Int(5, 7));
+      weights.emplace_back(kernel.emplace_back(rng.Int(2, 3)));
+      strides.push_back(rng.Int(1, 3));
+      dilations.push_back(round % 3 == 0 ? 2 : 1);
+      pads[i] = rng.Int(0, 1);
+      pads[rank + i] = round % 5 == 0 ? pads[i] : rng.Int(0, 1);
+    }
+    const auto window = [&](Attrs attrs) {
+      attrs.insert(attrs.end(), {{"kernel_shape", Attribute(kernel)},
+                                 {"strides", Attribute(strides)},
+                                 {"dilations", Attribute(dilations)},
+                                 {"pads", Attribute(pads)}});
+      return attrs;
+    };
+    GraphBuilder g(22);
+    const Expr x = g.Input("x", F32(input));
+    for (const char* op : {"Conv", "ConvTranspose"})
+      g.Output(
+          g.Op(op, {x, FakeTensor(F32(weights)), FakeTensor(F32({4}))}, window({{"group", 2}})));
+    const Attr ceil("ceil_mode", rng.Int(0, 2) / 2);
+    g.Output(g.Op("MaxPool", {x}, window({ceil})));
+    g.Output(g.MultiOp("MaxPool", {x}, 2, window({ceil}))[1]);
+    g.Output(g.Op("AveragePool", {x}, window({ceil, {"count_include_pad", rng.Int(0, 1)}})));
+    ASSERT_THAT(BuildAndRun(g), MatchesReference());
+  }
+}
+
+ASSAY_TEST(Lowerings, RandomChainsOfViews) {
+  Rng rng(NextSeed());
+  for (int round = 0; round < 60; ++round) {
+    GraphBuilder g;
+    Expr y = g.Input("x", I32({5, 4, 6}));
+    for (int step = 0; step < 5; ++step) {
+      const Dims dims = y.type().dims();
+      const int64_t axis = rng.Int(0, 2);
+      const int64_t size = dims[axis];
+      const int64_t kind = rng.Int(0, 5);
+      if (kind == 0) {
+        y = g.Op("Transpose", {y}, {{"perm", {axis, (axis + 2) % 3, (axis + 1) % 3}}});
+      } else if (kind == 1) {
+        const int64_t stride = rng.Int(1, 2) * (round % 2 == 0 ? 1 : -1);
+        y = g.Op("Slice", {y, Ints({size / 2}), Ints({stride * 99}), Ints({axis}), Ints({stride})});
+      } else if (kind == 2) {
+        y = g.Op("Reshape", {y, Ints({dims[2], -1, dims[0]})});
+      } else if (kind == 3) {
+        y = g.Op("Cast", {y}, {{"to", step % 2 == 0 ? DType::kInt64 : DType::kInt16}});
+      } else if (kind == 4) {
+        y = g.Op("Pad", {y, Ints({2, size > 1 ? -1 : 0}), {}, Ints({axis})},
+                 {{"mode", round % 3 == 0 ? "constant" : "edge"}});
+      } else {
+        y = g.Op("Concat", {y, y}, {{"axis", axis}});
+      }
+    }
+    g.Output(y);
+    ASSERT_THAT(BuildAndRun(g), MatchesReference());
+  }
+}
+
+ASSAY_TEST(Lowerings, AnIndexOutOfRangeIsClamped) {
+  GraphBuilder g;
+  const Expr x = g.Input("x", F32({3}));
+  const Expr bad = g.Input("bad", I64({2}));
+  const Expr tuples = g.Op("Unsqueeze", {bad, Ints({1})});
+  const Expr updates = TensorOf(F32({2}), {8, 9});
+  g.Output(g.Op("Gather", {x, bad}));
+  g.Output(g.Op("GatherElements", {x, bad}));
+  g.Output(g.Op("GatherND", {x, tuples}));
+  g.Output(g.Op("ScatterElements", {x, bad, updates}));
+  g.Output(g.Op("ScatterND", {x, tuples, updates}));
+  const RunResult run = BuildAndRun(
+      g, {.inputs = {{"x", TensorOf(F32({3}), {1, 2, 3})}, {"bad", Ints({INT64_MAX, INT64_MIN})}}});
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(run[i], TensorOf(F32({2}), {3, 1}));
+  for (int i = 3; i < 5; ++i) EXPECT_EQ(run[i], TensorOf(F32({3}), {9, 2, 8}));
+}
+
+}  // namespace
+}  // namespace assay
