@@ -10,18 +10,14 @@ cc_module(
 )
 
 cc_module(
-    name = "output_folder",
+    name = "formats",
     srcs = [
         "folder_reader.cc",
         "formats.cc",
-        "junit.cc",
-        "output_folder.cc",
     ],
     hdrs = [
         "folder_reader.h",
         "formats.h",
-        "junit.h",
-        "output_folder.h",
     ],
     implementation_deps = [
         "//platform/base:text",
@@ -31,10 +27,45 @@ cc_module(
     deps = [
         ":totals",
         "//platform/base:files",
-        "//platform/base:stopwatch",
         "//platform/matrix",
         "//platform/run:catalog",
     ],
+)
+
+cc_module(
+    name = "output_folder",
+    srcs = [
+        "junit.cc",
+        "output_folder.cc",
+    ],
+    hdrs = [
+        "junit.h",
+        "output_folder.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/html:report",
+    ],
+    joined = True,
+    deps = [
+        ":formats",
+        "//platform/base:stopwatch",
+    ],
+)
+
+cc_module(
+    name = "merge_and_diff",
+    srcs = [
+        "diff.cc",
+        "merge.cc",
+    ],
+    hdrs = [
+        "diff.h",
+        "merge.h",
+    ],
+    implementation_deps = ["//platform/base:text"],
+    joined = True,
+    deps = [":output_folder"],
 )
 
 cc_module(

@@ -5,8 +5,14 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/run/failure.h"
 
 namespace assay {
+
+bool IsFailureFolder(const std::string& folder) {
+  return folder.starts_with(StrCat(kFailuresFolder, "/")) &&
+         folder.find('\0') == std::string::npos && (folder + "/").find("/../") == std::string::npos;
+}
 
 bool IsOutputFolder(const std::string& folder) {
   const std::string path = StrCat(folder, "/", kRunFile);

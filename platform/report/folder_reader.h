@@ -13,6 +13,11 @@ inline constexpr char kRunFile[] = "run.json";
 inline constexpr char kResultsFile[] = "results.jsonl";
 inline constexpr char kJunitFile[] = "junit.xml";
 inline constexpr char kHtmlFile[] = "report.html";
+// Where a rerun command writes, so that looking into a failure does not replace its run.
+inline constexpr char kRerunFolder[] = "rerun";
+
+// Whether a result's `folder` is below failures/. One that was read from a file might not be.
+bool IsFailureFolder(const std::string& folder);
 
 // How much of a long file to gather for one write.
 inline constexpr size_t kBytesAtOnce = 1 << 16;

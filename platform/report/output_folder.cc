@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/html/report.h"
 #include "assay/report/junit.h"
 #include "assay/run/failure.h"
 
@@ -150,13 +151,14 @@ void OutputFolder::Add(const Result& result) {
   Count(result);
 }
 
-void OutputFolder::Finish() {
+void OutputFolder::Finish(const std::string& program) {
   // On NFS, another machine sees the results once they are closed, and run.json will promise them.
   results_ = Descriptor();
   run_.complete = written_ == run_.selected;
   WriteJunit(path_, run_);
   run_.seconds += stopwatch_.seconds();
   WriteFile(PathOf(kRunFile), RunToJson(run_));
+  WriteHtmlReport(path_, run_, program);
 }
 
 }  // namespace assay

@@ -30,8 +30,9 @@ class OutputFolder {
   // Written when this returns.
   void Add(const Result& result);
 
-  // Completes run.json and writes the reports, also if some cells never ran.
-  void Finish();
+  // Completes run.json and writes the reports, also if some cells never ran. `program` is
+  // assay, which WriteHtmlReport() needs in order to show saved failures.
+  void Finish(const std::string& program = "");
 
   const RunRecord& run() const { return run_; }
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }

@@ -12,6 +12,7 @@ _C11 = [
 cc_plugin(
     name = "faulty.so",
     srcs = ["faulty_plugin.cc"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//platform/base:files",
         "//platform/plugin",

@@ -19,6 +19,11 @@ namespace {
   while (true) sleep(1);
 }
 
+void WaitAtTheGate() {
+  WriteFile(StrCat("waiting/", getpid()), "");
+  while (access("gate", F_OK) == 0) usleep(10'000);
+}
+
 [[gnu::noipa]] int RecurseForEver(int depth) {
   volatile char frame[512] = {};
   return depth < 0 ? 0 : RecurseForEver(depth + 1) + frame[depth % 512];
@@ -28,6 +33,7 @@ void Misbehave(const std::string& fault) {
   if (fault == "segfault") WriteThroughBadPointer(reinterpret_cast<int*>(alignof(int)));  // NOLINT
   if (fault == "overflow") RecurseForEver(0);
   if (fault == "hang") WaitForEver();
+  if (fault == "gate") WaitAtTheGate();
   if (fault == "exit") std::exit(0);
   if (fault == "refuse") throw BackendFailure("it will not");
   if (fault == "lack") throw Unsupported("operator Neg");

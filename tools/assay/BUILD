@@ -21,9 +21,11 @@ cc_module(
     name = "commands",
     srcs = [
         "command_line.cc",
+        "diff_command.cc",
         "doctor_command.cc",
         "lint_command.cc",
         "list_command.cc",
+        "merge_command.cc",
         "plugins_command.cc",
         "run_command.cc",
         "selection.cc",
@@ -31,12 +33,14 @@ cc_module(
     hdrs = [
         "command.h",
         "command_line.h",
+        "merge_command.h",
         "selection.h",
     ],
     deps = [
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/matrix",
+        "//platform/report:merge_and_diff",
         "//platform/report:output_folder",
         "//platform/report:terminal",
         "//platform/sched:interrupt",
@@ -54,6 +58,8 @@ cc_program(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
+        "//platform/html:inspect",
+        "//platform/html:report",
         "//platform/sched:worker_main",
         "@assay_deps//:glog",
     ],

@@ -34,6 +34,8 @@ struct Command {
 
 Command RunCommand();
 Command ListCommand();
+Command MergeCommand();
+Command DiffCommand();
 Command PluginsCommand();
 Command DoctorCommand();
 Command LintCommand();

@@ -9,6 +9,8 @@
 #include "assay/base/files.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/html/inspect.h"
+#include "assay/html/report.h"
 #include "assay/matrix/case_source.h"
 #include "assay/sched/interrupt.h"
 #include "assay/sched/worker_main.h"
@@ -48,8 +50,11 @@ std::string ProgramAsTyped(const std::string& argument) {
 
 int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == kWorkerArgument) return WorkerMain();
-  const std::vector<Command> commands = {RunCommand(), ListCommand(), PluginsCommand(),
-                                         DoctorCommand(), LintCommand()};
+  if (words.size() >= 2 && words[1] == kInspectArgument)
+    return InspectMain(std::span(words).subspan(2));
+  const std::vector<Command> commands = {RunCommand(),  ListCommand(),    MergeCommand(),
+                                         DiffCommand(), PluginsCommand(), DoctorCommand(),
+                                         LintCommand()};
   if (words.size() < 2) {
     std::fputs(Overview(commands).c_str(), stderr);
     return kExitRefused;

@@ -35,8 +35,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Below the output folder, so that looking into a failure does not replace the run that found it.
-constexpr char kRerunFolder[] = "rerun";
 // A run of no more cells than this lists them all.
 constexpr int64_t kFewCells = 20;
 // Far beyond any machine, and within what TBB can give threads to.
@@ -139,7 +137,7 @@ int Run(const Invocation& invocation) {
     terminal.Add(result);
   });
   scheduler.reset();
-  folder.Finish();
+  folder.Finish(ExecutablePath());
   terminal.Finish(out);
   return ExitStatusOf(folder.run());
 }

@@ -1,0 +1,43 @@
+#include "assay/html/json_text.h"
+
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+
+namespace assay {
+
+std::string JsonString(std::string_view text, size_t longest) {
+  constexpr std::string_view kSpecial = "\"\\\n\t<";
+  constexpr const char* kEscapes[] = {"\\\"", "\\\\", "\\n", "\\t", "\\u003c"};
+  const bool cut = text.size() > longest;
+  while (cut && longest > 0 && (text[longest] & 0xc0) == 0x80) --longest;
+  std::string json = "\"";
+  for (const char c : Printable(text.substr(0, longest))) {
+    if (const size_t index = kSpecial.find(c); index != std::string_view::npos) {
+      json += kEscapes[index];
+    } else {
+      json += c;
+    }
+  }
+  return json + (cut ? "…\"" : "\"");
+}
+
+std::string JsonStrings(const std::vector<std::string>& texts) {
+  std::vector<std::string> items;
+  for (const std::string& text : texts) items.push_back(JsonString(text));
+  return JsonArray(items);
+}
+
+std::string JsonArray(const std::vector<std::string>& items) {
+  return "[" + StrJoin(items, ",") + "]";
+}
+
+std::string JsonObject(std::initializer_list<std::pair<std::string_view, std::string>> members) {
+  std::string json = "{";
+  for (const auto& [key, value] : members) {
+    if (value.empty()) continue;
+    json.append(json.size() > 1 ? ",\"" : "\"").append(key).append("\":").append(value);
+  }
+  return json + "}";
+}
+
+}  // namespace assay

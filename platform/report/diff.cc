@@ -1,0 +1,120 @@
+#include "assay/report/diff.h"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/report/folder_reader.h"
+
+namespace assay {
+namespace {
+
+constexpr const char* kTitles[] = {"newly failing",     "newly unsupported", "much slower", "fixed",
+                                   "otherwise changed", "appeared",          "vanished"};
+
+struct Earlier {
+  Status status;
+  bool simulated;
+  double compile_seconds;
+  double run_seconds;
+  bool seen_again = false;
+};
+
+std::optional<Change> StatusChange(Status before, bool failed, Status now, bool fails) {
+  const bool was_broken = failed || before == Status::kXfail;
+  // A known bug that stopped showing is fixed, though its stale rule fails the run.
+  if (before != now && before != Status::kXpass && was_broken &&
+      (now == Status::kPass || now == Status::kXpass))
+    return Change::kFixed;
+  if (fails && !failed) return Change::kNewlyFailing;
+  // An xpass had the right values.
+  if (fails && before == Status::kXpass && now != before) return Change::kNewlyFailing;
+  if (before == now) return std::nullopt;
+  const bool worked = before == Status::kPass || before == Status::kXpass ||
+                      before == Status::kInconclusive || before == Status::kFlaky;
+  return worked && now == Status::kUnsupported ? Change::kNewlyUnsupported : Change::kOther;
+}
+
+// A cell's whole time is no guide: whichever of a case's cells comes first pays for the oracle.
+std::string SlowerPhases(const Earlier& before, const Result& now, const Slowdown& slowdown) {
+  if (before.status != Status::kPass || before.simulated != now.simulated) return "";
+  std::vector<std::string> phases;
+  const auto compare = [&](const char* phase, double a, double b) {
+    if (b >= a * slowdown.factor && b > a + slowdown.seconds)
+      phases.push_back(StrCat(phase, " ", Fixed(a, 3), " s -> ", Fixed(b, 3), " s"));
+  };
+  compare("compile", before.compile_seconds, now.compile_seconds);
+  compare("run", before.run_seconds, now.run_seconds);
+  return StrJoin(phases, ", ");
+}
+
+std::string StatusAndCause(const Result& result) {
+  const std::string_view cause = CauseOf(result);
+  return StrCat(result.status, cause.empty() ? "" : ": ", cause.substr(0, cause.find('\n')));
+}
+
+}  // namespace
+
+int64_t RunDiff::regressions() const {
+  return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kNewlyUnsupported)) +
+         std::ssize(Of(Change::kSlower));
+}
+
+RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
+                 const Slowdown& slowdown) {
+  const RunRecord old_run = ReadRun(old_folder);
+  const RunRecord new_run = ReadRun(new_folder);
+  std::unordered_map<std::string, Earlier> earlier;
+  ReadResults(old_folder, [&](const Result& result) {
+    earlier[result.cell.name] = {result.status, result.simulated, result.compile_seconds,
+                                 result.run_seconds};
+  });
+
+  RunDiff diff;
+  const auto add = [&](Change change, const std::string& cell, const std::string& text) {
+    diff.lines[static_cast<int>(change)].push_back(OneLine(Printable(cell)) + "  " +
+                                                   Printable(text));
+  };
+  ReadResults(new_folder, [&](const Result& now) {
+    const bool fails = new_run.Fails(now.status);
+    const auto found = earlier.find(now.cell.name);
+    if (found == earlier.end()) {
+      add(fails ? Change::kNewlyFailing : Change::kAppeared, now.cell.name,
+          "absent -> " + StatusAndCause(now));
+      return;
+    }
+    Earlier& before = found->second;
+    before.seen_again = true;
+    ++diff.common;
+    if (const auto change =
+            StatusChange(before.status, old_run.Fails(before.status), now.status, fails)) {
+      add(*change, now.cell.name, StrCat(before.status, " -> ", StatusAndCause(now)));
+    } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
+      add(Change::kSlower, now.cell.name, phases);
+    }
+  });
+  for (const auto& [cell, before] : earlier) {
+    if (!before.seen_again) add(Change::kVanished, cell, StrCat(before.status, " -> absent"));
+  }
+  for (std::vector<std::string>& lines : diff.lines) std::ranges::sort(lines);
+  return diff;
+}
+
+std::string ToString(const RunDiff& diff, size_t most_cells) {
+  std::string text;
+  for (size_t kind = 0; kind < diff.lines.size(); ++kind) {
+    const std::vector<std::string>& lines = diff.lines[kind];
+    if (lines.empty()) continue;
+    const size_t shown = most_cells == 0 ? lines.size() : std::min(most_cells, lines.size());
+    text += StrCat(kTitles[kind], ": ", lines.size(), "\n");
+    for (size_t i = 0; i < shown; ++i) text += "  " + lines[i] + "\n";
+    if (shown < lines.size()) text += StrCat("  and ", lines.size() - shown, " more\n");
+    text += "\n";
+  }
+  return StrCat(text, Counted(diff.regressions(), "regression"), "; the runs have ",
+                Counted(diff.common, "cell"), " in common\n");
+}
+
+}  // namespace assay

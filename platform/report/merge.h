@@ -1,0 +1,27 @@
+// Joins the output folders of a matrix's shards into that of one run.
+#ifndef ASSAY_REPORT_MERGE_H_
+#define ASSAY_REPORT_MERGE_H_
+
+#include <string>
+#include <vector>
+
+#include "assay/report/formats.h"
+
+namespace assay {
+
+struct MergeRequest {
+  std::vector<std::string> shards;
+  std::string out;
+  // For the record of the merged run.
+  std::vector<std::string> command;
+  // As OutputFolder::Finish() takes it.
+  std::string program;
+};
+
+// Throws before it touches `out`, naming each shard that is missing, doubled, unfinished, damaged
+// or of another matrix.
+RunRecord MergeShards(const MergeRequest& request);
+
+}  // namespace assay
+
+#endif  // ASSAY_REPORT_MERGE_H_

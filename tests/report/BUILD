@@ -1,0 +1,21 @@
+load("//tools/build:cc.bzl", "cc_program", "cc_unit_test")
+
+package(default_testonly = True)
+
+# For check.sh, which needs a browser and so is no Bazel test.
+cc_program(
+    name = "synthetic_run",
+    srcs = ["synthetic_run.cc"],
+    deps = ["//platform/report:output_folder"],
+)
+
+cc_unit_test(
+    name = "merge_and_diff_test",
+    size = "medium",
+    data = ["//tests/cli:faulty.so"],
+    deps = [
+        "//platform/base:expect_error",
+        "//platform/report:merge_and_diff",
+        "//tests:assay_process",
+    ],
+)

@@ -1,0 +1,204 @@
+// Uses report.html as a person would: node page_check.mjs BAZEL_BIN.
+import assert from 'node:assert/strict';
+import {spawnSync} from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+import {Browser} from './browser.mjs';
+
+const bin = process.argv[2];
+const work = fs.mkdtempSync(path.join(os.tmpdir(), 'assay-page-'));
+const MARKUP = '<img src=x onerror=alert(1)><!--<script>&amp;';
+const SHELL = '$(touch pwned) `touch pwned` \'';
+let browser;
+
+function call(program, args, status) {
+  const end = spawnSync(path.join(bin, program), args, {cwd: work, encoding: 'utf8'});
+  assert.equal(end.status, status, `${args.join(' ')}\n${end.stderr}`);
+}
+
+const assay = (...args) => call('tools/assay/assay', args, 1);
+const faulty = ['--backends=faulty', `--plugins=${bin}/tests/cli/faulty.so`];
+const open = (out, fragment) => browser.open(path.join(work, out, 'report.html'), fragment);
+const text = async (selector) => (await browser.texts(selector)).join('\n');
+const count = async (selector) => (await browser.texts(selector)).length;
+const cellCount = () => text('[data-view=cells] small');
+
+/** Characters up to 0xff in the arguments stand for bytes. */
+function addModel(file, graph) {
+  const name = path.join(work, `${file}.onnxtxt`);
+  fs.mkdirSync(path.dirname(name), {recursive: true});
+  fs.writeFileSync(
+      Buffer.from(name, 'latin1'), `<ir_version: 10, opset_import: ["": 21]> ${graph}`, 'latin1');
+}
+
+async function search(words) {
+  await browser.click('#search');
+  await browser.run(() => document.activeElement.select());
+  await browser.send('Input.insertText', {text: words});
+  await browser.run(async (wanted) => {
+    while (new URLSearchParams(location.hash.slice(1)).get('search') !== wanted) {
+      await new Promise((done) => setTimeout(done, 20));
+    }
+  }, words);
+}
+
+async function exploring() {
+  // The backend negates, and at level 0 misbehaves as the graph's name says.
+  const unary = (name, body) => `${name} (float[2,3] x) => (float[2,3] y) { ${body} }`;
+  addModel('cases/right', unary('g', 'y = Neg(x)'));
+  addModel('cases/wrong', unary('g', 't = Abs(x) y = Exp(t)'));
+  addModel('cases/dies', unary('abort', 'y = Neg(x)'));
+  addModel('cases/lacks', unary('lack', 'y = Relu(x)'));
+  assay('run', 'cases', ...faulty, '--out=small');
+  await open('small');
+  assert.equal(await text('h1'), '3 of 8 cells failed');
+  assert.deepEqual(await browser.texts('.total'), ['3 pass', '2 fail', '1 crash', '2 unsupported']);
+  assert.equal(await count('.notice'), 0);
+  assert.match(await text('.group summary'), /^failAbs, Exp: wrong values.*2 cells\ncrash/);
+
+  await browser.click('.group .row', 'wrong__faulty_O3');
+  assert.equal(await text('dialog[open] header h2'), 'wrong__faulty_O3');
+  assert.deepEqual(await browser.texts('.picture .op'), ['Abs', 'Exp']);
+  assert.deepEqual(await browser.texts('.picture .type'), Array(3).fill('float32[2,3]'));
+  assert.equal(await count('.elements tr'), 1 + 6);
+  assert.equal(await count('.histogram'), 2);
+  assert.match(await text('pre.sunk'), /assay run .*wrong__faulty_O3[^]*through the host/);
+  await browser.click('[aria-label="Next cell"]');
+  assert.match(await text('dialog[open]'), /dies__faulty_O0[^]*giving up now/);
+  await open('small', await browser.run(() => location.hash));
+  assert.equal(await text('dialog[open] header h2'), 'dies__faulty_O0');
+  await browser.click('dialog button', 'Close');
+
+  await browser.click('[data-view=operators]');
+  assert.deepEqual(
+      await browser.texts('.heat tbody tr'), ['Abs✕ 2', 'Exp✕ 2', 'Neg✕ 1', 'Relu0/2']);
+  await browser.click('button.tile', 'Neg on faulty');
+  assert.equal(await count('.scroller .row'), 4);
+  await browser.click('.total', 'pass');
+  assert.equal(await cellCount(), '3');
+  await browser.run(() => {
+    const select = document.querySelector('select[name="axis.opt"]');
+    select.value = '0';
+    select.dispatchEvent(new Event('change'));
+  });
+  assert.deepEqual(await browser.texts('.scroller .mono'), ['right__faulty_O0']);
+  while (await count('#chips button') > 0) await browser.click('#chips button');
+  await search('RELU o3');
+  assert.deepEqual(await browser.texts('.scroller .mono'), ['lacks__faulty_O3']);
+  await browser.click('[data-view=support]');
+  assert.deepEqual(await browser.texts('.heat tbody tr'), ['float320/1', '210/1']);
+  await search('nothing has this');
+  assert.equal(await text('#view'), 'No cell matches.');
+
+  const background = async (scheme) => {
+    await browser.setScheme(scheme);
+    return browser.run(() => getComputedStyle(document.body).backgroundColor);
+  };
+  assert.notEqual(await background('dark'), await background('light'));
+}
+
+async function hostileText() {
+  const value = `</script>${MARKUP}${SHELL}../\x01\xff`;
+  const shown = `</script>${MARKUP}${SHELL}../\\x01\\xff`;
+  // A second case of the same stem brings the folders, and so '</script>', into the name.
+  const stem = `${MARKUP}${SHELL}"\x1b\xff`;
+  const graph = `g (float[3] x) => (float[3] "${value}") { "${value}" = Exp(x) }`;
+  addModel(`hostile/</script>/${stem}`, graph);
+  addModel(`hostile/other../script>/${stem}`, graph);
+  assay('run', 'hostile', ...faulty, '--opt=0', '--out=first');
+  const read = (file) => fs.readFileSync(path.join(work, file));
+  const strict = new TextDecoder('utf-8', {fatal: true});
+  const results = (out) => strict.decode(read(`${out}/results.jsonl`))
+                               .trim()
+                               .split('\n')
+                               .map((line) => JSON.parse(line));
+  for (const {folder} of results('first')) {
+    assert.ok(path.resolve(work, 'first', folder).startsWith(`${work}/first/failures/`));
+    fs.appendFileSync(path.join(work, 'first', folder, 'log.txt'), `${value}\0`, 'latin1');
+  }
+  const out = `merged ${SHELL}<b>`;
+  assay('merge', 'first', `--out=${out}`);
+  const result = results(out).find(({cell}) => cell.includes('</script>'));
+  assert.ok(result.message.includes(shown));
+  assert.ok(JSON.parse(strict.decode(read(`${out}/run.json`))).command.includes(`--out=${out}`));
+
+  strict.decode(read(`${out}/report.html`));
+  await open(out);
+  for (const view of ['operators', 'support', 'about', 'cells']) {
+    await browser.click(`[data-view=${view}]`);
+  }
+  await search('</script><img');
+  await browser.click('.scroller .row', result.cell);
+  assert.equal(await text('dialog header h2'), result.cell);
+  assert.ok((await text('dialog h2 code')).startsWith(`</script>${MARKUP}`));
+  assert.ok((await text('dialog pre')).includes(`output '${shown}'`));
+  assert.ok((await text('pre.sunk')).includes(`${shown}\\x00`));
+  assert.ok((await text('.picture title')).includes(shown));
+  assert.equal(await count('img, parsererror, dialog script'), 0);
+
+  const [command] = await browser.texts('pre.sunk');
+  assert.equal(spawnSync('bash', ['-c', command], {cwd: work}).status, 1);
+  assert.deepEqual(results(`${out}/rerun`).map(({cell}) => cell), [result.cell]);
+  assert.ok(!fs.existsSync(path.join(work, 'pwned')));
+
+  const names = await browser.run((xml) => {
+    const tree = new DOMParser().parseFromString(xml, 'text/xml');
+    return [...tree.querySelectorAll('parsererror, testcase')].map((e) => e.getAttribute('name'));
+  }, strict.decode(read(`${out}/junit.xml`)));
+  assert.deepEqual(names, results(out).map(({cell}) => cell));
+}
+
+async function notices() {
+  call('tests/report/synthetic_run', ['stopped', '10', '6'], 0);
+  await open('stopped');
+  assert.equal(await text('h1'), 'Interrupted after 6 cells');
+  assert.match(await text('.notice'), /interrupted\.4 of its 10 cells.*\nnpu ran on a simulator/);
+}
+
+async function manyCells() {
+  call('tests/report/synthetic_run', ['large', '100000', '100000'], 0);
+  await browser.send('Performance.enable');
+  const cpuTime = async () => {
+    const {metrics} = await browser.send('Performance.getMetrics');
+    return 1000 * metrics.find(({name}) => name === 'ThreadTime').value;
+  };
+  const times = [];
+  let cpu = 0;
+  while (times.length < 3) {
+    times.push(Math.round(await open('large')));
+    cpu = Math.max(cpu, Math.round(await cpuTime()));
+  }
+  const megabytes = (fs.statSync(path.join(work, 'large/report.html')).size / 1e6).toFixed(1);
+  const load = os.loadavg()[0] / os.cpus().length;
+  console.log(
+      `100,000 cells in ${megabytes} MB opened in ${times.join(', ')} ms, ` +
+      `with ${cpu} ms of CPU time on the page's thread, at a load of ${load.toFixed(1)} a core`);
+  // Where other work takes the cores, the clock measures that work.
+  assert.ok(Math.min(...times) < 3000 || (load > 1 && cpu < 1500), 'it must open in under 3 s');
+  assert.equal(await text('h1'), '5,000 of 100,000 cells failed');
+
+  await browser.click('[data-view=cells]');
+  assert.ok(await count('.scroller .row') < 200);
+  await browser.run(() => document.querySelector('.scroller').scrollTop = 1e9);
+  await browser.settle();
+  assert.equal((await browser.texts('.scroller .mono')).at(-1), 'generated_case_9999__npu_O3');
+  await search('generated_case_24999__');
+  assert.equal(await cellCount(), '4');
+}
+
+try {
+  browser = await Browser.start(path.join(work, 'profile'));
+  for (const check of [exploring, hostileText, notices, manyCells]) {
+    await check();
+    assert.deepEqual(browser.errors, []);
+    console.log(`ok: ${check.name}`);
+  }
+  assert.ok(browser.requests.length > 0);
+  assert.deepEqual(
+      browser.requests.filter((url) => !/^(file:.*\/report\.html|data:,)$/.test(url)), []);
+} finally {
+  await browser?.stop();
+  fs.rmSync(work, {recursive: true, force: true, maxRetries: 10});
+}

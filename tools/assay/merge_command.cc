@@ -1,0 +1,47 @@
+#include "assay/tools/assay/merge_command.h"
+
+#include <gflags/gflags.h>
+
+#include <cstdio>
+
+#include "assay/base/error.h"
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/report/folder_reader.h"
+#include "assay/report/merge.h"
+
+DECLARE_string(out);
+
+namespace assay {
+namespace {
+
+int Merge(const Invocation& invocation) { return MergeAndReport(invocation.operands, invocation); }
+
+}  // namespace
+
+int MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation) {
+  if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
+  const RunRecord run = MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath()});
+  std::vector<std::string> totals;
+  for (const auto& [status, count] : run.totals.all.by_status)
+    totals.push_back(StrCat(count, " ", status));
+  std::puts(Printable(StrCat("merged ", Counted(std::ssize(shards), "shard"), ", ",
+                             Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
+                             "\nreport: ", FLAGS_out, "/", kHtmlFile))
+                .c_str());
+  if (run.failed() > 0) return kExitFailures;
+  if (run.totals.all.Of(Status::kPass) == 0) throw Unavailable("no cell reached a verdict");
+  return kExitOk;
+}
+
+Command MergeCommand() {
+  return {"merge",
+          "DIR...",
+          "Joins the output folders of a matrix's shards into one",
+          "It refuses shards that are missing, doubled, unfinished, damaged or of another\n"
+          "matrix, names them, and exits with 2. Otherwise it exits as one run would have.\n",
+          {"out"},
+          Merge};
+}
+
+}  // namespace assay

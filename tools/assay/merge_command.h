@@ -1,0 +1,17 @@
+// What `assay merge` does, for the commands that end with it.
+#ifndef ASSAY_TOOLS_ASSAY_MERGE_COMMAND_H_
+#define ASSAY_TOOLS_ASSAY_MERGE_COMMAND_H_
+
+#include <string>
+#include <vector>
+
+#include "assay/tools/assay/command.h"
+
+namespace assay {
+
+// Merges into --out, prints the totals, and returns the exit status of one such run.
+int MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation);
+
+}  // namespace assay
+
+#endif  // ASSAY_TOOLS_ASSAY_MERGE_COMMAND_H_
