@@ -1,1 +1,4 @@
-exports_files(["writing-tests.md"])
+exports_files([
+    "device-stubs.md",
+    "writing-tests.md",
+])

@@ -15,4 +15,5 @@ assay_cc_test(
         "-O0",
         "-U_FORTIFY_SOURCE",
     ],
+    deps = ["//backends/ascend/stub"],
 )

@@ -89,3 +89,8 @@ cc_unit_test(
     ],
     deps = ["//tests:assay_process"],
 )
+
+cc_unit_test(
+    name = "device_stub_test",
+    deps = ["//tests:assay_process"],
+)

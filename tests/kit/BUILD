@@ -68,6 +68,7 @@ sh_test(
     size = "small",
     srcs = ["guide_test.sh"],
     data = [
+        "//docs:device-stubs.md",
         "//docs:writing-tests.md",
         "//examples/tests:sources",
     ],

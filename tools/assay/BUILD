@@ -5,6 +5,7 @@ plugin_folder(
     name = "plugins",
     plugins = [
         "//backends/ascend:assay_backend_ascend.so",
+        "//backends/ascend/stub:assay_stub_ascend.so",
         "//backends/onnxruntime:assay_backend_onnxruntime.so",
         "//backends/llvm_cpu:assay_backend_llvm_cpu.so",
         "//backends/reference:assay_backend_reference.so",

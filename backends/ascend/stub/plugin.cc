@@ -1,0 +1,61 @@
+#include "assay/plugin/plugin.h"
+
+#include <utility>
+
+#include "assay/backends/ascend/stub/device_stub.h"
+
+namespace assay::ascend {
+namespace {
+
+// A C function has no argument that could carry the cell's stub, so its thread has to.
+thread_local Host* innermost = nullptr;
+
+Host& HostOfThisThread() {
+  static Host& nobody = *new Host;
+  return innermost ? *innermost : nobody;
+}
+
+class CellStub : public DeviceStub {
+ public:
+  explicit CellStub(Host& parent) : DeviceStub(parent), outer_(std::exchange(innermost, this)) {
+    FindHostsThrough(HostOfThisThread);
+  }
+  ~CellStub() override { innermost = outer_; }
+
+ private:
+  Host* outer_;
+};
+
+std::unique_ptr<Stub> MakeStub(Host& parent, const Options& options) {
+  auto stub = std::make_unique<CellStub>(parent);
+  const int64_t nth = options.GetInt("nth", 1);
+  std::optional<int64_t> code;
+  if (options.Has("code")) code = options.GetInt("code", 0);
+  if (code && (*code < 1 || *code > INT32_MAX)) throw InvalidInput(*code, " is no error code");
+  if (options.Has("fail")) stub->Fail(options.GetString("fail", ""), nth, code);
+  if (options.Has("fail-at-sync")) {
+    stub->FailAtSync(options.GetString("fail-at-sync", ""), nth,
+                     static_cast<aclError>(code.value_or(ACL_ERROR_RT_AICORE_EXCEPTION)));
+  }
+  if (!options.Has("fail") && !options.Has("fail-at-sync") && (code || options.Has("nth")))
+    throw InvalidInput("nth and code go with fail or fail-at-sync");
+  const int64_t memory = options.GetInt("memory", INT64_MAX);
+  if (memory < 0) throw InvalidInput("memory cannot be ", memory, " bytes");
+  stub->CapMemory(memory);
+  return stub;
+}
+
+}  // namespace
+}  // namespace assay::ascend
+
+ASSAY_PLUGIN(plugin) {
+  plugin.AddStub(
+      {.name = "ascend",
+       .summary = "Saves a failed cell's calls to CANN as calls.txt, and injects faults",
+       .options = {{"fail", "a function to fail, or globs between '|'"},
+                   {"fail-at-sync", "an operator whose failure a synchronisation reports"},
+                   {"nth", "which of a cell's calls to it fails (default 1)"},
+                   {"code", "the status that it fails with"},
+                   {"memory", "the bytes of device memory that a cell may hold"}}},
+      assay::ascend::MakeStub);
+}
