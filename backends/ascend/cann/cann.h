@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 #define CANN_DECLARE(result, name, parameters, arguments) result name parameters;
-CANN_FUNCTIONS(CANN_DECLARE)
+CANN_FUNCTIONS(CANN_DECLARE)  // NOLINT(readability-identifier-naming): the names are CANN's.
 #undef CANN_DECLARE
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line,

@@ -34,16 +34,11 @@ cc_program(
     deps = ["//backends/ascend/simulator/runtime"],
 )
 
-RUNTIME = [
-    "ASSAY_SIM_LIST=CANN_RUNTIME_FUNCTIONS",
-    "ASSAY_SIM_RUNTIME",
-]
-
 FRONTS = {
-    "libacl_rt.so": RUNTIME,
-    "libascendcl.so": RUNTIME,
-    "libnnopbase.so": ["ASSAY_SIM_LIST=CANN_META_FUNCTIONS"],
-    "libopapi.so": ["ASSAY_SIM_LIST=CANN_OPERATOR_FUNCTIONS"],
+    "libacl_rt.so": [],
+    "libascendcl.so": [],
+    "libnnopbase.so": ["ASSAY_SIM_META"],
+    "libopapi.so": ["ASSAY_SIM_OPERATORS"],
 }
 
 [

@@ -1,4 +1,4 @@
-// A library with one of CANN's names. It forwards the list ASSAY_SIM_LIST to the core library,
+// A library with one of CANN's names. It forwards its share of the functions to the core library,
 // which holds all state.
 #include "assay/backends/ascend/cann/cann.h"
 #include "assay/backends/ascend/simulator/control.h"
@@ -8,13 +8,16 @@
   result assaySimCore_##name parameters;             \
   result name parameters { return assaySimCore_##name arguments; }
 
-ASSAY_SIM_LIST(FORWARD)
-
-#ifdef ASSAY_SIM_RUNTIME
+#if defined(ASSAY_SIM_META)
+CANN_META_FUNCTIONS(FORWARD)
+#elif defined(ASSAY_SIM_OPERATORS)
+CANN_OPERATOR_FUNCTIONS(FORWARD)
+#else
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+CANN_RUNTIME_FUNCTIONS(FORWARD)  // NOLINT(readability-identifier-naming): the names are CANN's.
 ASSAY_SIM_FUNCTIONS(FORWARD)
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line,

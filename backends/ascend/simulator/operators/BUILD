@@ -14,6 +14,8 @@ cc_module(
         "op.h",
         "window.h",
     ],
+    hot = True,
+    joined = True,
     deps = [
         "//backends/ascend/cann",
         "//backends/ascend/simulator:fault",
@@ -43,6 +45,7 @@ cc_module(
         "reductions.cc",
         "unary.cc",
     ],
+    joined = True,
     deps = [
         ":cube",
         ":op",

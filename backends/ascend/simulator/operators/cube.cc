@@ -53,11 +53,12 @@ void MultiplyAdd(const Number* a, const Number* b, Number* __restrict c, int64_t
         Number* sums = c + i * n;
         int64_t p = top;
         for (; p + 4 <= bottom; p += 4) {
-          const Number* x = a + i * k + p;
+          const Number* row = a + i * k + p;
+          const double x[] = {row[0].real, row[1].real, row[2].real, row[3].real};
           const Number* y = b + p * n;
           for (int64_t j = left; j < right; ++j) {
-            sums[j].real += x[0].real * y[j].real + x[1].real * y[n + j].real +
-                            x[2].real * y[2 * n + j].real + x[3].real * y[3 * n + j].real;
+            sums[j].real += x[0] * y[j].real + x[1] * y[n + j].real + x[2] * y[2 * n + j].real +
+                            x[3] * y[3 * n + j].real;
           }
         }
         for (; p < bottom; ++p) {

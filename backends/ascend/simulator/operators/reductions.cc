@@ -13,7 +13,7 @@ namespace {
 
 using Group = std::span<const Number>;
 
-Number Plus(DType dtype, Number a, Number b) {
+Number Added(DType dtype, Number a, Number b) {
   if (IsFloat(dtype)) return {a.real + b.real};
   return {.integer = static_cast<int64_t>(static_cast<uint64_t>(a.integer) + b.integer)};
 }
@@ -22,7 +22,7 @@ Number Zero(DType dtype) { return Convert({0}, DType::kFloat64, dtype); }
 
 Number Sum(DType dtype, Group group) {
   Number sum = Zero(dtype);
-  for (const Number x : group) sum = Plus(dtype, sum, x);
+  for (const Number x : group) sum = Added(dtype, sum, x);
   return sum;
 }
 
@@ -228,7 +228,7 @@ void CumsumV2(Op& op) {
     Number sum = Zero(self.dtype);
     for (int64_t i = 0; i < lines.length; ++i) {
       const int64_t at = lines.At(line, reverse ? lines.length - 1 - i : i);
-      const Number next = Plus(self.dtype, sum, self.data[at]);
+      const Number next = Added(self.dtype, sum, self.data[at]);
       out.data[at] = exclusive ? sum : next;
       sum = next;
     }

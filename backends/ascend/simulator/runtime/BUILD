@@ -4,8 +4,7 @@ cc_module(
     name = "runtime",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    # Bookkeeping, which gains nothing from the time that -O2 takes.
-    copts = ["-O1"],
+    joined = True,
     visibility = ["//backends/ascend/simulator:__pkg__"],
     deps = [
         "//backends/ascend/cann",

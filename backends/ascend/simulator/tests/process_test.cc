@@ -20,9 +20,8 @@ void LeakAndExit(bool finalize) {
   aclrtSetDevice(0);
   aclrtMalloc(&block, 24, ACL_MEM_MALLOC_HUGE_FIRST);
   if (!finalize) std::exit(needs_init ? 0 : 1);
-  const bool right =
-      aclFinalize() == ACL_ERROR_FAILURE && aclFinalize() == ACL_ERROR_REPEAT_FINALIZE;
-  std::_Exit(right ? 0 : 1);
+  const aclError first = aclFinalize();
+  std::_Exit(first == ACL_ERROR_FAILURE && aclFinalize() == ACL_ERROR_REPEAT_FINALIZE ? 0 : 1);
 }
 
 TEST_F(Process, PrintsFindingsAtTheEnd) {
