@@ -40,7 +40,7 @@ DType FeedCube(const Op& op, Array& a, Array& b, CubeMath last) {
 }
 
 // c[m, n] += a[m, k] * b[k, n], all dense. Large models spend their time here.
-void MultiplyAdd(const Number* a, const Number* b, Number* __restrict c, int64_t m, int64_t k,
+void MultiplyAdd(const double* a, const double* b, double* __restrict c, int64_t m, int64_t k,
                  int64_t n) {
   // A block of b this large stays in the cache while every row of a passes over it.
   constexpr int64_t kDepth = 64;
@@ -50,25 +50,30 @@ void MultiplyAdd(const Number* a, const Number* b, Number* __restrict c, int64_t
     for (int64_t top = 0; top < k; top += kDepth) {
       const int64_t bottom = std::min(k, top + kDepth);
       for (int64_t i = 0; i < m; ++i) {
-        Number* sums = c + i * n;
+        double* sums = c + i * n;
         int64_t p = top;
         for (; p + 4 <= bottom; p += 4) {
-          const Number* row = a + i * k + p;
-          const double x[] = {row[0].real, row[1].real, row[2].real, row[3].real};
-          const Number* y = b + p * n;
+          const double* x = a + i * k + p;
+          const double* y = b + p * n;
           for (int64_t j = left; j < right; ++j) {
-            sums[j].real += x[0] * y[j].real + x[1] * y[n + j].real + x[2] * y[2 * n + j].real +
-                            x[3] * y[3 * n + j].real;
+            sums[j] += x[0] * y[j] + x[1] * y[n + j] + x[2] * y[2 * n + j] + x[3] * y[3 * n + j];
           }
         }
         for (; p < bottom; ++p) {
           for (int64_t j = left; j < right; ++j) {
-            sums[j].real += a[i * k + p].real * b[p * n + j].real;
+            sums[j] += a[i * k + p] * b[p * n + j];
           }
         }
       }
     }
   }
+}
+
+// GCC does not vectorise accesses through a union.
+void MultiplyAdd(const Number* a, const Number* b, Number* c, int64_t m, int64_t k, int64_t n) {
+  static_assert(sizeof(Number) == sizeof(double));
+  MultiplyAdd(reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b),
+              reinterpret_cast<double*>(c), m, k, n);
 }
 
 void Transpose(Array& matrix) {
