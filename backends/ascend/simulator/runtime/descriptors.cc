@@ -155,13 +155,13 @@ aclBoolArray* aclCreateBoolArray(const bool* values, uint64_t count) {
 }
 
 aclTensorList* aclCreateTensorList(const aclTensor* const* members, uint64_t count) {
-  CheckPointer(members, count);
+  CheckPointer(static_cast<const void*>(members), count);
   return static_cast<aclTensorList*>(CreateList(
       Kind::kTensorList, Kind::kTensor, std::vector<const void*>(members, members + count)));
 }
 
 aclScalarList* aclCreateScalarList(const aclScalar* const* members, uint64_t count) {
-  CheckPointer(members, count);
+  CheckPointer(static_cast<const void*>(members), count);
   return static_cast<aclScalarList*>(CreateList(
       Kind::kScalarList, Kind::kScalar, std::vector<const void*>(members, members + count)));
 }

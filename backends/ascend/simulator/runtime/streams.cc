@@ -76,7 +76,8 @@ Mark AwaitedMark(aclrtEvent handle) {
 
 void Stream::Enqueue(std::string name, std::function<void()> run) {
   for (Scope* charged = ChargedScope(); charged != nullptr; charged = charged->parent) {
-    if (charged->tasks_to_failure == 0 || --charged->tasks_to_failure > 0) continue;
+    if (charged->tasks_to_failure == 0) continue;
+    if (--charged->tasks_to_failure > 0) continue;
     run = [code = charged->failure] {
       throw Fault(code, "failed as assaySimFailQueuedWork asked");
     };
