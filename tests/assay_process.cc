@@ -7,7 +7,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/report/formats.h"
+#include "assay/report/folder_reader.h"
 
 namespace assay {
 
@@ -15,6 +15,11 @@ std::string DataPath(const std::string& path) { return std::filesystem::absolute
 
 std::string ModelText(const std::string& graph) {
   return R"(<ir_version: 10, opset_import: ["": 21, "my": 1]> )" + graph;
+}
+
+bool Eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 6000 && !condition(); ++tries) usleep(10'000);
+  return condition();
 }
 
 void Workspace::AddModel(const std::string& name, const std::string& graph) const {
@@ -27,7 +32,8 @@ std::unique_ptr<Subprocess> Workspace::Start(const std::string& line) const {
   return std::make_unique<Subprocess>(Subprocess::Setup{
       .arguments = {"bash", "-c", StrCat("cd ", ShellQuote(folder_.path()), " || exit\n", line)},
       .descriptors = {{STDOUT_FILENO, out_.descriptor()}, {STDERR_FILENO, err_.descriptor()}},
-      .environment = {{"PATH", StrCat(DataPath("tools/assay"), ":", std::getenv("PATH"))}}});
+      .environment = {{"PATH", StrCat(DataPath("tools/assay"), ":", std::getenv("PATH"))},
+                      {"ASSAY_LEASE_DIR", folder_.path()}}});
 }
 
 Finished Workspace::Run(const std::string& line) const {
@@ -37,13 +43,10 @@ Finished Workspace::Run(const std::string& line) const {
 
 std::map<std::string, Result> Workspace::Results(const std::string& out) const {
   std::map<std::string, Result> results;
-  std::vector<std::string> lines = Split(ReadFile(folder_ / (out + "/results.jsonl")), '\n');
-  if (!lines.empty()) lines.pop_back();  // Empty, or still being written.
-  for (const std::string& line : lines) {
-    const Result result = ResultFromJson(line);
+  ReadResults(folder_ / out, [&](const Result& result) {
     if (!results.emplace(result.cell.name, result).second)
       throw InternalError(result.cell.name, " is there twice");
-  }
+  });
   return results;
 }
 

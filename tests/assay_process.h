@@ -2,6 +2,7 @@
 #ifndef ASSAY_TESTS_ASSAY_PROCESS_H_
 #define ASSAY_TESTS_ASSAY_PROCESS_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -17,6 +18,9 @@ std::string DataPath(const std::string& path);
 
 // A model in ONNX's text syntax, at opset 21 and with the domain "my".
 std::string ModelText(const std::string& graph);
+
+// Waits up to a minute for it.
+bool Eventually(const std::function<bool()>& condition);
 
 struct Finished {
   ExitStatus status;

@@ -9,14 +9,12 @@ cc_module(
         "checked_node.cc",
         "graph_def.cc",
         "types.cc",
-        "values.cc",
     ],
     hdrs = [
         "builder.h",
         "checked_node.h",
         "graph_def.h",
         "types.h",
-        "values.h",
     ],
     implementation_deps = [
         "//platform/base:text",
@@ -27,5 +25,21 @@ cc_module(
         "//platform/onnx:schema",
     ],
     joined = True,
+    deps = [
+        ":values",
+        "//platform/ir:graph",
+    ],
+)
+
+# On its own, since the runner retypes graphs too.
+cc_module(
+    name = "values",
+    srcs = ["values.cc"],
+    hdrs = ["values.h"],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/onnx:inference",
+        "//platform/onnx:operators",
+    ],
     deps = ["//platform/ir:graph"],
 )

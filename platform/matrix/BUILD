@@ -5,22 +5,29 @@ package(default_visibility = ["//:internal"])
 cc_module(
     name = "matrix",
     srcs = [
+        "axes.cc",
         "case_source.cc",
         "cell.cc",
         "filter.cc",
         "matrix.cc",
+        "selector.cc",
     ],
     hdrs = [
+        "axes.h",
         "case_source.h",
         "cell.h",
         "filter.h",
         "matrix.h",
+        "selector.h",
     ],
     implementation_deps = [
+        "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
+        "//platform/ir:value",
         "@assay_deps//:onnx_test_data",
     ],
+    joined = True,
     deps = [
         "//platform/base:error",
         "//platform/base:options",

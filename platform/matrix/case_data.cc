@@ -160,14 +160,14 @@ void SaveValue(const Graph& graph, const std::string& name, const Value& value,
 CaseData LoadCase(const CaseSource& source) {
   CaseData data{LoadModel(source.model_path)};
   const Graph& graph = data.model.graph();
-  if (!source.folder.empty()) {
+  if (const std::string folder = source.folder(); !folder.empty()) {
     RefuseMisnamed(
-        source.folder, [](const std::string& name) { return name.starts_with("test_data_"); },
+        folder, [](const std::string& name) { return name.starts_with("test_data_"); },
         {std::string(kDataSetPrefix)}, "", "data sets are folders named test_data_set_N");
-    for (const Numbered& set : NumberedEntries(source.folder, kDataSetPrefix, "")) {
+    for (const Numbered& set : NumberedEntries(folder, kDataSetPrefix, "")) {
       data.data_sets.push_back(LoadDataSet(set.path, graph));
     }
-    data.tolerance = LoadTolerance(source.folder);
+    data.tolerance = LoadTolerance(folder);
   }
   if (data.data_sets.empty()) {
     data.data_sets.push_back(

@@ -1,5 +1,9 @@
 #include "assay/matrix/case_source.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -8,6 +12,8 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/matrix/cell.h"
 
@@ -15,8 +21,6 @@ namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kSuitePrefix = "onnx:";
 
 std::vector<fs::path> SuiteFolders(const std::string& suite) {
   const std::map<std::string, std::vector<std::string>> suites = {
@@ -42,38 +46,40 @@ std::vector<fs::path> SuiteFolders(const std::string& suite) {
   return folders;
 }
 
-std::vector<fs::path> Entries(const fs::path& folder) {
+// Paths are kept as plain strings throughout: a million of fs::path would take a gigabyte.
+std::vector<std::string> NamesIn(const std::string& folder) {
   std::error_code error;
-  std::vector<fs::path> entries;
+  std::vector<std::string> names;
   for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
        at.increment(error)) {
-    entries.push_back(at->path());
+    names.push_back(at->path().filename());
   }
-  if (error) throw InvalidInput(folder.string(), ": ", error.message());
-  std::ranges::sort(entries);
-  return entries;
+  if (error) throw InvalidInput(folder, ": ", error.message());
+  std::ranges::sort(names);
+  return names;
 }
 
-bool IsModel(const fs::path& path) {
-  return path.extension() == ".onnx" || path.extension() == ".onnxtxt";
+std::string Join(const std::string& folder, std::string_view name) {
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  return std::move(((path += folder) += folder.ends_with('/') ? "" : "/") += name);
 }
 
-uint64_t SizeOf(const fs::path& file) {
-  std::error_code error;
-  const uint64_t size = fs::file_size(file, error);
-  return error ? 0 : size;
+bool IsModel(std::string_view path) {
+  return path.ends_with(".onnx") || path.ends_with(".onnxtxt");
 }
 
-struct Found {
-  CaseSource source;
-  // What the name is taken from: the folder, or the file without its extension.
-  fs::path stem;
-};
+// Zeros if there is nothing.
+struct stat StatusOf(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return status;
+}
 
 class Search {
  public:
   void AddArgument(const std::string& argument) {
-    if (argument.starts_with(kSuitePrefix)) {
+    if (IsBuiltInSuite(argument)) {
       for (const fs::path& folder : SuiteFolders(argument)) AddFolder(folder, argument);
       return;
     }
@@ -86,123 +92,157 @@ class Search {
         throw InvalidInput(argument,
                            ": there is no .onnx or .onnxtxt file in or below this folder");
       }
-    } else if (IsModel(path)) {
-      AddCase(path, "", "");
+    } else if (IsModel(path.string())) {
+      AddCase(path.parent_path(), path.filename(), false, "", Visit(path.parent_path()));
     } else {
-      throw InvalidInput(argument, ": a case is a folder, or a .onnx or .onnxtxt file");
+      throw InvalidInput(argument, ": a case is a folder, or a .onnx, .onnxtxt or .toml file");
     }
   }
 
-  std::vector<Found> found;
+  std::vector<CaseSource> found;
 
  private:
-  // Returns whether the folder has any case, even one that was found before.
-  bool AddFolder(const fs::path& folder, const std::string& suite) {
-    std::error_code ignored;
-    const auto [visit, first] = folders_.emplace(fs::canonical(folder, ignored), false);
-    if (!first) return visit->second;
+  struct Folder {
+    bool searched = false;
+    bool has_case = false;
+    // Two links to one model are two cases, as in Bazel's runfiles; two ways to one folder are not.
+    std::set<std::string> models;
+  };
 
-    std::vector<fs::path> models;
-    std::vector<fs::path> subfolders;
+  Folder& Visit(const std::string& path) {
+    std::error_code ignored;
+    return folders_[fs::canonical(path, ignored)];
+  }
+
+  // Returns whether the folder has any case, even one that was found before.
+  bool AddFolder(const std::string& path, const std::string& suite) {
+    Folder& folder = Visit(path);
+    if (std::exchange(folder.searched, true)) return folder.has_case;
+
+    std::vector<std::string> models;
+    std::vector<std::string> subfolders;
     bool has_data = false;
-    for (const fs::path& entry : Entries(folder)) {
-      const std::string name = entry.filename();
+    const std::vector<std::string> names = NamesIn(path);
+    for (const std::string& name : names) {
       has_data |= name.starts_with(kDataSetPrefix);
       if (name.starts_with('.') || name.starts_with(kDataSetPrefix)) continue;
-      if (fs::is_directory(entry, ignored)) {
+      const std::string entry = Join(path, name);
+      if (S_ISDIR(StatusOf(entry).st_mode)) {
         // An earlier run's failures are cases only for whoever asks for them.
-        const bool is_output =
-            fs::exists(entry / "run.json", ignored) && fs::exists(entry / "results.jsonl", ignored);
-        if (!is_output) subfolders.push_back(entry);
-      } else if (IsModel(entry)) {
-        models.push_back(entry);
+        const bool is_output = StatusOf(entry + "/run.json").st_mode != 0 &&
+                               StatusOf(entry + "/results.jsonl").st_mode != 0;
+        if (!is_output) subfolders.push_back(name);
+      } else if (IsModel(name)) {
+        // Text beside a model of the same name is for reading.
+        const bool beside = name.ends_with("txt") &&
+                            std::ranges::binary_search(names, name.substr(0, name.size() - 3));
+        if (!beside) models.push_back(name);
       }
     }
-    // Text beside a model of the same name is for reading.
-    std::erase_if(models, [&](fs::path model) {
-      return model.extension() == ".onnxtxt" &&
-             fs::exists(model.replace_extension(".onnx"), ignored);
-    });
 
-    const auto named = std::ranges::find(models, fs::path("model"), &fs::path::stem);
+    const auto named = std::ranges::find_if(models, [](const std::string& name) {
+      return name == "model.onnx" || name == "model.onnxtxt";
+    });
     if (has_data || (named != models.end() && models.size() == 1)) {
       // If the model is missing, reading the case says so.
-      fs::path model = named != models.end() ? *named : folder / "model.onnx";
+      std::string model = named != models.end() ? *named : "model.onnx";
       if (models.size() == 1) model = models[0];
-      AddCase(model, folder, suite);
+      AddCase(path, model, true, suite, folder);
       std::erase(models, model);
-      visit->second = true;
     }
-    for (const fs::path& model : models) AddCase(model, "", suite);
-    visit->second |= !models.empty();
-    for (const fs::path& subfolder : subfolders) visit->second |= AddFolder(subfolder, suite);
-    return visit->second;
+    for (const std::string& model : models) AddCase(path, model, false, suite, folder);
+    for (const std::string& name : subfolders)
+      folder.has_case |= AddFolder(Join(path, name), suite);
+    return folder.has_case;
   }
 
-  void AddCase(const fs::path& model, const fs::path& folder, const std::string& suite) {
-    // Two links to one model are two cases, as in Bazel's runfiles; two ways to one folder are not.
-    std::error_code ignored;
-    if (!models_.insert(fs::canonical(model.parent_path(), ignored) / model.filename()).second)
-      return;
-    const fs::path own = folder.empty() ? model : folder;
-    CaseSource source{.model_path = model,
-                      .folder = folder,
-                      .argument = suite.empty() ? own.string() : suite,
-                      .bytes = SizeOf(model),
-                      .placeholder_weights = suite == "onnx:models"};
-    if (!folder.empty()) source.bytes += SizeOf(folder / "test_data_set_0/input_0.pb");
-    found.push_back(
-        {std::move(source), folder.empty() ? fs::path(model).replace_extension() : folder});
+  void AddCase(const std::string& path, const std::string& model, bool owns_folder,
+               const std::string& suite, Folder& folder) {
+    folder.has_case = true;
+    if (!folder.models.insert(model).second) return;
+    CaseSource& source = found.emplace_back(
+        CaseSource{.model_path = Join(path, model), .suite = suite, .owns_folder = owns_folder});
+    source.bytes = StatusOf(source.model_path).st_size;
+    if (owns_folder) source.bytes += StatusOf(path + "/test_data_set_0/input_0.pb").st_size;
   }
 
-  std::map<fs::path, bool> folders_;
-  std::set<fs::path> models_;
+  // By real path.
+  std::map<std::string, Folder> folders_;
 };
 
-// The last `depth` parts of the path, or all that it has.
-std::string Tail(const fs::path& path, size_t depth) {
-  const fs::path relative = path.relative_path();
-  std::vector<std::string> parts(relative.begin(), relative.end());
-  if (depth < parts.size()) parts.erase(parts.begin(), parts.end() - depth);
-  return StrJoin(parts, "/");
+// The last `depth` parts, or all, of the case's folder, or of its file without the extension.
+std::string_view Tail(const CaseSource& source, size_t depth) {
+  std::string_view stem = source.model_path;
+  stem = stem.substr(0, stem.rfind(source.owns_folder ? '/' : '.'));
+  size_t slash = stem.size();
+  for (; depth > 0 && slash > 0; --depth) slash = stem.rfind('/', slash - 1);
+  return stem.substr(std::min(slash + 1, stem.size()));
 }
 
-void AssignNames(std::vector<Found>& cases) {
+void AssignNames(std::vector<CaseSource>& cases) {
   std::vector<size_t> depths(cases.size(), 1);
   for (bool deeper = true; std::exchange(deeper, false);) {
-    std::map<std::string, std::vector<size_t>> by_name;
-    for (size_t i = 0; i < cases.size(); ++i) by_name[Tail(cases[i].stem, depths[i])].push_back(i);
-    for (const auto& [name, sharers] : by_name) {
-      const auto same_stem = [&](size_t i) { return cases[i].stem == cases[sharers[0]].stem; };
-      if (std::ranges::all_of(sharers, same_stem)) continue;
-      for (const size_t i : sharers) ++depths[i];
-      deeper = true;
+    std::multimap<std::string_view, size_t> by_name;
+    for (size_t i = 0; i < cases.size(); ++i) by_name.emplace(Tail(cases[i], depths[i]), i);
+    for (auto first = by_name.begin(), end = first; first != by_name.end(); first = end) {
+      bool one_stem = true;
+      for (; end != by_name.end() && end->first == first->first; ++end)
+        one_stem &= Tail(cases[end->second], SIZE_MAX) == Tail(cases[first->second], SIZE_MAX);
+      for (auto sharer = first; !one_stem && sharer != end; ++sharer) ++depths[sharer->second];
+      deeper |= !one_stem;
     }
   }
 
   // No folder tells x.onnx from x.onnxtxt, or a-b from a_b once they are in a cell's name.
-  std::set<std::string> natural;
-  for (size_t i = 0; i < cases.size(); ++i) {
-    cases[i].source.name = Tail(cases[i].stem, depths[i]);
-    natural.insert(CellNamePart(cases[i].source.name));
-  }
   std::set<std::string> taken;
+  std::vector<size_t> clashing;
   for (size_t i = 0; i < cases.size(); ++i) {
-    CaseSource& source = cases[i].source;
-    const std::string base = source.name;
-    for (int number = 2; taken.contains(CellNamePart(source.name)); ++number) {
-      const std::string numbered = StrCat(base, "_", number);
-      if (!natural.contains(CellNamePart(numbered))) source.name = numbered;
-    }
-    taken.insert(CellNamePart(source.name));
-    if (depths[i] > 1 || source.name != base) source.argument.clear();
+    cases[i].name = Tail(cases[i], depths[i]);
+    cases[i].named_alone = depths[i] == 1;
+    if (!taken.insert(CellNamePart(cases[i].name)).second) clashing.push_back(i);
   }
+  for (const size_t i : clashing) {
+    int number = 2;
+    while (!taken.insert(CellNamePart(StrCat(cases[i].name, "_", number))).second) ++number;
+    cases[i].name += StrCat("_", number);
+    cases[i].named_alone = false;
+  }
+}
+
+std::vector<CaseSource> SearchAll(const std::vector<std::string>& arguments) {
+  Search search;
+  for (const std::string& argument : arguments) search.AddArgument(argument);
+  return std::move(search.found);
 }
 
 }  // namespace
 
+std::string CaseSource::folder() const {
+  return owns_folder ? model_path.substr(0, std::max<size_t>(model_path.rfind('/'), 1)) : "";
+}
+
+std::string CaseSource::argument() const {
+  if (!named_alone) return "";
+  if (!suite.empty()) return suite;
+  return owns_folder ? folder() : model_path;
+}
+
+uint64_t DigestOfContents(const std::vector<CaseSource>& cases) {
+  uint64_t digest = 0;
+  char start[8192];
+  for (const CaseSource& source : cases) {
+    // Whatever cannot be read is its own cells' error.
+    const Descriptor file(open(source.model_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const size_t size = std::max<ssize_t>(0, pread(file.get(), start, sizeof(start), 0));
+    digest += DeriveSeed(DeriveSeed(source.bytes, source.name), {start, size});
+  }
+  return digest;
+}
+
+bool IsBuiltInSuite(std::string_view argument) { return argument.starts_with("onnx:"); }
+
 std::string AbsoluteArgument(const std::string& argument) {
-  if (argument.starts_with(kSuitePrefix)) return argument;
+  if (IsBuiltInSuite(argument)) return argument;
   if (argument.empty()) throw InvalidInput("a path is empty");
   // Only the file system knows where ".." leads after a link. Other links keep their own names.
   fs::path path;
@@ -219,23 +259,20 @@ std::string AbsoluteArgument(const std::string& argument) {
 }
 
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments) {
-  Search search;
-  for (const std::string& argument : arguments) search.AddArgument(argument);
-  AssignNames(search.found);
-  std::vector<CaseSource> cases;
-  for (Found& found : search.found) cases.push_back(std::move(found.source));
+  std::vector<CaseSource> cases = SearchAll(arguments);
+  AssignNames(cases);
   return cases;
 }
 
 std::vector<Numbered> NumberedEntries(const std::string& folder, std::string_view prefix,
                                       std::string_view suffix) {
   std::vector<Numbered> entries;
-  for (const fs::path& path : Entries(folder)) {
-    const std::string name = path.filename();
+  for (const std::string& name : NamesIn(folder)) {
     if (!name.starts_with(prefix) || !name.substr(prefix.size()).ends_with(suffix)) continue;
     const std::string digits =
         name.substr(prefix.size(), name.size() - prefix.size() - suffix.size());
-    if (const auto number = ParseNumber<uint32_t>(digits)) entries.push_back({*number, path});
+    if (const auto number = ParseNumber<uint32_t>(digits))
+      entries.push_back({*number, Join(folder, name)});
   }
   std::ranges::stable_sort(entries, {}, &Numbered::number);
   return entries;

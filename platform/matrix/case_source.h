@@ -11,21 +11,33 @@ namespace assay {
 struct CaseSource {
   // Unique in the run.
   std::string name;
-  // Absolute, like the others.
+  // Absolute.
   std::string model_path;
-  // Holds test_data_set_N folders, if any. Empty for a loose model.
-  std::string folder;
-  // A CASE argument under which it has this same name. Empty if that takes all of the run's.
-  std::string argument;
+  // The built-in suite that it is from, if any.
+  std::string suite;
   // Stands in for its running time.
   uint64_t bytes = 0;
+  // Whether the model's folder is the case, and holds any test_data_set_N folders.
+  bool owns_folder = false;
+  // Whether it has this same name without the run's other cases.
+  bool named_alone = true;
+
+  // Empty for a loose model.
+  std::string folder() const;
+  // A CASE argument under which it has this same name. Empty if that takes all of the run's.
+  std::string argument() const;
   // Whether its weights are one repeated number, which would pass on a broken backend.
-  bool placeholder_weights = false;
+  bool has_placeholder_weights() const { return suite == "onnx:models"; }
 };
 
 // `arguments` are folders, models and built-in suites. The cases come in the arguments' order and
 // then by path, each once. Throws if an argument names nothing, but reads no model.
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments);
+
+// Changes with the cases' sizes and with the start of their models, where ONNX keeps the nodes.
+uint64_t DigestOfContents(const std::vector<CaseSource>& cases);
+
+bool IsBuiltInSuite(std::string_view argument);
 
 // The argument as it would work from any folder.
 std::string AbsoluteArgument(const std::string& argument);

@@ -31,7 +31,9 @@ std::string ToString(const ComponentSpec& spec) {
   return text;
 }
 
-void CellDigest::Add(std::string_view cell_name) { *this += {1, DeriveSeed(0, cell_name)}; }
+uint64_t CellHash(std::string_view cell_name) { return DeriveSeed(0, cell_name); }
+
+void CellDigest::Add(std::string_view cell_name) { *this += {1, CellHash(cell_name)}; }
 
 CellDigest& CellDigest::operator+=(const CellDigest& other) {
   cells += other.cells;
@@ -49,7 +51,11 @@ std::string CellNamePart(std::string_view text) {
 }
 
 std::string CellName(std::string_view case_name, const Mode& mode) {
-  return StrCat(CellNamePart(case_name), "__", CellNamePart(mode.backend.name), "_O", mode.level);
+  std::string modes = StrCat(mode.backend.name, "_O", mode.level);
+  for (const AxisValue& axis : mode.axes) (modes += '_') += axis.value;
+  // Only a case's name may lead into a folder below failures/.
+  std::ranges::replace(modes, '/', '_');
+  return CellNamePart(StrCat(case_name, "__", modes));
 }
 
 }  // namespace assay

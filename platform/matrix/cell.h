@@ -49,7 +49,11 @@ struct CaseFacts {
   std::vector<std::string> dtypes;
   // Of ONNX's own domain, or 0.
   int opset = 0;
+
+  bool operator==(const CaseFacts&) const = default;
 };
+
+uint64_t CellHash(std::string_view cell_name);
 
 // Stands for a set of cells, in any order. Those of disjoint sets add up.
 struct CellDigest {
@@ -64,7 +68,7 @@ struct CellDigest {
 // Printable on one line, and with '_' for each character that means something in a filter.
 std::string CellNamePart(std::string_view text);
 
-// "<case>__<backend>_O<level>".
+// "<case>__<backend>_O<level>", then "_<value>" for each further axis.
 std::string CellName(std::string_view case_name, const Mode& mode);
 
 }  // namespace assay

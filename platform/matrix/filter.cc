@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "assay/base/text.h"
-
 namespace assay {
 namespace {
 
@@ -29,18 +27,22 @@ bool Matches(std::string_view pattern, std::string_view name) {
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
 }
 
-}  // namespace
-
-Filter::Filter(std::string_view text) {
-  const size_t dash = text.find('-');
-  positive_ = Split(text.substr(0, dash), ':');
-  if (dash != std::string_view::npos) negative_ = Split(text.substr(dash + 1), ':');
+bool AnyMatches(std::string_view patterns, std::string_view name) {
+  for (size_t start = 0; start < patterns.size();) {
+    const size_t end = std::min(patterns.find(':', start), patterns.size());
+    if (Matches(patterns.substr(start, end - start), name)) return true;
+    start = end + 1;
+  }
+  return false;
 }
 
-bool Filter::Accepts(std::string_view name) const {
-  const auto matches = [&](const std::string& pattern) { return Matches(pattern, name); };
-  return (positive_.empty() || std::ranges::any_of(positive_, matches)) &&
-         std::ranges::none_of(negative_, matches);
+}  // namespace
+
+bool FilterAccepts(std::string_view filter, std::string_view name) {
+  const size_t dash = filter.find('-');
+  const std::string_view positive = filter.substr(0, dash);
+  return (positive.empty() || AnyMatches(positive, name)) &&
+         (dash == std::string_view::npos || !AnyMatches(filter.substr(dash + 1), name));
 }
 
 }  // namespace assay

@@ -1,12 +1,26 @@
 #include "assay/matrix/matrix.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/matrix/filter.h"
 
 namespace assay {
+namespace {
+
+// Dealing the largest first then leaves no taker more than 1/16 of its share over the mean.
+constexpr int64_t kPiecesForEachTaker = 16;
+// Keeps the sum over kMostCells within 63 bits.
+constexpr double kLongestCellSeconds = 50'000;
+
+int64_t WeightOf(const Slice& slice) { return slice.cells * slice.microseconds; }
+
+}  // namespace
 
 Shard ParseShard(std::string_view text) {
   const std::vector<std::string> parts = Split(text, '/');
@@ -18,33 +32,120 @@ Shard ParseShard(std::string_view text) {
   throw InvalidInput("'", text, "' is not I/N, with I from 0 to N-1");
 }
 
-Matrix::Matrix(std::vector<CaseSource> cases, std::vector<Mode> modes, Filter filter, Shard shard)
-    : modes_(std::move(modes)), filter_(std::move(filter)) {
-  std::set<std::string> names;
-  for (const Mode& mode : modes_) {
-    if (!names.insert(CellName("", mode)).second) {
-      throw InvalidInput("backend ", mode.backend.name, " at level ", mode.level,
-                         " is selected twice");
-    }
+Matrix::Matrix(std::vector<CaseSource> cases, Modes modes, std::vector<std::string> filters,
+               Shard shard, const Timings& timings)
+    : cases_(std::move(cases)),
+      modes_(std::move(modes)),
+      filters_(std::move(filters)),
+      has_timings_(!timings.empty()) {
+  std::erase(filters_, "");
+  if (std::ssize(cases_) * modes_.size() > kMostCells) {
+    throw InvalidInput(Counted(std::ssize(cases_), "case"), " in ", Counted(modes_.size(), "mode"),
+                       " are more than ", kMostCells, " cells");
   }
-  int64_t dealt = 0;
-  for (CaseSource& source : cases) {
-    CellDigest cells;
-    for (const Cell& cell : CellsOf(source)) cells.Add(cell.name);
-    in_all_shards_ += cells;
-    if (cells.cells == 0 || dealt++ % shard.count != shard.index) continue;
-    selected_ += cells;
-    cases_.push_back(std::move(source));
+  SelectInAllShards();
+  Weigh(timings);
+  selected_ = in_all_shards_;
+  if (shard.count > 1) KeepShard(shard);
+}
+
+bool Matrix::Accepts(const std::string& name) const {
+  return std::ranges::all_of(
+      filters_, [&](const std::string& filter) { return FilterAccepts(filter, name); });
+}
+
+void Matrix::ForEachCell(const Slice& slice, const std::function<void(Cell)>& visit) const {
+  for (int64_t i = slice.begin; i < slice.end; ++i) {
+    Mode mode = modes_[i];
+    std::string name = CellName(cases_[slice.case_index].name, mode);
+    if (Accepts(name)) visit({std::move(name), std::move(mode)});
   }
 }
 
-std::vector<Cell> Matrix::CellsOf(const CaseSource& source) const {
-  std::vector<Cell> cells;
-  for (const Mode& mode : modes_) {
-    std::string name = CellName(source.name, mode);
-    if (filter_.Accepts(name)) cells.push_back({std::move(name), mode});
+void Matrix::SelectInAllShards() {
+  std::vector<uint64_t> hashes;
+  for (size_t i = 0; i < cases_.size(); ++i) {
+    Slice whole{.case_index = i, .end = modes_.size()};
+    ForEachCell(whole, [&](const Cell& cell) {
+      ++whole.cells;
+      in_all_shards_ += {1, hashes.emplace_back(CellHash(cell.name))};
+    });
+    if (whole.cells > 0) slices_.push_back(whole);
   }
-  return cells;
+  std::ranges::sort(hashes);
+  const auto twice = std::ranges::adjacent_find(hashes);
+  if (twice == hashes.end()) return;
+  for (const Slice& slice : slices_) {
+    ForEachCell(slice, [&](const Cell& cell) {
+      if (CellHash(cell.name) != *twice) return;
+      throw InvalidInput("the cell ", cell.name,
+                         " is selected twice; give each backend and each value of an axis once");
+    });
+  }
+}
+
+// In whole numbers, so that every machine deals alike. A new case counts as an average one.
+void Matrix::Weigh(const Timings& timings) {
+  int64_t known = 0;
+  int64_t sum = 0;
+  for (Slice& slice : slices_) {
+    const auto found = timings.find(Printable(cases_[slice.case_index].name));
+    slice.microseconds = 0;
+    if (found == timings.end()) continue;
+    slice.microseconds = std::llround(std::clamp(found->second, 1e-6, kLongestCellSeconds) * 1e6);
+    sum += slice.microseconds;
+    ++known;
+  }
+  for (Slice& slice : slices_) {
+    if (slice.microseconds == 0) slice.microseconds = known > 0 ? sum / known : 1;
+    microseconds_ += WeightOf(slice);
+  }
+}
+
+Slice Matrix::TakePiece(Slice& slice, int64_t takers, int64_t most) const {
+  // Whole sets of backends and levels, since those share their inputs and the oracle's work.
+  const int64_t step = modes_.plain_size();
+  const int64_t fair = microseconds_ / (takers * kPiecesForEachTaker) / slice.microseconds;
+  const int64_t cells = std::max<int64_t>(1, std::min(fair, most) / step) * step;
+  Slice piece = slice;
+  if (slice.cells > cells) {
+    piece.cells = cells;
+    piece.end = piece.begin + (filters_.empty() ? cells : 0);
+    for (int64_t found = 0; !filters_.empty() && found < cells; ++piece.end)
+      found += Accepts(CellName(cases_[slice.case_index].name, modes_[piece.end]));
+  }
+  slice.begin = piece.end;
+  slice.cells -= piece.cells;
+  return piece;
+}
+
+void Matrix::KeepShard(Shard shard) {
+  std::vector<Slice> pieces;
+  for (Slice& rest : std::exchange(slices_, {})) {
+    while (rest.cells > 0) pieces.push_back(TakePiece(rest, shard.count, kMostCells));
+  }
+  std::vector<size_t> order(pieces.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return WeightOf(pieces[i]); });
+
+  // The largest piece goes to the shard that has the least so far.
+  std::set<std::pair<int64_t, int>> loads;
+  for (int i = 0; i < std::min<int64_t>(shard.count, std::ssize(pieces)); ++i) loads.emplace(0, i);
+  std::vector<bool> ours(pieces.size());
+  for (const size_t i : order) {
+    const auto [load, taker] = *loads.begin();
+    loads.erase(loads.begin());
+    loads.emplace(load + WeightOf(pieces[i]), taker);
+    ours[i] = taker == shard.index;
+  }
+
+  selected_ = {};
+  microseconds_ = 0;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (!ours[i]) continue;
+    microseconds_ += WeightOf(slices_.emplace_back(pieces[i]));
+    ForEachCell(pieces[i], [&](const Cell& cell) { selected_.Add(cell.name); });
+  }
 }
 
 }  // namespace assay

@@ -1,12 +1,13 @@
 #include "assay/matrix/matrix.h"
 
+#include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "assay/base/expect_error.h"
 #include "assay/base/files.h"
 #include "assay/base/random.h"
 #include "assay/matrix/case_data.h"
+#include "assay/matrix/filter.h"
 #include "assay/onnx/value_io.h"
 
 namespace assay {
@@ -69,8 +70,9 @@ TEST_F(CasesTest, NamesTakeAsManyParentsAsMakeThemUnique) {
   Make({"p/x/m.onnx", "q/x/m.onnx", "q/y/m.onnx", "z/a-b.onnx", "z/a_b.onnx", "z/a_b_2.onnx"});
   EXPECT_THAT(Names({root_.path()}), ElementsAre("p/x/m", "q/x/m", "y/m", "a-b", "a_b_3", "a_b_2"));
   const std::vector<CaseSource> cases = FindCases({root_.path()});
-  EXPECT_EQ(cases[0].argument, "") << "on its own it would have another name, and so another seed";
-  EXPECT_EQ(cases[3].argument, root_ / "z/a-b.onnx");
+  EXPECT_EQ(cases[0].argument(), "")
+      << "on its own it would have another name, and so another seed";
+  EXPECT_EQ(cases[3].argument(), root_ / "z/a-b.onnx");
 }
 
 TEST_F(CasesTest, AnArgumentThatNamesNothingIsAnError) {
@@ -130,7 +132,7 @@ TEST(Filter, HasGoogleTestsSyntax) {
   const auto kept = [](std::string_view text) {
     std::string names;
     for (const char* name : {"ab", "abab", "b"})
-      names += Filter(text).Accepts(name) ? StrCat(name, " ") : "";
+      names += FilterAccepts(text, name) ? StrCat(name, " ") : "";
     return names;
   };
   EXPECT_EQ(kept(""), "ab abab b ");
@@ -141,29 +143,96 @@ TEST(Filter, HasGoogleTestsSyntax) {
   EXPECT_EQ(kept("*a*a*a*a*a*a*a*a*c"), "");
 }
 
+std::vector<CaseSource> Cases(int64_t count) {
+  std::vector<CaseSource> cases;
+  for (int64_t i = 0; i < count; ++i) cases.push_back({StrCat("c", i)});
+  return cases;
+}
+
+Modes ModesOf(std::string_view axes) {
+  return {{{{"b"}, {0, 3}, {"cpu"}}, {{"r"}, {0}}}, ParseAxes(axes)};
+}
+
+std::vector<std::string> CellsOf(const Matrix& matrix) {
+  std::vector<std::string> names;
+  for (const Slice& slice : matrix.slices())
+    matrix.ForEachCell(slice, [&](const Cell& cell) { names.push_back(cell.name); });
+  return names;
+}
+
+TEST(Modes, CombineInTheOrderOfTheNameAndGiveAnOptionOnlyToBackendsThatHaveIt) {
+  const Modes modes = ModesOf("option.cpu=a/1,b:dim.n=07:seed=8..9:dtype=float16:dim.gone");
+  EXPECT_THAT(
+      CellsOf(Matrix(Cases(1), modes, {"*_9_*"}, {})),
+      ElementsAre("c0__b_O0_float16_9_7_a_1", "c0__b_O3_float16_9_7_a_1", "c0__b_O0_float16_9_7_b",
+                  "c0__b_O3_float16_9_7_b", "c0__r_O0_float16_9_7"));
+  EXPECT_EQ(modes.size(), 10);
+  EXPECT_TRUE(SameVariant(modes[0], modes[4]));
+  EXPECT_FALSE(SameVariant(modes[4], modes[5]));
+}
+
+TEST(Modes, RefuseWhatCannotRun) {
+  for (const auto& [axes, text] : {std::pair{"sed=1", "did you mean 'seed'?"},
+                                   {"dims.n=1", "did you mean 'dim.n'?"},
+                                   {"dtype=flaot16", "did you mean 'float16'?"},
+                                   {"seed=-1", "not a whole number"},
+                                   {"seed=3..1", "is empty"},
+                                   {"option.cpus=a", "did you mean 'cpu'?"},
+                                   {"seed=0..18446744073709551615", "more than 100000000 cells"},
+                                   {"seed=1..99999:dim.n=1..99999", "more than 100000000 cells"},
+                                   {"seed=1..3,2", "_2 is selected twice"},
+                                   {"option.cpu=a-b,a_b", "_a_b is selected twice"}}) {
+    EXPECT_ERROR(Matrix(Cases(1), ModesOf(axes), {}, {}), kInvalidInput, text);
+  }
+}
+
 TEST(Matrix, ShardsAreDisjointAndCoverTheSelection) {
   Rng rng(1);
-  for (int round = 0; round < 50; ++round) {
-    std::vector<CaseSource> cases;
-    for (int64_t i = rng.Int(0, 30); i > 0; --i) cases.push_back({StrCat("c", i)});
-    const Filter filter(StrCat("-*", rng.Int(0, 9), "__*:c1*O3"));
-    const auto collect = [&](Shard shard, std::multiset<std::string>& names) {
-      const Matrix matrix(cases, {{{"b"}, 0}, {{"b"}, 3}}, filter, shard);
-      const size_t before = names.size();
-      for (const CaseSource& source : matrix.cases()) {
-        for (const Cell& cell : matrix.CellsOf(source)) names.insert(cell.name);
-      }
-      EXPECT_EQ(names.size() - before, matrix.selected().cells);
-    };
-    std::multiset<std::string> whole;
-    std::multiset<std::string> parts;
-    collect({}, whole);
+  for (int round = 0; round < 60; ++round) {
+    const std::vector<CaseSource> cases = Cases(rng.Int(0, round % 2 ? 30 : 2));
+    const Modes modes = ModesOf(StrCat("seed=0..", rng.Int(0, round % 2 ? 2 : 60)));
+    const std::string filter = round % 3 ? StrCat("-*", rng.Int(0, 9), ":c1*O3*") : "";
+    Timings timings;
+    for (int64_t i = rng.Int(-10, 30); i >= 0; --i)
+      timings[StrCat("c", i)] = rng.Uniform(0, rng.Int(0, 5) ? 0.01 : 100);
+
+    const Matrix whole(cases, modes, {filter}, {});
+    std::vector<std::string> parts;
+    CellDigest digest;
     const int count = static_cast<int>(rng.Int(1, 40));
-    for (int index = 0; index < count; ++index) collect({index, count}, parts);
-    EXPECT_EQ(parts, whole);
+    for (int index = 0; index < count; ++index) {
+      const Matrix shard(cases, modes, {filter}, {index, count}, timings);
+      CellDigest own;
+      for (const std::string& name : CellsOf(shard)) own.Add(parts.emplace_back(name));
+      EXPECT_EQ(own, shard.selected());
+      EXPECT_EQ(shard.in_all_shards(), whole.selected());
+      digest += own;
+    }
+    std::vector<std::string> expected = CellsOf(whole);
+    std::ranges::sort(expected);
+    std::ranges::sort(parts);
+    EXPECT_EQ(parts, expected);
+    EXPECT_EQ(digest, whole.selected());
   }
+  EXPECT_EQ(Matrix(Cases(3), ModesOf(""), {}, {INT32_MAX - 1, INT32_MAX}).selected().cells, 0);
   for (const char* bad : {"2/2", "-1/2", "1", "a/b"})
     EXPECT_ERROR(ParseShard(bad), kInvalidInput, "is not I/N");
+}
+
+TEST(Matrix, TimingsBalanceShardsEvenIfOneCaseIsMostOfTheWork) {
+  Timings timings;
+  for (int i = 0; i < 16; ++i) timings[StrCat("c", i)] = i == 3 ? 10 : 0.01 * i;
+  double slowest = 0;
+  double total = 0;
+  for (int index = 0; index < 8; ++index) {
+    double seconds = 0;
+    for (const std::string& name :
+         CellsOf(Matrix(Cases(16), ModesOf("seed=1..80"), {}, {index, 8}, timings)))
+      seconds += timings.at(name.substr(0, name.find('_')));
+    slowest = std::max(slowest, seconds);
+    total += seconds;
+  }
+  EXPECT_LT(slowest, 1.07 * total / 8);
 }
 
 }  // namespace

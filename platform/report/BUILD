@@ -77,7 +77,7 @@ cc_module(
         "//platform/base:text",
     ],
     deps = [
-        ":totals",
+        ":output_folder",
         "//platform/base:stopwatch",
     ],
 )

@@ -1,5 +1,6 @@
 #include "assay/report/folder_reader.h"
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -52,6 +53,33 @@ void ReadResults(const std::string& folder, const std::function<void(const Resul
     visit(result);
   }
   if (file.bad()) throw Unavailable("cannot read ", path, ": ", SystemErrorText());
+}
+
+Timings ReadTimings(const std::vector<std::string>& paths) {
+  Timings timings;
+  std::map<std::string, int64_t> counts;
+  const auto add = [&](const std::string& name, double seconds) {
+    timings[name] += seconds;
+    ++counts[name];
+  };
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored)) {
+      ReadRun(path);
+      ReadResults(path, [&](const Result& result) { add(result.case_name, result.seconds); });
+      continue;
+    }
+    const std::string text = ReadFile(path);
+    try {
+      for (const auto& [name, seconds] : TimingsFromJson(text)) add(name, seconds);
+    } catch (const Error& error) {
+      throw error.In(path);
+    }
+  }
+  // As in a file, so that a folder and its file deal the same shards.
+  for (auto& [name, seconds] : timings)
+    seconds = std::round(seconds / static_cast<double>(counts[name]) * 1e6) / 1e6;
+  return timings;
 }
 
 }  // namespace assay

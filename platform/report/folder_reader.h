@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "assay/report/formats.h"
 
@@ -31,6 +32,9 @@ RunRecord ReadRun(const std::string& folder);
 // In the file's order, with one in memory at a time. A last line without its newline is a write
 // that was cut short, and is passed over. Any other bad line throws, with its number.
 void ReadResults(const std::string& folder, const std::function<void(const Result&)>& visit);
+
+// From timing files and output folders. A case that is in several gets the mean.
+Timings ReadTimings(const std::vector<std::string>& paths);
 
 }  // namespace assay
 

@@ -13,6 +13,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr char kFormat[] = "assay-run";
+constexpr char kTimingsFormat[] = "assay-timings";
 
 double Microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
@@ -173,6 +174,41 @@ std::optional<int> FormatVersionOf(std::string_view json) {
   const bool ours = run.is_object() && run.contains("format") && run["format"] == kFormat &&
                     run.contains("format_version") && run["format_version"].is_number_integer();
   return ours ? std::optional(run["format_version"].get<int>()) : std::nullopt;
+}
+
+std::string TimingsToJson(const Timings& timings) {
+  std::string cases;
+  for (const auto& [name, seconds] : timings)
+    cases += StrCat(cases.empty() ? "\n    " : ",\n    ", Dump(name, -1), ": ", Fixed(seconds, 6));
+  return StrCat("{\n  \"format\": \"", kTimingsFormat,
+                "\",\n  \"format_version\": ", kFormatVersion, ",\n  \"seconds_per_cell\": {",
+                cases, "\n  }\n}\n");
+}
+
+Timings TimingsFromJson(std::string_view text) {
+  // The cases are taken as they are parsed: an object that keeps its order is slow to fill.
+  Timings timings;
+  std::string section;
+  std::string name;
+  const auto take_case = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (event == Json::parse_event_t::key)
+      (depth == 1 ? section : name) = parsed.get<std::string>();
+    if (depth < 2) return true;
+    if (section != "seconds_per_cell" || event == Json::parse_event_t::key) return false;
+    if (!parsed.is_number() || parsed.get<double>() < 0)
+      throw InvalidInput("the time of '", name, "' must be a number, 0 or more");
+    timings[name] = parsed.get<double>();
+    return false;
+  };
+  const Json json = Json::parse(text, take_case, /*allow_exceptions=*/false);
+  if (!json.is_object() || json.value("format", Json()) != kTimingsFormat)
+    throw InvalidInput("not a timing file; `assay timings` writes one");
+  if (const Json version = json.value("format_version", Json()); version != kFormatVersion)
+    throw InvalidInput("it has format ", Dump(version, -1), ", but this Assay reads ",
+                       kFormatVersion);
+  if (!json.value("seconds_per_cell", Json()).is_object())
+    throw InvalidInput("it lacks the object seconds_per_cell");
+  return timings;
 }
 
 std::string ResultToJson(const Result& result) {

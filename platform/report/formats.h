@@ -69,6 +69,9 @@ RunRecord RunFromJson(std::string_view text);
 // Nothing unless the text is the run.json of an Assay output folder.
 std::optional<int> FormatVersionOf(std::string_view json);
 
+std::string TimingsToJson(const Timings& timings);
+Timings TimingsFromJson(std::string_view text);
+
 // One line, without its newline.
 std::string ResultToJson(const Result& result);
 Result ResultFromJson(std::string_view line);

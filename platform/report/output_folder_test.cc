@@ -99,6 +99,21 @@ TEST(OutputFolder, TheRightNumberOfOtherCellsIsNotComplete) {
   EXPECT_FALSE(ReadRun(out.path()).complete);
 }
 
+TEST(Timings, AFolderAndItsFileSayTheSame) {
+  const TemporaryFolder out;
+  OutputFolder folder(out.path(), {});
+  for (const double seconds : {1.0, 2.0})
+    folder.Add({.case_name = "a\"\xff", .status = Status::kPass, .seconds = seconds});
+  const Timings timings = ReadTimings({out.path()});
+  EXPECT_EQ(timings, (Timings{{"a\"\\xff", 1.5}}));
+  EXPECT_EQ(TimingsFromJson(TimingsToJson(timings)), timings);
+  EXPECT_ERROR(ReadTimings({out / "run.json"}), kInvalidInput, "run.json: not a timing file");
+  EXPECT_ERROR(TimingsFromJson(R"({"format": "assay-timings", "format_version": 2})"),
+               kInvalidInput, "it has format 2");
+  EXPECT_ERROR(TimingsFromJson(R"({"seconds_per_cell": {"a": "1"}})"), kInvalidInput,
+               "the time of 'a' must be a number");
+}
+
 TEST(OutputFolder, ReplacesOnlyAnEarlierRunsFiles) {
   const TemporaryFolder out;
   WriteFile(out / "mine.txt", "keep");

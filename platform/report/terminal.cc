@@ -38,11 +38,6 @@ int Columns() {
 // The results are on disk, so a reader that has gone away is no reason to stop.
 void Print(const std::string& text) { std::ignore = WriteAll(STDOUT_FILENO, text); }
 
-const char* ColourOf(Status status) {
-  if (status == Status::kPass) return kGreen;
-  return FailsTheRun(status) ? kRed : kYellow;
-}
-
 std::string Repeat(std::string_view text, int64_t times) {
   std::string repeated;
   for (int64_t i = 0; i < times; ++i) repeated += text;
@@ -61,10 +56,47 @@ std::string Duration(double seconds) {
 
 }  // namespace
 
+std::string DescribeIdleRules(const RunRecord& run) {
+  if (!run.complete || run.selected != run.matrix) return "";
+  constexpr size_t kMostNamed = 5;
+  const bool filtered = run.identity.contains("filter") && !run.identity.at("filter").empty();
+  std::string lines;
+  std::vector<std::string> unmatched;
+  for (const RuleUse& rule : run.rules) {
+    if (rule.matched == 0) unmatched.push_back(rule.where);
+    if (rule.matched == 0 || rule.fired > 0) continue;
+    lines += StrCat(
+        rule.where,
+        filtered ? ": this rule did not fire on the " : ": this rule no longer fires on its ",
+        Counted(rule.matched, "cell"), filtered ? " that the filter kept: " : ": ",
+        OneLine(rule.reason), "\n");
+  }
+  if (unmatched.empty() || filtered) return lines;
+  const int64_t count = std::ssize(unmatched);
+  if (unmatched.size() > kMostNamed) {
+    unmatched.resize(kMostNamed);
+    unmatched.emplace_back("and others, in run.json");
+  }
+  return StrCat(lines, "no cell of this run is selected by ", Counted(count, "rule"), ": ",
+                StrJoin(unmatched, ", "), "\n");
+}
+
 Terminal::Terminal(const Setup& setup)
     : setup_(setup),
       colour_(OnTerminal() && Variable("NO_COLOR").empty()),
-      bar_shown_(OnTerminal() && setup.live) {
+      bar_shown_(OnTerminal() && setup.live),
+      totals_(setup.earlier) {
+  for (const CatalogEntry& entry : setup.catalog) {
+    std::vector<std::string> names;
+    for (const Device& device : entry.devices) {
+      if (device.simulated) names.push_back(device.name);
+    }
+    if (names.empty()) continue;
+    Print(Paint(kYellow, Printable(StrCat(
+                             entry.listing.info.name,
+                             " runs on a SIMULATOR, not on hardware: ", StrJoin(names, ", ")))) +
+          "\n");
+  }
   if (!bar_shown_) return;
   ticker_ = std::thread([this] {
     std::unique_lock lock(mutex_);
@@ -88,6 +120,19 @@ void Terminal::StopBar() {
   ticker_.join();
 }
 
+bool Terminal::Fails(Status status) const {
+  return FailsTheRun(status) && !(setup_.allow_flaky && status == Status::kFlaky);
+}
+
+int64_t Terminal::Failed() const {
+  return totals_.all.failed() - (setup_.allow_flaky ? totals_.all.Of(Status::kFlaky) : 0);
+}
+
+const char* Terminal::ColourOf(Status status) const {
+  if (status == Status::kPass) return kGreen;
+  return Fails(status) ? kRed : kYellow;
+}
+
 std::string Terminal::Paint(const char* colour, const std::string& text) const {
   return colour_ ? StrCat("\x1b[", colour, "m", text, "\x1b[0m") : text;
 }
@@ -98,16 +143,16 @@ std::string Terminal::Bar() const {
   const std::string done = StrCat(counts.cells());
   const std::string progress = StrCat(" ", Spaces(total.size(), done), done, "/", total, "  ");
   const std::string passed = StrCat(counts.Of(Status::kPass), " passed");
-  const std::string failed = StrCat(counts.failed(), " failed");
+  const std::string failed = StrCat(Failed(), " failed");
   const std::string time = "  " + Duration(stopwatch_.seconds());
   // A line that wrapped could not be erased.
   const int64_t room = Columns() - 1 - std::ssize(progress + passed + ", " + failed + time);
   if (room < 0) return StrCat(done, "/", total).substr(0, Columns() - 1);
   const int64_t width = std::min<int64_t>(room, 36);
   const int64_t filled = width * counts.cells() / std::max<int64_t>(setup_.cells, 1);
-  return StrCat(Paint(counts.failed() > 0 ? kRed : kGreen, Repeat("━", filled)),
+  return StrCat(Paint(Failed() > 0 ? kRed : kGreen, Repeat("━", filled)),
                 Paint(kDim, Repeat("─", width - filled)), progress, passed, ", ",
-                counts.failed() > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
+                Failed() > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
 }
 
 std::string Terminal::Line(const Result& result) const {
@@ -115,7 +160,9 @@ std::string Terminal::Line(const Result& result) const {
   const bool failed = FailsTheRun(result.status);
   std::string line = StrCat(Paint(ColourOf(result.status), status), Spaces(8, status + " "), " ",
                             failed ? Paint(kBold, result.cell.name) : result.cell.name);
-  const std::string message = Printable(result.message);
+  if (result.simulated) line += Paint(kYellow, " (simulated)");
+  const std::string message =
+      Printable(result.status == Status::kXfail ? result.reason : result.message);
   if (message.empty()) return line + "\n";
   if (!failed || message.find('\n') == std::string::npos)
     return StrCat(line, ": ", OneLine(message), "\n");
@@ -133,10 +180,19 @@ void Terminal::Add(const Result& result) {
   }
 }
 
+void Terminal::Note(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  const std::string text = Paint(kDim, Printable(line)) + "\n";
+  Print(bar_shown_ ? kEraseLine + text + Bar() : text);
+}
+
 std::string Terminal::Table() const {
+  const auto name_of = [](const std::string& backend, const Counts& counts) {
+    return Printable(backend) + (counts.simulated ? " (simulated)" : "");
+  };
   size_t name_width = std::string_view("backend").size();
   for (const auto& [mode, counts] : totals_.by_mode)
-    name_width = std::max(name_width, mode.first.size());
+    name_width = std::max(name_width, name_of(mode.first, counts).size());
   const auto right = [](const std::string& text, size_t width) {
     return "  " + Spaces(width, text);
   };
@@ -155,7 +211,8 @@ std::string Terminal::Table() const {
   std::string table = Paint(kBold, StrCat(head, right("time", kTimeWidth), "time")) + "\n";
   for (const auto& [mode, counts] : totals_.by_mode) {
     const std::string level = StrCat("O", mode.second);
-    table += StrCat(mode.first, Spaces(name_width, mode.first), "  ", level, Spaces(5, level));
+    const std::string name = name_of(mode.first, counts);
+    table += StrCat(name, Spaces(name_width, name), "  ", level, Spaces(5, level));
     for (const Status status : shown) {
       const std::string count = StrCat(counts.Of(status));
       table += right(count, column(status)) +
@@ -166,21 +223,22 @@ std::string Terminal::Table() const {
   return table;
 }
 
-void Terminal::Finish(const std::string& output_folder) {
+void Terminal::Finish(const std::string& output_folder, const std::string& remarks) {
   StopBar();
   const Counts& counts = totals_.all;
   const int64_t passed = counts.Of(Status::kPass);
-  std::string summary = StrCat(passed, " passed, ", counts.failed(), " failed");
-  if (counts.failed() > 0 || passed > 0)
-    summary = Paint(counts.failed() > 0 ? kRed : kGreen, summary);
+  std::string summary = StrCat(passed, " passed, ", Failed(), " failed");
+  if (Failed() > 0 || passed > 0) summary = Paint(Failed() > 0 ? kRed : kGreen, summary);
   for (const auto& [status, count] : counts.by_status) {
-    if (status != Status::kPass && !FailsTheRun(status))
-      summary += StrCat(", ", count, " ", status);
+    if (status != Status::kPass && !Fails(status)) summary += StrCat(", ", count, " ", status);
   }
   if (counts.cells() < setup_.cells)
     summary += StrCat(", ", setup_.cells - counts.cells(), " not run");
-  Print(StrCat("\n", counts.cells() > 0 ? Table() + "\n" : "", summary, " in ",
-               Duration(stopwatch_.seconds()), "; results in ", Printable(output_folder), "\n"));
+  Print(StrCat("\n", counts.cells() > 0 ? Table() + "\n" : "",
+               remarks.empty() ? "" : Paint(kYellow, Printable(remarks)) + "\n", summary, " in ",
+               Duration(stopwatch_.seconds()),
+               counts.simulated ? Paint(kYellow, ", with simulated devices") : "", "; results in ",
+               Printable(output_folder), "\n"));
 }
 
 }  // namespace assay

@@ -9,9 +9,13 @@
 #include <thread>
 
 #include "assay/base/stopwatch.h"
-#include "assay/report/totals.h"
+#include "assay/report/formats.h"
 
 namespace assay {
+
+// Lines about the rules of --expect that explained no failure. Only a whole run can tell, so there
+// are none for a shard or an unfinished run.
+std::string DescribeIdleRules(const RunRecord& run);
 
 // Writes to standard output. On a terminal: a live progress bar, and failures as they come.
 // Elsewhere: a plain line for each cell.
@@ -23,18 +27,27 @@ class Terminal {
     bool every_cell = false;
     // Whether a terminal may have the bar. It would get in the way of a debugger.
     bool live = true;
+    bool allow_flaky = false;
+    // For a warning of simulated devices.
+    Catalog catalog;
+    // The results from before, which count among the cells.
+    Totals earlier;
   };
 
   explicit Terminal(const Setup& setup);
   ~Terminal();
 
   void Add(const Result& result);
+  void Note(const std::string& line);
 
-  // Takes the bar away. Prints the table by backend and level, and a closing line.
-  void Finish(const std::string& output_folder);
+  // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line.
+  void Finish(const std::string& output_folder, const std::string& remarks = "");
 
  private:
   void StopBar();
+  bool Fails(Status status) const;
+  int64_t Failed() const;
+  const char* ColourOf(Status status) const;
   std::string Bar() const;
   std::string Line(const Result& result) const;
   std::string Table() const;

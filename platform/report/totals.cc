@@ -5,6 +5,7 @@ namespace assay {
 void Counts::Add(const Result& result) {
   ++by_status[result.status];
   seconds += result.seconds;
+  simulated |= result.simulated;
 }
 
 int64_t Counts::Of(Status status) const {

@@ -14,6 +14,8 @@ namespace assay {
 struct Counts {
   std::map<Status, int64_t> by_status;
   double seconds = 0;
+  // Whether any ran on a simulator.
+  bool simulated = false;
 
   void Add(const Result& result);
   int64_t Of(Status status) const;

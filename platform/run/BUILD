@@ -19,13 +19,26 @@ cc_module(
         "//platform/base:random",
         "//platform/base:text",
     ],
+    joined = True,
     deps = ["//platform/matrix"],
 )
 
 cc_module(
     name = "catalog",
-    srcs = ["catalog.cc"],
-    hdrs = ["catalog.h"],
+    srcs = [
+        "catalog.cc",
+        "device_pool.cc",
+    ],
+    hdrs = [
+        "catalog.h",
+        "device_pool.h",
+        "listener.h",
+    ],
+    implementation_deps = [
+        "//platform/base:stopwatch",
+        "//platform/device:lease",
+    ],
+    joined = True,
     deps = [
         ":job",
         "//platform/plugin:registry",
@@ -38,22 +51,27 @@ cc_module(
         "case_runner.cc",
         "cell_runner.cc",
         "prepared_case.cc",
+        "variant.cc",
     ],
     hdrs = [
         "case_runner.h",
         "cell_runner.h",
         "prepared_case.h",
+        "variant.h",
     ],
     implementation_deps = [
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
+        "//platform/dsl:values",
         "//platform/host:binding",
         "//platform/matrix:case_data",
         "//platform/onnx:inference",
         "//platform/onnx:value_io",
     ],
+    joined = True,
     deps = [
+        ":catalog",
         ":job",
         "//platform/plugin:registry",
     ],

@@ -36,9 +36,9 @@ std::string SaveReproducer(const PreparedCase& prepared, const CellRun& run,
   try {
     SaveCase(prepared.data, folder);
     const Graph& graph = prepared.data.model.graph();
-    for (size_t i = 0; i < run.actual.size(); ++i) {
+    for (size_t i = 0; i < prepared.oracle_outputs.size(); ++i) {
       const std::string prefix = StrCat(folder, "/", prepared.data.data_sets[i].name, "/");
-      SaveOutputs(graph, run.actual[i], prefix + "actual_");
+      if (i < run.actual.size()) SaveOutputs(graph, run.actual[i], prefix + "actual_");
       // Not as output_K.pb, which would be judged by another rule.
       if (prepared.oracle_outputs[i])
         SaveOutputs(graph, *prepared.oracle_outputs[i], prefix + "oracle_");
@@ -49,54 +49,134 @@ std::string SaveReproducer(const PreparedCase& prepared, const CellRun& run,
   }
 }
 
+Outcome OutcomeOfCurrentError() {
+  const Error error = CurrentError();
+  return {error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,
+          OneLine(error.what())};
+}
+
+// Takes a job's cells in order, and does each step that they share when the first of them needs it.
+class JobRunner {
+ public:
+  JobRunner(const CaseJob& job, const RunContext& context) : job_(job), context_(context) {}
+
+  Result Run(const Cell& cell) {
+    const Stopwatch stopwatch;
+    const double waited = context_.devices.seconds_waited();
+    std::optional<Outcome> obstacle = GetReady(cell);
+    CellRun run =
+        obstacle ? CellRun{std::move(*obstacle)} : RunCell(*prepared_, cell.mode, context_);
+    Result result{.cell = cell,
+                  .case_name = job_.source.name,
+                  .status = run.outcome.status,
+                  .message = std::move(run.outcome.message),
+                  .compile_seconds = run.compile_seconds,
+                  .run_seconds = run.run_seconds,
+                  .faked_inputs = prepared_ ? prepared_->faked_inputs : "",
+                  .facts = facts_,
+                  .device = run.device ? run.device->name : "",
+                  .simulated = run.device && run.device->simulated};
+    if (result.status == Status::kPass && result.message.empty()) result.message = variant_->note;
+    // A case that cannot be read has nothing to save, and nothing to run again.
+    if (FailsTheRun(result.status) && prepared_) Save(run, result);
+    result.seconds = stopwatch.seconds() - (context_.devices.seconds_waited() - waited);
+    return result;
+  }
+
+  void SaveUnsavedFailure() {
+    GetReady(job_.cells.at(0));
+    if (prepared_)
+      SaveReproducer(*prepared_, {}, StrCat(context_.settings.out, "/", job_.unsaved_failure));
+  }
+
+ private:
+  // Returns what keeps the cell from running, if anything.
+  std::optional<Outcome> GetReady(const Cell& cell) {
+    if (mode_ == nullptr || !SameVariant(*mode_, cell.mode)) {
+      mode_ = &cell.mode;
+      variant_.reset();
+      prepared_.reset();
+      facts_ = {};
+    }
+    // First by its name and axes alone, so that an excluded case is not even read.
+    Treatment treatment = Treat(cell);
+    if (!treatment.skip_reason.empty()) return Outcome{Status::kSkipped, treatment.skip_reason};
+    if (unreadable_) return unreadable_;
+    try {
+      if (!variant_) {
+        Vary();
+        treatment = Treat(cell);
+      }
+      for (const std::string& reason : {treatment.skip_reason, variant_->skip_reason}) {
+        if (!reason.empty()) return Outcome{Status::kSkipped, reason};
+      }
+      if (!prepared_) prepared_ = PrepareCase(job_, *variant_, cell.mode, context_);
+    } catch (const std::exception&) {
+      return OutcomeOfCurrentError();
+    }
+    std::optional<Tolerance>& tolerance = prepared_->data.tolerance = variant_->data.tolerance;
+    if (treatment.rtol || treatment.atol) {
+      const Tolerance own = tolerance.value_or(Tolerance());
+      tolerance = {treatment.rtol.value_or(own.rtol), treatment.atol.value_or(own.atol)};
+    }
+    return prepared_->obstacle;
+  }
+
+  Treatment Treat(const Cell& cell) const {
+    Treatment treatment = TreatmentOf(cell, facts_, context_.settings.overrides);
+    context_.listener.OnTimeout(treatment.timeout.value_or(kDefaultTimeoutSeconds));
+    return treatment;
+  }
+
+  void Vary() {
+    if (!loaded_) {
+      context_.listener.OnPhase(Phase::kLoad);
+      try {
+        loaded_ = LoadCase(job_.source);
+      } catch (const std::exception&) {
+        unreadable_ = OutcomeOfCurrentError();
+        throw;
+      }
+    }
+    context_.listener.OnPhase(Phase::kFake);
+    variant_ = MakeVariant(*loaded_, *mode_, job_.first_values, context_.host);
+    facts_ = FactsOf(variant_->data.model.graph());
+    context_.listener.OnFacts(facts_);
+  }
+
+  void Save(CellRun& run, Result& result) const {
+    context_.listener.OnPhase(Phase::kSave);
+    if (std::string output = context_.listener.Output(); !output.empty())
+      run.attachments.emplace("output.txt", std::move(output));
+    RecordFailure(context_.settings, job_.source, run.attachments, result);
+    if (result.folder.empty()) return;
+    const std::string problem =
+        SaveReproducer(*prepared_, run, StrCat(context_.settings.out, "/", result.folder));
+    if (!problem.empty()) result.message.insert(CauseOf(result).size(), "\nnot saved: " + problem);
+  }
+
+  const CaseJob& job_;
+  const RunContext& context_;
+  std::optional<CaseData> loaded_;
+  std::optional<Outcome> unreadable_;
+  // The rest is of the latest cell's variant.
+  const Mode* mode_ = nullptr;
+  std::optional<Variant> variant_;
+  CaseFacts facts_;
+  std::optional<PreparedCase> prepared_;
+};
+
 }  // namespace
 
 void RunCase(const CaseJob& job, const RunSettings& settings, Registry& registry,
-             RunListener& listener) {
+             DevicePool& devices, RunListener& listener) {
   BaseHost host(registry, listener);
   const ScopedHost binding(host);
-  const RunContext context{settings, registry, listener, host};
-
-  Stopwatch stopwatch;
-  std::optional<PreparedCase> prepared;
-  std::optional<Outcome> obstacle;
-  try {
-    prepared = PrepareCase(job, context);
-    obstacle = prepared->obstacle;
-    if (!job.unsaved_failure.empty())
-      SaveReproducer(*prepared, {}, StrCat(settings.out, "/", job.unsaved_failure));
-  } catch (const std::exception&) {
-    const Error error = CurrentError();
-    obstacle = {error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,
-                OneLine(error.what())};
-  }
-
+  const RunContext context{settings, registry, devices, listener, host};
+  JobRunner runner(job, context);
+  if (!job.unsaved_failure.empty()) return runner.SaveUnsavedFailure();
   for (const Cell& cell : job.cells) {
-    CellRun run = obstacle ? CellRun{*obstacle} : RunCell(*prepared, cell.mode, context);
-    Result result{.cell = cell,
-                  .case_name = job.source.name,
-                  .status = run.outcome.status,
-                  .message = run.outcome.message,
-                  .compile_seconds = run.compile_seconds,
-                  .run_seconds = run.run_seconds,
-                  .faked_inputs = prepared ? prepared->faked_inputs : "",
-                  .facts = prepared ? FactsOf(prepared->data.model.graph()) : CaseFacts()};
-    // A case that cannot be read has nothing to save, and nothing to run again.
-    if (FailsTheRun(result.status) && prepared) {
-      listener.OnPhase(Phase::kSave);
-      if (std::string output = listener.Output(); !output.empty())
-        run.attachments.emplace("output.txt", std::move(output));
-      RecordFailure(settings, job.source, run.attachments, result);
-      const std::string problem =
-          result.folder.empty()
-              ? ""
-              : SaveReproducer(*prepared, run, StrCat(settings.out, "/", result.folder));
-      if (!problem.empty())
-        result.message.insert(result.message.rfind('\n'), "\nnot saved: " + problem);
-    }
-    // The first cell also pays for what they all share.
-    result.seconds = std::exchange(stopwatch, {}).seconds();
-    listener.OnResult(result);
+    if (!listener.OnResult(runner.Run(cell))) return;
   }
 }
 

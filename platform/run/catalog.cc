@@ -3,18 +3,21 @@
 #include <algorithm>
 
 #include "assay/base/error.h"
+#include "assay/run/device_pool.h"
 
 namespace assay {
 namespace {
 
-CatalogEntry Describe(Registry& registry, Kind kind, const std::string& name) {
+CatalogEntry Describe(Registry& registry, Kind kind, const std::string& name,
+                      const RunSettings& settings) {
   CatalogEntry entry{registry.Describe(kind, name)};
   if (kind != Kind::kBackend) return entry;
   const std::shared_ptr<Backend> backend = registry.GetBackend(name);
   entry.levels = backend->Levels();
   try {
-    entry.devices = backend->Devices();
-    if (entry.devices.empty()) throw Unavailable("it has no device");
+    const std::vector<Device> devices = backend->Devices();
+    for (const int index : UsableDevices(devices, settings))
+      entry.devices.push_back(devices[index]);
   } catch (const Error& error) {
     throw error.In("backend ", name);
   }
@@ -36,6 +39,8 @@ void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
   try {
     if (kind == Kind::kBackend) {
       const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
+      // A scarce device is used only under a lease.
+      if (std::ranges::any_of(backend->Devices(), &Device::capacity)) return;
       backend->Compile(model,
                        {.level = backend->Levels().empty() ? 0 : backend->Levels().front(),
                         .options = spec.options},
@@ -64,7 +69,7 @@ Catalog DescribeEverything(Registry& registry) {
   for (const Kind kind : kAllKinds) {
     for (const std::string& name : registry.Names(kind)) {
       try {
-        catalog.push_back(Describe(registry, kind, name));
+        catalog.push_back(Describe(registry, kind, name, {}));
       } catch (const Error& error) {
         catalog.push_back({.listing = {kind, {name}}, .problem = error.what()});
       }
@@ -74,6 +79,15 @@ Catalog DescribeEverything(Registry& registry) {
 }
 
 }  // namespace
+
+std::vector<std::string> SimulatedBackends(const Catalog& catalog) {
+  std::vector<std::string> names;
+  for (const CatalogEntry& entry : catalog) {
+    if (std::ranges::any_of(entry.devices, &Device::simulated))
+      names.push_back(entry.listing.info.name);
+  }
+  return names;
+}
 
 void LoadPlugins(const RunSettings& settings, Registry& registry) {
   for (const std::string& folder : settings.plugin_folders) registry.LoadFolder(folder);
@@ -93,7 +107,7 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
         return entry.listing.kind == kind && entry.listing.info.name == spec.name;
       };
       if (std::ranges::none_of(catalog, same))
-        catalog.push_back(Describe(registry, kind, spec.name));
+        catalog.push_back(Describe(registry, kind, spec.name, settings));
     }
   };
   add(Kind::kBackend, request.backends);

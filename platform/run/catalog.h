@@ -14,12 +14,16 @@ struct CatalogEntry {
   Listing listing;
   // The rest is for backends.
   std::vector<int> levels;
+  // For a run, only those that it may use.
   std::vector<Device> devices;
   // Why it cannot be used, if it cannot.
   std::string problem;
 };
 
 using Catalog = std::vector<CatalogEntry>;
+
+// The names of those with a simulated device.
+std::vector<std::string> SimulatedBackends(const Catalog& catalog);
 
 struct CatalogRequest {
   // Every component, or else those that a run on these backends uses.

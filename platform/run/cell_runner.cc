@@ -90,7 +90,7 @@ struct Execution {
   std::optional<Error> failure;
 };
 
-// Compiles once, and runs every data set.
+// Compiles once, on the device that the cell holds, and runs every data set.
 Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunContext& context,
                   Host& stubs, CellRun& run) {
   Complaints host(&stubs);
@@ -99,11 +99,16 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
   try {
     context.listener.OnPhase(Phase::kCompile);
     const std::shared_ptr<Backend> backend = context.registry.GetBackend(mode.backend.name);
+    CompileOptions options{.level = mode.level,
+                           .device = context.HoldDevice(mode.backend.name).index,
+                           .threads = context.settings.threads,
+                           .options = mode.backend.options};
+    for (const auto& [axis, value] : mode.axes) {
+      if (axis.starts_with(kOptionAxis))
+        options.options.values[axis.substr(kOptionAxis.size())] = value;
+    }
     {
       const Timed timed(run.compile_seconds);
-      const CompileOptions options{.level = mode.level,
-                                   .threads = context.settings.threads,
-                                   .options = mode.backend.options};
       execution.executable = backend->Compile(prepared.model, options, host);
     }
     for (const DataSet& set : prepared.data.data_sets) {
@@ -141,7 +146,8 @@ Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const M
   if (!levels.empty() && mode.level != levels.front()) {
     CellRun lowest;
     const std::optional<Error> refusal =
-        Execute(prepared, {mode.backend, levels.front()}, context, context.host, lowest).failure;
+        Execute(prepared, {mode.backend, levels.front(), mode.axes}, context, context.host, lowest)
+            .failure;
     if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
       return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ",
                                      levels.front(), ": ", error.what())};
@@ -210,10 +216,15 @@ bool IsJudgedByItself(const PreparedCase& prepared, const Mode& mode, const RunS
 CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context) {
   CellRun run;
   try {
-    StubStack stubs(context.host);
     context.listener.OnPhase(Phase::kCompile);
+    const HeldDevice held = context.HoldDevice(mode.backend.name);
+    run.device = held.device;
+    context.listener.OnDevice(*held.device);
+    StubStack stubs(context.host);
     for (const ComponentSpec& stub : context.settings.stubs) stubs.Push(stub, context.registry);
-    const Execution execution = Execute(prepared, mode, context, stubs.top(), run);
+    Execution execution = Execute(prepared, mode, context, stubs.top(), run);
+    // Explaining a failure may compile again, and the cell has room for one model on its device.
+    if (execution.failure) execution.executable.reset();
     stubs.Finish(run.attachments);
     run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, mode, context)
                                     : Judge(prepared, run, execution, context);

@@ -15,6 +15,8 @@ struct CellRun {
   // For each data set that ran.
   std::vector<std::vector<Value>> actual;
   Attachments attachments;
+  // Null if it got none.
+  const Device* device = nullptr;
 };
 
 CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context);

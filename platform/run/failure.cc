@@ -1,6 +1,7 @@
 #include "assay/run/failure.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
@@ -21,39 +22,56 @@ std::string FileName(std::string name) {
   return StrCat(name.substr(0, cut), "_", DeriveSeed(0, name));
 }
 
-}  // namespace
-
-std::string RerunCommand(const RunSettings& settings, const CaseSource& source, const Cell& cell) {
+std::vector<std::string> RerunWords(const RunSettings& settings, const CaseSource& source,
+                                    const Result& result) {
+  const Cell& cell = result.cell;
+  if (!settings.rerun_target.empty())
+    return {"bazel", "test", settings.rerun_target, "--test_filter=" + cell.name};
   std::vector<std::string> words = {settings.rerun_program, "run"};
-  if (source.argument.empty()) {
-    words.insert(words.end(), settings.rerun_cases.begin(), settings.rerun_cases.end());
+  if (source.named_alone) {
+    words.push_back(source.argument());
   } else {
-    words.push_back(source.argument);
+    words.insert(words.end(), settings.rerun_cases.begin(), settings.rerun_cases.end());
   }
   words.push_back(StrCat("--backends=", cell.mode.backend));
   words.push_back(StrCat("--opt=", cell.mode.level));
+  std::vector<std::string> axes;
+  for (const auto& [axis, value] : cell.mode.axes) axes.push_back(StrCat(axis, "=", value));
+  if (!axes.empty()) words.push_back("--axes=" + StrJoin(axes, ":"));
   words.push_back("--filter=" + cell.name);
+  const Treatment treatment = TreatmentOf(cell, result.facts, settings.overrides);
+  if (treatment.timeout) words.push_back(StrCat("--timeout=", *treatment.timeout));
+  if (treatment.rtol) words.push_back(StrCat("--rtol=", *treatment.rtol));
+  if (treatment.atol) words.push_back(StrCat("--atol=", *treatment.atol));
   words.insert(words.end(), settings.rerun_flags.begin(), settings.rerun_flags.end());
+  return words;
+}
+
+}  // namespace
+
+void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result) {
+  std::vector<std::string> words = RerunWords(settings, source, result);
   for (std::string& word : words) word = ShellQuote(word);
-  return StrJoin(words, " ");
+  result.rerun = StrJoin(words, " ");
+  result.message += StrCat(kRerunLabel, result.rerun);
 }
 
 void RecordFailure(const RunSettings& settings, const CaseSource& source,
                    const std::map<std::string, std::string>& attachments, Result& result) {
-  const std::string command = RerunCommand(settings, source, result.cell);
+  AddRerunCommand(settings, source, result);
   std::string folder = kFailuresFolder;
   for (const std::string& part : Split(result.cell.name, '/')) folder += "/" + FileName(part);
   try {
     const std::string path = StrCat(settings.out, "/", folder, "/");
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
     for (const auto& [name, text] : attachments) WriteFile(path + FileName(Printable(name)), text);
-    WriteFile(path + "message.txt", StrCat(result.status, ": ", Printable(result.message), "\n"));
-    WriteFile(path + "command.txt", command + "\n");
+    WriteFile(path + "message.txt", StrCat(result.status, ": ", Printable(CauseOf(result)), "\n"));
+    WriteFile(path + "command.txt", result.rerun + "\n");
     result.folder = folder;
   } catch (const Error& error) {
-    result.message += StrCat("\nnot saved: ", error.what());
+    result.message.insert(CauseOf(result).size(), StrCat("\nnot saved: ", error.what()));
   }
-  result.message += StrCat(kRerunLabel, command);
-  result.rerun = command;
 }
 
 }  // namespace assay

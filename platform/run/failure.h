@@ -12,11 +12,11 @@ namespace assay {
 
 inline constexpr char kFailuresFolder[] = "failures";
 
-// The one shell command that runs just this cell again.
-std::string RerunCommand(const RunSettings& settings, const CaseSource& source, const Cell& cell);
+// Gives the result the one shell command that runs just its cell again, and ends its message so.
+void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result);
 
-// Ends the message with that command, and starts the cell's folder below failures/ with both and
-// with the attachments. If the folder cannot be written, the message says so.
+// Adds that command, and starts the cell's folder below failures/ afresh: with the message, the
+// command and the attachments. If the folder cannot be written, the message says so.
 void RecordFailure(const RunSettings& settings, const CaseSource& source,
                    const std::map<std::string, std::string>& attachments, Result& result);
 

@@ -7,14 +7,17 @@
 #include <vector>
 
 #include "assay/matrix/case_source.h"
-#include "assay/matrix/cell.h"
+#include "assay/matrix/selector.h"
 
 namespace assay {
+
+inline constexpr double kDefaultTimeoutSeconds = 300;
 
 // The same for the whole run.
 struct RunSettings {
   std::vector<std::string> plugin_folders;
   std::vector<std::string> plugins;
+  // For a cell without a seed of its own.
   uint64_t seed = 0;
   ComponentSpec faker;
   ComponentSpec oracle;
@@ -22,28 +25,45 @@ struct RunSettings {
   std::vector<ComponentSpec> checkers;
   // Applied to each model before a backend gets it, but not before the oracle does.
   std::vector<ComponentSpec> passes;
+  // Exclusions, tolerances and timeouts.
+  std::vector<Override> overrides;
   // For each backend.
   int threads = 1;
+  // For each worker, in MiB; 0 for none.
+  uint32_t memory_limit = 0;
+  // As ChooseDevices() takes them.
+  std::string devices;
+  bool require_hardware = false;
   std::string out;
 
   // For the command that runs a cell again: the program, the CASE arguments and the other flags.
   std::string rerun_program;
   std::vector<std::string> rerun_cases;
   std::vector<std::string> rerun_flags;
+  // If not empty, the command is Bazel's, on this test.
+  std::string rerun_target;
 };
 
-// One case with its cells, so that it is loaded, faked and judged by the oracle once.
+// Cells of one case, so that it is loaded once, and faked and judged by the oracle once for each
+// variant.
 struct CaseJob {
   CaseSource source;
   std::vector<Cell> cells;
-  // If not empty, how the oracle ended an earlier try. It is not asked again.
+  // Where an axis would only repeat the case, it runs at these values alone.
+  std::vector<AxisValue> first_values;
+  // If not empty, how the oracle ended an earlier try at the first cell. It is not asked again for
+  // that variant.
   std::string oracle_failure;
-  // If not empty, the folder of a cell that took its worker with it before it could save the case.
+  // If not empty, the first cell took its worker with it, and its case is only to be saved in this
+  // failure folder.
   std::string unsaved_failure;
 };
 
 // What is being done, so that a crash or a hang is blamed on the right thing.
 enum class Phase { kLoad, kFake, kOracle, kPasses, kCompile, kRun, kCheck, kSave };
+
+// The phases before these are shared by several cells.
+inline bool BelongsToCell(Phase phase) { return phase >= Phase::kCompile; }
 
 // "compiling", "running the oracle".
 std::string ToString(Phase phase);

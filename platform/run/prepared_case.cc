@@ -12,38 +12,39 @@
 namespace assay {
 namespace {
 
-void FakeModel(const CaseSource& source, PreparedCase& prepared, const RunContext& context) {
+// Returns whether the faker gave another.
+bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
+               const RunContext& context) {
   const ComponentSpec& faker = context.settings.faker;
   const auto fake = context.registry.GetFaker(faker.name).model;
-  if (!fake) return;
-  context.listener.OnPhase(Phase::kFake);
+  if (!fake) return false;
   CaseData& data = prepared.data;
-  const uint64_t seed = DeriveSeed(context.settings.seed, source.name);
   const std::optional<Model> model =
-      fake({data.model, data.data_sets[0].inputs, seed, source.placeholder_weights}, faker.options);
-  if (!model) return;
+      fake({data.model, data.data_sets[0].inputs, seed, source.has_placeholder_weights()},
+           faker.options);
+  if (!model) return false;
   if (model->graph().inputs != data.model.graph().inputs ||
       model->graph().outputs != data.model.graph().outputs) {
     throw InternalError("its model has other inputs or outputs than the case's");
   }
   prepared.model = data.model = *model;
   for (DataSet& set : data.data_sets) set.outputs.reset();
+  return true;
 }
 
-void FakeInputs(const std::string& case_name, DataSet& set, PreparedCase& prepared,
+void FakeInputs(const Variant& variant, uint64_t seed, DataSet& set, PreparedCase& prepared,
                 const RunContext& context) {
   const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
   if (missing == 0) return;
-  context.listener.OnPhase(Phase::kFake);
   const ComponentSpec& faker = context.settings.faker;
-  const uint64_t seed = DeriveSeed(DeriveSeed(context.settings.seed, case_name), set.name);
+  const Model model = WithSizes(prepared.data.model, variant.sizes);
   const std::vector<Value> faked =
       context.registry.GetFaker(faker.name)
-          .inputs({prepared.data.model, set.inputs, seed}, faker.options);
+          .inputs({model, set.inputs, DeriveSeed(seed, set.name)}, faker.options);
   if (std::ssize(faked) != missing)
     throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
 
-  const Graph& graph = prepared.data.model.graph();
+  const Graph& graph = model.graph();
   uint64_t hash = DeriveSeed(0, prepared.faked_inputs);
   for (size_t i = 0, next = 0; i < set.inputs.size(); ++i) {
     if (set.inputs[i]) continue;
@@ -59,15 +60,30 @@ void FakeInputs(const std::string& case_name, DataSet& set, PreparedCase& prepar
   prepared.faked_inputs = StrCat(hash);
 }
 
-std::unique_ptr<Executable> CompileOnOracle(const Model& model, const RunContext& context) {
-  const ComponentSpec& oracle = context.settings.oracle;
-  const std::shared_ptr<Backend> backend = context.registry.GetBackend(oracle.name);
-  const std::vector<int> levels = backend->Levels();
-  const CompileOptions options{.level = levels.empty() ? 0 : levels.front(),
-                               .threads = context.settings.threads,
-                               .options = oracle.options};
-  return backend->Compile(model, options, context.host);
-}
+// A model compiled on the oracle, with the device that it occupies.
+class OracleRun {
+ public:
+  OracleRun(const Model& model, const RunContext& context)
+      : host_(context.host), device_(context.HoldDevice(context.settings.oracle.name)) {
+    const ComponentSpec& oracle = context.settings.oracle;
+    const std::shared_ptr<Backend> backend = context.registry.GetBackend(oracle.name);
+    const std::vector<int> levels = backend->Levels();
+    const CompileOptions options{.level = levels.empty() ? 0 : levels.front(),
+                                 .device = device_.index,
+                                 .threads = context.settings.threads,
+                                 .options = oracle.options};
+    executable_ = backend->Compile(model, options, host_);
+  }
+
+  std::vector<Value> Run(const std::vector<Value>& inputs) {
+    return executable_->Run(inputs, host_);
+  }
+
+ private:
+  Host& host_;
+  HeldDevice device_;
+  std::unique_ptr<Executable> executable_;
+};
 
 // The oracle refused the model or its inputs. Says which of them is at fault.
 Outcome ExplainRefusal(const CaseJob& job, const PreparedCase& prepared, const Error& refusal,
@@ -99,19 +115,20 @@ std::optional<Outcome> FindFalseDeclaration(const CaseJob& job, const Graph& gra
   return std::nullopt;
 }
 
-void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& context) {
+void AskOracle(const CaseJob& job, const Mode& mode, PreparedCase& prepared,
+               const RunContext& context) {
   const std::vector<DataSet>& sets = prepared.data.data_sets;
-  prepared.oracle_outputs.resize(sets.size());
   const std::string oracle = StrCat("the oracle, ", context.settings.oracle.name, ", ");
-  if (!job.oracle_failure.empty()) prepared.no_oracle = oracle + job.oracle_failure;
+  if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
+    prepared.no_oracle = oracle + job.oracle_failure;
   const auto stores_outputs = [](const DataSet& set) { return set.outputs.has_value(); };
   if (!prepared.no_oracle.empty() || std::ranges::all_of(sets, stores_outputs)) return;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    const std::unique_ptr<Executable> executable = CompileOnOracle(prepared.data.model, context);
+    OracleRun compiled(prepared.data.model, context);
     for (size_t i = 0; i < sets.size(); ++i) {
       if (sets[i].outputs || prepared.obstacle) continue;
-      prepared.oracle_outputs[i] = executable->Run(CloneInputs(sets[i]), context.host);
+      prepared.oracle_outputs[i] = compiled.Run(CloneInputs(sets[i]));
       prepared.obstacle =
           FindFalseDeclaration(job, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
     }
@@ -126,9 +143,7 @@ void AskOracle(const CaseJob& job, PreparedCase& prepared, const RunContext& con
 Model ApplyPasses(const Model& model, const RunContext& context) {
   context.listener.OnPhase(Phase::kPasses);
   PassContext pass_context{.host = context.host};
-  pass_context.evaluator = [&](const Graph& graph) {
-    return CompileOnOracle(graph, context)->Run({}, context.host);
-  };
+  pass_context.evaluator = [&](const Graph& graph) { return OracleRun(graph, context).Run({}); };
   Graph graph = model.graph();
   bool changed = false;
   for (const ComponentSpec& spec : context.settings.passes) {
@@ -152,8 +167,8 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
   if (!first || !prepared.no_oracle.empty()) return opinion->second;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    opinion->second = CompileOnOracle(prepared.data.model, context)
-                          ->Run(CloneInputs(prepared.data.data_sets[set_index]), context.host);
+    opinion->second = OracleRun(prepared.data.model, context)
+                          .Run(CloneInputs(prepared.data.data_sets[set_index]));
   } catch (const Error& error) {
     context.host.Log(LogLevel::kInfo, "oracle", error.what());
   }
@@ -161,24 +176,33 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
   return opinion->second;
 }
 
-PreparedCase PrepareCase(const CaseJob& job, const RunContext& context) {
-  context.listener.OnPhase(Phase::kLoad);
-  CaseData data = LoadCase(job.source);
-  const Model model = data.model;
-  PreparedCase prepared{std::move(data), model};
+PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
+                         const RunContext& context) {
+  PreparedCase prepared{variant.data, variant.data.model};
+  prepared.oracle_outputs.resize(prepared.data.data_sets.size());
+  context.listener.OnPhase(Phase::kFake);
   try {
-    FakeModel(job.source, prepared, context);
-    for (DataSet& set : prepared.data.data_sets)
-      FakeInputs(job.source.name, set, prepared, context);
+    const std::string* own_seed = ValueOn(mode, kSeedAxis);
+    const uint64_t seed =
+        DeriveSeed(own_seed ? ParseNumber<uint64_t>(*own_seed).value() : context.settings.seed,
+                   job.source.name);
+    const bool new_model = FakeModel(job.source, seed, prepared, context);
+    for (DataSet& set : prepared.data.data_sets) FakeInputs(variant, seed, set, prepared, context);
+    if (own_seed && !new_model && prepared.faked_inputs.empty() &&
+        std::ranges::count(job.first_values, AxisValue{std::string(kSeedAxis), *own_seed}) == 0) {
+      prepared.obstacle = {Status::kSkipped, "nothing in it is faked, so it runs at one seed"};
+    }
   } catch (const Error& error) {
     prepared.obstacle = {
         error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,
         StrCat("faker ", context.settings.faker.name, ": ", error.what())};
   }
-  if (prepared.obstacle || job.cells.empty()) return prepared;
+  if (prepared.obstacle) return prepared;
 
-  AskOracle(job, prepared, context);
-  if (prepared.obstacle || context.settings.passes.empty()) return prepared;
+  AskOracle(job, mode, prepared, context);
+  // A failure's folder holds the model from before the passes, which may be what crashed.
+  if (prepared.obstacle || context.settings.passes.empty() || !job.unsaved_failure.empty())
+    return prepared;
   try {
     prepared.model = ApplyPasses(prepared.model, context);
   } catch (const Error& error) {

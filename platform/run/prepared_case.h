@@ -1,4 +1,4 @@
-// The work on a case that all of its cells share.
+// The work on a variant of a case that all of its cells share.
 #ifndef ASSAY_RUN_PREPARED_CASE_H_
 #define ASSAY_RUN_PREPARED_CASE_H_
 
@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/matrix/case_data.h"
-#include "assay/run/case_runner.h"
+#include "assay/run/device_pool.h"
+#include "assay/run/variant.h"
 
 namespace assay {
 
@@ -16,8 +16,13 @@ namespace assay {
 struct RunContext {
   const RunSettings& settings;
   Registry& registry;
+  DevicePool& devices;
   RunListener& listener;
   Host& host;
+
+  HeldDevice HoldDevice(const std::string& backend) const {
+    return devices.Hold(backend, settings, registry, listener);
+  }
 };
 
 // Ends a cell, or all the cells of a case, early.
@@ -42,8 +47,8 @@ struct PreparedCase {
   std::optional<Outcome> obstacle;
 };
 
-// Throws if the case cannot be read.
-PreparedCase PrepareCase(const CaseJob& job, const RunContext& context);
+PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
+                         const RunContext& context);
 
 // Asks the oracle at most once for each data set.
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,

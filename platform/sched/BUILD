@@ -6,12 +6,15 @@ cc_module(
     name = "protocol",
     srcs = [
         "channel.cc",
+        "progress.cc",
         "protocol.cc",
     ],
     hdrs = [
         "channel.h",
+        "progress.h",
         "protocol.h",
     ],
+    joined = True,
     visibility = ["//visibility:private"],
     deps = [
         "//platform/base:files",
@@ -41,12 +44,14 @@ cc_module(
 cc_module(
     name = "scheduler",
     srcs = [
+        "dispatcher.cc",
         "in_process.cc",
         "scheduler.cc",
         "supervisor.cc",
         "worker_process.cc",
     ],
     hdrs = [
+        "dispatcher.h",
         "scheduler.h",
         "supervisor.h",
         "worker_process.h",
@@ -56,12 +61,12 @@ cc_module(
         ":interrupt",
         ":protocol",
         ":worker_main",
-        "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/run:case_runner",
         "@assay_deps//:tbb",
     ],
+    joined = True,
     deps = [
         "//platform/matrix",
         "//platform/run:catalog",

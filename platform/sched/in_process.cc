@@ -3,27 +3,30 @@
 
 #include "assay/base/text.h"
 #include "assay/run/case_runner.h"
-#include "assay/sched/scheduler.h"
+#include "assay/sched/dispatcher.h"
 
 namespace assay {
 namespace {
 
 class Listener : public RunListener {
  public:
-  explicit Listener(const std::function<void(const Result&)>& report) : report_(report) {}
+  Listener(const Dispatcher& dispatcher, const Deliver& deliver)
+      : dispatcher_(dispatcher), deliver_(deliver) {}
 
-  void OnPhase(Phase /*phase*/) override {}
   void OnLog(LogLevel level, std::string_view source, std::string_view message) override {
     std::fputs(Printable(LogLine(level, source, message)).c_str(), stderr);
   }
-  std::string Output() override { return ""; }
-  void OnResult(const Result& result) override { report_(result); }
+  bool OnResult(Result result) override {
+    deliver_(std::move(result));
+    return !dispatcher_.stopped();
+  }
 
  private:
-  const std::function<void(const Result&)>& report_;
+  const Dispatcher& dispatcher_;
+  const Deliver& deliver_;
 };
 
-class InProcessScheduler : public Scheduler {
+class InProcessScheduler : public Scheduler, private JobHost {
  public:
   explicit InProcessScheduler(RunSettings settings) : settings_(std::move(settings)) {
     LoadPlugins(settings_, registry_);
@@ -33,16 +36,20 @@ class InProcessScheduler : public Scheduler {
     return BuildCatalog(request, settings_, registry_);
   }
 
-  void Run(const Matrix& matrix, const std::function<void(const Result&)>& report) override {
-    Listener listener(report);
-    for (const CaseSource& source : matrix.cases()) {
-      RunCase({source, matrix.CellsOf(source)}, settings_, registry_, listener);
-    }
+  void Run(const Matrix& matrix, int retries, RunObserver& observer) override {
+    Dispatcher dispatcher(matrix, 1, retries, observer);
+    while (std::optional<CaseJob> job = dispatcher.Next()) dispatcher.Run(std::move(*job), *this);
   }
 
  private:
+  void Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) override {
+    Listener listener(dispatcher, deliver);
+    RunCase(job, settings_, registry_, devices_, listener);
+  }
+
   RunSettings settings_;
   Registry registry_;
+  DevicePool devices_;
 };
 
 }  // namespace

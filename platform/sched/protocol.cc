@@ -38,18 +38,28 @@ void Fields(auto& io, Is<Cell> auto& x) {
   io(name, mode);
 }
 void Fields(auto& io, Is<CaseSource> auto& x) {
-  auto& [name, model_path, folder, argument, bytes, placeholder_weights] = x;
-  io(name, model_path, folder, argument, bytes, placeholder_weights);
+  auto& [name, model_path, suite, bytes, owns_folder, named_alone] = x;
+  io(name, model_path, suite, bytes, owns_folder, named_alone);
+}
+void Fields(auto& io, Is<AxisSpec> auto& x) {
+  auto& [name, values] = x;
+  io(name, values);
+}
+void Fields(auto& io, Is<Override> auto& x) {
+  auto& [where, treatment] = x;
+  auto& [cells, operators, dtypes, axes] = where;
+  auto& [skip_reason, timeout, rtol, atol] = treatment;
+  io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
 }
 void Fields(auto& io, Is<RunSettings> auto& x) {
-  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, threads, out, program,
-         cases, flags] = x;
-  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, threads, out, program, cases,
-     flags);
+  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, threads,
+         memory_limit, devices, require_hardware, out, program, cases, flags, target] = x;
+  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, threads,
+     memory_limit, devices, require_hardware, out, program, cases, flags, target);
 }
 void Fields(auto& io, Is<CaseJob> auto& x) {
-  auto& [source, cells, oracle_failure, unsaved_failure] = x;
-  io(source, cells, oracle_failure, unsaved_failure);
+  auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
+  io(source, cells, first_values, oracle_failure, unsaved_failure);
 }
 void Fields(auto& io, Is<Result> auto& x) {
   // Retries and rules are the runner's business, so the last three stay there.
@@ -96,6 +106,9 @@ class Writer {
     Write(text.size());
     bytes += text;
   }
+  void Write(const std::optional<double>& number) {
+    (*this)(number.has_value(), number.value_or(0));
+  }
   void Write(const std::map<std::string, std::string>& pairs) {
     Write(pairs.size());
     for (const auto& [key, value] : pairs) (*this)(key, value);
@@ -117,7 +130,6 @@ class Writer {
 
 // The largest value of each type that has fewer values than bit patterns.
 int Largest(bool /*tag*/) { return 1; }
-int Largest(Phase /*tag*/) { return static_cast<int>(Phase::kSave); }
 int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
 int Largest(Kind /*tag*/) { return std::size(kAllKinds); }
 
@@ -147,6 +159,11 @@ class Reader {
   }
 
   void Read(std::string& text) { text = Take(Next<size_t>()); }
+  void Read(std::optional<double>& number) {
+    const bool present = Next<bool>();
+    number = Next<double>();
+    if (!present) number.reset();
+  }
   void Read(std::map<std::string, std::string>& pairs) {
     for (auto count = Next<size_t>(); count > 0; --count) Read(pairs[Next<std::string>()]);
   }

@@ -16,6 +16,7 @@ namespace assay {
 // The descriptors that a worker starts with, beside its standard ones.
 inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kJournalDescriptor = 4;
+inline constexpr int kProgressDescriptor = 5;
 
 // The worker has nothing more to say about the request.
 struct Done {};
@@ -25,9 +26,9 @@ struct Refusal {
 };
 
 // The runner sends RunSettings, once, and then a CatalogRequest or a CaseJob at a time. The worker
-// answers a CatalogRequest with a Catalog, and a CaseJob with Phases and Results, then Done.
+// answers a CatalogRequest with a Catalog, and a CaseJob with CaseFacts and Results, then Done.
 using Message =
-    std::variant<RunSettings, CatalogRequest, CaseJob, Catalog, Phase, Result, Done, Refusal>;
+    std::variant<RunSettings, CatalogRequest, CaseJob, Catalog, CaseFacts, Result, Done, Refusal>;
 
 std::string Encode(const Message& message);
 // Throws on anything that Encode() did not make.

@@ -23,7 +23,10 @@ TEST(Protocol, AMessageComesBackAsItWent) {
   EXPECT_EQ(result.status, Status::kTimeout);
   EXPECT_EQ(result.seconds, 1.5);
   EXPECT_EQ(ToString(result.cell.mode.backend), "npu:k=v");
-  EXPECT_EQ(std::get<Phase>(Decode(Encode(Phase::kSave))), Phase::kSave);
+  const RunSettings settings =
+      std::get<RunSettings>(Decode(Encode(RunSettings{.overrides = {{{}, {.rtol = 0.5}}}})));
+  EXPECT_EQ(settings.overrides.at(0).treatment.rtol, 0.5);
+  EXPECT_EQ(settings.overrides.at(0).treatment.atol, std::nullopt);
 }
 
 TEST(Protocol, DamageGivesAnErrorOrAnotherValidMessage) {

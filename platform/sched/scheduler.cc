@@ -7,10 +7,8 @@
 
 #include <algorithm>
 #include <deque>
-#include <mutex>
 #include <utility>
 
-#include "assay/sched/interrupt.h"
 #include "assay/sched/supervisor.h"
 
 namespace assay {
@@ -20,46 +18,39 @@ class WorkerScheduler : public Scheduler {
  public:
   WorkerScheduler(RunSettings settings, WorkerOptions options)
       : settings_(std::move(settings)), options_(std::move(options)) {
-    supervisors_.emplace_back(settings_, options_);
+    supervisors_.emplace_back(settings_, options_.program);
   }
 
   Catalog Describe(const CatalogRequest& request) override {
     return supervisors_.front().Describe(request);
   }
 
-  void Run(const Matrix& matrix, const std::function<void(const Result&)>& report) override {
-    std::vector<const CaseSource*> order;
-    for (const CaseSource& source : matrix.cases()) order.push_back(&source);
-    std::ranges::stable_sort(order, std::greater(), &CaseSource::bytes);
-
-    const size_t jobs = std::clamp<size_t>(order.size(), 1, options_.jobs);
-    while (supervisors_.size() < jobs) supervisors_.emplace_back(settings_, options_);
+  void Run(const Matrix& matrix, int retries, RunObserver& observer) override {
+    const int jobs =
+        static_cast<int>(std::clamp<int64_t>(matrix.selected().cells, 1, options_.jobs));
+    while (std::ssize(supervisors_) < jobs) supervisors_.emplace_back(settings_, options_.program);
     tbb::concurrent_bounded_queue<Supervisor*> idle;
     for (Supervisor& supervisor : supervisors_) idle.push(&supervisor);
 
-    size_t next = 0;
-    const auto take_case = [&](tbb::flow_control& flow) {
-      if (next == order.size() || InterruptSignal() != 0) flow.stop();
-      return next++;
+    Dispatcher dispatcher(matrix, jobs, retries, observer);
+    const auto take_job = [&](tbb::flow_control& flow) {
+      std::optional<CaseJob> job = dispatcher.Next();
+      if (!job) flow.stop();
+      return std::move(job).value_or(CaseJob());
     };
-    std::mutex report_mutex;
-    const auto run_case = [&](size_t index) {
-      const CaseSource& source = *order[index];
+    const auto run_job = [&](CaseJob job) {
       Supervisor* supervisor = nullptr;
       idle.pop(supervisor);  // There is one for each token.
-      supervisor->Run({source, matrix.CellsOf(source)}, [&](const Result& result) {
-        const std::lock_guard lock(report_mutex);
-        report(result);
-      });
+      dispatcher.Run(std::move(job), *supervisor);
       idle.push(supervisor);
     };
 
     // Each task only waits for its worker, so TBB needs a thread for each job, whatever the cores.
     const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, jobs);
-    tbb::task_arena(static_cast<int>(jobs)).execute([&] {
+    tbb::task_arena(jobs).execute([&] {
       tbb::parallel_pipeline(
-          jobs, tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, take_case) &
-                    tbb::make_filter<size_t, void>(tbb::filter_mode::parallel, run_case));
+          jobs, tbb::make_filter<void, CaseJob>(tbb::filter_mode::serial_in_order, take_job) &
+                    tbb::make_filter<CaseJob, void>(tbb::filter_mode::parallel, run_job));
     });
   }
 

@@ -2,7 +2,6 @@
 #ifndef ASSAY_SCHED_SCHEDULER_H_
 #define ASSAY_SCHED_SCHEDULER_H_
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -13,6 +12,21 @@
 
 namespace assay {
 
+// Steers a run, and takes its results. It gets one call at a time. If one throws, the run stops.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  // False for a cell that has its result from before.
+  virtual bool Wants(const Cell& cell) = 0;
+  // Whether it is a failure to try again, if there are retries left.
+  virtual bool WouldRetry(const Result& result) = 0;
+  // Once for each cell, as it ends. Returns whether to go on.
+  virtual bool Report(const CaseSource& source, Result result) = 0;
+  // A worker has been waiting some time for a device of this backend.
+  virtual void OnLongWait(const std::string& backend) = 0;
+};
+
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
@@ -20,24 +34,21 @@ class Scheduler {
   // Throws if a plugin cannot be loaded, or if the request names what none of them has.
   virtual Catalog Describe(const CatalogRequest& request) = 0;
 
-  // Reports each cell once, as it ends, and one at a time. Returns early on an interrupt, and
-  // stops if `report` throws.
-  virtual void Run(const Matrix& matrix, const std::function<void(const Result&)>& report) = 0;
+  // Returns early on an interrupt. A cell that fails, and passes on a retry, is flaky.
+  virtual void Run(const Matrix& matrix, int retries, RunObserver& observer) = 0;
 };
 
 struct WorkerOptions {
   // Calls WorkerMain() when it is given kWorkerArgument.
   std::string program;
   int jobs = 1;
-  // For each cell, and apart from that for loading a case and for its oracle. 0 for none.
-  double timeout_seconds = 0;
 };
 
-// A TBB pipeline that feeds cases, largest first, to persistent worker processes. A crash or a
-// hang costs one cell, and the worker is replaced. This process loads no plugin.
+// A TBB pipeline that feeds cases, longest first, to persistent worker processes. A crash, a hang
+// or too much memory costs one cell, and the worker is replaced. This process loads no plugin.
 std::unique_ptr<Scheduler> MakeWorkerScheduler(RunSettings settings, WorkerOptions options);
 
-// One cell after another on this thread, with no isolation and no timeout, for a debugger.
+// One cell after another on this thread, with no isolation and no limits, for a debugger.
 std::unique_ptr<Scheduler> MakeInProcessScheduler(RunSettings settings);
 
 }  // namespace assay

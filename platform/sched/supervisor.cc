@@ -7,26 +7,47 @@
 #include "assay/base/text.h"
 #include "assay/run/failure.h"
 #include "assay/sched/backtrace.h"
+#include "assay/sched/interrupt.h"
 
 namespace assay {
 namespace {
 
-// Starting a worker and loading its plugins is no cell's time, however short the timeout.
-constexpr double kStartSeconds = 60;
 constexpr size_t kFramesShown = 8;
+constexpr double kLongWaitSeconds = 2;
 
-bool BelongsToCell(Phase phase) { return phase >= Phase::kCompile; }
+// Takes the first cells off the job.
+void DropCells(CaseJob& job, size_t count) {
+  if (count < job.cells.size() && !SameVariant(job.cells[0].mode, job.cells[count].mode))
+    job.oracle_failure.clear();
+  job.cells.erase(job.cells.begin(), job.cells.begin() + static_cast<ptrdiff_t>(count));
+}
+
+// How many of the job's first cells needed the phase.
+size_t CellsSharing(const CaseJob& job, std::optional<Phase> phase) {
+  if (!phase || *phase == Phase::kLoad) return job.cells.size();
+  size_t count = 1;
+  while (!BelongsToCell(*phase) && count < job.cells.size() &&
+         SameVariant(job.cells[0].mode, job.cells[count].mode)) {
+    ++count;
+  }
+  return count;
+}
 
 }  // namespace
 
-WorkerProcess& Supervisor::worker() {
-  if (!worker_) worker_ = std::make_unique<WorkerProcess>(options_.program, settings_);
-  return *worker_;
+void Supervisor::Send(const Message& request, const Cell& first_cell) {
+  if (!worker_) {
+    worker_ = std::make_unique<WorkerProcess>(program_, settings_);
+    used_ = false;
+  }
+  worker_->Send(
+      request,
+      TreatmentOf(first_cell, {}, settings_.overrides).timeout.value_or(kDefaultTimeoutSeconds));
 }
 
 Catalog Supervisor::Describe(const CatalogRequest& request) {
-  worker().Send(request);
-  auto answer = worker().Receive(Stopwatch(), std::max(options_.timeout_seconds, kStartSeconds));
+  Send(request, {});
+  auto answer = worker_->Receive([](const Progress::Snapshot&) { return InterruptSignal() == 0; });
   if (const auto* loss = std::get_if<Loss>(&answer)) {
     worker_.reset();
     const auto [line, frames] = FindLastWords(loss->output);
@@ -39,29 +60,30 @@ Catalog Supervisor::Describe(const CatalogRequest& request) {
   return std::get<Catalog>(std::move(message));
 }
 
-std::optional<Supervisor::Casualty> Supervisor::Attempt(
-    CaseJob& job, const std::function<void(const Result&)>& report) {
-  worker().Send(job);
-  std::optional<Phase> phase;
-  Stopwatch stopwatch;
+std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
+                                        const Deliver& deliver) {
+  Send(job, job.cells.front());
+  facts_ = {};
+  const size_t results_due = job.unsaved_failure.empty() ? job.cells.size() : 0;
+  size_t done = 0;
+  const WorkerProcess::Patience patience = [&](const Progress::Snapshot& progress) {
+    if (progress.waiting && progress.seconds > kLongWaitSeconds && done < results_due) {
+      dispatcher.OnLongWait(progress.phase == Phase::kCompile ? job.cells[done].mode.backend.name
+                                                              : settings_.oracle.name);
+    }
+    return !dispatcher.stopped();
+  };
   while (true) {
-    const bool unlimited = options_.timeout_seconds == 0;
-    const double limit = phase || unlimited ? options_.timeout_seconds
-                                            : std::max(options_.timeout_seconds, kStartSeconds);
-    auto answer = worker_->Receive(stopwatch, limit);
-    const Message* message = std::get_if<Message>(&answer);
-    if (const auto* next = std::get_if<Phase>(message)) {
-      // Compiling, running and checking share the one limit.
-      if (!phase || !BelongsToCell(*phase) || !BelongsToCell(*next) || *next == Phase::kSave)
-        stopwatch = {};
-      phase = *next;
-    } else if (const auto* result = std::get_if<Result>(message); result && !job.cells.empty()) {
-      job.cells.erase(job.cells.begin());
-      job.unsaved_failure.clear();
-      report(*result);
-      phase.reset();
-      stopwatch = {};
-    } else if (std::get_if<Done>(message) && job.cells.empty()) {
+    auto answer = worker_->Receive(patience);
+    Message* message = std::get_if<Message>(&answer);
+    auto* result = std::get_if<Result>(message);
+    if (result && done < results_due && result->cell.name == job.cells[done].name) {
+      ++done;
+      used_ = true;
+      deliver(std::move(*result));
+    } else if (auto* facts = std::get_if<CaseFacts>(message)) {
+      facts_ = std::move(*facts);
+    } else if (std::get_if<Done>(message) && done == results_due) {
       return std::nullopt;
     } else if (const auto* refusal = std::get_if<Refusal>(message)) {
       throw Unavailable(refusal->reason);
@@ -69,20 +91,25 @@ std::optional<Supervisor::Casualty> Supervisor::Attempt(
       Loss loss = message ? worker_->Abandon(Loss::kDied, "answered out of turn")
                           : std::get<Loss>(std::move(answer));
       worker_.reset();
-      return Casualty{std::move(loss), phase, stopwatch.seconds()};
+      DropCells(job, done);
+      return loss;
     }
   }
 }
 
-Result Supervisor::Blame(const Casualty& casualty, const CaseSource& source,
-                         const Cell& cell) const {
-  const Loss& loss = casualty.loss;
-  Result result{.cell = cell,
-                .case_name = source.name,
-                .status = loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash,
-                .message = StrCat("the worker ", loss.what, " while ",
-                                  casualty.phase ? ToString(*casualty.phase) : "starting"),
-                .seconds = casualty.seconds};
+Result Supervisor::Blame(const Loss& loss, const CaseSource& source, const Cell& cell) const {
+  Result result{
+      .cell = cell, .case_name = source.name, .status = Status::kSkipped, .facts = facts_};
+  result.message = TreatmentOf(cell, facts_, settings_.overrides).skip_reason;
+  if (!result.message.empty()) return result;
+
+  const Progress::Snapshot& progress = loss.progress;
+  result.status = loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
+  result.message = StrCat("the worker ", loss.what, " while ",
+                          progress.phase ? ToString(*progress.phase) : "starting");
+  result.seconds = progress.seconds;
+  result.device = progress.device.name;
+  result.simulated = progress.device.simulated;
   const auto [line, frames] = FindLastWords(loss.output);
   if (!line.empty()) result.message += "\nlast output: " + line;
   for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
@@ -91,36 +118,34 @@ Result Supervisor::Blame(const Casualty& casualty, const CaseSource& source,
   return result;
 }
 
-void Supervisor::Run(CaseJob job, const std::function<void(const Result&)>& report) {
-  while (true) {
-    const bool was_used = worker_ != nullptr;
-    const size_t cells_before = job.cells.size();
-    const std::optional<Casualty> casualty = Attempt(job, report);
-    if (!casualty || casualty->loss.cause == Loss::kInterrupted || job.cells.empty()) return;
+void Supervisor::Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) {
+  while (!job.cells.empty() && !dispatcher.stopped()) {
+    const std::optional<Loss> loss = Attempt(job, dispatcher, deliver);
+    if (!loss || loss->cause == Loss::kStopped || job.cells.empty()) return;
 
-    const std::optional<Phase> phase = casualty->phase;
-    // An earlier cell may have left the worker damaged, so try what is shared on a new one.
-    const bool had_run_cells = was_used || job.cells.size() < cells_before;
-    const bool died_early = casualty->loss.cause == Loss::kDied && phase && !BelongsToCell(*phase);
-    if (had_run_cells && (!phase || died_early)) continue;
+    // An earlier cell may have left the worker damaged or swollen, so try again on a new one what
+    // is not plainly this cell's doing.
+    const std::optional<Phase> phase = loss->progress.phase;
+    const bool died_early = loss->cause == Loss::kDied && phase && !BelongsToCell(*phase);
+    if (used_ && (!phase || died_early || loss->cause == Loss::kOverMemory)) continue;
 
     if (phase == Phase::kOracle) {
-      job.oracle_failure = casualty->loss.what;
-    } else if (phase && BelongsToCell(*phase)) {
-      const Result result = Blame(*casualty, job.source, job.cells.front());
-      job.cells.erase(job.cells.begin());
-      job.unsaved_failure = result.folder;
-      report(result);
-    } else {
-      for (const Cell& cell : job.cells) {
-        const Result result = Blame(*casualty, job.source, cell);
-        report(result);
-        // Any earlier, and getting the case ready to be saved would end the same way.
-        CaseJob saving{.source = job.source, .unsaved_failure = result.folder};
-        if (phase == Phase::kPasses) Attempt(saving, report);
-      }
-      return;
+      job.oracle_failure = loss->what;
+      continue;
     }
+    std::vector<Result> results;
+    for (size_t i = 0, count = CellsSharing(job, phase); i < count; ++i)
+      results.push_back(Blame(*loss, job.source, job.cells[i]));
+    for (const Result& result : results) {
+      // Any earlier, and getting the case ready to be saved would end the same way.
+      if (phase >= Phase::kPasses && !result.folder.empty()) {
+        CaseJob saving{
+            job.source, {result.cell}, job.first_values, job.oracle_failure, result.folder};
+        Attempt(saving, dispatcher, deliver);
+      }
+      deliver(result);
+    }
+    DropCells(job, results.size());
   }
 }
 

@@ -1,42 +1,40 @@
-// Sees a case through on a worker, and on new ones if that dies.
+// Sees a job through on a worker, and on new ones if that dies.
 #ifndef ASSAY_SCHED_SUPERVISOR_H_
 #define ASSAY_SCHED_SUPERVISOR_H_
 
-#include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "assay/sched/scheduler.h"
+#include "assay/sched/dispatcher.h"
 #include "assay/sched/worker_process.h"
 
 namespace assay {
 
 // Owns one worker at a time, which it starts when it needs one. One thread at a time may use it.
-class Supervisor {
+class Supervisor : public JobHost {
  public:
-  Supervisor(const RunSettings& settings, const WorkerOptions& options)
-      : settings_(settings), options_(options) {}
+  Supervisor(const RunSettings& settings, const std::string& program)
+      : settings_(settings), program_(program) {}
 
   Catalog Describe(const CatalogRequest& request);
 
-  // Reports each of the job's cells once, unless there is an interrupt.
-  void Run(CaseJob job, const std::function<void(const Result&)>& report);
+  void Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) override;
+  void Refresh() override { worker_.reset(); }
 
  private:
-  struct Casualty {
-    Loss loss;
-    // Absent if the worker was lost between two pieces of work.
-    std::optional<Phase> phase;
-    double seconds;
-  };
-
-  // Removes the cells that it reports from the job.
-  std::optional<Casualty> Attempt(CaseJob& job, const std::function<void(const Result&)>& report);
-  Result Blame(const Casualty& casualty, const CaseSource& source, const Cell& cell) const;
-  WorkerProcess& worker();
+  // Removes the cells that it delivers from the job. Nothing if the worker finished it.
+  std::optional<Loss> Attempt(CaseJob& job, Dispatcher& dispatcher, const Deliver& deliver);
+  Result Blame(const Loss& loss, const CaseSource& source, const Cell& cell) const;
+  void Send(const Message& request, const Cell& first_cell);
 
   const RunSettings& settings_;
-  const WorkerOptions& options_;
+  const std::string& program_;
   std::unique_ptr<WorkerProcess> worker_;
+  // Whether this worker has run a cell.
+  bool used_ = false;
+  // The latest that a worker has told of this job.
+  CaseFacts facts_;
 };
 
 }  // namespace assay

@@ -6,6 +6,8 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "assay/base/error.h"
@@ -13,18 +15,40 @@
 #include "assay/run/case_runner.h"
 #include "assay/sched/backtrace.h"
 #include "assay/sched/channel.h"
+#include "assay/sched/progress.h"
 
 namespace assay {
 namespace {
 
+// The most that this process has had resident. getrusage() would count the runner's too.
+uint64_t PeakKilobytes() {
+  constexpr std::string_view kLabel = "VmHWM:";
+  char status[4096] = {};
+  const Descriptor file(open("/proc/self/status", O_RDONLY | O_CLOEXEC));
+  if (read(file.get(), status, sizeof(status) - 1) <= 0) return 0;
+  const char* line = std::strstr(status, kLabel.data());
+  return line ? std::strtoull(line + kLabel.size(), nullptr, 10) : 0;
+}
+
+// A limit on address space would instead stop code that reserves far more than it touches.
+void EnforceMemoryLimit(uint32_t megabytes, Progress& progress) {
+  if (megabytes == 0 || PeakKilobytes() <= uint64_t{megabytes} * 1024) return;
+  progress.SetOverMemory();
+  kill(getpid(), SIGTERM);  // For a backtrace.
+  sleep(2);
+  _exit(1);
+}
+
 // Even `kill -9` of the runner closes its end of the channel, while a cell may hang for ever.
-void ExitWithTheRunner() {
-  std::thread([] {
+void StartWatchdog(uint32_t memory_limit, Progress& progress) {
+  std::thread([memory_limit, &progress] {
+    constexpr int kMillisecondsBetweenLooks = 10;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     pollfd channel{.fd = kChannelDescriptor, .events = 0, .revents = 0};
-    while (poll(&channel, 1, -1) <= 0) continue;
+    while (poll(&channel, 1, memory_limit > 0 ? kMillisecondsBetweenLooks : -1) <= 0)
+      EnforceMemoryLimit(memory_limit, progress);
     if (channel.revents & POLLHUP) _exit(1);
   }).detach();
 }
@@ -41,7 +65,14 @@ class Worker : public RunListener {
     }
   }
 
-  void OnPhase(Phase phase) override { channel_.Send(phase); }
+  void OnPhase(Phase phase) override { Enter(phase); }
+  void OnTimeout(double seconds) override { timeout_seconds_ = seconds; }
+  void OnDevice(const Device& device) override { progress_.SetDevice(device); }
+  void OnWaiting(bool waiting) override { progress_.SetWaiting(waiting); }
+
+  void OnFacts(const CaseFacts& facts) override {
+    if (facts != facts_) channel_.Send(facts_ = facts);
+  }
 
   void OnLog(LogLevel level, std::string_view source, std::string_view message) override {
     journal_.Append(LogLine(level, source, message));
@@ -49,25 +80,36 @@ class Worker : public RunListener {
 
   std::string Output() override { return output_.Read(); }
 
-  void OnResult(const Result& result) override {
+  bool OnResult(Result result) override {
+    Enter(std::nullopt);
     output_.Clear();
     journal_.Clear();
-    channel_.Send(result);
+    return channel_.Send(std::move(result));
   }
 
  private:
+  // A peak too brief for the watchdog is still blamed on the phase that had it.
+  void Enter(std::optional<Phase> phase) {
+    EnforceMemoryLimit(settings_.memory_limit, progress_);
+    progress_.Enter(phase, timeout_seconds_);
+  }
+
   void Handle(const Message& request) {
     if (const auto* settings = std::get_if<RunSettings>(&request)) {
       settings_ = *settings;
+      StartWatchdog(settings_.memory_limit, progress_);
       return;
     }
     try {
       if (!loaded_) LoadPlugins(settings_, registry_);
       loaded_ = true;
       if (const auto* wanted = std::get_if<CatalogRequest>(&request)) {
-        channel_.Send(BuildCatalog(*wanted, settings_, registry_));
+        Catalog catalog = BuildCatalog(*wanted, settings_, registry_);
+        EnforceMemoryLimit(settings_.memory_limit, progress_);
+        channel_.Send(std::move(catalog));
       } else {
-        RunCase(std::get<CaseJob>(request), settings_, registry_, *this);
+        facts_ = {};
+        RunCase(std::get<CaseJob>(request), settings_, registry_, devices_, *this);
         channel_.Send(Done());
       }
     } catch (const Error& error) {
@@ -79,21 +121,28 @@ class Worker : public RunListener {
   // The log goes where the runner can still read it after a crash.
   Capture journal_{Descriptor(kJournalDescriptor)};
   Capture output_{Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0))};
+  // Never freed, since the watchdog outlives this object.
+  Progress& progress_ = *new Progress(Descriptor(kProgressDescriptor));
   RunSettings settings_;
   Registry registry_;
   bool loaded_ = false;
+  DevicePool devices_;
+  double timeout_seconds_ = 0;
+  // What the runner was last told.
+  CaseFacts facts_;
 };
 
 }  // namespace
 
 int WorkerMain() {
-  for (const int descriptor : {kChannelDescriptor, kJournalDescriptor}) {
+  for (const int descriptor : {kChannelDescriptor, kJournalDescriptor, kProgressDescriptor}) {
     if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0)
       throw InvalidInput("only Assay itself starts a worker");
   }
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   PrintBacktraceOnDeath();
-  ExitWithTheRunner();
+  // A write then fails, as on a full disk, and is no crash of the cell.
+  std::signal(SIGXFSZ, SIG_IGN);
   Worker().Serve();
   return 0;
 }

@@ -31,7 +31,8 @@ constexpr const char* kTestProtocolVariables[] = {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings) {
+WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings)
+    : memory_limit_(settings.memory_limit) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw Unavailable("cannot start a worker: ", SystemErrorText());
@@ -43,34 +44,50 @@ WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& sett
                           .descriptors = {{STDOUT_FILENO, output_.descriptor()},
                                           {STDERR_FILENO, output_.descriptor()},
                                           {kChannelDescriptor, theirs.get()},
-                                          {kJournalDescriptor, journal_.descriptor()}},
+                                          {kJournalDescriptor, journal_.descriptor()},
+                                          {kProgressDescriptor, progress_.descriptor()}},
                           .blocked_signals = {SIGINT, SIGHUP}};
   for (const char* variable : kTestProtocolVariables) setup.environment[variable] = std::nullopt;
   process_.emplace(setup);
-  Send(settings);
+  channel_->Send(settings);
 }
 
 WorkerProcess::~WorkerProcess() {
   channel_->Finish();
-  if (InterruptSignal() == 0) process_->Wait(kGrace);
+  if (!busy_ && InterruptSignal() == 0) process_->Wait(kGrace);
+}
+
+void WorkerProcess::Send(const Message& message, double timeout_seconds) {
+  progress_.Enter(std::nullopt, timeout_seconds);
+  busy_ = true;
+  channel_->Send(message);
 }
 
 Loss WorkerProcess::Abandon(Loss::Cause cause, std::string what) {
   process_->Signal(SIGKILL);
   process_->Wait();
+  Progress::Snapshot progress = progress_.Read();
+  if (progress.over_memory && cause == Loss::kDied) {
+    cause = Loss::kOverMemory;
+    what = StrCat("used more than ", memory_limit_, " MB of memory");
+  }
   // SIGTERM to the whole group reaches the workers too, and their death is then no crash.
-  if (InterruptSignal() != 0) cause = Loss::kInterrupted;
-  return {cause, std::move(what), output_.Read(), journal_.Read()};
+  if (InterruptSignal() != 0) cause = Loss::kStopped;
+  return {cause, std::move(what), output_.Read(), journal_.Read(), std::move(progress)};
 }
 
-std::variant<Message, Loss> WorkerProcess::Receive(const Stopwatch& stopwatch, double limit) {
+std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
   while (true) {
     try {
-      if (std::optional<Message> message = channel_->Next()) return std::move(*message);
+      if (std::optional<Message> message = channel_->Next()) {
+        busy_ =
+            std::holds_alternative<Result>(*message) || std::holds_alternative<CaseFacts>(*message);
+        return std::move(*message);
+      }
     } catch (const Error& error) {
       return Abandon(Loss::kDied, StrCat("sent ", error.what()));
     }
-    if (InterruptSignal() != 0) return Abandon(Loss::kInterrupted, "was interrupted");
+    if (!patience(progress_.Read())) return Abandon(Loss::kStopped, "was interrupted");
 
     pollfd channel{.fd = channel_->descriptor(), .events = POLLIN, .revents = 0};
     if (poll(&channel, 1, kTickMilliseconds) > 0) {
@@ -86,10 +103,15 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Stopwatch& stopwatch, d
     for (const Capture* capture : {&output_, &journal_}) {
       if (capture->size() > kLargestCapture) capture->Clear();
     }
-    if (limit > 0 && stopwatch.seconds() > limit) {
+    // With no result unread, what the worker is doing belongs to the first cell without one.
+    if (const Progress::Snapshot progress = progress_.Read();
+        progress.overdue() && poll(&channel, 1, 0) == 0) {
       process_->Signal(SIGTERM);  // It prints where it is stuck.
       process_->Wait(kGrace);
-      return Abandon(Loss::kTimedOut, StrCat("was stopped after ", limit, " s"));
+      Loss loss =
+          Abandon(Loss::kTimedOut, StrCat("was stopped after ", progress.timeout_seconds, " s"));
+      loss.progress = progress;
+      return loss;
     }
   }
 }

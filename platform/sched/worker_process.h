@@ -2,19 +2,20 @@
 #ifndef ASSAY_SCHED_WORKER_PROCESS_H_
 #define ASSAY_SCHED_WORKER_PROCESS_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 
-#include "assay/base/stopwatch.h"
 #include "assay/base/subprocess.h"
 #include "assay/sched/channel.h"
+#include "assay/sched/progress.h"
 
 namespace assay {
 
 // Why no message came. The worker is gone by then.
 struct Loss {
-  enum Cause { kDied, kTimedOut, kInterrupted };
+  enum Cause { kDied, kTimedOut, kOverMemory, kStopped };
 
   Cause cause;
   // "died of SIGSEGV", "ran for more than 2 s".
@@ -22,6 +23,7 @@ struct Loss {
   // What it printed during the cell, with any backtrace, and what it logged.
   std::string output;
   std::string log;
+  Progress::Snapshot progress;
 };
 
 class WorkerProcess {
@@ -31,15 +33,20 @@ class WorkerProcess {
   // Lets an idle worker exit by itself, so that it flushes coverage data and the like.
   ~WorkerProcess();
 
-  // If the worker is gone, Receive() says how.
-  void Send(const Message& message) { channel_->Send(message); }
+  // Only while the worker is idle. If it is gone, Receive() says how.
+  void Send(const Message& message, double timeout_seconds);
 
-  // Waits until the stopwatch shows `limit` seconds at most; for ever if that is 0.
-  std::variant<Message, Loss> Receive(const Stopwatch& stopwatch, double limit);
+  // Asked now and then whether to go on waiting.
+  using Patience = std::function<bool(const Progress::Snapshot&)>;
+  std::variant<Message, Loss> Receive(const Patience& patience);
 
   Loss Abandon(Loss::Cause cause, std::string what);
 
  private:
+  uint32_t memory_limit_;
+  Progress progress_;
+  // Whether it owes an answer.
+  bool busy_ = false;
   Capture output_;
   Capture journal_;
   std::optional<Channel> channel_;

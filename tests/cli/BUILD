@@ -21,6 +21,12 @@ cc_plugin(
 )
 
 cc_plugin(
+    name = "nothing.so",
+    srcs = ["nothing_plugin.cc"],
+    deps = ["//platform/plugin"],
+)
+
+cc_plugin(
     name = "c_plugin.so",
     srcs = ["c_plugin.c"],
     copts = _C11,
@@ -93,4 +99,22 @@ cc_unit_test(
 cc_unit_test(
     name = "device_stub_test",
     deps = ["//tests:assay_process"],
+)
+
+cc_unit_test(
+    name = "scale_test",
+    size = "medium",
+    srcs = [
+        "recovery_test.cc",
+        "suite_test.cc",
+    ],
+    data = [
+        ":faulty.so",
+        ":nothing.so",
+    ],
+    deps = [
+        "//platform/base:random",
+        "//platform/onnx:value_io",
+        "//tests:assay_process",
+    ],
 )

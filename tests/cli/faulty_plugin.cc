@@ -1,4 +1,5 @@
-// A backend that negates its input, and misbehaves at level 0 as its graph's name says.
+// Backends that negate their input, and misbehave at level 0 as the graph's name says.
+#include <fcntl.h>
 #include <glog/logging.h>
 #include <unistd.h>
 
@@ -11,6 +12,9 @@
 
 namespace assay {
 namespace {
+
+// The --memory-limit of the tests.
+constexpr size_t kMemoryLimit = 400;
 
 [[gnu::noipa]] void WriteThroughBadPointer(volatile int* address) { *address = 1; }
 
@@ -29,7 +33,27 @@ void WaitAtTheGate() {
   return depth < 0 ? 0 : RecurseForEver(depth + 1) + frame[depth % 512];
 }
 
+[[gnu::noipa]] std::vector<char> TouchMegabytes(size_t count) {
+  return std::vector<char>(count << 20, 1);
+}
+
+// The first two tries in a folder fail.
+void FailTwice() {
+  for (const char* mark : {"first-try", "second-try"}) {
+    if (access(mark, F_OK) == 0) continue;
+    WriteFile(mark, "");
+    throw BackendFailure("not yet");
+  }
+}
+
 void Misbehave(const std::string& fault) {
+  static std::vector<std::vector<char>> leaked;
+  if (fault == "leak") leaked.push_back(TouchMegabytes(kMemoryLimit / 4));
+  while (fault == "glutton") leaked.push_back(TouchMegabytes(leaked.size() < 100 ? 10 : 0));
+  if (fault == "spike") TouchMegabytes(kMemoryLimit);
+  if (fault == "flaky") FailTwice();
+  if (fault == "unfixed" && access("fix", F_OK) != 0) throw BackendFailure("it needs a fix");
+  if (fault == "slow") usleep(20'000);
   if (fault == "segfault") WriteThroughBadPointer(reinterpret_cast<int*>(alignof(int)));  // NOLINT
   if (fault == "overflow") RecurseForEver(0);
   if (fault == "hang") WaitForEver();
@@ -76,6 +100,31 @@ class Faulty : public Backend {
   std::vector<int> Levels() override { return {0, 3}; }
 };
 
+// Fails if its device is in use.
+class Occupant : public Negation {
+ public:
+  Occupant(std::string fault, int device)
+      : Negation(std::move(fault)),
+        lock_(open(StrCat("device-", device).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
+    if (lockf(lock_.get(), F_TLOCK, 0) != 0) throw BackendFailure("the device is over capacity");
+  }
+
+ private:
+  Descriptor lock_;
+};
+
+// Two devices that hold one cell each. The second is simulated.
+class Scarce : public Backend {
+ public:
+  std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
+                                      Host&) override {
+    return std::make_unique<Occupant>(model.graph().name, options.device);
+  }
+  std::vector<Device> Devices() override {
+    return {{"card", 1, false}, {"mock", 1, true, "a line of details"}};
+  }
+};
+
 }  // namespace
 }  // namespace assay
 
@@ -83,6 +132,7 @@ ASSAY_PLUGIN(plugin) {
   if (std::getenv("FAULTY_CRASHES_ON_LOAD")) assay::Misbehave("segfault");
   plugin.AddBackend({"faulty"}, std::make_shared<assay::Faulty>());
   plugin.AddBackend({"faulty_oracle"}, std::make_shared<assay::Faulty>());
+  plugin.AddBackend({"scarce"}, std::make_shared<assay::Scarce>());
   plugin.AddOperator({"my::Same"}, {.kernel = [](const assay::Graph&, auto inputs, assay::Host&) {
                        return std::vector{inputs[0]};
                      }});

@@ -3,7 +3,6 @@
 
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
 #include "assay/base/error.h"
 #include "assay/tests/assay_process.h"
@@ -15,12 +14,6 @@ using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Pair;
-
-bool Eventually(const std::function<bool()>& condition) {
-  for (int tries = 0; tries < 6000 && !condition(); ++tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  return condition();
-}
 
 // A zombie that nobody has reaped yet has an empty command line.
 bool IsRunning(const std::string& pid) {
@@ -102,6 +95,19 @@ TEST_F(IsolationTest, Abort) {
 TEST_F(IsolationTest, Hang) {
   EXPECT_THAT(ExpectOneCell("hang", "timeout", "--timeout=4"),
               AllOf(HasSubstr("stopped after 4 s while running"), HasSubstr("WaitForEver")));
+}
+
+TEST_F(IsolationTest, TooMuchMemory) {
+  for (const char* fault : {"glutton", "spike"}) {
+    EXPECT_THAT(ExpectOneCell(fault, "crash", "--memory-limit=400"),
+                HasSubstr("used more than 400 MB of memory while running"));
+  }
+}
+
+TEST_F(IsolationTest, WhatEarlierCellsLeakedIsNotBlamedOnALaterOne) {
+  AddCase("a", "leak");
+  EXPECT_THAT(here_.Run(Command("--jobs=1 --opt=0 --axes=seed=1..5 --memory-limit=400")).out,
+              HasSubstr("5 passed, 0 failed"));
 }
 
 TEST_F(IsolationTest, ExitWithSuccess) {

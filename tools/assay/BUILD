@@ -18,37 +18,54 @@ plugin_folder(
     visibility = ["//:internal"],
 )
 
+# The command line, and the commands that choose and run cells.
 cc_module(
-    name = "commands",
+    name = "running",
     srcs = [
+        "bazel_protocol.cc",
         "command_line.cc",
-        "diff_command.cc",
-        "doctor_command.cc",
-        "lint_command.cc",
         "list_command.cc",
-        "merge_command.cc",
-        "plugins_command.cc",
+        "recorder.cc",
         "run_command.cc",
         "selection.cc",
     ],
     hdrs = [
+        "bazel_protocol.h",
         "command.h",
         "command_line.h",
-        "merge_command.h",
+        "recorder.h",
         "selection.h",
     ],
+    joined = True,
     deps = [
+        "//platform/base:random",
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/matrix",
-        "//platform/report:merge_and_diff",
         "//platform/report:output_folder",
         "//platform/report:terminal",
         "//platform/sched:interrupt",
         "//platform/sched:scheduler",
-        "//tools/test_lint",
+        "//platform/suite",
         "@assay_deps//:gflags",
         "@assay_deps//:tbb",
+    ],
+)
+
+cc_module(
+    name = "commands",
+    srcs = [
+        "diff_command.cc",
+        "doctor_command.cc",
+        "lint_command.cc",
+        "merge_command.cc",
+        "plugins_command.cc",
+    ],
+    hdrs = ["merge_command.h"],
+    deps = [
+        ":running",
+        "//platform/report:merge_and_diff",
+        "//tools/test_lint",
     ],
 )
 

@@ -36,6 +36,8 @@ Command RunCommand();
 Command ListCommand();
 Command MergeCommand();
 Command DiffCommand();
+Command ExpectCommand();
+Command TimingsCommand();
 Command PluginsCommand();
 Command DoctorCommand();
 Command LintCommand();

@@ -1,19 +1,44 @@
+// The commands that print something and run no cell.
 #include <cstdio>
 #include <utility>
 
 #include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/report/folder_reader.h"
+#include "assay/suite/expectations.h"
 #include "assay/tools/assay/selection.h"
 
 namespace assay {
 namespace {
 
 int List(const Invocation& invocation) {
-  std::vector<CaseSource> cases = SelectCases(invocation);
+  Request request = ReadRequest(invocation);
   const auto scheduler = MakeWorkerScheduler(PluginSettings(), {ExecutablePath()});
-  const Matrix matrix = SelectCells(std::move(cases), *scheduler).matrix;
-  for (const CaseSource& source : matrix.cases()) {
-    for (const Cell& cell : matrix.CellsOf(source)) std::puts(cell.name.c_str());
+  const Matrix matrix = SelectCells(std::move(request), *scheduler).matrix;
+  for (const Slice& slice : matrix.slices())
+    matrix.ForEachCell(slice, [](const Cell& cell) { std::puts(cell.name.c_str()); });
+  return kExitOk;
+}
+
+const std::vector<std::string>& OutputFolders(const Invocation& invocation) {
+  if (invocation.operands.empty()) throw InvalidInput("name an output folder, such as assay-out");
+  for (const std::string& folder : invocation.operands) {
+    if (ReadRun(folder).complete) continue;
+    std::fprintf(stderr, "assay: the run in %s is unfinished\n", Printable(folder).c_str());
   }
+  return invocation.operands;
+}
+
+int PrintRules(const Invocation& invocation) {
+  RuleWriter writer;
+  for (const std::string& folder : OutputFolders(invocation))
+    ReadResults(folder, [&](const Result& result) { writer.Add(result); });
+  std::fputs(writer.Text().c_str(), stdout);
+  return kExitOk;
+}
+
+int PrintTimings(const Invocation& invocation) {
+  std::fputs(TimingsToJson(ReadTimings(OutputFolders(invocation))).c_str(), stdout);
   return kExitOk;
 }
 
@@ -22,6 +47,25 @@ int List(const Invocation& invocation) {
 Command ListCommand() {
   return {"list",    "CASE...",        "Prints the name of each cell that `run` would run",
           kCaseHelp, SelectionFlags(), List};
+}
+
+Command ExpectCommand() {
+  return {"expect",
+          "DIR...",
+          "Prints a run's failures as rules for `run --expect`",
+          "Each DIR is an output folder. A rule's reason is the first line of its failure,\n"
+          "until you write a better one. Expected failures keep their reasons.\n",
+          {},
+          PrintRules};
+}
+
+Command TimingsCommand() {
+  return {"timings",
+          "DIR...",
+          "Prints how long a run's cases took, for `run --timings`",
+          "Each DIR is an output folder, such as one shard's.\n",
+          {},
+          PrintTimings};
 }
 
 }  // namespace assay

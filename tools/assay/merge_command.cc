@@ -9,6 +9,7 @@
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
 #include "assay/report/merge.h"
+#include "assay/tools/assay/recorder.h"
 
 DECLARE_string(out);
 
@@ -25,13 +26,13 @@ int MergeAndReport(const std::vector<std::string>& shards, const Invocation& inv
   std::vector<std::string> totals;
   for (const auto& [status, count] : run.totals.all.by_status)
     totals.push_back(StrCat(count, " ", status));
-  std::puts(Printable(StrCat("merged ", Counted(std::ssize(shards), "shard"), ", ",
-                             Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
-                             "\nreport: ", FLAGS_out, "/", kHtmlFile))
-                .c_str());
-  if (run.failed() > 0) return kExitFailures;
-  if (run.totals.all.Of(Status::kPass) == 0) throw Unavailable("no cell reached a verdict");
-  return kExitOk;
+  std::puts(
+      Printable(StrCat(DescribeIdleRules(run), "merged ", Counted(std::ssize(shards), "shard"),
+                       ", ", Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
+                       run.totals.all.simulated ? ", with simulated devices" : "",
+                       "\nreport: ", FLAGS_out, "/", kHtmlFile))
+          .c_str());
+  return ExitStatusOf(run);
 }
 
 Command MergeCommand() {

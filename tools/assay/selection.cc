@@ -7,50 +7,124 @@
 #include <set>
 #include <utility>
 
+#include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/report/folder_reader.h"
 #include "assay/tools/assay/command_line.h"
 
 DEFINE_string(backends, "llvm_cpu",
               "A,B|The backends to test, each as NAME or NAME:key=value:key=value. `assay plugins` "
               "lists them.");
 DEFINE_string(opt, "0,3", "N,N|Optimisation levels. A backend without levels has the one cell O0.");
+DEFINE_string(axes, "",
+              "AXIS=A,B:...|Further axes: dtype=float16,float32:seed=0..9:dim.batch=1,8:"
+              "option.KEY=A,B. One without values is left out.");
+DEFINE_string(also, "",
+              "AXIS=A,B:...|Adds opt-in values of the suite: these, all of an AXIS, or 'all'.");
+DEFINE_uint64(seed, 0, "N|With a case's name, decides all that is faked for it.");
 DEFINE_string(filter, "",
               "PATTERN|The cells to keep, in GoogleTest's syntax: 'test_conv*:*gemm*-*_O3'.");
 DEFINE_string(shard, "0/1", "I/N|Keeps shard I of N, counting from 0.");
+DEFINE_string(timings, "",
+              "PATH|Balances shards by a file from `assay timings`, or by an output folder. Give "
+              "every shard the same.");
 DEFINE_string(plugins, "", "A.so,B.so|Plugin libraries to load beside the built-in ones.");
 
 namespace assay {
 namespace {
 
-std::set<int> ParseLevels(const std::string& text) {
-  std::set<int> levels;
-  for (const std::string& item : Split(text, ',')) {
-    const int level =
-        ParseNumber<int>(std::string_view(item).substr(item.starts_with('O') ? 1 : 0)).value_or(-1);
-    if (level < 0) throw InvalidInput("'", item, "' is not a level; write numbers, such as 0,3");
-    levels.insert(level);
-  }
-  if (levels.empty()) throw InvalidInput("it names no level");
-  return levels;
+AxisSpec* FindAxis(std::vector<AxisSpec>& axes, std::string_view name) {
+  const auto axis = std::ranges::find(axes, name, &AxisSpec::name);
+  return axis == axes.end() ? nullptr : &*axis;
 }
 
-std::set<int> LevelsOf(const CatalogEntry& backend, const std::set<int>& wanted) {
+void SetAxis(std::vector<AxisSpec>& axes, AxisSpec axis) {
+  AxisSpec* earlier = FindAxis(axes, axis.name);
+  (earlier ? *earlier : axes.emplace_back()) = std::move(axis);
+}
+
+std::vector<AxisSpec> AxesOf(const Suite& suite) {
+  std::vector<AxisSpec> axes = ParseFlag(
+      "also", FLAGS_also, [&](const std::string& also) { return ChooseAxes(suite, also); });
+  if (WasGiven("seed") && FindAxis(axes, kSeedAxis))
+    SetAxis(axes, {std::string(kSeedAxis), {StrCat(FLAGS_seed)}});
+  if (WasGiven("backends") || !FindAxis(axes, kBackendAxis)) {
+    ParseFlag("backends", FLAGS_backends, ParseSomeComponents);
+    SetAxis(axes, {std::string(kBackendAxis), Split(FLAGS_backends, ',')});
+  }
+  if (WasGiven("opt")) {
+    SetAxis(axes, ParseFlag("opt", FLAGS_opt, [](const std::string& text) {
+              if (text.empty()) throw InvalidInput("it names no level");
+              return MakeAxis(std::string(kLevelAxis), Split(text, ','));
+            }));
+  }
+  for (AxisSpec& axis : ParseFlag("axes", FLAGS_axes, ParseAxes)) {
+    if (axis.name == kBackendAxis || axis.name == kLevelAxis)
+      throw InvalidInput("--axes: choose backends with --backends, and levels with --opt");
+    SetAxis(axes, std::move(axis));
+  }
+  return axes;
+}
+
+std::vector<int> LevelsOf(const CatalogEntry& backend, const AxisSpec* axis) {
   const std::vector<int>& has = backend.levels;
   if (has.empty()) return {0};
+  std::set<int> wanted;
+  for (const std::string& value : axis ? axis->values : Split(FLAGS_opt, ',')) {
+    const auto [first, last] = ParseRange(value).value();
+    for (uint64_t level = first; level <= last; ++level) wanted.insert(static_cast<int>(level));
+  }
   for (const int level : wanted) {
     if (std::ranges::find(has, level) != has.end()) continue;
-    if (!WasGiven("opt")) return {has.front(), has.back()};
-    throw InvalidInput("--opt: backend ", backend.listing.info.name, " has no level ", level,
-                       "; it has ", StrJoin(has, ", "));
+    if (axis != nullptr) {
+      throw InvalidInput("backend ", backend.listing.info.name, " has no level ", level,
+                         "; it has ", StrJoin(has, ", "));
+    }
+    wanted = {has.front(), has.back()};
+    break;
   }
-  return wanted;
+  return {wanted.begin(), wanted.end()};
+}
+
+BackendModes ModesOf(const ComponentSpec& backend, const Catalog& catalog, const AxisSpec* levels) {
+  const auto entry = std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
+    return candidate.listing.kind == Kind::kBackend && candidate.listing.info.name == backend.name;
+  });
+  BackendModes modes{backend, LevelsOf(*entry, levels)};
+  for (const OptionInfo& option : entry->listing.info.options) modes.options.push_back(option.name);
+  return modes;
+}
+
+// So that a misspelt value is refused at once, and not by each cell.
+void TryOptionValues(const std::vector<BackendModes>& backends, const std::vector<AxisSpec>& axes,
+                     Scheduler& scheduler) {
+  constexpr size_t kMostTried = 64;
+  CatalogRequest request;
+  for (const BackendModes& backend : backends) {
+    for (const AxisSpec& axis : axes) {
+      if (!axis.name.starts_with(kOptionAxis)) continue;
+      const std::string key = axis.name.substr(kOptionAxis.size());
+      if (std::ranges::count(backend.options, key) == 0) continue;
+      for (size_t i = 0; i < std::min(axis.values.size(), kMostTried); ++i) {
+        if (axis.values[i].find("..") == std::string::npos)
+          request.backends.emplace_back(backend.backend).options.values[key] = axis.values[i];
+      }
+    }
+  }
+  if (!request.backends.empty()) scheduler.Describe(request);
+}
+
+std::string DigestOf(const Timings& timings) {
+  uint64_t digest = 0;
+  for (const auto& [name, seconds] : timings) digest = DeriveSeed(digest, StrCat(name, seconds));
+  return StrCat(digest);
 }
 
 }  // namespace
 
 std::vector<std::string> SelectionFlags() {
-  return {"backends", "opt", "filter", "shard", "plugins"};
+  return {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "plugins"};
 }
 
 std::vector<ComponentSpec> ParseSomeComponents(const std::string& text) {
@@ -67,35 +141,71 @@ RunSettings PluginSettings() {
   return settings;
 }
 
-std::vector<CaseSource> SelectCases(const Invocation& invocation) {
-  if (invocation.operands.empty())
-    throw InvalidInput("name a case, such as onnx:node or a model's path");
-  return FindCases(invocation.operands);
+Request ReadRequest(const Invocation& invocation) {
+  Request request{.filters = {FLAGS_filter}, .shard = ParseFlag("shard", FLAGS_shard, ParseShard)};
+  std::vector<std::string> arguments;
+  std::vector<std::string> suites;
+  for (const std::string& operand : invocation.operands) {
+    if (IsSuiteFile(operand)) {
+      request.suite = ReadSuite(suites.emplace_back(operand));
+      arguments.insert(arguments.end(), request.suite.cases.begin(), request.suite.cases.end());
+    } else {
+      arguments.push_back(operand);
+    }
+  }
+  if (suites.size() > 1)
+    throw InvalidInput("a run takes one suite file, not ", StrJoin(suites, " and "));
+  if (arguments.empty()) throw InvalidInput("name a case, such as onnx:node or a model's path");
+
+  Suite& suite = request.suite;
+  request.axes = AxesOf(suite);
+  if (!suite.plugins.empty()) suite.flags["plugins"] = StrJoin(suite.plugins, ",");
+  if (!suite.expect.empty()) suite.flags["expect"] = StrJoin(suite.expect, ",");
+  for (const auto& [flag, value] : suite.flags) {
+    if (!WasGiven(flag)) gflags::SetCommandLineOption(flag.c_str(), value.c_str());
+  }
+  request.cases = FindCases(arguments);
+  suite.cases.clear();
+  for (const std::string& argument : arguments) suite.cases.push_back(AbsoluteArgument(argument));
+  return request;
 }
 
-Selection SelectCells(std::vector<CaseSource> cases, Scheduler& scheduler) {
-  const std::vector<ComponentSpec> backends =
-      ParseFlag("backends", FLAGS_backends, ParseSomeComponents);
-  const std::set<int> levels = ParseFlag("opt", FLAGS_opt, ParseLevels);
-  const Shard shard = ParseFlag("shard", FLAGS_shard, ParseShard);
-  Catalog catalog = scheduler.Describe({.backends = backends});
+Selection SelectCells(Request request, Scheduler& scheduler) {
+  const Timings timings =
+      FLAGS_timings.empty() ? Timings() : ParseFlag("timings", FLAGS_timings, [](const auto& path) {
+        return ReadTimings({path});
+      });
+  const std::vector<ComponentSpec> specs =
+      ParseComponents(StrJoin(FindAxis(request.axes, kBackendAxis)->values, ","));
+  Catalog catalog = scheduler.Describe({.backends = specs});
 
-  std::vector<Mode> modes;
-  for (const ComponentSpec& backend : backends) {
-    const auto entry = std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
-      return candidate.listing.kind == Kind::kBackend &&
-             candidate.listing.info.name == backend.name;
-    });
-    for (const int level : LevelsOf(*entry, levels)) modes.push_back({backend, level});
+  std::vector<BackendModes> backends;
+  std::vector<std::string> backends_and_levels;
+  for (const ComponentSpec& spec : specs) {
+    backends.push_back(ModesOf(spec, catalog, FindAxis(request.axes, kLevelAxis)));
+    backends_and_levels.push_back(StrCat(spec, backends.back().levels));
   }
-  const std::string example = cases.empty() ? "" : CellName(cases.front().name, modes.front());
-  Matrix matrix(std::move(cases), std::move(modes), Filter(FLAGS_filter), shard);
-  if (example.empty()) throw InvalidInput("there is no case to run");
+  std::erase_if(request.axes, [](const AxisSpec& axis) {
+    return axis.name == kBackendAxis || axis.name == kLevelAxis;
+  });
+  Modes modes(backends, std::move(request.axes));
+  TryOptionValues(backends, modes.axes(), scheduler);
+  if (request.cases.empty()) throw InvalidInput("there is no case to run");
+
+  std::erase(request.filters, "");
+  std::map<std::string, std::string> choices = {
+      {"backends", StrJoin(backends_and_levels, " ")},
+      {"axes", StrJoin(modes.axes(), ":")},
+      {"filter", StrJoin(request.filters, " ")},
+      {"timings", request.shard.count > 1 && !timings.empty() ? DigestOf(timings) : ""}};
+  const std::string example = CellName(request.cases.front().name, modes[0]);
+  Matrix matrix(std::move(request.cases), std::move(modes), request.filters, request.shard,
+                timings);
   if (matrix.in_all_shards().cells == 0) {
-    throw InvalidInput("--filter: '", FLAGS_filter,
+    throw InvalidInput("the filter '", StrJoin(request.filters, "' with '"),
                        "' selects no cell; a pattern must match a whole name, such as ", example);
   }
-  return {std::move(catalog), shard, std::move(matrix)};
+  return {std::move(catalog), request.shard, std::move(matrix), std::move(choices)};
 }
 
 }  // namespace assay

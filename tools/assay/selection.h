@@ -1,23 +1,25 @@
-// From the flags that commands share to plugins and a matrix.
+// From operands, a suite file and the flags that commands share to plugins and a matrix.
 #ifndef ASSAY_TOOLS_ASSAY_SELECTION_H_
 #define ASSAY_TOOLS_ASSAY_SELECTION_H_
 
-#include <memory>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "assay/base/error.h"
 #include "assay/matrix/matrix.h"
 #include "assay/sched/scheduler.h"
+#include "assay/suite/suite.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {
 
 inline constexpr char kCaseHelp[] =
     "A CASE is a folder in ONNX's backend-test layout, a folder to search for such\n"
-    "folders and for loose models, a .onnx or .onnxtxt file, or one of ONNX's own\n"
-    "suites: onnx:node, onnx:pytorch, onnx:simple, onnx:models. Each case gives one\n"
-    "cell, <case>__<backend>_O<level>, for each backend and level.\n";
+    "folders and for loose models, a .onnx or .onnxtxt file, a suite file (.toml), or\n"
+    "one of ONNX's own suites: onnx:node, onnx:pytorch, onnx:simple, onnx:models. Each\n"
+    "case gives one cell, <case>__<backend>_O<level>, for each backend and level, with\n"
+    "_<value> for each further axis. Flags override a suite file.\n";
 
 // The flags that choose cells.
 std::vector<std::string> SelectionFlags();
@@ -25,16 +27,31 @@ std::vector<std::string> SelectionFlags();
 // With just the plugins filled in.
 RunSettings PluginSettings();
 
+// What is asked for, before any plugin has had its say.
+struct Request {
+  // Empty if there is no suite file, but for its cases: those are all the operands'.
+  Suite suite;
+  std::vector<CaseSource> cases;
+  // With the flags' in place of the suite's.
+  std::vector<AxisSpec> axes;
+  std::vector<std::string> filters;
+  Shard shard;
+};
+
+// Gives each flag that was left out the suite's value. Throws if there is no case, or if an
+// argument names nothing.
+Request ReadRequest(const Invocation& invocation);
+
 struct Selection {
   Catalog catalog;
   Shard shard;
   Matrix matrix;
+  // All that chose the cells and dealt them, for a run's identity.
+  std::map<std::string, std::string> choices;
 };
 
-// Throws if there is no case, or if an argument names nothing.
-std::vector<CaseSource> SelectCases(const Invocation& invocation);
 // Throws if no cell is left, in any shard.
-Selection SelectCells(std::vector<CaseSource> cases, Scheduler& scheduler);
+Selection SelectCells(Request request, Scheduler& scheduler);
 
 // Calls `parse`, and puts the flag's name before any error.
 template <typename Parse>

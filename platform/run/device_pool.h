@@ -1,0 +1,49 @@
+// The devices that a run may use, and one process's leases on them.
+#ifndef ASSAY_RUN_DEVICE_POOL_H_
+#define ASSAY_RUN_DEVICE_POOL_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "assay/plugin/registry.h"
+#include "assay/run/listener.h"
+
+namespace assay {
+
+// Indices into `devices`. Throws if the settings leave none, or name one that they forbid.
+std::vector<int> UsableDevices(const std::vector<Device>& devices, const RunSettings& settings);
+
+class DeviceLease;
+
+struct HeldDevice {
+  std::shared_ptr<DeviceLease> lease;
+  int index = 0;
+  const Device* device = nullptr;
+};
+
+// For one thread.
+class DevicePool {
+ public:
+  // Waits while all are full. While a device of the backend is held, gives that one again, so that
+  // a cell whose oracle is its own backend does not wait for itself.
+  HeldDevice Hold(const std::string& backend, const RunSettings& settings, Registry& registry,
+                  RunListener& listener);
+
+  double seconds_waited() const { return seconds_waited_; }
+
+ private:
+  struct Entry {
+    std::vector<Device> devices;
+    std::vector<int> usable;
+    std::weak_ptr<DeviceLease> held;
+  };
+
+  std::map<std::string, Entry> backends_;
+  double seconds_waited_ = 0;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_DEVICE_POOL_H_

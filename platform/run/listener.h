@@ -1,0 +1,37 @@
+// What whoever runs a case tells of it.
+#ifndef ASSAY_RUN_LISTENER_H_
+#define ASSAY_RUN_LISTENER_H_
+
+#include <string>
+#include <string_view>
+
+#include "assay/plugin/backend.h"
+#include "assay/run/job.h"
+#include "assay/run/result.h"
+
+namespace assay {
+
+// Hears of each step before it is taken, since the process may not survive it.
+class RunListener {
+ public:
+  virtual ~RunListener() = default;
+
+  // These are about the first cell that has no result yet.
+  virtual void OnPhase(Phase /*phase*/) {}
+  virtual void OnTimeout(double /*seconds*/) {}
+  virtual void OnFacts(const CaseFacts& /*facts*/) {}
+  virtual void OnDevice(const Device& /*device*/) {}
+  // Around a wait for a device.
+  virtual void OnWaiting(bool /*waiting*/) {}
+  // What the process has printed during this cell, if that is known.
+  virtual std::string Output() { return ""; }
+
+  // Any thread may call it.
+  virtual void OnLog(LogLevel level, std::string_view source, std::string_view message) = 0;
+  // Once for each cell, in order. Returns whether to go on.
+  virtual bool OnResult(Result result) = 0;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_LISTENER_H_

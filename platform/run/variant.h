@@ -1,0 +1,33 @@
+// What the axes of element type and dimension size make of a case.
+#ifndef ASSAY_RUN_VARIANT_H_
+#define ASSAY_RUN_VARIANT_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/host/host.h"
+#include "assay/matrix/case_data.h"
+
+namespace assay {
+
+struct Variant {
+  // Stored data that no longer fits is gone, to be faked or left to the oracle.
+  CaseData data;
+  // The sizes of those symbolic dimensions that its inputs have.
+  std::map<std::string, int64_t> sizes;
+  // If not empty, why there is no such variant, or no point in running it.
+  std::string skip_reason;
+  // For a cell that passes: what its name promises, but the case lacks.
+  std::string note;
+};
+
+Variant MakeVariant(CaseData data, const Mode& mode, const std::vector<AxisValue>& first_values,
+                    Host& host);
+
+// For a faker. A backend gets the symbols, as it would from its user.
+Model WithSizes(const Model& model, const std::map<std::string, int64_t>& sizes);
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_VARIANT_H_

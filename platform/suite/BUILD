@@ -1,0 +1,53 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "toml_file",
+    srcs = ["toml_file.cc"],
+    hdrs = ["toml_file.h"],
+    # The parser is all in its headers, and reads one small file in a run.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/base:text",
+        "@assay_deps//:toml",
+    ],
+    visibility = ["//visibility:private"],
+    deps = ["//platform/base:error"],
+)
+
+cc_module(
+    name = "suite",
+    srcs = [
+        "expectations.cc",
+        "suite.cc",
+    ],
+    hdrs = [
+        "expectations.h",
+        "suite.h",
+    ],
+    implementation_deps = [
+        "//platform/base:random",
+        "//platform/base:text",
+        "//platform/ir:value",
+    ],
+    joined = True,
+    deps = [
+        ":toml_file",
+        "//platform/matrix",
+        "//platform/run:job",
+    ],
+)
+
+cc_unit_test(
+    name = "suite_test",
+    deps = [
+        ":suite",
+        "//platform/base:expect_error",
+        "//platform/base:files",
+    ],
+)

@@ -1,0 +1,114 @@
+#include "assay/suite/expectations.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/suite/suite.h"
+
+namespace assay {
+namespace {
+
+constexpr Status kExpectable[] = {Status::kFail, Status::kError, Status::kCrash, Status::kTimeout};
+
+Status ReadStatus(const TomlValue& value) {
+  std::vector<std::string> names;
+  for (const Status status : kExpectable) {
+    if (names.emplace_back(ToString(status)) == value.Text()) return status;
+  }
+  throw value.Mistake(UnknownName("kind of failure", value.text, names));
+}
+
+KnownFailure ReadRule(const TomlValue& table) {
+  KnownFailure rule{.cells = ReadSelector(table, {"status", "message", "strict", "reason"}),
+                    .reason = table.Get("reason").Text(),
+                    .where = table.where};
+  for (const TomlValue& status : table.Get("status").Items())
+    rule.statuses.push_back(ReadStatus(status));
+  if (rule.statuses.empty()) throw table.Get("status").Mistake("status is empty");
+  if (const TomlValue* message = table.Find("message")) rule.message = message->Text();
+  if (const TomlValue* strict = table.Find("strict")) rule.strict = strict->Bool();
+  return rule;
+}
+
+Status FailureOf(const Result& result) {
+  return result.status == Status::kXfail ? result.observed.value_or(Status::kFail) : result.status;
+}
+
+}  // namespace
+
+bool KnownFailure::Explains(const Result& result) const {
+  return std::ranges::find(statuses, FailureOf(result)) != statuses.end() &&
+         Printable(CauseOf(result)).find(message) != std::string::npos;
+}
+
+std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths) {
+  std::vector<KnownFailure> rules;
+  for (const std::string& path : paths) {
+    const TomlValue file = ReadTomlFile(path, {"rule"});
+    const TomlValue* tables = file.Find("rule");
+    if (tables == nullptr) continue;
+    for (const TomlValue& table : tables->Items()) rules.push_back(ReadRule(table));
+  }
+  return rules;
+}
+
+void Judge(const std::vector<KnownFailure>& rules, Result& result) {
+  const bool passed = result.status == Status::kPass;
+  if (!passed && std::ranges::find(kExpectable, result.status) == std::end(kExpectable)) return;
+  const KnownFailure* missed = nullptr;
+  for (const KnownFailure& rule : rules) {
+    if (!rule.cells.Matches(result.cell, result.facts)) continue;
+    if (rule.Explains(result)) {
+      result.observed = std::exchange(result.status, Status::kXfail);
+      result.reason = rule.reason;
+      return;
+    }
+    if (missed == nullptr && (rule.strict || !passed)) missed = &rule;
+  }
+  if (missed == nullptr) return;
+  const std::string expected =
+      StrCat(missed->where, " expects ", StrJoin(missed->statuses, " or "),
+             missed->message.empty() ? "" : StrCat(" with '", missed->message, "'"));
+  if (passed) {
+    result.status = Status::kXpass;
+    result.reason = missed->reason;
+    result.message = StrCat("it passed, but ", expected, ": ", OneLine(missed->reason));
+  } else {
+    result.message.insert(CauseOf(result).size(), "\nnot the known failure: " + expected);
+  }
+}
+
+uint64_t DigestOf(const std::vector<KnownFailure>& rules) {
+  uint64_t digest = 0;
+  for (const KnownFailure& rule : rules)
+    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict}, rule.message));
+  return digest;
+}
+
+void RuleWriter::Add(const Result& result) {
+  const Status status = FailureOf(result);
+  if (std::ranges::find(kExpectable, status) == std::end(kExpectable)) return;
+  const std::string headline = OneLine(result.message.substr(0, result.message.find('\n')));
+  std::string reason = result.reason.empty() ? headline : result.reason;
+  if (reason.empty()) reason = ToString(status);
+  cells_[StrCat("status = \"", status, "\"\nreason = ", TomlQuote(reason), "\n")].push_back(
+      result.cell.name);
+}
+
+std::string RuleWriter::Text() const {
+  // In the order of the cells, so that the files of two runs are easy to compare.
+  std::map<std::string, std::string> rules;
+  for (auto [rest, cells] : cells_) {
+    std::ranges::sort(cells);
+    std::string& rule = rules[cells.front()] += "\n[[rule]]\ncells = [\n";
+    for (const std::string& cell : cells) rule += StrCat("  ", TomlQuote(cell), ",\n");
+    rule += "]\n" + rest;
+  }
+  std::string text = StrCat("format_version = ", kTomlFormatVersion, "\n");
+  for (const auto& [first_cell, rule] : rules) text += rule;
+  return text;
+}
+
+}  // namespace assay

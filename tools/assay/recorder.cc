@@ -1,0 +1,126 @@
+#include "assay/tools/assay/recorder.h"
+
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/run/failure.h"
+#include "assay/tools/assay/command.h"
+
+namespace assay {
+namespace {
+
+// A run of no more cells than this lists them all.
+constexpr int64_t kFewCells = 20;
+
+}  // namespace
+
+int ExitStatusOf(const RunRecord& run) {
+  if (run.failed() > 0) return kExitFailures;
+  const Counts& counts = run.totals.all;
+  const int64_t verdicts =
+      counts.Of(Status::kPass) + counts.Of(Status::kXfail) + counts.Of(Status::kFlaky);
+  // A shard of nothing but exclusions is as good as empty.
+  const bool empty_shard = run.shard.count > 1 && counts.Of(Status::kSkipped) == run.selected.cells;
+  if (verdicts == 0 && !empty_shard) throw Unavailable("no cell reached a verdict");
+  return kExitOk;
+}
+
+Recorder::Recorder(Setup setup, RunRecord run, const RunSettings& settings,
+                   std::vector<KnownFailure> rules)
+    : setup_(std::move(setup)), settings_(settings), rules_(std::move(rules)) {
+  for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
+  const OutputFolder::Sequel sequel{
+      .check = [&](const RunRecord& earlier) { RefuseAnotherMatrix(earlier, run); },
+      .keep =
+          [&](const Result& result) {
+            if (setup_.start == kRerunFailed && run.Fails(result.status)) return false;
+            if (!done_.insert(CellHash(result.cell.name)).second) return false;
+            CountRules(result);
+            return true;
+          }};
+  if (setup_.start == kRerunFailed && !IsOutputFolder(setup_.out))
+    throw InvalidInput("--rerun-failed: there is no earlier run in ", setup_.out);
+  folder_.emplace(setup_.out, run, setup_.start == kAfresh ? nullptr : &sequel);
+
+  const int64_t left = run.selected.cells - std::ssize(done_);
+  terminal_.emplace(Terminal::Setup{.cells = run.selected.cells,
+                                    .every_cell = setup_.every_cell || left <= kFewCells,
+                                    .live = setup_.live,
+                                    .allow_flaky = run.allow_flaky,
+                                    .catalog = run.catalog,
+                                    .earlier = folder_->run().totals});
+  if (!done_.empty())
+    terminal_->Note(StrCat("kept ", Counted(std::ssize(done_), "result"), "; ",
+                           Counted(left, "cell"), " to run"));
+}
+
+void Recorder::RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const {
+  Identity before = earlier.identity;
+  Identity now = run.identity;
+  for (auto [identity, record] : {std::pair(&before, &earlier), std::pair(&now, &run)}) {
+    (*identity)["shard"] = StrCat(record->shard.index, "/", record->shard.count);
+    if (setup_.start != kRerunFailed) continue;
+    // These are what a fix changes.
+    identity->erase("versions");
+    identity->erase("contents");
+  }
+  std::string difference = DifferenceBetween(now, before);
+  if (difference.empty() && earlier.selected != run.selected) difference = "it has other cells";
+  if (difference.empty()) return;
+  throw InvalidInput("cannot go on with the run in ", setup_.out,
+                     ", since the matrix has changed: ", difference);
+}
+
+void Recorder::CountRules(const Result& result) {
+  // A cell that was not run says nothing of a bug.
+  if (result.status == Status::kSkipped) return;
+  for (size_t i = 0; i < rules_.size(); ++i) {
+    if (!rules_[i].cells.Matches(result.cell, result.facts)) continue;
+    ++uses_[i].matched;
+    uses_[i].fired += rules_[i].Explains(result);
+  }
+}
+
+bool Recorder::WouldRetry(const Result& result) {
+  if (!FailsTheRun(result.status)) return false;
+  Result judged = result;
+  Judge(rules_, judged);
+  return judged.status != Status::kXfail;
+}
+
+bool Recorder::Report(const CaseSource& source, Result result) {
+  Judge(rules_, result);
+  CountRules(result);
+  if (result.status == Status::kXpass) AddRerunCommand(settings_, source, result);
+  try {
+    folder_->Add(result);
+  } catch (const Error& error) {
+    throw Unavailable(error.what(), "; make room, and go on with --resume");
+  }
+  terminal_->Add(result);
+  if (!setup_.fail_fast || !folder_->run().Fails(result.status)) return true;
+  terminal_->Note("stopping at the first failure; --resume goes on from here");
+  return false;
+}
+
+void Recorder::OnLongWait(const std::string& backend) {
+  if (awaited_.insert(backend).second)
+    terminal_->Note(StrCat("waiting for a free device of ", backend));
+}
+
+const RunRecord& Recorder::Finish() {
+  done_ = decltype(done_)();
+  folder_->set_rules(std::move(uses_));
+  try {
+    folder_->Finish(ExecutablePath());
+  } catch (const Error& error) {
+    throw Error(error.kind(),
+                StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
+  }
+  terminal_->Finish(setup_.out, DescribeIdleRules(folder_->run()));
+  return folder_->run();
+}
+
+}  // namespace assay

@@ -1,0 +1,61 @@
+// Takes a run's results: applies the known failures, writes the output folder and the terminal.
+#ifndef ASSAY_TOOLS_ASSAY_RECORDER_H_
+#define ASSAY_TOOLS_ASSAY_RECORDER_H_
+
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "assay/report/output_folder.h"
+#include "assay/report/terminal.h"
+#include "assay/sched/scheduler.h"
+#include "assay/suite/expectations.h"
+
+namespace assay {
+
+// Throws if no cell reached a verdict.
+int ExitStatusOf(const RunRecord& run);
+
+class Recorder : public RunObserver {
+ public:
+  enum Start { kAfresh, kResume, kRerunFailed };
+
+  struct Setup {
+    std::string out;
+    Start start = kAfresh;
+    bool fail_fast = false;
+    bool every_cell = false;
+    bool live = true;
+  };
+
+  // Throws if the folder cannot be used, or holds a run that this one cannot go on with.
+  Recorder(Setup setup, RunRecord run, const RunSettings& settings,
+           std::vector<KnownFailure> rules);
+
+  bool Wants(const Cell& cell) override { return !done_.contains(CellHash(cell.name)); }
+  bool WouldRetry(const Result& result) override;
+  bool Report(const CaseSource& source, Result result) override;
+  void OnLongWait(const std::string& backend) override;
+
+  const RunRecord& Finish();
+
+ private:
+  void RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const;
+  void CountRules(const Result& result);
+
+  const Setup setup_;
+  const RunSettings& settings_;
+  const std::vector<KnownFailure> rules_;
+  std::vector<RuleUse> uses_;
+  // The cells whose earlier results stand.
+  std::unordered_set<uint64_t> done_;
+  std::set<std::string> awaited_;
+  std::optional<OutputFolder> folder_;
+  std::optional<Terminal> terminal_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_TOOLS_ASSAY_RECORDER_H_
