@@ -1,5 +1,7 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
+exports_files(["known_failures.toml"])
+
 cc_module(
     name = "session",
     srcs = [

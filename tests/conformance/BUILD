@@ -3,6 +3,7 @@ load("//tools/build:cc.bzl", "cc_unit_test")
 cc_unit_test(
     name = "suites_test",
     size = "large",
+    data = ["//backends/onnxruntime:known_failures.toml"],
     shard_count = 2,
     deps = ["//tests:assay_process"],
 )
