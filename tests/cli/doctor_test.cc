@@ -1,6 +1,8 @@
 // `assay doctor`, and how the ascend backend finds CANN.
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "assay/base/str_cat.h"
 #include "assay/tests/assay_process.h"
 
@@ -10,6 +12,8 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
+
+bool MachineHasCann() { return std::filesystem::exists("/usr/local/Ascend"); }
 
 class DoctorTest : public ::testing::Test {
  protected:
@@ -43,6 +47,7 @@ class DoctorTest : public ::testing::Test {
 };
 
 TEST_F(DoctorTest, WithoutCannItIsTheSimulator) {
+  if (MachineHasCann()) GTEST_SKIP();
   const Finished doctor = With("", "assay doctor");
   EXPECT_EQ(doctor.status.code, 0);
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("ascend: ready, on a simulator and not on hardware"),
@@ -60,6 +65,7 @@ TEST_F(DoctorTest, TheSimulatorIsKnownWhereverItLies) {
 }
 
 TEST_F(DoctorTest, WithNeitherItSaysWhatToDo) {
+  if (MachineHasCann()) GTEST_SKIP();
   here_.Run(StrCat("mkdir -p bin/plugins && cp ", DataPath("tools/assay/assay"), " bin && cp ",
                    DataPath("tools/assay/plugins/assay_backend_ascend.so"), " bin/plugins"));
   const Finished doctor = With("", "bin/assay doctor");

@@ -6,8 +6,11 @@ assay_cc_test(
     size = "medium",
     srcs = glob(["*.cc"]),
     copts = TEST_COPTS,
+    # Even on a machine that has CANN.
+    env = {"ASCEND_HOME_PATH": "tools/assay/plugins/ascend_simulator"},
     deps = [
         "//backends/ascend/simulator",
         "//platform/base:expect_error",
+        "//platform/base:files",
     ],
 )

@@ -2,6 +2,7 @@
 #include "assay/assay.h"
 #include "assay/backends/ascend/simulator/control.h"
 #include "assay/base/expect_error.h"
+#include "assay/base/files.h"
 #include "assay/host/binding.h"
 
 namespace assay {
@@ -147,6 +148,17 @@ ASSAY_TEST(Ascend, Level3PrunesTheCallsThatWorkedOutAShape) {
   const ScopedProfiler profiler;
   EXPECT_THAT(BuildAndRun(graph, {.inputs = {{"x", FakeTensor(F32({2, 3}))}}}), MatchesReference());
   EXPECT_EQ(std::ranges::count(profiler.paths(), "run/aclnnMul"), CurrentMode("level") == "O0");
+}
+
+ASSAY_TEST(Ascend, DumpsItsPlan) {
+  struct Dumping : Host {
+    std::string DumpFolder() override { return folder.path(); }
+    TemporaryFolder folder;
+  } host;
+  const ScopedHost binding(host);
+  BuildAndRun(ParseGraph("g (float[2,3] x) => (y) { t = Transpose(x) y = Softmax(t) }"));
+  EXPECT_EQ(ReadFile(host.folder / "ascend.0.calls"),
+            "aclnnSoftmax(%0 float32[3,2] by [1,3], 1, %1 float32[3,2])  # Softmax -> 'y'\n");
 }
 
 ASSAY_TEST(Ascend, SaysWhatTheDeviceLacks) {
