@@ -28,8 +28,8 @@ class Program {
   Program(Graph graph, Stream& stream, ProgramOptions options, Host& host);
 
   // Makes the plan for these inputs, unless that takes a look at data.
-  void Prepare(std::span<const Value> inputs, Host& host);
-  std::vector<Value> Run(std::span<const Value> inputs, Host& host);
+  void Prepare(std::span<const Value> values, Host& host);
+  std::vector<Value> Run(std::span<const Value> values, Host& host);
 
  private:
   struct Inputs {

@@ -79,7 +79,7 @@ void Install::Locate() {
 bool Install::OpenIfPresent(const std::string& path) {
   if (!IsThere(path)) return false;
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) throw Unavailable(dlerror());
+  if (library == nullptr) throw Unavailable(std::string(dlerror()));
   libraries_.push_back(library);
   names_.push_back(fs::path(path).filename());
   return true;

@@ -50,12 +50,14 @@ struct Signature<void(P...)> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming): CANN's parameter lists.
 constexpr OperatorInfo kOperators[] = {
 #define ASSAY_INFO(unused, name, parameters, arguments) \
   Signature<void parameters>::Info("aclnn" #name),
     CANN_OPERATORS(ASSAY_INFO, )
 #undef ASSAY_INFO
 };
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 constexpr uint32_t Set(std::initializer_list<DType> dtypes) {
   uint32_t set = 0;

@@ -74,8 +74,8 @@ ASSAY_TEST(Lowerings, RanksBeyondWhatAnOperatorTakes) {
 ASSAY_TEST(Lowerings, ProductsAndNormalisations) {
   ExpectAllMatch({
       "g (float[3] a, float[2,3,4] b) => (y) { y = MatMul(a, b) }",
-      "g (float[3,2] a, float[4,3] b) => (y) { y = Gemm<transA = 1, transB = 1, alpha = 2.0>(a, b) "
-      "}",
+      R"(g (float[3,2] a, float[4,3] b) => (y) {
+           y = Gemm<transA = 1, transB = 1, alpha = 2.0>(a, b) })",
       R"(g (float[2,3,3] a, float[1,3,4] b) => (y) { y = Einsum<equation = "...ii,...ij">(a, b) })",
       R"(g (float[2,6,3] x, float[6] s, float[6] b) => (y) {
            y = GroupNormalization<num_groups = 2>(x, s, b) })",
