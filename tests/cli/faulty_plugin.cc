@@ -37,13 +37,11 @@ void WaitAtTheGate() {
   return std::vector<char>(count << 20, 1);
 }
 
-// The first two tries in a folder fail.
-void FailTwice() {
-  for (const char* mark : {"first-try", "second-try"}) {
-    if (access(mark, F_OK) == 0) continue;
-    WriteFile(mark, "");
-    throw BackendFailure("not yet");
-  }
+// Among all the workers in a folder.
+bool IsFirstTime(const char* mark) {
+  if (access(mark, F_OK) == 0) return false;
+  WriteFile(mark, "");
+  return true;
 }
 
 void Misbehave(const std::string& fault) {
@@ -51,7 +49,9 @@ void Misbehave(const std::string& fault) {
   if (fault == "leak") leaked.push_back(TouchMegabytes(kMemoryLimit / 4));
   while (fault == "glutton") leaked.push_back(TouchMegabytes(leaked.size() < 100 ? 10 : 0));
   if (fault == "spike") TouchMegabytes(kMemoryLimit);
-  if (fault == "flaky") FailTwice();
+  if (fault == "flaky" && (IsFirstTime("first-try") || IsFirstTime("second-try")))
+    throw BackendFailure("not yet");
+  if (fault == "crash_once" && IsFirstTime("crashed")) std::abort();
   if (fault == "unfixed" && access("fix", F_OK) != 0) throw BackendFailure("it needs a fix");
   if (fault == "slow") usleep(20'000);
   if (fault == "segfault") WriteThroughBadPointer(reinterpret_cast<int*>(alignof(int)));  // NOLINT

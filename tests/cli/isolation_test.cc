@@ -58,19 +58,21 @@ class IsolationTest : public ::testing::Test {
     return ReadFile(here_ / ("assay-out/failures/b__faulty_O0/" + name));
   }
 
+  size_t FindHangingWorkers() {
+    workers_.clear();
+    for (const auto& file : std::filesystem::directory_iterator(here_ / "hanging")) {
+      if (!file.path().has_extension()) workers_.push_back(file.path().filename());
+    }
+    return workers_.size();
+  }
+
   // Starts a run in which one case passes and then two workers hang. Sets `workers_`.
   std::unique_ptr<Subprocess> StartHangingRun() {
     AddCase("a", "sound_but_larger_than_the_others");
     for (const char* name : {"b", "c", "d"}) AddCase(name, "hang");
     std::filesystem::create_directory(here_ / "hanging");
     std::unique_ptr<Subprocess> runner = here_.Start("exec " + Command("--jobs=2"));
-    EXPECT_TRUE(Eventually([&] {
-      workers_.clear();
-      for (const auto& file : std::filesystem::directory_iterator(here_ / "hanging")) {
-        if (!file.path().has_extension()) workers_.push_back(file.path().filename());
-      }
-      return workers_.size() == 2;
-    }));
+    EXPECT_TRUE(Eventually([&] { return FindHangingWorkers() == 2; }));
     return runner;
   }
 
@@ -148,6 +150,29 @@ TEST_F(IsolationTest, AnOraclesCrashIsNotBlamedOnTheBackend) {
   EXPECT_THAT(here_.Statuses(), ElementsAre(Pair("a__faulty_O3", "inconclusive")));
   EXPECT_THAT(run.out, HasSubstr("the oracle, faulty_oracle, died of SIGSEGV"));
   EXPECT_EQ(run.status.code, 2);
+}
+
+TEST_F(IsolationTest, ACrashSavesItsOwnVariantAndAnOraclesSpoilsNoOther) {
+  AddCase("a", "segfault");
+  here_.Run(Command("--jobs=1 --axes=seed=1,2"));
+  const auto saved = [&](int seed, const char* file) {
+    return ReadFile(here_ /
+                    StrCat("assay-out/failures/a__faulty_O0_", seed, "/test_data_set_0/", file));
+  };
+  EXPECT_NE(saved(1, "input_0.pb"), saved(2, "input_0.pb"));
+  EXPECT_NE(saved(1, "oracle_0.pb"), saved(2, "oracle_0.pb"));
+  EXPECT_THAT(here_.Results()["a__faulty_O0_2"].facts.operators, ElementsAre("Neg"));
+
+  AddCase("a", "crash_once");
+  EXPECT_THAT(here_.Run(Command("--jobs=1 --oracle=faulty_oracle --opt=3 --axes=seed=1..40")).out,
+              HasSubstr("39 passed, 0 failed, 1 inconclusive"));
+}
+
+TEST_F(IsolationTest, OneCaseWithAnAxisSpreadsOverTheWorkers) {
+  AddCase("a", "hang");
+  std::filesystem::create_directory(here_ / "hanging");
+  const auto runner = here_.Start("exec " + Command("--jobs=2 --axes=seed=1..1000"));
+  EXPECT_TRUE(Eventually([&] { return FindHangingWorkers() == 2; }));
 }
 
 TEST_F(IsolationTest, ACrashInAPassStillLeavesACase) {

@@ -164,6 +164,8 @@ TEST_F(SuiteTest, RulesWrittenFromARunTurnItGreenUntilABugIsFixed) {
   EXPECT_THAT(fixed.out, AllOf(HasSubstr("known.toml:3: this rule no longer fires on its 1 cell"),
                                HasSubstr("selected by 1 rule: known.toml:10")));
   EXPECT_EQ(here_.Statuses().at("a__nothing_O0"), "xpass");
+  here_.Run("cd /; " + here_.Results().at("a__nothing_O0").rerun);
+  EXPECT_THAT(here_.Statuses("assay-out/rerun"), ElementsAre(Pair("a__nothing_O0", "xpass")));
   EXPECT_THAT(here_.Run(run + "--resume").out, HasSubstr("no longer fires on its 1 cell"));
   EXPECT_THAT(here_.Run(run + "--shard=0/2").out, Not(HasSubstr("rule")));
   EXPECT_EQ(ReadRun(here_ / "assay-out").rules.at(0).matched, 1);

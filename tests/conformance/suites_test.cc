@@ -12,8 +12,6 @@ struct Floor {
   std::string arguments;
   int cases;
   int passes;
-  // ONNX Runtime has real bugs.
-  bool faultless = true;
 };
 
 void PrintTo(const Floor& floor, std::ostream* stream) { *stream << floor.arguments; }
@@ -28,12 +26,15 @@ TEST_P(SuiteTest, PassesEnough) {
   int passes = 0;
   for (const auto& [cell, result] : results) {
     passes += result.status == Status::kPass;
-    if (GetParam().faultless) {
-      EXPECT_FALSE(FailsTheRun(result.status)) << cell << ": " << result.message;
-    }
+    EXPECT_FALSE(FailsTheRun(result.status)) << cell << ": " << result.message;
   }
   EXPECT_GE(passes, GetParam().passes);
-  EXPECT_EQ(run.status.code, GetParam().faultless ? 0 : 1) << run.err;
+  EXPECT_EQ(run.status.code, 0) << run.err;
+}
+
+// It has real bugs.
+std::string OnOnnxRuntime() {
+  return " --backends=onnxruntime --expect=" + DataPath("backends/onnxruntime/known_failures.toml");
 }
 
 constexpr char kAllPasses[] =
@@ -48,7 +49,10 @@ INSTANTIATE_TEST_SUITE_P(
         Floor{"node_ascend_O3", "onnx:node --backends=ascend --opt=3", 1765, 1427},
         Floor{"node_ascend_O0", "onnx:node --backends=ascend --opt=0", 1765, 1427},
         Floor{"node_reference", "onnx:node --backends=reference", 1765, 1715},
-        Floor{"node_onnxruntime", "onnx:node --backends=onnxruntime --opt=0", 1765, 1555, false},
+        Floor{"node_onnxruntime_O0", "onnx:node --opt=0" + OnOnnxRuntime(), 1765, 1555},
+        Floor{"node_onnxruntime_O3", "onnx:node --opt=3" + OnOnnxRuntime(), 1765, 1557},
+        Floor{"older_onnxruntime", "onnx:pytorch onnx:simple --opt=0,3" + OnOnnxRuntime(), 280,
+              198},
         Floor{"small_model_llvm_cpu", "onnx:models --filter='*squeezenet*' --opt=3", 1, 1},
         Floor{"small_model_ascend", "onnx:models --backends=ascend --filter='*squeezenet*' --opt=3",
               1, 1},

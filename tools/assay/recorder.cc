@@ -27,9 +27,9 @@ int ExitStatusOf(const RunRecord& run) {
   return kExitOk;
 }
 
-Recorder::Recorder(Setup setup, RunRecord run, const RunSettings& settings,
+Recorder::Recorder(Setup setup, RunRecord run, RunSettings settings,
                    std::vector<KnownFailure> rules)
-    : setup_(std::move(setup)), settings_(settings), rules_(std::move(rules)) {
+    : setup_(std::move(setup)), settings_(std::move(settings)), rules_(std::move(rules)) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
   const OutputFolder::Sequel sequel{
       .check = [&](const RunRecord& earlier) { RefuseAnotherMatrix(earlier, run); },

@@ -31,8 +31,7 @@ class Recorder : public RunObserver {
   };
 
   // Throws if the folder cannot be used, or holds a run that this one cannot go on with.
-  Recorder(Setup setup, RunRecord run, const RunSettings& settings,
-           std::vector<KnownFailure> rules);
+  Recorder(Setup setup, RunRecord run, RunSettings settings, std::vector<KnownFailure> rules);
 
   bool Wants(const Cell& cell) override { return !done_.contains(CellHash(cell.name)); }
   bool WouldRetry(const Result& result) override;
@@ -46,7 +45,8 @@ class Recorder : public RunObserver {
   void CountRules(const Result& result);
 
   const Setup setup_;
-  const RunSettings& settings_;
+  // For the rerun command of an xpass.
+  const RunSettings settings_;
   const std::vector<KnownFailure> rules_;
   std::vector<RuleUse> uses_;
   // The cells whose earlier results stand.

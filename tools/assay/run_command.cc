@@ -180,7 +180,8 @@ int Run(const Invocation& invocation) {
     throw InvalidInput("--retries must be ", kMostRetries, " or less");
   int jobs = FLAGS_jobs > 0 ? static_cast<int>(FLAGS_jobs) : tbb::info::default_concurrency();
   if (FLAGS_in_process) jobs = 1;
-  std::vector<KnownFailure> rules = ReadKnownFailures(Split(FLAGS_expect, ','));
+  std::vector<std::string> rule_files = Split(FLAGS_expect, ',');
+  std::vector<KnownFailure> rules = ReadKnownFailures(rule_files);
   const std::string out = ChooseOutputFolder(request.cases);
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
@@ -199,10 +200,13 @@ int Run(const Invocation& invocation) {
                    .matrix = selection.matrix.in_all_shards(),
                    .allow_flaky = FLAGS_allow_flaky,
                    .catalog = selection.catalog};
+  // Any other rerun is to show the failure as it is, but an xpass takes the rules to repeat.
+  for (std::string& file : rule_files) file = AbsoluteArgument(file);
+  settings.rerun_flags.insert(settings.rerun_flags.begin(), "--expect=" + StrJoin(rule_files, ","));
   Recorder::Start start = FLAGS_resume ? Recorder::kResume : Recorder::kAfresh;
   if (FLAGS_rerun_failed) start = Recorder::kRerunFailed;
   Recorder recorder({out, start, FLAGS_fail_fast, FLAGS_verbose, !FLAGS_in_process},
-                    std::move(record), settings, std::move(rules));
+                    std::move(record), std::move(settings), std::move(rules));
   scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), recorder);
   scheduler.reset();
   const RunRecord& run = recorder.Finish();
