@@ -14,6 +14,7 @@ cc_module(
     srcs = [
         "folder_reader.cc",
         "formats.cc",
+        "result_line.cc",
     ],
     hdrs = [
         "folder_reader.h",
@@ -87,5 +88,6 @@ cc_unit_test(
     deps = [
         ":output_folder",
         "//platform/base:expect_error",
+        "//platform/base:text",
     ],
 )

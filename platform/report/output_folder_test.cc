@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "assay/base/expect_error.h"
+#include "assay/base/text.h"
 
 namespace assay {
 namespace {
@@ -20,7 +21,7 @@ TEST(OutputFolder, EachResultIsOnDiskAtOnce) {
   EXPECT_EQ(
       ReadFile(out / "results.jsonl"),
       R"({"cell":"a","case":"a","axes":{"backend":"npu","opt":3},"status":"fail","seconds":0.25,)"
-      R"("compile_seconds":0.0,"run_seconds":0.0,"message":"\"x\"\n\\xff"})"
+      R"("compile_seconds":0,"run_seconds":0,"message":"\"x\"\n\\xff"})"
       "\n");
   EXPECT_THAT(ReadFile(out / "run.json"), HasSubstr(R"("complete": false)"));
 }
@@ -97,6 +98,18 @@ TEST(OutputFolder, TheRightNumberOfOtherCellsIsNotComplete) {
   for (const char* cell : {"a", "a"}) folder.Add(Make(cell, Status::kPass));
   folder.Finish();
   EXPECT_FALSE(ReadRun(out.path()).complete);
+}
+
+TEST(Results, AnyBytesMakeALineThatReadsBackAndUnknownFieldsAreIgnored) {
+  std::string bytes;
+  for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
+  const std::string line = ResultToJson(Make(bytes, Status::kFail, bytes));
+  EXPECT_EQ(ResultFromJson(line).message, Printable(bytes));
+  const std::string newer =
+      line.substr(0, line.size() - 1) + R"(,"new":{"status":"pass","x":[1,null]}})";
+  EXPECT_EQ(ResultToJson(ResultFromJson(newer)), line);
+  EXPECT_ERROR(ResultFromJson(R"({"cell": 1})"), kInvalidInput, "it lacks a valid 'cell'");
+  EXPECT_ERROR(ResultFromJson(line + line), kInvalidInput, "bad JSON");
 }
 
 TEST(Timings, AFolderAndItsFileSayTheSame) {

@@ -6,11 +6,6 @@ cc_module(
     name = "toml_file",
     srcs = ["toml_file.cc"],
     hdrs = ["toml_file.h"],
-    # The parser is all in its headers, and reads one small file in a run.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
     implementation_deps = [
         "//platform/base:files",
         "//platform/base:text",
