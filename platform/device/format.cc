@@ -75,7 +75,9 @@ std::vector<int64_t> StoredOffsets(DType dtype, const Dims& logical, Format form
     const Dims index = StoredIndex(at, BlockSize(dtype), format);
     for (size_t axis = 0; axis < stored.size(); ++axis)
       offset = offset * stored[axis] + index[axis];
-    for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == logical[axis];) at[axis] = 0;
+    for (size_t axis = at.size(); axis-- > 0; at[axis] = 0) {
+      if (++at[axis] < logical[axis]) break;
+    }
   }
   return offsets;
 }

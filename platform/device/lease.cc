@@ -11,12 +11,10 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <chrono>
 #include <cstdlib>
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -30,7 +28,7 @@ constexpr int kWaitingByte = 0;
 // A device without a limit takes any number of cells, and counts this many for the sake of
 // spreading them.
 constexpr int kCountedSlots = 64;
-constexpr std::chrono::milliseconds kPollInterval{2};
+constexpr useconds_t kPollMicroseconds = 2000;
 
 struct LockFile {
   Descriptor descriptor;
@@ -270,7 +268,7 @@ DeviceLease::DeviceLease(const LeaseRequest& request) {
   }
   if (request.before_waiting) request.before_waiting();
   do {
-    std::this_thread::sleep_for(kPollInterval);
+    usleep(kPollMicroseconds);
   } while (!take(false));
 }
 

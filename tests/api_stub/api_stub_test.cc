@@ -8,7 +8,7 @@
 
 #include "assay/stub/scoped_api.h"
 #include "assay/tests/kit/rejection.h"
-#include "tests/api_stub/store.h"
+#include "store.h"
 
 // No library has these. The first is given to Intercept(), as a backend would after dlsym().
 // NOLINTBEGIN(readability-identifier-naming)

@@ -1,9 +1,9 @@
-#include "tests/api_stub/store.h"
+#include "store.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct kv_store {
+struct kv_store {  // NOLINT(readability-identifier-naming): the language is C.
   _Atomic int64_t total;
 };
 

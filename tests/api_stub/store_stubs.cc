@@ -1,5 +1,5 @@
 #include "assay/stub/api_function.h"
-#include "tests/api_stub/store.h"
+#include "store.h"
 
 ASSAY_STUB_STATIC(kv_open, "text name, new store", 12);
 ASSAY_STUB_STATIC(kv_add, "store, amount", 5);

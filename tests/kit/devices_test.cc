@@ -40,6 +40,7 @@ class KitDevices : public ::testing::Test {
 };
 
 TEST_F(KitDevices, ATestsModelsShareOneLeaseUntilTheLastIsGone) {
+  OutsideMatrix("it brings a backend of its own");
   const ScopedEnv devices("ASSAY_DEVICES", "1");
   const ScopedLog log;
   {
@@ -53,6 +54,7 @@ TEST_F(KitDevices, ATestsModelsShareOneLeaseUntilTheLastIsGone) {
 }
 
 TEST_F(KitDevices, TakesTheOneThatIsFreeAndSaysIfItIsSimulated) {
+  OutsideMatrix("it brings a backend of its own");
   const ScopedEnv devices("ASSAY_DEVICES", std::nullopt);
   {
     const DeviceLease other({"scarce", Scarce().Devices(), {1}});
@@ -66,6 +68,7 @@ TEST_F(KitDevices, TakesTheOneThatIsFreeAndSaysIfItIsSimulated) {
 }
 
 TEST_F(KitDevices, AChoiceMustExistButLeavesTheCpuAlone) {
+  OutsideMatrix("it brings a backend of its own");
   const ScopedEnv devices("ASSAY_DEVICES", "2");
   EXPECT_ERROR(BuildAndRun(graph, scarce), kInvalidInput,
                "ASSAY_DEVICES, for scarce: there is no device '2'");
