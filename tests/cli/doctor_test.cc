@@ -53,6 +53,7 @@ TEST_F(DoctorTest, WithoutCannItIsTheSimulator) {
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("ascend: ready, on a simulator and not on hardware"),
                                 HasSubstr("since no CANN was found"), Not(HasSubstr("missing")),
                                 HasSubstr("reference: ready\n"), HasSubstr("version: 1.24.2")));
+  EXPECT_EQ(With("", "assay doctor ascend --require_hardware").status.code, 1);
   EXPECT_THAT(With("", "assay doctor reference").out, Not(HasSubstr("ascend:")));
   EXPECT_THAT(With("", "assay doctor acsend").err, HasSubstr("did you mean 'ascend'?"));
 }
@@ -107,7 +108,7 @@ TEST_F(DoctorTest, FindsOldAndNewLayouts) {
 
 TEST_F(DoctorTest, AMissingOperatorIsUnsupported) {
   Install("Ascend/cann", "libacl_rt libnnopbase libopapi");
-  const Finished doctor = With("");
+  const Finished doctor = With("", "assay doctor ascend --require_hardware");
   EXPECT_EQ(doctor.status.code, 0);
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("operators: 0 of"), HasSubstr("missing: aclnnAdd, ")));
   With("", "assay run relu.onnxtxt --backends=ascend:require_hardware=true --opt=0");

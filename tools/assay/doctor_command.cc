@@ -1,9 +1,13 @@
+#include <gflags/gflags.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/tools/assay/selection.h"
+
+DECLARE_bool(require_hardware);
 
 namespace assay {
 namespace {
@@ -63,7 +67,7 @@ int Doctor(const Invocation& invocation) {
     if (!invocation.operands.empty() && std::ranges::count(invocation.operands, name) == 0)
       continue;
     const bool usable = backend.problem.empty();
-    if (!usable) status = kExitFailures;
+    if (!usable || (FLAGS_require_hardware && IsSimulated(backend))) status = kExitFailures;
     text += StrCat(text.empty() ? "" : "\n", name, ": ",
                    !usable                ? "cannot be used"
                    : IsSimulated(backend) ? "ready, on a simulator and not on hardware"
@@ -81,8 +85,9 @@ Command DoctorCommand() {
   return {"doctor",
           "[BACKEND...]",
           "Says what each backend found on this machine, and what is missing",
-          "The exit status is 1 if one of the backends, by default all, cannot be used.\n",
-          {"plugins"},
+          "The exit status is 1 if one of the backends, by default all, cannot be used, or with\n"
+          "--require_hardware has only a simulator.\n",
+          {"plugins", "require_hardware"},
           Doctor};
 }
 
