@@ -130,6 +130,7 @@ class ReportWriter {
                     {"cause", JsonString(cause)},
                     {"message", JsonString(whole ? message : cause,
                                            brief ? kLongestHeadline : kLongestMessage)},
+                    {"reason", if_whole(result.reason)},
                     {"command", if_whole(result.rerun)},
                     {"folder", if_whole(result.folder)}}));
     text_[fails] += block_.outcomes.bytes() - before;

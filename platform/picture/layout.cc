@@ -83,9 +83,9 @@ void Arrangement::AssignLayers() {
     for (const int user : users[v])
       vertices_[user].layer = std::max(vertices_[user].layer, vertices_[v].layer + 1);
   }
-  // A box sinks towards its users, where that makes the links no longer in sum.
+  // A box sinks towards its users, where that makes the links shorter in sum.
   for (int v = count - 1; v >= 0; --v) {
-    if (users[v].empty() || users[v].size() < sources[v]) continue;
+    if (users[v].size() <= sources[v]) continue;
     int nearest = INT_MAX;
     for (const int user : users[v]) nearest = std::min(nearest, vertices_[user].layer);
     vertices_[v].layer = nearest - 1;

@@ -45,6 +45,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:text",
+        "//platform/base:xml",
         "//platform/html:report",
     ],
     joined = True,

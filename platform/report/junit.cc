@@ -5,6 +5,7 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/base/xml.h"
 #include "assay/report/folder_reader.h"
 
 namespace assay {
@@ -13,28 +14,7 @@ namespace {
 // CI systems cap the size of a report.
 constexpr size_t kLongestMessage = 8192;
 
-std::string Escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : Printable(text.substr(0, kLongestMessage))) {
-    switch (c) {
-      case '<':
-        escaped += "&lt;";
-        break;
-      case '>':
-        escaped += "&gt;";
-        break;
-      case '&':
-        escaped += "&amp;";
-        break;
-      case '"':
-        escaped += "&quot;";
-        break;
-      default:
-        escaped += c;
-    }
-  }
-  return escaped;
-}
+std::string Escape(std::string_view text) { return EscapeXml(text.substr(0, kLongestMessage)); }
 
 // Empty for a pass.
 std::string_view ElementFor(Status status, const RunRecord& run) {

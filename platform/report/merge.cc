@@ -35,14 +35,7 @@ Identity CommonPart(const RunRecord& run) {
 std::string Mismatch(const RunRecord& found, const RunRecord& wanted) {
   const std::string difference = DifferenceBetween(CommonPart(found), CommonPart(wanted));
   if (!difference.empty()) return difference;
-  if (found.matrix != wanted.matrix) return "its matrix has other cells";
-  const auto versions = [](const RunRecord& run) {
-    Identity all;
-    for (const CatalogEntry& entry : run.catalog)
-      all["the version of " + entry.listing.info.name] += entry.listing.info.version;
-    return all;
-  };
-  return DifferenceBetween(versions(found), versions(wanted));
+  return found.matrix == wanted.matrix ? "" : "its matrix has other cells";
 }
 
 // Empty if the shard has each of its cells once.
@@ -124,6 +117,8 @@ RunRecord Combine(const std::vector<Part>& parts) {
   RunRecord whole = parts[0].run;
   whole.shard = {};
   whole.selected = whole.matrix;
+  // They only dealt the cells, and `assay run --rerun-failed` can go on here without them.
+  if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
     whole.started = std::min(whole.started, part.run.started);
     whole.seconds = std::max(whole.seconds, part.run.seconds);
@@ -132,7 +127,7 @@ RunRecord Combine(const std::vector<Part>& parts) {
       whole.rules[i].matched += part.run.rules[i].matched;
       whole.rules[i].fired += part.run.rules[i].fired;
     }
-    // One machine's simulator must show, whatever the others had.
+    // Each machine has its own devices.
     for (const CatalogEntry& theirs : part.run.catalog) {
       for (CatalogEntry& ours : whole.catalog) {
         if (ours.listing.kind != theirs.listing.kind ||

@@ -64,7 +64,7 @@ async function exploring() {
   assert.deepEqual(await browser.texts('.picture .type'), Array(3).fill('float32[2,3]'));
   assert.equal(await count('.elements tr'), 1 + 6);
   assert.equal(await count('.histogram'), 2);
-  assert.match(await text('pre.sunk'), /assay run .*wrong__faulty_O3[^]*through the host/);
+  assert.match(await text('pre.sunk'), /through the host[^]*assay run .*wrong__faulty_O3/);
   await browser.click('[aria-label="Next cell"]');
   assert.match(await text('dialog[open]'), /dies__faulty_O0[^]*giving up now/);
   await open('small', await browser.run(() => location.hash));
@@ -88,7 +88,7 @@ async function exploring() {
   await search('RELU o3');
   assert.deepEqual(await browser.texts('.scroller .mono'), ['lacks__faulty_O3']);
   await browser.click('[data-view=support]');
-  assert.deepEqual(await browser.texts('.heat tbody tr'), ['float320/1', '210/1']);
+  assert.deepEqual(await browser.texts('.support tbody tr'), ['float320%', '210%']);
   await search('nothing has this');
   assert.equal(await text('#view'), 'No cell matches.');
 
@@ -138,7 +138,7 @@ async function hostileText() {
   assert.ok((await text('.picture title')).includes(shown));
   assert.equal(await count('img, parsererror, dialog script'), 0);
 
-  const [command] = await browser.texts('pre.sunk');
+  const command = (await browser.texts('pre.sunk')).at(-1);
   assert.equal(spawnSync('bash', ['-c', command], {cwd: work}).status, 1);
   assert.deepEqual(results(`${out}/rerun`).map(({cell}) => cell), [result.cell]);
   assert.ok(!fs.existsSync(path.join(work, 'pwned')));

@@ -53,9 +53,9 @@ class Tally {
 
 /** A wrong value says nothing of its cause, so the operators of a small case tell such apart. */
 function causeOf({subject, outcome}) {
-  const few = subject.operators.length > 0 && subject.operators.length <= 3;
-  return outcome.status === 'fail' && few ? `${subject.operators.join(', ')}: ${outcome.cause}` :
-                                            outcome.cause;
+  if (outcome.status !== 'fail' || subject.operators.length === 0) return outcome.cause;
+  const what = subject.operators.length <= 3 ? subject.operators.join(', ') : 'Larger graphs';
+  return `${what}: ${outcome.cause}`;
 }
 
 /** What each kind of filter looks at. Any other key is the name of an axis, after 'axis.'. */
@@ -73,7 +73,7 @@ function matchesWord(cell, word) {
     subject.name, ...subject.operators, ...subject.dtypes, subject.prefix
   ].join(' ').toLowerCase();
   mode.text ??= mode.suffix.toLowerCase();
-  outcome.text ??= `${outcome.status} ${outcome.message}`.toLowerCase();
+  outcome.text ??= `${outcome.status} ${outcome.message} ${outcome.reason ?? ''}`.toLowerCase();
   return outcome.text.includes(word) || (subject.text + mode.text).includes(word);
 }
 

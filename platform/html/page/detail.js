@@ -48,12 +48,13 @@ function differencePanel({output, type, summary, worst, absolute, relative}) {
 function picturePanel(svg) {
   const image = new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement;
   const frame = h('.picture', null, image);
+  // Smaller than this, it could not be read, and scrolls instead.
+  image.style.minWidth = `${image.getAttribute('width') / 2}px`;
   const zoom = ({target}) => {
-    target.textContent = frame.classList.toggle('actual') ? 'Fit' : 'Actual size';
+    target.textContent =
+        frame.closest('.panels').classList.toggle('enlarged') ? 'Shrink' : 'Enlarge';
   };
-  const figure = panel('Graph', button('Actual size', zoom), frame);
-  figure.classList.add('figure');
-  return figure;
+  return panel('Graph', button('Enlarge', zoom), frame);
 }
 
 function cellHeader(list, position) {
@@ -79,7 +80,7 @@ function cellHeader(list, position) {
 
 function openCell(list, position) {
   const cell = list[position];
-  const {message, command, folder, fails} = cell.outcome;
+  const {message, reason, command, folder, fails} = cell.outcome;
   const detail = readJson(byId(`detail-${cell.index}`));
   const {picture, differences = [], logs = [], problems = []} = detail ?? {};
   const dialog = byId('detail');
@@ -87,11 +88,13 @@ function openCell(list, position) {
       dialog, cellHeader(list, position),
       h('.panels', null,
         h('.stack', null, panel('Verdict', null, h('pre', null, message || cell.outcome.status)),
-          command && copyable('Run it again', command), differences.map(differencePanel),
+          reason && panel('Known failure', null, h('p', null, reason)),
+          differences.map(differencePanel),
           logs.map(({name, text}) => panel(name, null, h('pre.sunk', null, text))),
           problems.map(note), fails && !detail && run.limits.map(note),
           folder && note(['Saved in ', h('code', null, folder)])),
-        picture && picturePanel(picture)));
+        h('.stack', null, command && copyable('Run it again', command),
+          picture && picturePanel(picture))));
   dialog.onkeydown = ({key}) => {
     const next = position + ({ArrowLeft: -1, ArrowRight: 1}[key] ?? NaN);
     if (list[next]) openCell(list, next);

@@ -1,4 +1,4 @@
-// Heat maps: something that cases have, against the backends.
+// Something that cases have, against the backends: operators as a heat map, the rest as bars.
 
 /** Red if any cell failed, and otherwise the greener the more passed. */
 function tileLook(passed, failed, total) {
@@ -18,61 +18,77 @@ function legend() {
       sample(0, 0, 'none passes'), sample(6, 2, 'failures'));
 }
 
-function tile(facet, value, backend, tally) {
-  if (!tally) return null;
-  const [selector, style, text] = tileLook(tally.of('pass'), tally.failed, tally.total);
-  const counts = tally.entries().map(([status, count]) => `${number(count)} ${status}`);
-  const title = `${value} on ${backend}: ${counts.join(', ')}`;
-  const click = () => navigate({'view': 'cells', [facet]: value, 'axis.backend': backend});
-  return h(`button${selector}`, {style, title, click}, text);
-}
-
-/** Split into as many tables, side by side, as `width` has room for. */
-function heatMap(kept, facet, width) {
-  const MOST_ROWS = 1000;
+/** The facet's values and the backends, both sorted, and a button for each pair that has cells. */
+function crossTable(kept, facet) {
+  const MOST_VALUES = 1000;
   const rows = new Map();
-  const seen = new Set();
+  const backends = new Set();
   const valuesOf = FACETS.get(facet);
   for (const cell of kept) {
     const backend = cell.mode.axes.backend;
-    seen.add(backend);
+    backends.add(backend);
     for (const value of valuesOf(cell)) {
       entry(entry(rows, value, () => new Map()), backend, () => new Tally()).add(cell);
     }
   }
-  if (rows.size === 0) return note('These cases could not be read.');
-  const backends = [...seen].sort(naturally);
-  const values = [...rows.keys()].sort(naturally).slice(0, MOST_ROWS);
-  const least = 130 + 78 * backends.length;
-  const columns = Math.max(1, Math.floor((width + 28) / (least + 28)));
-  const length = Math.max(Math.ceil(values.length / columns), 8);
-  const line = (value) =>
-      h('tr', null, h('th', {title: value}, value),
-        backends.map((name) => h('td', null, tile(facet, value, name, rows.get(value).get(name)))));
-  const tables = [];
-  for (let start = 0; start < values.length; start += length) {
-    const heads = backends.map((name) => h('th', {title: name}, backendName(name)));
-    tables.push(
-        h('table', {style: `min-width:${least}px;max-width:${least + 90}px`},
-          h('thead', null, h('tr', null, h('th'), heads)),
-          h('tbody', null, values.slice(start, start + length).map(line))));
-  }
-  return [
-    h('.heat', null, tables),
-    rows.size > MOST_ROWS && note(`These are the first ${MOST_ROWS} of ${number(rows.size)}.`),
-  ];
+  const names = [...backends].sort(naturally);
+  const entryFor = (value, backend, draw) => {
+    const tally = rows.get(value).get(backend);
+    if (!tally) return null;
+    const counts = tally.entries().map(([status, count]) => `${number(count)} ${status}`);
+    const click = () => navigate({'view': 'cells', [facet]: value, 'axis.backend': backend});
+    return draw(tally, {click, title: `${value} on ${backend}: ${counts.join(', ')}`});
+  };
+  return {
+    backends: names,
+    // Operators of other domains come last.
+    values: [...rows.keys()]
+                .sort((a, b) => a.includes('::') - b.includes('::') || naturally(a, b))
+                .slice(0, MOST_VALUES),
+    limit: rows.size > MOST_VALUES &&
+        note(`These are the first ${MOST_VALUES} of ${number(rows.size)}.`),
+    table(values, draw) {
+      const heads = names.map((name) => h('th', {title: name}, backendName(name)));
+      const line = (value) =>
+          h('tr', null, h('th', {title: value}, value.split('::').reverse().join(' · ')),
+            names.map((name) => h('td', null, entryFor(value, name, draw))));
+      return h(
+          'table', null, h('thead', null, h('tr', null, h('th'), heads)),
+          h('tbody', null, values.map(line)));
+    },
+  };
 }
 
-const viewWidth = () => byId('view').clientWidth - 42;
+function tile(tally, properties) {
+  const [selector, style, text] = tileLook(tally.of('pass'), tally.failed, tally.total);
+  return h(`button${selector}`, {style, ...properties}, text);
+}
 
+/** Split into as many tables, side by side, as there is room for. */
 function operatorsView(kept) {
+  const {backends, values, limit, table} = crossTable(kept, 'operator');
+  const width = 140 + 78 * backends.length;
+  const columns = Math.max(1, Math.floor((byId('view').clientWidth - 42) / width));
+  const length = Math.max(Math.ceil(values.length / columns), 6);
+  const tables = [];
+  for (let start = 0; start < values.length; start += length) {
+    tables.push(table(values.slice(start, start + length), tile));
+  }
   return panel(
-      'Operators', legend(), heatMap(kept, 'operator', viewWidth()),
+      'Operators', legend(), h('.heat', {style: `--width:${width}px`}, tables), limit,
       note('A cell counts for each operator of its case. Choose a tile to see its cells.'));
 }
 
+function share(tally, properties) {
+  const percent = Math.floor(100 * tally.of('pass') / tally.total);
+  return h('button.share', properties, statusBar(tally), h('span.number', null, `${percent}%`));
+}
+
 function supportView(kept) {
-  return h(
-      '.stack', null, panel('By element type', legend(), heatMap(kept, 'type', viewWidth())),
-      panel('By opset', null, heatMap(kept, 'opset', viewWidth())));
+  const support = (title, facet) => {
+    const {values, limit, table} = crossTable(kept, facet);
+    return panel(
+        title, note('Share of cells that pass'), h('.support', null, table(values, share)), limit);
+  };
+  return h('.pair', null, support('By element type', 'type'), support('By opset', 'opset'));
 }

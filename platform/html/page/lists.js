@@ -19,10 +19,10 @@ function cellRow(list, position) {
 
 function causeGroup({cause, members}, ordered, start, open) {
   const SHOWN = 5;
-  const {status, message} = members[0].outcome;
-  const alike = status !== 'fail' &&
-      members.every((cell) => headline(cell.outcome.message) === headline(message));
-  const title = (alike ? headline(message) : cause) || 'no message';
+  const {status} = members[0].outcome;
+  const told = ({outcome}) => headline(outcome.reason ?? outcome.message);
+  const alike = status !== 'fail' && members.every((cell) => told(cell) === told(members[0]));
+  const title = (alike ? told(members[0]) : cause) || 'no message';
   const rest =
       h('button.row.more', {click: () => navigate({view: 'cells', status, cause})},
         `Show all ${number(members.length)}`);

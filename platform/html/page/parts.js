@@ -71,7 +71,8 @@ function backendName(backend) {
 }
 
 function copyable(title, text) {
-  const code = h('pre.sunk', null, text);
+  // A line breaks between words, and not at a flag's dashes.
+  const code = h('pre.sunk', null, text.split(/(?<= )/).map((word) => h('span', null, word)));
   const copy = async ({target}) => {
     getSelection().selectAllChildren(code);
     try {
