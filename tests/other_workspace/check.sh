@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the example plugin in a workspace that has neither our wrapper's compiler nor our .bazelrc,
-# and runs it with our assay.
+# and runs it with our assay, and in a matrix test there.
 set -euo pipefail
 root=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/../..")
 provision=$root/tools/env/provision.sh
@@ -18,21 +18,22 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 mkdir "$work/project"
 cd "$work/project"
 ln -s "$root" ../assay
-cp "$root/examples/plugin/relu_backend.cc" .
+cp "$root/examples/plugin/relu_backend.cc" "$root/examples/matrix/models/vector.onnxtxt" .
 cat >WORKSPACE <<'END'
 local_repository(name = "assay", path = "../assay")
 load("@assay//tools/build:workspace.bzl", "assay_workspace")
 assay_workspace()
 END
 cat >BUILD <<'END'
-load("@assay//tools/build:defs.bzl", "assay_plugin")
+load("@assay//tools/build:defs.bzl", "assay_matrix_test", "assay_plugin")
 assay_plugin(name = "relu.so", srcs = ["relu_backend.cc"])
+assay_matrix_test(name = "test", backends = ["relu"], cases = ["vector.onnxtxt"], plugins = [":relu.so"])
 END
 
 # What any workspace needs where GitHub is out of reach.
 offline=(--noenable_bzlmod "--override_repository=rules_java_builtin=$root/third_party/no_java")
 [[ ! -e $rules_cc/WORKSPACE ]] || offline+=("--override_repository=rules_cc=$rules_cc")
-their_bazel build "${offline[@]}" --disk_cache="$("$provision" cache)/disk" //:relu.so
+their_bazel test "${offline[@]}" --disk_cache="$("$provision" cache)/disk" //:relu.so //:test
 
 cd "$root"
 tools/bazel run //tools/assay -- run onnx:node --filter='test_relu__*' --backends=relu \

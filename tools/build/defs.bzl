@@ -2,6 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load(":cc.bzl", "cc_plugin")
+load(":matrix_test.bzl", "matrix_test")
 
 def assay_plugin(name, deps = [], copts = [], **kwargs):
     """A plugin library in C++, for --plugins. The name ends in .so."""
@@ -48,5 +49,22 @@ def assay_api_stubs(name, srcs = None, deps = [], copts = [], **kwargs):
         linkstatic = True,
         deps = deps + [Label("//plugins/stub:api")],
         alwayslink = True,
+        **kwargs
+    )
+
+def assay_matrix_test(name, cases = [], **kwargs):
+    """`assay run` as a test, which obeys shard_count and --test_filter.
+
+    Args:
+      name: the target's.
+      cases: labels of models and of all the files of case folders, and suites such as "onnx:node".
+      **kwargs: `suite`, `expect` and `plugins` as labels; `data` for the files that a suite names;
+        the lists `backends` and `opt`; `args` for other flags; and what any test takes.
+    """
+    suites = [case for case in cases if type(case) == "string" and case.startswith("onnx:")]
+    matrix_test(
+        name = name,
+        cases = [case for case in cases if case not in suites],
+        onnx_suites = suites,
         **kwargs
     )

@@ -1,0 +1,60 @@
+"""The rule behind assay_matrix_test: a script that calls `assay run --bazel-test`."""
+
+def _quote(word):
+    return "'" + word.replace("'", "'\\''") + "'"
+
+def _path(file):
+    # The start keeps a name from being taken for a flag or for one of ONNX's suites.
+    return "./" + file.short_path
+
+def _cases(files):
+    cases = []
+    for file in files:
+        if file.basename == "model.onnx":
+            cases.append(_path(file).removesuffix("/model.onnx"))
+        elif file.is_directory or file.extension in ["onnx", "onnxtxt"]:
+            cases.append(_path(file))
+    return cases
+
+def _matrix_test_impl(ctx):
+    cases = _cases(ctx.files.cases)
+    if ctx.attr.cases and not cases:
+        fail("cases has no .onnx or .onnxtxt file")
+    cases += ctx.attr.onnx_suites + [_path(file) for file in ctx.files.suite]
+    if not cases:
+        fail("give cases or a suite")
+    words = [_path(ctx.executable._assay), "run", "--bazel-test"] + cases
+    for flag, values in [
+        ("backends", ctx.attr.backends),
+        ("opt", [str(level) for level in ctx.attr.opt]),
+        ("expect", [_path(file) for file in ctx.files.expect]),
+        ("plugins", [_path(file) for file in ctx.files.plugins]),
+    ]:
+        if values:
+            words.append("--%s=%s" % (flag, ",".join(values)))
+
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    command = " ".join([_quote(word) for word in words])
+    ctx.actions.write(script, "#!/bin/sh\nexec %s \"$@\"\n" % command, is_executable = True)
+    targets = [ctx.attr._assay] + ctx.attr.cases + ctx.attr.expect + ctx.attr.plugins + ctx.attr.data
+    runfiles = ctx.runfiles(
+        files = ctx.files.suite,
+        transitive_files = depset(transitive = [target.files for target in targets]),
+    ).merge_all([target[DefaultInfo].default_runfiles for target in targets])
+    return [DefaultInfo(executable = script, runfiles = runfiles)]
+
+matrix_test = rule(
+    implementation = _matrix_test_impl,
+    test = True,
+    attrs = {
+        "backends": attr.string_list(),
+        "cases": attr.label_list(allow_files = True),
+        "data": attr.label_list(allow_files = True),
+        "expect": attr.label_list(allow_files = [".toml"]),
+        "onnx_suites": attr.string_list(),
+        "opt": attr.int_list(),
+        "plugins": attr.label_list(allow_files = [".so"]),
+        "suite": attr.label(allow_single_file = [".toml"]),
+        "_assay": attr.label(default = Label("//tools/assay"), executable = True, cfg = "target"),
+    },
+)
