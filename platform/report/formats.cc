@@ -104,6 +104,10 @@ int64_t RunRecord::failed() const {
   return totals.all.failed() - (allow_flaky ? totals.all.Of(Status::kFlaky) : 0);
 }
 
+bool RunRecord::HasVerdict() const {
+  return totals.all.failed() + totals.all.Of(Status::kPass) + totals.all.Of(Status::kXfail) > 0;
+}
+
 std::string RunToJson(const RunRecord& run) {
   Json json = {{"format", kFormat},
                {"format_version", kFormatVersion},

@@ -62,6 +62,8 @@ struct RunRecord {
   }
   // How many cells fail the run.
   int64_t failed() const;
+  // Whether any cell was found right or wrong.
+  bool HasVerdict() const;
 };
 
 std::string RunToJson(const RunRecord& run);

@@ -60,11 +60,14 @@ cc_module(
         "lint_command.cc",
         "merge_command.cc",
         "plugins_command.cc",
+        "submit_command.cc",
     ],
     hdrs = ["merge_command.h"],
+    joined = True,
     deps = [
         ":running",
         "//platform/report:merge_and_diff",
+        "//platform/slurm",
         "//tools/test_lint",
     ],
 )

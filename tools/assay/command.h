@@ -34,6 +34,7 @@ struct Command {
 
 Command RunCommand();
 Command ListCommand();
+Command SubmitCommand();
 Command MergeCommand();
 Command DiffCommand();
 Command ExpectCommand();

@@ -19,11 +19,9 @@ constexpr int64_t kFewCells = 20;
 int ExitStatusOf(const RunRecord& run) {
   if (run.failed() > 0) return kExitFailures;
   const Counts& counts = run.totals.all;
-  const int64_t verdicts =
-      counts.Of(Status::kPass) + counts.Of(Status::kXfail) + counts.Of(Status::kFlaky);
   // A shard of nothing but exclusions is as good as empty.
   const bool empty_shard = run.shard.count > 1 && counts.Of(Status::kSkipped) == run.selected.cells;
-  if (verdicts == 0 && !empty_shard) throw Unavailable("no cell reached a verdict");
+  if (!run.HasVerdict() && !empty_shard) throw Unavailable("no cell reached a verdict");
   return kExitOk;
 }
 

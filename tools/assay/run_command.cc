@@ -61,14 +61,6 @@ ComponentSpec ParseOneComponent(const std::string& text) {
   return specs[0];
 }
 
-bool HoldsACase(const fs::path& out, const std::vector<CaseSource>& cases) {
-  std::error_code error;
-  const std::string failures = fs::canonical(out / kFailuresFolder, error).string() + "/";
-  return !error && std::ranges::any_of(cases, [&](const CaseSource& source) {
-    return fs::weakly_canonical(source.model_path, error).string().starts_with(failures);
-  });
-}
-
 // Never one whose failures this run is about to read.
 std::string ChooseOutputFolder(const std::vector<CaseSource>& cases) {
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");

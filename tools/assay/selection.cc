@@ -11,6 +11,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
+#include "assay/run/failure.h"
 #include "assay/tools/assay/command_line.h"
 
 DEFINE_string(backends, "llvm_cpu",
@@ -168,6 +169,17 @@ Request ReadRequest(const Invocation& invocation) {
   suite.cases.clear();
   for (const std::string& argument : arguments) suite.cases.push_back(AbsoluteArgument(argument));
   return request;
+}
+
+bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases) {
+  std::error_code error;
+  const std::string failures =
+      std::filesystem::canonical(StrCat(out, "/", kFailuresFolder), error).string() + "/";
+  return !error && std::ranges::any_of(cases, [&](const CaseSource& source) {
+    return std::filesystem::weakly_canonical(source.model_path, error)
+        .string()
+        .starts_with(failures);
+  });
 }
 
 Selection SelectCells(Request request, Scheduler& scheduler) {

@@ -42,6 +42,9 @@ struct Request {
 // argument names nothing.
 Request ReadRequest(const Invocation& invocation);
 
+// Whether a case is among the failures of an output folder, which a new run there would remove.
+bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases);
+
 struct Selection {
   Catalog catalog;
   Shard shard;

@@ -1,0 +1,23 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "slurm",
+    srcs = [
+        "queue.cc",
+        "submission.cc",
+    ],
+    hdrs = [
+        "queue.h",
+        "submission.h",
+    ],
+    implementation_deps = [
+        "//platform/base:stopwatch",
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/report:formats",
+        "//platform/sched:interrupt",
+    ],
+    joined = True,
+)

@@ -1,0 +1,58 @@
+// Slurm, through its commands. No shell is involved, and nothing needs the accounting daemon.
+#ifndef ASSAY_SLURM_QUEUE_H_
+#define ASSAY_SLURM_QUEUE_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace assay {
+
+// A job array.
+struct Job {
+  std::string id;
+  // Empty for the local one.
+  std::string cluster;
+
+  // From "id" or "id;cluster", as sbatch prints it and ToString() does.
+  static std::optional<Job> Parse(const std::string& text);
+};
+
+std::string ToString(const Job& job);
+
+struct TaskState {
+  // "PENDING", "RUNNING", "TIMEOUT".
+  std::string name;
+  // Why it waits, if it does.
+  std::string reason;
+
+  bool ended() const;
+};
+
+// Splits at spaces, outside quotes. Throws on an option that would defeat following the array.
+std::vector<std::string> ParseSbatchOptions(const std::string& text);
+
+struct ArrayRequest {
+  std::string script;
+  // In ascending order.
+  std::vector<int> indices;
+  // 0 for no limit.
+  int at_once = 0;
+  // Slurm's own messages about task N are appended to <log_folder>/N.log.
+  std::string log_folder;
+  std::vector<std::string> options;
+};
+
+// Each throws with what the command printed.
+Job SubmitArray(const ArrayRequest& request);
+// By index. Slurm forgets a task some minutes after its end.
+std::map<int, TaskState> QueryArray(const Job& job);
+void CancelArray(const Job& job);
+
+// "0-2,5".
+std::string IndexRanges(const std::vector<int>& indices);
+
+}  // namespace assay
+
+#endif  // ASSAY_SLURM_QUEUE_H_

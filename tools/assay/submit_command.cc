@@ -1,0 +1,154 @@
+#include <gflags/gflags.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/report/output_folder.h"
+#include "assay/sched/interrupt.h"
+#include "assay/slurm/queue.h"
+#include "assay/slurm/submission.h"
+#include "assay/suite/expectations.h"
+#include "assay/tools/assay/command_line.h"
+#include "assay/tools/assay/merge_command.h"
+#include "assay/tools/assay/selection.h"
+
+DECLARE_string(out);
+DECLARE_string(expect);
+DECLARE_string(timings);
+DECLARE_bool(resume);
+DECLARE_bool(rerun_failed);
+DEFINE_int32(shards, 8, "N|How many tasks the job array has.");
+DEFINE_int32(at_once, 0, "N|How many tasks may run at once. Default: all.");
+DEFINE_int32(tries, 3, "N|How often a shard may be submitted.");
+DEFINE_double(poll, 5, "SECONDS|How often Slurm is asked about the tasks.");
+DEFINE_string(sbatch, "",
+              "OPTIONS|For sbatch, such as '--partition=gpu --time=60'. It may be repeated.");
+
+namespace assay {
+namespace {
+
+// Slurm's own upper limit for an array.
+constexpr int kMostShards = 4'000'001;
+
+// Those of `run` that make sense for every task.
+std::vector<std::string> TaskFlags() {
+  std::vector<std::string> flags = RunCommand().flags;
+  for (const char* flag : {"shard", "out", "in_process", "bazel_test"}) std::erase(flags, flag);
+  return flags;
+}
+
+// gflags keeps only the last.
+std::vector<std::string> SbatchOptions(const std::vector<std::string>& words) {
+  std::vector<std::string> options;
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const size_t equals = words[i].find('=');
+    const std::string name = words[i].substr(0, equals);
+    if (name != "--sbatch" && name != "-sbatch") continue;
+    const std::string text =
+        equals == std::string::npos ? words.at(++i) : words[i].substr(equals + 1);
+    for (const std::string& option : ParseFlag("sbatch", text, ParseSbatchOptions))
+      options.push_back(option);
+  }
+  return options;
+}
+
+Submission MakeSubmission(const Invocation& invocation) {
+  if (FLAGS_shards < 1 || FLAGS_shards > kMostShards)
+    throw InvalidInput("--shards must be from 1 to ", kMostShards);
+  if (FLAGS_at_once < 0) throw InvalidInput("--at-once must be 0 or more");
+  if (FLAGS_tries < 1) throw InvalidInput("--tries must be 1 or more");
+  if (!(FLAGS_poll > 0 && FLAGS_poll <= 3600))
+    throw InvalidInput("--poll must be above 0, and 3600 or less");
+  if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
+  // A node's PATH may differ.
+  Submission submission{
+      .command = {invocation.program.starts_with('/') ? invocation.program : ExecutablePath(),
+                  "run"},
+      .operands = invocation.operands,
+      .jobs_from_slurm = !WasGiven("jobs"),
+      .folder = AbsoluteArgument(FLAGS_out) + "/shards",
+      .resume = FLAGS_resume || FLAGS_rerun_failed,
+      .shards = FLAGS_shards,
+      .at_once = FLAGS_at_once,
+      .tries = FLAGS_tries,
+      .poll_seconds = FLAGS_poll,
+      .sbatch_options = SbatchOptions(invocation.words)};
+  for (const std::string& flag : TaskFlags()) {
+    if (WasGiven(flag) && flag != "resume" && flag != "timings")
+      submission.command.push_back(FlagAsWord(flag));
+  }
+  submission.command.emplace_back("--resume");
+  if (FLAGS_timings.empty()) return submission;
+
+  // Every task must deal the cells alike, though the timings may be of the run that this replaces.
+  const std::string copy = submission.folder + kTimingsFile;
+  if (submission.resume && std::filesystem::exists(copy)) FLAGS_timings = copy;
+  submission.timings = TimingsToJson(ReadTimings({FLAGS_timings}));
+  submission.command.push_back("--timings=" + copy);
+  return submission;
+}
+
+void Say(const std::string& line) {
+  std::puts(Printable(line).c_str());
+  std::fflush(stdout);
+}
+
+// So that a mistake shows now, and not after a wait in the queue.
+void CheckRequest(const Invocation& invocation) {
+  Request request = ReadRequest(invocation);
+  ReadKnownFailures(Split(FLAGS_expect, ','));
+  if (HoldsACase(FLAGS_out, request.cases))
+    throw InvalidInput("--out: a new run in ", FLAGS_out,
+                       " would remove the case that it is to run");
+  try {
+    SelectCells(std::move(request), *MakeWorkerScheduler(PluginSettings(), {ExecutablePath()}));
+  } catch (const Error& error) {
+    // The nodes may have a device that this machine lacks.
+    if (error.kind() == ErrorKind::kInvalidInput) throw;
+    Say(StrCat("left to the nodes to check: ", error.what()));
+  }
+}
+
+int Submit(const Invocation& invocation) {
+  const Submission submission = MakeSubmission(invocation);
+  CheckRequest(invocation);
+  RequireFreeFolder(submission.folder);
+  if (!std::filesystem::exists(submission.folder) &&
+      (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
+    throw InvalidInput("there is no earlier submission in ", FLAGS_out, " to go on with");
+  CatchInterrupts();
+  std::signal(SIGPIPE, SIG_IGN);
+  Arrival arrival;
+  {
+    // Holds the folder meanwhile, and leaves no earlier results to be taken for these.
+    const OutputFolder unfinished(
+        FLAGS_out, {.command = invocation.words, .directory = std::filesystem::current_path()});
+    arrival = RunOnSlurm(submission, Say);
+  }
+  if (arrival.stopped.empty()) return MergeAndReport(arrival.shards, invocation);
+  Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
+  return kExitFailures;
+}
+
+}  // namespace
+
+Command SubmitCommand() {
+  Command command{
+      "submit",
+      "CASE...",
+      "Runs a matrix as a Slurm job array, and merges the results",
+      "It follows the tasks, and submits again those that are lost, which go on where\n"
+      "they stopped. Ctrl-C cancels them. The nodes must see this program, the cases and\n"
+      "the output folder at the same paths. The flags after --sbatch, and the exit\n"
+      "status, are those of `assay run`.\n",
+      {"shards", "at_once", "tries", "poll", "sbatch", "out"},
+      Submit};
+  for (const std::string& flag : TaskFlags()) command.flags.push_back(flag);
+  return command;
+}
+
+}  // namespace assay
