@@ -33,7 +33,7 @@ Identity CommonPart(const RunRecord& run) {
 }
 
 std::string Mismatch(const RunRecord& found, const RunRecord& wanted) {
-  const std::string difference = DifferenceBetween(CommonPart(found), CommonPart(wanted));
+  std::string difference = DifferenceBetween(CommonPart(found), CommonPart(wanted));
   if (!difference.empty()) return difference;
   return found.matrix == wanted.matrix ? "" : "its matrix has other cells";
 }
