@@ -8,13 +8,15 @@ def _path(file):
     return "./" + file.short_path
 
 def _cases(files):
-    cases = []
-    for file in files:
-        if file.basename == "model.onnx":
-            cases.append(_path(file).removesuffix("/model.onnx"))
-        elif file.is_directory or file.extension in ["onnx", "onnxtxt"]:
-            cases.append(_path(file))
-    return cases
+    folders = {_path(file).rpartition("/")[0]: True for file in files if file.basename == "model.onnx"}
+
+    # What else a case's folder holds is no case of its own.
+    return folders.keys() + [
+        _path(file)
+        for file in files
+        if (file.is_directory or file.extension in ["onnx", "onnxtxt"]) and
+           _path(file).rpartition("/")[0] not in folders
+    ]
 
 def _matrix_test_impl(ctx):
     cases = _cases(ctx.files.cases)
