@@ -92,6 +92,7 @@ Terminal::Terminal(const Setup& setup)
       if (device.simulated) names.push_back(device.name);
     }
     if (names.empty()) continue;
+    if (names.size() > 2) names = {StrCat(names[0], " and ", names.size() - 1, " more")};
     Print(Paint(kYellow, Printable(StrCat(
                              entry.listing.info.name,
                              " runs on a SIMULATOR, not on hardware: ", StrJoin(names, ", ")))) +

@@ -22,12 +22,12 @@ namespace {
 
 // The most that this process has had resident. getrusage() would count the runner's too.
 uint64_t PeakKilobytes() {
-  constexpr std::string_view kLabel = "VmHWM:";
+  constexpr char kLabel[] = "VmHWM:";
   char status[4096] = {};
   const Descriptor file(open("/proc/self/status", O_RDONLY | O_CLOEXEC));
   if (read(file.get(), status, sizeof(status) - 1) <= 0) return 0;
-  const char* line = std::strstr(status, kLabel.data());
-  return line ? std::strtoull(line + kLabel.size(), nullptr, 10) : 0;
+  const char* line = std::strstr(status, kLabel);
+  return line ? std::strtoull(line + std::strlen(kLabel), nullptr, 10) : 0;
 }
 
 // A limit on address space would instead stop code that reserves far more than it touches.
