@@ -32,7 +32,7 @@ std::unique_ptr<Subprocess> Workspace::Start(const std::string& line) const {
   return std::make_unique<Subprocess>(Subprocess::Setup{
       .arguments = {"bash", "-c", StrCat("cd ", ShellQuote(folder_.path()), " || exit\n", line)},
       .descriptors = {{STDOUT_FILENO, out_.descriptor()}, {STDERR_FILENO, err_.descriptor()}},
-      .environment = {{"PATH", StrCat(DataPath("tools/assay"), ":", std::getenv("PATH"))},
+      .environment = {{"PATH", DataPath("tools/assay") + ":" + std::getenv("PATH")},
                       {"ASSAY_LEASE_DIR", folder_.path()}}});
 }
 
