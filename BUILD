@@ -18,6 +18,7 @@ cc_module(
     deps = [
         "//platform/gtest:execution",
         "//platform/plugin",
+        "//platform/plugin:registry",
         "//plugins/checker:kit",
         "//plugins/faker:kit",
         "//plugins/stub:kit",

@@ -1,4 +1,5 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin", "cc_unit_test")
+load("//tools/build:defs.bzl", "assay_cc_test")
 
 package(default_visibility = ["//visibility:private"])
 
@@ -103,26 +104,32 @@ cc_plugin(
     ],
 )
 
+assay_cc_test(
+    name = "backend_test",
+    size = "medium",
+    srcs = [
+        "backend_test.cc",
+        "lower/lowerings_test.cc",
+        "transform/transforms_test.cc",
+    ],
+    copts = TEST_COPTS,
+    deps = [
+        ":testing",
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:text",
+        "//platform/ir:writer",
+    ],
+)
+
 cc_module(
     name = "testing",
     testonly = True,
     srcs = ["testing.cc"],
     hdrs = ["testing.h"],
     deps = [
-        ":backend",
-        "//platform/base:error",
-        "//platform/base:text",
-        "//platform/plugin:interfaces",
-        "@assay_deps//:gtest",
-    ],
-)
-
-cc_unit_test(
-    name = "backend_test",
-    deps = [
-        ":backend",
-        ":testing",
-        "//platform/base:files",
+        "//:kit",
+        "//platform/base:expect_error",
     ],
 )
 
@@ -132,26 +139,5 @@ cc_unit_test(
     deps = [
         ":loop",
         "//platform/base:random",
-    ],
-)
-
-cc_unit_test(
-    name = "lowerings_test",
-    srcs = ["lower/lowerings_test.cc"],
-    deps = [
-        ":testing",
-        "//platform/base:random",
-        "//platform/ir:value",
-        "//platform/ir:writer",
-    ],
-)
-
-cc_unit_test(
-    name = "transforms_test",
-    srcs = ["transform/transforms_test.cc"],
-    deps = [
-        ":testing",
-        "//platform/base:random",
-        "//platform/ir:writer",
     ],
 )

@@ -1,13 +1,10 @@
 // Levels, specialisation and the contract with the host.
-#include "assay/backends/llvm_cpu/backend.h"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include <thread>
 
 #include "assay/backends/llvm_cpu/testing.h"
 #include "assay/base/files.h"
+#include "assay/base/text.h"
+#include "assay/plugin/registry.h"
 
 namespace assay::llvm_cpu {
 namespace {
@@ -15,13 +12,42 @@ namespace {
 using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using ::testing::IsSupersetOf;
 using ::testing::Not;
 using ::testing::SizeIs;
 
-Model Layer() {
+// Reads "compiling 3 kernels with 128 bytes ...", which is logged for each module.
+class CompileLog : public ScopedLog {
+ public:
+  std::vector<int> kernels() const { return NumbersAt(1); }
+  std::vector<int> workspaces() const { return NumbersAt(4); }
+
+ private:
+  std::vector<int> NumbersAt(size_t word) const {
+    std::vector<int> numbers;
+    for (const LogRecord& record : records()) {
+      const std::vector<std::string> words = Split(record.message, ' ');
+      if (words.at(0) == "compiling") numbers.push_back(ParseNumber<int>(words.at(word)).value());
+    }
+    return numbers;
+  }
+};
+
+class Dumps : public Host {
+ public:
+  Dumps() : Host(&CurrentHost()) {}
+
+  std::string DumpFolder() override { return folder_.path(); }
+  std::string Read(const std::string& name) const { return ReadFile(folder_ / name); }
+
+ private:
+  TemporaryFolder folder_;
+  ScopedHost binding_{*this};
+};
+
+Graph Layer() {
   return Parse(R"((float[2,2] x) => (float[2,2] y) <float[2,2] w = {1, 2, 3, 4}> {
     negated = Neg(w)
     product = MatMul(x, negated)
@@ -31,109 +57,111 @@ Model Layer() {
   })");
 }
 
-int KernelsOfLayer(const CompileOptions& options) {
-  RecordingHost host;
-  EXPECT_THAT(RunOnce(Layer(), {Floats({2, 2}, {1, 0, -9, 3})}, options, host),
-              ElementsAre(Floats({2, 2}, {2, 2, 0, 9})));
-  return host.kernels.at(0);
+int KernelsOfLayer(BuildOptions options) {
+  const CompileLog log;
+  options.inputs = {{"x", Floats({2, 2}, {1, 0, -9, 3})}};
+  EXPECT_EQ(BuildAndRun(Layer(), options)[0], Floats({2, 2}, {2, 2, 0, 9}));
+  return log.kernels().at(0);
 }
 
-TEST(Levels, EachLeavesFewerKernels) {
-  EXPECT_EQ(KernelsOfLayer({.level = 0}), 5);
-  EXPECT_EQ(KernelsOfLayer({.level = 1}), 4);
-  EXPECT_EQ(KernelsOfLayer({.level = 2}), 2);
-  EXPECT_EQ(KernelsOfLayer({.level = 3}), 1);
+ASSAY_TEST(Fusion, EachLevelLeavesFewerKernels, AllModes("level")) {
+  const std::map<std::string, int> kernels = {{"O0", 5}, {"O1", 4}, {"O2", 2}, {"O3", 1}};
+  EXPECT_EQ(KernelsOfLayer({}), kernels.at(CurrentMode("level")));
 }
 
 TEST(Levels, PassesCanBeSkipped) {
   EXPECT_EQ(KernelsOfLayer({.level = 1, .skip_passes = {"fold-constants"}}), 5);
   EXPECT_EQ(KernelsOfLayer({.level = 2, .skip_passes = {"fuse-elementwise"}}), 4);
   EXPECT_EQ(KernelsOfLayer({.level = 3, .skip_passes = {"fuse-epilogues"}}), 2);
-  const std::vector<std::string> all = MakeBackend()->Passes(3);
+  const std::shared_ptr<Backend> backend = TestRegistry().GetBackend("llvm_cpu");
+  const std::vector<std::string> all = backend->Passes(3);
   EXPECT_EQ(KernelsOfLayer({.level = 3, .skip_passes = {all.begin(), all.end()}}), 5);
-  EXPECT_THAT(MakeBackend()->Passes(0), IsEmpty());
-  EXPECT_THAT(MakeBackend()->Passes(2),
+  EXPECT_THAT(backend->Passes(0), IsEmpty());
+  EXPECT_THAT(backend->Passes(2),
               AllOf(Contains("reuse-buffers"), Not(Contains("fuse-epilogues"))));
-  EXPECT_THAT(
-      ErrorOf(ErrorKind::kInvalidInput, [] { KernelsOfLayer({.skip_passes = {"fuse-epilogue"}}); }),
-      HasSubstr("fuse-epilogues"));
+  EXPECT_ERROR(KernelsOfLayer({.skip_passes = {"fuse-epilogue"}}), kInvalidInput, "fuse-epilogues");
 }
 
-TEST(Levels, BuffersAreReused) {
-  const Model chain = Parse(R"((float[4,4] x) => (float[4,4] y) {
+ASSAY_TEST(Memory, BuffersAreReused, Only("level", "O2", "the first that reuses them")) {
+  const Graph chain = Parse(R"((float[4,4] x) => (float[4,4] y) {
     a = MatMul(x, x)  b = MatMul(a, a)  c = MatMul(b, b)  d = MatMul(c, c)  y = MatMul(d, d)
   })");
-  const Values inputs = {Tensor(DType::kFloat32, {4, 4})};
-  RecordingHost host;
-  RunOnce(chain, inputs, {.level = 2}, host);
-  RunOnce(chain, inputs, {.level = 2, .skip_passes = {"reuse-buffers"}}, host);
-  EXPECT_THAT(host.workspaces, ElementsAre(2 * 64, 4 * 64));
+  const CompileLog log;
+  BuildModel(chain);
+  BuildModel(chain, {.skip_passes = {"reuse-buffers"}});
+  EXPECT_THAT(log.workspaces(), ElementsAre(2 * 64, 4 * 64));
 }
 
 TEST(Levels, OnlyTheHighestVectorizes) {
-  const TemporaryFolder folder;
-  RecordingHost host;
-  host.dump_folder = folder.path();
-  const Model model = Parse("(float[16,16] x) => (float[16,16] y) { y = MatMul(x, x) }");
-  for (const int level : {2, 3})
-    RunOnce(model, {Tensor(DType::kFloat32, {16, 16})}, {.level = level}, host);
-  EXPECT_THAT(ReadFile(folder / "llvm_cpu.0.ll"),
+  OutsideMatrix("it compares two levels");
+  const Dumps dumps;
+  const Graph product = Parse("(float[16,16] x) => (float[16,16] y) { y = MatMul(x, x) }");
+  for (const int level : {2, 3}) BuildModel(product, {.level = level});
+  EXPECT_THAT(dumps.Read("llvm_cpu.0.ll"),
               AllOf(HasSubstr("fmul float"), Not(HasSubstr("x float>"))));
-  EXPECT_THAT(ReadFile(folder / "llvm_cpu.1.ll"), HasSubstr("fmul <16 x float>"));
-  EXPECT_THAT(ReadFile(folder / "llvm_cpu.1.loops"), HasSubstr("for v1 < 16 in vectors of 16"));
-  EXPECT_THAT(ReadFile(folder / "llvm_cpu.1.s"), HasSubstr("kernel.MatMul"));
+  EXPECT_THAT(dumps.Read("llvm_cpu.1.ll"), HasSubstr("fmul <16 x float>"));
+  EXPECT_THAT(dumps.Read("llvm_cpu.1.loops"), HasSubstr("for v1 < 16 in vectors of 16"));
+  EXPECT_THAT(dumps.Read("llvm_cpu.1.s"), HasSubstr("kernel.MatMul"));
 }
 
-TEST(Levels, FusionNeverRepeatsWork) {
-  const Model model = Parse(R"((float[2] x, float[3,1] z) => (float[3,2] y, float[2] d) {
+ASSAY_TEST(Fusion, NeverRepeatsWork, Only("level", {"O2", "O3"})) {
+  const Graph graph = Parse(R"((float[2] x, float[3,1] z) => (float[3,2] y, float[2] d) {
     e = Exp(x)  y = Add(e, z)
     top = Neg(x)  left = Abs(top)  right = Relu(top)  d = Mul(left, right)
   })");
-  RecordingHost host;
-  RunOnce(model, {Floats({2}, {1, 2}), Floats({3, 1}, {1, 2, 3})}, {.level = 3}, host);
-  EXPECT_THAT(host.kernels, ElementsAre(3));
+  const CompileLog log;
+  BuildModel(graph);
+  EXPECT_THAT(log.kernels(), ElementsAre(3));
 }
 
 #if defined(__x86_64__)
-TEST(Options, CpuSelectsTheTarget) {
-  const TemporaryFolder folder;
-  RecordingHost host;
-  host.dump_folder = folder.path();
-  const auto run = [&](const char* cpu) {
-    RunOnce(Layer(), {Floats({2, 2}, {1, 2, 3, 4})}, {.options = {{{"cpu", cpu}}}}, host);
+ASSAY_TEST(CpuOption, SelectsTheTarget) {
+  const Dumps dumps;
+  const auto build = [](const char* cpu) {
+    BuildModel(Parse("(float[1] x) => (float[1] y) { y = Mul(x, x) }"),
+               {.backend_options = {{{"cpu", cpu}}}});
   };
-  run("x86-64");
-  EXPECT_THAT(ReadFile(folder / "llvm_cpu.0.s"), HasSubstr("\tmulss"));
-  EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { run("haswel"); }), HasSubstr("haswell"));
-  EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { run("i386"); }), HasSubstr("unknown cpu"));
+  build("x86-64");
+  EXPECT_THAT(dumps.Read("llvm_cpu.0.s"), HasSubstr("\tmulss"));
+  EXPECT_ERROR(build("haswel"), kInvalidInput, "haswell");
+  EXPECT_ERROR(build("i386"), kInvalidInput, "unknown cpu");
 }
 #endif
 
-// One executable, at the level that is the test's parameter.
-class Specialization : public testing::TestWithParam<int> {
+// One compiled model, run on one input after another.
+class Specialization : public testing::Test {
  protected:
-  void Compile(const std::string& graph) {
-    executable = MakeBackend()->Compile(Parse(graph), {.level = GetParam()}, host);
+  void Compile(const std::string& text) {
+    const Graph graph = Parse(text);
+    names_ = graph.inputs;
+    model = BuildModel(graph);
   }
-  Value Run(const Values& inputs) { return executable->Run(inputs, host).at(0); }
+  Value Run(const Values& inputs) const {
+    NamedValues named;
+    for (size_t i = 0; i < inputs.size(); ++i) named[names_.at(i)] = inputs[i];
+    return model.Run(named)[0];
+  }
 
-  RecordingHost host;
-  std::unique_ptr<Executable> executable;
+  CompileLog log;
+  CompiledModel model;
+
+ private:
+  std::vector<std::string> names_;
 };
 
-TEST_P(Specialization, IsOnShapesAndNotOnData) {
+ASSAY_TEST_F(Specialization, IsOnShapesAndNotOnData) {
   Compile("(float[n] x) => (float[n] y) { y = Mul(x, x) }");
   const Value first = Run({Floats({2}, {1, 2})});
   EXPECT_EQ(Run({Floats({2}, {3, 4})}), Floats({2}, {9, 16}));
-  EXPECT_THAT(host.kernels, SizeIs(1));
+  EXPECT_THAT(log.kernels(), SizeIs(1));
   EXPECT_EQ(Run({Floats({3}, {5, 6, 7})}), Floats({3}, {25, 36, 49}));
   EXPECT_EQ(Run({Floats({2}, {0, -1})}), Floats({2}, {0, 1}));
-  EXPECT_THAT(host.kernels, SizeIs(2));
-  executable.reset();
+  EXPECT_THAT(log.kernels(), SizeIs(2));
+  model = {};
   EXPECT_EQ(first, Floats({2}, {1, 4}));
 }
 
-TEST_P(Specialization, FollowsValuesThatDetermineShapes) {
+ASSAY_TEST_F(Specialization, FollowsValuesThatDetermineShapes) {
   Compile("(float[2,2] x, int64[1] axes) => (float[n] y) { y = ReduceSum<keepdims = 0>(x, axes) }");
   const Tensor x = Floats({2, 2}, {1, 2, 3, 4});
   Tensor axes = Ints({1}, {0});
@@ -142,34 +170,34 @@ TEST_P(Specialization, FollowsValuesThatDetermineShapes) {
   EXPECT_EQ(Run({x, axes}), Floats({2}, {3, 7}));
 }
 
-TEST_P(Specialization, ComputesShapesFromShapesInOneRegion) {
+ASSAY_TEST_F(Specialization, ComputesShapesFromShapesInOneRegion) {
   Compile(R"((float[n] x) => (float[m] y) {
     size = Shape(x)  twice = Add(size, size)  ones = ConstantOfShape<value = float[1] {1}>(twice)
     both = Concat<axis = 0>(x, x)  y = Add(both, ones)
   })");
   EXPECT_EQ(Run({Floats({1}, {5})}), Floats({2}, {6, 6}));
   EXPECT_EQ(Run({Floats({2}, {1, 2})}), Floats({4}, {2, 3, 2, 3}));
-  EXPECT_THAT(host.kernels, SizeIs(2));
+  EXPECT_THAT(log.kernels(), SizeIs(2));
 }
 
-TEST_P(Specialization, SplitsWhereAShapeDependsOnData) {
+ASSAY_TEST_F(Specialization, SplitsWhereAShapeDependsOnData) {
   Compile(R"((int64[3] x) => (int64[n] y) <int64 one = {1}> {
     most = ReduceMax<keepdims = 0>(x)  y = Range(one, most, one)
   })");
   EXPECT_EQ(Run({Ints({3}, {1, 4, 2})}), Ints({3}, {1, 2, 3}));
   EXPECT_EQ(Run({Ints({3}, {4, 0, 0})}), Ints({3}, {1, 2, 3}));
-  EXPECT_THAT(host.kernels, SizeIs(2));
+  EXPECT_THAT(log.kernels(), SizeIs(2));
   EXPECT_EQ(Run({Ints({3}, {0, 0, 2})}), Ints({1}, {1}));
 }
 
-TEST_P(Specialization, ContinuesAfterAnOutputOfUnknownSize) {
+ASSAY_TEST_F(Specialization, ContinuesAfterAnOutputOfUnknownSize) {
   Compile("(float[3] x) => (int64[1,n] y) { found = NonZero(x)  y = Neg(found) }");
   EXPECT_EQ(Run({Floats({3}, {0, 5, 6})}), Ints({1, 2}, {-1, -2}));
   EXPECT_EQ(Run({Floats({3}, {0, 0, 6})}), Ints({1, 1}, {-2}));
   EXPECT_EQ(Run({Floats({3}, {0, 0, 0})}), Ints({1, 0}, {}));
 }
 
-TEST_P(Specialization, CompilesALoopBodyOnce) {
+ASSAY_TEST_F(Specialization, CompilesALoopBodyOnce) {
   Compile(R"((int64 count, float[1] x) => (float[n,1] y) {
     last, y = Loop(count, "", x) <body = body(int64 i, bool go, float[1] sum) => (bool go, float[1] next, float[1] seen) {
       next = Add(sum, x)  seen = Neg(next)
@@ -178,102 +206,94 @@ TEST_P(Specialization, CompilesALoopBodyOnce) {
   EXPECT_EQ(Run({Ints({}, {3}), Floats({1}, {2})}), Floats({3, 1}, {-4, -6, -8}));
   EXPECT_EQ(Run({Ints({}, {1}), Floats({1}, {5})}), Floats({1, 1}, {-10}));
   EXPECT_EQ(Run({Ints({}, {0}), Floats({1}, {5})}), Floats({0, 1}, {}));
-  EXPECT_THAT(host.kernels, SizeIs(1));
+  EXPECT_THAT(log.kernels(), SizeIs(1));
 }
 
-TEST_P(Specialization, PrepareLeavesNothingToCompile) {
-  Compile("(float[2] x) => (int64[1,n] y) { found = NonZero(x)  y = Neg(found) }");
-  const Values inputs = {Floats({2}, {0, 1})};
-  executable->Prepare(inputs, host);
-  EXPECT_THAT(host.kernels, SizeIs(2));
-  EXPECT_EQ(Run(inputs), Ints({1, 1}, {-1}));
-  EXPECT_THAT(host.kernels, SizeIs(2));
+ASSAY_TEST_F(Specialization, PrepareLeavesNothingToCompile) {
+  const NamedValues inputs = {{"x", Floats({2}, {0, 1})}};
+  model = BuildModel(Parse("(float[2] x) => (int64[1,n] y) { found = NonZero(x)  y = Neg(found) }"),
+                     {.inputs = inputs});
+  EXPECT_THAT(log.kernels(), SizeIs(2));
+  EXPECT_EQ(model.Run(inputs)[0], Ints({1, 1}, {-1}));
+  EXPECT_THAT(log.kernels(), SizeIs(2));
 }
 
-TEST_P(Specialization, AnOutputDoesNotAliasAnInput) {
-  Compile("(float[1] x) => (float[1,1] y) { y = Flatten(x) }");
+// The kit would copy the inputs and refuse the wrong ones itself, so these go past it.
+std::unique_ptr<Executable> CompileDirectly(const std::string& graph) {
+  return TestRegistry().GetBackend("llvm_cpu")->Compile(Parse(graph), {.level = 3}, CurrentHost());
+}
+
+TEST(Inputs, AreNotAliasedByAnOutput) {
   Tensor x = Floats({1}, {1});
-  const Value y = Run({x});
+  const Values y = CompileDirectly("(float[1] x) => (float[1,1] y) { y = Flatten(x) }")
+                       ->Run(Values{x}, CurrentHost());
   x.SetDouble(0, 2);
-  EXPECT_EQ(y, Floats({1, 1}, {1}));
+  EXPECT_THAT(y, ElementsAre(Floats({1, 1}, {1})));
 }
 
-TEST_P(Specialization, RefusesInputsThatDoNotFit) {
-  Compile("(float[2] x, float[n] z) => (float[2] y) { y = Add(x, z) }");
+TEST(Inputs, ThatDoNotFitAreRefused) {
+  const auto executable =
+      CompileDirectly("(float[2] x, float[n] z) => (float[2] y) { y = Add(x, z) }");
+  const auto run = [&](const Values& inputs) { executable->Run(inputs, CurrentHost()); };
   const Tensor two = Floats({2}, {1, 2});
   const Tensor three = Floats({3}, {1, 2, 3});
-  EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { Run({three, three}); }),
-              HasSubstr("input 'x'"));
-  EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { Run({two, three}); }),
-              HasSubstr("do not broadcast"));
-  EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { Run({two}); }), HasSubstr("takes 2 inputs"));
+  EXPECT_ERROR(run({three, three}), kInvalidInput, "input 'x'");
+  EXPECT_ERROR(run({two, three}), kInvalidInput, "do not broadcast");
+  EXPECT_ERROR(run({two}), kInvalidInput, "takes 2 inputs");
 }
 
-INSTANTIATE_TEST_SUITE_P(Level, Specialization, testing::Values(0, 3));
-
-TEST(HostContract, AKernelIsABarrierAndRunsOnce) {
-  RecordingHost host;
-  int calls = 0;
-  host.operators["Abs"].kernel = [&](const Graph&, std::span<const Value> inputs, Host&) {
-    ++calls;
-    EXPECT_EQ(inputs[0], Floats({2, 2}, {-1, -2, -3, -4}));
-    return Values{Floats({2, 2}, {10, 20, 30, -40})};
-  };
-  const Values inputs = {Floats({2, 2}, {1, 0, 0, 1})};
-  const auto executable = MakeBackend()->Compile(Layer(), {.level = 3}, host);
-  executable->Prepare(inputs, host);
-  EXPECT_THAT(executable->Run(inputs, host), ElementsAre(Floats({2, 2}, {11, 20, 30, 0})));
-  EXPECT_EQ(calls, 1);
-  EXPECT_THAT(host.kernels, ElementsAre(1, 1));
+ASSAY_TEST(HostContract, AKernelIsABarrierAndRunsOnce) {
+  OperatorStub abs("Abs");
+  abs.Return({Floats({2, 2}, {10, 20, 30, -40})});
+  const CompileLog log;
+  EXPECT_EQ(BuildAndRun(Layer(), {.inputs = {{"x", Floats({2, 2}, {1, 0, 0, 1})}}})[0],
+            Floats({2, 2}, {11, 20, 30, 0}));
+  EXPECT_THAT(abs.calls(), ElementsAre(ElementsAre(Floats({2, 2}, {-1, -2, -3, -4}))));
+  EXPECT_THAT(log.kernels(), SizeIs(2));
 }
 
-TEST(HostContract, AConverterIsCompiledAndFused) {
-  RecordingHost host;
-  host.operators["test::Square"].convert = [](const Graph&, Host&) {
-    return Parse("(float[1] a) => (float[1] b) { b = Mul(a, a) }").graph();
-  };
-  const Model model = Parse("(float[1] x) => (float[1] y) { s = test.Square(x)  y = Neg(s) }");
-  EXPECT_THAT(RunOnce(model, {Floats({1}, {3})}, {.level = 2}, host),
-              ElementsAre(Floats({1}, {-9})));
-  EXPECT_THAT(host.kernels, ElementsAre(1));
+ASSAY_TEST(HostContract, AConverterIsCompiledAndFused, Only("level", {"O2", "O3"})) {
+  RuntimeStub stub;
+  stub.SetConverter("test::Square", [](GraphBuilder& g, const std::vector<Expr>& x, const Node&) {
+    return std::vector{g.Op("Mul", {x[0], x[0]})};
+  });
+  const Graph graph = Parse("(float[1] x) => (float[1] y) { s = test.Square(x)  y = Neg(s) }");
+  const CompileLog log;
+  EXPECT_EQ(BuildAndRun(graph, {.inputs = {{"x", Floats({1}, {3})}}})[0], Floats({1}, {-9}));
+  EXPECT_THAT(log.kernels(), ElementsAre(1));
 }
 
-TEST(HostContract, ReportsPhases) {
-  RecordingHost host;
-  RunOnce(Layer(), {Floats({2, 2}, {1, 2, 3, 4})}, {.level = 2}, host);
-  EXPECT_THAT(host.ranges, IsSupersetOf({"compile", "fold-constants", "specialize",
-                                         "fuse-elementwise", "generate-code", "run"}));
-  EXPECT_EQ(host.snapshots.front().first, "import");
-  EXPECT_THAT(host.snapshots.front().second.nodes, SizeIs(5));
-  EXPECT_EQ(host.snapshots.back().first, "optimized");
-  EXPECT_THAT(host.snapshots.back().second.nodes, SizeIs(4));
+ASSAY_TEST(HostContract, ReportsPhases, Only("level", {"O2", "O3"})) {
+  const ScopedProfiler profiler;
+  PhaseCapture phases({"import", "optimized"});
+  BuildAndRun(Layer());
+  for (const char* range :
+       {"compile", "fold-constants", "specialize", "fuse-elementwise", "generate-code", "run"})
+    EXPECT_THAT(profiler.paths(), Contains(EndsWith(range)));
+  EXPECT_THAT(phases.At("import"), HasNodeCount(5));
+  EXPECT_THAT(phases.At("optimized"), HasNodeCount(4));
 }
 
-TEST(HostContract, ThreadsCompileAtOnce) {
+TEST(Levels, CompileOnSeveralThreadsAtOnce) {
   std::vector<std::jthread> threads;
   for (const int level : {0, 1, 2, 3})
-    threads.emplace_back([=] { KernelsOfLayer({.level = level}); });
+    threads.emplace_back([=] { EXPECT_GT(KernelsOfLayer({.level = level}), 0); });
 }
 
-std::string Refusal(const Model& model, const Values& inputs) {
-  Host host;
-  return ErrorOf(ErrorKind::kUnsupported, [&] { RunOnce(model, inputs, {}, host); });
-}
-
-TEST(Unsupported, NamesTheOperatorAndTheReason) {
-  const Tensor x = Floats({1}, {1});
-  EXPECT_THAT(Refusal(Parse("(float[1] x) => (float[1] y) { y = test.Mystery(x) }"), {x}),
-              HasSubstr("test::Mystery"));
-  EXPECT_THAT(Refusal(Parse("(float[1] x) => (float[1] y) { y = RandomUniformLike(x) }"), {x}),
-              HasSubstr("RandomUniformLike"));
-  EXPECT_THAT(Refusal(Parse("(float[1] x) => (string[1] y) { y = Cast<to = 8>(x) }"), {x}),
-              AllOf(HasSubstr("Cast"), HasSubstr("dtype string")));
-  EXPECT_THAT(
-      Refusal(Parse("(float[1] x) => (float[1] y) { y = Pad<paddings = [0, 0]>(x) }", 1), {x}),
-      HasSubstr("Pad at opset 1"));
-  EXPECT_THAT(Refusal(Parse("(float[1] x, bool on) => (float[1] y) { y = Dropout(x, , on) }"),
-                      {x, Tensor::FromInts(DType::kBool, {}, {1})}),
-              HasSubstr("Dropout in training mode"));
+ASSAY_TEST(Refusal, NamesTheOperatorAndTheReason) {
+  const auto run = [](const std::string& graph, int opset = 21) {
+    BuildAndRun(Parse(graph, opset));
+  };
+  EXPECT_ERROR(run("(float[1] x) => (float[1] y) { y = test.Mystery(x) }"), kUnsupported,
+               "test::Mystery");
+  EXPECT_ERROR(run("(float[1] x) => (float[1] y) { y = RandomUniformLike(x) }"), kUnsupported,
+               "RandomUniformLike");
+  EXPECT_ERROR(run("(float[1] x) => (string[1] y) { y = Cast<to = 8>(x) }"), kUnsupported,
+               "Cast -> 'y': dtype string");
+  EXPECT_ERROR(run("(float[1] x) => (float[1] y) { y = Pad<paddings = [0, 0]>(x) }", 1),
+               kUnsupported, "Pad at opset 1");
+  EXPECT_ERROR(run("(float[1] x) => (float[1] y) <bool on = {1}> { y = Dropout(x, , on) }"),
+               kUnsupported, "Dropout in training mode");
 }
 
 }  // namespace

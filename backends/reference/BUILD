@@ -1,4 +1,5 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin")
+load("//tools/build:defs.bzl", "assay_cc_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -81,10 +82,12 @@ cc_module(
     ],
 )
 
-cc_unit_test(
+assay_cc_test(
     name = "backend_test",
+    size = "small",
+    copts = TEST_COPTS,
+    shard_count = 1,
     deps = [
-        ":backend",
         ":interpreter",
         ":testing",
         "//platform/onnx:schema",

@@ -1,13 +1,8 @@
-#include "assay/backends/reference/backend.h"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include <map>
-
+#include "assay/assay.h"
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/testing.h"
 #include "assay/onnx/schema.h"
+#include "assay/plugin/registry.h"
 
 namespace assay::reference {
 namespace {
@@ -18,56 +13,41 @@ using ::testing::Property;
 using ::testing::Throws;
 using ::testing::ThrowsMessage;
 
-class TestHost : public Host {
+class ExposedValues : public Host {
  public:
-  void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    events.push_back(StrCat(level, " ", source, " ", message));
-  }
-  void BeginRange(std::string_view name) override { events.push_back(StrCat("begin ", name)); }
-  void EndRange() override { events.emplace_back("end"); }
-  bool WantsSnapshot(std::string_view /*phase*/) override { return true; }
-  void Snapshot(std::string_view phase, const Graph& graph) override {
-    events.push_back(StrCat(phase, " ", graph.nodes[0].op));
-  }
   void Expose(std::string_view name, const Value& value) override {
-    exposed.push_back(StrCat(name, " = ", Spell({&value, 1})));
-  }
-  std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
-    const auto found = operators.find(std::string(name));
-    return found == operators.end() ? nullptr : std::make_shared<Operator>(found->second);
+    seen.push_back(StrCat(name, " = ", Spell({&value, 1})));
   }
 
-  std::vector<std::string> events;
-  std::vector<std::string> exposed;
-  std::map<std::string, Operator> operators;
+  std::vector<std::string> seen;
 };
 
 std::vector<Value> Floats(const std::vector<double>& elements) {
   return {Tensor::FromDoubles(DType::kFloat32, {std::ssize(elements)}, elements)};
 }
 
-std::string CompileAndRun(const Model& model, const std::vector<double>& input, Host& host,
-                          const CompileOptions& options = {}) {
-  return Spell(MakeBackend()->Compile(model, options, host)->Run(Floats(input), host));
+std::string RunOn(const Model& model, double x) {
+  return Spell(
+      BuildAndRun(model.graph(), {.inputs = {{"x", Floats({x})[0]}}, .backend = "reference"})
+          .outputs);
 }
 
-Operator KernelThatReturnsItsInput() {
-  return {.kernel = [](const Graph&, std::span<const Value> inputs, Host&) {
-    return std::vector<Value>{inputs[0]};
-  }};
-}
+void ReturnTheInput(KernelContext& context) { context.SetOutput(0, context.Input(0)); }
 
-Operator ConverterTo(std::string_view graph) {
-  return {.convert = [model = ModelOf(22, graph)](const Graph&, Host&) { return model.graph(); }};
+LowerFunction LowerTo(const char* op) {
+  return [=](GraphBuilder& g, const std::vector<Expr>& inputs, const Node&) {
+    return std::vector{g.Op(op, inputs)};
+  };
 }
 
 TEST(Backend, ReportsToItsHost) {
-  TestHost host;
-  EXPECT_EQ(CompileAndRun(ModelOf(21, "(x) => (y) { y = Neg(x) }"), {1}, host), "float32[1] -1");
-  EXPECT_THAT(host.events,
-              ElementsAre("begin compile", "debug reference compiling 'example': 1 node",
-                          "import Neg", "end", "begin run", "end"));
-  EXPECT_THAT(host.exposed, ElementsAre());
+  const ScopedLog log;
+  const ScopedProfiler profiler;
+  PhaseCapture phases({"import"});
+  EXPECT_EQ(RunOn(ModelOf(21, "(x) => (y) { y = Neg(x) }"), 1), "float32[1] -1");
+  EXPECT_THAT(profiler.paths(), ElementsAre("compile", "run"));
+  EXPECT_THAT(log.records(), HasLog("compiling 'example': 1 node", LogLevel::kDebug));
+  EXPECT_THAT(phases.At("import"), HasOpCounts({{"Neg", 1}}));
 }
 
 TEST(Backend, RunsAgainOnNewDataAndLeavesItAlone) {
@@ -76,7 +56,7 @@ TEST(Backend, RunsAgainOnNewDataAndLeavesItAlone) {
       s = CumSum(x, zero)
       y = Swish<alpha=0.0>(s)
   })");
-  const auto executable = MakeBackend()->Compile(model, {}, host);
+  const auto executable = TestRegistry().GetBackend("reference")->Compile(model, {}, host);
   const std::vector<Value> inputs = Floats({2, 4});
   const std::vector<Value> first = executable->Run(inputs, host);
   EXPECT_EQ(Spell(executable->Run(Floats({8, 8, 8}), host)), "float32[3] 4 8 12");
@@ -95,55 +75,59 @@ TEST(Backend, RefusesInputsThatDoNotFit) {
 TEST(Backend, RefusesAnOpsetThatIsTooNew) {
   Host host;
   const Model model = ModelOf(LatestOpset() + 1, "(x) => (y) { y = Neg(x) }");
-  EXPECT_THAT([&] { MakeBackend()->Compile(model, {}, host); },
+  EXPECT_THAT([&] { TestRegistry().GetBackend("reference")->Compile(model, {}, host); },
               Throws<Error>(Property(&Error::kind, ErrorKind::kUnsupported)));
 }
 
 TEST(Backend, ExposesRoundedValuesOfTheGraphItself) {
-  TestHost host;
+  ExposedValues host;
   const Model model = ModelOf(24, R"((x) => (y) <float one = {1}> {
       s = Add(x, one)
       d = Sub(s, x)
       y = Swish<alpha=0.0>(d)
   })");
-  CompileAndRun(model, {16777216}, host, {.expose_values = true});
-  EXPECT_THAT(host.exposed,
+  for (const bool expose : {false, true})
+    TestRegistry()
+        .GetBackend("reference")
+        ->Compile(model, {.expose_values = expose}, host)
+        ->Run(Floats({16777216}), host);
+  EXPECT_THAT(host.seen,
               ElementsAre("s = float32[1] 16777216", "d = float32[1] 1", "y = float32[1] 0.5"));
 }
 
 TEST(HostKernel, GetsRoundedValues) {
-  TestHost host;
-  host.operators["test::Same"] = KernelThatReturnsItsInput();
+  RuntimeStub stub;
+  stub.SetKernel("test::Same", ReturnTheInput);
   const Model model = ModelOf(21, R"((x) => (y) <float one = {1}> {
       s = Add(x, one)
       t = test.Same(s)
       y = Sub(t, x)
   })");
-  EXPECT_EQ(CompileAndRun(model, {16777216}, host), "float32[1] 0");
+  EXPECT_EQ(RunOn(model, 16777216), "float32[1] 0");
 }
 
 TEST(HostKernel, ReplacesOursInSubgraphsAndFunctionBodies) {
-  TestHost host;
-  host.operators["Sigmoid"] = KernelThatReturnsItsInput();
+  RuntimeStub stub;
+  stub.SetKernel("Sigmoid", ReturnTheInput);
   const Model branch = ModelOf(21, R"((x) => (y) <bool c = {1}> {
       y = If<then_branch = t () => (a) { a = Sigmoid(x) },
              else_branch = e () => (b) { b = Neg(x) }>(c)
   })");
-  EXPECT_EQ(CompileAndRun(branch, {3}, host), "float32[1] 3");
-  EXPECT_EQ(CompileAndRun(ModelOf(24, "(x) => (y) { y = Swish(x) }"), {3}, host), "float32[1] 9");
+  EXPECT_EQ(RunOn(branch, 3), "float32[1] 3");
+  EXPECT_EQ(RunOn(ModelOf(24, "(x) => (y) { y = Swish(x) }"), 3), "float32[1] 9");
 }
 
 TEST(HostConverter, ReplacesNodesInTheGraphAndInFunctionBodies) {
-  TestHost host;
-  host.operators["Sigmoid"] = ConverterTo("(a) => (b) { b = Neg(a) }");
+  RuntimeStub stub;
+  stub.SetConverter("Sigmoid", LowerTo("Neg"));
   const Model model = ModelOf(24, "(x) => (y) { s = Sigmoid(x) y = Swish(s) }");
-  EXPECT_EQ(CompileAndRun(model, {3}, host), "float32[1] -9");
+  EXPECT_EQ(RunOn(model, 3), "float32[1] -9");
 }
 
 TEST(HostConverter, ThatLeadsBackToItselfIsAnError) {
-  TestHost host;
-  host.operators["Tanh"] = ConverterTo("(a) => (b) { b = Mish(a) }");
-  EXPECT_THAT([&] { CompileAndRun(ModelOf(22, "(x) => (y) { y = Tanh(x) }"), {1}, host); },
+  RuntimeStub stub;
+  stub.SetConverter("Tanh", LowerTo("Mish"));
+  EXPECT_THAT([&] { RunOn(ModelOf(22, "(x) => (y) { y = Tanh(x) }"), 1); },
               ThrowsMessage<Error>(HasSubstr("nested more than")));
 }
 

@@ -1,7 +1,4 @@
 // Values that ONNX's own test cases leave out.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -15,9 +12,7 @@
 namespace assay::llvm_cpu {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 using ::testing::IsNan;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -82,22 +77,18 @@ TEST(Indices, OutOfRangeIsAnError) {
              {"GatherND", {x, Ints({1, 1}, {index})}},
              {"ScatterElements", {x, Ints({1}, {index}), one}},
              {"ScatterND", {x, Ints({1, 1}, {index}), one}}}) {
-      EXPECT_THAT(ErrorOf(ErrorKind::kInvalidInput, [&] { Apply(op, inputs); }),
-                  AllOf(HasSubstr(op), HasSubstr("out of range")));
+      EXPECT_ERROR(Apply(op, inputs), kInvalidInput, op);
+      EXPECT_ERROR(Apply(op, inputs), kInvalidInput, "out of range");
     }
   }
   EXPECT_EQ(Apply("Gather", {x, Ints({2}, {-3, 2})}), Floats({2}, {1, 3}));
 }
 
-TEST(Indices, AFusedGatherStillChecks) {
-  const Model model = Parse(
+ASSAY_TEST(FusedIndices, AreStillChecked) {
+  const Graph graph = Parse(
       "(float[2] x, int64[1] i) => (float[1] y) { n = Neg(x)  g = Gather(n, i)  y = Abs(g) }");
-  Host host;
-  EXPECT_THAT(
-      ErrorOf(
-          ErrorKind::kInvalidInput,
-          [&] { RunOnce(model, {Floats({2}, {1, 2}), Ints({1}, {kMax})}, {.level = 3}, host); }),
-      HasSubstr("out of range"));
+  EXPECT_ERROR(BuildAndRun(graph, {.inputs = {{"i", Ints({1}, {kMax})}}}), kInvalidInput,
+               "out of range");
 }
 
 TEST(Floats, KeepNanInfinityAndSignedZero) {
@@ -109,7 +100,7 @@ TEST(Floats, KeepNanInfinityAndSignedZero) {
   EXPECT_EQ(Apply("Softplus", {Floats({2}, {200, -kInfinity})}), Floats({2}, {200, 0}));
   EXPECT_EQ(Apply("ReduceLogSumExp", {Floats({2}, {-kInfinity, -kInfinity})}),
             Floats({1}, {-kInfinity}));
-  const Model times_zero = Parse(
+  const Graph times_zero = Parse(
       R"((float[2] x) => (float[2] y) <float zero = {0}> { p = Mul(x, zero)  y = Sub(p, zero) })");
   const Tensor y = RunAtAllLevels(times_zero, {Floats({2}, {kInfinity, -1})})[0].tensor();
   EXPECT_THAT(y.GetDouble(0), IsNan());

@@ -1,6 +1,4 @@
 // No level may change a bit of any result.
-#include <gtest/gtest.h>
-
 #include <algorithm>
 
 #include "assay/backends/llvm_cpu/testing.h"
@@ -91,12 +89,12 @@ TEST(Transforms, PreserveEveryBit) {
 }
 
 TEST(Transforms, FusionKeepsTheRoundingOfNarrowTypes) {
-  const Model model = Parse(
+  const Graph graph = Parse(
       "(float16[1] x, float16[1] big) => (float16[1] y) { s = Add(x, big)  y = Sub(s, big) }");
   const auto half = [](double number) {
     return Tensor::FromDoubles(DType::kFloat16, {1}, {number});
   };
-  EXPECT_EQ(RunAtAllLevels(model, {half(1), half(2048)}), Values{half(0)});
+  EXPECT_EQ(RunAtAllLevels(graph, {half(1), half(2048)}), Values{half(0)});
 }
 
 }  // namespace
