@@ -213,4 +213,8 @@ std::ostream& operator<<(std::ostream& stream, const GraphBuilder& builder) {
   return stream << builder.graph();
 }
 
+Expr::Expr(const Expr& other) = default;
+Expr& Expr::operator=(const Expr& other) = default;
+Expr::~Expr() = default;
+
 }  // namespace assay

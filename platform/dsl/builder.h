@@ -27,6 +27,9 @@ class Expr {
   Expr(Tensor constant);
   Expr(Sequence constants);
   // NOLINTEND(google-explicit-constructor)
+  Expr(const Expr& other);
+  Expr& operator=(const Expr& other);
+  ~Expr();
 
   // Empty on the host.
   const std::string& name() const { return name_; }

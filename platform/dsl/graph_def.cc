@@ -9,6 +9,8 @@
 
 namespace assay {
 
+OpConfig::OpConfig(const char* op) : op_(op) {}
+
 OpConfig OpConfig::With(const Attrs& attrs) const {
   OpConfig config = *this;
   config.attrs_.insert(config.attrs_.end(), attrs.begin(), attrs.end());

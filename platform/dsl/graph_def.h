@@ -26,7 +26,7 @@ namespace assay {
 class OpConfig {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): "Relu" is a whole configuration.
-  OpConfig(const char* op) : op_(op) {}
+  OpConfig(const char* op);
 
   [[nodiscard]] OpConfig With(const Attrs& attrs) const;
   // How many ports it has. Otherwise it has one output, and the inputs that edges reach.

@@ -2,6 +2,16 @@
 
 namespace assay {
 
+Type F16(Shape shape) { return {DType::kFloat16, std::move(shape)}; }
+Type BF16(Shape shape) { return {DType::kBFloat16, std::move(shape)}; }
+Type F32(Shape shape) { return {DType::kFloat32, std::move(shape)}; }
+Type F64(Shape shape) { return {DType::kFloat64, std::move(shape)}; }
+Type I8(Shape shape) { return {DType::kInt8, std::move(shape)}; }
+Type U8(Shape shape) { return {DType::kUint8, std::move(shape)}; }
+Type I32(Shape shape) { return {DType::kInt32, std::move(shape)}; }
+Type I64(Shape shape) { return {DType::kInt64, std::move(shape)}; }
+Type Boolean(Shape shape) { return {DType::kBool, std::move(shape)}; }
+
 Type SequenceOf(Type element) {
   if (element.sequence) throw InvalidInput("a sequence cannot hold ", element);
   element.sequence = true;
@@ -47,5 +57,7 @@ Attributes ToAttributes(const Attrs& attrs) {
 }
 
 std::string LineOf(const Here& here) { return StrCat(here.file_name(), ":", here.line()); }
+
+Attr::~Attr() = default;
 
 }  // namespace assay

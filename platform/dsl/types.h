@@ -14,15 +14,15 @@
 namespace assay {
 
 // A tensor type: F32({"batch", 3}), or F32({}) for a scalar.
-inline Type F16(Shape shape) { return {DType::kFloat16, std::move(shape)}; }
-inline Type BF16(Shape shape) { return {DType::kBFloat16, std::move(shape)}; }
-inline Type F32(Shape shape) { return {DType::kFloat32, std::move(shape)}; }
-inline Type F64(Shape shape) { return {DType::kFloat64, std::move(shape)}; }
-inline Type I8(Shape shape) { return {DType::kInt8, std::move(shape)}; }
-inline Type U8(Shape shape) { return {DType::kUint8, std::move(shape)}; }
-inline Type I32(Shape shape) { return {DType::kInt32, std::move(shape)}; }
-inline Type I64(Shape shape) { return {DType::kInt64, std::move(shape)}; }
-inline Type Boolean(Shape shape) { return {DType::kBool, std::move(shape)}; }
+Type F16(Shape shape);
+Type BF16(Shape shape);
+Type F32(Shape shape);
+Type F64(Shape shape);
+Type I8(Shape shape);
+Type U8(Shape shape);
+Type I32(Shape shape);
+Type I64(Shape shape);
+Type Boolean(Shape shape);
 
 Type SequenceOf(Type element);
 
@@ -46,6 +46,8 @@ struct Attr {
   Attr(std::string name, DType dtype);
   Attr(std::string name, Graph graph);
   Attr(std::string name, Attribute attribute);
+
+  ~Attr();
 
   std::string key;
   Attribute value;

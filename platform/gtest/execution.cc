@@ -209,4 +209,11 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
   }
 }
 
+const BuildOptions& internal::NoBuildOptions() {
+  static const BuildOptions kNone;
+  return kNone;
+}
+
+RunResult::~RunResult() = default;
+
 }  // namespace assay

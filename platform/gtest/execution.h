@@ -35,7 +35,14 @@ struct BuildOptions {
   std::set<std::string> skip_passes;
 };
 
+namespace internal {
+// As a default argument, it spares each test the code that makes and destroys one.
+const BuildOptions& NoBuildOptions();
+}  // namespace internal
+
 struct RunResult {
+  ~RunResult();
+
   // As it was compiled: with parameters bound, and in the cell's dtype.
   Graph graph;
   std::vector<Value> inputs;
@@ -64,11 +71,12 @@ class CompiledModel {
 };
 
 // Whatever the backend throws, `unsupported` included, is thrown on, and so fails the test.
-RunResult BuildAndRun(const Graph& graph, const BuildOptions& options = {});
+RunResult BuildAndRun(const Graph& graph, const BuildOptions& options = internal::NoBuildOptions());
 // Stops before running.
-CompiledModel BuildModel(const Graph& graph, const BuildOptions& options = {});
+CompiledModel BuildModel(const Graph& graph,
+                         const BuildOptions& options = internal::NoBuildOptions());
 // Stops after the backend's graph passes, and prints and returns their graph.
-Graph BuildPassesOnly(const Graph& graph, const BuildOptions& options = {});
+Graph BuildPassesOnly(const Graph& graph, const BuildOptions& options = internal::NoBuildOptions());
 
 // What float32 stands for: the mode on the dtype axis, if the running test has one.
 DType CellDType();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -18,6 +19,7 @@ struct MatrixState {
   std::vector<MatrixTest> tests;
   // Each has a suite's restrictions, and no body.
   std::vector<MatrixTest> suites;
+  std::deque<TestCell> cells;
   Combination modes;
   uint64_t cell_id = 0;
   uint64_t cells_entered = 0;
@@ -75,7 +77,7 @@ void RegisterCells() {
     restrictions.insert(restrictions.end(), test.restrictions.begin(), test.restrictions.end());
     try {
       for (const TestCell& cell : ExpandModes(restrictions))
-        test.add(test, cell, StrCat(test.name, "__", cell.suffix));
+        test.add(test, State().cells.emplace_back(cell), StrCat(test.name, "__", cell.suffix));
     } catch (const Error& error) {
       AddMistake(test, error.what());
     }
@@ -146,14 +148,13 @@ void ModeScope::Leave() {
 
 uint64_t ModeScope::CurrentId() { return State().cell_id; }
 
-bool AddMatrixTest(MatrixTest test) {
-  State().tests.push_back(std::move(test));
+bool AddMatrixTest(const MatrixTest& test) {
+  State().tests.push_back(test);
   return true;
 }
 
-bool RestrictSuite(const char* suite, const char* file, int line,
-                   std::vector<Restriction> restrictions) {
-  State().suites.push_back({suite, "Suite", file, line, std::move(restrictions), nullptr});
+bool RestrictSuite(const char* suite, const char* file, int line, Restrictions restrictions) {
+  State().suites.push_back({suite, "Suite", file, line, restrictions, nullptr});
   return true;
 }
 

@@ -21,9 +21,10 @@
 #define ASSAY_TEST_F(fixture, name, ...) ASSAY_MATRIX_TEST_(fixture, name, fixture, __VA_ARGS__)
 
 // Restrictions for every matrix test of a suite or fixture.
-#define ASSAY_SUITE(suite, ...)                     \
-  [[maybe_unused]] const bool assay_suite_##suite = \
-      ::assay::internal::RestrictSuite(#suite, __FILE__, __LINE__, {__VA_ARGS__})
+#define ASSAY_SUITE(suite, ...)                                                    \
+  const ::assay::internal::Restrictions assay_suite_modes_##suite = {__VA_ARGS__}; \
+  [[maybe_unused]] const bool assay_suite_##suite =                                \
+      ::assay::internal::RestrictSuite(#suite, __FILE__, __LINE__, assay_suite_modes_##suite)
 
 namespace assay {
 
@@ -54,19 +55,20 @@ class ModeScope {
   std::unique_ptr<::testing::ScopedTrace> trace_;
 };
 
+using Restrictions = std::initializer_list<Restriction>;
+
 struct MatrixTest {
   const char* suite;
   const char* name;
   const char* file;
   int line;
-  std::vector<Restriction> restrictions;
-  // Registers one cell with GoogleTest.
+  Restrictions restrictions;
+  // Registers one cell with GoogleTest, which keeps a reference to it.
   void (*add)(const MatrixTest& test, const TestCell& cell, const std::string& name);
 };
 
-bool AddMatrixTest(MatrixTest test);
-bool RestrictSuite(const char* suite, const char* file, int line,
-                   std::vector<Restriction> restrictions);
+bool AddMatrixTest(const MatrixTest& test);
+bool RestrictSuite(const char* suite, const char* file, int line, Restrictions restrictions);
 
 // The scope comes first among the bases, so that it outlasts the fixture.
 template <typename Body>
@@ -78,7 +80,7 @@ class CellTest : private ModeScope, public Body {
 template <typename Fixture, typename Body>
 void AddCell(const MatrixTest& test, const TestCell& cell, const std::string& name) {
   ::testing::RegisterTest(test.suite, name.c_str(), nullptr, nullptr, test.file, test.line,
-                          [cell]() -> Fixture* { return new CellTest<Body>(cell); });
+                          [&cell]() -> Fixture* { return new CellTest<Body>(cell); });
 }
 
 }  // namespace internal
@@ -90,12 +92,9 @@ void AddCell(const MatrixTest& test, const TestCell& cell, const std::string& na
   class suite##_##name##_Matrix : public fixture {                                               \
     void TestBody() override;                                                                    \
   };                                                                                             \
+  const ::assay::internal::Restrictions assay_modes_##suite##_##name = {__VA_ARGS__};            \
   [[maybe_unused]] const bool assay_test_##suite##_##name = ::assay::internal::AddMatrixTest(    \
-      {#suite,                                                                                   \
-       #name,                                                                                    \
-       __FILE__,                                                                                 \
-       __LINE__,                                                                                 \
-       {__VA_ARGS__},                                                                            \
+      {#suite, #name, __FILE__, __LINE__, assay_modes_##suite##_##name,                          \
        &::assay::internal::AddCell<fixture, suite##_##name##_Matrix>});                          \
   void suite##_##name##_Matrix::TestBody()
 // NOLINTEND(bugprone-macro-parentheses)

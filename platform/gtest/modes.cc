@@ -170,4 +170,9 @@ std::vector<TestCell> ExpandModes(const std::vector<Restriction>& restrictions) 
   return cells;
 }
 
+ModeList::ModeList(const char* mode) : names{mode} {}
+ModeList::ModeList(std::initializer_list<const char*> modes) : names(modes.begin(), modes.end()) {}
+ModeList::~ModeList() = default;
+Restriction::~Restriction() = default;
+
 }  // namespace assay

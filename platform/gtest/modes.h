@@ -30,9 +30,10 @@ using Combination = std::map<std::string, std::string>;
 // One mode, or several in braces.
 struct ModeList {
   // NOLINTBEGIN(google-explicit-constructor)
-  ModeList(const char* mode) : names{mode} {}
-  ModeList(std::initializer_list<const char*> modes) : names(modes.begin(), modes.end()) {}
+  ModeList(const char* mode);
+  ModeList(std::initializer_list<const char*> modes);
   // NOLINTEND(google-explicit-constructor)
+  ~ModeList();
 
   std::vector<std::string> names;
 };
@@ -41,6 +42,8 @@ struct ModeList {
 // every Only() for its axis.
 struct [[nodiscard]] Restriction {
   enum Kind { kAxes, kOnly, kAlso, kAll, kPlus, kExcept };
+
+  ~Restriction();
 
   Kind kind;
   std::string axis;

@@ -65,4 +65,11 @@ Graph RunInference(const Graph& graph) {
   return result;
 }
 
+PassRef::~PassRef() = default;
+
+const PassOptions& internal::NoPassOptions() {
+  static const PassOptions kNone;
+  return kNone;
+}
+
 }  // namespace assay

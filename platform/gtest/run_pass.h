@@ -19,6 +19,7 @@ struct PassRef {
   PassRef(const char* name);
   PassRef(const std::string& name);
   // NOLINTEND(google-explicit-constructor)
+  ~PassRef();
 
   Pass pass;
 };
@@ -36,9 +37,15 @@ struct PassOptions {
   std::set<std::string> print_after;
 };
 
+namespace internal {
+const PassOptions& NoPassOptions();
+}
+
 // The graph is verified after each pass. Constant folding computes with the oracle.
-Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& options = {});
-Expr RunPass(const Expr& value, const PassRef& pass, const PassOptions& options = {});
+Graph RunPass(const Graph& graph, const PassRef& pass,
+              const PassOptions& options = internal::NoPassOptions());
+Expr RunPass(const Expr& value, const PassRef& pass,
+             const PassOptions& options = internal::NoPassOptions());
 
 Graph RunInference(const Graph& graph);
 

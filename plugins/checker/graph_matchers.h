@@ -19,8 +19,18 @@ namespace assay {
 
 using GraphMatcher = ::testing::Matcher<GraphView>;
 using NodeMatcher = ::testing::Matcher<NodeView>;
-using OpCounts = std::map<std::string, int>;
 using Peers = std::vector<std::string>;
+
+// {{"Conv", 1}, {"Relu", 2}}, or a map.
+struct OpCounts {
+  // NOLINTBEGIN(google-explicit-constructor)
+  OpCounts(std::initializer_list<std::pair<const char*, int>> counts);
+  OpCounts(const std::map<std::string, int>& counts);
+  // NOLINTEND(google-explicit-constructor)
+  ~OpCounts();
+
+  std::map<std::string, int> by_op;
+};
 
 // Counts include subgraphs. An operator goes by its bare name, or as "domain::Name".
 GraphMatcher HasNodeCount(int count);

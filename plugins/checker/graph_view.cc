@@ -16,4 +16,6 @@ std::ostream& operator<<(std::ostream& stream, const NodeView& view) {
   return stream << Describe(*view.node);
 }
 
+GraphView::~GraphView() = default;
+
 }  // namespace assay

@@ -33,6 +33,8 @@ class GraphView {
   GraphView(const T& foreign) : GraphView(Graph(ToAssayGraph(foreign))) {}
   // NOLINTEND(google-explicit-constructor)
 
+  ~GraphView();
+
   const Graph& graph() const { return *graph_; }
 
  private:

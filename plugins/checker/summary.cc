@@ -8,13 +8,14 @@ namespace {
 
 enum class Rule { kExactlyThese, kExactly, kAtLeast };
 
-GraphMatcher CountMatcher(const char* claim, const OpCounts& expected, Rule rule) {
+GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) {
+  const std::map<std::string, int>& expected = counts.by_op;
   std::vector<std::string> parts;
   for (const auto& [op, count] : expected) parts.push_back(StrCat(count, " ", op));
   return MakeMatcher<GraphView>(
       StrCat(claim, parts.empty() ? "no nodes" : StrJoin(parts, ", ")),
       [=](const GraphView& view) -> Objection {
-        OpCounts actual;
+        std::map<std::string, int> actual;
         for (const auto& [op, count] : expected) actual[op] = 0;
         ForEachNode(view.graph(), [&](const Node& node) {
           ++actual[expected.contains(node.qualified_op()) ? node.qualified_op() : node.op];
@@ -35,6 +36,11 @@ GraphMatcher CountMatcher(const char* claim, const OpCounts& expected, Rule rule
 }
 
 }  // namespace
+
+OpCounts::OpCounts(std::initializer_list<std::pair<const char*, int>> counts)
+    : by_op(counts.begin(), counts.end()) {}
+OpCounts::OpCounts(const std::map<std::string, int>& counts) : by_op(counts) {}
+OpCounts::~OpCounts() = default;
 
 GraphMatcher HasNodeCount(int count) {
   return MakeMatcher<GraphView>(StrCat("has a node count of ", count), [=](const GraphView& view) {

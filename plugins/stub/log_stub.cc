@@ -4,6 +4,9 @@
 
 namespace assay {
 
+LogStub::LogStub(Host& parent, LogLevel lowest) : Stub(parent), lowest_(lowest) {}
+LogStub::~LogStub() = default;
+
 std::vector<LogRecord> LogStub::records() const {
   const std::lock_guard lock(mutex_);
   return {records_.begin(), records_.end()};

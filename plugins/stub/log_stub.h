@@ -13,8 +13,8 @@ namespace assay {
 // Keeps the latest 100,000 records from a level up, and hands all on. Attaches them as log.txt.
 class LogStub : public Stub {
  public:
-  explicit LogStub(Host& parent, LogLevel lowest = LogLevel::kDebug)
-      : Stub(parent), lowest_(lowest) {}
+  explicit LogStub(Host& parent, LogLevel lowest = LogLevel::kDebug);
+  ~LogStub() override;
 
   std::vector<LogRecord> records() const;
   void Clear();
