@@ -60,6 +60,7 @@ cc_module(
         "lint_command.cc",
         "merge_command.cc",
         "plugins_command.cc",
+        "show_command.cc",
         "submit_command.cc",
     ],
     hdrs = ["merge_command.h"],
@@ -67,6 +68,7 @@ cc_module(
     deps = [
         ":running",
         "//platform/report:merge_and_diff",
+        "//platform/show",
         "//platform/slurm",
         "//tools/test_lint",
     ],

@@ -39,6 +39,7 @@ Command MergeCommand();
 Command DiffCommand();
 Command ExpectCommand();
 Command TimingsCommand();
+Command ShowCommand();
 Command PluginsCommand();
 Command DoctorCommand();
 Command LintCommand();

@@ -18,6 +18,11 @@ std::string Spelling(std::string flag) {
   return "--" + flag;
 }
 
+// The flag show_out is the command show's own --out, with its own default and help.
+std::string Spelling(const Command& command, const std::string& flag) {
+  return Spelling(flag.substr(flag.starts_with(command.name + "_") ? command.name.size() + 1 : 0));
+}
+
 gflags::CommandLineFlagInfo InfoOf(const std::string& flag) {
   return gflags::GetCommandLineFlagInfoOrDie(flag.c_str());
 }
@@ -27,7 +32,7 @@ std::string FindFlag(const Command& command, const std::string& written) {
       Spelling(written.substr(std::min(written.find_first_not_of('-'), written.size())));
   std::vector<std::string> known;
   for (const std::string& flag : command.flags) {
-    if (known.emplace_back(Spelling(flag)) == wanted) return flag;
+    if (known.emplace_back(Spelling(command, flag)) == wanted) return flag;
   }
   throw InvalidInput(UnknownName("flag", written, known));
 }
@@ -74,11 +79,12 @@ std::vector<std::string> ParseFlags(const Command& command, std::span<const std:
     } else if (type != "bool") {
       ++i;
       if (i == words.size() || words[i].starts_with("--"))
-        throw InvalidInput(Spelling(flag), " needs a value");
+        throw InvalidInput(Spelling(command, flag), " needs a value");
       value = words[i];
     }
     if (gflags::SetCommandLineOption(flag.c_str(), value.c_str()).empty()) {
-      throw InvalidInput(Spelling(flag), " must be ", Expectation(type), ", not '", value, "'");
+      throw InvalidInput(Spelling(command, flag), " must be ", Expectation(type), ", not '", value,
+                         "'");
     }
   }
   return operands;
@@ -105,7 +111,7 @@ std::string Help(const Command& command) {
     const std::vector<std::string> parts = Split(info.description, '|');
     const bool has_default = !info.default_value.empty() && info.type != "bool" &&
                              parts.back().find("Default") == std::string::npos;
-    help += Entry(Spelling(flag) + (parts.size() > 1 ? "=" + parts[0] : ""),
+    help += Entry(Spelling(command, flag) + (parts.size() > 1 ? "=" + parts[0] : ""),
                   parts.back() + (has_default ? " Default: " + info.default_value + "." : ""), 22);
   }
   return help;
