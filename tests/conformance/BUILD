@@ -1,4 +1,5 @@
-load("//tools/build:cc.bzl", "cc_unit_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_unit_test")
+load("//tools/build:defs.bzl", "assay_cc_test")
 
 cc_unit_test(
     name = "suites_test",
@@ -15,6 +16,18 @@ cc_unit_test(
     deps = [
         "//platform/matrix:case_data",
         "//platform/plugin:registry",
+        "//plugins/checker:values",
+    ],
+)
+
+assay_cc_test(
+    name = "models_test",
+    size = "large",
+    copts = TEST_COPTS,
+    data = ["//examples/models:transformer_block.onnxtxt"],
+    deps = [
+        "//platform/base:files",
+        "//platform/matrix:case_data",
         "//plugins/checker:values",
     ],
 )

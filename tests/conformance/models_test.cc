@@ -1,0 +1,90 @@
+// Whole models with faked weights, and whether their check could notice a fault.
+#include <algorithm>
+
+#include "assay/assay.h"
+#include "assay/base/files.h"
+#include "assay/checker/values.h"
+#include "assay/matrix/case_data.h"
+
+namespace assay {
+namespace {
+
+using ::testing::Not;
+
+// The weights that the faker drew, in the order of their use.
+std::vector<std::string> FakedWeights(const Graph& original, const Graph& faked) {
+  std::vector<std::string> names;
+  for (const Node& node : faked.nodes) {
+    for (const std::string& input : node.inputs) {
+      const Tensor* weight = faked.FindConstant(input);
+      const Tensor* stored = original.FindConstant(input);
+      if (weight && (!stored || *stored != *weight)) names.push_back(input);
+    }
+  }
+  return names;
+}
+
+// Adds 1 to one element: the first of the weight's largest.
+Graph WithOneChange(Graph graph, const std::string& name) {
+  Tensor weight = graph.constants.at(name).Clone();
+  const std::vector<double> elements = weight.ToDoubles();
+  const int64_t index = std::ranges::max_element(elements) - elements.begin();
+  weight.SetDouble(index, elements[index] + 1);
+  graph.constants[name] = weight;
+  return graph;
+}
+
+ASSAY_TEST(TransformerBlock, MatchesAtAnySizeAndNoticesEachWeight, Also("backend", "onnxruntime"),
+           AllModes("level")) {
+  const Graph original = ParseGraph(ReadFile("examples/models/transformer_block.onnxtxt"));
+  const Graph block = FakeWeights(original, 1);
+  const CompiledModel model = BuildModel(block);
+  for (const Shape& shape : {Shape{1, 1, 64}, Shape{3, 17, 64}})
+    EXPECT_THAT(model.Run({{"x", FakeTensor(F32(shape))}}), MatchesReference());
+
+  const RunResult run = model.Run({{"x", FakeTensor(F32({2, 8, 64}))}});
+  EXPECT_THAT(run, MatchesReference());
+  const std::vector<std::string> weights = FakedWeights(original, block);
+  EXPECT_EQ(weights.size(), 12);
+  for (const std::string& weight : weights) {
+    EXPECT_THAT(run, Not(MatchesReference(WithOneChange(block, weight)))) << weight;
+  }
+}
+
+class OnnxModel : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
+  OutsideMatrix("the oracle's one long run judges every backend");
+  const std::vector<CaseSource> cases = FindCases({"onnx:models"});
+  ASSERT_EQ(cases.size(), 9);
+  const auto source = std::ranges::find(cases, "light_" + GetParam(), &CaseSource::name);
+  ASSERT_NE(source, cases.end());
+  const Graph original = LoadCase(*source).model.graph();
+  const Graph graph = FakeWeights(original, 1);
+
+  const RunResult run = BuildAndRun(graph, {.backend = "llvm_cpu", .level = 3});
+  const std::vector<Value> expected = RunOnOracle(graph, run.inputs);
+  const auto judge = [&](const std::vector<Value>& actual) {
+    return CheckValues({graph, run.inputs, actual, expected, /*from_oracle=*/true}, {});
+  };
+  const auto on_onnxruntime = [&](const Graph& model, const Value& input) {
+    const NamedValues inputs = {{graph.inputs.at(0), input}};
+    return judge(BuildAndRun(model, {.inputs = inputs, .backend = "onnxruntime"}).outputs);
+  };
+  const Value& input = run.inputs.at(0);
+  for (const Verdict& verdict : {judge(run.outputs), on_onnxruntime(graph, input)})
+    EXPECT_EQ(verdict.kind, Verdict::kPass) << verdict.message;
+
+  // The first layer's is the furthest from the outputs.
+  const std::string first = FakedWeights(original, graph).at(0);
+  EXPECT_EQ(on_onnxruntime(WithOneChange(graph, first), input).kind, Verdict::kFail) << first;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, OnnxModel,
+                         ::testing::Values("bvlc_alexnet", "densenet121", "inception_v1",
+                                           "inception_v2", "resnet50", "shufflenet", "squeezenet",
+                                           "vgg19", "zfnet512"),
+                         [](const auto& name) { return name.param; });
+
+}  // namespace
+}  // namespace assay
