@@ -1,4 +1,1 @@
-exports_files([
-    "device-stubs.md",
-    "writing-tests.md",
-])
+exports_files(glob(["**/*.md"]))

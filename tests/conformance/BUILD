@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_unit_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_unit_test")
 load("//tools/build:defs.bzl", "assay_cc_test")
 
 cc_unit_test(
@@ -6,7 +6,36 @@ cc_unit_test(
     size = "large",
     data = ["//backends/onnxruntime:known_failures.toml"],
     shard_count = 2,
-    deps = ["//tests:assay_process"],
+    deps = [
+        ":support_page",
+        "//tests:assay_process",
+    ],
+)
+
+# The levels between, which .ci/full runs.
+cc_unit_test(
+    name = "slow_suites_test",
+    size = "large",
+    srcs = ["suites_test.cc"],
+    local_defines = ["ASSAY_SLOW_SUITES"],
+    shard_count = 2,
+    tags = ["manual"],
+    deps = [
+        ":support_page",
+        "//tests:assay_process",
+    ],
+)
+
+cc_module(
+    name = "support_page",
+    testonly = True,
+    srcs = ["support_page.cc"],
+    hdrs = ["support_page.h"],
+    data = ["//docs:support.md"],
+    deps = [
+        "//tests:assay_process",
+        "@assay_deps//:gtest",
+    ],
 )
 
 cc_unit_test(

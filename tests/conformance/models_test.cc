@@ -24,12 +24,10 @@ std::vector<std::string> FakedWeights(const Graph& original, const Graph& faked)
   return names;
 }
 
-// Adds 1 to one element: the first of the weight's largest.
+// Adds 1 to the weight's first element.
 Graph WithOneChange(Graph graph, const std::string& name) {
   Tensor weight = graph.constants.at(name).Clone();
-  const std::vector<double> elements = weight.ToDoubles();
-  const int64_t index = std::ranges::max_element(elements) - elements.begin();
-  weight.SetDouble(index, elements[index] + 1);
+  weight.SetDouble(0, weight.GetDouble(0) + 1);
   graph.constants[name] = weight;
   return graph;
 }
