@@ -128,6 +128,11 @@ class Ascend : public Backend {
     return names;
   }
 
+  // HF32 has the precision of float16.
+  std::string Arithmetic(const Options& options) override {
+    return Flag(options, "allow_hf32") ? "sums=float16" : "";
+  }
+
   unsigned Features() override { return kSnapshots | kHostOperators; }
 
  private:

@@ -49,11 +49,31 @@ cc_module(
 )
 
 cc_module(
+    name = "rounding",
+    srcs = [
+        "error_model.cc",
+        "rounding.cc",
+    ],
+    hdrs = [
+        "error_model.h",
+        "rounding.h",
+    ],
+    hot = True,
+    joined = True,
+    deps = [
+        ":interpreter",
+        "//platform/base:random",
+        "//platform/plugin:arithmetic",
+    ],
+)
+
+cc_module(
     name = "backend",
     srcs = ["backend.cc"],
     hdrs = ["backend.h"],
     deps = [
         ":interpreter",
+        ":rounding",
         "//platform/base:text",
         "//platform/plugin:interfaces",
     ],

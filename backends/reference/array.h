@@ -120,8 +120,14 @@ class Datum {
   // For a sequence, only the element type.
   Type type() const;
 
+  // Whether a backend may have rounded on the way here. Only Rounding keeps it.
+  bool inexact() const { return inexact_; }
+  void set_inexact(bool inexact) { inexact_ = inexact; }
+  void Replace(Array array) { content_ = std::move(array); }
+
  private:
   std::variant<std::monostate, Array, std::shared_ptr<const Arrays>> content_;
+  bool inexact_ = false;
 };
 
 using Data = std::vector<Datum>;

@@ -32,6 +32,8 @@ std::vector<Value> Narrow(std::span<const Datum> data) {
 struct RunState {
   Host& host;
   const Observer& observer;
+  const InputObserver& input_observer;
+
   std::unordered_map<const Step*, int64_t> repetitions;
 };
 
@@ -109,16 +111,18 @@ class Frame : public Surroundings {
 
   // Every node's results pass through here.
   void RunStep(const Node& node) {
-    const Data inputs = Read(node.inputs);
-    Role role = Role::kComputes;
+    Data inputs = Read(node.inputs);
+    const bool on_host = HasHostKernel(node, run_.host);
+    const Role role = on_host         ? Role::kComputes
+                      : step_->kernel ? step_->kernel->role
+                                      : Role::kMoves;
+    if (run_.input_observer) run_.input_observer(node, role, inputs);
     Data outputs;
-    if (HasHostKernel(node, run_.host)) {
+    if (on_host) {
       outputs = Widen(RunHostKernel(node, Narrow(inputs), run_.host));
     } else if (step_->kernel != nullptr) {
-      role = step_->kernel->role;
       outputs = step_->kernel->run(Call(step_->node, inputs, *this)).data;
     } else {
-      role = Role::kMoves;
       outputs = RunFunctionBody(inputs);
     }
     for (size_t i = outputs.size(); i < node.outputs.size(); ++i) {
@@ -172,14 +176,14 @@ Interpreter::~Interpreter() = default;
 const Graph& Interpreter::graph() const { return state_->plan.graph; }
 
 std::vector<Value> Interpreter::Run(std::span<const Value> inputs, Host& host,
-                                    const Observer& observer) {
+                                    const Observer& observer, const InputObserver& input_observer) {
   for (size_t i = 0; i < inputs.size() && i < graph().inputs.size(); ++i) {
     const std::string& name = graph().inputs[i];
     const Type type = graph().TypeOf(name);
     Require(Conforms(inputs[i], type), "input '", name, "' is ", TypeOf(inputs[i]), " instead of ",
             type);
   }
-  RunState run{host, observer};
+  RunState run{host, observer, input_observer};
   return Narrow(Frame(state_->plan, run).Run(Widen(inputs)));
 }
 
@@ -194,7 +198,8 @@ std::vector<Value> RunNode(const Node& node, std::span<const Value> inputs) {
   Host host;
   Plan plan({.inputs = node.inputs, .outputs = node.outputs, .nodes = {node}}, host);
   const Observer nobody;
-  RunState run{host, nobody};
+  const InputObserver no_one;
+  RunState run{host, nobody, no_one};
   return Narrow(Frame(plan, run).Run(Widen(inputs)));
 }
 

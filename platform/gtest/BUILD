@@ -47,6 +47,7 @@ cc_module(
         "//platform/base:text",
         "//platform/host:binding",
         "//platform/onnx:inference",
+        "//platform/plugin:arithmetic",
         "//platform/plugin:registry",
     ],
     joined = True,

@@ -11,6 +11,7 @@
 #include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
 #include "assay/onnx/schema.h"
+#include "assay/plugin/arithmetic.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
@@ -147,7 +148,8 @@ RunResult CompiledModel::Run(const NamedValues& inputs) const {
   RunResult result{target.model.graph(),
                    CompleteInputs(target.model, inputs, state_->cast_inputs_to, NextSeed()),
                    {},
-                   target.description};
+                   target.description,
+                   target.backend->Arithmetic(target.options.options)};
   TestHost host;
   result.outputs = target.Do([&] { return state_->executable->Run(Clones(result.inputs), host); });
   if (state_->output_shape && result[0].dims() != *state_->output_shape) {
@@ -207,6 +209,16 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
   } catch (const Error& error) {
     throw error.In("the oracle");
   }
+}
+
+std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
+    const Graph& graph, const std::vector<Value>& inputs) {
+  const std::shared_ptr<Backend> oracle = TestRegistry().GetBackend(Defaults().oracle);
+  if ((oracle->Features() & Backend::kRounds) == 0) return nullptr;
+  return [=, model = Model(graph)](int sample, const std::string& arithmetic) {
+    OracleHost host;
+    return RunRounded(*oracle, model, inputs, sample, arithmetic, host);
+  };
 }
 
 const BuildOptions& internal::NoBuildOptions() {

@@ -3,6 +3,7 @@
 #define ASSAY_GTEST_EXECUTION_H_
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <memory>
@@ -49,6 +50,8 @@ struct RunResult {
   std::vector<Value> outputs;
   // "llvm_cpu at O3".
   std::string ran_on;
+  // As the backend declares it. Add to it to loosen MatchesReference().
+  std::string arithmetic;
 
   // An output that is a tensor.
   const Tensor& operator[](int index) const;
@@ -83,6 +86,9 @@ DType CellDType();
 
 // What the graph should compute. The test's stand-ins for ONNX's own operators do not apply.
 std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
+// For Evidence::run_rounded. Null if the oracle cannot round.
+std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
+    const Graph& graph, const std::vector<Value>& inputs);
 
 }  // namespace assay
 

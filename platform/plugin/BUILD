@@ -109,3 +109,13 @@ cc_unit_test(
         "//platform/ir:writer",
     ],
 )
+
+cc_module(
+    name = "arithmetic",
+    srcs = ["arithmetic.cc"],
+    hdrs = ["arithmetic.h"],
+    deps = [
+        ":interfaces",
+        "//platform/base:text",
+    ],
+)

@@ -162,7 +162,9 @@ typedef struct AssayCompileArgs {
 enum {
   ASSAY_FEATURE_SNAPSHOTS = 1,
   ASSAY_FEATURE_EXPOSES_VALUES = 2,
-  ASSAY_FEATURE_HOST_OPERATORS = 4
+  ASSAY_FEATURE_HOST_OPERATORS = 4,
+  /* An oracle with the options "rounding" and "arithmetic": see AssayCheckArgs.run_rounded. */
+  ASSAY_FEATURE_ROUNDS = 8
 };
 
 /* compile, run and destroy are required. */
@@ -183,6 +185,9 @@ typedef struct AssayBackend {
   /* Returns each pass that can be skipped, as the key of a return_text. */
   AssayStatus (*list_passes)(const AssayCall* call, int32_t level);
   uint64_t features;
+  /* Says how its arithmetic, under the call's options, is looser than ONNX's types promise: with
+   * return_text, under the key "arithmetic", in the words of docs/tolerances.md. */
+  AssayStatus (*declare_arithmetic)(const AssayCall* call);
 } AssayBackend;
 
 /* ---- Fakers ---- */
@@ -246,6 +251,11 @@ typedef struct AssayCheckArgs {
   size_t num_log_records;
   /* Null, or an ASSAY_OPERATOR whose run, given `model`, runs the same compiled model again. */
   const AssayComponent* run_again;
+  AssayString arithmetic; /* As the backend declared it. */
+  /* Null, or an ASSAY_OPERATOR that runs the oracle again, rounding as a correct backend might. Its
+   * run ignores the model, and takes two scalars: an int64, which numbers the ways to round, and a
+   * string of arithmetic. It returns the case's outputs, or none if that rounding fails the run. */
+  const AssayComponent* run_rounded;
   int64_t verdict; /* Out. Leaving it at 0 is an error, and not a pass. */
 } AssayCheckArgs;
 

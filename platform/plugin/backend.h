@@ -61,6 +61,7 @@ class Backend {
   static constexpr unsigned kSnapshots = 1;      // Honours Host::WantsSnapshot().
   static constexpr unsigned kExposesValues = 2;  // Honours CompileOptions::expose_values.
   static constexpr unsigned kHostOperators = 4;  // Honours Host::FindOperator().
+  static constexpr unsigned kRounds = 8;         // An oracle that can round as a backend might.
 
   virtual ~Backend() = default;
 
@@ -73,6 +74,8 @@ class Backend {
   // The passes that run at a level and can be skipped, in order.
   virtual std::vector<std::string> Passes(int /*level*/) { return {}; }
   virtual unsigned Features() { return 0; }
+  // How it is looser than ONNX's types promise, in the words of docs/tolerances.md.
+  virtual std::string Arithmetic(const Options& /*options*/) { return ""; }
 };
 
 }  // namespace assay

@@ -64,11 +64,15 @@ class Stub : public Host {
 
 using StubFactory = std::function<std::unique_ptr<Stub>(Host& parent, const Options&)>;
 
-// An element may differ from the expected one by atol + rtol * |expected|.
+// An element may differ from the expected one by atol + rtol * |expected|, and by `ulps` units in
+// its last place on top of that.
 struct Tolerance {
   double rtol = 1e-3;
   double atol = 1e-7;
+  double ulps = 0;
 };
+
+inline Tolerance Ulps(double count) { return {0, 0, count}; }
 
 // One run of a cell, for a checker to judge.
 struct Evidence {
@@ -91,6 +95,11 @@ struct Evidence {
   std::vector<LogRecord> log;
   // Runs the same compiled model, on copies of these inputs. May be null.
   std::function<std::vector<Value>(std::span<const Value> inputs)> run_again;
+  // As Backend::Arithmetic() has it.
+  std::string arithmetic;
+  // The oracle's outputs when it rounds as a correct backend might, in its way number `sample`; or
+  // none, if that fails the run. May be null.
+  std::function<std::vector<Value>(int sample, const std::string& arithmetic)> run_rounded;
 };
 
 struct Verdict {

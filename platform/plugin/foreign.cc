@@ -85,6 +85,14 @@ class BackendBehindAbi : public Backend {
   std::vector<int> Levels() override { return {table_.levels, table_.levels + table_.num_levels}; }
   unsigned Features() override { return table_.features; }
 
+  std::string Arithmetic(const Options& options) override {
+    if (!table_.declare_arithmetic) return "";
+    return CallComponent(
+        component_, CurrentHost(), options,
+        [&](const AssayCall* call, Parcel&) { return table_.declare_arithmetic(call); },
+        [](const Call& call) { return call.texts.empty() ? "" : call.texts[0].second; });
+  }
+
   std::vector<Device> Devices() override {
     if (!table_.list_devices) return Backend::Devices();
     return CallComponent(
@@ -216,6 +224,14 @@ Checker ForeignChecker(const AssayComponent& component) {
     };
     const OperatorTable run_again("run_again",
                                   std::make_shared<const Operator>(Operator{.kernel = run}));
+    const auto round = [&](const Graph&, std::span<const Value> request, Host&) {
+      if (request.size() != 2 || TypeOf(request[1]) != Type::Of(DType::kString, {}))
+        throw InvalidInput("run_rounded takes a number and a string");
+      return evidence.run_rounded(static_cast<int>(request[0].tensor().GetInt(0)),
+                                  request[1].tensor().elements<std::string>()[0]);
+    };
+    const OperatorTable run_rounded("run_rounded",
+                                    std::make_shared<const Operator>(Operator{.kernel = round}));
     AssayCheckArgs args{};
     const auto check = [&](const AssayCall* call, Parcel& parcel) {
       args = {.struct_size = sizeof(AssayCheckArgs),
@@ -234,7 +250,9 @@ Checker ForeignChecker(const AssayComponent& component) {
               .inputs_after = parcel.Add(evidence.inputs_after),
               .log = log.data(),
               .num_log_records = log.size(),
-              .run_again = evidence.run_again ? &run_again.component() : nullptr};
+              .run_again = evidence.run_again ? &run_again.component() : nullptr,
+              .arithmetic = ToAbi(evidence.arithmetic),
+              .run_rounded = evidence.run_rounded ? &run_rounded.component() : nullptr};
       return table.check(call, &args);
     };
     return CallComponent(component, CurrentHost(), options, check, [&](const Call& call) {

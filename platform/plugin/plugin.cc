@@ -44,6 +44,12 @@ AssayStatus ListDevices(const AssayCall* call) {
   });
 }
 
+AssayStatus DeclareArithmetic(const AssayCall* call) {
+  return Serve(call, [](const Reply& reply) {
+    reply.Return("arithmetic", reply.self<Backend>().Arithmetic(reply.options()));
+  });
+}
+
 AssayStatus ListPasses(const AssayCall* call, int32_t level) {
   return Serve(call, [&](const Reply& reply) {
     for (const std::string& name : reply.self<Backend>().Passes(level)) reply.Return(name, "");
@@ -116,7 +122,8 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
                       .actual = Take(args->actual),
                       .from_oracle = args->expected_source == ASSAY_EXPECTED_ORACLE,
                       .attachments = Take(args->attachments, args->num_attachments),
-                      .inputs_after = Take(args->inputs_after)};
+                      .inputs_after = Take(args->inputs_after),
+                      .arithmetic = std::string(FromAbi(args->arithmetic))};
     for (const AssayLogRecord& record : std::span(args->log, args->num_log_records)) {
       evidence.log.push_back({static_cast<LogLevel>(record.level),
                               std::string(FromAbi(record.source)),
@@ -125,6 +132,13 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
     if (args->run_again) {
       evidence.run_again = [&](std::span<const Value> inputs) {
         return ForeignOperator(args->run_again).kernel(evidence.model.graph(), inputs, host);
+      };
+    }
+    if (args->run_rounded) {
+      evidence.run_rounded = [&](int sample, const std::string& arithmetic) {
+        const std::vector<Value> request = {Tensor::FromInts(DType::kInt64, {}, {sample}),
+                                            Tensor::FromStrings({}, {arithmetic})};
+        return ForeignOperator(args->run_rounded).kernel({.opsets = {{"", 1}}}, request, host);
       };
     }
     if (args->expected_source != ASSAY_EXPECTED_NOTHING) evidence.expected = Take(args->expected);
@@ -194,7 +208,8 @@ void Plugin::AddBackend(Info info, std::shared_ptr<Backend> backend) {
   const std::vector<int>* levels = state_->Keep(backend->Levels());
   const AssayBackend table{
       sizeof(AssayBackend), Compile,        Run,         Destroy,    Prepare,
-      levels->data(),       levels->size(), ListDevices, ListPasses, backend->Features()};
+      levels->data(),       levels->size(), ListDevices, ListPasses, backend->Features(),
+      DeclareArithmetic};
   state_->Add(ASSAY_BACKEND, std::move(info), state_->Keep(table), backend.get());
   state_->kept.push_back(std::move(backend));
 }

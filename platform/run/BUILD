@@ -68,6 +68,7 @@ cc_module(
         "//platform/matrix:case_data",
         "//platform/onnx:inference",
         "//platform/onnx:value_io",
+        "//platform/plugin:arithmetic",
     ],
     joined = True,
     deps = [

@@ -86,6 +86,7 @@ struct Execution {
   std::unique_ptr<Executable> executable;
   std::vector<std::vector<Value>> inputs_after;
   std::vector<LogRecord> log;
+  std::string arithmetic;
   // What the backend threw.
   std::optional<Error> failure;
 };
@@ -111,6 +112,7 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
       const Timed timed(run.compile_seconds);
       execution.executable = backend->Compile(prepared.model, options, host);
     }
+    execution.arithmetic = backend->Arithmetic(options.options);
     for (const DataSet& set : prepared.data.data_sets) {
       const std::vector<Value>& inputs = execution.inputs_after.emplace_back(CloneInputs(set));
       if (!run.actual.empty()) context.listener.OnPhase(Phase::kCompile);
@@ -166,7 +168,8 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellR
                     .tolerance = prepared.data.tolerance,
                     .attachments = run.attachments,
                     .inputs_after = execution.inputs_after[set_index],
-                    .log = execution.log};
+                    .log = execution.log,
+                    .arithmetic = execution.arithmetic};
   evidence.run_again = [&](std::span<const Value> inputs) {
     return execution.executable->Run(Clones(inputs), host);
   };
@@ -182,6 +185,7 @@ Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execu
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   for (size_t i = 0; i < sets.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, run, execution, context.host);
+    if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : context.settings.checkers) {
       try {

@@ -8,6 +8,7 @@
 #include "assay/base/text.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/value_io.h"
+#include "assay/plugin/arithmetic.h"
 
 namespace assay {
 namespace {
@@ -174,6 +175,24 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
   }
   context.listener.OnPhase(Phase::kCheck);
   return opinion->second;
+}
+
+std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
+    PreparedCase& prepared, size_t set_index, const RunContext& context) {
+  const std::shared_ptr<Backend> oracle = context.registry.GetBackend(context.settings.oracle.name);
+  if ((oracle->Features() & Backend::kRounds) == 0) return nullptr;
+  return [&prepared, &context, set_index, oracle](int sample, const std::string& arithmetic) {
+    constexpr int kSamplesKept = 8;
+    const std::tuple key(set_index, sample, arithmetic);
+    if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
+    context.listener.OnPhase(Phase::kOracle);
+    std::vector<Value> outputs =
+        RunRounded(*oracle, prepared.data.model, CloneInputs(prepared.data.data_sets[set_index]),
+                   sample, arithmetic, context.host);
+    context.listener.OnPhase(Phase::kCheck);
+    if (sample < kSamplesKept) prepared.rounded_outputs[key] = outputs;
+    return outputs;
+  };
 }
 
 PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,

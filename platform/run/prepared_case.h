@@ -2,9 +2,11 @@
 #ifndef ASSAY_RUN_PREPARED_CASE_H_
 #define ASSAY_RUN_PREPARED_CASE_H_
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "assay/run/device_pool.h"
@@ -42,6 +44,8 @@ struct PreparedCase {
   std::string no_oracle;
   // By data set, once a cell has failed on its stored outputs: the oracle's, if it has any.
   std::map<size_t, std::optional<std::vector<Value>>> second_opinions;
+  // By data set, sample and arithmetic: the first few of RoundedOutputs(), which most cells need.
+  std::map<std::tuple<size_t, int, std::string>, std::vector<Value>> rounded_outputs;
   std::string faked_inputs;
   // If set, no cell can run, and this is why.
   std::optional<Outcome> obstacle;
@@ -53,6 +57,10 @@ PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode&
 // Asks the oracle at most once for each data set.
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
                                                        const RunContext& context);
+
+// For Evidence::run_rounded. Null if the oracle cannot round.
+std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
+    PreparedCase& prepared, size_t set_index, const RunContext& context);
 
 // Copies, so that a backend that writes to its inputs spoils no other cell.
 std::vector<Value> CloneInputs(const DataSet& set);

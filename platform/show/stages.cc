@@ -155,7 +155,7 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
   const CompileOptions options{.level = LevelFor(request, *backend),
                                .options = request.backend.options};
   const Faker faker = registry.GetFaker(kFaker);
-  FakeRequest fake{data.model, data.data_sets[0].inputs, 0, source.placeholder_weights};
+  FakeRequest fake{data.model, data.data_sets[0].inputs, 0, source.has_placeholder_weights()};
   fake.model = faker.model(fake, {}).value_or(data.model);
   const Model model = AfterPasses(fake.model, request, registry, viewer);
   const bool by_pass = std::ranges::count(request.stages, kEveryPassStage) > 0;

@@ -6,10 +6,12 @@ cc_module(
     name = "values",
     srcs = [
         "compare.cc",
+        "spread.cc",
         "values.cc",
     ],
     hdrs = [
         "compare.h",
+        "spread.h",
         "values.h",
     ],
     hot = True,
@@ -17,6 +19,7 @@ cc_module(
     deps = [
         "//platform/base:text",
         "//platform/onnx:randomness",
+        "//platform/plugin:arithmetic",
         "//platform/plugin:interfaces",
     ],
 )

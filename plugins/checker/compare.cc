@@ -15,26 +15,11 @@ namespace {
 constexpr size_t kWorstShown = 5;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-struct Miss {
-  int64_t index;
-  double error;
-  double allowed;
-
-  double severity() const { return allowed > 0 ? error / allowed : error; }
-};
-
-// Counts misses, and keeps the worst; the first among equals.
-struct Misses {
-  int64_t count = 0;
-  std::vector<Miss> worst;
-
-  void Add(const Miss& miss) {
-    ++count;
-    worst.insert(std::ranges::upper_bound(worst, miss.severity(), std::greater(), &Miss::severity),
-                 miss);
-    if (worst.size() > kWorstShown) worst.pop_back();
-  }
-};
+double LastPlace(DType dtype, double number) {
+  const double smallest = DecodeFloat(dtype, 1);
+  return number == 0 ? smallest
+                     : std::max(std::ldexp(Epsilon(dtype), std::ilogb(number)), smallest);
+}
 
 Misses CompareFloats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
   Misses misses;
@@ -46,7 +31,10 @@ Misses CompareFloats(const Tensor& expected, const Tensor& actual, const Toleran
       misses.Add({i, kInfinity, 0});
       continue;
     }
-    const Miss miss{i, std::fabs(got - want), tolerance.atol + tolerance.rtol * std::fabs(want)};
+    const double places =
+        tolerance.ulps > 0 ? tolerance.ulps * LastPlace(expected.dtype(), want) : 0;
+    const Miss miss{i, std::fabs(got - want),
+                    tolerance.atol + tolerance.rtol * std::fabs(want) + places};
     if (!(miss.error <= miss.allowed)) misses.Add(miss);
   }
   return misses;
@@ -112,19 +100,36 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
       inexact ? CompareFloats(expected, actual, tolerance) : CompareExactly(expected, actual);
   if (misses.count == 0) return std::nullopt;
 
+  std::string text = DescribeMisses(misses, expected, actual);
+  if (!inexact) return text + "exactly";
+  return StrCat(text, "with rtol ", Roughly(tolerance.rtol), " and atol ", Roughly(tolerance.atol),
+                tolerance.ulps > 0 ? " and " + Roughly(tolerance.ulps) + " ULPs" : "");
+}
+
+std::string Outline(const Value& value) {
+  if (value.is_sequence()) return StrCat("a sequence of ", value.sequence().size());
+  return value.is_none() ? "none" : ToString(TypeOf(value));
+}
+
+}  // namespace
+
+void Misses::Add(const Miss& miss) {
+  ++count;
+  worst.insert(std::ranges::upper_bound(worst, miss.severity(), std::greater(), &Miss::severity),
+               miss);
+  if (worst.size() > kWorstShown) worst.pop_back();
+}
+
+std::string DescribeMisses(const Misses& misses, const Tensor& expected, const Tensor& actual) {
   const int64_t worst = misses.worst[0].index;
   std::string text = StrCat(misses.count, " of ", expected.size(), " elements ",
                             misses.count == 1 ? "is wrong," : "are wrong, the worst", " at ",
                             Coordinates(worst, expected.dims()), ": expected ",
                             Element(expected, worst), ", actual ", Element(actual, worst));
   if (misses.count > 1) text += "\n" + Table(misses, expected, actual);
-  text += StrCat("\n", Type::Of(whole_expected), ", compared ");
-  if (!inexact) return text + "exactly";
-  return StrCat(text, "with rtol ", Roughly(tolerance.rtol), " and atol ", Roughly(tolerance.atol));
+  return StrCat(text, "\n", Type::Of(expected), ", compared ");
 }
 
-// A sum that cancels is off by the rounding of its terms, for whose size the median of the results
-// stands in. Unlike a mean, it does not let a few huge elements excuse the others.
 double TypicalSize(const Tensor& tensor) {
   std::vector<double> sizes = tensor.ToDoubles();
   std::erase_if(sizes, [](double number) { return number == 0 || !std::isfinite(number); });
@@ -134,13 +139,6 @@ double TypicalSize(const Tensor& tensor) {
   std::ranges::nth_element(sizes, middle);
   return *middle;
 }
-
-std::string Outline(const Value& value) {
-  if (value.is_sequence()) return StrCat("a sequence of ", value.sequence().size());
-  return value.is_none() ? "none" : ToString(TypeOf(value));
-}
-
-}  // namespace
 
 std::string Coordinates(int64_t index, const Dims& dims) {
   Dims coordinates(dims.size());

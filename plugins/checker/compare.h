@@ -5,11 +5,35 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "assay/ir/value.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
+
+struct Miss {
+  int64_t index;
+  double error;
+  double allowed;
+
+  double severity() const { return allowed > 0 ? error / allowed : error; }
+};
+
+// Counts misses, and keeps the worst; the first among equals.
+struct Misses {
+  int64_t count = 0;
+  std::vector<Miss> worst;
+
+  void Add(const Miss& miss);
+};
+
+// How many there are, and the worst. It ends in "compared ", for the caller to say how.
+std::string DescribeMisses(const Misses& misses, const Tensor& expected, const Tensor& actual);
+
+// The median size of the elements that are finite and not zero. Unlike a mean, it does not let a
+// few huge elements excuse the others.
+double TypicalSize(const Tensor& tensor);
 
 // The tolerance for one expected tensor of floats.
 using ToleranceRule = std::function<Tolerance(const Tensor& expected)>;
@@ -22,8 +46,8 @@ std::optional<std::string> FindMismatch(const Value& expected, const Value& actu
 // "[1,0,2]", from a row-major index.
 std::string Coordinates(int64_t index, const Dims& dims);
 
-// For an expected tensor that was computed in double and rounded once, while a backend rounds at
-// every step: ONNX's defaults, or what the type's precision needs if that is more.
+// For an oracle that cannot say how far a backend may stray: ONNX's defaults, or what the type's
+// precision needs if that is more.
 Tolerance OracleTolerance(const Tensor& expected);
 
 // ONNX's defaults, with one unit in the last place of a typical element as the absolute part.

@@ -27,7 +27,9 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
                           .actual = run.outputs,
                           .expected = RunOnOracle(graph, run.inputs),
                           .from_oracle = true,
-                          .tolerance = tolerance};
+                          .tolerance = tolerance,
+                          .arithmetic = run.arithmetic,
+                          .run_rounded = RoundingOracle(graph, run.inputs)};
   const Verdict verdict = CheckValues(evidence, {});
   if (verdict.kind == Verdict::kInconclusive)
     throw InvalidInput("the run cannot be judged: ", verdict.message);

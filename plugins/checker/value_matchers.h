@@ -12,7 +12,8 @@
 
 namespace assay {
 
-// The run's outputs are the oracle's, for the same graph and inputs. It throws where that cannot be
+// The run's outputs are the oracle's, for the same graph and inputs: within a tolerance if one is
+// given, and otherwise as nearly as rounding explains. It throws where that cannot be
 // judged, as for a random output, so that neither it nor its negation passes.
 ::testing::Matcher<const RunResult&> MatchesReference(std::optional<Tolerance> tolerance = {});
 // The oracle runs another graph on those inputs: the one from before a pass, say.

@@ -6,23 +6,61 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/checker/compare.h"
+#include "assay/checker/spread.h"
 #include "assay/onnx/randomness.h"
+#include "assay/plugin/arithmetic.h"
 
 namespace assay {
 namespace {
 
 ToleranceRule RuleFor(const Evidence& evidence, const Options& options) {
-  for (const char* key : {"rtol", "atol"}) {
+  for (const char* key : {"rtol", "atol", "ulps"}) {
     const double bound = options.GetDouble(key, 0);
     if (!std::isfinite(bound) || bound < 0)
       throw InvalidInput("option ", key, " must be a number, 0 or more");
   }
   return [&](const Tensor& expected) {
-    const Tolerance own = evidence.tolerance     ? *evidence.tolerance
+    const Tolerance own = options.Has("ulps")    ? Ulps(options.GetDouble("ulps", 0))
+                          : evidence.tolerance   ? *evidence.tolerance
                           : evidence.from_oracle ? OracleTolerance(expected)
                                                  : Tolerance();
-    return Tolerance{options.GetDouble("rtol", own.rtol), options.GetDouble("atol", own.atol)};
+    return Tolerance{options.GetDouble("rtol", own.rtol), options.GetDouble("atol", own.atol),
+                     own.ulps};
   };
+}
+
+bool HasOwnTolerance(const Evidence& evidence, const Options& options) {
+  return evidence.tolerance || options.Has("rtol") || options.Has("atol") || options.Has("ulps");
+}
+
+// Whether a run of the oracle takes seconds. Time itself would make verdicts differ by machine.
+bool IsCostly(const Evidence& evidence) {
+  constexpr int64_t kManyElements = 1 << 20;
+  int64_t elements = 0;
+  for (const auto& [name, constant] : evidence.model.graph().constants) elements += constant.size();
+  for (const Value& input : evidence.inputs)
+    elements += input.is_tensor() ? input.tensor().size() : 0;
+  return elements > kManyElements;
+}
+
+// By output, for those that differ from the oracle's; or none, if a fixed tolerance is to judge.
+std::vector<std::optional<Spread>> ComputeSpreads(
+    const Evidence& evidence, const Options& options,
+    const std::map<std::string, std::string>& random) {
+  const std::string arithmetic = evidence.arithmetic + " " + options.GetString("arithmetic", "");
+  // Refuses a mistake in it even where nothing differs.
+  ParseArithmetic(arithmetic);
+  const std::vector<std::string>& names = evidence.model.graph().outputs;
+  std::vector<std::optional<Spread>> spreads(names.size());
+  if (!evidence.expected || !evidence.from_oracle || !evidence.run_rounded ||
+      HasOwnTolerance(evidence, options))
+    return spreads;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!random.contains(names[i])) spreads[i].emplace((*evidence.expected)[i], evidence.actual[i]);
+  }
+  Widen(spreads, IsCostly(evidence),
+        [&](int sample) { return evidence.run_rounded(sample, arithmetic); });
+  return spreads;
 }
 
 bool AllAgree(const std::vector<Value>& expected, const std::vector<Value>& actual,
@@ -42,8 +80,8 @@ Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
     return {Verdict::kFail, faults + "\nthe oracle agrees with neither"};
   // Where a sum cancels, ONNX's default tolerance can be finer than the stored outputs' own
   // rounding. They then reject the exact result, and can judge nothing.
-  const bool by_default = !evidence.tolerance && options.values.empty();
-  if (by_default && AllAgree(*evidence.expected, exact, LastPlaceTolerance)) {
+  if (!HasOwnTolerance(evidence, options) &&
+      AllAgree(*evidence.expected, exact, LastPlaceTolerance)) {
     return {Verdict::kInconclusive,
             "the stored outputs are too noisy for their tolerance, and reject the exact result as "
             "well: " +
@@ -69,13 +107,19 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   const std::map<std::string, std::string> random =
       RandomValues(graph, NamedInputs(graph, evidence.inputs));
 
+  const std::vector<std::optional<Spread>> spreads = ComputeSpreads(evidence, options, random);
+
   std::vector<std::string> faults;
   std::string doubt;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string& name = graph.outputs[i];
     const Value& actual = evidence.actual[i];
     std::optional<std::string> fault;
-    if (evidence.expected && !random.contains(name)) {
+    if (spreads[i]) {
+      fault = spreads[i]->Fault();
+      const std::optional<std::string> why = fault ? std::nullopt : spreads[i]->Doubt();
+      if (why && doubt.empty()) doubt = StrCat("output '", name, "': ", *why);
+    } else if (evidence.expected && !random.contains(name)) {
       fault = FindMismatch((*evidence.expected)[i], actual, rule);
     } else if (!Conforms(actual, graph.TypeOf(name))) {
       fault = StrCat("declared as ", graph.TypeOf(name), ", actual ", TypeOf(actual));
@@ -105,8 +149,11 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
 Info ValuesInfo() {
   return {.name = "values",
           .summary = "Compares values, shapes and types with the stored outputs or the oracle's",
-          .options = {{"rtol", "relative tolerance for floats, in place of the case's"},
-                      {"atol", "absolute tolerance for floats, in place of the case's"}}};
+          .options = {
+              {"rtol", "relative tolerance for floats, in place of the case's"},
+              {"atol", "absolute tolerance for floats, in place of the case's"},
+              {"ulps", "tolerance for floats in units in the last place, in place of the case's"},
+              {"arithmetic", "how loose the backend may be, such as float32=float16+Exp=8"}}};
 }
 
 }  // namespace assay

@@ -49,14 +49,24 @@ cc_unit_test(
     ],
 )
 
-assay_cc_test(
-    name = "models_test",
-    size = "large",
-    copts = TEST_COPTS,
-    data = ["//examples/models:transformer_block.onnxtxt"],
-    deps = [
-        "//platform/base:files",
-        "//platform/matrix:case_data",
-        "//plugins/checker:values",
-    ],
-)
+# The larger models are the slow test's, which .ci/full runs.
+[
+    assay_cc_test(
+        name = "slow_models_test" if slow else "models_test",
+        size = "large",
+        srcs = ["models_test.cc"],
+        copts = TEST_COPTS,
+        data = ["//examples/models:transformer_block.onnxtxt"],
+        local_defines = ["ASSAY_SLOW_SUITES"] if slow else [],
+        tags = ["manual"] if slow else [],
+        deps = [
+            "//platform/base:files",
+            "//platform/matrix:case_data",
+            "//plugins/checker:values",
+        ],
+    )
+    for slow in [
+        False,
+        True,
+    ]
+]

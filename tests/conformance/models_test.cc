@@ -49,21 +49,28 @@ ASSAY_TEST(TransformerBlock, MatchesAtAnySizeAndNoticesEachWeight, Also("backend
   }
 }
 
-class OnnxModel : public ::testing::TestWithParam<std::string> {};
+class OnnxModel : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
   OutsideMatrix("the oracle's one long run judges every backend");
   const std::vector<CaseSource> cases = FindCases({"onnx:models"});
   ASSERT_EQ(cases.size(), 9);
-  const auto source = std::ranges::find(cases, "light_" + GetParam(), &CaseSource::name);
+  const auto source = std::ranges::find(cases, StrCat("light_", GetParam()), &CaseSource::name);
   ASSERT_NE(source, cases.end());
   const Graph original = LoadCase(*source).model.graph();
   const Graph graph = FakeWeights(original, 1);
 
   const RunResult run = BuildAndRun(graph, {.backend = "llvm_cpu", .level = 3});
   const std::vector<Value> expected = RunOnOracle(graph, run.inputs);
+  const auto round = RoundingOracle(graph, run.inputs);
+  std::map<int, std::vector<Value>> samples;
   const auto judge = [&](const std::vector<Value>& actual) {
-    return CheckValues({graph, run.inputs, actual, expected, /*from_oracle=*/true}, {});
+    Evidence evidence{graph, run.inputs, actual, expected, /*from_oracle=*/true};
+    evidence.run_rounded = [&](int sample, const std::string& arithmetic) {
+      if (!samples.contains(sample)) samples[sample] = round(sample, arithmetic);
+      return samples.at(sample);
+    };
+    return CheckValues(evidence, {});
   };
   const auto on_onnxruntime = [&](const Graph& model, const Value& input) {
     const NamedValues inputs = {{graph.inputs.at(0), input}};
@@ -78,11 +85,15 @@ TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
   EXPECT_EQ(on_onnxruntime(WithOneChange(graph, first), input).kind, Verdict::kFail) << first;
 }
 
-INSTANTIATE_TEST_SUITE_P(All, OnnxModel,
-                         ::testing::Values("bvlc_alexnet", "densenet121", "inception_v1",
-                                           "inception_v2", "resnet50", "shufflenet", "squeezenet",
-                                           "vgg19", "zfnet512"),
-                         [](const auto& name) { return name.param; });
+#ifdef ASSAY_SLOW_SUITES
+constexpr const char* kModels[] = {"bvlc_alexnet", "densenet121", "inception_v1", "inception_v2",
+                                   "resnet50",     "vgg19",       "zfnet512"};
+#else
+constexpr const char* kModels[] = {"shufflenet", "squeezenet"};
+#endif
+
+INSTANTIATE_TEST_SUITE_P(All, OnnxModel, ::testing::ValuesIn(kModels),
+                         [](const auto& name) { return std::string(name.param); });
 
 }  // namespace
 }  // namespace assay

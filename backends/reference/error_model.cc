@@ -1,0 +1,121 @@
+#include "assay/backends/reference/error_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+namespace assay::reference {
+namespace {
+
+// Vector math libraries promise 1 to 4 units in the last place, each of which is up to two units of
+// roundoff.
+constexpr double kLibraryError = 8;
+
+bool IsAmong(const Node& node, std::initializer_list<std::string_view> ops) {
+  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
+}
+
+// The product of an input's sizes from one axis up to another, which count from the back if
+// negative. It is 1 if they are not there.
+double Extent(std::span<const Datum> inputs, size_t input, int64_t from, int64_t to = INT32_MAX) {
+  if (input >= inputs.size() || !inputs[input].is_array()) return 1;
+  const Dims& dims = inputs[input].array().dims();
+  const auto place = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + std::ssize(dims) : axis, 0, std::ssize(dims));
+  };
+  double product = 1;
+  for (int64_t axis = place(from); axis < place(to); ++axis)
+    product *= static_cast<double>(dims[axis]);
+  return product;
+}
+
+double AlongAxis(std::span<const Datum> inputs, int64_t axis) {
+  return Extent(inputs, 0, axis, axis == -1 ? INT32_MAX : axis + 1);
+}
+
+double ReducedTerms(const Node& node, std::span<const Datum> inputs) {
+  Dims axes = node.Get<Dims>("axes", {});
+  if (inputs.size() > 1 && inputs[1].is_array() && IsInteger(inputs[1].array().dtype())) {
+    const std::span<const int64_t> given = inputs[1].array().ints();
+    axes.assign(given.begin(), given.end());
+  }
+  if (axes.empty()) return Extent(inputs, 0, 0);
+  double terms = 1;
+  for (const int64_t axis : axes) terms *= AlongAxis(inputs, std::clamp<int64_t>(axis, -64, 64));
+  return terms;
+}
+
+// An upper estimate will do, since the error grows about as its square root.
+double TermsOf(const Node& node, std::span<const Datum> inputs) {
+  if (!node.domain.empty()) return 1;
+  const int64_t axis =
+      std::clamp<int64_t>(node.Get<int64_t>("axis", node.opset < 13 ? 1 : -1), -64, 64);
+  if (node.op.starts_with("Reduce") || IsAmong(node, {"CumProd", "CumSum"}))
+    return ReducedTerms(node, inputs);
+  if (IsAmong(node, {"Conv", "DeformConv"})) return Extent(inputs, 1, 1);
+  if (IsAmong(node, {"ConvTranspose"})) return Extent(inputs, 1, 0, 1) * Extent(inputs, 1, 2);
+  if (IsAmong(node, {"MatMul"})) return Extent(inputs, 0, -1);
+  if (IsAmong(node, {"Gemm"}))
+    return AlongAxis(inputs, node.Get<int64_t>("transA", 0) != 0 ? 0 : 1);
+  if (IsAmong(node, {"AveragePool", "LpPool"}))
+    return static_cast<double>(NumElements(node.Get<Dims>("kernel_shape", {})));
+  if (IsAmong(node, {"GlobalAveragePool", "GlobalLpPool", "InstanceNormalization"}))
+    return Extent(inputs, 0, 2);
+  if (IsAmong(node, {"LayerNormalization", "RMSNormalization"})) return Extent(inputs, 0, axis);
+  if (IsAmong(node, {"LogSoftmax", "Softmax"}) && node.opset < 13) return Extent(inputs, 0, axis);
+  if (IsAmong(node, {"LogSoftmax", "LpNormalization", "Softmax"})) return AlongAxis(inputs, axis);
+  if (IsAmong(node, {"Mean", "Sum"})) return static_cast<double>(inputs.size());
+  if (IsAmong(node, {"LRN"})) return static_cast<double>(node.Get<int64_t>("size", 1));
+  if (IsAmong(node, {"BatchNormalization"}))
+    return node.outputs.size() > 1 ? Extent(inputs, 0, 0, 1) * Extent(inputs, 0, 2) : 2;
+  if (IsAmong(node, {"GRU", "LSTM", "RNN"})) return Extent(inputs, 1, -1) + Extent(inputs, 2, -1);
+  if (IsAmong(node, {"Attention", "Col2Im", "Det", "DFT", "GridSample", "GroupNormalization",
+                     "Resize", "RoiAlign", "STFT", "Upsample"}))
+    return Extent(inputs, 0, 1);
+  if (IsAmong(node, {"Einsum", "MeanVarianceNormalization"})) return Extent(inputs, 0, 0);
+  if (IsAmong(node, {"ScatterElements", "ScatterND"})) return Extent(inputs, 2, 0);
+  return 1;
+}
+
+bool IsExact(const Node& node, Role role) {
+  if (IsAmong(node, {"ScatterElements", "ScatterND"})) {
+    const std::string reduction = node.Get<std::string>("reduction", "none");
+    return reduction != "add" && reduction != "mul";
+  }
+  if (IsAmong(node, {"Resize", "Upsample"}))
+    return node.Get<std::string>("mode", "nearest") == "nearest";
+  return role == Role::kMoves || IsAmong(node, {"Equal", "Greater", "GreaterOrEqual", "IsInf",
+                                                "IsNaN", "Less", "LessOrEqual"});
+}
+
+}  // namespace
+
+ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inputs) {
+  if (IsExact(node, role)) return {ErrorModel::kExact};
+  if (IsAmong(node, {"Add", "DequantizeLinear", "Dropout", "LeakyRelu", "Mod", "Mul", "PRelu",
+                     "Shrink", "Sub"}))
+    return {ErrorModel::kRounded};
+
+  ErrorModel model{.terms = std::max(TermsOf(node, inputs), 1.0), .relative = kLibraryError};
+  // A division may become a product with a reciprocal, and a sum has no library function in it.
+  if (IsAmong(node, {"Conv", "ConvTranspose", "CumSum", "Div", "Gemm", "MatMul", "Mean",
+                     "Reciprocal", "ReduceMean", "ReduceSum", "Sqrt", "Sum"}))
+    model.relative = 1;
+  model.never_negative = IsAmong(node, {"HardSigmoid", "Sigmoid", "Softplus"});
+  if (model.never_negative ||
+      IsAmong(node, {"BlackmanWindow", "Celu", "Cos", "Elu", "Gelu", "HammingWindow", "HannWindow",
+                     "HardSwish", "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp", "Selu", "Sin"}))
+    model.absolute = 4;
+  // Each step's error goes into the next.
+  if (IsAmong(node, {"GRU", "LSTM", "RNN"}))
+    model.absolute = 4 * std::sqrt(Extent(inputs, 0, 0, 2));
+  if (IsAmong(node, {"DFT", "Range", "STFT"})) {
+    model.absolute = kLibraryError;
+    model.absolute_is_scaled = true;
+  }
+  if (IsAmong(node, {"Resize", "Upsample"})) model.data_inputs = 1;
+  if (IsAmong(node, {"MelWeightMatrix", "Range"})) model.data_inputs = 0;
+  return model;
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,35 @@
+// How a backend's arithmetic is looser than ONNX's types say. docs/tolerances.md has the syntax.
+#ifndef ASSAY_PLUGIN_ARITHMETIC_H_
+#define ASSAY_PLUGIN_ARITHMETIC_H_
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "assay/plugin/backend.h"
+
+namespace assay {
+
+struct Arithmetic {
+  // By a graph's type: the narrower one that it is computed in.
+  std::map<DType, DType> computed_in;
+  // What sums are kept in, if that is narrower than float32.
+  DType sums_in = DType::kUndefined;
+  bool flushes_subnormals = false;
+  // By operator: how many units in the last place its results may be off.
+  std::map<std::string, double> ulps;
+};
+
+// "float32=float16 sums=float16 subnormals=flushed Exp=8". A '+' may stand for a space, and a later
+// word wins.
+Arithmetic ParseArithmetic(std::string_view text);
+
+// The outputs of an oracle that has Backend::kRounds, when it rounds in its way number `sample`.
+// None if that rounding makes the run fail, as by moving an index out of range.
+std::vector<Value> RunRounded(Backend& oracle, const Model& model, std::span<const Value> inputs,
+                              int sample, const std::string& arithmetic, Host& host);
+
+}  // namespace assay
+
+#endif  // ASSAY_PLUGIN_ARITHMETIC_H_

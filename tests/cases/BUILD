@@ -1,0 +1,9 @@
+filegroup(
+    name = "cases",
+    testonly = True,
+    srcs = ["manifest.json"] + glob([
+        "bugs/**",
+        "noalarm/**",
+    ]),
+    visibility = ["//:internal"],
+)

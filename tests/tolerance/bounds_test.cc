@@ -1,0 +1,155 @@
+// Computed tolerances, against kernels that are right in unusual ways or wrong in subtle ones.
+#include <cmath>
+
+#include "assay/assay.h"
+#include "assay/base/expect_error.h"
+#include "assay/ir/float_format.h"
+
+namespace assay {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+using Function = std::function<double(double)>;
+
+// Its one output is `function` of each element of its first input.
+KernelFunction Mapping(const Function& function) {
+  return [=](KernelContext& context) {
+    Tensor y = context.Output(0);
+    for (int64_t i = 0; i < y.size(); ++i) y.SetDouble(i, function(context.Input(0).GetDouble(i)));
+  };
+}
+
+// Sums one element after another, less the last few.
+KernelFunction Summing(DType accumulator, int dropped = 0) {
+  return [=](KernelContext& context) {
+    double sum = 0;
+    const Tensor& x = context.Input(0);
+    for (int64_t i = 0; i < x.size() - dropped; ++i)
+      sum = RoundTo(accumulator, sum + x.GetDouble(i));
+    context.Output(0).SetDouble(0, sum);
+  };
+}
+
+RunResult RunWith(const std::string& op, const KernelFunction& kernel, const Tensor& x,
+                  const Attrs& attrs = {}, const std::string& arithmetic = "") {
+  RuntimeStub stub;
+  stub.SetKernel(op, kernel);
+  GraphBuilder g;
+  g.Output(g.Op(op, {g.Input("x", Type::Of(x))}, attrs));
+  RunResult run = BuildAndRun(g, {.inputs = {{"x", x}}, .backend = "reference"});
+  run.arithmetic = arithmetic;
+  return run;
+}
+
+TEST(Bounds, AllowALibrarysErrorAndLittleMore) {
+  const Tensor x = FakeTensor(F32({1000}), Uniform(-2, 2));
+  const auto off_by = [](double share) {
+    return Mapping([=](double v) { return std::exp(v) * (1 + share); });
+  };
+  EXPECT_THAT(RunWith("Exp", off_by(3e-7), x), MatchesReference());
+  EXPECT_THAT(RunWith("Exp", off_by(1e-5), x), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("Exp", off_by(1e-5), x, {}, "Exp=100"), MatchesReference());
+  EXPECT_THAT(RunWith("Exp", off_by(1e-4), x, {}, "Exp=100"), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("Exp", off_by(1e-5), x, {}, "Log=100"), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("Exp", off_by(3e-7), x), Not(MatchesReference(Ulps(1))));
+  EXPECT_THAT(RunWith("Exp", off_by(3e-7), x), MatchesReference(Ulps(6)));
+}
+
+TEST(Bounds, AllowThePlainestSumOfAnyLength) {
+  for (const int length : {10, 1000, 100'000}) {
+    for (const Distribution& terms :
+         {Uniform(-1, 1), Uniform(0, 1), Filled(0.1), Normal(1000, 1)}) {
+      EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat32), FakeTensor(F32({length}), terms)),
+                  MatchesReference())
+          << length << " terms from " << terms.first;
+    }
+  }
+}
+
+TEST(Bounds, CatchANarrowAccumulatorAndADroppedElement) {
+  const Tensor x = FakeTensor(F32({1000}), Uniform(0.5, 1));
+  EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat32, 1), x), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat16), x), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat16), x, {}, "sums=float16"),
+              MatchesReference());
+  const Tensor halves = FakeTensor(F16({4000}), Uniform(0.5, 1));
+  EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat32), halves), MatchesReference());
+  EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat16), halves), Not(MatchesReference()));
+}
+
+TEST(Bounds, AreZeroWhereNothingRounds) {
+  const Tensor ties = FakeTensor(F32({8}), Iota(0.5));
+  EXPECT_THAT(RunWith("Round", Mapping([](double v) { return std::round(v); }), ties),
+              Not(MatchesReference()));
+  const auto truncating = Mapping([](double v) { return std::floor(v * 1024) / 1024; });
+  EXPECT_THAT(
+      RunWith("Cast", truncating, FakeTensor(F32({20}), Uniform(1, 2)), {{"to", DType::kFloat16}}),
+      Not(MatchesReference()));
+  const auto through_float = Mapping([](double v) { return static_cast<float>(std::fabs(v)); });
+  EXPECT_THAT(RunWith("Abs", through_float, Ints({(1 << 24) + 1})), Not(MatchesReference()));
+}
+
+TEST(Bounds, HonourDeclaredPrecisionAndFlushing) {
+  const Tensor x = FakeTensor(F32({100}));
+  const auto in_halves = Mapping(
+      [](double v) { return RoundTo(DType::kFloat16, std::tanh(RoundTo(DType::kFloat16, v))); });
+  EXPECT_THAT(RunWith("Tanh", in_halves, x), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("Tanh", in_halves, x, {}, "float32=float16"), MatchesReference());
+  const Tensor tiny = TensorOf(F32({4}), {1e-40, 1, 2, 3});
+  const auto flushing = Mapping([](double v) { return v < 1e-38 ? 0 : v; });
+  EXPECT_THAT(RunWith("Abs", flushing, tiny), Not(MatchesReference()));
+  EXPECT_THAT(RunWith("Abs", flushing, tiny, {}, "subnormals=flushed"), MatchesReference());
+}
+
+TEST(Bounds, ExplainAMissWithWhatWasAllowed) {
+  testing::StringMatchResultListener why;
+  const auto wrong = Mapping([](double v) { return std::sqrt(v) * 1.001; });
+  MatchesReference().MatchAndExplain(RunWith("Sqrt", wrong, TensorOf(F32({2}), {2, 3})), &why);
+  EXPECT_THAT(why.str(), HasSubstr("2 of 2 elements are wrong"));
+  EXPECT_THAT(why.str(), HasSubstr("allowed"));
+  EXPECT_THAT(why.str(), HasSubstr("compared with what rounding explains"));
+}
+
+ASSAY_TEST(Rounding, ThatSwampsTheResultGivesNoVerdict) {
+  GraphBuilder g;
+  const Expr big = g.Scalar(1e9);
+  g.Output(g.Op("Sub", {g.Op("Add", {g.Input("x", F32({16})), big}), big}));
+  EXPECT_ERROR(MatchesReference().Matches(BuildAndRun(g)), kInvalidInput,
+               "rounding alone can change");
+}
+
+ASSAY_TEST(Rounding, AtManyTiesRaisesNoAlarm, Also("backend", {"onnxruntime", "ascend"})) {
+  GraphBuilder g;
+  const Expr scaled = g.Op("Mul", {g.Op("Exp", {g.Input("x", F32({50'000}))}), g.Scalar(30'000)});
+  g.Output(g.Op("Floor", {scaled}));
+  g.Output(g.Op("Cast", {scaled}, {{"to", DType::kInt32}}));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
+ASSAY_TEST(Rounding, InANormalisationHidesNoWrongEpsilon, Also("backend", "onnxruntime")) {
+  const auto normalised = [](double epsilon) {
+    GraphBuilder g;
+    g.Output(g.Op("LayerNormalization",
+                  {g.Input("x", F32({4, 64})), FakeTensor(F32({64}), Filled(1))},
+                  {{"epsilon", epsilon}}));
+    return g.graph();
+  };
+  const RunResult run = BuildAndRun(normalised(1e-5));
+  EXPECT_THAT(run, MatchesReference());
+  EXPECT_THAT(run, Not(MatchesReference(normalised(1e-6))));
+  const Tensor offset = FakeTensor(F32({4, 64}), Normal(100, 1));
+  EXPECT_THAT(BuildAndRun(normalised(1e-5), {.inputs = {{"x", offset}}}), MatchesReference());
+}
+
+ASSAY_TEST(Rounding, ThatOverflowsHalfwayMayOrMayNotShow, Also("backend", "onnxruntime")) {
+  GraphBuilder g;
+  const Expr x = g.Input("x", F16({8}));
+  g.Output(g.Op("Sqrt", {g.Op("Mul", {x, x})}));
+  const Tensor one_large = TensorOf(F16({8}), {300, 1.1, 2.2, 3.3, 4.4, 5.5, 6.6, 7.7});
+  EXPECT_THAT(BuildAndRun(g, {.inputs = {{"x", one_large}}}), MatchesReference());
+}
+
+}  // namespace
+}  // namespace assay
