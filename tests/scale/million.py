@@ -69,13 +69,19 @@ def main(assay: str, plugin: str, most: str = "1000000") -> None:
                 cases = Path(scratch, str(cells))
                 many = shape == "many cases"
                 make_cases(cases, cells // LEVELS if many else 1)
-                command = [*base, str(cases), f"--axes=seed={'' if many else f'1..{cells // LEVELS}'}"]
+                command = [
+                    *base,
+                    str(cases),
+                    f"--axes=seed={'' if many else f'1..{cells // LEVELS}'}",
+                ]
                 seconds.append(measure(shape, command, out, cells))
             # As a kill near the end would leave it.
             results = out / "results.jsonl"
             os.truncate(results, results.stat().st_size * 99 // 100)
             measure("  resumed at 99%", [*command, "--resume"], out, cells)
-        print(f"{shape}: a cell takes {seconds[1] / seconds[0]:.2f} times the CPU in the larger run")
+        print(
+            f"{shape}: a cell takes {seconds[1] / seconds[0]:.2f} times the CPU in the larger run"
+        )
 
 
 if __name__ == "__main__":
