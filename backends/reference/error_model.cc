@@ -45,6 +45,47 @@ double ReducedTerms(const Node& node, std::span<const Datum> inputs) {
   return terms;
 }
 
+bool IsInterpolation(const Node& node) {
+  return IsAmong(node, {"GridSample", "Resize", "RoiAlign", "Upsample"});
+}
+
+bool IsFloatArray(std::span<const Datum> inputs, size_t input) {
+  return input < inputs.size() && inputs[input].is_array() &&
+         IsFloat(inputs[input].array().dtype());
+}
+
+double LongestAxis(std::span<const Datum> inputs) {
+  double longest = 1;
+  for (int axis = 0; IsFloatArray(inputs, 0) && axis < inputs[0].array().rank(); ++axis)
+    longest = std::max(longest, AlongAxis(inputs, axis));
+  return longest;
+}
+
+double StepsOfRange(std::span<const Datum> inputs) {
+  if (!IsFloatArray(inputs, 0) || inputs.size() < 3) return 0;
+  const auto number = [&](size_t input) { return inputs[input].array().OnlyNumber(); };
+  const auto steps = static_cast<double>((number(1) - number(0)) / number(2));
+  return std::isfinite(steps) ? std::max(steps, 0.0) : 0;
+}
+
+// ONNX defines a variance as E[x^2] - E[x]^2, which loses this factor of its precision. It is the
+// largest over each run of `length` elements.
+double CancellationInVariance(const Node& node, std::span<const Datum> inputs, double length) {
+  if (!IsFloatArray(inputs, 0)) return 0;
+  const std::span<const double> numbers = inputs[0].array().reals();
+  const auto count = static_cast<size_t>(length);
+  double worst = 0;
+  for (size_t start = 0; start + count <= numbers.size(); start += count) {
+    double mean = 0;
+    double variance = node.Get<float>("epsilon", 1e-5F);
+    for (const double number : numbers.subspan(start, count)) mean += number / length;
+    for (const double number : numbers.subspan(start, count))
+      variance += (number - mean) * (number - mean) / length;
+    if (std::isfinite(mean * mean / variance)) worst = std::max(worst, mean * mean / variance);
+  }
+  return worst;
+}
+
 // An upper estimate will do, since the error grows about as its square root.
 double TermsOf(const Node& node, std::span<const Datum> inputs) {
   if (!node.domain.empty()) return 1;
@@ -69,9 +110,11 @@ double TermsOf(const Node& node, std::span<const Datum> inputs) {
   if (IsAmong(node, {"BatchNormalization"}))
     return node.outputs.size() > 1 ? Extent(inputs, 0, 0, 1) * Extent(inputs, 0, 2) : 2;
   if (IsAmong(node, {"GRU", "LSTM", "RNN"})) return Extent(inputs, 1, -1) + Extent(inputs, 2, -1);
-  if (IsAmong(node, {"Attention", "Col2Im", "Det", "DFT", "GridSample", "GroupNormalization",
-                     "Resize", "RoiAlign", "STFT", "Upsample"}))
-    return Extent(inputs, 0, 1);
+  if (IsAmong(node, {"GroupNormalization"}))
+    return Extent(inputs, 0, 1) /
+           static_cast<double>(std::max<int64_t>(node.Get<int64_t>("num_groups", 1), 1));
+  if (IsInterpolation(node)) return 16;
+  if (IsAmong(node, {"Attention", "Col2Im", "Det", "DFT", "STFT"})) return Extent(inputs, 0, 1);
   if (IsAmong(node, {"Einsum", "MeanVarianceNormalization"})) return Extent(inputs, 0, 0);
   if (IsAmong(node, {"ScatterElements", "ScatterND"})) return Extent(inputs, 2, 0);
   return 1;
@@ -109,10 +152,20 @@ ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inpu
   // Each step's error goes into the next.
   if (IsAmong(node, {"GRU", "LSTM", "RNN"}))
     model.absolute = 4 * std::sqrt(Extent(inputs, 0, 0, 2));
-  if (IsAmong(node, {"DFT", "Range", "STFT"})) {
-    model.absolute = kLibraryError;
-    model.absolute_is_scaled = true;
-  }
+  if (IsAmong(node, {"DFT", "STFT"})) model.of_largest = kLibraryError;
+  // ONNX defines it by repeated addition.
+  if (IsAmong(node, {"Range"})) model.of_largest = 2 + StepsOfRange(inputs) / 2;
+  // A coordinate's error grows with it, and picks up a part of the next element.
+  if (IsInterpolation(node)) model.of_largest = 4 * LongestAxis(inputs);
+  if (IsAmong(node, {"GroupNormalization", "InstanceNormalization", "LayerNormalization",
+                     "MeanVarianceNormalization"}))
+    model.of_largest =
+        CancellationInVariance(node, inputs, model.terms) * (1 + std::sqrt(model.terms) / 4);
+  if (node.op.starts_with("Reduce") || IsAmong(node, {"CumSum"})) model.in_step = 1.0 / 8;
+  model.has_float32_step =
+      IsAmong(node, {"Attention", "Gelu", "HardSwish"}) ||
+      (IsAmong(node, {"GroupNormalization", "LayerNormalization", "RMSNormalization"}) &&
+       node.Get<int64_t>("stash_type", 1) == static_cast<int64_t>(DType::kFloat32));
   if (IsAmong(node, {"Resize", "Upsample"})) model.data_inputs = 1;
   if (IsAmong(node, {"MelWeightMatrix", "Range"})) model.data_inputs = 0;
   return model;

@@ -19,12 +19,16 @@ struct ErrorModel {
   Kind kind = kApproximate;
   // How many terms go into one result.
   double terms = 1;
+  // What share of their errors may add up in step, as when the terms are all alike.
+  double in_step = 1.0 / 32;
+  // Whether ONNX defines it with a step or a constant in float32, whatever its own type.
+  bool has_float32_step = false;
   // The rest count units of roundoff of the type that it works in. This one is relative.
   double relative = 0;
   // Where the usual formulas cancel, near a result of zero.
   double absolute = 0;
-  // Whether the absolute part scales with the largest result, and not with 1.
-  bool absolute_is_scaled = false;
+  // Likewise, but as a share of the largest result.
+  double of_largest = 0;
   bool never_negative = false;
   // The inputs from this one on decide shapes, and are taken as they are.
   size_t data_inputs = SIZE_MAX;

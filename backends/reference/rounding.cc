@@ -56,7 +56,8 @@ DType Rounding::HeldIn(DType dtype) const {
 
 // Inside an operator, the 16-bit types are widened.
 double Rounding::WorkingRoundoff(DType dtype, const ErrorModel& model) const {
-  const double own = std::min(Roundoff(HeldIn(dtype)), Roundoff(DType::kFloat32));
+  const double single = Roundoff(DType::kFloat32);
+  const double own = model.has_float32_step ? single : std::min(Roundoff(HeldIn(dtype)), single);
   const bool declared = model.terms > 1 && arithmetic_.sums_in != DType::kUndefined;
   return declared ? std::max(own, Roundoff(arithmetic_.sums_in)) : own;
 }
@@ -114,14 +115,15 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
     noise.relative = Roundoff(held);
   if (model.kind == ErrorModel::kApproximate) {
     // With terms of one sign, errors add up at random, and in part in step where terms are alike.
-    const double growth = std::sqrt(model.terms) / 2 + model.terms / 32;
+    const double growth =
+        std::sqrt(model.terms) / 2 + model.terms * (Leans(sample_) ? 1.0 / 8 : model.in_step);
     noise.relative = Roundoff(held) + working * (model.relative + growth);
-    double scale = model.absolute_is_scaled ? 0 : 1;
-    for (size_t i = 0; model.absolute_is_scaled && i < result.reals().size(); ++i) {
-      if (std::isfinite(result.reals()[i])) scale = std::max(scale, std::fabs(result.reals()[i]));
+    double largest = 0;
+    for (const double number : model.of_largest > 0 ? result.reals() : std::span<const double>()) {
+      if (std::isfinite(number)) largest = std::max(largest, std::fabs(number));
     }
     // Libraries make no promise for results that would be subnormal.
-    noise.absolute = working * model.absolute * scale +
+    noise.absolute = working * (model.absolute + model.of_largest * largest) +
                      SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
   }
   const auto declared = arithmetic_.ulps.find(finished.node.op);

@@ -143,6 +143,16 @@ ASSAY_TEST(Rounding, InANormalisationHidesNoWrongEpsilon, Also("backend", "onnxr
   EXPECT_THAT(BuildAndRun(normalised(1e-5), {.inputs = {{"x", offset}}}), MatchesReference());
 }
 
+ASSAY_TEST(Rounding, ThatOnnxsOwnDefinitionsHaveRaisesNoAlarm, Also("backend", "onnxruntime")) {
+  GraphBuilder g;
+  g.Output(g.Op("Resize", {g.Input("image", F32({1, 1, 32, 32})), {}, {}, Ints({1, 1, 50, 50})},
+                {{"mode", "linear"}}));
+  g.Output(g.Op("Range", {g.Scalar(0), g.Scalar(100), g.Scalar(0.1)}));
+  g.Output(g.Op("CumSum", {g.Input("tenths", F32({5000})), TensorOf(I64({}), {0})}));
+  EXPECT_THAT(BuildAndRun(g, {.inputs = {{"tenths", FakeTensor(F32({5000}), Filled(0.1))}}}),
+              MatchesReference());
+}
+
 ASSAY_TEST(Rounding, ThatOverflowsHalfwayMayOrMayNotShow, Also("backend", "onnxruntime")) {
   GraphBuilder g;
   const Expr x = g.Input("x", F16({8}));

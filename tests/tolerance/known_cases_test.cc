@@ -55,10 +55,10 @@ TEST(KnownCases, CorrectResultsRaiseNoAlarm) {
 TEST(KnownCases, AFixedToleranceOrDeclaredArithmeticTakesOver) {
   const Workspace here;
   const auto run = [&](const std::string& options, const std::string& name) {
-    return here
-        .Run("assay run --backends=onnxruntime --opt=0 --checkers=values:" + options + " " +
-             Cases(name))
-        .out;
+    const Finished finished =
+        here.Run("assay run --backends=onnxruntime --opt=0 --checkers=values:" + options + " " +
+                 Cases(name));
+    return finished.out + finished.err;
   };
   EXPECT_THAT(run("ulps=2", "noalarm/matmul_large_k"), HasSubstr("and 2 ULPs"));
   EXPECT_THAT(run("ulps=1e9", "noalarm/matmul_large_k"), HasSubstr("1 passed"));
