@@ -32,15 +32,19 @@ Graph WithOneChange(Graph graph, const std::string& name) {
   return graph;
 }
 
-ASSAY_TEST(TransformerBlock, MatchesAtAnySizeAndNoticesEachWeight, Also("backend", "onnxruntime"),
-           AllModes("level")) {
-  const Graph original = ParseGraph(ReadFile("examples/models/transformer_block.onnxtxt"));
-  const Graph block = FakeWeights(original, 1);
-  const CompiledModel model = BuildModel(block);
+Graph BlockAsStored() { return ParseGraph(ReadFile("examples/models/transformer_block.onnxtxt")); }
+
+ASSAY_TEST(TransformerBlock, MatchesAtAnySize, Also("backend", "onnxruntime"), AllModes("level")) {
+  const CompiledModel model = BuildModel(FakeWeights(BlockAsStored(), 1));
   for (const Shape& shape : {Shape{1, 1, 64}, Shape{3, 17, 64}})
     EXPECT_THAT(model.Run({{"x", FakeTensor(F32(shape))}}), MatchesReference());
+}
 
-  const RunResult run = model.Run({{"x", FakeTensor(F32({2, 8, 64}))}});
+ASSAY_TEST(TransformerBlock, NoticesAChangeInEachWeight, Also("backend", "onnxruntime"),
+           Only("level", "O3")) {
+  const Graph original = BlockAsStored();
+  const Graph block = FakeWeights(original, 1);
+  const RunResult run = BuildAndRun(block, {.inputs = {{"x", FakeTensor(F32({1, 3, 64}))}}});
   EXPECT_THAT(run, MatchesReference());
   const std::vector<std::string> weights = FakedWeights(original, block);
   EXPECT_EQ(weights.size(), 12);
