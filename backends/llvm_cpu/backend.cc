@@ -1,7 +1,6 @@
 #include "assay/backends/llvm_cpu/backend.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "assay/backends/llvm_cpu/runtime/program.h"
@@ -14,39 +13,11 @@ namespace {
 
 constexpr int kHighestLevel = 3;
 
-// ONNX gave these their function bodies long after it last changed what they mean.
-bool UpgradeOperators(Graph& graph, const PassContext& context) {
-  constexpr int kOpsetWithBodies = 18;
-  constexpr auto kUnchanged = std::to_array<std::string_view>(
-      {"Elu", "HardSigmoid", "LeakyRelu", "Selu", "Shrink", "Softsign", "ThresholdedRelu"});
-  bool changed = false;
-  for (Node& node : graph.nodes) {
-    for (auto& [key, attribute] : node.attributes) {
-      if (!std::holds_alternative<Subgraph>(attribute)) continue;
-      Graph inner = *std::get<Subgraph>(attribute);
-      if (!UpgradeOperators(inner, context)) continue;
-      attribute = Subgraph(std::move(inner));
-      changed = true;
-    }
-    if (node.opset >= kOpsetWithBodies ||
-        std::ranges::count(kUnchanged, node.qualified_op()) == 0 ||
-        IsOverridden(node, context.host)) {
-      continue;
-    }
-    AddDefaultAttributes(node);
-    node.attributes.erase("consumed_inputs");
-    node.opset = kOpsetWithBodies;
-    changed = true;
-  }
-  return changed;
-}
-
 // Those of level 0 leave only primitives, and cannot be skipped.
 std::vector<Pass> GraphPasses() {
   Pass fold_again = FoldConstantsPass();
   fold_again.level = FoldBatchNormPass().level;
-  return {{.name = "upgrade-operators", .rewrite = UpgradeOperators},
-          InferTypesPass(),
+  return {InferTypesPass(),
           ExpandFunctionsPass(IsPrimitive),
           FoldConstantsPass(),
           EliminateIdentitiesPass(),

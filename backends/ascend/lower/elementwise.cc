@@ -33,10 +33,24 @@ Items Mirrored(const Op& op) {
   return {Map(kOp, {Second(op), op.In(0)})};
 }
 
+Array Quotient(const Array& a, const Array& b) { return a / b; }
+Array Fmod(const Array& a, const Array& b) { return Map(kFmodTensor, {a, b}); }
+Array Remainder(const Array& a, const Array& b) { return Map(kRemainderTensorTensor, {a, b}); }
+
+// Dividing an integer by zero gives 0, whatever the device would make of it.
+Array Divide(Array (*divide)(const Array&, const Array&), const Array& a, const Array& b) {
+  if (IsFloat(a.dtype)) return divide(a, b);
+  const Array by_zero = Equal(b, Like(b, 0));
+  return Where(by_zero, Like(a, 0), divide(a, Where(by_zero, Like(b, 1), b)));
+}
+
 Items Arithmetic(const Op& op) {
   const Array& a = op.In(0);
   const Array b = Second(op);
-  return {op.Is("Add") ? a + b : op.Is("Sub") ? a - b : op.Is("Mul") ? a * b : a / b};
+  return {op.Is("Add")   ? a + b
+          : op.Is("Sub") ? a - b
+          : op.Is("Mul") ? a * b
+                         : Divide(Quotient, a, b)};
 }
 
 Items Power(const Op& op) {
@@ -49,7 +63,7 @@ Items Power(const Op& op) {
 }
 
 Items Mod(const Op& op) {
-  return {Map(op.Int("fmod") != 0 ? kFmodTensor : kRemainderTensorTensor, {op.In(0), op.In(1)})};
+  return {Divide(op.Int("fmod") != 0 ? Fmod : Remainder, op.In(0), op.In(1))};
 }
 
 Array Extremum(bool larger, const Array& a, const Array& b) {
@@ -77,6 +91,8 @@ Items Clip(const Op& op) {
 
 Items Magnitude(const Op& op) {
   const Array& x = op.In(0);
+  // aclnnSign makes 0 of NaN.
+  if (op.Is("Sign") && IsFloat(x.dtype)) return {Where(Equal(x, x), Map(kSign, {x}), x)};
   if (IsFloat(x.dtype) || IsSignedInteger(x.dtype)) return {Map(op.Is("Abs") ? kAbs : kSign, {x})};
   return {op.Is("Abs") ? x : Cast(Greater(x, Like(x, 0)), x.dtype)};
 }
@@ -172,11 +188,17 @@ Items HardSigmoid(const Op& op) {
   return {Clamp(op.In(0) * op.Float("alpha") + op.Float("beta"), 0, 1)};
 }
 
-Items Softplus(const Op& op) {
+Array SoftplusOf(const Array& x) {
   // Beyond this, the result is x to the precision of float32.
   constexpr double kThreshold = 20;
-  return {Map(kSoftplus, {op.In(0)}, {Scalar(1), Scalar(kThreshold)})};
+  return Map(kSoftplus, {x}, {Scalar(1), Scalar(kThreshold)});
 }
+
+Items Softplus(const Op& op) { return {SoftplusOf(op.In(0))}; }
+
+Items Mish(const Op& op) { return {op.In(0) * Map(kTanh, {SoftplusOf(op.In(0))})}; }
+
+Items Swish(const Op& op) { return {op.In(0) * Map(kSigmoid, {op.In(0) * op.Float("alpha")})}; }
 
 Items Softsign(const Op& op) { return {op.In(0) / (Abs(op.In(0)) + 1)}; }
 
@@ -258,6 +280,7 @@ constexpr Lowering kElementwiseLowerings[] = {
     {"Elu", Elu}, {"Selu", Elu}, {"Celu", Elu}, {"Gelu", Gelu}, {"HardSwish", Unary<kHardswish>},
     {"HardSigmoid", HardSigmoid, kWiden}, {"Softplus", Softplus}, {"Softsign", Softsign, kWiden},
     {"ThresholdedRelu", ThresholdedRelu, kWiden}, {"Shrink", Shrink, kWiden}, {"Dropout", Dropout},
+    {"Mish", Mish, kWiden}, {"Swish", Swish, kWiden},
     {"QuantizeLinear", QuantizeLinear}, {"DequantizeLinear", DequantizeLinear}};
 // clang-format on
 

@@ -166,13 +166,26 @@ Items GroupNormalization(const Op& op) {
   return {Reshape(y * PerChannel(op.In(1), y) + PerChannel(op.In(2), y), x.dims)};
 }
 
-constexpr Lowering kLayerLowerings[] = {{"MatMul", Product},
-                                        {"Gemm", Gemm},
-                                        {"Einsum", Einsum, kWiden},
-                                        {"BatchNormalization", BatchNormalization},
-                                        {"LayerNormalization", LayerNormalization},
-                                        {"GroupNormalization", GroupNormalization, kWiden},
-                                        {"InstanceNormalization", GroupNormalization, kWiden}};
+// ONNX's function for it loses the variance to cancellation.
+Items MeanVarianceNormalization(const Op& op) {
+  constexpr double kEpsilon = 1e-9;
+  const Array& x = op.In(0);
+  const Dims axes = op.Ints("axes").empty() ? Sequential(0, x.rank()) : op.Ints("axes");
+  const Array rough = x - Reduce(kMean, x, axes);
+  // Takes out what the first mean lost to rounding.
+  const Array centred = rough - Reduce(kMean, rough, axes);
+  return {centred / (Sqrt(Reduce(kMean, centred * centred, axes)) + kEpsilon)};
+}
+
+constexpr Lowering kLayerLowerings[] = {
+    {"MatMul", Product},
+    {"Gemm", Gemm},
+    {"Einsum", Einsum, kWiden},
+    {"BatchNormalization", BatchNormalization},
+    {"LayerNormalization", LayerNormalization},
+    {"GroupNormalization", GroupNormalization, kWiden},
+    {"InstanceNormalization", GroupNormalization, kWiden},
+    {"MeanVarianceNormalization", MeanVarianceNormalization, kWiden}};
 
 }  // namespace
 

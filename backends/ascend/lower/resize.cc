@@ -8,11 +8,21 @@
 namespace assay::ascend {
 namespace {
 
+// A fraction, so that a place that lies exactly on an element, or between two, comes out so.
+struct Scale {
+  double numerator;
+  double denominator = 1;
+
+  double value() const { return numerator / denominator; }
+  double Times(int64_t size) const { return static_cast<double>(size) * numerator / denominator; }
+  double Undo(double place) const { return place * denominator / numerator; }
+};
+
 struct Axis {
   int64_t index;
   int64_t input;
   int64_t output;
-  double scale;
+  Scale scale;
   double roi_start = 0;
   double roi_end = 1;
 };
@@ -31,20 +41,22 @@ std::vector<Axis> Geometry(const Op& op) {
   const Array& x = op.In(0);
   const Dims indices = NormalizeAxes(op.Ints("axes", Sequential(0, x.rank())), x.rank());
   const size_t count = indices.size();
-  std::vector<double> scales = KnownReals(op, IsOld(op) ? 1 : 2);
-  for (const float scale : op.node.Get("scales", std::vector<float>())) scales.push_back(scale);
+  std::vector<Scale> scales;
+  for (const double scale : KnownReals(op, IsOld(op) ? 1 : 2)) scales.push_back({scale});
+  for (const float scale : op.node.Get("scales", std::vector<float>())) scales.push_back({scale});
   const Dims sizes = Bounded(op.KnownInts(3));
   Require(scales.size() + sizes.size() == count && (scales.empty() || sizes.empty()),
           "it needs either ", count, " scales or ", count, " sizes");
   for (size_t i = 0; i < sizes.size(); ++i) {
     Require(x.dims[indices[i]] > 0, "it resizes an empty axis");
-    scales.push_back(static_cast<double>(sizes[i]) / static_cast<double>(x.dims[indices[i]]));
+    scales.push_back({static_cast<double>(sizes[i]), static_cast<double>(x.dims[indices[i]])});
   }
   const std::string policy =
       sizes.empty() ? "stretch" : op.Text("keep_aspect_ratio_policy", "stretch");
-  if (policy != "stretch")
-    scales.assign(count,
-                  policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
+  if (policy != "stretch") {
+    const auto [least, most] = std::ranges::minmax(scales, {}, &Scale::value);
+    scales.assign(count, policy == "not_larger" ? least : most);
+  }
   const bool crops = Transform(op) == "tf_crop_and_resize";
   const std::vector<double> roi = crops ? KnownReals(op, 1) : std::vector<double>();
   Require(!crops || roi.size() == 2 * count, "roi needs ", 2 * count, " numbers");
@@ -52,8 +64,8 @@ std::vector<Axis> Geometry(const Op& op) {
   std::vector<Axis> axes;
   for (size_t i = 0; i < count; ++i) {
     const int64_t input = x.dims[indices[i]];
-    const double length = scales[i] * static_cast<double>(input);
-    Require(scales[i] > 0 && length <= INT32_MAX, "cannot scale by ", scales[i]);
+    const double length = scales[i].Times(input);
+    Require(scales[i].value() > 0 && length <= INT32_MAX, "cannot scale by ", scales[i].value());
     axes.push_back({indices[i], input, static_cast<int64_t>(sizes.empty() ? length : length + 0.5),
                     scales[i], crops ? roi[i] : 0, crops ? roi[count + i] : 1});
   }
@@ -63,12 +75,12 @@ std::vector<Axis> Geometry(const Op& op) {
 // Where an element of the output lies in the input.
 double Source(const std::string& transform, const Axis& axis, double place) {
   const auto input = static_cast<double>(axis.input);
-  const double length = axis.scale * input;
-  const double centred = (place + 0.5) / axis.scale - 0.5;
+  const double length = axis.scale.Times(axis.input);
+  const double centred = axis.scale.Undo(place + 0.5) - 0.5;
   if (transform == "half_pixel") return centred;
   if (transform == "pytorch_half_pixel") return axis.output > 1 ? centred : 0;
   if (transform == "tf_half_pixel_for_nn") return centred + 0.5;
-  if (transform == "asymmetric") return place / axis.scale;
+  if (transform == "asymmetric") return axis.scale.Undo(place);
   if (transform == "half_pixel_symmetric")
     return centred + input / 2 * (1 - static_cast<double>(axis.output) / length);
   if (transform == "align_corners") return axis.output > 1 ? place * (input - 1) / (length - 1) : 0;
@@ -104,7 +116,7 @@ Array Interpolate(const Op& op, const Array& x, const Axis& axis,
   const bool cubic = op.Text("mode") == "cubic";
   const double a = op.node.Get("cubic_coeff_a", -0.75F);
   const bool exclude_outside = op.Int("exclude_outside", 0) != 0;
-  const double squeeze = op.Int("antialias", 0) != 0 ? std::min(axis.scale, 1.0) : 1;
+  const double squeeze = op.Int("antialias", 0) != 0 ? std::min(axis.scale.value(), 1.0) : 1;
   const auto radius = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / squeeze));
   Dims indices;
   std::vector<double> weights;

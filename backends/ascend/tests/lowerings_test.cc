@@ -35,7 +35,8 @@ ASSAY_TEST(Lowerings, IntegersWrapAroundInEveryType) {
 ASSAY_TEST(Lowerings, ComposedFunctionsHoldAtTheEdges) {
   GraphBuilder g;
   const Expr x = g.Input("x", F32({16}));
-  for (const char* op : {"Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "IsNaN", "IsInf", "Softplus"})
+  for (const char* op :
+       {"Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "IsNaN", "IsInf", "Softplus", "Sign"})
     g.Output(g.Op(op, {x}));
   const Tensor edges = TensorOf(x.type(), {0, 1e-20, -1e-6, 1e-3, 0.5, -1, 1, 1.00001, -3, 89, -89,
                                            1e20, -3e38, INFINITY, -INFINITY, NAN});
@@ -53,6 +54,51 @@ ASSAY_TEST(Lowerings, NarrowFloatsRoundOnce, Axes({"backend", "level", "dtype"})
   g.Output(g.Op("MaxPool", {x}, {{"kernel_shape", {2, 2}}}));
   g.Output(g.Op("LayerNormalization", {x, FakeTensor(F32({5}))}));
   EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
+ASSAY_TEST(Lowerings, ActivationsOfHalvesAreThoseOfFloatsRounded) {
+  for (const char* op : {"Mish", "Swish", "Elu", "Selu", "Gelu", "HardSwish"}) {
+    GraphBuilder g(24);
+    const Expr x = g.Input("x", {DType::kFloat16, Shape{64}});
+    const Expr wide = g.Op(op, {g.Op("Cast", {x}, {{"to", DType::kFloat32}})});
+    g.Output(g.Op(op, {x}));
+    g.Output(g.Op("Cast", {wide}, {{"to", DType::kFloat16}}));
+    const RunResult run = BuildAndRun(g);
+    EXPECT_EQ(run[0], run[1]) << op;
+  }
+}
+
+ASSAY_TEST(Lowerings, DividingAnIntegerByZeroGivesZero) {
+  for (const DType dtype : {DType::kInt8, DType::kUint8, DType::kInt16, DType::kUint16,
+                            DType::kInt32, DType::kUint32, DType::kInt64}) {
+    const auto three = [&](const Dims& elements) { return Tensor::FromInts(dtype, {3}, elements); };
+    GraphBuilder g;
+    const Expr a = three({7, 0, 7});
+    const Expr b = g.Input("b", {dtype, Shape{3}});
+    g.Output(g.Op("Div", {a, b}));
+    for (const int fmod : {0, 1}) g.Output(g.Op("Mod", {a, b}, {{"fmod", fmod}}));
+    const RunResult run = BuildAndRun(g, {.inputs = {{"b", three({0, 0, 2})}}});
+    for (int i = 0; i < 3; ++i) EXPECT_EQ(run[i], three({0, 0, i == 0 ? 3 : 1}));
+  }
+}
+
+ASSAY_TEST(Lowerings, NearestResizeLandsExactlyOnElements) {
+  // In doubles, 29 / 7 * 7 is more than 29.
+  GraphBuilder g;
+  const Expr x = g.Input("x", I64({7}));
+  g.Output(g.Op("Resize", {x, {}, {}, Ints({29})},
+                {{"coordinate_transformation_mode", "align_corners"}, {"nearest_mode", "floor"}}));
+  Dims expected(29);
+  for (int i = 0; i < 29; ++i) expected[i] = i * 6 / 28;
+  EXPECT_EQ(BuildAndRun(g, {.inputs = {{"x", Ints({0, 1, 2, 3, 4, 5, 6})}}})[0],
+            Tensor::FromInts(DType::kInt64, {29}, expected));
+}
+
+ASSAY_TEST(Lowerings, TheVarianceSurvivesALargeMean) {
+  GraphBuilder g;
+  g.Output(g.Op("MeanVarianceNormalization", {g.Input("x", F32({2}))}, {{"axes", Dims{0}}}));
+  EXPECT_EQ(BuildAndRun(g, {.inputs = {{"x", TensorOf(F32({2}), {10001, 9999})}}})[0],
+            TensorOf(F32({2}), {1, -1}));
 }
 
 ASSAY_TEST(Lowerings, EmptyAndScalarTensors) {

@@ -1,4 +1,6 @@
 // Operators whose output element depends on the same element of each input.
+#include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "assay/backends/llvm_cpu/loop/encoding.h"
@@ -105,6 +107,62 @@ Outputs PRelu(Op& op) {
              [](const Elements& e) { return Select(e[0] < 0, e[0] * e[1], e[0]); });
 }
 
+// ONNX has functions for the activations below, but those would round a narrow float at each step.
+
+Outputs Elu(Op& op) {
+  const double alpha = op.Float("alpha", 1);
+  return Apply(op, [&](X x) { return Select(x < 0, Call("expm1", {x}) * alpha, x); });
+}
+
+Outputs Celu(Op& op) {
+  const double alpha = op.Float("alpha", 1);
+  return Apply(op, [&](X x) { return Select(x < 0, Call("expm1", {x / alpha}) * alpha, x); });
+}
+
+Outputs Selu(Op& op) {
+  const double alpha = op.Float("alpha", op.opset() < 6 ? 1.6732F : 1.67326319F);
+  const double gamma = op.Float("gamma", op.opset() < 6 ? 1.0507F : 1.05070102F);
+  return Apply(op, [&](X x) { return Select(x < 0, Call("expm1", {x}) * alpha, x) * gamma; });
+}
+
+// Written without 1 + erf and 1 + tanh, which cancel for a negative x.
+Outputs Gelu(Op& op) {
+  using std::numbers::sqrt2;
+  if (op.Choice("approximate", {"none", "tanh"}) == "none")
+    return Apply(op, [](X x) { return x * 0.5 * Call("erfc", {x / -sqrt2}); });
+  constexpr double kSlope = 2 * sqrt2 * std::numbers::inv_sqrtpi;
+  return Apply(op, [&](X x) { return x * Sigmoid((x + x * x * x * 0.044715) * kSlope); });
+}
+
+Outputs HardSigmoid(Op& op) {
+  return Apply(
+      op, [&](X x) { return Clamp(x * op.Float("alpha", 0.2F) + op.Float("beta", 0.5F), 0, 1); });
+}
+
+Outputs LeakyRelu(Op& op) {
+  return Apply(op, [&](X x) { return Select(x < 0, x * op.Float("alpha", 0.01F), x); });
+}
+
+Outputs Shrink(Op& op) {
+  const double limit = op.Float("lambd", 0.5F);
+  const double bias = op.Float("bias", 0);
+  return Apply(op, [&](X x) {
+    const Expr real = IsFloat(x.type()) ? x : ToDouble(x);
+    // An integer stays exact under a whole bias.
+    const Expr from = bias == std::trunc(bias) ? x : real;
+    const Expr step = Cast(from.type(), Constant(DType::kFloat64, bias));
+    return Select(real < -limit, from + step, Select(real > limit, from - step, 0));
+  });
+}
+
+Outputs Swish(Op& op) {
+  return Apply(op, [&](X x) { return x * Sigmoid(x * op.Float("alpha", 1)); });
+}
+
+Outputs ThresholdedRelu(Op& op) {
+  return Apply(op, [&](X x) { return Select(x > op.Float("alpha", 1), x, 0); });
+}
+
 Outputs Clip(Op& op) {
   return Apply(op, [&](Expr x) {
     if (op.opset() < 11) {
@@ -183,7 +241,9 @@ void AddElementwise(LoweringTable& table) {
   }
   table.Add("Abs", Unary(Abs));
   table.Add("BitwiseNot", Unary([](X x) { return x ^ -1; }));
+  table.Add("HardSwish", Unary([](X x) { return x * Clamp((x + 3) / 6, 0, 1); }));
   table.Add("IsNaN", Unary(IsNan, DType::kBool));
+  table.Add("Mish", Unary([](X x) { return x * Call("tanh", {Softplus(x)}); }));
   table.Add("Neg", Unary([](X x) { return -x; }));
   table.Add("Not", Unary([](X x) { return !x; }));
   table.Add("Reciprocal", Unary([](X x) { return 1 / x; }));
@@ -191,6 +251,7 @@ void AddElementwise(LoweringTable& table) {
   table.Add("Sigmoid", Unary(Sigmoid));
   table.Add("Sign", Unary([](X x) { return Select(x > 0, 1, Select(x < 0, -1, x)); }));
   table.Add("Softplus", Unary(Softplus));
+  table.Add("Softsign", Unary([](X x) { return x / (1 + Abs(x)); }));
 
   for (const auto& [op, combine] : std::initializer_list<std::pair<const char*, Expr (*)(X, X)>>{
            {"Add", operator+}, {"And", operator&}, {"BitwiseAnd", operator&},
@@ -207,12 +268,21 @@ void AddElementwise(LoweringTable& table) {
   table.Add("BitShift", BitShift);
   table.Add("Cast", [](Op& op) { return CastTo(op, DTypeFromOnnx(op.Int("to"))); }, 6);
   table.Add("CastLike", [](Op& op) { return CastTo(op, op.In(1).dtype()); });
+  table.Add("Celu", Celu);
   table.Add("Clip", Clip);
   table.Add("Dropout", Dropout);
+  table.Add("Elu", Elu);
+  table.Add("Gelu", Gelu);
+  table.Add("HardSigmoid", HardSigmoid);
   table.Add("IsInf", IsInf);
+  table.Add("LeakyRelu", LeakyRelu);
   table.Add("Mean", Mean);
   table.Add("Mod", Mod);
   table.Add("PRelu", PRelu);
+  table.Add("Selu", Selu);
+  table.Add("Shrink", Shrink);
+  table.Add("Swish", Swish);
+  table.Add("ThresholdedRelu", ThresholdedRelu);
   table.Add("Where", Where);
 }
 

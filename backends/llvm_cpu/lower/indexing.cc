@@ -65,7 +65,9 @@ Array Scatter(Op& op, Array data, Array updates, const Locator& locate) {
     data = data.Stored();
     updates = updates.Stored();
   }
-  const Array result = op.Allocate(data.dtype(), data.dims(), data);
+  // A narrow float is rounded once, after the last update.
+  const bool widen = IsFloat(data.dtype()) && data.dtype() != data.compute_type();
+  const Array result = op.Allocate(widen ? data.compute_type() : data.dtype(), data.dims(), data);
   op.ForAll(updates.dims(), [&](const Index& i) {
     const Index place = locate(i);
     const Expr old = result(place);
@@ -78,7 +80,7 @@ Array Scatter(Op& op, Array data, Array updates, const Locator& locate) {
              : reduction == "add"          ? old + update
                                            : old * update);
   });
-  return result.Stored().As(dtype);
+  return widen ? op.Map(dtype, result.dims(), result) : result.Stored().As(dtype);
 }
 
 Outputs Gather(Op& op) {

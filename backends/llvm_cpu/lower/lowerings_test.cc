@@ -67,6 +67,12 @@ TEST(Integers, StayExactBeyondDoubles) {
   EXPECT_EQ(CastTo(DType::kInt64, Floats({3}, {kNan, kInfinity, -2.9})), Ints({3}, {0, kMax, -2}));
 }
 
+TEST(Integers, ShrinkExactly) {
+  EXPECT_EQ(Apply("Shrink", {Ints({3}, {kMax, 0, kMin})}, {{"bias", 2.0F}}),
+            Ints({3}, {kMax - 2, 0, kMin + 2}));
+  EXPECT_EQ(Apply("Shrink", {Ints({2}, {5, -5})}, {{"bias", 1.5F}}), Ints({2}, {3, -3}));
+}
+
 TEST(Indices, OutOfRangeIsAnError) {
   const Tensor x = Floats({3}, {1, 2, 3});
   for (const int64_t index : {int64_t{3}, int64_t{-4}, kMin, kMax}) {
@@ -250,6 +256,50 @@ TEST(Attention, TakesACausalMaskInAnyType) {
 TEST(Contractions, DetPivotsAndSeesSingularMatrices) {
   EXPECT_THAT(Apply("Det", {Floats({2, 2, 2}, {0, 2, 3, 0, 0, 1, 0, 5})}).ToDoubles(),
               ElementsAre(-6, 0));
+}
+
+TEST(NarrowFloats, ActivationsRoundOnce) {
+  const std::vector<double> points = {-2.3e-4, -0.01, -0.7, -2.49, -2.99, -3.7, 0, 0.3, 1.7, 9};
+  const Attributes tanh = {{"approximate", "tanh"}};
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    const Tensor x = Tensor::FromDoubles(dtype, {10}, points);
+    const auto expect = [&](const char* op, double (*exact)(double), const Attributes& with = {}) {
+      std::vector<double> y = x.ToDoubles();
+      for (double& element : y) element = exact(element);
+      EXPECT_EQ(Apply(op, {x}, with).ToDoubles(), Tensor::FromDoubles(dtype, {10}, y).ToDoubles())
+          << StrCat(op, " of ", dtype);
+    };
+    expect("Elu", [](double v) { return v < 0 ? std::expm1(v) : v; });
+    expect("Selu", [](double v) { return 1.050701 * (v < 0 ? 1.673263 * std::expm1(v) : v); });
+    expect("Gelu", [](double v) { return v / 2 * (1 + std::erf(v / std::sqrt(2))); });
+    expect(
+        "Gelu",
+        [](double v) { return v / 2 * (1 + std::tanh(0.79788456 * (v + 0.044715 * v * v * v))); },
+        tanh);
+    expect("HardSwish", [](double v) { return v * std::clamp(v / 6 + 0.5, 0.0, 1.0); });
+    expect("Mish", [](double v) { return v * std::tanh(std::log1p(std::exp(v))); });
+    expect("Softsign", [](double v) { return v / (1 + std::abs(v)); });
+    expect("Swish", [](double v) { return v / (1 + std::exp(-v)); });
+  }
+}
+
+TEST(NarrowFloats, ScatterRoundsAfterTheLastUpdate) {
+  const auto halves = [](const std::vector<double>& elements) {
+    return Tensor::FromDoubles(DType::kFloat16, {2}, elements);
+  };
+  EXPECT_EQ(Apply("ScatterElements", {halves({2048, 5}), Ints({2}, {0, 0}), halves({1, 1})},
+                  {{"reduction", "add"}}),
+            halves({2050, 5}));
+}
+
+TEST(Normalization, KeepsTheVarianceUnderALargeMean) {
+  const Tensor x = Floats({1, 4, 1}, {10001, 9999, -20002, -19998});
+  const Attributes groups = {{"num_groups", int64_t{2}}, {"epsilon", 0.0F}};
+  EXPECT_EQ(Apply("GroupNormalization", {x, Floats({4}, {1, 2, 3, 4}), Floats({4}, {0, 0, 0, 1})},
+                  groups),
+            Floats({1, 4, 1}, {1, -2, -3, 5}));
+  EXPECT_EQ(Apply("MeanVarianceNormalization", {x.Reshaped({2, 2})}, {{"axes", Dims{1}}}),
+            Floats({2, 2}, {1, -1, -1, 1}));
 }
 
 TEST(Empty, TensorsFlowThrough) {

@@ -22,6 +22,12 @@ Moments MomentsOf(Op& op, const Array& x, const Dims& axes) {
           })};
 }
 
+Array InverseDeviation(Op& op, const Moments& moments) {
+  return op.Map(DType::kFloat64, moments.variance.dims(), [&](const Index& i) {
+    return 1 / Sqrt(moments.variance(i) + op.Float("epsilon", 1e-5F));
+  });
+}
+
 // The input as [batch, channel, the rest].
 Array ByChannel(const Op& op) {
   const Array& x = op.In(0);
@@ -67,15 +73,43 @@ Outputs BatchNormalization(Op& op) {
 
 Outputs InstanceNormalization(Op& op) { return Standardize(op, MomentsOf(op, ByChannel(op), {2})); }
 
+// ONNX's functions for this and the next lose the variance to cancellation.
+Outputs GroupNormalization(Op& op) {
+  const Array x = AroundAxis(op.In(0), NormalizeAxis(1, op.In(0).rank()));
+  const int64_t groups = op.Int("num_groups");
+  Expect(groups > 0 && x.dim(1) % groups == 0, "cannot make ", groups, " groups of ", x.dim(1));
+  const Array grouped = x.Reshaped({x.dim(0), groups, x.dim(1) / groups, x.dim(2)});
+  const Moments moments = MomentsOf(op, grouped, {2, 3});
+  const Array inverse = InverseDeviation(op, moments);
+  // Before opset 21, the scale and the bias are for each group.
+  const Dims parameters = {1, groups, op.opset() < 21 ? 1 : grouped.dim(2), 1};
+  const Array scale = op.In(1).Reshaped(parameters);
+  const Array bias = op.In(2).Reshaped(parameters);
+  const auto element = [&](const Index& i) {
+    return Cast(x.compute_type(), (ToDouble(grouped(i)) - moments.mean(i)) * inverse(i)) *
+               scale.Broadcast(i) +
+           bias.Broadcast(i);
+  };
+  return op.Map(x.dtype(), grouped.dims(), element).Reshaped(op.In(0).dims());
+}
+
+Outputs MeanVarianceNormalization(Op& op) {
+  constexpr double kEpsilon = 1e-9;
+  const Array& x = op.In(0);
+  const Dims axes = op.Ints("axes", {0, 2, 3});
+  const Moments moments = MomentsOf(op, x, axes.empty() ? Iota(x.rank()) : axes);
+  return op.Map(x.dtype(), x.dims(), [&](const Index& i) {
+    return (ToDouble(x(i)) - moments.mean(i)) / (Sqrt(moments.variance(i)) + kEpsilon);
+  });
+}
+
 // ONNX's function for it cannot broadcast the scale, and loses the variance to cancellation.
 Outputs LayerNormalization(Op& op) {
   const Array& x = op.In(0);
   const DType type = x.compute_type();
   const Moments moments =
       MomentsOf(op, x, Part(Iota(x.rank()), NormalizeAxis(op.Int("axis", -1), x.rank())));
-  const Array inverse = op.Map(DType::kFloat64, moments.variance.dims(), [&](const Index& i) {
-    return 1 / Sqrt(moments.variance(i) + op.Float("epsilon", 1e-5F));
-  });
+  const Array inverse = InverseDeviation(op, moments);
   ExpectBroadcastsTo(op.In(1), x.dims());
   if (op.Has(2)) ExpectBroadcastsTo(op.In(2), x.dims());
   const Array y = op.Map(x.dtype(), x.dims(), [&](const Index& i) {
@@ -121,10 +155,12 @@ Outputs Lrn(Op& op) {
 
 void AddNormalization(LoweringTable& table) {
   table.Add("BatchNormalization", BatchNormalization);
+  table.Add("GroupNormalization", GroupNormalization);
   table.Add("InstanceNormalization", InstanceNormalization);
   table.Add("LayerNormalization", LayerNormalization);
   table.Add("LpNormalization", LpNormalization);
   table.Add("LRN", Lrn);
+  table.Add("MeanVarianceNormalization", MeanVarianceNormalization);
 }
 
 }  // namespace assay::llvm_cpu
