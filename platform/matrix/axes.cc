@@ -197,7 +197,11 @@ Mode Modes::operator[](int64_t index) const {
 
 std::vector<AxisValue> Modes::FirstValues() const {
   std::vector<AxisValue> values;
-  for (const size_t axis : variant_axes_) values.push_back(ValueAt(axis, 0));
+  constexpr int64_t kMostValues = 32;
+  for (const size_t axis : variant_axes_) {
+    for (int64_t i = 0; i < std::min(starts_[axis].back(), kMostValues); ++i)
+      values.push_back(ValueAt(axis, i));
+  }
   return values;
 }
 

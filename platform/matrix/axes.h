@@ -64,6 +64,7 @@ class Modes {
 
   // In the order of a cell's name.
   const std::vector<AxisSpec>& axes() const { return axes_; }
+  // The first few of each axis that changes a case, in order.
   std::vector<AxisValue> FirstValues() const;
   // How many there would be without further axes.
   int64_t plain_size() const { return plain_size_; }

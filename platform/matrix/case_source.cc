@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -76,6 +77,31 @@ struct stat StatusOf(const std::string& path) {
   return status;
 }
 
+bool HoldsARun(const std::string& folder) {
+  return StatusOf(folder + "/run.json").st_mode != 0 &&
+         StatusOf(folder + "/results.jsonl").st_mode != 0;
+}
+
+// Whatever cannot be read adds only its name: it is its own cells' error.
+uint64_t AddFile(uint64_t digest, const std::string& path) {
+  digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return digest;
+  uint64_t words[8192];
+  for (off_t at = 0; at < status.st_size; at += sizeof(words)) {
+    const ssize_t size = pread(file.get(), words, sizeof(words), at);
+    if (size <= 0) break;
+    std::memset(reinterpret_cast<char*>(words) + size, 0, -size & 7);
+    for (ssize_t i = 0; i * 8 < size; ++i) {
+      digest = (digest ^ words[i]) * 0xbf58476d1ce4e5b9;
+      digest = (digest ^ (digest >> 32)) * 0x94d049bb133111eb;
+      digest ^= digest >> 29;
+    }
+  }
+  return Rng(digest ^ status.st_size).Next();
+}
+
 class Search {
  public:
   void AddArgument(const std::string& argument) {
@@ -88,7 +114,10 @@ class Search {
     const fs::file_status status = fs::status(path, error);
     if (error) throw InvalidInput(argument, ": ", error.message());
     if (fs::is_directory(status)) {
-      if (!AddFolder(path, "")) {
+      // An output folder without cases of its own stands for its failures.
+      const std::string failures = Join(path, "failures");
+      if (!AddFolder(path, "") &&
+          !(HoldsARun(path) && S_ISDIR(StatusOf(failures).st_mode) && AddFolder(failures, ""))) {
         throw InvalidInput(argument,
                            ": there is no .onnx or .onnxtxt file in or below this folder");
       }
@@ -129,9 +158,7 @@ class Search {
       const std::string entry = Join(path, name);
       if (S_ISDIR(StatusOf(entry).st_mode)) {
         // An earlier run's failures are cases only for whoever asks for them.
-        const bool is_output = StatusOf(entry + "/run.json").st_mode != 0 &&
-                               StatusOf(entry + "/results.jsonl").st_mode != 0;
-        if (!is_output) subfolders.push_back(name);
+        if (name != "failures" || !HoldsARun(path)) subfolders.push_back(name);
       } else if (IsModel(name)) {
         // Text beside a model of the same name is for reading.
         const bool beside = name.ends_with("txt") &&
@@ -227,14 +254,23 @@ std::string CaseSource::argument() const {
   return owns_folder ? folder() : model_path;
 }
 
-uint64_t DigestOfContents(const std::vector<CaseSource>& cases) {
-  uint64_t digest = 0;
-  char start[8192];
-  for (const CaseSource& source : cases) {
-    // Whatever cannot be read is its own cells' error.
-    const Descriptor file(open(source.model_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    const size_t size = std::max<ssize_t>(0, pread(file.get(), start, sizeof(start), 0));
-    digest += DeriveSeed(DeriveSeed(source.bytes, source.name), {start, size});
+uint64_t DigestOfCase(const CaseSource& source) {
+  uint64_t digest = AddFile(DeriveSeed(0, source.name), source.model_path);
+  const std::string folder = source.folder();
+  if (folder.empty()) return digest;
+  try {
+    // Not the whole folder, which may hold other cases, or the run's own output.
+    for (const std::string& name : NamesIn(folder)) {
+      if (name != "data.json" && name != "config.txt" && !name.starts_with("test_data_")) continue;
+      const std::string entry = Join(folder, name);
+      digest = AddFile(digest, entry);
+      if (!name.starts_with(kDataSetPrefix)) continue;
+      for (const std::string& file : NamesIn(entry)) {
+        if (!file.starts_with('.')) digest = AddFile(digest, Join(entry, file));
+      }
+    }
+  } catch (const Error&) {
+    return ~digest;  // Loading the case says what is wrong.
   }
   return digest;
 }

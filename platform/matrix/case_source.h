@@ -21,6 +21,8 @@ struct CaseSource {
   bool owns_folder = false;
   // Whether it has this same name without the run's other cases.
   bool named_alone = true;
+  // DigestOfCase(), which only a run takes the time for.
+  uint64_t digest = 0;
 
   // Empty for a loose model.
   std::string folder() const;
@@ -34,8 +36,8 @@ struct CaseSource {
 // then by path, each once. Throws if an argument names nothing, but reads no model.
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments);
 
-// Changes with the cases' sizes and with the start of their models, where ONNX keeps the nodes.
-uint64_t DigestOfContents(const std::vector<CaseSource>& cases);
+// Of its name and of every byte that is read for it, so the same in any checkout.
+uint64_t DigestOfCase(const CaseSource& source);
 
 bool IsBuiltInSuite(std::string_view argument);
 

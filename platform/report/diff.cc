@@ -1,8 +1,10 @@
 #include "assay/report/diff.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -55,6 +57,26 @@ std::string StatusAndCause(const Result& result) {
   return StrCat(result.status, cause.empty() ? "" : ": ", cause.substr(0, cause.find('\n')));
 }
 
+// Returns the backends that ran on a simulator.
+std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecord& run,
+                                       const std::function<void(const Result&)>& visit) {
+  std::set<std::string> simulated;
+  std::unordered_set<uint64_t> seen;
+  CellDigest found;
+  ReadResults(folder, [&](const Result& result) {
+    if (!seen.insert(CellHash(result.cell.name)).second)
+      throw InvalidInput(folder, " is damaged: it has two results for ", result.cell.name);
+    found.Add(result.cell.name);
+    if (result.simulated) simulated.insert(result.cell.mode.backend.name);
+    visit(result);
+  });
+  if (run.complete && found != run.selected) {
+    throw InvalidInput(folder, " is damaged: its ", Counted(found.cells, "result"), " and its ",
+                       Counted(run.selected.cells, "cell"), " do not match");
+  }
+  return simulated;
+}
+
 }  // namespace
 
 int64_t RunDiff::regressions() const {
@@ -67,17 +89,17 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   const RunRecord old_run = ReadRun(old_folder);
   const RunRecord new_run = ReadRun(new_folder);
   std::unordered_map<std::string, Earlier> earlier;
-  ReadResults(old_folder, [&](const Result& result) {
+  RunDiff diff;
+  diff.simulated[0] = ReadSoundResults(old_folder, old_run, [&](const Result& result) {
     earlier[result.cell.name] = {result.status, result.simulated, result.compile_seconds,
                                  result.run_seconds};
   });
 
-  RunDiff diff;
   const auto add = [&](Change change, const std::string& cell, const std::string& text) {
     diff.lines[static_cast<int>(change)].push_back(OneLine(Printable(cell)) + "  " +
                                                    Printable(text));
   };
-  ReadResults(new_folder, [&](const Result& now) {
+  diff.simulated[1] = ReadSoundResults(new_folder, new_run, [&](const Result& now) {
     const bool fails = new_run.Fails(now.status);
     const auto found = earlier.find(now.cell.name);
     if (found == earlier.end()) {
@@ -112,6 +134,12 @@ std::string ToString(const RunDiff& diff, size_t most_cells) {
     for (size_t i = 0; i < shown; ++i) text += "  " + lines[i] + "\n";
     if (shown < lines.size()) text += StrCat("  and ", lines.size() - shown, " more\n");
     text += "\n";
+  }
+  for (const size_t run : {0, 1}) {
+    for (const std::string& backend : diff.simulated[run]) {
+      text += StrCat("in the ", run == 0 ? "old" : "new", " run, ", Printable(backend),
+                     " ran on a SIMULATOR, not on hardware\n");
+    }
   }
   return StrCat(text, Counted(diff.regressions(), "regression"), "; the runs have ",
                 Counted(diff.common, "cell"), " in common\n");

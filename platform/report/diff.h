@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct RunDiff {
   std::array<std::vector<std::string>, 7> lines;
   // How many cells both runs have.
   int64_t common = 0;
+  // The backends that ran on a simulator, in the old run and in the new.
+  std::array<std::set<std::string>, 2> simulated;
 
   const std::vector<std::string>& Of(Change change) const {
     return lines[static_cast<int>(change)];
@@ -38,6 +41,7 @@ struct RunDiff {
   int64_t regressions() const;
 };
 
+// Throws if either folder is damaged.
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
                  const Slowdown& slowdown);
 

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <filesystem>
@@ -46,14 +47,29 @@ std::vector<std::string> NamesIn(const std::string& folder) {
   return names;
 }
 
-// Removes all at or below `path` that is not in one of the folders.
-void KeepOnly(const std::set<std::string>& folders, const std::string& path) {
-  if (folders.contains(path)) return;
-  const auto next = folders.lower_bound(path + "/");
-  if (next == folders.end() || !next->starts_with(path + "/")) return Remove(path);
+// By its name, a cell's or a shortened one, and by the first file that RecordFailure() writes.
+bool IsSavedFailure(const std::string& path, const std::vector<std::string>& names) {
+  constexpr size_t kShortenedName = 198;
+  const std::string name = fs::path(path).filename();
+  return (name.find("__") != std::string::npos || name.size() >= kShortenedName) &&
+         std::ranges::any_of(names, [](const std::string& file) {
+           return file == "command.txt" || file.starts_with("command.txt.partial-");
+         });
+}
+
+// Removes the saved failures at or below `path`, other than those to keep, and the folders which
+// that leaves empty. Returns whether `path` is gone.
+bool RemoveFailures(const std::string& path, const std::set<std::string>& keep) {
   std::error_code ignored;
-  if (fs::is_symlink(path, ignored)) return;
-  for (const std::string& name : NamesIn(path)) KeepOnly(folders, StrCat(path, "/", name));
+  if (keep.contains(path) || !fs::is_directory(fs::symlink_status(path, ignored))) return false;
+  const std::vector<std::string> names = NamesIn(path);
+  if (IsSavedFailure(path, names)) {
+    Remove(path);
+    return true;
+  }
+  bool removed = false;
+  for (const std::string& name : names) removed |= RemoveFailures(StrCat(path, "/", name), keep);
+  return removed && fs::remove(path, ignored);
 }
 
 }  // namespace
@@ -89,7 +105,7 @@ OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel
   if (continues) {
     Continue(*sequel);
   } else {
-    Remove(PathOf(kFailuresFolder));
+    RemoveFailures(PathOf(kFailuresFolder), {});
   }
   const std::string results = PathOf(kResultsFile);
   results_ = Descriptor(open(results.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
@@ -99,8 +115,12 @@ OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel
 void OutputFolder::RefuseForeignFiles() const {
   for (const std::string_view name : kOurNames) {
     std::error_code ignored;
-    if (!fs::exists(fs::symlink_status(PathOf(name), ignored))) continue;
-    if (IsOutputFolder(path_)) return;
+    const fs::file_status status = fs::symlink_status(PathOf(name), ignored);
+    if (!fs::exists(status)) continue;
+    if (IsOutputFolder(path_)) {
+      if (fs::is_directory(status) == (name == kFailuresFolder)) continue;
+      throw InvalidInput(PathOf(name), " is not from a run; move it, or choose another --out");
+    }
     throw InvalidInput(path_, " holds '", name,
                        "' but is not an Assay output folder; choose another with --out");
   }
@@ -133,7 +153,7 @@ void OutputFolder::Continue(const Sequel& sequel) {
   });
   kept.Write(lines);
   kept.Commit();
-  KeepOnly(failures, PathOf(kFailuresFolder));
+  RemoveFailures(PathOf(kFailuresFolder), failures);
 }
 
 void OutputFolder::Count(const Result& result) {

@@ -70,6 +70,7 @@ class LineReader : public nlohmann::json_sax<nlohmann::ordered_json> {
     }
     if (depth_ == 2 && field_ == "operators") result_.facts.operators.push_back(text);
     if (depth_ == 2 && field_ == "dtypes") result_.facts.dtypes.push_back(text);
+    if (depth_ == 2 && field_ == "absent_dims") result_.absent_dims.push_back(text);
     if (Is("status")) result_.status = ParseStatus(text);
     if (Is("observed")) result_.observed = ParseStatus(text);
     for (const auto& [name, place] :
@@ -79,6 +80,7 @@ class LineReader : public nlohmann::json_sax<nlohmann::ordered_json> {
           {"device", &result_.device},
           {"reason", &result_.reason},
           {"faked_inputs", &result_.faked_inputs},
+          {"contents", &result_.contents},
           {"folder", &result_.folder},
           {"rerun", &result_.rerun}}) {
       if (Is(name)) *place = text;
@@ -168,6 +170,8 @@ std::string ResultToJson(const Result& result) {
   if (result.observed) out.Key("observed").Text(ToString(*result.observed));
   out.TextIfAny("reason", result.reason);
   out.TextIfAny("faked_inputs", result.faked_inputs);
+  if (!result.absent_dims.empty()) out.List("absent_dims", result.absent_dims);
+  out.TextIfAny("contents", result.contents);
   out.TextIfAny("folder", result.folder);
   out.TextIfAny("rerun", result.rerun);
   return std::move(out.Raw("}").line);

@@ -224,7 +224,7 @@ std::string Terminal::Table() const {
   return table;
 }
 
-void Terminal::Finish(const std::string& output_folder, const std::string& remarks) {
+void Terminal::Finish(const std::string& report, const std::string& remarks) {
   StopBar();
   const Counts& counts = totals_.all;
   const int64_t passed = counts.Of(Status::kPass);
@@ -238,8 +238,8 @@ void Terminal::Finish(const std::string& output_folder, const std::string& remar
   Print(StrCat("\n", counts.cells() > 0 ? Table() + "\n" : "",
                remarks.empty() ? "" : Paint(kYellow, Printable(remarks)) + "\n", summary, " in ",
                Duration(stopwatch_.seconds()),
-               counts.simulated ? Paint(kYellow, ", with simulated devices") : "", "; results in ",
-               Printable(output_folder), "\n"));
+               counts.simulated ? Paint(kYellow, ", with simulated devices") : "",
+               "; report: ", Printable(report), "\n"));
 }
 
 }  // namespace assay

@@ -40,8 +40,9 @@ class Terminal {
   void Add(const Result& result);
   void Note(const std::string& line);
 
-  // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line.
-  void Finish(const std::string& output_folder, const std::string& remarks = "");
+  // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line
+  // with the path of the report.
+  void Finish(const std::string& report, const std::string& remarks = "");
 
  private:
   void StopBar();

@@ -1,11 +1,13 @@
 #include "assay/run/case_runner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
 #include "assay/host/binding.h"
+#include "assay/matrix/filter.h"
 #include "assay/run/cell_runner.h"
 #include "assay/run/failure.h"
 #include "assay/run/prepared_case.h"
@@ -55,6 +57,11 @@ Outcome OutcomeOfCurrentError() {
           OneLine(error.what())};
 }
 
+std::string AbsenceOf(const std::string& dim_axis) {
+  return StrCat("no input has the dimension '", dim_axis.substr(kDimAxis.size()),
+                "', so it runs at one value of that axis");
+}
+
 // Takes a job's cells in order, and does each step that they share when the first of them needs it.
 class JobRunner {
  public:
@@ -76,7 +83,9 @@ class JobRunner {
                   .facts = facts_,
                   .device = run.device ? run.device->name : "",
                   .simulated = run.device && run.device->simulated};
-    if (result.status == Status::kPass && result.message.empty()) result.message = variant_->note;
+    if (variant_) result.absent_dims = variant_->absent_dims;
+    if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
+      result.message = AbsenceOf(result.absent_dims.back());
     // A case that cannot be read has nothing to save, and nothing to run again.
     if (FailsTheRun(result.status) && prepared_) Save(run, result);
     result.seconds = stopwatch.seconds() - (context_.devices.seconds_waited() - waited);
@@ -110,7 +119,12 @@ class JobRunner {
       for (const std::string& reason : {treatment.skip_reason, variant_->skip_reason}) {
         if (!reason.empty()) return Outcome{Status::kSkipped, reason};
       }
+      for (const std::string& axis : variant_->absent_dims) {
+        if (RunsAtAnEarlierValue(cell, axis)) return Outcome{Status::kSkipped, AbsenceOf(axis)};
+      }
       if (!prepared_) prepared_ = PrepareCase(job_, *variant_, cell.mode, context_);
+      if (prepared_->ignores_seed && RunsAtAnEarlierValue(cell, kSeedAxis))
+        return Outcome{Status::kSkipped, "nothing in it is faked, so it runs at one seed"};
     } catch (const std::exception&) {
       return OutcomeOfCurrentError();
     }
@@ -120,6 +134,27 @@ class JobRunner {
       tolerance = {treatment.rtol.value_or(own.rtol), treatment.atol.value_or(own.atol)};
     }
     return prepared_->obstacle;
+  }
+
+  // Whether the filters and exclusions keep, for some shard, a cell that differs from this one only
+  // by an earlier value of the axis.
+  bool RunsAtAnEarlierValue(const Cell& cell, std::string_view axis) const {
+    const std::string* own = ValueOn(cell.mode, axis);
+    if (own == nullptr) return false;
+    Cell other = cell;
+    const auto accepts = [&](const std::string& filter) {
+      return filter.empty() || FilterAccepts(filter, other.name);
+    };
+    for (const AxisValue& earlier : job_.first_values) {
+      if (earlier.axis != axis) continue;
+      if (earlier.value == *own) break;
+      *std::ranges::find(other.mode.axes, axis, &AxisValue::axis) = earlier;
+      other.name = CellName(job_.source.name, other.mode);
+      if (std::ranges::all_of(context_.settings.filters, accepts) &&
+          TreatmentOf(other, facts_, context_.settings.overrides).skip_reason.empty())
+        return true;
+    }
+    return false;
   }
 
   Treatment Treat(const Cell& cell) const {
@@ -139,7 +174,7 @@ class JobRunner {
       }
     }
     context_.listener.OnPhase(Phase::kFake);
-    variant_ = MakeVariant(*loaded_, *mode_, job_.first_values, context_.host);
+    variant_ = MakeVariant(*loaded_, *mode_, context_.host);
     facts_ = FactsOf(variant_->data.model.graph());
     context_.listener.OnFacts(facts_);
   }

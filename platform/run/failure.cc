@@ -65,9 +65,15 @@ void RecordFailure(const RunSettings& settings, const CaseSource& source,
     const std::string path = StrCat(settings.out, "/", folder, "/");
     std::error_code ignored;
     std::filesystem::remove_all(path, ignored);
-    for (const auto& [name, text] : attachments) WriteFile(path + FileName(Printable(name)), text);
-    WriteFile(path + "message.txt", StrCat(result.status, ": ", Printable(CauseOf(result)), "\n"));
+    // First, since a later run knows by it that the folder is ours.
     WriteFile(path + "command.txt", result.rerun + "\n");
+    for (const auto& [name, text] : attachments) WriteFile(path + FileName(Printable(name)), text);
+    const std::string simulator =
+        result.simulated ? StrCat("\n", result.cell.mode.backend.name,
+                                  " ran on a SIMULATOR, not on hardware: ", result.device)
+                         : "";
+    WriteFile(path + "message.txt",
+              Printable(StrCat(result.status, ": ", CauseOf(result), simulator, "\n")));
     result.folder = folder;
   } catch (const Error& error) {
     result.message.insert(CauseOf(result).size(), StrCat("\nnot saved: ", error.what()));

@@ -27,6 +27,8 @@ struct RunSettings {
   std::vector<ComponentSpec> passes;
   // Exclusions, tolerances and timeouts.
   std::vector<Override> overrides;
+  // Those that chose the cells of all shards.
+  std::vector<std::string> filters;
   // For each backend.
   int threads = 1;
   // For each worker, in MiB; 0 for none.
@@ -49,7 +51,7 @@ struct RunSettings {
 struct CaseJob {
   CaseSource source;
   std::vector<Cell> cells;
-  // Where an axis would only repeat the case, it runs at these values alone.
+  // Where an axis would only repeat the case, it runs at the first of these that the run keeps.
   std::vector<AxisValue> first_values;
   // If not empty, how the oracle ended an earlier try at the first cell. It is not asked again for
   // that variant.

@@ -207,10 +207,7 @@ PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode&
                    job.source.name);
     const bool new_model = FakeModel(job.source, seed, prepared, context);
     for (DataSet& set : prepared.data.data_sets) FakeInputs(variant, seed, set, prepared, context);
-    if (own_seed && !new_model && prepared.faked_inputs.empty() &&
-        std::ranges::count(job.first_values, AxisValue{std::string(kSeedAxis), *own_seed}) == 0) {
-      prepared.obstacle = {Status::kSkipped, "nothing in it is faked, so it runs at one seed"};
-    }
+    prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();
   } catch (const Error& error) {
     prepared.obstacle = {
         error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,

@@ -49,6 +49,8 @@ struct PreparedCase {
   std::string faked_inputs;
   // If set, no cell can run, and this is why.
   std::optional<Outcome> obstacle;
+  // Whether it is known that nothing in it is faked.
+  bool ignores_seed = false;
 };
 
 PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,

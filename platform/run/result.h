@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/matrix/cell.h"
 
@@ -60,6 +61,10 @@ struct Result {
   std::optional<Status> observed;
   // For kXfail and kXpass: the rule's.
   std::string reason;
+  // The cell's axes "dim.<symbol>" whose symbol no input of the case has.
+  std::vector<std::string> absent_dims;
+  // The digest of the case's files.
+  std::string contents;
 };
 
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";

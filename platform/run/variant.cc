@@ -81,8 +81,7 @@ bool DropOtherSizes(CaseData& data, const std::string& symbol, int64_t size) {
 
 }  // namespace
 
-Variant MakeVariant(CaseData data, const Mode& mode, const std::vector<AxisValue>& first_values,
-                    Host& host) {
+Variant MakeVariant(CaseData data, const Mode& mode, Host& host) {
   Variant variant{std::move(data)};
   for (const AxisValue& axis : mode.axes) {
     if (axis.axis == kDTypeAxis) variant.skip_reason = ChangeDType(variant.data, axis.value, host);
@@ -92,9 +91,7 @@ Variant MakeVariant(CaseData data, const Mode& mode, const std::vector<AxisValue
     if (DropOtherSizes(variant.data, symbol, size)) {
       variant.sizes[symbol] = size;
     } else {
-      const bool first = std::ranges::count(first_values, axis) > 0;
-      (first ? variant.note : variant.skip_reason) =
-          StrCat("no input has the dimension '", symbol, "', so it runs at one value of that axis");
+      variant.absent_dims.push_back(axis.axis);
     }
   }
   return variant;

@@ -16,14 +16,13 @@ struct Variant {
   CaseData data;
   // The sizes of those symbolic dimensions that its inputs have.
   std::map<std::string, int64_t> sizes;
-  // If not empty, why there is no such variant, or no point in running it.
+  // If not empty, why there is no such variant.
   std::string skip_reason;
-  // For a cell that passes: what its name promises, but the case lacks.
-  std::string note;
+  // The axes of the other symbols.
+  std::vector<std::string> absent_dims;
 };
 
-Variant MakeVariant(CaseData data, const Mode& mode, const std::vector<AxisValue>& first_values,
-                    Host& host);
+Variant MakeVariant(CaseData data, const Mode& mode, Host& host);
 
 // For a faker. A backend gets the symbols, as it would from its user.
 Model WithSizes(const Model& model, const std::map<std::string, int64_t>& sizes);

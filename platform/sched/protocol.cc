@@ -38,8 +38,8 @@ void Fields(auto& io, Is<Cell> auto& x) {
   io(name, mode);
 }
 void Fields(auto& io, Is<CaseSource> auto& x) {
-  auto& [name, model_path, suite, bytes, owns_folder, named_alone] = x;
-  io(name, model_path, suite, bytes, owns_folder, named_alone);
+  auto& [name, model_path, suite, bytes, owns_folder, named_alone, digest] = x;
+  io(name, model_path, suite, bytes, owns_folder, named_alone, digest);
 }
 void Fields(auto& io, Is<AxisSpec> auto& x) {
   auto& [name, values] = x;
@@ -52,9 +52,9 @@ void Fields(auto& io, Is<Override> auto& x) {
   io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
 }
 void Fields(auto& io, Is<RunSettings> auto& x) {
-  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, threads,
-         memory_limit, devices, require_hardware, out, program, cases, flags, target] = x;
-  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, threads,
+  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, filters,
+         threads, memory_limit, devices, require_hardware, out, program, cases, flags, target] = x;
+  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, filters, threads,
      memory_limit, devices, require_hardware, out, program, cases, flags, target);
 }
 void Fields(auto& io, Is<CaseJob> auto& x) {
@@ -62,11 +62,11 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
   io(source, cells, first_values, oracle_failure, unsaved_failure);
 }
 void Fields(auto& io, Is<Result> auto& x) {
-  // Retries and rules are the runner's business, so the last three stay there.
+  // Retries, rules and the case's digest are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
-         facts, device, simulated, attempts, observed, reason] = x;
+         facts, device, simulated, attempts, observed, reason, absent_dims, contents] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated);
+     device, simulated, absent_dims);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends] = x;

@@ -215,6 +215,10 @@ TEST_F(RecoveryTest, NobodyCanMistakeASimulatorForHardware) {
               AllOf(HasSubstr("scarce runs on a SIMULATOR, not on hardware: mock"),
                     HasSubstr("a__scarce_O0 (simulated)"), HasSubstr("with simulated devices")));
   EXPECT_TRUE(here_.Results().at("a__scarce_O0").simulated);
+  EXPECT_THAT(ReadFile(here_ / "assay-out/failures/a__scarce_O0/message.txt"),
+              HasSubstr("scarce ran on a SIMULATOR, not on hardware: mock"));
+  EXPECT_THAT(here_.Run("assay diff assay-out assay-out").out,
+              HasSubstr("in the new run, scarce ran on a SIMULATOR"));
   EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"),
               AllOf(HasSubstr("\n  \"simulated\": true"), HasSubstr("a line of details"),
                     Not(HasSubstr("card"))));

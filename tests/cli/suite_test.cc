@@ -111,6 +111,100 @@ TEST_F(SuiteTest, StoredDataGivesWayToAnAxisAndAnIdleAxisRepeatsNothing) {
   EXPECT_THAT(here_.Run(run_ + "--axes=option.n=1,x").err, HasSubstr("option n must be a"));
 }
 
+TEST_F(SuiteTest, AnIdleAxisRunsAtTheFirstValueThatRemains) {
+  here_.AddModel("cases/s/model", kWrong);
+  Store("cases/s/test_data_set_0/input_0.pb", {1, 2});
+  for (const std::string axis : {"seed", "dim.m"}) {
+    WriteSuite(StrCat("axes.", axis, " = '1..3'\n[[exclude]]\nreason = 'r'\naxes.", axis, " = 1"));
+    here_.Run("assay run suites/s.toml --backends=nothing --opt=0");
+    EXPECT_THAT(here_.Statuses(),
+                ElementsAre(Pair("s__nothing_O0_1", "skipped"), Pair("s__nothing_O0_2", "fail"),
+                            Pair("s__nothing_O0_3", "skipped")));
+    EXPECT_EQ(here_.Run(StrCat(run_, "--filter='*_2' --axes=", axis, "=1..3")).status.code, 1);
+    EXPECT_THAT(here_.Statuses(), ElementsAre(Pair("s__nothing_O0_2", "fail")));
+  }
+}
+
+TEST_F(SuiteTest, ADimensionThatNoCaseHasIsAnError) {
+  here_.AddModel("cases/fixed", kRight);
+  here_.AddModel("cases/free", "g (float[n] x) => (float[n] y) { y = Identity(x) }");
+  EXPECT_EQ(here_.Run(run_ + "--axes=dim.n=1,8").status.code, 0);
+  for (const char* flag : {"", " --resume"}) {
+    const Finished run = here_.Run(StrCat(run_, "--axes=dim.m=1,8", flag));
+    EXPECT_EQ(run.status.code, 2);
+    EXPECT_THAT(run.err, HasSubstr("the axis dim.m tested nothing"));
+  }
+}
+
+TEST_F(SuiteTest, NoResultOutlivesAChangeToAnyFileOfItsCase) {
+  const std::string model =
+      StrCat("g (float[n, 2] x) => (float[n, 2] y) {", std::string(70'000, ' '));
+  here_.AddModel("cases/other", kRight);
+  here_.AddModel("cases/s/model", model + "y = Neg(x) }");
+  Store("cases/s/test_data_set_0/input_0.pb", {1, 2});
+  Store("cases/s/test_data_set_0/output_0.pb", {-1, -2});
+  WriteFile(here_ / "cases/s/data.json", "{}");
+  const std::string run = "assay run cases --backends=reference --jobs=1 ";
+  EXPECT_THAT(here_.Run(run).out, HasSubstr("; report: assay-out/report.html\n"));
+  const auto expect_noticed = [&](int status) {
+    EXPECT_THAT(here_.Run(run + "--resume").err, HasSubstr("has changed: contents is"));
+    const Finished again = here_.Run(run + "--rerun-failed");
+    EXPECT_THAT(again.out, HasSubstr("kept 1 result; 1 cell to run"));
+    EXPECT_EQ(again.status.code, status);
+  };
+  std::filesystem::remove(here_ / "cases/s/data.json");
+  expect_noticed(0);
+  Store("cases/s/test_data_set_1/input_0.pb", {1, 2});
+  expect_noticed(0);
+  Store("cases/s/test_data_set_0/output_0.pb", {1, 2});
+  expect_noticed(1);
+  here_.AddModel("cases/s/model", model + "y = Abs(x) }");
+  expect_noticed(0);
+}
+
+TEST_F(SuiteTest, AnOutputFolderAmongTheCasesHidesNoneAndLosesNoFile) {
+  here_.AddModel("cases/top", kRight);
+  here_.AddModel("cases/vision/m", kWrong);
+  const std::string run = run_ + "--out=cases/vision";
+  here_.Run(run);
+  for (const char* name : {"notes.txt", "bug/command.txt"})
+    WriteFile(here_ / StrCat("cases/vision/failures/", name), "mine");
+  EXPECT_THAT(here_.Run(run + " --rerun-failed").out, HasSubstr("1 passed, 1 failed"));
+  here_.AddModel("cases/vision/m", kRight);
+  EXPECT_THAT(here_.Run(run).out, HasSubstr("2 passed, 0 failed"));
+  EXPECT_FALSE(std::filesystem::exists(here_ / "cases/vision/failures/m__nothing_O0"));
+  for (const char* name : {"notes.txt", "bug/command.txt"})
+    EXPECT_EQ(ReadFile(here_ / StrCat("cases/vision/failures/", name)), "mine");
+}
+
+TEST_F(SuiteTest, DiffRefusesDamagedResults) {
+  for (const char* name : {"cases/a", "cases/b"}) here_.AddModel(name, kRight);
+  for (const char* out : {"--out=sound", "--out=bad"}) here_.Run(run_ + out);
+  const std::string lines = ReadFile(here_ / "bad/results.jsonl");
+  const std::string first = lines.substr(0, lines.find('\n') + 1);
+  for (const std::string& damaged : {first, first + first, lines + first}) {
+    WriteFile(here_ / "bad/results.jsonl", damaged);
+    for (const char* command : {"assay diff sound bad", "assay diff bad sound"}) {
+      const Finished diff = here_.Run(command);
+      EXPECT_EQ(diff.status.code, 2);
+      EXPECT_THAT(diff.err, HasSubstr("bad is damaged"));
+    }
+  }
+}
+
+TEST_F(SuiteTest, APathMayHoldAComma) {
+  here_.AddModel("a,b/m", kRight);
+  std::filesystem::create_symlink(plugin_, here_ / "a,b/p.so");
+  WriteFile(here_ / "a,b/k.toml",
+            "format_version = 1\nrule = [{operator = 'Identity', status = 'fail', reason = 'r'}]");
+  WriteFile(here_ / "a,b/s.toml",
+            "format_version = 1\ncases = '.'\nplugins = 'p.so'\nexpect = 'k.toml'");
+  here_.Run("assay run a,b/s.toml --backends=nothing --opt=0");
+  const Result result = here_.Results().at("m__nothing_O0");
+  EXPECT_EQ(result.status, Status::kXpass);
+  ExpectItsRerunToRepeat(result);
+}
+
 TEST_F(SuiteTest, FlagsOverrideTheSuiteAndOptIn) {
   here_.AddModel("cases/m", kRight);
   WriteSuite(R"([axes]

@@ -1,5 +1,6 @@
 #include "assay/tools/assay/recorder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -25,17 +26,24 @@ int ExitStatusOf(const RunRecord& run) {
   return kExitOk;
 }
 
-Recorder::Recorder(Setup setup, RunRecord run, RunSettings settings,
-                   std::vector<KnownFailure> rules)
+Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run,
+                   RunSettings settings, std::vector<KnownFailure> rules)
     : setup_(std::move(setup)), settings_(std::move(settings)), rules_(std::move(rules)) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
+  std::vector<uint64_t> digests;
+  for (const CaseSource& source : cases) digests.push_back(source.digest);
+  std::ranges::sort(digests);
   const OutputFolder::Sequel sequel{
       .check = [&](const RunRecord& earlier) { RefuseAnotherMatrix(earlier, run); },
       .keep =
           [&](const Result& result) {
             if (setup_.start == kRerunFailed && run.Fails(result.status)) return false;
+            // What became of a case says nothing of it once it has changed.
+            const auto digest = ParseNumber<uint64_t>(result.contents);
+            if (!digest || !std::ranges::binary_search(digests, *digest)) return false;
             if (!done_.insert(CellHash(result.cell.name)).second) return false;
             CountRules(result);
+            CountDims(result);
             return true;
           }};
   if (setup_.start == kRerunFailed && !IsOutputFolder(setup_.out))
@@ -81,6 +89,24 @@ void Recorder::CountRules(const Result& result) {
   }
 }
 
+void Recorder::CountDims(const Result& result) {
+  if (result.status == Status::kSkipped) return;
+  for (const auto& [axis, value] : result.cell.mode.axes) {
+    if (axis.starts_with(kDimAxis))
+      dims_[axis] |= std::ranges::count(result.absent_dims, axis) == 0;
+  }
+}
+
+void Recorder::RefuseAbsentDims() const {
+  const RunRecord& run = folder_->run();
+  if (!run.complete || run.shard.count > 1 || !run.identity.at("filter").empty()) return;
+  for (const auto& [axis, present] : dims_) {
+    if (!present)
+      throw InvalidInput("the axis ", axis,
+                         " tested nothing: no case that ran has an input with that dimension");
+  }
+}
+
 bool Recorder::WouldRetry(const Result& result) {
   if (!FailsTheRun(result.status)) return false;
   Result judged = result;
@@ -91,6 +117,8 @@ bool Recorder::WouldRetry(const Result& result) {
 bool Recorder::Report(const CaseSource& source, Result result) {
   Judge(rules_, result);
   CountRules(result);
+  CountDims(result);
+  result.contents = StrCat(source.digest);
   if (result.status == Status::kXpass) AddRerunCommand(settings_, source, result);
   try {
     folder_->Add(result);
@@ -117,7 +145,7 @@ const RunRecord& Recorder::Finish() {
     throw Error(error.kind(),
                 StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
   }
-  terminal_->Finish(setup_.out, DescribeIdleRules(folder_->run()));
+  terminal_->Finish(StrCat(setup_.out, "/", kHtmlFile), DescribeIdleRules(folder_->run()));
   return folder_->run();
 }
 

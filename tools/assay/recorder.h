@@ -2,6 +2,7 @@
 #ifndef ASSAY_TOOLS_ASSAY_RECORDER_H_
 #define ASSAY_TOOLS_ASSAY_RECORDER_H_
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -31,7 +32,8 @@ class Recorder : public RunObserver {
   };
 
   // Throws if the folder cannot be used, or holds a run that this one cannot go on with.
-  Recorder(Setup setup, RunRecord run, RunSettings settings, std::vector<KnownFailure> rules);
+  Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run, RunSettings settings,
+           std::vector<KnownFailure> rules);
 
   bool Wants(const Cell& cell) override { return !done_.contains(CellHash(cell.name)); }
   bool WouldRetry(const Result& result) override;
@@ -39,10 +41,13 @@ class Recorder : public RunObserver {
   void OnLongWait(const std::string& backend) override;
 
   const RunRecord& Finish();
+  // After a whole run without a filter, throws if an axis names a dimension that no case had.
+  void RefuseAbsentDims() const;
 
  private:
   void RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const;
   void CountRules(const Result& result);
+  void CountDims(const Result& result);
 
   const Setup setup_;
   // For the rerun command of an xpass.
@@ -51,6 +56,8 @@ class Recorder : public RunObserver {
   std::vector<RuleUse> uses_;
   // The cells whose earlier results stand.
   std::unordered_set<uint64_t> done_;
+  // By axis, whether a case that ran may have had the dimension.
+  std::map<std::string, bool> dims_;
   std::set<std::string> awaited_;
   std::optional<OutputFolder> folder_;
   std::optional<Terminal> terminal_;

@@ -101,7 +101,7 @@ RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const
   settings.rerun_program = invocation.program;
   settings.rerun_cases = suite.cases;
   if (!settings.plugins.empty())
-    settings.rerun_flags.push_back("--plugins=" + StrJoin(settings.plugins, ","));
+    settings.rerun_flags.push_back("--plugins=" + JoinPaths(settings.plugins));
   for (const char* flag : {"seed", "faker", "stubs", "checkers", "oracle", "passes", "memory_limit",
                            "devices", "require_hardware"}) {
     if (WasGiven(flag)) settings.rerun_flags.push_back(FlagAsWord(flag));
@@ -132,7 +132,9 @@ Identity IdentityOf(const Selection& selection, const RunSettings& settings,
                     const std::vector<KnownFailure>& rules) {
   Identity identity = selection.choices;
   identity["cases"] = StrCat(selection.matrix.cases().size());
-  identity["contents"] = StrCat(DigestOfContents(selection.matrix.cases()));
+  uint64_t contents = 0;
+  for (const CaseSource& source : selection.matrix.cases()) contents += source.digest;
+  identity["contents"] = StrCat(contents);
   identity["seed"] = StrCat(settings.seed);
   identity["faker"] = ToString(settings.faker);
   identity["oracle"] = ToString(settings.oracle);
@@ -172,11 +174,13 @@ int Run(const Invocation& invocation) {
     throw InvalidInput("--retries must be ", kMostRetries, " or less");
   int jobs = FLAGS_jobs > 0 ? static_cast<int>(FLAGS_jobs) : tbb::info::default_concurrency();
   if (FLAGS_in_process) jobs = 1;
-  std::vector<std::string> rule_files = Split(FLAGS_expect, ',');
+  std::vector<std::string> rule_files = SplitPaths(FLAGS_expect);
   std::vector<KnownFailure> rules = ReadKnownFailures(rule_files);
   const std::string out = ChooseOutputFolder(request.cases);
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
+  settings.filters = request.filters;
+  for (CaseSource& source : request.cases) source.digest = DigestOfCase(source);
 
   std::unique_ptr<Scheduler> scheduler =
       FLAGS_in_process ? MakeInProcessScheduler(settings)
@@ -194,15 +198,17 @@ int Run(const Invocation& invocation) {
                    .catalog = selection.catalog};
   // Any other rerun is to show the failure as it is, but an xpass takes the rules to repeat.
   for (std::string& file : rule_files) file = AbsoluteArgument(file);
-  settings.rerun_flags.insert(settings.rerun_flags.begin(), "--expect=" + StrJoin(rule_files, ","));
+  settings.rerun_flags.insert(settings.rerun_flags.begin(), "--expect=" + JoinPaths(rule_files));
   Recorder::Start start = FLAGS_resume ? Recorder::kResume : Recorder::kAfresh;
   if (FLAGS_rerun_failed) start = Recorder::kRerunFailed;
   Recorder recorder({out, start, FLAGS_fail_fast, FLAGS_verbose, !FLAGS_in_process},
-                    std::move(record), std::move(settings), std::move(rules));
+                    selection.matrix.cases(), std::move(record), std::move(settings),
+                    std::move(rules));
   scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), recorder);
   scheduler.reset();
   const RunRecord& run = recorder.Finish();
   if (bazel) bazel->Publish(out);
+  recorder.RefuseAbsentDims();
   return ExitStatusOf(run);
 }
 

@@ -133,10 +133,35 @@ std::vector<ComponentSpec> ParseSomeComponents(const std::string& text) {
   return ParseComponents(text);
 }
 
+std::vector<std::string> SplitPaths(std::string_view list) {
+  std::vector<std::string> paths(list.empty() ? 0 : 1);
+  for (size_t i = 0; i < list.size(); ++i) {
+    if (list[i] == ',') {
+      paths.emplace_back();
+      continue;
+    }
+    if (list.substr(i, 2) == "\\," || list.substr(i, 2) == "\\\\") ++i;
+    paths.back() += list[i];
+  }
+  return paths;
+}
+
+std::string JoinPaths(const std::vector<std::string>& paths) {
+  std::string list;
+  for (const std::string& path : paths) {
+    if (!list.empty()) list += ',';
+    for (const char c : path) {
+      if (c == ',' || c == '\\') list += '\\';
+      list += c;
+    }
+  }
+  return list;
+}
+
 RunSettings PluginSettings() {
   RunSettings settings{
       .plugin_folders = {std::filesystem::path(ExecutablePath()).replace_filename("plugins")}};
-  for (const std::string& library : Split(FLAGS_plugins, ',')) {
+  for (const std::string& library : SplitPaths(FLAGS_plugins)) {
     settings.plugins.push_back(ParseFlag("plugins", library, AbsoluteArgument));
   }
   return settings;
@@ -160,8 +185,8 @@ Request ReadRequest(const Invocation& invocation) {
 
   Suite& suite = request.suite;
   request.axes = AxesOf(suite);
-  if (!suite.plugins.empty()) suite.flags["plugins"] = StrJoin(suite.plugins, ",");
-  if (!suite.expect.empty()) suite.flags["expect"] = StrJoin(suite.expect, ",");
+  if (!suite.plugins.empty()) suite.flags["plugins"] = JoinPaths(suite.plugins);
+  if (!suite.expect.empty()) suite.flags["expect"] = JoinPaths(suite.expect);
   for (const auto& [flag, value] : suite.flags) {
     if (!WasGiven(flag)) gflags::SetCommandLineOption(flag.c_str(), value.c_str());
   }

@@ -100,7 +100,7 @@ void Say(const std::string& line) {
 // So that a mistake shows now, and not after a wait in the queue.
 void CheckRequest(const Invocation& invocation) {
   Request request = ReadRequest(invocation);
-  ReadKnownFailures(Split(FLAGS_expect, ','));
+  ReadKnownFailures(SplitPaths(FLAGS_expect));
   if (HoldsACase(FLAGS_out, request.cases))
     throw InvalidInput("--out: a new run in ", FLAGS_out,
                        " would remove the case that it is to run");
