@@ -70,6 +70,7 @@ ASSAY_TEST(Fusion, EachLevelLeavesFewerKernels, AllModes("level")) {
 }
 
 TEST(Levels, PassesCanBeSkipped) {
+  OutsideMatrix("each pass has its own level");
   EXPECT_EQ(KernelsOfLayer({.level = 1, .skip_passes = {"fold-constants"}}), 5);
   EXPECT_EQ(KernelsOfLayer({.level = 2, .skip_passes = {"fuse-elementwise"}}), 4);
   EXPECT_EQ(KernelsOfLayer({.level = 3, .skip_passes = {"fuse-epilogues"}}), 2);
@@ -275,6 +276,7 @@ ASSAY_TEST(HostContract, ReportsPhases, Only("level", {"O2", "O3"})) {
 }
 
 TEST(Levels, CompileOnSeveralThreadsAtOnce) {
+  OutsideMatrix("each thread takes a level");
   std::vector<std::jthread> threads;
   for (const int level : {0, 1, 2, 3})
     threads.emplace_back([=] { EXPECT_GT(KernelsOfLayer({.level = level}), 0); });

@@ -27,9 +27,7 @@ std::vector<Value> Floats(const std::vector<double>& elements) {
 }
 
 std::string RunOn(const Model& model, double x) {
-  return Spell(
-      BuildAndRun(model.graph(), {.inputs = {{"x", Floats({x})[0]}}, .backend = "reference"})
-          .outputs);
+  return Spell(BuildAndRun(model.graph(), {.inputs = {{"x", Floats({x})[0]}}}).outputs);
 }
 
 void ReturnTheInput(KernelContext& context) { context.SetOutput(0, context.Input(0)); }
@@ -40,7 +38,7 @@ LowerFunction LowerTo(const char* op) {
   };
 }
 
-TEST(Backend, ReportsToItsHost) {
+ASSAY_TEST(Reports, ReachTheHost, Only("backend", "reference", "its own test")) {
   const ScopedLog log;
   const ScopedProfiler profiler;
   PhaseCapture phases({"import"});
@@ -95,7 +93,10 @@ TEST(Backend, ExposesRoundedValuesOfTheGraphItself) {
               ElementsAre("s = float32[1] 16777216", "d = float32[1] 1", "y = float32[1] 0.5"));
 }
 
-TEST(HostKernel, GetsRoundedValues) {
+ASSAY_SUITE(HostKernel, Only("backend", "reference", "its own tests"));
+ASSAY_SUITE(HostConverter, Only("backend", "reference", "its own tests"));
+
+ASSAY_TEST(HostKernel, GetsRoundedValues) {
   RuntimeStub stub;
   stub.SetKernel("test::Same", ReturnTheInput);
   const Model model = ModelOf(21, R"((x) => (y) <float one = {1}> {
@@ -106,7 +107,7 @@ TEST(HostKernel, GetsRoundedValues) {
   EXPECT_EQ(RunOn(model, 16777216), "float32[1] 0");
 }
 
-TEST(HostKernel, ReplacesOursInSubgraphsAndFunctionBodies) {
+ASSAY_TEST(HostKernel, ReplacesOursInSubgraphsAndFunctionBodies) {
   RuntimeStub stub;
   stub.SetKernel("Sigmoid", ReturnTheInput);
   const Model branch = ModelOf(21, R"((x) => (y) <bool c = {1}> {
@@ -117,14 +118,14 @@ TEST(HostKernel, ReplacesOursInSubgraphsAndFunctionBodies) {
   EXPECT_EQ(RunOn(ModelOf(24, "(x) => (y) { y = Swish(x) }"), 3), "float32[1] 9");
 }
 
-TEST(HostConverter, ReplacesNodesInTheGraphAndInFunctionBodies) {
+ASSAY_TEST(HostConverter, ReplacesNodesInTheGraphAndInFunctionBodies) {
   RuntimeStub stub;
   stub.SetConverter("Sigmoid", LowerTo("Neg"));
   const Model model = ModelOf(24, "(x) => (y) { s = Sigmoid(x) y = Swish(s) }");
   EXPECT_EQ(RunOn(model, 3), "float32[1] -9");
 }
 
-TEST(HostConverter, ThatLeadsBackToItselfIsAnError) {
+ASSAY_TEST(HostConverter, ThatLeadsBackToItselfIsAnError) {
   RuntimeStub stub;
   stub.SetConverter("Tanh", LowerTo("Mish"));
   EXPECT_THAT([&] { RunOn(ModelOf(22, "(x) => (y) { y = Tanh(x) }"), 1); },

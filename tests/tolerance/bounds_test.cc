@@ -38,12 +38,14 @@ RunResult RunWith(const std::string& op, const KernelFunction& kernel, const Ten
   stub.SetKernel(op, kernel);
   GraphBuilder g;
   g.Output(g.Op(op, {g.Input("x", Type::Of(x))}, attrs));
-  RunResult run = BuildAndRun(g, {.inputs = {{"x", x}}, .backend = "reference"});
+  RunResult run = BuildAndRun(g, {.inputs = {{"x", x}}});
   run.arithmetic = arithmetic;
   return run;
 }
 
-TEST(Bounds, AllowALibrarysErrorAndLittleMore) {
+ASSAY_SUITE(Bounds, Only("backend", "reference", "the kernels do all the work"));
+
+ASSAY_TEST(Bounds, AllowALibrarysErrorAndLittleMore) {
   const Tensor x = FakeTensor(F32({1000}), Uniform(-2, 2));
   const auto off_by = [](double share) {
     return Mapping([=](double v) { return std::exp(v) * (1 + share); });
@@ -57,7 +59,7 @@ TEST(Bounds, AllowALibrarysErrorAndLittleMore) {
   EXPECT_THAT(RunWith("Exp", off_by(3e-7), x), MatchesReference(Ulps(6)));
 }
 
-TEST(Bounds, AllowThePlainestSumOfAnyLength) {
+ASSAY_TEST(Bounds, AllowThePlainestSumOfAnyLength) {
   for (const int length : {10, 1000, 100'000}) {
     for (const Distribution& terms :
          {Uniform(-1, 1), Uniform(0, 1), Filled(0.1), Normal(1000, 1)}) {
@@ -68,7 +70,7 @@ TEST(Bounds, AllowThePlainestSumOfAnyLength) {
   }
 }
 
-TEST(Bounds, CatchANarrowAccumulatorAndADroppedElement) {
+ASSAY_TEST(Bounds, CatchANarrowAccumulatorAndADroppedElement) {
   const Tensor x = FakeTensor(F32({1000}), Uniform(0.5, 1));
   EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat32, 1), x), Not(MatchesReference()));
   EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat16), x), Not(MatchesReference()));
@@ -79,7 +81,7 @@ TEST(Bounds, CatchANarrowAccumulatorAndADroppedElement) {
   EXPECT_THAT(RunWith("ReduceSum", Summing(DType::kFloat16), halves), Not(MatchesReference()));
 }
 
-TEST(Bounds, AreZeroWhereNothingRounds) {
+ASSAY_TEST(Bounds, AreZeroWhereNothingRounds) {
   const Tensor ties = FakeTensor(F32({8}), Iota(0.5));
   EXPECT_THAT(RunWith("Round", Mapping([](double v) { return std::round(v); }), ties),
               Not(MatchesReference()));
@@ -91,7 +93,7 @@ TEST(Bounds, AreZeroWhereNothingRounds) {
   EXPECT_THAT(RunWith("Abs", through_float, Ints({(1 << 24) + 1})), Not(MatchesReference()));
 }
 
-TEST(Bounds, HonourDeclaredPrecisionAndFlushing) {
+ASSAY_TEST(Bounds, HonourDeclaredPrecisionAndFlushing) {
   const Tensor x = FakeTensor(F32({100}));
   const auto in_halves = Mapping(
       [](double v) { return RoundTo(DType::kFloat16, std::tanh(RoundTo(DType::kFloat16, v))); });
@@ -103,7 +105,7 @@ TEST(Bounds, HonourDeclaredPrecisionAndFlushing) {
   EXPECT_THAT(RunWith("Abs", flushing, tiny, {}, "subnormals=flushed"), MatchesReference());
 }
 
-TEST(Bounds, ExplainAMissWithWhatWasAllowed) {
+ASSAY_TEST(Bounds, ExplainAMissWithWhatWasAllowed) {
   testing::StringMatchResultListener why;
   const auto wrong = Mapping([](double v) { return std::sqrt(v) * 1.001; });
   MatchesReference().MatchAndExplain(RunWith("Sqrt", wrong, TensorOf(F32({2}), {2, 3})), &why);

@@ -48,7 +48,7 @@ std::string TakeMessage(char* message) {
 void ThrowIfFailed(LLVMErrorRef error) {
   if (error == nullptr) return;
   const Owned<char*, LLVMDisposeErrorMessage> message(LLVMGetErrorMessage(error));
-  throw BackendFailure("LLVM: ", message.get());
+  throw BackendFailure("LLVM: ", std::string_view(message.get()));
 }
 
 void InitializeLlvm() {
