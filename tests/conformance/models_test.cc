@@ -76,17 +76,16 @@ TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
     };
     return CheckValues(evidence, {});
   };
-  const auto on_onnxruntime = [&](const Graph& model, const Value& input) {
-    const NamedValues inputs = {{graph.inputs.at(0), input}};
-    return judge(BuildAndRun(model, {.inputs = inputs, .backend = "onnxruntime"}).outputs);
+  const auto on = [&](const char* backend, const Graph& model) {
+    const NamedValues inputs = {{graph.inputs.at(0), run.inputs.at(0)}};
+    return judge(BuildAndRun(model, {.inputs = inputs, .backend = backend}).outputs);
   };
-  const Value& input = run.inputs.at(0);
-  for (const Verdict& verdict : {judge(run.outputs), on_onnxruntime(graph, input)})
+  for (const Verdict& verdict : {judge(run.outputs), on("onnxruntime", graph), on("ascend", graph)})
     EXPECT_EQ(verdict.kind, Verdict::kPass) << verdict.message;
 
   // The first layer's is the furthest from the outputs.
   const std::string first = FakedWeights(original, graph).at(0);
-  EXPECT_EQ(on_onnxruntime(WithOneChange(graph, first), input).kind, Verdict::kFail) << first;
+  EXPECT_EQ(on("onnxruntime", WithOneChange(graph, first)).kind, Verdict::kFail) << first;
 }
 
 #ifdef ASSAY_SLOW_SUITES
