@@ -88,3 +88,9 @@ cc_module(
     hdrs = ["xml.h"],
     deps = [":text"],
 )
+
+cc_module(
+    name = "known_leaks",
+    srcs = ["known_leaks.cc"],
+    alwayslink = True,
+)

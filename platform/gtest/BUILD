@@ -66,6 +66,7 @@ cc_module(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        "//platform/base:known_leaks",
         "@assay_deps//:glog",
         "@assay_deps//:gtest",
     ],

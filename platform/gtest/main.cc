@@ -8,9 +8,3 @@ int main(int argc, char** argv) {
   ::testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
 }
-
-// ONNX Runtime never frees its description of the processor.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer looks for this name.
-extern "C" [[gnu::weak]] const char* __lsan_default_suppressions() {
-  return "leak:cpuinfo_x86_linux_init";
-}

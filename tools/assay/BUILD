@@ -81,6 +81,7 @@ cc_program(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
+        "//platform/base:known_leaks",
         "//platform/html:inspect",
         "//platform/html:report",
         "//platform/sched:worker_main",
