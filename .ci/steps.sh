@@ -3,12 +3,17 @@
 
 passed=0
 failed=0
+failed_steps=()
 
 # step NAME COMMAND... counts as one check.
 step() {
   echo "== $1"
-  shift
-  if "$@"; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
+  if "${@:2}"; then
+    passed=$((passed + 1))
+  else
+    failed=$((failed + 1))
+    failed_steps+=("$1")
+  fi
 }
 
 # bazel_tests [OPTION...] counts each test case in the reports of `tools/bazel test //...`.
@@ -27,6 +32,7 @@ bazel_tests() {
   rm -f "$events"
   # A target that does not build, or that fails after its last case, is in no report.
   if ((status != 0 && failed == failed_before)); then failed=$((failed + 1)); fi
+  ((failed == failed_before)) || failed_steps+=("tools/bazel test $* //...")
 }
 
 attribute() {
@@ -34,6 +40,7 @@ attribute() {
 }
 
 finish() {
+  ((failed == 0)) || printf 'FAILED: %s\n' "${failed_steps[@]}"
   echo "$passed passed, $failed failed"
   ((failed == 0))
 }

@@ -66,6 +66,14 @@ cc_module(
 )
 
 cc_module(
+    name = "full_check",
+    srcs = ["full_check.cc"],
+    hdrs = ["full_check.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [":model"],
+)
+
+cc_module(
     name = "randomness",
     srcs = ["randomness.cc"],
     hdrs = ["randomness.h"],

@@ -200,6 +200,16 @@ typedef struct AssayFakeArgs {
   int64_t placeholder_weights; /* Whether the case says that its weights are only that. */
 } AssayFakeArgs;
 
+typedef struct AssayInventArgs {
+  size_t struct_size;
+  uint64_t seed;           /* Use no other randomness. */
+  AssayModel* base;        /* Null, or a case to mutate. */
+  AssayValues base_inputs; /* One for each of its inputs. */
+  /* An ASSAY_OPERATOR whose run computes any model on the oracle. */
+  const AssayComponent* evaluator;
+} AssayInventArgs;
+
+/* fake_inputs or invent is required. */
 typedef struct AssayFaker {
   size_t struct_size;
   /* Returns each input that is lacking with return_value, in order. */
@@ -207,6 +217,8 @@ typedef struct AssayFaker {
   /* Optional, and called first. May return_model one to run in the case's place, with the same
    * inputs and outputs. The oracle then judges it. */
   AssayStatus (*fake_model)(const AssayCall* call, const AssayFakeArgs* args);
+  /* For `assay fuzz`. Returns a new model with return_model, and each input with return_value. */
+  AssayStatus (*invent)(const AssayCall* call, const AssayInventArgs* args);
 } AssayFaker;
 
 /* ---- Stubs ---- */

@@ -42,12 +42,30 @@ struct FakeRequest {
   bool placeholder_weights = false;
 };
 
+// A model, with a value for each of its inputs.
+struct FakeCase {
+  Model model;
+  std::vector<Value> inputs;
+};
+
+struct InventRequest {
+  // Use no other randomness.
+  uint64_t seed = 0;
+  // A case to mutate, if there is one.
+  std::optional<FakeCase> base;
+  // Computes any graph on the oracle, and throws what the oracle does.
+  std::function<std::vector<Value>(const Graph&, std::span<const Value> inputs)> evaluate;
+};
+
+// It has `inputs`, `invent` or both.
 struct Faker {
   // Returns a value for each input that is absent, in order.
   std::function<std::vector<Value>(const FakeRequest&, const Options&)> inputs;
   // Optional, and called first. May return a model to run in the case's place, with the same inputs
   // and outputs. The oracle then judges it, whatever outputs the case stores.
   std::function<std::optional<Model>(const FakeRequest&, const Options&)> model;
+  // Makes a whole case, for `assay fuzz`.
+  std::function<FakeCase(const InventRequest&, const Options&)> invent;
 };
 
 // Text by file name. It is saved with a failure.

@@ -177,6 +177,26 @@ auto CallFaker(const AssayComponent& component, decltype(AssayFaker::fake_inputs
   return CallComponent(component, CurrentHost(), options, fake, collect);
 }
 
+FakeCase CallInvent(const AssayComponent& component, const InventRequest& request,
+                    const Options& options) {
+  const auto evaluate = [&](const Graph& graph, std::span<const Value> inputs, Host&) {
+    return request.evaluate(graph, inputs);
+  };
+  const OperatorTable evaluator("evaluator",
+                                std::make_shared<const Operator>(Operator{.kernel = evaluate}));
+  const auto invent = [&](const AssayCall* call, Parcel& parcel) {
+    const AssayInventArgs args{sizeof(AssayInventArgs), request.seed,
+                               request.base ? parcel.Add(request.base->model) : nullptr,
+                               request.base ? parcel.Add(request.base->inputs) : AssayValues{},
+                               &evaluator.component()};
+    return TableOf<AssayFaker>(component).invent(call, &args);
+  };
+  return CallComponent(component, CurrentHost(), options, invent, [](Call& call) {
+    if (!call.model) throw InternalError("it gave no model");
+    return FakeCase{*call.model, std::move(call.values)};
+  });
+}
+
 int32_t SourceOfExpected(const Evidence& evidence) {
   if (!evidence.expected) return ASSAY_EXPECTED_NOTHING;
   return evidence.from_oracle ? ASSAY_EXPECTED_ORACLE : ASSAY_EXPECTED_STORED;
@@ -190,10 +210,16 @@ std::shared_ptr<Backend> ForeignBackend(const AssayComponent& component) {
 
 Faker ForeignFaker(const AssayComponent& component) {
   const auto table = TableOf<AssayFaker>(component);
-  Require(table.fake_inputs, "fake_inputs");
+  Require(table.fake_inputs || table.invent, "fake_inputs or invent");
   Faker faker{[=](const FakeRequest& request, const Options& options) {
+    if (!table.fake_inputs) throw InvalidInput("it only invents whole cases, for `assay fuzz`");
     return CallFaker(component, table.fake_inputs, request, options, ReturnedValues);
   }};
+  if (table.invent) {
+    faker.invent = [=](const InventRequest& request, const Options& options) {
+      return CallInvent(component, request, options);
+    };
+  }
   if (table.fake_model) {
     faker.model = [=](const FakeRequest& request, const Options& options) {
       return CallFaker(component, table.fake_model, request, options,

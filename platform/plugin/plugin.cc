@@ -79,6 +79,20 @@ AssayStatus FakeModel(const AssayCall* call, const AssayFakeArgs* args) {
   });
 }
 
+AssayStatus Invent(const AssayCall* call, const AssayInventArgs* args) {
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    InventRequest request{.seed = args->seed};
+    if (args->base) request.base = {Take(args->base), Take(args->base_inputs)};
+    request.evaluate = [&host, evaluator = ForeignOperator(args->evaluator)](
+                           const Graph& graph, std::span<const Value> inputs) {
+      return evaluator.kernel(graph, inputs, host);
+    };
+    const FakeCase invented = reply.self<Faker>().invent(request, reply.options());
+    reply.Return(invented.model);
+    reply.Return(invented.inputs);
+  });
+}
+
 // A stub between its two tables, from enter to leave.
 class EnteredStub : public Host {
  public:
@@ -215,8 +229,9 @@ void Plugin::AddBackend(Info info, std::shared_ptr<Backend> backend) {
 }
 
 void Plugin::AddFaker(Info info, Faker faker) {
-  const AssayFaker* table = state_->Keep(AssayFaker{
-      sizeof(AssayFaker), faker.inputs ? FakeInputs : nullptr, faker.model ? FakeModel : nullptr});
+  const AssayFaker* table =
+      state_->Keep(AssayFaker{sizeof(AssayFaker), faker.inputs ? FakeInputs : nullptr,
+                              faker.model ? FakeModel : nullptr, faker.invent ? Invent : nullptr});
   state_->Add(ASSAY_FAKER, std::move(info), table, state_->Keep(std::move(faker)));
 }
 

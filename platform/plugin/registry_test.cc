@@ -222,6 +222,23 @@ TEST_F(RegistryTest, FakersAndCheckersSeeTheWholeRequest) {
   EXPECT_EQ(verdict.message, "[float32[] {1}][float32[] {2}][float32[] {3}]1[float32[] {5}]4b");
 }
 
+TEST_F(RegistryTest, AFakerInventsFromABaseWithTheCallersEvaluator) {
+  Add([](Plugin& plugin) {
+    plugin.AddFaker({"echo"}, {.invent = [](const InventRequest& request, const Options&) {
+                      const auto& [model, inputs] = request.base.value();
+                      return FakeCase{model, request.evaluate(model.graph(), inputs)};
+                    }});
+  });
+  const auto twice = [](const Graph&, std::span<const Value> inputs) {
+    return std::vector<Value>{Scalar(2 * inputs[0].tensor().GetDouble(0))};
+  };
+  const Faker faker = registry_.GetFaker("echo");
+  const FakeCase invented = faker.invent({7, FakeCase{OneNode(), {Scalar(3)}}, twice}, {});
+  EXPECT_EQ(invented.model.graph().nodes.size(), 1);
+  EXPECT_THAT(invented.inputs, ElementsAre(Value(Scalar(6))));
+  EXPECT_ERROR(faker.inputs({OneNode(), {std::nullopt}}, {}), kInvalidInput, "only invents");
+}
+
 TEST_F(RegistryTest, APassUsesTheCallersEvaluator) {
   Add([](Plugin& plugin) {
     plugin.AddPass({"mine"}, [](const Options&) {
