@@ -67,10 +67,10 @@ class Session : public Executable {
         names.push_back(graph.inputs[i].c_str());
         feeds.push_back(ToOrt(inputs[i]));
       }
-      for (const Ort::Value& output :
+      for (Ort::Value& output :
            session_.Run(Ort::RunOptions(), names.data(), feeds.data(), feeds.size(),
                         Pointers(graph.outputs).data(), graph.outputs.size())) {
-        outputs.push_back(FromOrt(output));
+        outputs.push_back(FromOrt(std::move(output), inputs));
       }
     });
     return outputs;

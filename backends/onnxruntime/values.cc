@@ -62,9 +62,20 @@ Ort::Value ToOrt(const Value& value) {
   return Ort::Value::CreateSequence(items);
 }
 
-Value FromOrt(const Ort::Value& value) {
+Value FromOrt(Ort::Value value, std::span<const Value> inputs) {
   if (value == nullptr || !value.HasValue()) return {};
-  if (value.IsTensor()) return TensorFromOrt(value);
+  if (value.IsTensor()) {
+    constexpr size_t kWorthKeeping = 1 << 20;
+    const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
+    const DType dtype = ReportedType(info.GetElementType());
+    if (dtype == DType::kString || Bits(dtype) < 8 || info.GetElementCount() < kWorthKeeping)
+      return TensorFromOrt(value);
+    // No copy. The value keeps its allocator alive, but may be a view of an input.
+    void* data = value.GetTensorMutableRawData();
+    const auto owner = std::make_shared<std::pair<Ort::Value, std::vector<Value>>>(
+        std::move(value), std::vector(inputs.begin(), inputs.end()));
+    return Tensor(dtype, info.GetShape(), {owner, data});
+  }
   Sequence sequence;
   for (size_t i = 0; i < value.GetCount(); ++i) {
     sequence.push_back(

@@ -11,8 +11,8 @@ namespace assay::ort {
 // May view the value's elements, so the value must outlive it. Not for none.
 Ort::Value ToOrt(const Value& value);
 
-// Copies, because an output may view an input or a weight.
-Value FromOrt(const Ort::Value& value);
+// A large tensor is not copied, and keeps the inputs of its run alive.
+Value FromOrt(Ort::Value value, std::span<const Value> inputs);
 
 }  // namespace assay::ort
 
