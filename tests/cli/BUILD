@@ -23,6 +23,7 @@ cc_plugin(
 cc_plugin(
     name = "nothing.so",
     srcs = ["nothing_plugin.cc"],
+    visibility = ["//tools/bench:__pkg__"],
     deps = ["//platform/plugin"],
 )
 

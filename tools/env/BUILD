@@ -1,5 +1,6 @@
 exports_files([
     "bazel.txt",
+    "bench.txt",
     "deps.txt",
     "lint.txt",
     "provision.sh",

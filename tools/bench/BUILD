@@ -1,0 +1,31 @@
+load("//tools/build:cc.bzl", "cc_program")
+
+cc_program(
+    name = "model_timer",
+    srcs = ["model_timer.cc"],
+    deps = [
+        "//platform/base:random",
+        "//platform/base:stopwatch",
+        "//platform/base:text",
+        "//platform/matrix:case_data",
+        "//platform/plugin:registry",
+    ],
+)
+
+# buildifier: disable=native-sh-binary
+sh_binary(
+    name = "bench",
+    testonly = True,
+    srcs = ["bench.sh"],
+    data = glob([
+        "**/*.py",
+        "*.onnxtxt",
+    ]) + [
+        ":model_timer",
+        "//examples/models:transformer_block.onnxtxt",
+        "//tests/cli:nothing.so",
+        "//tools/assay",
+        "//tools/env:bench.txt",
+        "//tools/env:provision.sh",
+    ],
+)

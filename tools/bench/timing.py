@@ -1,0 +1,91 @@
+"""Timing processes, and what a row of the table holds."""
+
+import resource
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+class BadRun(Exception):
+    """A run did not do its work, so its time means nothing."""
+
+
+def require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise BadRun(problem)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Seconds. `cpu` includes all child processes."""
+
+    wall: float
+    cpu: float
+
+    def per(self, count: int) -> "Sample":
+        return Sample(self.wall / count, self.cpu / count)
+
+
+def clock(work: Callable[[], object]) -> Sample:
+    """Times work that is done by child processes."""
+
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    cpu_before, before = cpu(), time.perf_counter()
+    work()
+    return Sample(time.perf_counter() - before, cpu() - cpu_before)
+
+
+def run(command: Command, statuses: Sequence[int] = (0,)) -> str:
+    """Returns what it printed. That goes to a file, so that no reader competes for a core."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        status = subprocess.call(command, stdout=output, stderr=output, stdin=subprocess.DEVNULL)
+        output.seek(0)
+        text = output.read()
+    last = text.strip().rpartition("\n")[2]
+    require(status in statuses, f"{Path(command[0]).name} ended with status {status}: {last}")
+    return text
+
+
+def timed(command: Command, statuses: Sequence[int] = (0,)) -> tuple[Sample, str]:
+    output: list[str] = []
+    return clock(lambda: output.append(run(command, statuses))), output[0]
+
+
+def alternate(rounds: int, *sides: Callable[[], Sample]) -> list[list[Sample]]:
+    """The samples of each side. Sides take turns, so that a slow spell falls on them all."""
+    by_round = [[side() for side in sides] for _ in range(rounds)]
+    return [list(samples) for samples in zip(*by_round, strict=True)]
+
+
+def median(samples: Sequence[Sample]) -> Sample:
+    return Sample(
+        statistics.median(s.wall for s in samples), statistics.median(s.cpu for s in samples)
+    )
+
+
+@dataclass(frozen=True)
+class Row:
+    """Each target is a bound on the medians' wall time."""
+
+    work: str
+    ours: Sequence[Sample]
+    peer: str = ""
+    theirs: Sequence[Sample] = ()
+    # Our time over the peer's.
+    most_ratio: float | None = None
+    # The peer's time over ours.
+    least_speedup: float | None = None
+    # Samples a second.
+    least_rate: int | None = None
+    most_seconds: float | None = None
+    # What the runs were checked to have done.
+    evidence: str = ""
