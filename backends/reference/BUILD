@@ -52,16 +52,19 @@ cc_module(
     name = "rounding",
     srcs = [
         "error_model.cc",
+        "open_results.cc",
         "rounding.cc",
     ],
     hdrs = [
         "error_model.h",
+        "open_results.h",
         "rounding.h",
     ],
     hot = True,
     joined = True,
     deps = [
         ":interpreter",
+        "//backends/reference/kernels",
         "//platform/base:random",
         "//platform/plugin:arithmetic",
     ],

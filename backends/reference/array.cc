@@ -1,11 +1,13 @@
 #include "assay/backends/reference/array.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
 #include "assay/backends/reference/require.h"
+#include "assay/ir/float_format.h"
 
 namespace assay::reference {
 namespace {
@@ -142,7 +144,31 @@ Array Array::As(DType dtype) const {
   return result;
 }
 
-Array Array::Rounded() const { return IsFloat(dtype_) ? Widen(Narrow()) : *this; }
+Array Array::Rounded() const {
+  if (!IsFloat(dtype_) || dtype_ == DType::kFloat64) return *this;
+  Array result = Clone();
+  RoundInPlace(dtype_, result.mutable_reals());
+  return result;
+}
+
+void RoundInPlace(DType dtype, std::span<double> numbers) {
+  if (dtype == DType::kFloat32) {
+    for (double& number : numbers) number = static_cast<float>(number);
+  } else if (Bits(dtype) == 16) {
+    // Within the normal numbers it is enough to round the double's own bits, with ties to even.
+    const uint64_t step = static_cast<uint64_t>(Epsilon(dtype) * 0x1p52);
+    const double largest = LargestFinite(dtype);
+    const double smallest = DecodeFloat(dtype, 1) / Epsilon(dtype);
+    for (double& number : numbers) {
+      const auto bits = std::bit_cast<uint64_t>(number);
+      const uint64_t rounded = (bits + step / 2 - ((bits & step) == 0)) & ~(step - 1);
+      const bool normal = std::fabs(number) >= smallest && std::fabs(number) <= largest;
+      if (number != 0) number = normal ? std::bit_cast<double>(rounded) : RoundTo(dtype, number);
+    }
+  } else if (dtype != DType::kFloat64) {
+    for (double& number : numbers) number = RoundTo(dtype, number);
+  }
+}
 
 std::string ToString(const Array& array) { return StrCat(array.dtype(), array.dims()); }
 

@@ -95,6 +95,9 @@ class Array {
 
 using Arrays = std::vector<Array>;
 
+// As RoundTo(), for each.
+void RoundInPlace(DType dtype, std::span<double> numbers);
+
 // "float32[2,3]".
 std::string ToString(const Array& array);
 

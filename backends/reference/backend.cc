@@ -17,36 +17,68 @@ void Expose(const FinishedNode& finished, Host& host) {
   }
 }
 
+int SampleNumber(int64_t number) {
+  if (number < 0 || number > INT32_MAX) throw InvalidInput("option rounding must be 0 or more");
+  return static_cast<int>(number);
+}
+
 class ReferenceExecutable : public Executable {
  public:
   ReferenceExecutable(const Graph& graph, const CompileOptions& options, Host& host)
-      : interpreter_(graph, host), expose_values_(options.expose_values) {
-    if (!options.options.Has("rounding")) return;
-    const int64_t sample = options.options.GetInt("rounding", 0);
-    if (sample < 0 || sample > INT32_MAX) throw InvalidInput("option rounding must be 0 or more");
-    rounding_.emplace(static_cast<int>(sample),
-                      ParseArithmetic(options.options.GetString("arithmetic", "")));
+      : interpreter_(graph, host),
+        expose_values_(options.expose_values),
+        sample_is_input_(options.options.GetString("rounding", "") == "each"),
+        arithmetic_(ParseArithmetic(options.options.GetString("arithmetic", ""))) {
+    if (options.options.Has("rounding") && !sample_is_input_)
+      sample_ = SampleNumber(options.options.GetInt("rounding", 0));
   }
 
   std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
     const ProfileRange range(host, "run");
-    // A copy, so that every run rounds alike.
-    std::optional<Rounding> rounding = rounding_;
-    return interpreter_.Run(
-        inputs, host,
-        [&](const FinishedNode& finished) {
-          if (rounding) rounding->After(finished);
-          if (expose_values_) Expose(finished, host);
-        },
-        [&](const Node& node, Role role, std::span<Datum> data) {
-          if (rounding) rounding->Before(node, role, data);
-        });
+    if (sample_is_input_) return RunWithGuesses(inputs, host);
+    OpenResults open;
+    return RunOnce(inputs, sample_, open, host);
   }
 
  private:
+  std::vector<Value> RunOnce(std::span<const Value> inputs, std::optional<int> sample,
+                             OpenResults& open, Host& host) {
+    std::optional<Rounding> rounding;
+    if (sample) rounding.emplace(*sample, arithmetic_, open);
+    const auto observe = [&](const FinishedNode& finished) {
+      if (rounding) rounding->After(finished);
+      if (expose_values_) Expose(finished, host);
+    };
+    return interpreter_.Run(inputs, host, observe, rounding ? &*rounding : nullptr);
+  }
+
+  // As RoundedRuns::Run() has it.
+  std::vector<Value> RunWithGuesses(std::span<const Value> numbered, Host& host) {
+    constexpr int64_t kGuesses = 2;
+    if (numbered.size() != interpreter_.graph().inputs.size() + 1)
+      throw InvalidInput("with rounding=each, the number of the way to round is a last input");
+    const int sample = SampleNumber(numbered.back().tensor().GetInt(0));
+    const std::span<const Value> inputs = numbered.first(numbered.size() - 1);
+    OpenResults open;
+    std::vector<Value> outputs = RunOnce(inputs, sample, open, host);
+    for (int64_t i = 0; open.met() && i < kGuesses; ++i) {
+      OpenResults guess(sample * kGuesses + i);
+      try {
+        for (Value& output : RunOnce(inputs, sample, guess, host))
+          outputs.push_back(std::move(output));
+      } catch (const Error& error) {
+        // A guess may be no valid index or size. Later samples have others.
+        host.Log(LogLevel::kDebug, "reference", error.what());
+      }
+    }
+    return outputs;
+  }
+
   Interpreter interpreter_;
   bool expose_values_;
-  std::optional<Rounding> rounding_;
+  bool sample_is_input_;
+  Arithmetic arithmetic_;
+  std::optional<int> sample_;
 };
 
 class ReferenceBackend : public Backend {

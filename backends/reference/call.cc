@@ -75,6 +75,20 @@ std::optional<Ints> Call::AttributeOrInput(const char* name, size_t input) const
   return std::nullopt;
 }
 
+Array Call::UsuallyRounded(const Array& x) const {
+  return surroundings_.latitude() == nullptr ? x.Rounded() : PerhapsRounded(x);
+}
+
+Array Call::PerhapsRounded(const Array& x) const {
+  const Latitude* latitude = surroundings_.latitude();
+  return latitude != nullptr && latitude->RoundsHere() ? x.Rounded() : x;
+}
+
+double Call::Draw() const {
+  Latitude* latitude = surroundings_.latitude();
+  return latitude == nullptr ? 0 : latitude->Draw();
+}
+
 Results::Results(Array only) { data.emplace_back(std::move(only)); }
 Results::Results(std::initializer_list<Datum> all) : data(all) {}
 Results::Results(Data all) : data(std::move(all)) {}

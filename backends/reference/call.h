@@ -17,6 +17,24 @@
 
 namespace assay::reference {
 
+enum class Role {
+  kComputes,  // A real backend may round its results.
+  kMoves,     // It only moves, selects or makes up elements, so every backend has to be exact.
+};
+
+// The choices that ONNX leaves to a backend, as one run makes them. The oracle's own run has none.
+class Latitude {
+ public:
+  virtual ~Latitude() = default;
+
+  // Sees every node's inputs before it runs, and may put others in their place for it alone.
+  virtual void Before(const Node& node, Role role, std::span<Datum> inputs) = 0;
+  // Whether the running node rounds each step to its type, or else keeps more digits.
+  virtual bool RoundsHere() const = 0;
+  // From -1 to 1.
+  virtual double Draw() = 0;
+};
+
 // The interpreter around a running node.
 class Surroundings {
  public:
@@ -30,6 +48,8 @@ class Surroundings {
   virtual bool InFunctionBody() const = 0;
   // How often this node has run before in this run, as it does in a loop.
   virtual int64_t Repetition() const = 0;
+  // Null in the oracle's own run.
+  virtual Latitude* latitude() const = 0;
 };
 
 // One execution of a node. Every accessor throws InvalidInput if what it reads is missing or is of
@@ -73,6 +93,13 @@ class Call {
   // For a list that was an attribute in early opsets and then became an input.
   std::optional<Ints> AttributeOrInput(const char* name, size_t input) const;
 
+  // For a step that a backend may or may not round to its type. The oracle's own run rounds in the
+  // first, since the result depends on the type, and not in the second.
+  Array UsuallyRounded(const Array& x) const;
+  Array PerhapsRounded(const Array& x) const;
+  // For any other choice that is a backend's: from -1 to 1, and 0 in the oracle's own run.
+  double Draw() const;
+
  private:
   const Node& node_;
   std::span<const Datum> inputs_;
@@ -88,11 +115,6 @@ struct Results {
   // NOLINTEND(google-explicit-constructor)
 
   Data data;
-};
-
-enum class Role {
-  kComputes,  // A real backend may round its results.
-  kMoves,     // It only moves, selects or makes up elements, so every backend has to be exact.
 };
 
 struct Kernel {

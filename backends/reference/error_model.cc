@@ -11,10 +11,6 @@ namespace {
 // roundoff.
 constexpr double kLibraryError = 8;
 
-bool IsAmong(const Node& node, std::initializer_list<std::string_view> ops) {
-  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
-}
-
 // The product of an input's sizes from one axis up to another, which count from the back if
 // negative. It is 1 if they are not there.
 double Extent(std::span<const Datum> inputs, size_t input, int64_t from, int64_t to = INT32_MAX) {
@@ -45,20 +41,19 @@ double ReducedTerms(const Node& node, std::span<const Datum> inputs) {
   return terms;
 }
 
-bool IsInterpolation(const Node& node) {
-  return IsAmong(node, {"GridSample", "Resize", "RoiAlign", "Upsample"});
-}
-
-bool IsFloatArray(std::span<const Datum> inputs, size_t input) {
-  return input < inputs.size() && inputs[input].is_array() &&
-         IsFloat(inputs[input].array().dtype());
-}
-
 double LongestAxis(std::span<const Datum> inputs) {
   double longest = 1;
   for (int axis = 0; IsFloatArray(inputs, 0) && axis < inputs[0].array().rank(); ++axis)
     longest = std::max(longest, AlongAxis(inputs, axis));
   return longest;
+}
+
+// An upper estimate: the signal may be padded to a length that is given.
+double TransformLength(const Node& node, std::span<const Datum> inputs) {
+  const size_t given = node.op == "DFT" ? 1 : 3;
+  if (given < inputs.size() && inputs[given].is_array())
+    return static_cast<double>(inputs[given].array().OnlyNumber());
+  return node.op == "STFT" && IsFloatArray(inputs, 2) ? Extent(inputs, 2, 0) : LongestAxis(inputs);
 }
 
 double StepsOfRange(std::span<const Datum> inputs) {
@@ -133,6 +128,19 @@ bool IsExact(const Node& node, Role role) {
 
 }  // namespace
 
+bool IsAmong(const Node& node, std::initializer_list<std::string_view> ops) {
+  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
+}
+
+bool IsInterpolation(const Node& node) {
+  return IsAmong(node, {"GridSample", "Resize", "RoiAlign", "Upsample"});
+}
+
+bool IsFloatArray(std::span<const Datum> inputs, size_t input) {
+  return input < inputs.size() && inputs[input].is_array() &&
+         IsFloat(inputs[input].array().dtype());
+}
+
 ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inputs) {
   if (IsExact(node, role)) return {ErrorModel::kExact};
   if (IsAmong(node, {"Add", "DequantizeLinear", "Dropout", "LeakyRelu", "Mod", "Mul", "PRelu",
@@ -152,20 +160,27 @@ ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inpu
   // Each step's error goes into the next.
   if (IsAmong(node, {"GRU", "LSTM", "RNN"}))
     model.absolute = 4 * std::sqrt(Extent(inputs, 0, 0, 2));
-  if (IsAmong(node, {"DFT", "STFT"})) model.of_largest = kLibraryError;
+  // ONNX defines it with angles of up to a turn for each element, and they are rounded as they are.
+  if (IsAmong(node, {"DFT", "STFT"}))
+    model.of_largest = kLibraryError + 4 * TransformLength(node, inputs);
   // ONNX defines it by repeated addition.
   if (IsAmong(node, {"Range"})) model.of_largest = 2 + StepsOfRange(inputs) / 2;
   // A coordinate's error grows with it, and picks up a part of the next element.
   if (IsInterpolation(node)) model.of_largest = 4 * LongestAxis(inputs);
   if (IsAmong(node, {"GroupNormalization", "InstanceNormalization", "LayerNormalization",
-                     "MeanVarianceNormalization"}))
+                     "MeanVarianceNormalization"})) {
     model.of_largest =
         CancellationInVariance(node, inputs, model.terms) * (1 + std::sqrt(model.terms) / 4);
+  }
   if (node.op.starts_with("Reduce") || IsAmong(node, {"CumSum"})) model.in_step = 1.0 / 8;
   model.has_float32_step =
       IsAmong(node, {"Attention", "Gelu", "HardSwish"}) ||
       (IsAmong(node, {"GroupNormalization", "LayerNormalization", "RMSNormalization"}) &&
        node.Get<int64_t>("stash_type", 1) == static_cast<int64_t>(DType::kFloat32));
+  if (node.op.ends_with("Normalization") && IsFloatArray(inputs, 0)) {
+    const bool doubles = inputs[0].array().dtype() == DType::kFloat64 && !model.has_float32_step;
+    model.loses_variance = model.of_largest * (doubles ? 0x1p-53 : 0x1p-24) > 0.25;
+  }
   if (IsAmong(node, {"Resize", "Upsample"})) model.data_inputs = 1;
   if (IsAmong(node, {"MelWeightMatrix", "Range"})) model.data_inputs = 0;
   return model;

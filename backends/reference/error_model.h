@@ -2,7 +2,9 @@
 #ifndef ASSAY_BACKENDS_REFERENCE_ERROR_MODEL_H_
 #define ASSAY_BACKENDS_REFERENCE_ERROR_MODEL_H_
 
+#include <initializer_list>
 #include <span>
+#include <string_view>
 
 #include "assay/backends/reference/array.h"
 #include "assay/backends/reference/call.h"
@@ -29,10 +31,16 @@ struct ErrorModel {
   double absolute = 0;
   // Likewise, but as a share of the largest result.
   double of_largest = 0;
+  // Whether a variance, computed as ONNX defines it, keeps no digit and may come out negative.
+  bool loses_variance = false;
   bool never_negative = false;
   // The inputs from this one on decide shapes, and are taken as they are.
   size_t data_inputs = SIZE_MAX;
 };
+
+bool IsAmong(const Node& node, std::initializer_list<std::string_view> ops);
+bool IsInterpolation(const Node& node);
+bool IsFloatArray(std::span<const Datum> inputs, size_t input);
 
 ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inputs);
 

@@ -32,7 +32,7 @@ std::vector<Value> Narrow(std::span<const Datum> data) {
 struct RunState {
   Host& host;
   const Observer& observer;
-  const InputObserver& input_observer;
+  Latitude* latitude;
 
   std::unordered_map<const Step*, int64_t> repetitions;
 };
@@ -88,6 +88,7 @@ class Frame : public Surroundings {
 
   bool InFunctionBody() const override { return in_function_body_; }
   int64_t Repetition() const override { return run_.repetitions[step_]++; }
+  Latitude* latitude() const override { return run_.latitude; }
 
  private:
   // Constants are widened at each use, so that a model's weights are never all wide at once.
@@ -116,7 +117,7 @@ class Frame : public Surroundings {
     const Role role = on_host         ? Role::kComputes
                       : step_->kernel ? step_->kernel->role
                                       : Role::kMoves;
-    if (run_.input_observer) run_.input_observer(node, role, inputs);
+    if (run_.latitude) run_.latitude->Before(node, role, inputs);
     Data outputs;
     if (on_host) {
       outputs = Widen(RunHostKernel(node, Narrow(inputs), run_.host));
@@ -176,14 +177,14 @@ Interpreter::~Interpreter() = default;
 const Graph& Interpreter::graph() const { return state_->plan.graph; }
 
 std::vector<Value> Interpreter::Run(std::span<const Value> inputs, Host& host,
-                                    const Observer& observer, const InputObserver& input_observer) {
+                                    const Observer& observer, Latitude* latitude) {
   for (size_t i = 0; i < inputs.size() && i < graph().inputs.size(); ++i) {
     const std::string& name = graph().inputs[i];
     const Type type = graph().TypeOf(name);
     Require(Conforms(inputs[i], type), "input '", name, "' is ", TypeOf(inputs[i]), " instead of ",
             type);
   }
-  RunState run{host, observer, input_observer};
+  RunState run{host, observer, latitude};
   return Narrow(Frame(state_->plan, run).Run(Widen(inputs)));
 }
 
@@ -198,8 +199,7 @@ std::vector<Value> RunNode(const Node& node, std::span<const Value> inputs) {
   Host host;
   Plan plan({.inputs = node.inputs, .outputs = node.outputs, .nodes = {node}}, host);
   const Observer nobody;
-  const InputObserver no_one;
-  RunState run{host, nobody, no_one};
+  RunState run{host, nobody, nullptr};
   return Narrow(Frame(plan, run).Run(Widen(inputs)));
 }
 

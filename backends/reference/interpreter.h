@@ -30,9 +30,6 @@ struct FinishedNode {
 // Sees every node's results before anything reads them.
 using Observer = std::function<void(const FinishedNode& finished)>;
 
-// Sees every node's inputs before it runs, and may put others in their place for that node alone.
-using InputObserver = std::function<void(const Node& node, Role role, std::span<Datum> inputs)>;
-
 class Interpreter {
  public:
   // Applies the host's converters. Throws InvalidInput for a malformed graph, and Unsupported for
@@ -45,7 +42,7 @@ class Interpreter {
 
   // For one thread at a time. An error names the node.
   std::vector<Value> Run(std::span<const Value> inputs, Host& host, const Observer& observer = {},
-                         const InputObserver& input_observer = {});
+                         Latitude* latitude = nullptr);
 
  private:
   struct State;

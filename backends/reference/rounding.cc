@@ -1,8 +1,10 @@
 #include "assay/backends/reference/rounding.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
-#include <utility>
+#include <limits>
 
 #include "assay/ir/float_format.h"
 
@@ -34,20 +36,54 @@ bool IsComputed(const Datum& datum) {
   return datum.is_array() && IsFloat(datum.array().dtype()) && Bits(datum.array().dtype()) >= 16;
 }
 
-// An integer that the type holds exactly, or a number of a third of its digits.
-bool IsSimple(double number, double epsilon) {
-  if (number == std::trunc(number) && std::fabs(number) * epsilon < 1) return true;
-  int exponent = 0;
-  const double digits = std::ldexp(std::frexp(number, &exponent), -std::ilogb(epsilon) / 3);
-  return digits == std::trunc(digits);
+// Integers that a type holds exactly, and numbers of a third of its digits.
+class SimpleNumbers {
+ public:
+  explicit SimpleNumbers(DType dtype)
+      : integers_end_(1 / Epsilon(dtype)),
+        later_digits_((uint64_t{1} << (53 - std::ilogb(integers_end_) / 3)) - 1) {}
+
+  bool Has(double number) const {
+    return (std::bit_cast<uint64_t>(number) & later_digits_) == 0 ||
+           (std::fabs(number) < integers_end_ &&
+            number == static_cast<double>(static_cast<int64_t>(number)));
+  }
+
+ private:
+  double integers_end_;
+  uint64_t later_digits_;
+};
+
+// From half a size to all of it, either way.
+double DrawFrom(Rng& rng) {
+  const double draw = rng.Uniform(-1, 1);
+  return std::copysign(0.5 + std::fabs(draw) / 2, draw);
+}
+
+// Drawing for each element would take most of a run's time. Each block of elements reads these from
+// a random place instead.
+constexpr int kBlock = 128;
+constexpr int kPlaces = 4096;
+
+const float* StockOfDraws() {
+  static const auto kStock = [] {
+    std::array<float, kPlaces + kBlock> stock{};
+    Rng rng(0);
+    // In pairs of either sign, so that the stock has no lean of its own.
+    for (size_t i = 0; i < stock.size(); ++i)
+      stock[i] = i % 2 == 0 ? static_cast<float>(DrawFrom(rng)) : -stock[i - 1];
+    for (int i = kPlaces + kBlock - 1; i > 0; --i) std::swap(stock[i], stock[rng.Int(0, i)]);
+    return stock;
+  }();
+  return kStock.data();
 }
 
 bool AnyInexact(std::span<const Datum> data) { return std::ranges::any_of(data, &Datum::inexact); }
 
 }  // namespace
 
-Rounding::Rounding(int sample, Arithmetic arithmetic)
-    : arithmetic_(std::move(arithmetic)), sample_(sample), rng_(SeedOf(sample)) {}
+Rounding::Rounding(int sample, const Arithmetic& arithmetic, OpenResults& open)
+    : arithmetic_(arithmetic), open_(open), sample_(sample), rng_(SeedOf(sample)) {}
 
 DType Rounding::HeldIn(DType dtype) const {
   const auto declared = arithmetic_.computed_in.find(dtype);
@@ -62,33 +98,62 @@ double Rounding::WorkingRoundoff(DType dtype, const ErrorModel& model) const {
   return declared ? std::max(own, Roundoff(arithmetic_.sums_in)) : own;
 }
 
+double Rounding::Draw() {
+  return sample_ == kPlainSample ? 0 : SignOf(sample_) * DrawFrom(running_.back().rng);
+}
+
+void Rounding::AddNoise(const Array& array, const Noise& noise, Rng rng,
+                        std::span<double> result) const {
+  const std::span<const double> numbers = array.reals();
+  // The three sizes are copied, since the compiler cannot know that `result` is not they.
+  const double relative = SignOf(sample_) * noise.relative;
+  const double at_zero = SignOf(sample_) * noise.even_at_zero;
+  const double elsewhere = SignOf(sample_) * noise.absolute + at_zero;
+  float leaning[kBlock];
+  if (Leans(sample_)) std::ranges::fill(leaning, static_cast<float>(DrawFrom(rng)));
+  for (size_t start = 0; start < numbers.size(); start += kBlock) {
+    const float* draws = Leans(sample_) ? leaning : StockOfDraws() + rng.Next() % kPlaces;
+    const size_t count = std::min<size_t>(kBlock, numbers.size() - start);
+    for (size_t i = 0; i < count; ++i) {
+      const double number = numbers[start + i];
+      // An infinity stays one.
+      const double size = std::min(std::fabs(number), std::numeric_limits<double>::max());
+      result[start + i] =
+          number + draws[i] * (relative * size + (number == 0 ? at_zero : elsewhere));
+    }
+  }
+  if (noise.never_negative) {
+    for (double& number : result) number = std::max(number, 0.0);
+  }
+  if (!noise.spares_simple) return;
+  const SimpleNumbers simple(HeldIn(array.dtype()));
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (simple.Has(numbers[i])) result[i] = numbers[i];
+  }
+}
+
 Array Rounding::Disturbed(const Array& array, const Noise& noise, bool rounds) {
-  const DType held = HeldIn(array.dtype());
-  const double epsilon = Epsilon(held);
-  const double flushed = arithmetic_.flushes_subnormals ? SmallestNormal(held) : 0;
+  const Rng rng(running_.back().rng.Next());
   const bool noisy = sample_ != kPlainSample && (noise.relative > 0 || noise.absolute > 0);
   if (!noisy && !rounds) return array;
-  // Its own stream, so that a mirrored sample draws the same numbers whatever this one skips.
-  Rng rng(rng_.Next());
-  const double lean = rng.Uniform(-1, 1);
-  Array result = array.Clone();
+  Array result = noisy ? Array(array.dtype(), array.dims()) : array.Clone();
+  if (noisy) AddNoise(array, noise, rng, result.mutable_reals());
+  if (!rounds) return result;
+  const DType held = HeldIn(array.dtype());
+  RoundInPlace(held, result.mutable_reals());
+  if (!arithmetic_.flushes_subnormals) return result;
   for (double& number : result.mutable_reals()) {
-    const double draw = Leans(sample_) ? lean : rng.Uniform(-1, 1);
-    if (noisy && std::isfinite(number) && !(noise.spares_simple && IsSimple(number, epsilon))) {
-      const double size = noise.relative * std::fabs(number) + (number == 0 ? 0 : noise.absolute);
-      // From half the size to all of it, either way.
-      number += SignOf(sample_) * std::copysign(0.5 + std::fabs(draw) / 2, draw) * size;
-      if (noise.never_negative) number = std::max(number, 0.0);
-    }
-    if (!rounds) continue;
-    number = held == DType::kFloat32 ? static_cast<float>(number) : RoundTo(held, number);
-    if (std::fabs(number) < flushed) number = std::copysign(0.0, number);
+    if (std::fabs(number) < SmallestNormal(held)) number = std::copysign(0.0, number);
   }
   return result;
 }
 
 void Rounding::Before(const Node& node, Role role, std::span<Datum> inputs) {
   const ErrorModel model = ErrorModelOf(node, role, inputs);
+  const bool chosen = rng_.Int(0, 1) == 0;
+  running_.push_back(
+      {model, sample_ <= kPlainSample ? sample_ % 2 == 0 : chosen, Rng(rng_.Next())});
+  open_.Before(node, inputs);
   // A compiler may regroup an operation with those that made its inputs, and only with those.
   const bool strays = model.kind == ErrorModel::kApproximate ||
                       (model.kind == ErrorModel::kRounded && AnyInexact(inputs));
@@ -123,8 +188,9 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
       if (std::isfinite(number)) largest = std::max(largest, std::fabs(number));
     }
     // Libraries make no promise for results that would be subnormal.
-    noise.absolute = working * (model.absolute + model.of_largest * largest) +
-                     SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
+    noise.absolute =
+        working * model.absolute + SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
+    noise.even_at_zero = working * model.of_largest * largest;
   }
   const auto declared = arithmetic_.ulps.find(finished.node.op);
   if (declared != arithmetic_.ulps.end()) {
@@ -135,9 +201,7 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
 }
 
 void Rounding::After(const FinishedNode& finished) {
-  const ErrorModel model = ErrorModelOf(finished.node, finished.role, finished.inputs);
-  const bool chosen = rng_.Int(0, 1) == 0;
-  const bool rounds = sample_ <= kPlainSample ? sample_ % 2 == 0 : chosen;
+  const ErrorModel& model = running_.back().model;
   for (Datum& output : finished.outputs) {
     bool inexact = output.inexact() || AnyInexact(finished.inputs);
     if (IsComputed(output)) {
@@ -146,10 +210,12 @@ void Rounding::After(const FinishedNode& finished) {
                            Bits(result.dtype()) < Bits(finished.inputs[0].array().dtype());
       inexact |=
           narrows || model.kind != ErrorModel::kExact || HeldIn(result.dtype()) != result.dtype();
-      output.Replace(Disturbed(result, ResultNoise(finished, model, result), rounds));
+      output.Replace(Disturbed(result, ResultNoise(finished, model, result), RoundsHere()));
     }
     output.set_inexact(inexact);
   }
+  open_.After(finished, model);
+  running_.pop_back();
 }
 
 }  // namespace assay::reference

@@ -3,41 +3,58 @@
 #define ASSAY_BACKENDS_REFERENCE_ROUNDING_H_
 
 #include <span>
+#include <vector>
 
 #include "assay/backends/reference/error_model.h"
 #include "assay/backends/reference/interpreter.h"
+#include "assay/backends/reference/open_results.h"
 #include "assay/base/random.h"
 #include "assay/plugin/arithmetic.h"
 
 namespace assay::reference {
 
 // For one run. Each sample is another way to round, and always the same one.
-class Rounding {
+class Rounding : public Latitude {
  public:
-  Rounding(int sample, Arithmetic arithmetic);
+  Rounding(int sample, const Arithmetic& arithmetic, OpenResults& open);
 
-  void Before(const Node& node, Role role, std::span<Datum> inputs);
+  void Before(const Node& node, Role role, std::span<Datum> inputs) override;
+  bool RoundsHere() const override { return running_.back().rounds; }
+  double Draw() override;
   void After(const FinishedNode& finished);
 
  private:
-  // Relative and absolute sizes of an error.
+  // The sizes of an error.
   struct Noise {
     double relative = 0;
+    // For any number but zero.
     double absolute = 0;
+    double even_at_zero = 0;
     // Whether numbers such as 3 and 0.25 are left alone. No rounding has made them.
     bool spares_simple = false;
     bool never_negative = false;
+  };
+
+  struct RunningNode {
+    ErrorModel model;
+    bool rounds;
+    // Its own, so that a mirrored sample draws the same numbers whatever this one skips.
+    Rng rng;
   };
 
   DType HeldIn(DType dtype) const;
   double WorkingRoundoff(DType dtype, const ErrorModel& model) const;
   Noise ResultNoise(const FinishedNode& finished, const ErrorModel& model,
                     const Array& result) const;
+  void AddNoise(const Array& array, const Noise& noise, Rng rng, std::span<double> result) const;
   Array Disturbed(const Array& array, const Noise& noise, bool rounds);
 
-  Arithmetic arithmetic_;
+  const Arithmetic& arithmetic_;
+  OpenResults& open_;
   int sample_;
   Rng rng_;
+  // A node with a body, then the node within it, and so on.
+  std::vector<RunningNode> running_;
 };
 
 }  // namespace assay::reference

@@ -111,9 +111,17 @@ cc_unit_test(
 )
 
 cc_module(
+    name = "rounded_runs",
+    srcs = ["rounded_runs.cc"],
+    hdrs = ["rounded_runs.h"],
+    deps = [":interfaces"],
+)
+
+cc_module(
     name = "arithmetic",
     srcs = ["arithmetic.cc"],
     hdrs = ["arithmetic.h"],
+    implementation_deps = [":rounded_runs"],
     deps = [
         ":interfaces",
         "//platform/base:text",

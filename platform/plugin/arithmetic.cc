@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/plugin/rounded_runs.h"
 
 namespace assay {
 namespace {
@@ -55,15 +56,7 @@ Arithmetic ParseArithmetic(std::string_view text) {
 
 std::vector<Value> RunRounded(Backend& oracle, const Model& model, std::span<const Value> inputs,
                               int sample, const std::string& arithmetic, Host& host) {
-  const CompileOptions options{
-      .options = {{{"rounding", StrCat(sample)}, {"arithmetic", arithmetic}}}};
-  const std::unique_ptr<Executable> executable = oracle.Compile(model, options, host);
-  try {
-    return executable->Run(inputs, host);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kInvalidInput) throw;
-    return {};
-  }
+  return RoundedRuns(oracle, model, arithmetic, host).Run(inputs, sample, host);
 }
 
 }  // namespace assay

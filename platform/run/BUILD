@@ -68,7 +68,7 @@ cc_module(
         "//platform/matrix:case_data",
         "//platform/onnx:inference",
         "//platform/onnx:value_io",
-        "//platform/plugin:arithmetic",
+        "//platform/plugin:rounded_runs",
     ],
     joined = True,
     deps = [

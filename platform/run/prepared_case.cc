@@ -8,7 +8,7 @@
 #include "assay/base/text.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/value_io.h"
-#include "assay/plugin/arithmetic.h"
+#include "assay/plugin/rounded_runs.h"
 
 namespace assay {
 namespace {
@@ -181,14 +181,18 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
   const std::shared_ptr<Backend> oracle = context.registry.GetBackend(context.settings.oracle.name);
   if ((oracle->Features() & Backend::kRounds) == 0) return nullptr;
-  return [&prepared, &context, set_index, oracle](int sample, const std::string& arithmetic) {
+  // By arithmetic, and compiled at first use.
+  const auto compiled = std::make_shared<std::map<std::string, RoundedRuns>>();
+  return [=, &prepared, &context](int sample, const std::string& arithmetic) {
     constexpr int kSamplesKept = 8;
     const std::tuple key(set_index, sample, arithmetic);
     if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
     context.listener.OnPhase(Phase::kOracle);
+    RoundedRuns& runs =
+        compiled->try_emplace(arithmetic, *oracle, prepared.data.model, arithmetic, context.host)
+            .first->second;
     std::vector<Value> outputs =
-        RunRounded(*oracle, prepared.data.model, CloneInputs(prepared.data.data_sets[set_index]),
-                   sample, arithmetic, context.host);
+        runs.Run(CloneInputs(prepared.data.data_sets[set_index]), sample, context.host);
     context.listener.OnPhase(Phase::kCheck);
     if (sample < kSamplesKept) prepared.rounded_outputs[key] = outputs;
     return outputs;

@@ -55,6 +55,8 @@ struct Spread::Element {
   // Whether a sample was the very actual value, which may be NaN or an infinity.
   bool seen = false;
   bool whole_numbers = true;
+  // Whether it depends on a result that ONNX leaves unspecified.
+  bool unspecified = false;
 
   void Add(long double number) {
     seen |= SameNumber(number, actual);
@@ -73,7 +75,9 @@ struct Spread::Element {
     return kMargin * (either <= kSmallDeviation * std::fabs(exact) ? either : this_side);
   }
 
-  bool Misses(bool is_float) const {
+  bool Misses(bool is_float) const { return !unspecified && IsOutside(is_float); }
+
+  bool IsOutside(bool is_float) const {
     if (seen) return false;
     if (!std::isfinite(actual)) return true;
     // The exact result overflows, but only just.
@@ -131,8 +135,27 @@ void Spread::Add(const Value& sample) {
   }
 }
 
+void Spread::AddGuess(const Value& sample, const Value& guess) {
+  if (!same_form_) {
+    const bool is_text = TypeOf(exact_).dtype == DType::kString;
+    form_unspecified_ |= TypeOf(exact_).dtype == TypeOf(actual_).dtype &&
+                         (is_text ? sample != guess : !SameForm(sample, guess));
+    return;
+  }
+  if (!SameForm(sample, exact_)) return;
+  const bool comparable = SameForm(guess, exact_);
+  const std::vector<Tensor> before = TensorsOf(sample);
+  const std::vector<Tensor> after = TensorsOf(guess);
+  for (size_t i = 0; i < items_.size(); ++i) {
+    for (Element& element : items_[i].differing) {
+      element.unspecified |= !comparable || !SameNumber(NumberAt(before[i], element.index),
+                                                        NumberAt(after[i], element.index));
+    }
+  }
+}
+
 int64_t Spread::misses() const {
-  if (!same_form_) return form_varies_ ? 0 : 1;
+  if (!same_form_) return form_varies_ || form_unspecified_ ? 0 : 1;
   int64_t count = 0;
   for (const Item& item : items_) {
     for (const Element& element : item.differing) count += element.Misses(item.is_float());
@@ -162,9 +185,18 @@ std::optional<std::string> Spread::Fault() const {
 }
 
 std::optional<std::string> Spread::Doubt() const {
+  if (form_unspecified_)
+    return "its shape or text depends on a result that ONNX leaves unspecified";
   if (!same_form_) return "rounding alone changes its shape or text";
   for (const Item& item : items_) {
     if (item.differing.empty()) continue;
+    const int64_t open = std::ranges::count_if(item.differing, [&](const Element& element) {
+      return element.unspecified && element.IsOutside(item.is_float());
+    });
+    if (open > 0) {
+      return StrCat("it differs in ", open, " of its ", item.exact.size(),
+                    " elements, which depend on a result that ONNX leaves unspecified");
+    }
     const double typical = TypicalSize(item.exact);
     const int64_t unjudged = std::ranges::count_if(
         item.differing, [&](const Element& element) { return element.SaysNothing(typical); });
@@ -189,8 +221,11 @@ void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,
   for (int number = 0, in_vain = 0; misses > 0 && in_vain < patience && number < kMostSamples;
        ++number) {
     const std::vector<Value> outputs = sample(number);
-    for (size_t i = 0; i < std::min(outputs.size(), spreads.size()); ++i) {
-      if (spreads[i]) spreads[i]->Add(outputs[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const size_t output = i % spreads.size();
+      std::optional<Spread>& spread = spreads[output];
+      if (spread && i == output) spread->Add(outputs[i]);
+      if (spread && i != output) spread->AddGuess(outputs[output], outputs[i]);
     }
     // A real fault lets a few elements in with each sample too, but never a good share of them.
     const int64_t left = count_misses();

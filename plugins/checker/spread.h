@@ -19,6 +19,8 @@ class Spread {
 
   // A result of the oracle when it rounded as a backend might.
   void Add(const Value& sample);
+  // The same run, with other numbers where ONNX leaves a result unspecified.
+  void AddGuess(const Value& sample, const Value& guess);
 
   // How many elements of the actual value lie outside; 1 if it has another type or shape.
   int64_t misses() const;
@@ -35,13 +37,14 @@ class Spread {
   Value actual_;
   bool same_form_;
   bool form_varies_ = false;
+  bool form_unspecified_ = false;
   int samples_ = 0;
   // One for each tensor.
   std::vector<Item> items_;
 };
 
-// Takes samples until no element misses, or until more seem to be of no use. `sample` gives all the
-// outputs, or none. The spreads are by output, and may be absent.
+// Takes samples until no element misses, or until more seem to be of no use. `sample` is as
+// RoundedRuns::Run(). The spreads are by output, and may be absent.
 void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,
            const std::function<std::vector<Value>(int number)>& sample);
 

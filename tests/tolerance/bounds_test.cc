@@ -163,5 +163,112 @@ ASSAY_TEST(Rounding, ThatOverflowsHalfwayMayOrMayNotShow, Also("backend", "onnxr
   EXPECT_THAT(BuildAndRun(g, {.inputs = {{"x", one_large}}}), MatchesReference());
 }
 
+// The kernel gives these elements, whatever its input.
+KernelFunction Giving(const std::vector<double>& elements) {
+  return [=](KernelContext& context) {
+    Tensor y = context.Output(0);
+    for (int64_t i = 0; i < y.size(); ++i) y.SetDouble(i, elements.at(i));
+  };
+}
+
+// "pass", "fail", or why there is no verdict.
+std::string VerdictOn(const RunResult& run) {
+  try {
+    return MatchesReference().Matches(run) ? "pass" : "fail";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+ASSAY_SUITE(Unspecified, Only("backend", "reference", "the kernels do all the work"));
+
+ASSAY_TEST(Unspecified, ResultsGiveNoVerdictAndExcuseNoOtherElement) {
+  struct Example {
+    const char* op;
+    Tensor x;
+    Attrs attrs;
+    // The first element is open, and the second is not.
+    std::vector<double> oracles, another, wrong;
+  };
+  const Tensor rows = TensorOf(F32({2, 2}), {NAN, 1, 2, 3});
+  const Example examples[] = {
+      {"Relu", TensorOf(F32({2}), {NAN, 2}), {}, {NAN, 2}, {0, 2}, {0, 3}},
+      {"ArgMax", rows, {{"axis", 1}}, {0, 1}, {1, 1}, {1, 0}},
+      {"MaxPool", rows.Reshaped({1, 2, 2}), {{"kernel_shape", Dims{2}}}, {NAN, 3}, {1, 3}, {1, 2}},
+      {"Cast", TensorOf(F32({2}), {300, 7}), {{"to", DType::kInt8}}, {44, 7}, {127, 7}, {127, 8}},
+  };
+  for (const auto& [op, x, attrs, oracles, another, wrong] : examples) {
+    EXPECT_EQ(VerdictOn(RunWith(op, Giving(oracles), x, attrs)), "pass") << op;
+    EXPECT_THAT(VerdictOn(RunWith(op, Giving(another), x, attrs)), HasSubstr("unspecified")) << op;
+    EXPECT_EQ(VerdictOn(RunWith(op, Giving(wrong), x, attrs)), "fail") << op;
+  }
+  EXPECT_THAT(VerdictOn(RunWith("Hardmax", Giving({1, 0, 0}), TensorOf(F32({3}), {1, NAN, 2}))),
+              HasSubstr("unspecified"));
+  EXPECT_THAT(VerdictOn(RunWith("ReduceMean", Giving({0}), FakeTensor(F32({0})))),
+              HasSubstr("unspecified"));
+}
+
+ASSAY_TEST(Unspecified, IsNotWhatOnnxDoesSpecify) {
+  EXPECT_EQ(VerdictOn(RunWith("Exp", Giving({0}), TensorOf(F32({1}), {NAN}))), "fail");
+  EXPECT_EQ(VerdictOn(RunWith("ReduceMax", Giving({0}), FakeTensor(F32({0})))), "fail");
+  EXPECT_EQ(VerdictOn(RunWith("MaxPool", Giving({-3.4e38}), TensorOf(F32({1, 1, 1}), {-INFINITY}),
+                              {{"kernel_shape", Dims{1}}})),
+            "fail");
+  EXPECT_EQ(VerdictOn(RunWith("Cast", Giving({127}), Ints({300}), {{"to", DType::kInt8}})), "fail");
+}
+
+ASSAY_TEST(Unspecified, ResultsReachOnlyWhatDependsOnThem) {
+  const auto verdict = [](const std::vector<double>& elements) {
+    RuntimeStub stub;
+    stub.SetKernel("Relu", Giving(elements));
+    GraphBuilder g;
+    g.Output(g.Op("ReduceSum", {g.Op("Relu", {g.Input("x", F32({2, 2}))}), Ints({1})}));
+    return VerdictOn(BuildAndRun(g, {.inputs = {{"x", TensorOf(F32({2, 2}), {NAN, 1, 2, 3})}}}));
+  };
+  EXPECT_THAT(verdict({0, 1, 2, 3}), HasSubstr("differs in 1 of its 2 elements"));
+  EXPECT_EQ(verdict({0, 1, 2, 4}), "fail");
+}
+
+ASSAY_TEST(Unspecified, TiesInResizeGoEitherWayUnlessTheScaleIsExact) {
+  const auto verdict = [](int64_t length, const std::vector<double>& elements) {
+    RuntimeStub stub;
+    stub.SetKernel("Resize", Giving(elements));
+    GraphBuilder g;
+    g.Output(g.Op("Resize", {g.Input("x", F32({length})), {}, {}, Ints({2})},
+                  {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}}));
+    return VerdictOn(BuildAndRun(g, {.inputs = {{"x", FakeTensor(F32({length}), Iota(10))}}}));
+  };
+  EXPECT_EQ(verdict(6, {10, 13}), "pass");
+  EXPECT_EQ(verdict(6, {10, 12}), "pass");
+  EXPECT_EQ(verdict(6, {10, 14}), "fail");
+  EXPECT_EQ(verdict(4, {10, 11}), "fail");
+}
+
+ASSAY_TEST(Unspecified, AnyOfSeveralUpdatesToOneElementMayStay) {
+  const auto verdict = [](double first) {
+    RuntimeStub stub;
+    stub.SetKernel("ScatterElements", Giving({first, 0}));
+    GraphBuilder g;
+    g.Output(g.Op("ScatterElements",
+                  {g.Input("x", F32({2})), Ints({0, 0, 0}), TensorOf(F32({3}), {5, 9, 7})}));
+    return VerdictOn(BuildAndRun(g, {.inputs = {{"x", TensorOf(F32({2}), {0, 0})}}}));
+  };
+  for (const double update : {5, 9, 7}) EXPECT_EQ(verdict(update), "pass");
+  EXPECT_EQ(verdict(0), "fail");
+}
+
+ASSAY_TEST(Rounding, BeforeACastMayBeLeftOut, Also("backend", "onnxruntime")) {
+  GraphBuilder g;
+  const Expr product = g.Op("Mul", {g.Input("a", F16({64})), g.Input("b", F16({64}))});
+  g.Output(g.Op("Cast", {product}, {{"to", DType::kFloat32}}));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
+ASSAY_TEST(Rounding, OfTheAnglesOfATransformRaisesNoAlarm, Also("backend", "onnxruntime")) {
+  GraphBuilder g;
+  g.Output(g.Op("DFT", {g.Input("x", F32({1, 100, 1}))}));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
 }  // namespace
 }  // namespace assay

@@ -70,12 +70,14 @@ Results Attention(const Call& call) {
   const double scale = call.Float("scale", 1 / std::sqrt(static_cast<double>(query.dim(3))));
   const double cap = call.Float("softcap");
 
-  const Array scores = Multiply(MatrixProduct(query, MoveAxis(ForEachQueryHead(keys, query), 3, 2)),
-                                Array::Scalar(dtype, scale));
+  // ONNX scales before the product, so only the scaled scores have to fit the type.
+  const Array scores = call.PerhapsRounded(
+      Multiply(MatrixProduct(query, MoveAxis(ForEachQueryHead(keys, query), 3, 2)),
+               Array::Scalar(dtype, scale)));
   const Array capped =
       Map<double>(scores, dtype, [&](double x) { return cap == 0 ? x : cap * std::tanh(x / cap); });
-  const Array masked = Masked(call, capped);
-  const Array weights = Rows(masked, {3}).Transform<double>(SoftmaxInPlace);
+  const Array masked = call.PerhapsRounded(Masked(call, capped));
+  const Array weights = call.PerhapsRounded(Rows(masked, {3}).Transform<double>(SoftmaxInPlace));
   Array y = MatrixProduct(weights, ForEachQueryHead(values, query));
   if (call[0].rank() == 3)
     y = MoveAxis(y, 1, 2).Reshaped({y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});

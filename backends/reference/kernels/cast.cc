@@ -72,7 +72,7 @@ Array Convert(const Call& call, DType to) {
   const bool from_string = call[0].dtype() == DType::kString;
   if (call.surroundings().InFunctionBody() && IsFloat(to) && !from_string) return call[0].As(to);
 
-  const Array x = call[0].Rounded();
+  const Array x = call.UsuallyRounded(call[0]);
   if (to == DType::kString) return CastToString(x);
   const std::string_view round_mode = call.Choice("round_mode", {"up", "down", "nearest"});
   Array y(to, x.dims());

@@ -69,7 +69,7 @@ Results GatherBy(const Call& call) {
   return Take(call[0], selection.dims, selection.offsets);
 }
 
-// Updates apply in order, so of several to one element, the last stays.
+// Of several updates to one element, any may stay. In the oracle's own run it is the last.
 Array Scatter(const Call& call, const Selection& selection) {
   const Array& updates = call[2];
   RequireDims(updates, selection.dims, "updates");
@@ -77,7 +77,14 @@ Array Scatter(const Call& call, const Selection& selection) {
   const std::string_view reduction = call.Choice("reduction", {"none", "add", "mul", "max", "min"});
   Array y = call[0].Clone();
   if (reduction == "none") {
-    for (int64_t i = 0; i < updates.size(); ++i) y.Copy(selection.offsets[i], updates, i);
+    std::vector<double> priorities(y.size(), -1);
+    for (int64_t i = 0; i < updates.size(); ++i) {
+      const int64_t offset = selection.offsets[i];
+      const double priority = call.Draw();
+      if (priority < priorities[offset]) continue;
+      priorities[offset] = priority;
+      y.Copy(offset, updates, i);
+    }
     return y;
   }
   if (IsComplex(y.dtype())) throw Unsupported("arithmetic on ", y.dtype());

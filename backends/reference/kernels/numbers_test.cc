@@ -1,11 +1,14 @@
 // Where and how the oracle rounds, wraps and draws.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/testing.h"
+#include "assay/base/random.h"
 #include "assay/base/str_cat.h"
+#include "assay/ir/float_format.h"
 
 namespace assay::reference {
 namespace {
@@ -20,6 +23,48 @@ TEST(Floats, StayDoubleBetweenNodes) {
       {21, "float a = {0.7}, float b = {10}", "p = Mul(a, b) y = Cast<to=7>(p)", "int64[] 7"},
       {21, "float a = {1e30}", "p = Mul(a, a) y = IsInf(p)", "bool[] true"},
   });
+}
+
+TEST(Floats, RoundInPlaceAsEachDoesAlone) {
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    // Numbers of the type, the ties above them, and each side of those.
+    std::vector<double> numbers;
+    for (uint64_t bits = 0; bits < 0xffff; bits += 7) {
+      const double tie = (DecodeFloat(dtype, bits) + DecodeFloat(dtype, bits + 1)) / 2;
+      numbers.insert(numbers.end(), {DecodeFloat(dtype, bits), tie, tie * (1 + 1e-15),
+                                     tie * (1 - 1e-15), tie * 9});
+    }
+    std::vector<double> rounded = numbers;
+    RoundInPlace(dtype, rounded);
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      if (std::isnan(numbers[i])) continue;
+      ASSERT_EQ(rounded[i], RoundTo(dtype, numbers[i])) << numbers[i];
+    }
+  }
+}
+
+TEST(Floats, OfAProductAreAddedInOrderAtAnySize) {
+  Rng rng(1);
+  const auto matrix = [&](int64_t rows, int64_t columns) {
+    Tensor tensor(DType::kFloat64, {rows, columns});
+    for (double& number : tensor.mutable_elements<double>()) number = rng.Uniform(-1, 1);
+    return tensor;
+  };
+  const Node node{.op = "MatMul", .inputs = {"a", "b"}, .outputs = {"y"}, .opset = 13};
+  for (const auto& [rows, depth, columns] :
+       {std::array<int64_t, 3>{3, 5, 9}, {4, 2, 8}, {7, 131, 3}, {5, 129, 263}}) {
+    const std::vector<Value> inputs = {matrix(rows, depth), matrix(depth, columns)};
+    const auto a = inputs[0].tensor().elements<double>();
+    const auto b = inputs[1].tensor().elements<double>();
+    Tensor expected(DType::kFloat64, {rows, columns});
+    for (int64_t i = 0; i < expected.size(); ++i) {
+      double sum = 0;
+      for (int64_t k = 0; k < depth; ++k)
+        sum += a[i / columns * depth + k] * b[k * columns + i % columns];
+      expected.SetDouble(i, sum);
+    }
+    EXPECT_EQ(RunNode(node, inputs)[0].tensor(), expected);
+  }
 }
 
 TEST(Floats, DoNotCancelOrOverflowOnTheWay) {

@@ -52,8 +52,9 @@ Array Saturate(const Call& call, const Array& quotient, const Array& zero_point,
 }
 
 // The specification names the precision of this division.
-Array DivideIn(DType precision, const Array& x, const Array& scale) {
-  return Divide(x.As(precision).Rounded(), scale.As(precision).Rounded()).Rounded();
+Array DivideIn(const Call& call, DType precision, const Array& x, const Array& scale) {
+  return call.UsuallyRounded(
+      Divide(call.UsuallyRounded(x.As(precision)), call.UsuallyRounded(scale.As(precision))));
 }
 
 Results QuantizeLinear(const Call& call) {
@@ -62,8 +63,8 @@ Results QuantizeLinear(const Call& call) {
   const DType precision =
       call.ElementType("precision", has_arithmetic ? scale_type : DType::kFloat64);
   const DType to = call.Has(2) ? call[2].dtype() : call.ElementType("output_dtype", DType::kUint8);
-  return Saturate(call, DivideIn(precision, call[0].Rounded(), Spread(call, 1)), Spread(call, 2),
-                  to);
+  return Saturate(call, DivideIn(call, precision, call.UsuallyRounded(call[0]), Spread(call, 1)),
+                  Spread(call, 2), to);
 }
 
 Results DequantizeLinear(const Call& call) {
@@ -73,7 +74,7 @@ Results DequantizeLinear(const Call& call) {
 
 // The formula gives all zeros a scale of zero, and so this does. Their zero point is 0.
 Results DynamicQuantizeLinear(const Call& call) {
-  const Array x = call[0].Rounded();
+  const Array x = call.UsuallyRounded(call[0]);
   double low = 0;
   double high = 0;
   for (const double number : x.reals()) {
@@ -81,11 +82,12 @@ Results DynamicQuantizeLinear(const Call& call) {
     high = std::max(high, number);
   }
   const DType dtype = x.dtype();
-  const Array scale = DivideIn(dtype, Array::Scalar(dtype, high - low), Array::Scalar(dtype, 255));
-  const Array zero_point = Saturate(call, DivideIn(dtype, Array::Scalar(dtype, -low), scale),
+  const Array scale =
+      DivideIn(call, dtype, Array::Scalar(dtype, high - low), Array::Scalar(dtype, 255));
+  const Array zero_point = Saturate(call, DivideIn(call, dtype, Array::Scalar(dtype, -low), scale),
                                     Array(dtype, Dims()), DType::kUint8);
-  return {Saturate(call, DivideIn(dtype, x, scale), zero_point.As(dtype), DType::kUint8), scale,
-          zero_point};
+  return {Saturate(call, DivideIn(call, dtype, x, scale), zero_point.As(dtype), DType::kUint8),
+          scale, zero_point};
 }
 
 Array Centered(const Call& call, size_t input, size_t zero_point, int64_t axis) {

@@ -107,6 +107,20 @@ double OriginalCoordinate(std::string_view mode, const ResizedAxis& axis, double
          x * (axis.roi_end - axis.roi_start) * (input - 1) / (width - 1);
 }
 
+// How far off a backend's coordinate may be, which decides where it lies on a tie. It is computed
+// in float32, and so exactly if the scale has only a few bits, as 3 and 0.5 do.
+double CoordinateError(std::string_view mode, const ResizedAxis& axis, double x) {
+  const double width = axis.scale.Times(static_cast<double>(axis.input));
+  const double ratio = mode == "align_corners" ? (width - 1) / static_cast<double>(axis.input - 1)
+                                               : axis.scale.value();
+  const bool offset = mode == "tf_crop_and_resize" || mode == "half_pixel_symmetric";
+  if (!offset && ratio * 64 == std::trunc(ratio * 64)) return 0;
+  // Nothing is added to these, so the first pixel is exact.
+  if (mode == "asymmetric" || mode == "align_corners") return 0x1p-22 * x;
+  if (mode == "tf_crop_and_resize" && x == 0 && axis.roi_start == 0) return 0;
+  return 0x1p-22 * (offset ? static_cast<double>(axis.input) : std::fabs(x) + 1);
+}
+
 int64_t NearestPixel(const Call& call, const ResizedAxis& axis, double x) {
   std::string_view mode =
       call.Choice("nearest_mode", {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"});
@@ -156,12 +170,15 @@ Array BlendAlong(const Array& x, int axis, const std::vector<Blend>& blends) {
   return y;
 }
 
-// Interpolated integers are rounded to nearest, within their type.
-Array ToType(const Array& y, DType dtype) {
+// ONNX does not say how interpolated integers are rounded. The oracle's own run takes the nearest
+// that their type holds.
+Array ToType(const Call& call, const Array& y, DType dtype) {
   if (y.dtype() == dtype || IsFloat(dtype)) return y;
   Array result(dtype, y.dims());
   for (int64_t i = 0; i < y.size(); ++i) {
-    result.SetNumber(i, std::clamp(std::nearbyint(y.Number(i)), Lowest(dtype), Highest(dtype)));
+    // Truncating takes a whole step off a sum that falls just short.
+    const long double number = std::nearbyint(y.Number(i) + 0.75 * call.Draw());
+    result.SetNumber(i, std::clamp(number, Lowest(dtype), Highest(dtype)));
   }
   return result;
 }
@@ -189,7 +206,8 @@ Results Resize(const Call& call) {
     Ints nearest;
     std::vector<Blend> blends;
     for (int64_t& i : inside.back()) {
-      const double x = OriginalCoordinate(coordinate_mode, axis, static_cast<double>(i));
+      double x = OriginalCoordinate(coordinate_mode, axis, static_cast<double>(i));
+      if (mode == "nearest" || crops) x += call.Draw() * CoordinateError(coordinate_mode, axis, x);
       if (crops && !(x >= 0 && x <= static_cast<double>(axis.input - 1))) i = -1;
       if (mode == "nearest") {
         nearest.push_back(NearestPixel(call, axis, x));
@@ -203,7 +221,7 @@ Results Resize(const Call& call) {
     const Array fill = Array::Scalar(y.dtype(), call.Float("extrapolation_value"));
     y = TakeAlong(y, axes[i].axis, inside[i], &fill);
   }
-  return ToType(y, call[0].dtype());
+  return ToType(call, y, call[0].dtype());
 }
 
 constexpr Kernel kResizeKernels[] = {
