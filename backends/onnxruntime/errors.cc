@@ -7,12 +7,18 @@
 namespace assay::ort {
 namespace {
 
-// It reports these gaps under its general error codes.
+// It reports most gaps under its general error codes, in these words.
 constexpr const char* kGaps[] = {
-    "Unsupported model IR version",
+    "Unsupported ",
+    "unsupported ",
+    "not support",
+    "only support",
+    "Only support",
+    "not implemented",
     "Current official support for domain",
     "is not a registered function/op",
     "is not currently registered or supported",
+    "is_onesided and inverse attributes cannot be enabled at the same time",
 };
 
 // Drops each "/path/file.cc:123 void ns::Function(int) const " that its macros put before a reason.

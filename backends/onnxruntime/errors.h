@@ -10,7 +10,8 @@
 
 namespace assay::ort {
 
-// A missing kernel, type or opset is Unsupported. Any other refusal is a BackendFailure.
+// What it says that it lacks, such as a kernel, type, opset or mode, is Unsupported. Any other
+// refusal is a BackendFailure.
 Error Classify(OrtErrorCode code, const std::string& message);
 
 }  // namespace assay::ort

@@ -5,13 +5,19 @@
 namespace assay::ort {
 namespace {
 
-TEST(Classify, OnlyAMissingKernelTypeOrOpsetIsUnsupported) {
+TEST(Classify, OnlyWhatItSaysThatItLacksIsUnsupported) {
   EXPECT_EQ(Classify(ORT_NOT_IMPLEMENTED, "no kernel").kind(), ErrorKind::kUnsupported);
   EXPECT_EQ(
       Classify(ORT_FAIL, "Current official support for domain ai.onnx is till opset 25.").kind(),
       ErrorKind::kUnsupported);
-  EXPECT_EQ(Classify(ORT_RUNTIME_EXCEPTION, "layout == 1 is not supported").kind(),
-            ErrorKind::kBackendFailure);
+  for (const char* gap : {"Batchwise recurrent operations (layout == 1) are not supported.",
+                          "LSTM operator does not support double yet",
+                          "'Cubic' mode only supports:", "Unsupported pooling size."})
+    EXPECT_EQ(Classify(ORT_RUNTIME_EXCEPTION, gap).kind(), ErrorKind::kUnsupported) << gap;
+  for (const char* fault :
+       {"Type Error: Type parameter (T) of Optype (Add) bound to different types",
+        "Shape mismatch attempting to re-use buffer."})
+    EXPECT_EQ(Classify(ORT_FAIL, fault).kind(), ErrorKind::kBackendFailure) << fault;
 }
 
 TEST(Classify, DropsSourceLocations) {
