@@ -17,6 +17,7 @@ cc_module(
     visibility = ["//visibility:public"],
     deps = [
         "//platform/gtest:execution",
+        "//platform/gtest:saved_case",
         "//platform/plugin",
         "//platform/plugin:registry",
         "//plugins/checker:kit",

@@ -61,6 +61,15 @@ cc_module(
 )
 
 cc_module(
+    name = "saved_case",
+    testonly = True,
+    srcs = ["saved_case.cc"],
+    hdrs = ["saved_case.h"],
+    implementation_deps = ["//platform/matrix:case_data"],
+    deps = [":execution"],
+)
+
+cc_module(
     name = "main",
     testonly = True,
     srcs = ["main.cc"],

@@ -35,6 +35,8 @@ class OutputFolder {
   void Finish(const std::string& program = "");
 
   const RunRecord& run() const { return run_; }
+  // For a run that does not know its cells beforehand.
+  void SelectWhatWasAdded() { run_.selected = run_.matrix = written_; }
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
 
  private:

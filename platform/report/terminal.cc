@@ -140,16 +140,16 @@ std::string Terminal::Paint(const char* colour, const std::string& text) const {
 
 std::string Terminal::Bar() const {
   const Counts& counts = totals_.all;
-  const std::string total = StrCat(setup_.cells);
+  const std::string total = setup_.cells > 0 ? StrCat("/", setup_.cells) : " cells";
   const std::string done = StrCat(counts.cells());
-  const std::string progress = StrCat(" ", Spaces(total.size(), done), done, "/", total, "  ");
+  const std::string progress = StrCat(" ", Spaces(total.size() - 1, done), done, total, "  ");
   const std::string passed = StrCat(counts.Of(Status::kPass), " passed");
   const std::string failed = StrCat(Failed(), " failed");
   const std::string time = "  " + Duration(stopwatch_.seconds());
   // A line that wrapped could not be erased.
   const int64_t room = Columns() - 1 - std::ssize(progress + passed + ", " + failed + time);
-  if (room < 0) return StrCat(done, "/", total).substr(0, Columns() - 1);
-  const int64_t width = std::min<int64_t>(room, 36);
+  if (room < 0) return StrCat(done, total).substr(0, Columns() - 1);
+  const int64_t width = setup_.cells > 0 ? std::min<int64_t>(room, 36) : 0;
   const int64_t filled = width * counts.cells() / std::max<int64_t>(setup_.cells, 1);
   return StrCat(Paint(Failed() > 0 ? kRed : kGreen, Repeat("━", filled)),
                 Paint(kDim, Repeat("─", width - filled)), progress, passed, ", ",
@@ -174,6 +174,7 @@ std::string Terminal::Line(const Result& result) const {
 void Terminal::Add(const Result& result) {
   const std::lock_guard lock(mutex_);
   totals_.Add(result);
+  if (setup_.counts_only) return;
   if (!bar_shown_) {
     Print(Line(result));
   } else if (setup_.every_cell || FailsTheRun(result.status)) {

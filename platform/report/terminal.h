@@ -22,6 +22,7 @@ std::string DescribeIdleRules(const RunRecord& run);
 class Terminal {
  public:
   struct Setup {
+    // 0 if it is not known.
     int64_t cells = 0;
     // Whether even a terminal gets a line for each cell.
     bool every_cell = false;
@@ -32,6 +33,8 @@ class Terminal {
     Catalog catalog;
     // The results from before, which count among the cells.
     Totals earlier;
+    // Whether no cell gets a line, not even a failure.
+    bool counts_only = false;
   };
 
   explicit Terminal(const Setup& setup);

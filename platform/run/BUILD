@@ -10,6 +10,7 @@ cc_module(
         "result.cc",
     ],
     hdrs = [
+        "errand.h",
         "failure.h",
         "job.h",
         "result.h",
@@ -46,26 +47,41 @@ cc_module(
 )
 
 cc_module(
+    name = "specimen",
+    srcs = ["specimen.cc"],
+    hdrs = ["specimen.h"],
+    implementation_deps = ["//platform/onnx:value_io"],
+    deps = [
+        ":job",
+        "//platform/matrix:case_data",
+    ],
+)
+
+cc_module(
     name = "case_runner",
     srcs = [
         "case_runner.cc",
         "cell_runner.cc",
+        "errand_runner.cc",
         "prepared_case.cc",
         "variant.cc",
     ],
     hdrs = [
         "case_runner.h",
         "cell_runner.h",
+        "errand_runner.h",
         "prepared_case.h",
         "variant.h",
     ],
     implementation_deps = [
+        ":specimen",
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/dsl:values",
         "//platform/host:binding",
         "//platform/matrix:case_data",
+        "//platform/onnx:full_check",
         "//platform/onnx:inference",
         "//platform/onnx:value_io",
         "//platform/plugin:rounded_runs",

@@ -15,23 +15,6 @@
 namespace assay {
 namespace {
 
-// At the bottom of every cell's stubs.
-class BaseHost : public Host {
- public:
-  BaseHost(Registry& registry, RunListener& listener) : registry_(registry), listener_(listener) {}
-
-  void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    listener_.OnLog(level, source, message);
-  }
-  std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
-    return registry_.FindOperator(name);
-  }
-
- private:
-  Registry& registry_;
-  RunListener& listener_;
-};
-
 // Makes the failure's folder a case of its own. Returns why it could not, if so.
 std::string SaveReproducer(const PreparedCase& prepared, const CellRun& run,
                            const std::string& folder) {
@@ -128,11 +111,7 @@ class JobRunner {
     } catch (const std::exception&) {
       return OutcomeOfCurrentError();
     }
-    std::optional<Tolerance>& tolerance = prepared_->data.tolerance = variant_->data.tolerance;
-    if (treatment.rtol || treatment.atol) {
-      const Tolerance own = tolerance.value_or(Tolerance());
-      tolerance = {treatment.rtol.value_or(own.rtol), treatment.atol.value_or(own.atol)};
-    }
+    prepared_->data.tolerance = ToleranceUnder(treatment, variant_->data.tolerance);
     return prepared_->obstacle;
   }
 

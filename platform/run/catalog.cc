@@ -46,7 +46,9 @@ void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
                         .options = spec.options},
                        nobody);
     } else if (kind == Kind::kFaker) {
-      registry.GetFaker(spec.name).inputs({model, {std::nullopt}}, spec.options);
+      const Faker faker = registry.GetFaker(spec.name);
+      // An inventor needs the oracle, and so is tried by its first graph.
+      if (!faker.invent) faker.inputs({model, {std::nullopt}}, spec.options);
     } else if (kind == Kind::kStub) {
       registry.GetStub(spec.name)(nobody, spec.options);
     } else if (kind == Kind::kChecker) {
@@ -112,7 +114,7 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
   };
   add(Kind::kBackend, request.backends);
   add(Kind::kBackend, {settings.oracle});
-  add(Kind::kFaker, {settings.faker});
+  add(Kind::kFaker, {settings.faker, settings.inventor});
   add(Kind::kStub, settings.stubs);
   add(Kind::kChecker, settings.checkers);
   add(Kind::kPass, settings.passes);

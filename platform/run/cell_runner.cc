@@ -104,6 +104,8 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
                            .device = context.HoldDevice(mode.backend.name).index,
                            .threads = context.settings.threads,
                            .options = mode.backend.options};
+    options.skip_passes.insert(context.settings.skip_passes.begin(),
+                               context.settings.skip_passes.end());
     for (const auto& [axis, value] : mode.axes) {
       if (axis.starts_with(kOptionAxis))
         options.options.values[axis.substr(kOptionAxis.size())] = value;

@@ -20,11 +20,15 @@ struct RunSettings {
   // For a cell without a seed of its own.
   uint64_t seed = 0;
   ComponentSpec faker;
+  // The faker of whole graphs, when fuzzing.
+  ComponentSpec inventor;
   ComponentSpec oracle;
   std::vector<ComponentSpec> stubs;
   std::vector<ComponentSpec> checkers;
   // Applied to each model before a backend gets it, but not before the oracle does.
   std::vector<ComponentSpec> passes;
+  // The backends' own.
+  std::vector<std::string> skip_passes;
   // Exclusions, tolerances and timeouts.
   std::vector<Override> overrides;
   // Those that chose the cells of all shards.

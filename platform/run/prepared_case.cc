@@ -61,24 +61,21 @@ void FakeInputs(const Variant& variant, uint64_t seed, DataSet& set, PreparedCas
   prepared.faked_inputs = StrCat(hash);
 }
 
-// A model compiled on the oracle, with the device that it occupies.
-class OracleRun {
+// A model compiled at a backend's lowest level, with the device that it occupies.
+class PlainRun {
  public:
-  OracleRun(const Model& model, const RunContext& context)
-      : host_(context.host), device_(context.HoldDevice(context.settings.oracle.name)) {
-    const ComponentSpec& oracle = context.settings.oracle;
-    const std::shared_ptr<Backend> backend = context.registry.GetBackend(oracle.name);
+  PlainRun(const ComponentSpec& spec, const Model& model, const RunContext& context)
+      : host_(context.host), device_(context.HoldDevice(spec.name)) {
+    const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
     const std::vector<int> levels = backend->Levels();
     const CompileOptions options{.level = levels.empty() ? 0 : levels.front(),
                                  .device = device_.index,
                                  .threads = context.settings.threads,
-                                 .options = oracle.options};
+                                 .options = spec.options};
     executable_ = backend->Compile(model, options, host_);
   }
 
-  std::vector<Value> Run(const std::vector<Value>& inputs) {
-    return executable_->Run(inputs, host_);
-  }
+  std::vector<Value> Run(std::span<const Value> inputs) { return executable_->Run(inputs, host_); }
 
  private:
   Host& host_;
@@ -87,74 +84,100 @@ class OracleRun {
 };
 
 // The oracle refused the model or its inputs. Says which of them is at fault.
-Outcome ExplainRefusal(const CaseJob& job, const PreparedCase& prepared, const Error& refusal,
+Outcome ExplainRefusal(const CaseSource& source, const PreparedCase& prepared, const Error& refusal,
                        Host& host) {
   try {
     Graph graph = prepared.data.model.graph();
     InferTypes(graph, host);
   } catch (const Error& error) {
-    return {Status::kError, StrCat(job.source.model_path, ": ", OneLine(error.what()))};
+    return {Status::kError, StrCat(source.model_path, ": ", OneLine(error.what()))};
   }
   if (prepared.faked_inputs.empty()) {
     return {Status::kError,
-            StrCat(job.source.model_path, ": not valid for its inputs: ", OneLine(refusal.what()))};
+            StrCat(source.model_path, ": not valid for its inputs: ", OneLine(refusal.what()))};
   }
   return {Status::kInconclusive, StrCat("the faked inputs do not suit this model, so store some: ",
                                         OneLine(refusal.what()))};
 }
 
 // Otherwise only the backends that look at declared types would stumble over the case.
-std::optional<Outcome> FindFalseDeclaration(const CaseJob& job, const Graph& graph,
+std::optional<Outcome> FindFalseDeclaration(const CaseSource& source, const Graph& graph,
                                             const std::vector<Value>& outputs) {
   for (size_t i = 0; i < std::min(outputs.size(), graph.outputs.size()); ++i) {
     const Type declared = graph.TypeOf(graph.outputs[i]);
     if (Conforms(outputs[i], declared)) continue;
-    return Outcome{Status::kError, StrCat(job.source.model_path, ": output '", graph.outputs[i],
-                                          "' is declared as ", declared, ", but the oracle gives ",
-                                          TypeOf(outputs[i]))};
+    return Outcome{Status::kError,
+                   StrCat(source.model_path, ": output '", graph.outputs[i], "' is declared as ",
+                          declared, ", but the oracle gives ", TypeOf(outputs[i]))};
   }
   return std::nullopt;
 }
 
-void AskOracle(const CaseJob& job, const Mode& mode, PreparedCase& prepared,
-               const RunContext& context) {
+std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
+  return StrCat("the oracle, ", settings.oracle.name, ", ", what);
+}
+
+Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view prefix) {
+  return {error.kind() == ErrorKind::kUnsupported ? if_unsupported : Status::kError,
+          StrCat(prefix, error.what())};
+}
+
+}  // namespace
+
+std::vector<Value> RunAtLowestLevel(const ComponentSpec& backend, const Model& model,
+                                    std::span<const Value> inputs, const RunContext& context) {
+  return PlainRun(backend, model, context).Run(inputs);
+}
+
+std::optional<Tolerance> ToleranceUnder(const Treatment& treatment, std::optional<Tolerance> own) {
+  if (!treatment.rtol && !treatment.atol) return own;
+  const Tolerance rest = own.value_or(Tolerance());
+  return Tolerance{treatment.rtol.value_or(rest.rtol), treatment.atol.value_or(rest.atol)};
+}
+
+void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context) {
   const std::vector<DataSet>& sets = prepared.data.data_sets;
-  const std::string oracle = StrCat("the oracle, ", context.settings.oracle.name, ", ");
-  if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
-    prepared.no_oracle = oracle + job.oracle_failure;
   const auto stores_outputs = [](const DataSet& set) { return set.outputs.has_value(); };
   if (!prepared.no_oracle.empty() || std::ranges::all_of(sets, stores_outputs)) return;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    OracleRun compiled(prepared.data.model, context);
+    PlainRun compiled(context.settings.oracle, prepared.data.model, context);
     for (size_t i = 0; i < sets.size(); ++i) {
       if (sets[i].outputs || prepared.obstacle) continue;
       prepared.oracle_outputs[i] = compiled.Run(CloneInputs(sets[i]));
       prepared.obstacle =
-          FindFalseDeclaration(job, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
+          FindFalseDeclaration(source, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
     }
   } catch (const Error& error) {
     const bool lacks = error.kind() == ErrorKind::kUnsupported;
-    prepared.no_oracle = StrCat(oracle, lacks ? "does not support it: " : "failed: ", error.what());
+    prepared.no_oracle = AboutTheOracle(
+        context.settings, StrCat(lacks ? "does not support it: " : "failed: ", error.what()));
     if (error.kind() == ErrorKind::kInvalidInput)
-      prepared.obstacle = ExplainRefusal(job, prepared, error, context.host);
+      prepared.obstacle = ExplainRefusal(source, prepared, error, context.host);
   }
 }
 
-Model ApplyPasses(const Model& model, const RunContext& context) {
+std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context) {
+  prepared.model = prepared.data.model;
+  if (context.settings.passes.empty()) return std::nullopt;
   context.listener.OnPhase(Phase::kPasses);
   PassContext pass_context{.host = context.host};
-  pass_context.evaluator = [&](const Graph& graph) { return OracleRun(graph, context).Run({}); };
-  Graph graph = model.graph();
+  pass_context.evaluator = [&](const Graph& graph) {
+    return RunAtLowestLevel(context.settings.oracle, graph, {}, context);
+  };
+  Graph graph = prepared.model.graph();
   bool changed = false;
-  for (const ComponentSpec& spec : context.settings.passes) {
-    pass_context.required.insert(spec.name);
-    changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+  try {
+    for (const ComponentSpec& spec : context.settings.passes) {
+      pass_context.required.insert(spec.name);
+      changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+    }
+  } catch (const Error& error) {
+    return OutcomeOf(error, Status::kUnsupported, "");
   }
-  return changed ? Model(std::move(graph)) : model;
+  if (changed) prepared.model = std::move(graph);
+  return std::nullopt;
 }
-
-}  // namespace
 
 std::vector<Value> CloneInputs(const DataSet& set) {
   std::vector<Value> inputs;
@@ -168,8 +191,8 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
   if (!first || !prepared.no_oracle.empty()) return opinion->second;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    opinion->second = OracleRun(prepared.data.model, context)
-                          .Run(CloneInputs(prepared.data.data_sets[set_index]));
+    opinion->second = RunAtLowestLevel(context.settings.oracle, prepared.data.model,
+                                       CloneInputs(prepared.data.data_sets[set_index]), context);
   } catch (const Error& error) {
     context.host.Log(LogLevel::kInfo, "oracle", error.what());
   }
@@ -199,37 +222,35 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
   };
 }
 
-PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
-                         const RunContext& context) {
+PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
+                               const RunContext& context) {
   PreparedCase prepared{variant.data, variant.data.model};
   prepared.oracle_outputs.resize(prepared.data.data_sets.size());
   context.listener.OnPhase(Phase::kFake);
   try {
     const std::string* own_seed = ValueOn(mode, kSeedAxis);
-    const uint64_t seed =
-        DeriveSeed(own_seed ? ParseNumber<uint64_t>(*own_seed).value() : context.settings.seed,
-                   job.source.name);
-    const bool new_model = FakeModel(job.source, seed, prepared, context);
+    const uint64_t seed = DeriveSeed(
+        own_seed ? ParseNumber<uint64_t>(*own_seed).value() : context.settings.seed, source.name);
+    const bool new_model = FakeModel(source, seed, prepared, context);
     for (DataSet& set : prepared.data.data_sets) FakeInputs(variant, seed, set, prepared, context);
     prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();
   } catch (const Error& error) {
-    prepared.obstacle = {
-        error.kind() == ErrorKind::kUnsupported ? Status::kInconclusive : Status::kError,
-        StrCat("faker ", context.settings.faker.name, ": ", error.what())};
+    prepared.obstacle = OutcomeOf(error, Status::kInconclusive,
+                                  StrCat("faker ", context.settings.faker.name, ": "));
   }
-  if (prepared.obstacle) return prepared;
+  return prepared;
+}
 
-  AskOracle(job, mode, prepared, context);
+PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
+                         const RunContext& context) {
+  PreparedCase prepared = FakeWhatIsLacking(job.source, variant, mode, context);
+  if (prepared.obstacle) return prepared;
+  if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
+    prepared.no_oracle = AboutTheOracle(context.settings, job.oracle_failure);
+  AskOracle(job.source, prepared, context);
   // A failure's folder holds the model from before the passes, which may be what crashed.
-  if (prepared.obstacle || context.settings.passes.empty() || !job.unsaved_failure.empty())
-    return prepared;
-  try {
-    prepared.model = ApplyPasses(prepared.model, context);
-  } catch (const Error& error) {
-    prepared.obstacle = {
-        error.kind() == ErrorKind::kUnsupported ? Status::kUnsupported : Status::kError,
-        error.what()};
-  }
+  if (!prepared.obstacle && job.unsaved_failure.empty())
+    prepared.obstacle = ApplyPasses(prepared, context);
   return prepared;
 }
 

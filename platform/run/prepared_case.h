@@ -14,6 +14,23 @@
 
 namespace assay {
 
+// At the bottom of every cell's stubs.
+class BaseHost : public Host {
+ public:
+  BaseHost(Registry& registry, RunListener& listener) : registry_(registry), listener_(listener) {}
+
+  void Log(LogLevel level, std::string_view source, std::string_view message) override {
+    listener_.OnLog(level, source, message);
+  }
+  std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
+    return registry_.FindOperator(name);
+  }
+
+ private:
+  Registry& registry_;
+  RunListener& listener_;
+};
+
 // What every step of a case has at hand.
 struct RunContext {
   const RunSettings& settings;
@@ -53,8 +70,19 @@ struct PreparedCase {
   bool ignores_seed = false;
 };
 
+// The three steps of PrepareCase(). The last returns what went wrong, if anything.
+PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
+                               const RunContext& context);
+void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context);
+std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context);
+
 PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
                          const RunContext& context);
+
+std::optional<Tolerance> ToleranceUnder(const Treatment& treatment, std::optional<Tolerance> own);
+
+std::vector<Value> RunAtLowestLevel(const ComponentSpec& backend, const Model& model,
+                                    std::span<const Value> inputs, const RunContext& context);
 
 // Asks the oracle at most once for each data set.
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,

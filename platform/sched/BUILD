@@ -46,12 +46,14 @@ cc_module(
     srcs = [
         "dispatcher.cc",
         "in_process.cc",
+        "lab.cc",
         "scheduler.cc",
         "supervisor.cc",
         "worker_process.cc",
     ],
     hdrs = [
         "dispatcher.h",
+        "lab.h",
         "scheduler.h",
         "supervisor.h",
         "worker_process.h",
@@ -71,6 +73,7 @@ cc_module(
         "//platform/matrix",
         "//platform/run:catalog",
         "//platform/run:job",
+        "//platform/run:specimen",
     ],
 )
 

@@ -20,6 +20,7 @@ struct Header {
 
 bool Channel::Send(const Message& message) const {
   std::string frame = Encode(message);
+  if (frame.size() > UINT32_MAX) throw Unsupported("a case with more than 4 GB of values");
   const Header header{.size = static_cast<uint32_t>(frame.size())};
   frame.insert(0, reinterpret_cast<const char*>(&header), sizeof(header));
   for (std::string_view rest = frame; !rest.empty();) {

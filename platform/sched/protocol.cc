@@ -52,10 +52,12 @@ void Fields(auto& io, Is<Override> auto& x) {
   io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
 }
 void Fields(auto& io, Is<RunSettings> auto& x) {
-  auto& [folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, filters,
-         threads, memory_limit, devices, require_hardware, out, program, cases, flags, target] = x;
-  io(folders, plugins, seed, faker, oracle, stubs, checkers, passes, overrides, filters, threads,
-     memory_limit, devices, require_hardware, out, program, cases, flags, target);
+  auto& [folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
+         overrides, filters, threads, memory_limit, devices, require_hardware, out, program, cases,
+         flags, target] = x;
+  io(folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
+     overrides, filters, threads, memory_limit, devices, require_hardware, out, program, cases,
+     flags, target);
 }
 void Fields(auto& io, Is<CaseJob> auto& x) {
   auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
@@ -89,7 +91,22 @@ void Fields(auto& io, Is<CatalogEntry> auto& x) {
   auto& [kind, info, origin] = listing;
   io(kind, info, origin, levels, devices, problem);
 }
-void Fields(auto& io, Is<Refusal> auto& x) { io(x.reason); }
+void Fields(auto& io, Is<PackedSpecimen> auto& x) {
+  auto& [model, inputs, outputs, rtol, atol] = x;
+  io(model, inputs, outputs, rtol, atol);
+}
+void Fields(auto& io, Is<Errand> auto& x) {
+  auto& [task, specimen, source, cell, seed, timeout, skip_passes, validate, observe] = x;
+  io(task, specimen, source, cell, seed, timeout, skip_passes, validate, observe);
+}
+void Fields(auto& io, Is<Answer> auto& x) {
+  auto& [result, specimens, passes, actual, expected] = x;
+  io(result, specimens, passes, actual, expected);
+}
+void Fields(auto& io, Is<Refusal> auto& x) {
+  auto& [reason, kind] = x;
+  io(reason, kind);
+}
 void Fields(auto& /*io*/, Is<Done> auto& /*x*/) {}
 
 template <typename T>
@@ -132,6 +149,8 @@ class Writer {
 int Largest(bool /*tag*/) { return 1; }
 int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
 int Largest(Kind /*tag*/) { return std::size(kAllKinds); }
+int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kInternal); }
+int Largest(Errand::Task /*tag*/) { return static_cast<int>(Errand::Task::kTry); }
 
 // A plugin can write anything to the channel, so nothing is taken on trust.
 class Reader {
@@ -176,7 +195,8 @@ class Reader {
     if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
       int number = 0;
       Take(sizeof(T)).copy(reinterpret_cast<char*>(&number), sizeof(T));
-      Require(number >= (std::is_same_v<T, Kind> ? 1 : 0) && number <= Largest(static_cast<T>(1)));
+      constexpr int kSmallest = std::is_same_v<T, Kind> || std::is_same_v<T, ErrorKind> ? 1 : 0;
+      Require(number >= kSmallest && number <= Largest(static_cast<T>(1)));
       field = static_cast<T>(number);
     } else if constexpr (Scalar<T>) {
       Take(sizeof(T)).copy(reinterpret_cast<char*>(&field), sizeof(T));

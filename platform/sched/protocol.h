@@ -7,7 +7,9 @@
 #include <string_view>
 #include <variant>
 
+#include "assay/base/error.h"
 #include "assay/run/catalog.h"
+#include "assay/run/errand.h"
 #include "assay/run/job.h"
 #include "assay/run/result.h"
 
@@ -23,12 +25,14 @@ struct Done {};
 // Nor could it do it.
 struct Refusal {
   std::string reason;
+  ErrorKind kind = ErrorKind::kInternal;
 };
 
-// The runner sends RunSettings, once, and then a CatalogRequest or a CaseJob at a time. The worker
-// answers a CatalogRequest with a Catalog, and a CaseJob with CaseFacts and Results, then Done.
-using Message =
-    std::variant<RunSettings, CatalogRequest, CaseJob, Catalog, CaseFacts, Result, Done, Refusal>;
+// The runner sends RunSettings, once, and then a request at a time. The worker answers a
+// CatalogRequest with a Catalog, an Errand with an Answer, and a CaseJob with CaseFacts and
+// Results, then Done.
+using Message = std::variant<RunSettings, CatalogRequest, CaseJob, Catalog, CaseFacts, Result, Done,
+                             Refusal, Errand, Answer>;
 
 std::string Encode(const Message& message);
 // Throws on anything that Encode() did not make.

@@ -12,7 +12,6 @@
 namespace assay {
 namespace {
 
-constexpr size_t kFramesShown = 8;
 constexpr double kLongWaitSeconds = 2;
 
 // Takes the first cells off the job.
@@ -103,17 +102,7 @@ Result Supervisor::Blame(const Loss& loss, const CaseSource& source, const Cell&
   result.message = TreatmentOf(cell, facts_, settings_.overrides).skip_reason;
   if (!result.message.empty()) return result;
 
-  const Progress::Snapshot& progress = loss.progress;
-  result.status = loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
-  result.message = StrCat("the worker ", loss.what, " while ",
-                          progress.phase ? ToString(*progress.phase) : "starting");
-  result.seconds = progress.seconds;
-  result.device = progress.device.name;
-  result.simulated = progress.device.simulated;
-  const auto [line, frames] = FindLastWords(loss.output);
-  if (!line.empty()) result.message += "\nlast output: " + line;
-  for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
-    result.message += "\n  at " + frames[i];
+  DescribeLoss(loss, result);
   RecordFailure(settings_, source, {{"log.txt", loss.log}, {"output.txt", loss.output}}, result);
   return result;
 }

@@ -13,6 +13,7 @@
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/run/case_runner.h"
+#include "assay/run/errand_runner.h"
 #include "assay/sched/backtrace.h"
 #include "assay/sched/channel.h"
 #include "assay/sched/progress.h"
@@ -57,7 +58,7 @@ class Worker : public RunListener {
  public:
   void Serve() {
     while (true) {
-      if (const std::optional<Message> request = channel_.Next()) {
+      if (std::optional<Message> request = channel_.Next()) {
         Handle(*request);
       } else if (!channel_.Fill()) {
         return;
@@ -81,9 +82,7 @@ class Worker : public RunListener {
   std::string Output() override { return output_.Read(); }
 
   bool OnResult(Result result) override {
-    Enter(std::nullopt);
-    output_.Clear();
-    journal_.Clear();
+    EndWork();
     return channel_.Send(std::move(result));
   }
 
@@ -94,7 +93,13 @@ class Worker : public RunListener {
     progress_.Enter(phase, timeout_seconds_);
   }
 
-  void Handle(const Message& request) {
+  void EndWork() {
+    Enter(std::nullopt);
+    output_.Clear();
+    journal_.Clear();
+  }
+
+  void Handle(Message& request) {
     if (const auto* settings = std::get_if<RunSettings>(&request)) {
       settings_ = *settings;
       StartWatchdog(settings_.memory_limit, progress_);
@@ -107,13 +112,17 @@ class Worker : public RunListener {
         Catalog catalog = BuildCatalog(*wanted, settings_, registry_);
         EnforceMemoryLimit(settings_.memory_limit, progress_);
         channel_.Send(std::move(catalog));
+      } else if (auto* errand = std::get_if<Errand>(&request)) {
+        Answer answer = errands_.Run(std::move(*errand), settings_, registry_, devices_, *this);
+        EndWork();
+        channel_.Send(std::move(answer));
       } else {
         facts_ = {};
         RunCase(std::get<CaseJob>(request), settings_, registry_, devices_, *this);
         channel_.Send(Done());
       }
     } catch (const Error& error) {
-      channel_.Send(Refusal{error.what()});
+      channel_.Send(Refusal{error.what(), error.kind()});
     }
   }
 
@@ -127,6 +136,7 @@ class Worker : public RunListener {
   Registry registry_;
   bool loaded_ = false;
   DevicePool devices_;
+  ErrandRunner errands_;
   double timeout_seconds_ = 0;
   // What the runner was last told.
   CaseFacts facts_;

@@ -4,10 +4,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/sched/backtrace.h"
 #include "assay/sched/interrupt.h"
 #include "assay/sched/worker_main.h"
 
@@ -30,6 +32,21 @@ constexpr const char* kTestProtocolVariables[] = {
     "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
 }  // namespace
+
+void DescribeLoss(const Loss& loss, Result& result) {
+  constexpr size_t kFramesShown = 8;
+  const Progress::Snapshot& progress = loss.progress;
+  result.status = loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
+  result.message = StrCat("the worker ", loss.what, " while ",
+                          progress.phase ? ToString(*progress.phase) : "starting");
+  result.seconds = progress.seconds;
+  result.device = progress.device.name;
+  result.simulated = progress.device.simulated;
+  const auto [line, frames] = FindLastWords(loss.output);
+  if (!line.empty()) result.message += "\nlast output: " + line;
+  for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
+    result.message += "\n  at " + frames[i];
+}
 
 WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings)
     : memory_limit_(settings.memory_limit) {

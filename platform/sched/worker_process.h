@@ -26,6 +26,9 @@ struct Loss {
   Progress::Snapshot progress;
 };
 
+// Sets the status, message, seconds and device.
+void DescribeLoss(const Loss& loss, Result& result);
+
 class WorkerProcess {
  public:
   // `program` calls WorkerMain() when it is given kWorkerArgument.

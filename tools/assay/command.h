@@ -33,6 +33,8 @@ struct Command {
 };
 
 Command RunCommand();
+Command TriageCommand();
+Command FuzzCommand();
 Command ListCommand();
 Command SubmitCommand();
 Command MergeCommand();

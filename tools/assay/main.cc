@@ -52,10 +52,10 @@ int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == kWorkerArgument) return WorkerMain();
   if (words.size() >= 2 && words[1] == kInspectArgument)
     return InspectMain(std::span(words).subspan(2));
-  const std::vector<Command> commands = {RunCommand(),     ListCommand(), SubmitCommand(),
-                                         MergeCommand(),   DiffCommand(), ExpectCommand(),
-                                         TimingsCommand(), ShowCommand(), PluginsCommand(),
-                                         DoctorCommand(),  LintCommand()};
+  const std::vector<Command> commands = {
+      RunCommand(),     TriageCommand(), FuzzCommand(),   ListCommand(),    SubmitCommand(),
+      MergeCommand(),   DiffCommand(),   ExpectCommand(), TimingsCommand(), ShowCommand(),
+      PluginsCommand(), DoctorCommand(), LintCommand()};
   if (words.size() < 2) {
     std::fputs(Overview(commands).c_str(), stderr);
     return kExitRefused;

@@ -13,6 +13,7 @@
 #include "assay/report/folder_reader.h"
 #include "assay/run/failure.h"
 #include "assay/tools/assay/command_line.h"
+#include "assay/triage/folder.h"
 
 DEFINE_string(backends, "llvm_cpu",
               "A,B|The backends to test, each as NAME or NAME:key=value:key=value. `assay plugins` "
@@ -43,29 +44,6 @@ AxisSpec* FindAxis(std::vector<AxisSpec>& axes, std::string_view name) {
 void SetAxis(std::vector<AxisSpec>& axes, AxisSpec axis) {
   AxisSpec* earlier = FindAxis(axes, axis.name);
   (earlier ? *earlier : axes.emplace_back()) = std::move(axis);
-}
-
-std::vector<AxisSpec> AxesOf(const Suite& suite) {
-  std::vector<AxisSpec> axes = ParseFlag(
-      "also", FLAGS_also, [&](const std::string& also) { return ChooseAxes(suite, also); });
-  if (WasGiven("seed") && FindAxis(axes, kSeedAxis))
-    SetAxis(axes, {std::string(kSeedAxis), {StrCat(FLAGS_seed)}});
-  if (WasGiven("backends") || !FindAxis(axes, kBackendAxis)) {
-    ParseFlag("backends", FLAGS_backends, ParseSomeComponents);
-    SetAxis(axes, {std::string(kBackendAxis), Split(FLAGS_backends, ',')});
-  }
-  if (WasGiven("opt")) {
-    SetAxis(axes, ParseFlag("opt", FLAGS_opt, [](const std::string& text) {
-              if (text.empty()) throw InvalidInput("it names no level");
-              return MakeAxis(std::string(kLevelAxis), Split(text, ','));
-            }));
-  }
-  for (AxisSpec& axis : ParseFlag("axes", FLAGS_axes, ParseAxes)) {
-    if (axis.name == kBackendAxis || axis.name == kLevelAxis)
-      throw InvalidInput("--axes: choose backends with --backends, and levels with --opt");
-    SetAxis(axes, std::move(axis));
-  }
-  return axes;
 }
 
 std::vector<int> LevelsOf(const CatalogEntry& backend, const AxisSpec* axis) {
@@ -167,6 +145,29 @@ RunSettings PluginSettings() {
   return settings;
 }
 
+std::vector<AxisSpec> AxesOf(const Suite& suite) {
+  std::vector<AxisSpec> axes = ParseFlag(
+      "also", FLAGS_also, [&](const std::string& also) { return ChooseAxes(suite, also); });
+  if (WasGiven("seed") && FindAxis(axes, kSeedAxis))
+    SetAxis(axes, {std::string(kSeedAxis), {StrCat(FLAGS_seed)}});
+  if (WasGiven("backends") || !FindAxis(axes, kBackendAxis)) {
+    ParseFlag("backends", FLAGS_backends, ParseSomeComponents);
+    SetAxis(axes, {std::string(kBackendAxis), Split(FLAGS_backends, ',')});
+  }
+  if (WasGiven("opt")) {
+    SetAxis(axes, ParseFlag("opt", FLAGS_opt, [](const std::string& text) {
+              if (text.empty()) throw InvalidInput("it names no level");
+              return MakeAxis(std::string(kLevelAxis), Split(text, ','));
+            }));
+  }
+  for (AxisSpec& axis : ParseFlag("axes", FLAGS_axes, ParseAxes)) {
+    if (axis.name == kBackendAxis || axis.name == kLevelAxis)
+      throw InvalidInput("--axes: choose backends with --backends, and levels with --opt");
+    SetAxis(axes, std::move(axis));
+  }
+  return axes;
+}
+
 Request ReadRequest(const Invocation& invocation) {
   Request request{.filters = {FLAGS_filter}, .shard = ParseFlag("shard", FLAGS_shard, ParseShard)};
   std::vector<std::string> arguments;
@@ -197,14 +198,37 @@ Request ReadRequest(const Invocation& invocation) {
 }
 
 bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases) {
-  std::error_code error;
-  const std::string failures =
-      std::filesystem::canonical(StrCat(out, "/", kFailuresFolder), error).string() + "/";
-  return !error && std::ranges::any_of(cases, [&](const CaseSource& source) {
-    return std::filesystem::weakly_canonical(source.model_path, error)
-        .string()
-        .starts_with(failures);
+  for (const char* folder : {kFailuresFolder, kTriagesFolder, kFindingsFolder, kReducedFolder}) {
+    std::error_code error;
+    const std::string results =
+        std::filesystem::canonical(StrCat(out, "/", folder), error).string() + "/";
+    const auto inside = [&](const CaseSource& source) {
+      return std::filesystem::weakly_canonical(source.model_path, error)
+          .string()
+          .starts_with(results);
+    };
+    if (!error && std::ranges::any_of(cases, inside)) return true;
+  }
+  return false;
+}
+
+ModeSelection SelectModes(std::vector<AxisSpec> axes, Scheduler& scheduler) {
+  const std::vector<ComponentSpec> specs =
+      ParseComponents(StrJoin(FindAxis(axes, kBackendAxis)->values, ","));
+  Catalog catalog = scheduler.Describe({.backends = specs});
+
+  std::vector<BackendModes> backends;
+  std::vector<std::string> backends_and_levels;
+  for (const ComponentSpec& spec : specs) {
+    backends.push_back(ModesOf(spec, catalog, FindAxis(axes, kLevelAxis)));
+    backends_and_levels.push_back(StrCat(spec, backends.back().levels));
+  }
+  std::erase_if(axes, [](const AxisSpec& axis) {
+    return axis.name == kBackendAxis || axis.name == kLevelAxis;
   });
+  Modes modes(backends, std::move(axes));
+  TryOptionValues(backends, modes.axes(), scheduler);
+  return {std::move(catalog), std::move(modes), StrJoin(backends_and_levels, " ")};
 }
 
 Selection SelectCells(Request request, Scheduler& scheduler) {
@@ -212,26 +236,12 @@ Selection SelectCells(Request request, Scheduler& scheduler) {
       FLAGS_timings.empty() ? Timings() : ParseFlag("timings", FLAGS_timings, [](const auto& path) {
         return ReadTimings({path});
       });
-  const std::vector<ComponentSpec> specs =
-      ParseComponents(StrJoin(FindAxis(request.axes, kBackendAxis)->values, ","));
-  Catalog catalog = scheduler.Describe({.backends = specs});
-
-  std::vector<BackendModes> backends;
-  std::vector<std::string> backends_and_levels;
-  for (const ComponentSpec& spec : specs) {
-    backends.push_back(ModesOf(spec, catalog, FindAxis(request.axes, kLevelAxis)));
-    backends_and_levels.push_back(StrCat(spec, backends.back().levels));
-  }
-  std::erase_if(request.axes, [](const AxisSpec& axis) {
-    return axis.name == kBackendAxis || axis.name == kLevelAxis;
-  });
-  Modes modes(backends, std::move(request.axes));
-  TryOptionValues(backends, modes.axes(), scheduler);
+  auto [catalog, modes, summary] = SelectModes(std::move(request.axes), scheduler);
   if (request.cases.empty()) throw InvalidInput("there is no case to run");
 
   std::erase(request.filters, "");
   std::map<std::string, std::string> choices = {
-      {"backends", StrJoin(backends_and_levels, " ")},
+      {"backends", summary},
       {"axes", StrJoin(modes.axes(), ":")},
       {"filter", StrJoin(request.filters, " ")},
       {"timings", request.shard.count > 1 && !timings.empty() ? DigestOf(timings) : ""}};

@@ -42,12 +42,24 @@ struct Request {
   Shard shard;
 };
 
+// With the flags' in place of the suite's.
+std::vector<AxisSpec> AxesOf(const Suite& suite);
+
 // Gives each flag that was left out the suite's value. Throws if there is no case, or if an
 // argument names nothing.
 Request ReadRequest(const Invocation& invocation);
 
-// Whether a case is among the failures of an output folder, which a new run there would remove.
+// Whether a case is among the results in an output folder, which a new run there would remove.
 bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases);
+
+struct ModeSelection {
+  Catalog catalog;
+  Modes modes;
+  // "llvm_cpu[0, 3] ascend[0]".
+  std::string summary;
+};
+
+ModeSelection SelectModes(std::vector<AxisSpec> axes, Scheduler& scheduler);
 
 struct Selection {
   Catalog catalog;

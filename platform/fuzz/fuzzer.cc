@@ -1,0 +1,151 @@
+#include "assay/fuzz/fuzzer.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <atomic>
+#include <filesystem>
+#include <mutex>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/random.h"
+#include "assay/base/stopwatch.h"
+
+namespace assay {
+namespace {
+
+class Fuzzer {
+ public:
+  Fuzzer(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener)
+      : plan_(plan), causes_(causes), listener_(listener) {}
+
+  FuzzOutcome Run() {
+    // Each task only waits for its worker, so TBB needs a thread for each job, whatever the cores.
+    const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, plan_.jobs);
+    tbb::task_arena(plan_.jobs).execute([&] {
+      tbb::task_group group;
+      for (int job = 0; job < plan_.jobs; ++job) group.run([&] { Work(); });
+      group.wait();
+    });
+    return std::move(outcome_);
+  }
+
+ private:
+  void Work() {
+    Lab lab(plan_.settings, plan_.program);
+    try {
+      while (!stopped_ && (plan_.seconds == 0 || stopwatch_.seconds() < plan_.seconds)) {
+        const int64_t index = next_++;
+        if (plan_.graphs > 0 && index >= plan_.graphs) return;
+        RunGraph(plan_.first + index, lab);
+      }
+    } catch (const Lab::Stopped&) {
+      stopped_ = true;
+    } catch (...) {
+      stopped_ = true;
+      throw;
+    }
+  }
+
+  SpecimenPtr Invent(int64_t number, const std::string& name, Lab& lab) const {
+    const uint64_t seed = DeriveSeed(plan_.settings.seed, name);
+    SpecimenPtr base;
+    if (!plan_.bases.empty()) {
+      const CaseSource& source = plan_.bases[number % std::ssize(plan_.bases)];
+      const std::vector<SpecimenPtr> sets = lab.Fetch(source, {});
+      base = sets[seed % sets.size()];
+    }
+    return lab.Invent(seed, base.get(), plan_.timeout_seconds);
+  }
+
+  void RunGraph(int64_t number, Lab& lab) {
+    const std::string name = StrCat("graph_", number);
+    SpecimenPtr specimen;
+    try {
+      specimen = Invent(number, name, lab);
+    } catch (const Error& error) {
+      // A wrong option or case would be wrong every time.
+      if (error.kind() == ErrorKind::kInvalidInput) throw;
+      std::vector<Trial> trials;
+      for (const Mode& mode : plan_.modes) {
+        const bool lacks = error.kind() == ErrorKind::kUnsupported;
+        trials.push_back({{{CellName(name, mode), mode},
+                           name,
+                           lacks ? Status::kSkipped : Status::kError,
+                           error.what()}});
+      }
+      return Report(number, trials);
+    }
+    if (!plan_.keep_folder.empty()) {
+      const std::string folder = StrCat(plan_.keep_folder, "/", name);
+      std::error_code ignored;
+      std::filesystem::remove_all(StrCat(folder, "/", kDataSetPrefix, 0), ignored);
+      SaveCase(AsCase(*specimen), folder);
+    }
+
+    std::vector<Trial> trials;
+    for (const Mode& mode : plan_.modes) {
+      trials.push_back(lab.Try(specimen, name, mode,
+                               {.timeout_seconds = plan_.timeout_seconds, .observe = true}));
+    }
+    for (size_t begin = 0, end = 0; begin < trials.size(); begin = end) {
+      while (end < trials.size() &&
+             ToString(plan_.modes[end].backend) == ToString(plan_.modes[begin].backend))
+        ++end;
+      TriageOneBackend(number, specimen, std::span(trials).subspan(begin, end - begin), lab);
+    }
+    Report(number, trials);
+  }
+
+  // The lowest level that fails has the fewest passes to blur the cause.
+  void TriageOneBackend(int64_t number, const SpecimenPtr& specimen, std::span<Trial> trials,
+                        Lab& lab) {
+    Causes::Failure failure{specimen, {}, plan_.timeout_seconds, {}, number};
+    for (const Trial& trial : trials) {
+      if (!FailsTheRun(trial.result.status)) continue;
+      if (failure.cells.empty()) failure.trial = trial;
+      failure.cells.push_back(trial.result.cell.name);
+    }
+    if (failure.cells.empty()) return;
+    const Causes::Filing filing = causes_.Add(failure, lab);
+    for (Trial& trial : trials) {
+      if (FailsTheRun(trial.result.status)) trial.result.message += "\nfinding: " + filing.folder;
+    }
+    const std::lock_guard lock(mutex_);
+    if (!filing.news.empty()) listener_.on_news(filing.news);
+  }
+
+  void Report(int64_t number, std::vector<Trial>& trials) {
+    const std::lock_guard lock(mutex_);
+    ++outcome_.graphs;
+    for (Trial& trial : trials) {
+      Result& result = trial.result;
+      if (plan_.measures_ulps) outcome_.ulps.Add(trial, number);
+      if (FailsTheRun(result.status)) {
+        result.rerun = StrCat(plan_.rerun_prefix, number);
+        result.message += StrCat(kRerunLabel, result.rerun);
+      }
+      listener_.on_result(result);
+    }
+  }
+
+  const FuzzPlan& plan_;
+  Causes& causes_;
+  const FuzzListener& listener_;
+  const Stopwatch stopwatch_;
+  std::atomic<int64_t> next_ = 0;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex mutex_;
+  FuzzOutcome outcome_;
+};
+
+}  // namespace
+
+FuzzOutcome Fuzz(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener) {
+  return Fuzzer(plan, causes, listener).Run();
+}
+
+}  // namespace assay

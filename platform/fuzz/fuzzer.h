@@ -1,0 +1,52 @@
+// Invents graphs, runs each in every mode, and triages what fails.
+#ifndef ASSAY_FUZZ_FUZZER_H_
+#define ASSAY_FUZZ_FUZZER_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "assay/fuzz/ulps.h"
+#include "assay/triage/causes.h"
+
+namespace assay {
+
+struct FuzzPlan {
+  RunSettings settings;
+  // As a Lab takes it.
+  std::string program;
+  int jobs = 1;
+  std::vector<Mode> modes;
+  // If there are any, each graph is a mutant of one of them.
+  std::vector<CaseSource> bases;
+  // The number of the first graph. A graph follows from its number and the seed alone.
+  int64_t first = 0;
+  // Each is a limit, unless it is 0.
+  int64_t graphs = 0;
+  double seconds = 0;
+  double timeout_seconds = 0;
+  // If not empty, every graph is saved there.
+  std::string keep_folder;
+  bool measures_ulps = false;
+  // The command that runs one graph again, less its number.
+  std::string rerun_prefix;
+};
+
+// It gets one call at a time.
+struct FuzzListener {
+  std::function<void(const Result&)> on_result;
+  std::function<void(const std::string&)> on_news;
+};
+
+struct FuzzOutcome {
+  int64_t graphs = 0;
+  UlpTable ulps;
+};
+
+// Returns early on an interrupt. Throws if the faker fails.
+FuzzOutcome Fuzz(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener);
+
+}  // namespace assay
+
+#endif  // ASSAY_FUZZ_FUZZER_H_

@@ -1,0 +1,36 @@
+// A worker's side of triage and fuzzing.
+#ifndef ASSAY_RUN_ERRAND_RUNNER_H_
+#define ASSAY_RUN_ERRAND_RUNNER_H_
+
+#include <memory>
+
+#include "assay/run/device_pool.h"
+#include "assay/run/errand.h"
+
+namespace assay {
+
+struct PreparedCase;
+struct RunContext;
+
+// Keeps the latest specimen with the oracle's work on it, for the trials that follow.
+class ErrandRunner {
+ public:
+  ErrandRunner();
+  ~ErrandRunner();
+
+  // Throws if there is no answer. Whatever becomes of a trial is an answer.
+  Answer Run(Errand errand, const RunSettings& settings, Registry& registry, DevicePool& devices,
+             RunListener& listener);
+
+ private:
+  Answer Invent(Errand errand, const RunContext& context);
+  Answer Try(Errand errand, const RunContext& context);
+  void Keep(PackedSpecimen specimen);
+
+  std::unique_ptr<PreparedCase> kept_;
+  bool oracle_asked_ = false;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_ERRAND_RUNNER_H_

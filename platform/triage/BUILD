@@ -1,0 +1,56 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+# The searches, which know nothing of workers.
+cc_module(
+    name = "search",
+    srcs = [
+        "blame.cc",
+        "draft.cc",
+        "minimize.cc",
+        "reduce.cc",
+        "shrink.cc",
+    ],
+    hdrs = [
+        "blame.h",
+        "draft.h",
+        "minimize.h",
+        "reduce.h",
+    ],
+    joined = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        "//platform/ir:graph",
+        "//platform/ir:value",
+    ],
+)
+
+cc_module(
+    name = "triage",
+    srcs = [
+        "causes.cc",
+        "folder.cc",
+        "reproducer.cc",
+        "summary.cc",
+        "triage.cc",
+    ],
+    hdrs = [
+        "causes.h",
+        "folder.h",
+        "reproducer.h",
+        "summary.h",
+        "triage.h",
+    ],
+    implementation_deps = [
+        ":search",
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:stopwatch",
+        "//platform/base:text",
+        "//platform/html:report",
+        "//platform/sched:interrupt",
+    ],
+    joined = True,
+    deps = ["//platform/sched:scheduler"],
+)

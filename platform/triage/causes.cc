@@ -1,0 +1,77 @@
+#include "assay/triage/causes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+
+namespace assay {
+
+const CatalogEntry& BackendIn(const Catalog& catalog, const std::string& name) {
+  for (const CatalogEntry& entry : catalog) {
+    if (entry.listing.kind == Kind::kBackend && entry.listing.info.name == name) return entry;
+  }
+  throw InternalError("the catalog lacks the backend ", name);
+}
+
+Causes::Causes(Setup setup) : setup_(std::move(setup)) { RemoveTriages(setup_.folder); }
+
+bool Causes::WouldBeTheExample(const std::string& name, int64_t rank) {
+  const std::lock_guard lock(mutex_);
+  const auto known = causes_.find(name);
+  return known == causes_.end() || rank < known->second.rank;
+}
+
+void Causes::Write(const std::string& name, const Cause& cause) const {
+  const std::string& backend = cause.example.failure.cell.mode.backend.name;
+  Provenance provenance{setup_.settings, BackendIn(setup_.catalog, backend).listing.info.version,
+                        cause.occurrences};
+  for (const auto& [rank, cell] : cause.first_cells) provenance.cells.push_back(cell);
+  WriteTriage(StrCat(setup_.folder, "/", name), cause.example, provenance);
+}
+
+Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
+  constexpr size_t kMostCellsListed = 50;
+  const std::string& backend = failure.trial.result.cell.mode.backend.name;
+  // Named before the polish, which only the example gets.
+  std::string name;
+  const auto wants_polish = [&](const Triage& so_far) {
+    name = CauseName(so_far);
+    return WouldBeTheExample(name, failure.rank);
+  };
+  Triage triage =
+      RunTriage({failure.specimen, failure.trial, BackendIn(setup_.catalog, backend).levels,
+                 failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_polish},
+                lab);
+  if (name.empty()) name = CauseName(triage);
+
+  const std::lock_guard lock(mutex_);
+  Cause& cause = causes_[name];
+  Filing filing{StrCat(setup_.folder, "/", name)};
+  if (cause.occurrences == 0) filing.news = DescribeTriage(triage, filing.folder);
+  cause.occurrences += std::ssize(failure.cells);
+  for (const std::string& cell : failure.cells) {
+    cause.first_cells.emplace(failure.rank, cell);
+    if (cause.first_cells.size() > kMostCellsListed)
+      cause.first_cells.erase(std::prev(cause.first_cells.end()));
+  }
+  if (failure.rank < cause.rank) {
+    cause.rank = failure.rank;
+    cause.example = std::move(triage);
+    Write(name, cause);
+  }
+  return filing;
+}
+
+std::vector<std::string> Causes::Finish() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> lines;
+  for (const auto& [name, cause] : causes_) {
+    Write(name, cause);
+    lines.push_back(StrCat(setup_.folder, "/", name, ": ", Counted(cause.occurrences, "cell")));
+  }
+  return lines;
+}
+
+}  // namespace assay

@@ -1,0 +1,73 @@
+// Triages many failures, and keeps one folder for each cause.
+#ifndef ASSAY_TRIAGE_CAUSES_H_
+#define ASSAY_TRIAGE_CAUSES_H_
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "assay/run/catalog.h"
+#include "assay/triage/folder.h"
+
+namespace assay {
+
+// What the catalog has on a backend. Throws if it lacks it.
+const CatalogEntry& BackendIn(const Catalog& catalog, const std::string& name);
+
+// Any thread may use it.
+class Causes {
+ public:
+  struct Setup {
+    // Holds the causes' folders. Any earlier ones are removed.
+    std::string folder;
+    RunSettings settings;
+    Catalog catalog;
+    // For each failure.
+    double budget_seconds = 0;
+  };
+
+  struct Failure {
+    SpecimenPtr specimen;
+    Trial trial;
+    double timeout_seconds = 0;
+    // The cells that it stands for.
+    std::vector<std::string> cells;
+    // Of the failures of one cause, the lowest is the example, in whatever order they come.
+    int64_t rank = 0;
+  };
+
+  struct Filing {
+    std::string folder;
+    // DescribeTriage(), if the cause is new.
+    std::string news;
+  };
+
+  explicit Causes(Setup setup);
+
+  Filing Add(const Failure& failure, Lab& lab);
+
+  // Brings the counts in the folders up to date. Returns a line for each cause.
+  std::vector<std::string> Finish();
+
+ private:
+  struct Cause {
+    Triage example;
+    int64_t rank = INT64_MAX;
+    int64_t occurrences = 0;
+    std::multimap<int64_t, std::string> first_cells;
+  };
+
+  bool WouldBeTheExample(const std::string& name, int64_t rank);
+  void Write(const std::string& name, const Cause& cause) const;
+
+  const Setup setup_;
+  std::mutex mutex_;
+  // By CauseName().
+  std::map<std::string, Cause> causes_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_TRIAGE_CAUSES_H_

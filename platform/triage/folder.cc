@@ -1,0 +1,193 @@
+#include "assay/triage/folder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <filesystem>
+
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/html/json_text.h"
+#include "assay/run/failure.h"
+#include "assay/triage/reproducer.h"
+#include "assay/triage/summary.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kTriageFormatVersion = 1;
+constexpr char kTestFile[] = "reduced_test.cc";
+constexpr char kNextReducedFolder[] = ".reduced-next";
+// The first marks the folder as a triage's, so it is written first and removed last.
+constexpr const char* kTriageNames[] = {kTriageFile, kSummaryFile, kTestFile, kReducedFolder,
+                                        kNextReducedFolder};
+constexpr char kJsonOpening[] = "{\n  \"triage_format_version\": ";
+
+bool IsTriageFolder(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::is_regular_file(folder / kTriageFile, ignored) &&
+         ReadFile(folder / kTriageFile).starts_with(kJsonOpening);
+}
+
+void RemoveAll(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) throw Unavailable("cannot remove ", path.string(), ": ", error.message());
+}
+
+std::string TriageJson(const Triage& triage, const Provenance& provenance) {
+  const Result& failure = triage.failure;
+  std::vector<std::string> others;
+  for (const std::vector<std::string>& cure : triage.also_cured_by)
+    others.push_back(JsonStrings(cure));
+  const std::pair<const char*, std::string> members[] = {
+      {"cell", JsonString(failure.cell.name)},
+      {"case", JsonString(failure.case_name)},
+      {"backend", JsonString(failure.cell.mode.backend.name)},
+      {"opt", StrCat(failure.cell.mode.level)},
+      {"simulated", failure.simulated ? "true" : "false"},
+      {"status", JsonString(ToString(failure.status))},
+      {"fails_at", StrCat(triage.fails_at)},
+      {"blame", JsonStrings(triage.blame)},
+      {"blame_known", triage.blame_known ? "true" : "false"},
+      {"also_cured_by", JsonArray(others)},
+      {"first_wrong_node",
+       triage.first_wrong_node.empty() ? "null" : JsonString(triage.first_wrong_node)},
+      {"nodes_before", StrCat(triage.nodes_before)},
+      {"nodes_after", StrCat(triage.reduced->model.graph().nodes.size())},
+      {"operators", JsonStrings(triage.trial.result.facts.operators)},
+      {"message", JsonString(CauseOf(triage.trial.result))},
+      {"notes", JsonStrings(triage.notes)},
+      {"occurrences", StrCat(provenance.occurrences)},
+      {"cells", JsonStrings(provenance.cells)},
+      {"finished", triage.finished ? "true" : "false"},
+      {"trials", StrCat(triage.trials)},
+      {"seconds", Fixed(triage.seconds, 3)}};
+  std::string json = StrCat(kJsonOpening, kTriageFormatVersion);
+  for (const auto& [key, value] : members) json += StrCat(",\n  \"", key, "\": ", value);
+  return json + "\n}\n";
+}
+
+// A kill at any moment leaves one whole case.
+void ReplaceReduced(const fs::path& folder, const Triage& triage, const std::string& text) {
+  const fs::path next = folder / kNextReducedFolder;
+  const fs::path reduced = folder / kReducedFolder;
+  RemoveAll(next);
+  const Specimen& specimen = *triage.reduced;
+  const CaseData data = AsCase(specimen);
+  SaveCase(data, next);
+  if (!text.empty()) WriteFile(next / "model.onnxtxt", text);
+  const std::string prefix = StrCat(next.string(), "/", data.data_sets[0].name, "/");
+  SaveOutputs(specimen.model.graph(), triage.trial.actual, prefix + "actual_");
+  if (specimen.outputs.empty())
+    SaveOutputs(specimen.model.graph(), triage.trial.expected, prefix + "oracle_");
+  if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, reduced.c_str(), RENAME_EXCHANGE) == 0)
+    return RemoveAll(next);
+  RemoveAll(reduced);
+  if (std::rename(next.c_str(), reduced.c_str()) != 0)
+    throw Unavailable("cannot write ", reduced.string(), ": ", SystemErrorText());
+}
+
+// Runs the reduced case, whose axes of type and size have done their work.
+std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettings settings) {
+  Result result = triage.trial.result;
+  Mode& mode = result.cell.mode;
+  std::erase_if(mode.axes,
+                [](const AxisValue& axis) { return !axis.axis.starts_with(kOptionAxis); });
+  result.cell.name = CellName(kReducedFolder, mode);
+  settings.rerun_target.clear();
+  std::erase_if(settings.rerun_flags, [](const std::string& flag) {
+    return flag.starts_with("--faker=") || flag.starts_with("--seed=");
+  });
+  const std::string model = AbsoluteArgument(folder / kReducedFolder / "model.onnx");
+  AddRerunCommand(settings, {.model_path = model, .owns_folder = true}, result);
+  return result.rerun;
+}
+
+}  // namespace
+
+void WriteTriage(const std::string& folder, const Triage& triage, const Provenance& provenance) {
+  const fs::path path = folder;
+  for (const char* name : kTriageNames) {
+    std::error_code ignored;
+    if (fs::exists(fs::symlink_status(path / name, ignored)) && !IsTriageFolder(path))
+      throw InvalidInput(folder, " holds '", name, "' but no triage; choose another with --out");
+  }
+  const std::string json = TriageJson(triage, provenance);
+  if (!IsTriageFolder(path)) WriteFile(path / kTriageFile, json);
+  const std::string text = ReadableText(triage.reduced->model);
+  ReplaceReduced(path, triage, text);
+  WriteFile(path / kTestFile, GoogleTestSource(triage, provenance.settings));
+  WriteFile(path / kSummaryFile,
+            Summary(triage, provenance, text, RerunCommand(path, triage, provenance.settings)));
+  WriteFile(path / kTriageFile, json);
+}
+
+void RemoveTriages(const std::string& parent) {
+  std::error_code ignored;
+  std::vector<fs::path> folders;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
+    if (!entry.is_symlink() && IsTriageFolder(entry.path())) folders.push_back(entry.path());
+  }
+  for (const fs::path& folder : folders) {
+    for (size_t i = std::size(kTriageNames); i-- > 0;) RemoveAll(folder / kTriageNames[i]);
+    fs::remove(folder, ignored);
+  }
+  if (!folders.empty()) fs::remove(parent, ignored);
+}
+
+std::string DescribeBlame(const Triage& triage) {
+  if (!triage.blame_known) return "not known";
+  if (triage.blame.empty()) return "no pass is at fault";
+  std::string text = StrJoin(triage.blame, " and ");
+  std::vector<std::string> others;
+  for (const std::vector<std::string>& cure : triage.also_cured_by)
+    others.push_back(StrJoin(cure, " and "));
+  return others.empty() ? text
+                        : StrCat(text, " (also cured without ", StrJoin(others, ", or "), ")");
+}
+
+std::string DescribeTriage(const Triage& triage, const std::string& folder) {
+  const Result& failure = triage.failure;
+  const std::string_view message = CauseOf(triage.trial.result);
+  std::vector<std::pair<const char*, std::string>> lines = {
+      {"fails at", "O" + StrJoin(triage.fails_at, ", O")},
+      {"blame", DescribeBlame(triage)},
+      {"first wrong node", triage.first_wrong_node},
+      {"reduced", StrCat("from ", triage.nodes_before, " to ",
+                         Counted(std::ssize(triage.reduced->model.graph().nodes), "node"), ": ",
+                         StrJoin(triage.trial.result.facts.operators, ", "))},
+      {"which gives", OneLine(message.substr(0, message.find('\n')))}};
+  for (const std::string& note : triage.notes) lines.emplace_back("note", note);
+  lines.emplace_back("summary", StrCat(folder, "/", kSummaryFile));
+  constexpr size_t kColumn = 20;
+  std::string text =
+      StrCat(failure.status, " ", failure.cell.name, failure.simulated ? " (simulated)" : "");
+  for (const auto& [label, value] : lines) {
+    std::string line = StrCat("  ", label, ":");
+    line.resize(kColumn, ' ');
+    if (!value.empty()) text += StrCat("\n", line, value);
+  }
+  return Printable(text);
+}
+
+std::string CauseName(const Triage& triage) {
+  constexpr size_t kLongest = 80;
+  std::string name = StrCat(
+      triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
+      StrJoin(triage.blame.empty() ? triage.trial.result.facts.operators : triage.blame, "-"));
+  name.resize(std::min(name.size(), kLongest));
+  std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
+  char hash[16];
+  std::snprintf(hash, sizeof(hash), "-%06x",
+                static_cast<unsigned>(DeriveSeed(0, CauseKey(triage)) & 0xffffff));
+  return name + hash;
+}
+
+}  // namespace assay

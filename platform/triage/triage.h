@@ -1,0 +1,64 @@
+// From a failure to its cause: the passes to blame, and the smallest case that fails the same way.
+#ifndef ASSAY_TRIAGE_TRIAGE_H_
+#define ASSAY_TRIAGE_TRIAGE_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "assay/sched/lab.h"
+
+namespace assay {
+
+// What is known so far.
+struct Triage {
+  // Of the original case.
+  Result failure;
+  // The backend's levels at which that fails.
+  std::vector<int> fails_at;
+  // Without these passes it does not, and none of them is needless.
+  std::vector<std::string> blame;
+  // Other such sets, none of them smaller.
+  std::vector<std::vector<std::string>> also_cured_by;
+  // Whether the search for them has ended.
+  bool blame_known = false;
+  // "Conv 'conv1', node 12 of 50". Empty if it is not known.
+  std::string first_wrong_node;
+
+  size_t nodes_before = 0;
+  SpecimenPtr reduced;
+  // How that fails.
+  Trial trial;
+
+  // What the reader should know of the limits of all this.
+  std::vector<std::string> notes;
+  // Whether it ran to its end.
+  bool finished = false;
+  int trials = 0;
+  double seconds = 0;
+};
+
+struct TriageRequest {
+  SpecimenPtr specimen;
+  // How it failed, with its outputs.
+  Trial failure;
+  // All of the backend's.
+  std::vector<int> levels;
+  // For a trial, and for all of them; 0 for no limit.
+  double timeout_seconds = 0;
+  double budget_seconds = 0;
+  // Hears of each better result. It may be null.
+  std::function<void(const Triage&)> on_progress;
+  // Asked once the nodes are reduced: whether to go on to shapes and values. It may be null.
+  std::function<bool(const Triage&)> wants_polish;
+};
+
+// Returns the best that it has when the budget ends, or on an interrupt.
+Triage RunTriage(const TriageRequest& request, Lab& lab);
+
+// The same for two failures that probably have one cause: "fail Pad_Fusion", "crash Mod SIGFPE".
+std::string CauseKey(const Triage& triage);
+
+}  // namespace assay
+
+#endif  // ASSAY_TRIAGE_TRIAGE_H_

@@ -1,0 +1,160 @@
+#include <gflags/gflags.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "assay/base/files.h"
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/fuzz/fuzzer.h"
+#include "assay/sched/interrupt.h"
+#include "assay/tools/assay/command_line.h"
+#include "assay/tools/assay/recorder.h"
+#include "assay/tools/assay/settings.h"
+
+DEFINE_uint32(fuzz_cases, 0, "N|How many graphs to try. Default: 1000, unless --seconds is given.");
+DEFINE_double(fuzz_seconds, 0, "S|For how long to start new graphs.");
+DEFINE_uint32(fuzz_nodes, 10,
+              "N|The size of a graph. With 1, it reports each kernel's worst error.");
+DEFINE_string(fuzz_ops, "", "A,B|The operators to use. Default: all that the faker has.");
+DEFINE_string(fuzz_dtypes, "", "A,B|The element types to use, such as float16,int64.");
+DEFINE_uint64(fuzz_seed, 0, "N|With a graph's number, decides the graph and its inputs.");
+DEFINE_uint32(fuzz_first, 0,
+              "N|The number of the first graph, to see one again or to share a run.");
+DEFINE_bool(fuzz_keep, false, "Saves every graph, in cases/ of the output.");
+DEFINE_string(fuzz_faker, "graphs", "NAME|Invents the graphs.");
+DEFINE_double(fuzz_timeout, 30, "SECONDS|For each cell; 0 for no limit.");
+DEFINE_double(fuzz_triage_seconds, 30, "S|The time budget for triaging a failure; 0 for none.");
+
+namespace assay {
+namespace {
+
+constexpr int64_t kDefaultGraphs = 1000;
+constexpr char kUlpsFile[] = "ulps.tsv";
+
+ComponentSpec InventorFromFlags() {
+  ComponentSpec faker = ParseFlag("faker", FLAGS_fuzz_faker, ParseOneComponent);
+  if (FLAGS_fuzz_nodes == 0) throw InvalidInput("--nodes must be 1 or more");
+  const auto pass_on = [&](const std::string& option, const std::string& value) {
+    if (WasGiven("fuzz_" + option)) faker.options.values[option] = value;
+  };
+  pass_on("nodes", StrCat(FLAGS_fuzz_nodes));
+  pass_on("ops", StrJoin(Split(FLAGS_fuzz_ops, ','), "+"));
+  pass_on("dtypes", StrJoin(Split(FLAGS_fuzz_dtypes, ','), "+"));
+  return faker;
+}
+
+std::string RerunPrefix(const Invocation& invocation, const RunSettings& settings,
+                        const std::vector<std::string>& flags) {
+  std::vector<std::string> words = {invocation.program, "fuzz"};
+  for (const std::string& operand : invocation.operands) words.push_back(AbsoluteArgument(operand));
+  for (const std::string& flag : flags) {
+    if (!WasGiven(flag)) continue;
+    std::string word = FlagAsWord(flag);
+    if (flag.starts_with("fuzz_")) word.erase(2, std::string_view("fuzz_").size());
+    words.push_back(word);
+  }
+  words.insert(words.end(), settings.rerun_flags.begin(), settings.rerun_flags.end());
+  for (std::string& word : words) word = ShellQuote(word);
+  return StrJoin(words, " ") + " --keep --cases=1 --first=";
+}
+
+FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bases,
+                       const std::string& out) {
+  for (const auto& [flag, number] :
+       {std::pair("seconds", FLAGS_fuzz_seconds), std::pair("timeout", FLAGS_fuzz_timeout),
+        std::pair("triage_seconds", FLAGS_fuzz_triage_seconds)}) {
+    RequireNumber(flag, number);
+  }
+  const bool limited = FLAGS_fuzz_cases > 0 || FLAGS_fuzz_seconds > 0;
+  if (!limited && (WasGiven("fuzz_cases") || WasGiven("fuzz_seconds")))
+    throw InvalidInput("--cases or --seconds must be more than 0");
+  FuzzPlan plan{.settings = MakeSettings(invocation, {}, out),
+                .program = ExecutablePath(),
+                .jobs = JobCount(),
+                .bases = std::move(bases),
+                .first = FLAGS_fuzz_first,
+                .graphs = limited ? FLAGS_fuzz_cases : kDefaultGraphs,
+                .seconds = FLAGS_fuzz_seconds,
+                .timeout_seconds = FLAGS_fuzz_timeout,
+                .keep_folder = FLAGS_fuzz_keep ? out + "/cases" : "",
+                .measures_ulps = FLAGS_fuzz_nodes == 1};
+  plan.settings.seed = FLAGS_fuzz_seed;
+  plan.settings.inventor = InventorFromFlags();
+  plan.settings.overrides.push_back({{}, {.timeout = FLAGS_fuzz_timeout}});
+  plan.rerun_prefix = RerunPrefix(invocation, plan.settings,
+                                  {"backends", "opt", "fuzz_seed", "fuzz_nodes", "fuzz_ops",
+                                   "fuzz_dtypes", "fuzz_faker", "fuzz_timeout", "rtol", "atol"});
+  return plan;
+}
+
+int FuzzBackends(const Invocation& invocation) {
+  CatchInterrupts();
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  std::vector<CaseSource> bases = FindCases(invocation.operands);
+  if (bases.empty() && !invocation.operands.empty())
+    throw InvalidInput("there is no case to mutate");
+  const std::string out = ChooseOutputFolder(bases);
+  FuzzPlan plan = PlanFromFlags(invocation, std::move(bases), out);
+  const auto [catalog, modes, summary] =
+      SelectModes(AxesOf({}), *MakeWorkerScheduler(plan.settings, {plan.program}));
+  for (int64_t i = 0; i < modes.size(); ++i) plan.modes.push_back(modes[i]);
+
+  OutputFolder folder(out, {.command = invocation.words,
+                            .directory = std::filesystem::current_path(),
+                            .seed = FLAGS_fuzz_seed,
+                            .jobs = plan.jobs,
+                            .identity = {{"backends", summary},
+                                         {"seed", StrCat(FLAGS_fuzz_seed)},
+                                         {"fuzzed by", ToString(plan.settings.inventor)}},
+                            .catalog = catalog});
+  Causes causes(
+      {StrCat(out, "/", kFindingsFolder), plan.settings, catalog, FLAGS_fuzz_triage_seconds});
+  Terminal terminal({.cells = plan.seconds > 0 ? 0 : plan.graphs * modes.size(),
+                     .catalog = catalog,
+                     .counts_only = true});
+  const auto on_result = [&](const Result& result) {
+    folder.Add(result);
+    terminal.Add(result);
+  };
+  const FuzzOutcome outcome =
+      Fuzz(plan, causes, {on_result, [&](const std::string& news) { terminal.Note(news); }});
+
+  const std::vector<std::string> findings = causes.Finish();
+  std::string remarks;
+  if (!outcome.ulps.empty()) {
+    WriteFile(StrCat(out, "/", kUlpsFile), outcome.ulps.ToTsv());
+    remarks = outcome.ulps.ToText() + "\n";
+  }
+  remarks += StrCat(Counted(std::ssize(findings), "finding"), " in ",
+                    Counted(outcome.graphs, "graph"), findings.empty() ? "" : ":", "\n");
+  for (const std::string& line : findings) remarks += StrCat("  ", line, "\n");
+  if (InterruptSignal() == 0) folder.SelectWhatWasAdded();
+  folder.Finish(plan.program);
+  terminal.Finish(StrCat(out, "/", kHtmlFile), remarks);
+  return ExitStatusOf(folder.run());
+}
+
+}  // namespace
+
+Command FuzzCommand() {
+  Command command{
+      "fuzz",
+      "[CASE...]",
+      "Tries invented graphs on backends, and triages what fails",
+      "The oracle judges each graph. Failures are reduced and merged by cause, into\n"
+      "findings/ of the output. With cases, each graph is a mutant of one of them. Exits\n"
+      "with 0 if nothing failed, 1 if something did, and 2 if the request was refused or\n"
+      "no cell reached a verdict.\n",
+      {"backends", "opt", "fuzz_seed", "fuzz_cases", "fuzz_seconds", "fuzz_nodes", "fuzz_ops",
+       "fuzz_dtypes", "fuzz_first", "fuzz_keep", "fuzz_faker", "plugins", "jobs", "fuzz_timeout",
+       "fuzz_triage_seconds"},
+      FuzzBackends};
+  for (const std::string& flag : SettingsFlags()) command.flags.push_back(flag);
+  return command;
+}
+
+}  // namespace assay

@@ -1,0 +1,31 @@
+// The flags that say how a cell runs, for every command that runs one.
+#ifndef ASSAY_TOOLS_ASSAY_SETTINGS_H_
+#define ASSAY_TOOLS_ASSAY_SETTINGS_H_
+
+#include <string>
+#include <vector>
+
+#include "assay/run/job.h"
+#include "assay/suite/suite.h"
+#include "assay/tools/assay/command.h"
+
+namespace assay {
+
+// Less "faker" and "timeout", whose defaults depend on the command.
+std::vector<std::string> SettingsFlags();
+
+RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const std::string& out);
+
+// Never one whose results hold a case that is about to be read.
+std::string ChooseOutputFolder(const std::vector<CaseSource>& cases);
+
+int JobCount();
+
+ComponentSpec ParseOneComponent(const std::string& text);
+
+// Throws if the number is negative, or not finite.
+double RequireNumber(const char* flag, double number);
+
+}  // namespace assay
+
+#endif  // ASSAY_TOOLS_ASSAY_SETTINGS_H_
