@@ -9,15 +9,25 @@ cc_module(
         "import.cc",
         "model.cc",
         "tensor_proto.cc",
+        "text_form.cc",
     ],
     hdrs = ["model.h"],
-    implementation_deps = [":proto_headers"],
+    implementation_deps = [
+        ":proto_headers",
+        ":text_form_header",
+    ],
     joined = True,
     deps = [
         "//platform/base:error",
         "//platform/base:text",
         "//platform/ir:graph",
     ],
+)
+
+cc_module(
+    name = "text_form_header",
+    hdrs = ["text_form.h"],
+    visibility = ["//visibility:private"],
 )
 
 # Keeps protobuf's headers and defines away from everything outside this folder.

@@ -1,7 +1,6 @@
 #include "assay/onnx/model.h"
 
 #include <onnx/defs/parser.h>
-#include <onnx/defs/printer.h>
 
 #include <mutex>
 #include <optional>
@@ -10,6 +9,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/onnx/proto.h"
+#include "assay/onnx/text_form.h"
 
 namespace assay {
 namespace {
@@ -80,6 +80,6 @@ std::string Model::SelfContainedBytes() const {
   return weights().empty() ? bytes() : Serialize(ExportModel(graph(), nullptr));
 }
 
-std::string Model::ToText() const { return onnx::ProtoToString(Parse(SelfContainedBytes())); }
+std::string Model::ToText() const { return ExactText(Parse(SelfContainedBytes())); }
 
 }  // namespace assay

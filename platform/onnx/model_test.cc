@@ -111,5 +111,22 @@ TEST(ValueIo, EveryKindOfValueSurvives) {
   EXPECT_ERROR(ParseValue("\xff", {}), kInvalidInput, "not an ONNX tensor");
 }
 
+TEST(Model, TextKeepsEveryDigitOfEveryType) {
+  for (const DType dtype : AllDTypes()) {
+    // ONNX's parser has no literals for these.
+    if (dtype == DType::kString || IsComplex(dtype) || dtype == DType::kFloat8E8M0) continue;
+    GraphWriter writer;
+    const Tensor tensor = Tensor::FromDoubles(dtype, {3}, {-1, 0.123456789012, 1});
+    writer.Output(writer.Constant(tensor));
+    writer.Output(writer.Constant(Tensor(dtype, {0})));
+    writer.Output(writer.Op("Constant", {}, {{"value", tensor}}));
+    writer.Output(writer.Op("Constant", {}, {{"value_float", 1.0000001F}}));
+    writer.Output(writer.Op("Constant", {}, {{"value_floats", std::vector{2.0F, 3.1415927F}}}));
+    writer.Output(writer.Op("Constant", {}, {{"value_int", int64_t{7316522409999999999}}}));
+    const Model model = Model::FromBytes(Model(writer.graph()).bytes());
+    EXPECT_EQ(Model::FromText(model.ToText()).graph(), model.graph()) << model.ToText();
+  }
+}
+
 }  // namespace
 }  // namespace assay
