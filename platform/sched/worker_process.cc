@@ -102,7 +102,10 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
         return std::move(*message);
       }
     } catch (const Error& error) {
-      return Abandon(Loss::kDied, StrCat("sent ", error.what()));
+      // The worker may have gone on meanwhile, but these bytes came before its next result.
+      Loss loss = Abandon(Loss::kDied, StrCat("sent ", error.what()));
+      loss.progress.phase = Phase::kRun;
+      return loss;
     }
     if (!patience(progress_.Read())) return Abandon(Loss::kStopped, "was interrupted");
 

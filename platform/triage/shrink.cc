@@ -106,10 +106,10 @@ bool ReplaceSize(Draft& draft, int64_t size, int64_t smaller) {
   return replaced;
 }
 
-// From the simplest: zeros, ones, and then the same numbers with more and more digits.
+// From the simplest: ones, zeros, and then the same numbers with more and more digits.
 std::vector<Tensor> PlainerForms(const Tensor& tensor) {
   std::vector<Tensor> forms;
-  for (const double constant : {0, 1}) {
+  for (const double constant : {1, 0}) {
     forms.push_back(Tensor::FromDoubles(tensor.dtype(), tensor.dims(),
                                         std::vector<double>(tensor.size(), constant)));
   }
@@ -201,6 +201,7 @@ void Reducer::SimplifyValues() {
     const Tensor tensor = *best_.FindTensor(leaf);
     const DType dtype = tensor.dtype();
     if (dtype == DType::kString || IsComplex(dtype) || LooksLikeAShape(tensor)) continue;
+    if (tensor == Tensor(dtype, tensor.dims())) continue;
     for (const Tensor& form : PlainerForms(tensor)) {
       if (form == tensor) break;
       Draft candidate = best_;
