@@ -11,6 +11,10 @@ namespace {
 
 // The model itself, with its original bytes, unless the host converts some of its nodes.
 Model ApplyOverrides(const Model& model, Host& host) {
+  bool any = false;
+  ForEachNode(model.graph(),
+              [&](const Node& node) { any |= !!host.FindOperator(node.qualified_op()); });
+  if (!any) return model;
   Graph graph = model.graph();
   const bool converted = ApplyHostConverters(graph, host);
   ForEachNode(graph, [&](const Node& node) {

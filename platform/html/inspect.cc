@@ -188,7 +188,8 @@ class Inspection {
 
   void ReadOutputs() {
     if (graph_.outputs.empty()) return;
-    const std::vector<Numbered> sets = NumberedEntries(folder_, kDataSetPrefix, "");
+    const std::vector<Numbered> sets =
+        NumberedEntries(folder_, EntriesIn(folder_), kDataSetPrefix, "");
     for (const Numbered& set : sets) {
       for (size_t k = 0; k < graph_.outputs.size(); ++k) {
         const auto path = [&](const char* role) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -42,11 +41,13 @@ Model LoadModel(const std::string& path) {
   });
 }
 
-std::vector<std::optional<Value>> LoadValues(const std::string& folder, const std::string& role,
+std::vector<std::optional<Value>> LoadValues(const std::string& folder,
+                                             const std::vector<FolderEntry>& entries,
+                                             const std::string& role,
                                              const std::vector<std::string>& names,
                                              const Graph& graph) {
   std::vector<std::optional<Value>> values(names.size());
-  for (const Numbered& file : NumberedEntries(folder, role + "_", ".pb")) {
+  for (const Numbered& file : NumberedEntries(folder, entries, role + "_", ".pb")) {
     if (file.number >= std::ssize(names)) {
       throw InvalidInput(file.path, ": the model has only ", Counted(std::ssize(names), role));
     }
@@ -64,34 +65,26 @@ std::vector<std::optional<Value>> LoadValues(const std::string& folder, const st
 }
 
 // Data under a name that is not read would leave the user believing that it had judged the cell.
-void RefuseMisnamed(const std::string& folder,
-                    const std::function<bool(const std::string&)>& looks_like_data,
-                    const std::vector<std::string>& prefixes, std::string_view suffix,
-                    const char* advice) {
-  std::set<std::string> known;
-  for (const std::string& prefix : prefixes) {
-    for (const Numbered& entry : NumberedEntries(folder, prefix, suffix)) known.insert(entry.path);
-  }
-  for (const std::filesystem::directory_entry& entry :
-       std::filesystem::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && looks_like_data(name) && !known.contains(entry.path())) {
-      throw InvalidInput(entry.path().string(), ": this would not be read; ", advice);
-    }
-  }
+Error Misnamed(const std::string& folder, const std::string& name, const char* advice) {
+  return InvalidInput(folder, "/", name, ": this would not be read; ", advice);
 }
 
 DataSet LoadDataSet(const std::string& folder, const Graph& graph) {
-  const auto is_data = [](const std::string& name) {
-    return name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
-  };
-  // The last two are what a saved failure adds.
-  RefuseMisnamed(folder, is_data, {"input_", "output_", "actual_", "oracle_"}, ".pb",
-                 "data files are named input_K.pb and output_K.pb");
-  DataSet set{std::filesystem::path(folder).filename(),
-              LoadValues(folder, "input", graph.inputs, graph)};
+  const std::vector<FolderEntry> entries = EntriesIn(folder);
+  for (const FolderEntry& entry : entries) {
+    const std::string& name = entry.name;
+    const bool is_data = name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
+    bool known = name.starts_with('.');
+    // The last two are what a saved failure adds.
+    for (const char* prefix : {"input_", "output_", "actual_", "oracle_"})
+      known |= NumberIn(name, prefix, ".pb").has_value();
+    if (is_data && !known)
+      throw Misnamed(folder, name, "data files are named input_K.pb and output_K.pb");
+  }
+  DataSet set{folder.substr(folder.rfind('/') + 1),
+              LoadValues(folder, entries, "input", graph.inputs, graph)};
   const std::vector<std::optional<Value>> outputs =
-      LoadValues(folder, "output", graph.outputs, graph);
+      LoadValues(folder, entries, "output", graph.outputs, graph);
   if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return set;
 
   // Stored outputs mean nothing for faked inputs, and passing over them could hide a wrong result.
@@ -141,12 +134,15 @@ std::optional<Tolerance> ParseConfigTxt(const std::string& text) {
   return tolerance;
 }
 
-std::optional<Tolerance> LoadTolerance(const std::string& folder) {
-  std::error_code ignored;
-  if (std::filesystem::exists(folder + "/data.json", ignored)) {
+std::optional<Tolerance> LoadTolerance(const std::string& folder,
+                                       const std::vector<FolderEntry>& entries) {
+  const auto has = [&](const std::string& name) {
+    return std::ranges::count(entries, name, &FolderEntry::name) > 0;
+  };
+  if (has("data.json")) {
     if (const auto tolerance = ParseFile(folder + "/data.json", ParseDataJson)) return tolerance;
   }
-  if (!std::filesystem::exists(folder + "/config.txt", ignored)) return std::nullopt;
+  if (!has("config.txt")) return std::nullopt;
   return ParseFile(folder + "/config.txt", ParseConfigTxt);
 }
 
@@ -161,13 +157,15 @@ CaseData LoadCase(const CaseSource& source) {
   CaseData data{LoadModel(source.model_path)};
   const Graph& graph = data.model.graph();
   if (const std::string folder = source.folder(); !folder.empty()) {
-    RefuseMisnamed(
-        folder, [](const std::string& name) { return name.starts_with("test_data_"); },
-        {std::string(kDataSetPrefix)}, "", "data sets are folders named test_data_set_N");
-    for (const Numbered& set : NumberedEntries(folder, kDataSetPrefix, "")) {
+    const std::vector<FolderEntry> entries = EntriesIn(folder);
+    for (const FolderEntry& entry : entries) {
+      if (entry.name.starts_with("test_data_") && !NumberIn(entry.name, kDataSetPrefix, ""))
+        throw Misnamed(folder, entry.name, "data sets are folders named test_data_set_N");
+    }
+    for (const Numbered& set : NumberedEntries(folder, entries, kDataSetPrefix, "")) {
       data.data_sets.push_back(LoadDataSet(set.path, graph));
     }
-    data.tolerance = LoadTolerance(folder);
+    data.tolerance = LoadTolerance(folder, entries);
   }
   if (data.data_sets.empty()) {
     data.data_sets.push_back(

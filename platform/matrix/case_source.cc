@@ -1,10 +1,12 @@
 #include "assay/matrix/case_source.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -48,18 +50,6 @@ std::vector<fs::path> SuiteFolders(const std::string& suite) {
 }
 
 // Paths are kept as plain strings throughout: a million of fs::path would take a gigabyte.
-std::vector<std::string> NamesIn(const std::string& folder) {
-  std::error_code error;
-  std::vector<std::string> names;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
-       at.increment(error)) {
-    names.push_back(at->path().filename());
-  }
-  if (error) throw InvalidInput(folder, ": ", error.message());
-  std::ranges::sort(names);
-  return names;
-}
-
 std::string Join(const std::string& folder, std::string_view name) {
   std::string path;
   path.reserve(folder.size() + 1 + name.size());
@@ -83,8 +73,9 @@ bool HoldsARun(const std::string& folder) {
 }
 
 // Whatever cannot be read adds only its name: it is its own cells' error.
-uint64_t AddFile(uint64_t digest, const std::string& path) {
+uint64_t AddFile(uint64_t digest, const std::string& path, bool is_folder = false) {
   digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
+  if (is_folder) return digest;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return digest;
@@ -106,7 +97,8 @@ class Search {
  public:
   void AddArgument(const std::string& argument) {
     if (IsBuiltInSuite(argument)) {
-      for (const fs::path& folder : SuiteFolders(argument)) AddFolder(folder, argument);
+      for (const fs::path& folder : SuiteFolders(argument))
+        AddFolder(folder, RealPath(folder), argument);
       return;
     }
     const fs::path path = AbsoluteArgument(argument);
@@ -116,13 +108,15 @@ class Search {
     if (fs::is_directory(status)) {
       // An output folder without cases of its own stands for its failures.
       const std::string failures = Join(path, "failures");
-      if (!AddFolder(path, "") &&
-          !(HoldsARun(path) && S_ISDIR(StatusOf(failures).st_mode) && AddFolder(failures, ""))) {
+      if (!AddFolder(path, RealPath(path), "") &&
+          !(HoldsARun(path) && S_ISDIR(StatusOf(failures).st_mode) &&
+            AddFolder(failures, RealPath(failures), ""))) {
         throw InvalidInput(argument,
                            ": there is no .onnx or .onnxtxt file in or below this folder");
       }
     } else if (IsModel(path.string())) {
-      AddCase(path.parent_path(), path.filename(), false, "", Visit(path.parent_path()));
+      AddCase(path.parent_path(), path.filename(), false, "",
+              folders_[RealPath(path.parent_path())]);
     } else {
       throw InvalidInput(argument, ": a case is a folder, or a .onnx, .onnxtxt or .toml file");
     }
@@ -138,31 +132,33 @@ class Search {
     std::set<std::string> models;
   };
 
-  Folder& Visit(const std::string& path) {
+  static std::string RealPath(const std::string& path) {
     std::error_code ignored;
-    return folders_[fs::canonical(path, ignored)];
+    return fs::canonical(path, ignored);
   }
 
   // Returns whether the folder has any case, even one that was found before.
-  bool AddFolder(const std::string& path, const std::string& suite) {
-    Folder& folder = Visit(path);
+  bool AddFolder(const std::string& path, const std::string& real_path, const std::string& suite) {
+    Folder& folder = folders_[real_path];
     if (std::exchange(folder.searched, true)) return folder.has_case;
 
     std::vector<std::string> models;
-    std::vector<std::string> subfolders;
+    std::vector<const FolderEntry*> subfolders;
     bool has_data = false;
-    const std::vector<std::string> names = NamesIn(path);
-    for (const std::string& name : names) {
+    const std::vector<FolderEntry> entries = EntriesIn(path);
+    for (const FolderEntry& entry : entries) {
+      const std::string& name = entry.name;
       has_data |= name.starts_with(kDataSetPrefix);
       if (name.starts_with('.') || name.starts_with(kDataSetPrefix)) continue;
-      const std::string entry = Join(path, name);
-      if (S_ISDIR(StatusOf(entry).st_mode)) {
+      if (entry.kind == FolderEntry::kFolder ||
+          (entry.kind == FolderEntry::kOther && S_ISDIR(StatusOf(Join(path, name)).st_mode))) {
         // An earlier run's failures are cases only for whoever asks for them.
-        if (name != "failures" || !HoldsARun(path)) subfolders.push_back(name);
+        if (name != "failures" || !HoldsARun(path)) subfolders.push_back(&entry);
       } else if (IsModel(name)) {
         // Text beside a model of the same name is for reading.
         const bool beside = name.ends_with("txt") &&
-                            std::ranges::binary_search(names, name.substr(0, name.size() - 3));
+                            std::ranges::binary_search(entries, name.substr(0, name.size() - 3), {},
+                                                       &FolderEntry::name);
         if (!beside) models.push_back(name);
       }
     }
@@ -178,8 +174,12 @@ class Search {
       std::erase(models, model);
     }
     for (const std::string& model : models) AddCase(path, model, false, suite, folder);
-    for (const std::string& name : subfolders)
-      folder.has_case |= AddFolder(Join(path, name), suite);
+    for (const FolderEntry* entry : subfolders) {
+      const std::string inner = Join(path, entry->name);
+      const bool plain = entry->kind == FolderEntry::kFolder && !real_path.empty();
+      folder.has_case |=
+          AddFolder(inner, plain ? Join(real_path, entry->name) : RealPath(inner), suite);
+    }
     return folder.has_case;
   }
 
@@ -260,13 +260,13 @@ uint64_t DigestOfCase(const CaseSource& source) {
   if (folder.empty()) return digest;
   try {
     // Not the whole folder, which may hold other cases, or the run's own output.
-    for (const std::string& name : NamesIn(folder)) {
+    for (const auto& [name, kind] : EntriesIn(folder)) {
       if (name != "data.json" && name != "config.txt" && !name.starts_with("test_data_")) continue;
       const std::string entry = Join(folder, name);
-      digest = AddFile(digest, entry);
+      digest = AddFile(digest, entry, kind == FolderEntry::kFolder);
       if (!name.starts_with(kDataSetPrefix)) continue;
-      for (const std::string& file : NamesIn(entry)) {
-        if (!file.starts_with('.')) digest = AddFile(digest, Join(entry, file));
+      for (const FolderEntry& file : EntriesIn(entry)) {
+        if (!file.name.starts_with('.')) digest = AddFile(digest, Join(entry, file.name));
       }
     }
   } catch (const Error&) {
@@ -300,15 +300,43 @@ std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments) {
   return cases;
 }
 
-std::vector<Numbered> NumberedEntries(const std::string& folder, std::string_view prefix,
+// A run lists several folders for each case, and std::filesystem takes twice the system calls.
+std::vector<FolderEntry> EntriesIn(const std::string& folder) {
+  const Descriptor file(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (file.get() < 0) throw InvalidInput(folder, ": ", SystemErrorText());
+  std::vector<FolderEntry> entries;
+  alignas(dirent64) char buffer[32768];
+  while (const ssize_t size = getdents64(file.get(), buffer, sizeof(buffer))) {
+    if (size < 0) throw InvalidInput(folder, ": ", SystemErrorText());
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer + at);
+      const std::string_view name = buffer + at + offsetof(dirent64, d_name);
+      at += entry->d_reclen;
+      if (name == "." || name == "..") continue;
+      entries.push_back({std::string(name), entry->d_type == DT_REG   ? FolderEntry::kFile
+                                            : entry->d_type == DT_DIR ? FolderEntry::kFolder
+                                                                      : FolderEntry::kOther});
+    }
+  }
+  std::ranges::sort(entries, {}, &FolderEntry::name);
+  return entries;
+}
+
+std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,
+                                 std::string_view suffix) {
+  if (!name.starts_with(prefix) || !name.substr(prefix.size()).ends_with(suffix))
+    return std::nullopt;
+  return ParseNumber<uint32_t>(
+      name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
+}
+
+std::vector<Numbered> NumberedEntries(const std::string& folder,
+                                      const std::vector<FolderEntry>& all, std::string_view prefix,
                                       std::string_view suffix) {
   std::vector<Numbered> entries;
-  for (const std::string& name : NamesIn(folder)) {
-    if (!name.starts_with(prefix) || !name.substr(prefix.size()).ends_with(suffix)) continue;
-    const std::string digits =
-        name.substr(prefix.size(), name.size() - prefix.size() - suffix.size());
-    if (const auto number = ParseNumber<uint32_t>(digits))
-      entries.push_back({*number, Join(folder, name)});
+  for (const FolderEntry& entry : all) {
+    if (const auto number = NumberIn(entry.name, prefix, suffix))
+      entries.push_back({*number, Join(folder, entry.name)});
   }
   std::ranges::stable_sort(entries, {}, &Numbered::number);
   return entries;

@@ -3,6 +3,7 @@
 #define ASSAY_MATRIX_CASE_SOURCE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,12 +45,28 @@ bool IsBuiltInSuite(std::string_view argument);
 // The argument as it would work from any folder.
 std::string AbsoluteArgument(const std::string& argument);
 
-// The numbered entries of a folder, "<prefix>N<suffix>", as paths in the order of N.
+struct FolderEntry {
+  // A link is kOther, and so is everything on a file system that does not tell.
+  enum Kind { kFile, kFolder, kOther };
+
+  std::string name;
+  Kind kind;
+};
+
+// Sorted by name.
+std::vector<FolderEntry> EntriesIn(const std::string& folder);
+
+// The N of "<prefix>N<suffix>".
+std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,
+                                 std::string_view suffix);
+
+// Those of a folder's entries that have such a name, as paths in the order of N.
 struct Numbered {
   int64_t number;
   std::string path;
 };
-std::vector<Numbered> NumberedEntries(const std::string& folder, std::string_view prefix,
+std::vector<Numbered> NumberedEntries(const std::string& folder,
+                                      const std::vector<FolderEntry>& all, std::string_view prefix,
                                       std::string_view suffix);
 
 inline constexpr std::string_view kDataSetPrefix = "test_data_set_";

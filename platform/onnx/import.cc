@@ -88,7 +88,7 @@ struct Importer {
 
     for (const onnx::AttributeProto& attribute : proto.attribute()) {
       // Constant's sparse value is dense from here on.
-      const bool sparse = node.qualified_op() == "Constant" && attribute.name() == "sparse_value";
+      const bool sparse = attribute.name() == "sparse_value" && node.qualified_op() == "Constant";
       const std::string key = sparse ? "value" : attribute.name();
       try {
         if (attribute.ref_attr_name().empty()) {
@@ -141,6 +141,7 @@ struct Importer {
       Declare(output, graph);
     }
     for (const auto& info : proto.value_info()) Declare(info, graph);
+    graph.nodes.reserve(proto.node_size());
     for (const auto& node : proto.node()) graph.nodes.push_back(ImportNode(node));
     return graph;
   }

@@ -14,8 +14,9 @@
 namespace assay {
 namespace {
 
-onnx::ModelProto Parse(const std::string& bytes) {
-  onnx::ModelProto proto;
+// A model is many small objects, which an arena frees at once.
+const onnx::ModelProto& Parse(const std::string& bytes, google::protobuf::Arena& arena) {
+  auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
   if (!proto.ParseFromString(bytes)) throw InvalidInput("not an ONNX model, or a truncated one");
   return proto;
 }
@@ -61,7 +62,10 @@ Model Model::FromText(std::string_view text) {
 
 const Graph& Model::graph() const {
   const std::lock_guard lock(state_->mutex);
-  if (!state_->graph) state_->graph = ImportModel(Parse(*state_->bytes), state_->weights);
+  if (!state_->graph) {
+    google::protobuf::Arena arena;
+    state_->graph = ImportModel(Parse(*state_->bytes, arena), state_->weights);
+  }
   return *state_->graph;
 }
 
@@ -80,6 +84,9 @@ std::string Model::SelfContainedBytes() const {
   return weights().empty() ? bytes() : Serialize(ExportModel(graph(), nullptr));
 }
 
-std::string Model::ToText() const { return ExactText(Parse(SelfContainedBytes())); }
+std::string Model::ToText() const {
+  google::protobuf::Arena arena;
+  return ExactText(Parse(SelfContainedBytes(), arena));
+}
 
 }  // namespace assay
