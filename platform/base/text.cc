@@ -105,7 +105,12 @@ std::string ShellQuote(std::string_view word) {
 std::string Printable(std::string_view text) {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string printable;
-  while (!text.empty()) {
+  while (true) {
+    size_t plain = 0;
+    while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~') ++plain;
+    printable.append(text.data(), plain);
+    text.remove_prefix(plain);
+    if (text.empty()) return printable;
     const size_t length = PrintableLength(text);
     if (length == 0) {
       const auto byte = static_cast<unsigned char>(text[0]);
@@ -114,7 +119,6 @@ std::string Printable(std::string_view text) {
     printable += text.substr(0, length);
     text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return printable;
 }
 
 std::string OneLine(std::string_view text) {

@@ -40,11 +40,13 @@ cc_module(
         "cause.cc",
         "json_text.cc",
         "report.cc",
+        "saved_failures.cc",
     ],
     hdrs = [
         "cause.h",
         "json_text.h",
         "report.h",
+        "saved_failures.h",
     ],
     implementation_deps = [
         ":page",

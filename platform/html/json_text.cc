@@ -1,5 +1,7 @@
 #include "assay/html/json_text.h"
 
+#include <cstring>
+
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 
@@ -11,12 +13,13 @@ std::string JsonString(std::string_view text, size_t longest) {
   const bool cut = text.size() > longest;
   while (cut && longest > 0 && (text[longest] & 0xc0) == 0x80) --longest;
   std::string json = "\"";
-  for (const char c : Printable(text.substr(0, longest))) {
-    if (const size_t index = kSpecial.find(c); index != std::string_view::npos) {
-      json += kEscapes[index];
-    } else {
-      json += c;
-    }
+  const std::string printable = Printable(text.substr(0, longest));
+  for (std::string_view rest = printable; !rest.empty();) {
+    const size_t plain = std::strcspn(rest.data(), kSpecial.data());
+    json += rest.substr(0, plain);
+    if (plain == rest.size()) break;
+    json += kEscapes[kSpecial.find(rest[plain])];
+    rest.remove_prefix(plain + 1);
   }
   return json + (cut ? "…\"" : "\"");
 }

@@ -1,18 +1,11 @@
 #include "assay/html/report.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "assay/base/error.h"
 #include "assay/base/files.h"
-#include "assay/base/stopwatch.h"
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/html/cause.h"
 #include "assay/html/json_text.h"
@@ -32,8 +25,6 @@ constexpr size_t kLongestHeadline = 400;
 // Of messages and commands: for the failures, and as much again for the other cells.
 constexpr size_t kMostText = 8 << 20;
 constexpr size_t kMostCauses = 5000;
-constexpr size_t kMostDetails = 300;
-constexpr size_t kMostDetailBytes = 16 << 20;
 // For the details. Whoever interrupts a run will not wait long for it.
 constexpr double kSecondsIfComplete = 60;
 constexpr double kSecondsIfInterrupted = 3;
@@ -77,7 +68,7 @@ std::string AxesJson(const Mode& mode) {
 class ReportWriter {
  public:
   ReportWriter(const std::string& folder, const RunRecord& run)
-      : folder_(folder), run_(run), file_(StrCat(folder, "/", kHtmlFile)) {
+      : run_(run), file_(StrCat(folder, "/", kHtmlFile)) {
     file_.Write(kPage.substr(0, kPage.find(kDataMark)));
   }
 
@@ -99,9 +90,12 @@ class ReportWriter {
     if (++cells_ % kCellsInABlock == 0) Flush();
   }
 
-  void Finish(const std::string& program) {
+  void Finish(SavedFailures& failures) {
     Flush();
-    if (!program.empty()) WriteDetails(program);
+    limits_ = failures.Finish(run_.complete ? kSecondsIfComplete : kSecondsIfInterrupted,
+                              [&](int64_t index, const std::string& json) {
+                                file_.Write(DataBlock(StrCat("id=\"detail-", index, '"'), json));
+                              });
     file_.Write(DataBlock(R"(id="run")", RunJson()));
     file_.Write(kPage.substr(kPage.find(kDataMark) + kDataMark.size()));
     file_.Commit();
@@ -115,7 +109,6 @@ class ReportWriter {
     if (causes_[fails].size() >= kMostCauses && !causes_[fails].contains(cause))
       cause = "other causes";
     causes_[fails].insert(cause);
-    if (IsFailureFolder(result.folder)) Consider(result, cause, fails);
 
     const bool whole = text_[fails] < kMostText;
     const bool brief = !fails && result.rerun.empty();
@@ -137,15 +130,6 @@ class ReportWriter {
     return index;
   }
 
-  // Each kind of failure gets its turn before any gets a second.
-  void Consider(const Result& result, const std::string& cause, bool fails) {
-    const std::string kind = StrCat(result.status, cause, result.facts.operators);
-    const int64_t turn = turns_[std::hash<std::string>()(kind) % turns_.size()]++;
-    chosen_[{fails ? 0 : 1, turn, cells_}] = result.folder;
-    if (chosen_.size() > kMostDetails) chosen_.erase(std::prev(chosen_.end()));
-    ++saved_;
-  }
-
   void Flush() {
     file_.Write(DataBlock(R"(class="cells")", JsonObject({{"subjects", block_.subjects.Json()},
                                                           {"modes", block_.modes.Json()},
@@ -154,54 +138,7 @@ class ReportWriter {
     block_ = {};
   }
 
-  // The inspector prints a line for each folder. If it dies, the next one goes on after the
-  // culprit.
-  void WriteDetails(const std::string& program) {
-    const double patience = run_.complete ? kSecondsIfComplete : kSecondsIfInterrupted;
-    const Stopwatch stopwatch;
-    size_t bytes = 0;
-    const auto has_room = [&] {
-      return stopwatch.seconds() < patience && bytes < kMostDetailBytes;
-    };
-    auto next = chosen_.begin();
-    const auto write = [&](const std::string& json) {
-      file_.Write(DataBlock(StrCat("id=\"detail-", (next++)->first[2], '"'), json));
-      bytes += json.size();
-      ++detailed_;
-    };
-    while (next != chosen_.end() && has_room()) {
-      std::vector<std::string> arguments = {program, kInspectArgument};
-      for (auto rest = next; rest != chosen_.end(); ++rest)
-        arguments.push_back(folder_ + "/" + rest->second);
-      const Capture output;
-      const Capture noise;
-      std::optional<ExitStatus> end;
-      try {
-        Subprocess inspector(
-            {arguments,
-             {{STDOUT_FILENO, output.descriptor()}, {STDERR_FILENO, noise.descriptor()}}});
-        while (!end && has_room() && output.size() < kMostDetailBytes)
-          end = inspector.Wait(std::chrono::milliseconds(20));
-      } catch (const Error& error) {
-        limits_.push_back(StrCat("The saved failures could not be read: ", error.what()));
-        return;
-      }
-      const std::vector<std::string> lines = Split(output.Read(output.size()), '\n');
-      for (size_t i = 0; i + 1 < lines.size() && next != chosen_.end(); ++i) write(lines[i]);
-      if (!end) return;
-      if (next != chosen_.end()) {
-        write(JsonObject(
-            {{"problems", JsonStrings({StrCat("The process that read its folder ", *end, ".")})}}));
-      }
-    }
-  }
-
   std::string RunJson() {
-    if (detailed_ < saved_) {
-      limits_.push_back(StrCat("To stay small, this report has the graph, elements and log of ",
-                               detailed_, " of ", Counted(saved_, "saved failure"),
-                               ", chosen across the causes. The others are in failures/."));
-    }
     if (shortened_ > 0) {
       limits_.push_back(StrCat("For ", Counted(shortened_, "cell"),
                                " it has just the cause. The messages and commands are in ",
@@ -245,7 +182,6 @@ class ReportWriter {
                        {"limits", JsonStrings(limits_)}});
   }
 
-  const std::string& folder_;
   const RunRecord& run_;
   FileWriter file_;
   Block block_;
@@ -254,22 +190,17 @@ class ReportWriter {
   // These two are indexed by whether a cell fails the run.
   std::set<std::string> causes_[2];
   size_t text_[2] = {};
-  // How many saved failures there were, by a hash of their kind.
-  std::vector<int64_t> turns_ = std::vector<int64_t>(1 << 14);
-  // The folders to inspect, by whether the failure is excused, its turn, and its cell's index.
-  std::map<std::array<int64_t, 3>, std::string> chosen_;
-  int64_t saved_ = 0;
-  int64_t detailed_ = 0;
   int64_t shortened_ = 0;
   std::vector<std::string> limits_;
 };
 
 }  // namespace
 
-void WriteHtmlReport(const std::string& folder, const RunRecord& run, const std::string& program) {
+void WriteHtmlReport(const std::string& folder, const RunRecord& run, SavedFailures& failures,
+                     const std::function<void(const AddResult&)>& feed) {
   ReportWriter writer(folder, run);
-  ReadResults(folder, [&](const Result& result) { writer.Add(result); });
-  writer.Finish(program);
+  feed([&](const Result& result) { writer.Add(result); });
+  writer.Finish(failures);
 }
 
 }  // namespace assay

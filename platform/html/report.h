@@ -2,19 +2,19 @@
 #ifndef ASSAY_HTML_REPORT_H_
 #define ASSAY_HTML_REPORT_H_
 
+#include <functional>
 #include <string>
 
+#include "assay/html/saved_failures.h"
 #include "assay/report/formats.h"
 
 namespace assay {
 
-// `<program> --inspect-failures FOLDER...` must call InspectMain().
-inline constexpr char kInspectArgument[] = "--inspect-failures";
+using AddResult = std::function<void(const Result&)>;
 
-// Streams the folder's results into its report. What is saved of a failure once broke a backend,
-// and may be huge, so `program` reads it in a process of its own. Without a program, the report
-// has no graphs, elements or logs.
-void WriteHtmlReport(const std::string& folder, const RunRecord& run, const std::string& program);
+// `feed` streams the folder's results in. `failures` has considered the same, and has been started.
+void WriteHtmlReport(const std::string& folder, const RunRecord& run, SavedFailures& failures,
+                     const std::function<void(const AddResult&)>& feed);
 
 }  // namespace assay
 

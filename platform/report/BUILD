@@ -46,12 +46,12 @@ cc_module(
     implementation_deps = [
         "//platform/base:text",
         "//platform/base:xml",
-        "//platform/html:report",
     ],
     joined = True,
     deps = [
         ":formats",
         "//platform/base:stopwatch",
+        "//platform/html:report",
     ],
 )
 

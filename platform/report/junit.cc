@@ -71,12 +71,14 @@ std::string TestCase(const Result& result, const RunRecord& run) {
 
 }  // namespace
 
-void WriteJunit(const std::string& folder, const RunRecord& run) {
+void WriteJunit(const std::string& folder, const RunRecord& run,
+                const std::function<void(const Result&)>& also) {
   FileWriter file(StrCat(folder, "/", kJunitFile));
   std::string text = Head(run);
   int64_t cells = 0;
   ReadResults(folder, [&](const Result& result) {
     ++cells;
+    also(result);
     text += TestCase(result, run);
     if (text.size() >= kBytesAtOnce) file.Write(std::exchange(text, ""));
   });

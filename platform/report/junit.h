@@ -2,6 +2,7 @@
 #ifndef ASSAY_REPORT_JUNIT_H_
 #define ASSAY_REPORT_JUNIT_H_
 
+#include <functional>
 #include <string>
 
 #include "assay/report/formats.h"
@@ -9,7 +10,9 @@
 namespace assay {
 
 // Cells that never ran count as one error, so that a stopped run cannot look green.
-void WriteJunit(const std::string& folder, const RunRecord& run);
+// `also` sees each result, which saves another report from reading them again.
+void WriteJunit(const std::string& folder, const RunRecord& run,
+                const std::function<void(const Result&)>& also);
 
 }  // namespace assay
 

@@ -75,7 +75,7 @@ bool RemoveFailures(const std::string& path, const std::set<std::string>& keep) 
 }  // namespace
 
 OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel)
-    : path_(std::move(path)), run_(std::move(run)) {
+    : path_(std::move(path)), run_(std::move(run)), failures_(path_) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw InvalidInput("cannot make the output folder ", path_, ": ", error.message());
@@ -159,6 +159,7 @@ void OutputFolder::Continue(const Sequel& sequel) {
 void OutputFolder::Count(const Result& result) {
   run_.totals.Add(result);
   written_.Add(result.cell.name);
+  failures_.Consider(result, run_.Fails(result.status));
 }
 
 void OutputFolder::Add(const Result& result) {
@@ -175,10 +176,12 @@ void OutputFolder::Finish(const std::string& program) {
   // On NFS, another machine sees the results once they are closed, and run.json will promise them.
   results_ = Descriptor();
   run_.complete = written_ == run_.selected;
-  WriteJunit(path_, run_);
-  run_.seconds += stopwatch_.seconds();
-  WriteFile(PathOf(kRunFile), RunToJson(run_));
-  WriteHtmlReport(path_, run_, program);
+  failures_.Start(program);
+  WriteHtmlReport(path_, run_, failures_, [&](const AddResult& add) {
+    WriteJunit(path_, run_, add);
+    run_.seconds += stopwatch_.seconds();
+    WriteFile(PathOf(kRunFile), RunToJson(run_));
+  });
 }
 
 }  // namespace assay

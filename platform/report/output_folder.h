@@ -8,6 +8,7 @@
 
 #include "assay/base/files.h"
 #include "assay/base/stopwatch.h"
+#include "assay/html/saved_failures.h"
 #include "assay/report/folder_reader.h"
 
 namespace assay {
@@ -31,7 +32,7 @@ class OutputFolder {
   void Add(const Result& result);
 
   // Completes run.json and writes the reports, also if some cells never ran. `program` is
-  // assay, which WriteHtmlReport() needs in order to show saved failures.
+  // assay, without which report.html has no graphs, elements or logs.
   void Finish(const std::string& program = "");
 
   const RunRecord& run() const { return run_; }
@@ -48,6 +49,7 @@ class OutputFolder {
 
   std::string path_;
   RunRecord run_;
+  SavedFailures failures_;
   CellDigest written_;
   Stopwatch stopwatch_;
   Descriptor lock_;

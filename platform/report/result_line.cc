@@ -1,7 +1,8 @@
-// A line of results.jsonl. Each is written once and read for each report, so neither direction
+// A line of results.jsonl. Each is written once and read for the reports, so neither direction
 // builds a tree.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -21,7 +22,9 @@ class LineWriter {
 
   LineWriter& Text(std::string_view text) {
     line += '"';
-    for (const char c : Printable(text)) {
+    const std::string printable = Printable(text);
+    if (std::strpbrk(printable.c_str(), "\"\\\n\t") == nullptr) return Raw(printable).Raw("\"");
+    for (const char c : printable) {
       if (c == '"' || c == '\\' || c == '\n' || c == '\t') line += '\\';
       line += c == '\n' ? 'n' : c == '\t' ? 't' : c;
     }
