@@ -119,6 +119,14 @@ Slice Matrix::TakePiece(Slice& slice, int64_t takers, int64_t most) const {
   return piece;
 }
 
+int Matrix::MostTakers(int most) const {
+  int pieces = 0;
+  for (Slice rest : slices_) {
+    for (; rest.cells > 0 && pieces < most; ++pieces) TakePiece(rest, most, kMostCells);
+  }
+  return std::max(pieces, 1);
+}
+
 void Matrix::KeepShard(Shard shard) {
   std::vector<Slice> pieces;
   for (Slice& rest : std::exchange(slices_, {})) {

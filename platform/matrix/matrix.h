@@ -55,6 +55,9 @@ class Matrix {
   // is to spread evenly over `takers`, and at most `most`.
   Slice TakePiece(Slice& slice, int64_t takers, int64_t most) const;
 
+  // How many takers can have a piece at once: at least 1, and at most `most`.
+  int MostTakers(int most) const;
+
   const CellDigest& selected() const { return selected_; }
   const CellDigest& in_all_shards() const { return in_all_shards_; }
 

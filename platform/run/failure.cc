@@ -39,6 +39,8 @@ std::vector<std::string> RerunWords(const RunSettings& settings, const CaseSourc
   for (const auto& [axis, value] : cell.mode.axes) axes.push_back(StrCat(axis, "=", value));
   if (!axes.empty()) words.push_back("--axes=" + StrJoin(axes, ":"));
   words.push_back("--filter=" + cell.name);
+  // Alone in its run, the cell then gets as many threads as it had.
+  words.push_back(StrCat("--jobs=", settings.threads));
   const Treatment treatment = TreatmentOf(cell, result.facts, settings.overrides);
   if (treatment.timeout) words.push_back(StrCat("--timeout=", *treatment.timeout));
   if (treatment.rtol) words.push_back(StrCat("--rtol=", *treatment.rtol));

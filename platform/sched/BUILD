@@ -63,6 +63,7 @@ cc_module(
         ":interrupt",
         ":protocol",
         ":worker_main",
+        "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/run:case_runner",

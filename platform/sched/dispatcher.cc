@@ -12,6 +12,8 @@ namespace {
 
 // Enough that sending a job and loading its case cost a cell little.
 constexpr int64_t kMostCellsInAJob = 256;
+// Enough that the round trip between two batches costs little.
+constexpr double kSecondsInABatch = 0.03;
 
 }  // namespace
 
@@ -33,8 +35,47 @@ void Dispatcher::OnLongWait(const std::string& backend) {
   observer_.OnLongWait(backend);
 }
 
-std::optional<CaseJob> Dispatcher::Next() {
+std::deque<CaseJob> Dispatcher::Take() {
+  std::unique_lock lock(mutex_);
+  std::deque<CaseJob> jobs;
+  while (!stopped()) {
+    // Batches shrink towards the end, so that the hosts finish together.
+    const size_t most_jobs = 1 + (left_.size() + given_back_.size()) / (size_t{2} * hosts_);
+    const double most_cells =
+        seconds_a_cell_ > 0 ? std::min<double>(kSecondsInABatch / seconds_a_cell_, kMostCellsInAJob)
+                            : 1;
+    for (double cells = 0; cells < most_cells && jobs.size() < most_jobs;) {
+      std::optional<CaseJob> job = Next();
+      if (!job) break;
+      cells += static_cast<double>(jobs.emplace_back(std::move(*job)).cells.size());
+    }
+    if (!jobs.empty() || batches_out_ == 0) break;
+    changed_.wait(lock);
+  }
+  if (!jobs.empty()) ++batches_out_;
+  return jobs;
+}
+
+void Dispatcher::GiveBack(std::deque<CaseJob>& jobs, size_t count) {
+  if (count == 0) return;
   const std::lock_guard lock(mutex_);
+  for (; count > 0 && !jobs.empty(); --count, jobs.pop_back())
+    given_back_.push_front(std::move(jobs.back()));
+  changed_.notify_all();
+}
+
+void Dispatcher::EndBatch() {
+  const std::lock_guard lock(mutex_);
+  --batches_out_;
+  changed_.notify_all();
+}
+
+std::optional<CaseJob> Dispatcher::Next() {
+  if (!given_back_.empty()) {
+    CaseJob job = std::move(given_back_.front());
+    given_back_.pop_front();
+    return job;
+  }
   while (!left_.empty() && !stopped()) {
     const Slice piece = matrix_.TakePiece(left_.back(), hosts_, kMostCellsInAJob);
     if (left_.back().cells == 0) left_.pop_back();
@@ -51,7 +92,9 @@ void Dispatcher::Run(CaseJob job, JobHost& host) {
   try {
     RunWithRetries(std::move(job), host);
   } catch (...) {
+    const std::lock_guard lock(mutex_);
     stopped_ = true;
+    changed_.notify_all();
     throw;
   }
 }
@@ -65,6 +108,7 @@ void Dispatcher::RunWithRetries(CaseJob job, JobHost& host) {
              [&](Result result) {
                const std::lock_guard lock(mutex_);
                if (stopped_) return;
+               seconds_a_cell_ += (result.seconds - seconds_a_cell_) / 4;
                const bool failed = retries_ > 0 && observer_.WouldRetry(result);
                if (failed && retry < retries_) {
                  job.cells.push_back(result.cell);

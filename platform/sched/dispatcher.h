@@ -3,6 +3,8 @@
 #define ASSAY_SCHED_DISPATCHER_H_
 
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -32,8 +34,14 @@ class Dispatcher {
  public:
   Dispatcher(const Matrix& matrix, int hosts, int retries, RunObserver& observer);
 
-  // Longest first. Nothing when there is no more, or once it has stopped.
-  std::optional<CaseJob> Next();
+  // Longest first: one job, or several if cells have been quick. None when there are no more, or
+  // once it has stopped. It waits while another taker might still give some back.
+  std::deque<CaseJob> Take();
+  // Moves the last `count` jobs back, for any taker.
+  void GiveBack(std::deque<CaseJob>& jobs, size_t count);
+  // Once for each Take() that gave any.
+  void EndBatch();
+
   // Stops if it throws.
   void Run(CaseJob job, JobHost& host);
 
@@ -41,6 +49,7 @@ class Dispatcher {
   void OnLongWait(const std::string& backend);
 
  private:
+  std::optional<CaseJob> Next();
   void RunWithRetries(CaseJob job, JobHost& host);
 
   const Matrix& matrix_;
@@ -52,6 +61,12 @@ class Dispatcher {
   RunObserver& observer_;
   // The next is last.
   std::vector<Slice> left_;
+  // These come before those.
+  std::deque<CaseJob> given_back_;
+  int batches_out_ = 0;
+  std::condition_variable changed_;
+  // A moving average. 0 before the first result.
+  double seconds_a_cell_ = 0;
 };
 
 }  // namespace assay

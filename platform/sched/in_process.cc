@@ -36,9 +36,12 @@ class InProcessScheduler : public Scheduler, private JobHost {
     return BuildCatalog(request, settings_, registry_);
   }
 
-  void Run(const Matrix& matrix, int retries, RunObserver& observer) override {
+  void Run(const Matrix& matrix, int retries, int threads, RunObserver& observer) override {
+    settings_.threads = threads;
     Dispatcher dispatcher(matrix, 1, retries, observer);
-    while (std::optional<CaseJob> job = dispatcher.Next()) dispatcher.Run(std::move(*job), *this);
+    for (std::deque<CaseJob> jobs; !(jobs = dispatcher.Take()).empty(); dispatcher.EndBatch()) {
+      for (CaseJob& job : jobs) dispatcher.Run(std::move(job), *this);
+    }
   }
 
  private:

@@ -1,6 +1,8 @@
 #include "assay/sched/progress.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +34,9 @@ struct Progress::Shared {
   // 0 unless it is waiting.
   std::atomic<double> waiting_since;
   std::atomic<int> over_memory;
+  std::atomic<size_t> jobs_on_offer;
+  // A futex.
+  std::atomic<int> awake;
   std::atomic<int> simulated;
   std::atomic<size_t> device_size;
   char device[256];
@@ -78,6 +83,29 @@ void Progress::SetDevice(const Device& device) {
 }
 
 void Progress::SetOverMemory() { shared_->over_memory = 1; }
+
+void Progress::OfferJobs(size_t count) {
+  shared_->jobs_on_offer = count;
+  shared_->awake = 0;
+}
+
+bool Progress::ClaimJob() {
+  size_t count = shared_->jobs_on_offer;
+  return count > 0 && shared_->jobs_on_offer.compare_exchange_strong(count, count - 1);
+}
+
+size_t Progress::WithdrawJobs() { return shared_->jobs_on_offer.exchange(0); }
+
+void Progress::Nap(int milliseconds) const {
+  const timespec longest{.tv_sec = milliseconds / 1000,
+                         .tv_nsec = milliseconds % 1000 * 1'000'000L};
+  syscall(SYS_futex, &shared_->awake, FUTEX_WAIT, 0, &longest);
+}
+
+void Progress::Wake() {
+  shared_->awake = 1;
+  syscall(SYS_futex, &shared_->awake, FUTEX_WAKE, 1);
+}
 
 Progress::Snapshot Progress::Read() const {
   Snapshot snapshot;

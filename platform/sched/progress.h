@@ -32,6 +32,16 @@ class Progress {
   void SetDevice(const Device& device);
   void SetOverMemory();
 
+  // The runner offers the later jobs of a batch, and may withdraw those that are not yet claimed.
+  void OfferJobs(size_t count);
+  bool ClaimJob();
+  size_t WithdrawJobs();
+
+  // The runner sleeps through a batch's results, instead of taking a core from a worker for each.
+  // Nap() returns early, or at once, if Wake() has been called since OfferJobs().
+  void Nap(int milliseconds) const;
+  void Wake();
+
   struct Snapshot {
     std::optional<Phase> phase;
     // On the clock, or else of waiting.

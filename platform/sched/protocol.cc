@@ -107,7 +107,11 @@ void Fields(auto& io, Is<Refusal> auto& x) {
   auto& [reason, kind] = x;
   io(reason, kind);
 }
-void Fields(auto& /*io*/, Is<Done> auto& /*x*/) {}
+void Fields(auto& io, Is<Batch> auto& x) {
+  auto& [jobs, threads] = x;
+  io(jobs, threads);
+}
+void Fields(auto& io, Is<Done> auto& x) { io(x.goes_on); }
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "assay/base/error.h"
 #include "assay/run/catalog.h"
@@ -20,18 +21,29 @@ inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kJournalDescriptor = 4;
 inline constexpr int kProgressDescriptor = 5;
 
-// The worker has nothing more to say about the request.
-struct Done {};
-// Nor could it do it.
+// Small jobs go together, so that a worker does not wait for the runner after each. It claims
+// each but the first through Progress, and starts no more once a cell has failed.
+struct Batch {
+  std::vector<CaseJob> jobs;
+  // In place of the settings', since a worker may start before the matrix is known.
+  int threads = 1;
+};
+
+// The worker has nothing more to say about a job.
+struct Done {
+  // Whether it has claimed the next of the batch.
+  bool goes_on = false;
+};
+// It could not do what was asked.
 struct Refusal {
   std::string reason;
   ErrorKind kind = ErrorKind::kInternal;
 };
 
 // The runner sends RunSettings, once, and then a request at a time. The worker answers a
-// CatalogRequest with a Catalog, an Errand with an Answer, and a CaseJob with CaseFacts and
-// Results, then Done.
-using Message = std::variant<RunSettings, CatalogRequest, CaseJob, Catalog, CaseFacts, Result, Done,
+// CatalogRequest with a Catalog, an Errand with an Answer, and each job of a Batch with CaseFacts
+// and Results, then Done.
+using Message = std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFacts, Result, Done,
                              Refusal, Errand, Answer>;
 
 std::string Encode(const Message& message);

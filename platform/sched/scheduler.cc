@@ -25,37 +25,40 @@ class WorkerScheduler : public Scheduler {
     return supervisors_.front().Describe(request);
   }
 
-  void Run(const Matrix& matrix, int retries, RunObserver& observer) override {
-    const int jobs =
-        static_cast<int>(std::clamp<int64_t>(matrix.selected().cells, 1, options_.jobs));
+  void Run(const Matrix& matrix, int retries, int threads, RunObserver& observer) override {
+    settings_.threads = threads;
+    const int jobs = matrix.MostTakers(options_.jobs);
     while (std::ssize(supervisors_) < jobs) supervisors_.emplace_back(settings_, options_.program);
     tbb::concurrent_bounded_queue<Supervisor*> idle;
     for (Supervisor& supervisor : supervisors_) idle.push(&supervisor);
 
     Dispatcher dispatcher(matrix, jobs, retries, observer);
-    const auto take_job = [&](tbb::flow_control& flow) {
-      std::optional<CaseJob> job = dispatcher.Next();
-      if (!job) flow.stop();
-      return std::move(job).value_or(CaseJob());
+    using Jobs = std::deque<CaseJob>;
+    const auto take = [&](tbb::flow_control& flow) {
+      Jobs batch = dispatcher.Take();
+      if (batch.empty()) flow.stop();
+      return batch;
     };
-    const auto run_job = [&](CaseJob job) {
+    const auto run = [&](Jobs batch) {
       Supervisor* supervisor = nullptr;
       idle.pop(supervisor);  // There is one for each token.
-      dispatcher.Run(std::move(job), *supervisor);
+      supervisor->RunBatch(std::move(batch), dispatcher);
       idle.push(supervisor);
+      dispatcher.EndBatch();
     };
 
     // Each task only waits for its worker, so TBB needs a thread for each job, whatever the cores.
-    const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, jobs);
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, jobs);
     tbb::task_arena(jobs).execute([&] {
-      tbb::parallel_pipeline(
-          jobs, tbb::make_filter<void, CaseJob>(tbb::filter_mode::serial_in_order, take_job) &
-                    tbb::make_filter<CaseJob, void>(tbb::filter_mode::parallel, run_job));
+      tbb::parallel_pipeline(jobs,
+                             tbb::make_filter<void, Jobs>(tbb::filter_mode::serial_in_order, take) &
+                                 tbb::make_filter<Jobs, void>(tbb::filter_mode::parallel, run));
     });
+    for (Supervisor& supervisor : supervisors_) supervisor.Dismiss();
   }
 
  private:
-  const RunSettings settings_;
+  RunSettings settings_;
   const WorkerOptions options_;
   std::deque<Supervisor> supervisors_;
 };

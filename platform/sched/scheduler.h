@@ -34,8 +34,9 @@ class Scheduler {
   // Throws if a plugin cannot be loaded, or if the request names what none of them has.
   virtual Catalog Describe(const CatalogRequest& request) = 0;
 
-  // Returns early on an interrupt. A cell that fails, and passes on a retry, is flaky.
-  virtual void Run(const Matrix& matrix, int retries, RunObserver& observer) = 0;
+  // Returns early on an interrupt. A cell that fails, and passes on a retry, is flaky. `threads`
+  // is for each backend.
+  virtual void Run(const Matrix& matrix, int retries, int threads, RunObserver& observer) = 0;
 };
 
 struct WorkerOptions {

@@ -13,6 +13,8 @@ namespace assay {
 namespace {
 
 constexpr double kLongWaitSeconds = 2;
+// By then a batch has met a slow cell, and other workers should have the rest.
+constexpr double kLongBatchSeconds = 0.1;
 
 // Takes the first cells off the job.
 void DropCells(CaseJob& job, size_t count) {
@@ -59,9 +61,28 @@ Catalog Supervisor::Describe(const CatalogRequest& request) {
   return std::get<Catalog>(std::move(message));
 }
 
+void Supervisor::RunBatch(std::deque<CaseJob> jobs, Dispatcher& dispatcher) {
+  ahead_ = std::move(jobs);
+  while (!ahead_.empty() && !dispatcher.stopped()) {
+    CaseJob job = std::move(ahead_.front());
+    ahead_.pop_front();
+    dispatcher.Run(std::move(job), *this);
+  }
+  if (std::exchange(under_way_, false)) worker_.reset();
+}
+
+void Supervisor::Dismiss() {
+  if (worker_) worker_->Dismiss();
+}
+
 std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
                                         const Deliver& deliver) {
-  Send(job, job.cells.front());
+  if (!std::exchange(under_way_, false)) {
+    Batch batch{{job}, settings_.threads};
+    batch.jobs.insert(batch.jobs.end(), ahead_.begin(), ahead_.end());
+    Send(std::move(batch), job.cells.front());
+    since_sending_ = {};
+  }
   facts_ = {};
   const size_t results_due = job.unsaved_failure.empty() ? job.cells.size() : 0;
   size_t done = 0;
@@ -70,6 +91,8 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
       dispatcher.OnLongWait(progress.phase == Phase::kCompile ? job.cells[done].mode.backend.name
                                                               : settings_.oracle.name);
     }
+    if (since_sending_.seconds() > kLongBatchSeconds)
+      dispatcher.GiveBack(ahead_, worker_->WithdrawJobs());
     return !dispatcher.stopped();
   };
   while (true) {
@@ -82,7 +105,10 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
       deliver(std::move(*result));
     } else if (auto* facts = std::get_if<CaseFacts>(message)) {
       facts_ = std::move(*facts);
-    } else if (std::get_if<Done>(message) && done == results_due) {
+    } else if (const auto* end = std::get_if<Done>(message);
+               end && done == results_due && !(end->goes_on && ahead_.empty())) {
+      under_way_ = end->goes_on;
+      if (!under_way_) dispatcher.GiveBack(ahead_, ahead_.size());
       return std::nullopt;
     } else if (const auto* refusal = std::get_if<Refusal>(message)) {
       throw Unavailable(refusal->reason);
@@ -90,6 +116,7 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
       Loss loss = message ? worker_->Abandon(Loss::kDied, "answered out of turn")
                           : std::get<Loss>(std::move(answer));
       worker_.reset();
+      dispatcher.GiveBack(ahead_, ahead_.size());
       DropCells(job, done);
       return loss;
     }

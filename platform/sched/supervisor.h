@@ -2,10 +2,12 @@
 #ifndef ASSAY_SCHED_SUPERVISOR_H_
 #define ASSAY_SCHED_SUPERVISOR_H_
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "assay/base/stopwatch.h"
 #include "assay/sched/dispatcher.h"
 #include "assay/sched/worker_process.h"
 
@@ -19,10 +21,15 @@ class Supervisor : public JobHost {
 
   Catalog Describe(const CatalogRequest& request);
 
+  // Runs the first job, and any of the others that it does not give back.
+  void RunBatch(std::deque<CaseJob> jobs, Dispatcher& dispatcher);
+  // Lets the worker exit while the caller does other things.
+  void Dismiss();
+
+ private:
   void Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) override;
   void Refresh() override { worker_.reset(); }
 
- private:
   // Removes the cells that it delivers from the job. Nothing if the worker finished it.
   std::optional<Loss> Attempt(CaseJob& job, Dispatcher& dispatcher, const Deliver& deliver);
   Result Blame(const Loss& loss, const CaseSource& source, const Cell& cell) const;
@@ -33,6 +40,11 @@ class Supervisor : public JobHost {
   std::unique_ptr<WorkerProcess> worker_;
   // Whether this worker has run a cell.
   bool used_ = false;
+  // The rest of the batch, which the worker got with an earlier job.
+  std::deque<CaseJob> ahead_;
+  // Whether it has gone on to the next job by itself.
+  bool under_way_ = false;
+  Stopwatch since_sending_;
   // The latest that a worker has told of this job.
   CaseFacts facts_;
 };

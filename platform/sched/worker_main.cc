@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -77,12 +78,14 @@ class Worker : public RunListener {
 
   void OnLog(LogLevel level, std::string_view source, std::string_view message) override {
     journal_.Append(LogLine(level, source, message));
+    logged_ = true;
   }
 
   std::string Output() override { return output_.Read(); }
 
   bool OnResult(Result result) override {
     EndWork();
+    failed_ |= FailsTheRun(result.status);
     return channel_.Send(std::move(result));
   }
 
@@ -95,8 +98,23 @@ class Worker : public RunListener {
 
   void EndWork() {
     Enter(std::nullopt);
-    output_.Clear();
-    journal_.Clear();
+    if (output_.size() > 0) output_.Clear();
+    if (logged_.exchange(false)) journal_.Clear();
+  }
+
+  void RunBatch(const Batch& batch) {
+    settings_.threads = batch.threads;
+    failed_ = false;
+    for (const CaseJob& job : batch.jobs) {
+      facts_ = {};
+      RunCase(job, settings_, registry_, devices_, *this);
+      // After a failure the runner may want a retry, or no more.
+      if (failed_ || !progress_.ClaimJob()) break;
+      channel_.Send(Done{.goes_on = true});
+    }
+    // Before the runner can hear of the end, and send another.
+    progress_.Wake();
+    channel_.Send(Done());
   }
 
   void Handle(Message& request) {
@@ -117,9 +135,7 @@ class Worker : public RunListener {
         EndWork();
         channel_.Send(std::move(answer));
       } else {
-        facts_ = {};
-        RunCase(std::get<CaseJob>(request), settings_, registry_, devices_, *this);
-        channel_.Send(Done());
+        RunBatch(std::get<Batch>(request));
       }
     } catch (const Error& error) {
       channel_.Send(Refusal{error.what(), error.kind()});
@@ -129,6 +145,7 @@ class Worker : public RunListener {
   Channel channel_{Descriptor(kChannelDescriptor)};
   // The log goes where the runner can still read it after a crash.
   Capture journal_{Descriptor(kJournalDescriptor)};
+  std::atomic<bool> logged_ = false;
   Capture output_{Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0))};
   // Never freed, since the watchdog outlives this object.
   Progress& progress_ = *new Progress(Descriptor(kProgressDescriptor));
@@ -138,6 +155,8 @@ class Worker : public RunListener {
   DevicePool devices_;
   ErrandRunner errands_;
   double timeout_seconds_ = 0;
+  // In this batch.
+  bool failed_ = false;
   // What the runner was last told.
   CaseFacts facts_;
 };

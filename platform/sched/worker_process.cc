@@ -20,6 +20,8 @@ using std::chrono::milliseconds;
 
 // How often a waiting runner looks for an interrupt, and at a worker that says nothing.
 constexpr int kTickMilliseconds = 50;
+// Short enough that the results of the quickest cells fit into the channel meanwhile.
+constexpr int kNapMilliseconds = 5;
 // For a worker to print its backtrace, or to exit.
 constexpr milliseconds kGrace(5000);
 // Keeps a cell that prints in an endless loop from filling the memory.
@@ -70,12 +72,15 @@ WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& sett
 }
 
 WorkerProcess::~WorkerProcess() {
-  channel_->Finish();
+  Dismiss();
   if (!busy_ && InterruptSignal() == 0) process_->Wait(kGrace);
 }
 
 void WorkerProcess::Send(const Message& message, double timeout_seconds) {
   progress_.Enter(std::nullopt, timeout_seconds);
+  const auto* batch = std::get_if<Batch>(&message);
+  in_batch_ = batch != nullptr;
+  if (batch) progress_.OfferJobs(batch->jobs.size() - 1);
   busy_ = true;
   channel_->Send(message);
 }
@@ -97,8 +102,10 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
   while (true) {
     try {
       if (std::optional<Message> message = channel_->Next()) {
-        busy_ =
-            std::holds_alternative<Result>(*message) || std::holds_alternative<CaseFacts>(*message);
+        const auto* done = std::get_if<Done>(&*message);
+        busy_ = done ? done->goes_on
+                     : std::holds_alternative<Result>(*message) ||
+                           std::holds_alternative<CaseFacts>(*message);
         return std::move(*message);
       }
     } catch (const Error& error) {
@@ -110,6 +117,7 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
     if (!patience(progress_.Read())) return Abandon(Loss::kStopped, "was interrupted");
 
     pollfd channel{.fd = channel_->descriptor(), .events = POLLIN, .revents = 0};
+    if (in_batch_ && poll(&channel, 1, 0) == 0) progress_.Nap(kNapMilliseconds);
     if (poll(&channel, 1, kTickMilliseconds) > 0) {
       if (channel_->Fill()) continue;
       const std::optional<ExitStatus> status = process_->Wait(kGrace);

@@ -39,6 +39,11 @@ class WorkerProcess {
   // Only while the worker is idle. If it is gone, Receive() says how.
   void Send(const Message& message, double timeout_seconds);
 
+  // Returns how many of the batch's last jobs the worker will now not start.
+  size_t WithdrawJobs() { return progress_.WithdrawJobs(); }
+  // An idle worker starts to exit.
+  void Dismiss() { channel_->Finish(); }
+
   // Asked now and then whether to go on waiting.
   using Patience = std::function<bool(const Progress::Snapshot&)>;
   std::variant<Message, Loss> Receive(const Patience& patience);
@@ -50,6 +55,7 @@ class WorkerProcess {
   Progress progress_;
   // Whether it owes an answer.
   bool busy_ = false;
+  bool in_batch_ = false;
   Capture output_;
   Capture journal_;
   std::optional<Channel> channel_;

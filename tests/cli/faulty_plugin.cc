@@ -94,6 +94,7 @@ class Faulty : public Backend {
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host&) override {
     const std::string& fault = model.graph().name;
+    if (fault == "threads") throw BackendFailure("threads: ", options.threads, ".");
     if (fault == "optimiser_lacks" && options.level > 0) throw Unsupported("a fused operator");
     return std::make_unique<Negation>(options.level == 0 || fault == "lack" ? fault : "");
   }

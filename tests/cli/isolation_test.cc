@@ -175,6 +175,50 @@ TEST_F(IsolationTest, OneCaseWithAnAxisSpreadsOverTheWorkers) {
   EXPECT_TRUE(Eventually([&] { return FindHangingWorkers() == 2; }));
 }
 
+TEST_F(IsolationTest, InABatchOfQuickCasesEachFaultCostsItsOwnCell) {
+  const std::map<int, std::pair<std::string, std::string>> faults = {
+      {60, {"segfault", "crash"}}, {61, {"exit", "crash"}},    {120, {"scribble", "crash"}},
+      {180, {"shape", "fail"}},    {181, {"refuse", "error"}}, {240, {"abort", "crash"}}};
+  std::map<std::string, std::string> expected;
+  for (int i = 0; i < 300; ++i) {
+    auto [fault, status] =
+        faults.contains(i) ? faults.at(i) : std::pair<std::string, std::string>("ok", "pass");
+    // Cases of one size run in the order of their names.
+    fault.resize(10, ' ');
+    AddCase(StrCat(1000 + i), fault);
+    expected[StrCat(1000 + i, "__faulty_O0")] = status;
+    expected[StrCat(1000 + i, "__faulty_O3")] = "pass";
+  }
+  for (const char* flags : {"--jobs=1", "--jobs=2 --retries=1"}) {
+    here_.Run(Command(flags));
+    EXPECT_EQ(here_.Statuses(), expected) << flags;
+  }
+  here_.Run(Command("--jobs=1 --fail-fast --opt=0 --filter='11*-1120*'"));
+  EXPECT_EQ(here_.Statuses().size(), 80);
+  EXPECT_FALSE(std::filesystem::exists(here_ / "assay-out/failures/1181__faulty_O0"));
+}
+
+TEST_F(IsolationTest, ASlowCellDoesNotHoldUpTheRestOfItsBatch) {
+  for (int i = 0; i < 300; ++i) AddCase(StrCat(1000 + i), i == 150 || i == 151 ? "hang" : "okay");
+  std::filesystem::create_directory(here_ / "hanging");
+  const auto runner = here_.Start("exec " + Command("--jobs=3 --opt=0"));
+  EXPECT_TRUE(
+      Eventually([&] { return FindHangingWorkers() == 2 && here_.Results().size() == 298; }));
+}
+
+TEST_F(IsolationTest, ABackendGetsTheCoresThatHaveNoWorker) {
+  const std::string cores = here_.Run("nproc").out == "1\n" ? "1" : "2";
+  AddCase("a", "threads");
+  EXPECT_THAT(here_.Run(Command("--jobs=2")).out,
+              AllOf(HasSubstr("threads: " + cores + "."), HasSubstr(" --jobs=" + cores + " ")));
+  for (const char* flags : {"--jobs=1", "--jobs=2 --axes=seed=1,2"}) {
+    here_.Run(Command(flags));
+    ASSERT_FALSE(here_.Results().empty());
+    for (const auto& [cell, result] : here_.Results())
+      EXPECT_THAT(result.message, AllOf(HasSubstr("threads: 1."), HasSubstr(" --jobs=1 ")));
+  }
+}
+
 TEST_F(IsolationTest, ACrashInAPassStillLeavesACase) {
   AddCase("a", "segfault");
   here_.Run(Command("--opt=3 --passes=crash"));

@@ -1,4 +1,5 @@
 #include <gflags/gflags.h>
+#include <oneapi/tbb/info.h>
 
 #include <algorithm>
 #include <csignal>
@@ -111,12 +112,15 @@ int Run(const Invocation& invocation) {
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
   settings.filters = request.filters;
-  for (CaseSource& source : request.cases) source.digest = DigestOfCase(source);
+  request.digest_threads = JobCount();
 
   std::unique_ptr<Scheduler> scheduler =
       FLAGS_in_process ? MakeInProcessScheduler(settings)
                        : MakeWorkerScheduler(settings, {ExecutablePath(), jobs});
   const Selection selection = SelectCells(std::move(request), *scheduler);
+  // Backends get the cores that a small matrix leaves without a worker.
+  const int cores = std::min(JobCount(), tbb::info::default_concurrency());
+  const int threads = settings.threads = std::max(1, cores / selection.matrix.MostTakers(jobs));
   RunRecord record{.command = invocation.words,
                    .directory = fs::current_path(),
                    .seed = FLAGS_seed,
@@ -137,9 +141,9 @@ int Run(const Invocation& invocation) {
                     selection.matrix.cases(), std::move(record), std::move(settings),
                     std::move(rules));
   RemoveTriages(StrCat(out, "/", kTriagesFolder));
-  scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), recorder);
-  scheduler.reset();
+  scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), threads, recorder);
   const RunRecord& run = recorder.Finish();
+  scheduler.reset();
   if (FLAGS_triage) TriageFailures(out, selection, plain, triage_seconds);
   if (bazel) bazel->Publish(out);
   recorder.RefuseAbsentDims();

@@ -3,8 +3,10 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "assay/base/random.h"
@@ -93,6 +95,33 @@ void TryOptionValues(const std::vector<BackendModes>& backends, const std::vecto
   }
   if (!request.backends.empty()) scheduler.Describe(request);
 }
+
+// Digests cases in the background, while a worker starts.
+class Digesting {
+ public:
+  Digesting(std::vector<CaseSource>& cases, int threads)
+      : cases_(cases), next_(threads > 0 ? 0 : cases.size()) {
+    constexpr int64_t kCasesWorthAThread = 64;
+    const int64_t helpers = std::min<int64_t>(threads - 1, std::ssize(cases) / kCasesWorthAThread);
+    for (int64_t i = 0; i < helpers; ++i) helpers_.emplace_back([this] { Work(); });
+  }
+  ~Digesting() { next_ = cases_.size(); }
+
+  void Finish() {
+    Work();
+    helpers_.clear();
+  }
+
+ private:
+  void Work() {
+    for (size_t i = next_++; i < cases_.size(); i = next_++)
+      cases_[i].digest = DigestOfCase(cases_[i]);
+  }
+
+  std::vector<CaseSource>& cases_;
+  std::atomic<size_t> next_;
+  std::vector<std::jthread> helpers_;
+};
 
 std::string DigestOf(const Timings& timings) {
   uint64_t digest = 0;
@@ -203,9 +232,9 @@ bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases) {
     const std::string results =
         std::filesystem::canonical(StrCat(out, "/", folder), error).string() + "/";
     const auto inside = [&](const CaseSource& source) {
-      return std::filesystem::weakly_canonical(source.model_path, error)
-          .string()
-          .starts_with(results);
+      return source.suite.empty() && std::filesystem::weakly_canonical(source.model_path, error)
+                                         .string()
+                                         .starts_with(results);
     };
     if (!error && std::ranges::any_of(cases, inside)) return true;
   }
@@ -236,7 +265,9 @@ Selection SelectCells(Request request, Scheduler& scheduler) {
       FLAGS_timings.empty() ? Timings() : ParseFlag("timings", FLAGS_timings, [](const auto& path) {
         return ReadTimings({path});
       });
+  Digesting digesting(request.cases, request.digest_threads);
   auto [catalog, modes, summary] = SelectModes(std::move(request.axes), scheduler);
+  digesting.Finish();
   if (request.cases.empty()) throw InvalidInput("there is no case to run");
 
   std::erase(request.filters, "");

@@ -40,6 +40,8 @@ struct Request {
   std::vector<AxisSpec> axes;
   std::vector<std::string> filters;
   Shard shard;
+  // For DigestOfCase(); 0 if the digests are not wanted.
+  int digest_threads = 0;
 };
 
 // With the flags' in place of the suite's.
