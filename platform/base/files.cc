@@ -29,6 +29,7 @@ std::string ReadFile(const std::string& path) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw InvalidInput(path, ": ", SystemErrorText());
     size += count;
+    if (std::cmp_equal(size, status.st_size)) break;
     if (size == contents.size()) contents.resize(2 * size + 4096);
   }
   contents.resize(size);

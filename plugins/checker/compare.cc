@@ -23,9 +23,11 @@ double LastPlace(DType dtype, double number) {
 
 Misses CompareFloats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
   Misses misses;
+  const bool plain = expected.dtype() == DType::kFloat32;
   for (int64_t i = 0; i < expected.size(); ++i) {
-    const double want = expected.GetDouble(i);
-    const double got = actual.GetDouble(i);
+    const double want =
+        plain ? static_cast<const float*>(expected.data())[i] : expected.GetDouble(i);
+    const double got = plain ? static_cast<const float*>(actual.data())[i] : actual.GetDouble(i);
     if (want == got || (std::isnan(want) && std::isnan(got))) continue;
     if (!std::isfinite(want) || !std::isfinite(got)) {
       misses.Add({i, kInfinity, 0});
