@@ -271,7 +271,8 @@ int InspectMain(std::span<const std::string> folders) {
   for (const std::string& folder : folders) {
     if (!WriteAll(STDOUT_FILENO, InspectFailure(folder) + "\n")) return 1;
   }
-  return 0;
+  // The run is waiting, and freeing ONNX's schemas takes a while.
+  _exit(0);
 }
 
 }  // namespace assay

@@ -18,8 +18,8 @@ namespace {
 
 // Calls `parse` on the file's contents, and puts the path before any error.
 template <typename Parse>
-auto ParseFile(const std::string& path, Parse parse) {
-  std::string contents = ReadFile(path);
+auto ParseFile(CaseFiles& files, const std::string& path, Parse parse) {
+  std::string contents = files.Read(path);
   try {
     if (contents.starts_with("version https://git-lfs")) {
       throw InvalidInput("this is a Git LFS pointer; run `git lfs pull` to get the file");
@@ -30,8 +30,8 @@ auto ParseFile(const std::string& path, Parse parse) {
   }
 }
 
-Model LoadModel(const std::string& path) {
-  return ParseFile(path, [&](std::string contents) {
+Model LoadModel(CaseFiles& files, const std::string& path) {
+  return ParseFile(files, path, [&](std::string contents) {
     if (contents.empty()) throw InvalidInput("the file is empty");
     Model model = path.ends_with(".onnxtxt") ? Model::FromText(contents)
                                              : Model::FromBytes(std::move(contents));
@@ -41,19 +41,18 @@ Model LoadModel(const std::string& path) {
   });
 }
 
-std::vector<std::optional<Value>> LoadValues(const std::string& folder,
-                                             const std::vector<FolderEntry>& entries,
+std::vector<std::optional<Value>> LoadValues(CaseFiles& files, const std::string& folder,
                                              const std::string& role,
                                              const std::vector<std::string>& names,
                                              const Graph& graph) {
   std::vector<std::optional<Value>> values(names.size());
-  for (const Numbered& file : NumberedEntries(folder, entries, role + "_", ".pb")) {
+  for (const Numbered& file : NumberedEntries(folder, files.Entries(folder), role + "_", ".pb")) {
     if (file.number >= std::ssize(names)) {
       throw InvalidInput(file.path, ": the model has only ", Counted(std::ssize(names), role));
     }
     const std::string& name = names[file.number];
     const Type type = graph.TypeOf(name);
-    values[file.number] = ParseFile(file.path, [&](const std::string& bytes) {
+    values[file.number] = ParseFile(files, file.path, [&](const std::string& bytes) {
       Value value = ParseValue(bytes, type);
       if (role == "input" && !Conforms(value, type)) {
         throw InvalidInput("it holds ", TypeOf(value), ", but input '", name, "' is ", type);
@@ -69,8 +68,8 @@ Error Misnamed(const std::string& folder, const std::string& name, const char* a
   return InvalidInput(folder, "/", name, ": this would not be read; ", advice);
 }
 
-DataSet LoadDataSet(const std::string& folder, const Graph& graph) {
-  const std::vector<FolderEntry> entries = EntriesIn(folder);
+DataSet LoadDataSet(CaseFiles& files, const std::string& folder, const Graph& graph) {
+  const std::vector<FolderEntry>& entries = files.Entries(folder);
   for (const FolderEntry& entry : entries) {
     const std::string& name = entry.name;
     const bool is_data = name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
@@ -82,9 +81,9 @@ DataSet LoadDataSet(const std::string& folder, const Graph& graph) {
       throw Misnamed(folder, name, "data files are named input_K.pb and output_K.pb");
   }
   DataSet set{folder.substr(folder.rfind('/') + 1),
-              LoadValues(folder, entries, "input", graph.inputs, graph)};
+              LoadValues(files, folder, "input", graph.inputs, graph)};
   const std::vector<std::optional<Value>> outputs =
-      LoadValues(folder, entries, "output", graph.outputs, graph);
+      LoadValues(files, folder, "output", graph.outputs, graph);
   if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return set;
 
   // Stored outputs mean nothing for faked inputs, and passing over them could hide a wrong result.
@@ -134,16 +133,16 @@ std::optional<Tolerance> ParseConfigTxt(const std::string& text) {
   return tolerance;
 }
 
-std::optional<Tolerance> LoadTolerance(const std::string& folder,
-                                       const std::vector<FolderEntry>& entries) {
+std::optional<Tolerance> LoadTolerance(CaseFiles& files, const std::string& folder) {
   const auto has = [&](const std::string& name) {
-    return std::ranges::count(entries, name, &FolderEntry::name) > 0;
+    return std::ranges::count(files.Entries(folder), name, &FolderEntry::name) > 0;
   };
   if (has("data.json")) {
-    if (const auto tolerance = ParseFile(folder + "/data.json", ParseDataJson)) return tolerance;
+    if (const auto tolerance = ParseFile(files, folder + "/data.json", ParseDataJson))
+      return tolerance;
   }
   if (!has("config.txt")) return std::nullopt;
-  return ParseFile(folder + "/config.txt", ParseConfigTxt);
+  return ParseFile(files, folder + "/config.txt", ParseConfigTxt);
 }
 
 void SaveValue(const Graph& graph, const std::string& name, const Value& value,
@@ -153,24 +152,26 @@ void SaveValue(const Graph& graph, const std::string& name, const Value& value,
 
 }  // namespace
 
-CaseData LoadCase(const CaseSource& source) {
-  CaseData data{LoadModel(source.model_path)};
+CaseData LoadCase(const CaseSource& source, uint64_t* digest) {
+  CaseFiles files(source);
+  CaseData data{LoadModel(files, source.model_path)};
   const Graph& graph = data.model.graph();
   if (const std::string folder = source.folder(); !folder.empty()) {
-    const std::vector<FolderEntry> entries = EntriesIn(folder);
+    const std::vector<FolderEntry>& entries = files.Entries(folder);
     for (const FolderEntry& entry : entries) {
       if (entry.name.starts_with("test_data_") && !NumberIn(entry.name, kDataSetPrefix, ""))
         throw Misnamed(folder, entry.name, "data sets are folders named test_data_set_N");
     }
     for (const Numbered& set : NumberedEntries(folder, entries, kDataSetPrefix, "")) {
-      data.data_sets.push_back(LoadDataSet(set.path, graph));
+      data.data_sets.push_back(LoadDataSet(files, set.path, graph));
     }
-    data.tolerance = LoadTolerance(folder, entries);
+    data.tolerance = LoadTolerance(files, folder);
   }
   if (data.data_sets.empty()) {
     data.data_sets.push_back(
         {StrCat(kDataSetPrefix, 0), std::vector<std::optional<Value>>(graph.inputs.size())});
   }
+  if (digest) *digest = files.Digest();
   return data;
 }
 

@@ -30,7 +30,8 @@ struct CaseData {
 };
 
 // Throws one line that names the file and the cause. The model is verified, and the inputs fit it.
-CaseData LoadCase(const CaseSource& source);
+// Also gives DigestOfCase(), if there is a place for it.
+CaseData LoadCase(const CaseSource& source, uint64_t* digest = nullptr);
 
 CaseFacts FactsOf(const Graph& graph);
 

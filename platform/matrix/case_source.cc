@@ -72,25 +72,35 @@ bool HoldsARun(const std::string& folder) {
          StatusOf(folder + "/results.jsonl").st_mode != 0;
 }
 
-// Whatever cannot be read adds only its name: it is its own cells' error.
-uint64_t AddFile(uint64_t digest, const std::string& path, bool is_folder = false) {
-  digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
-  if (is_folder) return digest;
+// All pieces of a file but its last must be whole words.
+uint64_t AddBytes(uint64_t hash, std::string_view bytes) {
+  const auto add = [&](uint64_t word) {
+    hash = (hash ^ word) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ (hash >> 32)) * 0x94d049bb133111eb;
+    hash ^= hash >> 29;
+  };
+  for (uint64_t word = 0; bytes.size() >= sizeof(word); bytes.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, bytes.data(), sizeof(word));
+    add(word);
+  }
+  uint64_t last = 0;
+  if (bytes.copy(reinterpret_cast<char*>(&last), sizeof(last)) > 0) add(last);
+  return hash;
+}
+
+// Starting from its size. Whatever cannot be read is 0: it is its own cells' error.
+uint64_t HashOfFile(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return digest;
-  uint64_t words[8192];
-  for (off_t at = 0; at < status.st_size; at += sizeof(words)) {
-    const ssize_t size = pread(file.get(), words, sizeof(words), at);
+  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  uint64_t hash = status.st_size;
+  char bytes[65536];
+  for (off_t at = 0; at < status.st_size; at += sizeof(bytes)) {
+    const ssize_t size = pread(file.get(), bytes, sizeof(bytes), at);
     if (size <= 0) break;
-    std::memset(reinterpret_cast<char*>(words) + size, 0, -size & 7);
-    for (ssize_t i = 0; i * 8 < size; ++i) {
-      digest = (digest ^ words[i]) * 0xbf58476d1ce4e5b9;
-      digest = (digest ^ (digest >> 32)) * 0x94d049bb133111eb;
-      digest ^= digest >> 29;
-    }
+    hash = AddBytes(hash, {bytes, static_cast<size_t>(size)});
   }
-  return Rng(digest ^ status.st_size).Next();
+  return hash;
 }
 
 class Search {
@@ -254,18 +264,41 @@ std::string CaseSource::argument() const {
   return owns_folder ? folder() : model_path;
 }
 
-uint64_t DigestOfCase(const CaseSource& source) {
-  uint64_t digest = AddFile(DeriveSeed(0, source.name), source.model_path);
-  const std::string folder = source.folder();
+uint64_t DigestOfCase(const CaseSource& source) { return CaseFiles(source).Digest(); }
+
+const std::vector<FolderEntry>& CaseFiles::Entries(const std::string& folder) {
+  const auto found = entries_.find(folder);
+  return found != entries_.end() ? found->second
+                                 : entries_.emplace(folder, EntriesIn(folder)).first->second;
+}
+
+std::string CaseFiles::Read(const std::string& path) {
+  std::string contents = ReadFile(path);
+  hashes_[path] = AddBytes(contents.size(), contents);
+  return contents;
+}
+
+uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_folder) const {
+  digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
+  const auto read = hashes_.find(path);
+  return Rng(digest ^ (read != hashes_.end() ? read->second
+                       : is_folder           ? 0
+                                             : HashOfFile(path)))
+      .Next();
+}
+
+uint64_t CaseFiles::Digest() {
+  uint64_t digest = AddFile(DeriveSeed(0, source_.name), source_.model_path);
+  const std::string folder = source_.folder();
   if (folder.empty()) return digest;
   try {
     // Not the whole folder, which may hold other cases, or the run's own output.
-    for (const auto& [name, kind] : EntriesIn(folder)) {
+    for (const auto& [name, kind] : Entries(folder)) {
       if (name != "data.json" && name != "config.txt" && !name.starts_with("test_data_")) continue;
       const std::string entry = Join(folder, name);
       digest = AddFile(digest, entry, kind == FolderEntry::kFolder);
       if (!name.starts_with(kDataSetPrefix)) continue;
-      for (const FolderEntry& file : EntriesIn(entry)) {
+      for (const FolderEntry& file : Entries(entry)) {
         if (!file.name.starts_with('.')) digest = AddFile(digest, Join(entry, file.name));
       }
     }

@@ -3,6 +3,7 @@
 #define ASSAY_MATRIX_CASE_SOURCE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ struct CaseSource {
   bool owns_folder = false;
   // Whether it has this same name without the run's other cases.
   bool named_alone = true;
-  // DigestOfCase(), which only a run takes the time for.
+  // DigestOfCase(), or 0 if nobody has taken the time yet.
   uint64_t digest = 0;
 
   // Empty for a loose model.
@@ -55,6 +56,23 @@ struct FolderEntry {
 
 // Sorted by name.
 std::vector<FolderEntry> EntriesIn(const std::string& folder);
+
+// Reads a case's files, and keeps enough of them that its digest needs no second reading.
+class CaseFiles {
+ public:
+  explicit CaseFiles(const CaseSource& source) : source_(source) {}
+
+  const std::vector<FolderEntry>& Entries(const std::string& folder);
+  std::string Read(const std::string& path);
+  uint64_t Digest();
+
+ private:
+  uint64_t AddFile(uint64_t digest, const std::string& path, bool is_folder = false) const;
+
+  const CaseSource& source_;
+  std::map<std::string, std::vector<FolderEntry>> entries_;
+  std::map<std::string, uint64_t> hashes_;
+};
 
 // The N of "<prefix>N<suffix>".
 std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,

@@ -38,6 +38,9 @@ class OutputFolder {
   const RunRecord& run() const { return run_; }
   // For a run that does not know its cells beforehand.
   void SelectWhatWasAdded() { run_.selected = run_.matrix = written_; }
+  void set_identity(const std::string& name, std::string text) {
+    run_.identity[name] = std::move(text);
+  }
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
 
  private:

@@ -66,6 +66,7 @@ class JobRunner {
                   .facts = facts_,
                   .device = run.device ? run.device->name : "",
                   .simulated = run.device && run.device->simulated};
+    if (digest_ != 0) result.contents = StrCat(digest_);
     if (variant_) result.absent_dims = variant_->absent_dims;
     if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
       result.message = AbsenceOf(result.absent_dims.back());
@@ -146,7 +147,7 @@ class JobRunner {
     if (!loaded_) {
       context_.listener.OnPhase(Phase::kLoad);
       try {
-        loaded_ = LoadCase(job_.source);
+        loaded_ = LoadCase(job_.source, job_.source.digest == 0 ? &digest_ : nullptr);
       } catch (const std::exception&) {
         unreadable_ = OutcomeOfCurrentError();
         throw;
@@ -172,6 +173,8 @@ class JobRunner {
   const CaseJob& job_;
   const RunContext& context_;
   std::optional<CaseData> loaded_;
+  // Only if the runner lacks it.
+  uint64_t digest_ = 0;
   std::optional<Outcome> unreadable_;
   // The rest is of the latest cell's variant.
   const Mode* mode_ = nullptr;

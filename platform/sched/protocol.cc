@@ -64,11 +64,11 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
   io(source, cells, first_values, oracle_failure, unsaved_failure);
 }
 void Fields(auto& io, Is<Result> auto& x) {
-  // Retries, rules and the case's digest are the runner's business, and stay there.
+  // Retries and rules are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, contents] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims);
+     device, simulated, absent_dims, contents);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends] = x;

@@ -98,7 +98,7 @@ class Worker : public RunListener {
 
   void EndWork() {
     Enter(std::nullopt);
-    if (output_.size() > 0) output_.Clear();
+    if (lseek(output_.descriptor(), 0, SEEK_END) > 0) output_.Clear();
     if (logged_.exchange(false)) journal_.Clear();
   }
 

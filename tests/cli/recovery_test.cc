@@ -128,6 +128,30 @@ TEST_F(RecoveryTest, ResumingRefusesAChangedMatrixAndAForeignFolder) {
               HasSubstr("no earlier run in new"));
 }
 
+TEST_F(RecoveryTest, AfterAKillAChangedCaseRunsAgain) {
+  AddCase("a", "sound_and_the_largest");
+  AddCase("b", "sound_and_large");
+  AddCase("c", "gate");
+  WriteFile(here_ / "gate", "");
+  const std::unique_ptr<Subprocess> runner = here_.Start(Command("--jobs=1"));
+  ASSERT_TRUE(Eventually([&] { return Exists("waiting") && here_.Results().size() == 2; }));
+  runner->Signal(SIGKILL);
+  runner->Wait();
+  fs::remove(here_ / "gate");
+  AddCase("b", "shape");
+  EXPECT_THAT(here_.Run(Command("--resume")).out,
+              AllOf(HasSubstr("kept 1 result; 2 cells to run"), HasSubstr("2 passed, 1 failed")));
+}
+
+TEST_F(RecoveryTest, AWorkerDigestsACaseAsTheRunnerDoes) {
+  // These have files of all lengths, some of more than one piece.
+  const std::string command =
+      "assay run onnx:pytorch --backends=nothing --opt=0 --checkers=inputs-unchanged --plugins=" +
+      DataPath("tests/cli/nothing.so");
+  here_.Run(command);
+  EXPECT_THAT(here_.Run(command + " --resume").out, HasSubstr("kept 117 results; 0 cells to run"));
+}
+
 TEST_F(RecoveryTest, FailFastStopsAndRerunFailedMendsTheRun) {
   AddCase("a", "sound_and_the_largest");
   AddCase("b", "unfixed");

@@ -7,6 +7,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/run/failure.h"
+#include "assay/sched/interrupt.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {
@@ -28,8 +29,12 @@ int ExitStatusOf(const RunRecord& run) {
 
 Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run,
                    RunSettings settings, std::vector<KnownFailure> rules)
-    : setup_(std::move(setup)), settings_(std::move(settings)), rules_(std::move(rules)) {
+    : setup_(std::move(setup)),
+      cases_(cases),
+      settings_(std::move(settings)),
+      rules_(std::move(rules)) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
+  run.identity["contents"] = cases.front().digest != 0 ? Contents() : "";
   std::vector<uint64_t> digests;
   for (const CaseSource& source : cases) digests.push_back(source.digest);
   std::ranges::sort(digests);
@@ -72,11 +77,27 @@ void Recorder::RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& ru
     identity->erase("versions");
     identity->erase("contents");
   }
+  // It was killed before it knew. Each result still says what it was of.
+  if (before["contents"].empty()) now["contents"].clear();
   std::string difference = DifferenceBetween(now, before);
   if (difference.empty() && earlier.selected != run.selected) difference = "it has other cells";
   if (difference.empty()) return;
   throw InvalidInput("cannot go on with the run in ", setup_.out,
                      ", since the matrix has changed: ", difference);
+}
+
+uint64_t Recorder::DigestOf(const CaseSource& source, const std::string& reported) {
+  if (source.digest != 0) return source.digest;
+  const auto [known, first] = digests_.try_emplace(CellHash(source.name));
+  const std::optional<uint64_t> number = ParseNumber<uint64_t>(reported);
+  if (first) known->second = number ? *number : DigestOfCase(source);
+  return number.value_or(known->second);
+}
+
+std::string Recorder::Contents() {
+  uint64_t sum = 0;
+  for (const CaseSource& source : cases_) sum += DigestOf(source);
+  return StrCat(sum);
 }
 
 void Recorder::CountRules(const Result& result) {
@@ -118,7 +139,7 @@ bool Recorder::Report(const CaseSource& source, Result result) {
   Judge(rules_, result);
   CountRules(result);
   CountDims(result);
-  result.contents = StrCat(source.digest);
+  result.contents = StrCat(DigestOf(source, result.contents));
   if (result.status == Status::kXpass) AddRerunCommand(settings_, source, result);
   try {
     folder_->Add(result);
@@ -138,6 +159,9 @@ void Recorder::OnLongWait(const std::string& backend) {
 
 const RunRecord& Recorder::Finish() {
   done_ = decltype(done_)();
+  // Whoever interrupts a run will not wait for the other cases to be read.
+  if (InterruptSignal() == 0) folder_->set_identity("contents", Contents());
+  digests_ = decltype(digests_)();
   folder_->set_rules(std::move(uses_));
   try {
     folder_->Finish(ExecutablePath());

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -31,7 +32,9 @@ class Recorder : public RunObserver {
     bool live = true;
   };
 
-  // Throws if the folder cannot be used, or holds a run that this one cannot go on with.
+  // Completes the identity with the contents of `cases`, which outlive it: at once if they have
+  // their digests, or else at the end. Throws if the folder cannot be used, or holds a run that
+  // this one cannot go on with.
   Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run, RunSettings settings,
            std::vector<KnownFailure> rules);
 
@@ -46,10 +49,16 @@ class Recorder : public RunObserver {
 
  private:
   void RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const;
+  // From the case, its result, or else its files.
+  uint64_t DigestOf(const CaseSource& source, const std::string& reported = "");
+  std::string Contents();
   void CountRules(const Result& result);
   void CountDims(const Result& result);
 
   const Setup setup_;
+  const std::vector<CaseSource>& cases_;
+  // Of the cases that came without one, by a hash of the name.
+  std::unordered_map<uint64_t, uint64_t> digests_;
   // For the rerun command of an xpass.
   const RunSettings settings_;
   const std::vector<KnownFailure> rules_;

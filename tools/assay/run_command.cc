@@ -64,9 +64,6 @@ Identity IdentityOf(const Selection& selection, const RunSettings& settings,
                     const std::vector<KnownFailure>& rules) {
   Identity identity = selection.choices;
   identity["cases"] = StrCat(selection.matrix.cases().size());
-  uint64_t contents = 0;
-  for (const CaseSource& source : selection.matrix.cases()) contents += source.digest;
-  identity["contents"] = StrCat(contents);
   identity["seed"] = StrCat(settings.seed);
   identity["faker"] = ToString(settings.faker);
   identity["oracle"] = ToString(settings.oracle);
@@ -112,7 +109,11 @@ int Run(const Invocation& invocation) {
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
   settings.filters = request.filters;
-  request.digest_threads = JobCount();
+  // Otherwise every case is about to be loaded, and the workers digest what they read.
+  const bool filtered = std::ranges::any_of(
+      request.filters, [](const std::string& filter) { return !filter.empty(); });
+  if (FLAGS_resume || FLAGS_rerun_failed || filtered || request.shard.count > 1)
+    request.digest_threads = JobCount();
 
   std::unique_ptr<Scheduler> scheduler =
       FLAGS_in_process ? MakeInProcessScheduler(settings)
