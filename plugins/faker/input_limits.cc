@@ -46,6 +46,23 @@ std::optional<int64_t> IndexBound(const Node& node, const Graph& graph) {
   return smallest;
 }
 
+struct Lengths {
+  size_t input;
+  int64_t time_axis;
+};
+
+// Where the node takes `sequence_lens`, and the axis of its first input that they run along.
+std::optional<Lengths> LengthsOf(const Node& node) {
+  if (node.op == "ReverseSequence") return Lengths{1, node.Get<int64_t>("time_axis", 0)};
+  if (node.op == "GRU" || node.op == "LSTM" || node.op == "RNN")
+    return Lengths{4, node.Get<int64_t>("layout", 0)};
+  return std::nullopt;
+}
+
+void KeepBelow(int64_t bound, InputLimits& limits) {
+  limits.below = std::min(bound, limits.below.value_or(bound));
+}
+
 }  // namespace
 
 std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
@@ -68,8 +85,12 @@ std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
       if (port.op == node.op && feeding(port.input)) feeding(port.input)->nonzero = true;
     }
     if (InputLimits* indices = feeding(1)) {
-      if (const auto bound = IndexBound(node, graph))
-        indices->below = std::min(*bound, indices->below.value_or(*bound));
+      if (const auto bound = IndexBound(node, graph)) KeepBelow(*bound, *indices);
+    }
+    if (const auto lengths = LengthsOf(node); lengths && feeding(lengths->input)) {
+      InputLimits& limit = *feeding(lengths->input);
+      limit.positive = true;
+      KeepBelow(AxisSize(graph.TypeOf(node.inputs[0]), lengths->time_axis) + 1, limit);
     }
     if (feeding(0) && std::ranges::find(kMovers, node.op) != std::end(kMovers)) {
       for (const std::string& output : node.outputs) carriers[output] = feeding(0);

@@ -16,7 +16,7 @@ struct InputLimits {
   bool positive = false;
   // It is a divisor.
   bool nonzero = false;
-  // It is an index, or a shift: from 0 up to this.
+  // It is an index, a shift or a length: from 0, or from 1 if it is positive, up to this.
   std::optional<int64_t> below;
 };
 

@@ -46,8 +46,9 @@ Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, const Distribution& f
                   const InputLimits& limits) {
   if (dtype == DType::kString || IsComplex(dtype)) return Draw(dtype, dims, {}, rng);
   if (limits.below) {
+    const auto last = static_cast<double>(*limits.below - 1);
     const Tensor indices = Draw(IsFloat(dtype) ? DType::kInt64 : dtype, dims,
-                                Uniform(0, static_cast<double>(*limits.below - 1)), rng);
+                                Uniform(limits.positive && last > 0 ? 1 : 0, last), rng);
     return Tensor::FromInts(dtype, dims, indices.ToInts());
   }
   // The options' numbers are meant for floats.

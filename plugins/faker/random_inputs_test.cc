@@ -70,6 +70,17 @@ TEST(RandomInputs, SuitTheOperatorsThatReadThem) {
   EXPECT_THAT(values[2].tensor().ToDoubles(), Each(Ge(0.09)));
 }
 
+TEST(RandomInputs, SequenceLengthsFitTheTimeAxis) {
+  const std::vector<Value> values = Fake(R"(
+    g (int32[99] lens, int64[99] reversed, float[3, 99, 1] x, float[99, 2] rows, float[1, 1, 1] w) => () {
+      a = RNN<hidden_size = 1>(x, w, w, , lens)
+      b = ReverseSequence<batch_axis = 0, time_axis = 1>(rows, reversed) })");
+  const std::vector<int64_t> lens = values[0].tensor().ToInts();
+  const std::vector<int64_t> reversed = values[1].tensor().ToInts();
+  EXPECT_THAT(std::set(lens.begin(), lens.end()), ElementsAre(1, 2, 3));
+  EXPECT_THAT(std::set(reversed.begin(), reversed.end()), ElementsAre(1, 2));
+}
+
 TEST(RandomInputs, SayWhatCannotBeFaked) {
   EXPECT_ERROR(Fake("g (float[] x) => () {}"), kUnsupported, "input 'x' is declared as float32[*]");
   EXPECT_ERROR(FakeRandomInputs(Request("g (float x) => () {}"), {{{"low", "2"}}}), kInvalidInput,
