@@ -121,3 +121,11 @@ cc_module(
     implementation_deps = [":proto_headers"],
     deps = [":schema"],
 )
+
+cc_module(
+    name = "signature",
+    srcs = ["signature.cc"],
+    hdrs = ["signature.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [":schema"],
+)

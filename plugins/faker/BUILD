@@ -49,6 +49,7 @@ cc_plugin(
         ":random_inputs",
         ":weights",
         "//platform/plugin",
+        "//plugins/faker/graphs",
     ],
 )
 

@@ -1,5 +1,6 @@
 #include "assay/plugin/plugin.h"
 
+#include "assay/faker/graphs/graph_faker.h"
 #include "assay/faker/random_inputs.h"
 #include "assay/faker/weights.h"
 
@@ -24,4 +25,5 @@ ASSAY_PLUGIN(plugin) {
   info.name = "weights";
   info.summary = "The same, and new weights that keep activations finite; the oracle then judges";
   plugin.AddFaker(info, {assay::FakeRandomInputs, assay::FakeAllWeights});
+  plugin.AddFaker(assay::GraphFakerInfo(), {.invent = assay::InventGraph});
 }

@@ -1,0 +1,61 @@
+#include "assay/onnx/signature.h"
+
+#include <algorithm>
+
+#include "assay/onnx/schema_registry.h"
+
+namespace assay {
+namespace {
+
+Attribute EmptyAttribute(onnx::AttributeProto::AttributeType type) {
+  switch (type) {
+    case onnx::AttributeProto::INT:
+      return int64_t{0};
+    case onnx::AttributeProto::FLOAT:
+      return 0.0F;
+    case onnx::AttributeProto::STRING:
+      return std::string();
+    case onnx::AttributeProto::INTS:
+      return std::vector<int64_t>();
+    case onnx::AttributeProto::FLOATS:
+      return std::vector<float>();
+    case onnx::AttributeProto::STRINGS:
+      return std::vector<std::string>();
+    case onnx::AttributeProto::GRAPH:
+      return Subgraph(Graph());
+    case onnx::AttributeProto::TYPE_PROTO:
+      return Type();
+    default:
+      return Tensor();
+  }
+}
+
+std::map<std::string, DType> DTypesBySchemaName() {
+  std::map<std::string, DType> dtypes = {{"tensor(float)", DType::kFloat32},
+                                         {"tensor(double)", DType::kFloat64}};
+  for (const DType dtype : AllDTypes()) dtypes["tensor(" + ToString(dtype) + ")"] = dtype;
+  return dtypes;
+}
+
+}  // namespace
+
+std::optional<Signature> SignatureOf(const Node& node) {
+  const onnx::OpSchema* schema = FindSchema(node);
+  if (schema == nullptr || schema->Deprecated()) return std::nullopt;
+  static const std::map<std::string, DType> dtypes = DTypesBySchemaName();
+  Signature signature;
+  for (const onnx::OpSchema::FormalParameter& formal : schema->inputs()) {
+    Signature::Input input{formal.GetName(), formal.GetTypeStr()};
+    for (const std::string* name : formal.GetTypes()) {
+      if (const auto found = dtypes.find(*name); found != dtypes.end())
+        input.dtypes.push_back(found->second);
+    }
+    std::ranges::sort(input.dtypes);
+    signature.inputs.push_back(std::move(input));
+  }
+  for (const auto& [key, attribute] : schema->attributes())
+    signature.attributes[key] = EmptyAttribute(attribute.type);
+  return signature;
+}
+
+}  // namespace assay

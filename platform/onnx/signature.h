@@ -1,0 +1,33 @@
+// What a node of one of ONNX's operators may be given, for those who make up nodes.
+#ifndef ASSAY_ONNX_SIGNATURE_H_
+#define ASSAY_ONNX_SIGNATURE_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/ir/graph.h"
+
+namespace assay {
+
+struct Signature {
+  struct Input {
+    std::string name;
+    // Inputs that share it have one element type.
+    std::string type_variable;
+    // Of tensors, in rising order.
+    std::vector<DType> dtypes;
+  };
+
+  // The last one stands for any further inputs.
+  std::vector<Input> inputs;
+  // Each with an empty value of its type.
+  Attributes attributes;
+};
+
+// Nothing if ONNX has no such operator at the node's opset, or has deprecated it.
+std::optional<Signature> SignatureOf(const Node& node);
+
+}  // namespace assay
+
+#endif  // ASSAY_ONNX_SIGNATURE_H_

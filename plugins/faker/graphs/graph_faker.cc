@@ -1,0 +1,205 @@
+#include "assay/faker/graphs/graph_faker.h"
+
+#include <algorithm>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/faker/graphs/mutations.h"
+#include "assay/faker/graphs/planter.h"
+#include "assay/onnx/schema.h"
+#include "assay/onnx/signature.h"
+
+namespace assay {
+namespace graphs {
+namespace {
+
+constexpr int64_t kDefaultNodes = 10;
+constexpr int64_t kMostNodes = 10000;
+constexpr int kGraphAttempts = 40;
+// For each node.
+constexpr int kNodeAttempts = 60;
+
+constexpr int kFirstOpset = 7;
+// Most runtimes lag behind ONNX, and most models are not very old.
+constexpr int kOpsets[] = {9,  10, 11, 11, 12, 13, 13, 13, 14, 15, 16, 17, 17, 17,
+                           18, 18, 18, 19, 19, 20, 20, 21, 21, 21, 22, 23, 23, 24};
+
+Settings ReadSettings(const Options& options) {
+  Settings settings{options.GetInt("nodes", kDefaultNodes),
+                    Split(options.GetString("ops", ""), '+')};
+  if (settings.nodes < 1 || settings.nodes > kMostNodes)
+    throw InvalidInput("option nodes must be from 1 to ", kMostNodes);
+  const std::vector<std::string>& known = TheCookbook().known_ops;
+  for (const std::string& op : settings.ops) {
+    if (!std::binary_search(known.begin(), known.end(), op))
+      throw InvalidInput(UnknownName("operator", op, known));
+  }
+  std::vector<std::string> names;
+  for (const DType dtype : AllDTypes()) names.push_back(ToString(dtype));
+  for (const std::string& name : Split(options.GetString("dtypes", ""), '+')) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) throw InvalidInput(UnknownName("dtype", name, names));
+    settings.dtypes.push_back(AllDTypes()[found - names.begin()]);
+  }
+  return settings;
+}
+
+class Inventor {
+ public:
+  Inventor(const InventRequest& request, const Options& options)
+      : request_(request), settings_(ReadSettings(options)), dice_(request.seed) {
+    for (const Recipe& recipe : TheCookbook().operators) {
+      for (const std::string& op : recipe.names) {
+        if (settings_.Allows(op)) choices_.push_back({&recipe, &op});
+      }
+    }
+    // A case keeps its size.
+    if (request.base) settings_.nodes = kDefaultNodes;
+  }
+
+  FakeCase Invent() {
+    std::optional<Draft> base;
+    if (request_.base) base.emplace(request_, settings_);
+    for (int attempt = 0; attempt < kGraphAttempts; ++attempt) {
+      try {
+        FakeCase made = (base                 ? Mutant(*base)
+                         : settings_.sweeps() ? Kernel()
+                                              : Grown())
+                            .Finish(dice_);
+        Need(!base || !SameComputation(made.model.graph(), request_.base->model.graph()),
+             "a change");
+        return made;
+      } catch (const Error&) {
+        reason_ = ReasonForGivingUp();
+      }
+    }
+    throw InvalidInput(base ? "no valid mutation of the case was found"
+                            : "no graph can be made of these operators and dtypes",
+                       "; the last attempt ended with: ", reason_);
+  }
+
+ private:
+  struct Choice {
+    const Recipe* recipe;
+    const std::string* op;
+  };
+
+  static bool SameComputation(const Graph& a, const Graph& b) {
+    return a.nodes == b.nodes && a.outputs == b.outputs;
+  }
+
+  DType DrawTheme() {
+    if (!settings_.dtypes.empty()) return dice_.Pick(settings_.dtypes);
+    constexpr DType kOthers[] = {DType::kFloat16, DType::kFloat16, DType::kFloat16, DType::kFloat64,
+                                 DType::kFloat64, DType::kFloat64, DType::kInt32,   DType::kInt32,
+                                 DType::kInt64,   DType::kInt64,   DType::kInt8,    DType::kUint8,
+                                 DType::kBFloat16};
+    return dice_.Chance(0.8) ? DType::kFloat32 : dice_.Pick(kOthers);
+  }
+
+  // One that has the operator. Rare opsets come up seldom, unless it is in no other.
+  int DrawOpset(const std::string& op) {
+    for (int attempt = 0;; ++attempt) {
+      const bool any = attempt > 20 || dice_.Chance(settings_.sweeps() ? 0.1 : 0.01);
+      const int opset =
+          any ? static_cast<int>(dice_.Int(kFirstOpset, LatestOpset())) : dice_.Pick(kOpsets);
+      if (op.empty() || SignatureOf({.op = op, .opset = opset})) return opset;
+    }
+  }
+
+  // Returns whether the recipe added nodes, and left at most `most` in all.
+  bool TryToPlant(const Recipe& recipe, const std::string& op, DType theme, bool may_be_new,
+                  int64_t most, Draft& draft) {
+    const size_t before = draft.nodes().size();
+    try {
+      Plant(recipe, op, theme, may_be_new, draft, dice_);
+      Need(std::ssize(draft.nodes()) <= most, "more nodes");
+      return draft.nodes().size() > before;
+    } catch (const Error&) {
+      reason_ = ReasonForGivingUp();
+      draft.Cut(before);
+      return false;
+    }
+  }
+
+  Draft Kernel() {
+    Need(!choices_.empty(), "more than one node");
+    const auto [recipe, op] = dice_.Pick(choices_);
+    for (int attempt = 0; attempt < kNodeAttempts; ++attempt) {
+      Draft draft(request_, settings_, DrawOpset(*op));
+      if (TryToPlant(*recipe, *op, DType::kUndefined, true, 1, draft)) return draft;
+    }
+    throw InvalidInput(*op, ": ", reason_);
+  }
+
+  // Adds an operator or a mutated motif, or nothing if that fails.
+  void Extend(Draft& draft, DType theme, bool may_be_new, int64_t most) {
+    const size_t first = draft.nodes().size();
+    if (choices_.empty() || dice_.Chance(first == 0 ? 0.6 : 0.25)) {
+      const std::vector<Recipe>& motifs = TheCookbook().motifs;
+      const Recipe& motif = motifs[dice_.Int(0, std::ssize(motifs) - 1)];
+      if (!TryToPlant(motif, "", theme, may_be_new || dice_.Chance(0.3), most, draft)) return;
+      for (double chance = 0.6; std::ssize(draft.nodes()) < most && dice_.Chance(chance);
+           chance = 0.3)
+        Mutate(draft, first, dice_);
+      return;
+    }
+    // Else the many operators that share one recipe would crowd out the others.
+    Choice choice = dice_.Pick(choices_);
+    if (choice.recipe->names.size() > 12) choice = dice_.Pick(choices_);
+    if (TryToPlant(*choice.recipe, *choice.op, theme, may_be_new, most, draft) &&
+        dice_.Chance(0.03))
+      draft.Expose(draft.nodes().back().outputs[0]);
+  }
+
+  Draft Grown() {
+    Draft draft(request_, settings_,
+                DrawOpset(settings_.ops.empty() ? "" : dice_.Pick(settings_.ops)));
+    const DType theme = DrawTheme();
+    const int64_t most = settings_.nodes + (settings_.nodes + 2) / 4;
+    for (int failures = 0; std::ssize(draft.nodes()) < settings_.nodes;) {
+      const size_t before = draft.nodes().size();
+      Extend(draft, theme, before == 0 || failures > 8 || dice_.Chance(0.04), most);
+      failures = draft.nodes().size() > before ? 0 : failures + 1;
+      if (failures > kNodeAttempts) throw InvalidInput(reason_);
+    }
+    return draft;
+  }
+
+  Draft Mutant(Draft draft) {
+    do {
+      if (!draft.nodes().empty() && dice_.Chance(0.9)) {
+        Mutate(draft, 0, dice_);
+      } else {
+        Extend(draft, DrawTheme(), draft.nodes().empty(), std::ssize(draft.nodes()) + 4);
+      }
+    } while (dice_.Chance(0.4));
+    return draft;
+  }
+
+  const InventRequest& request_;
+  Settings settings_;
+  Dice dice_;
+  std::vector<Choice> choices_;
+  // Why the last attempt was given up.
+  std::string reason_;
+};
+
+}  // namespace
+}  // namespace graphs
+
+FakeCase InventGraph(const InventRequest& request, const Options& options) {
+  if (!request.evaluate) throw InvalidInput("the request has no oracle to evaluate graphs");
+  return graphs::Inventor(request, options).Invent();
+}
+
+Info GraphFakerInfo() {
+  return {
+      .name = "graphs",
+      .summary = "Whole graphs for `assay fuzz`: random operators, and motifs that compilers fuse",
+      .options = {{"nodes", "about how many (default 10); 1 sweeps single kernels"},
+                  {"ops", "the only operators to use, as Conv+Relu"},
+                  {"dtypes", "the only types for their data, as float32+int64"}}};
+}
+
+}  // namespace assay
