@@ -101,6 +101,13 @@ void RepairAttention(Graph& body) {
   }
 }
 
+// It takes bfloat16, which the loss in its body does only from opset 22.
+void RepairCrossEntropy(Graph& body) {
+  for (Node& node : body.nodes) {
+    if (node.op == "NegativeLogLikelihoodLoss") node.opset = std::max(node.opset, 22);
+  }
+}
+
 }  // namespace
 
 const onnx::OpSchema* FindSchema(const Node& node) { return FindSchemaAt(node, node.opset); }
@@ -161,6 +168,7 @@ std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_
   }
   Graph body = ImportFunction(*function, call);
   if (call.qualified_op() == "Attention") RepairAttention(body);
+  if (call.qualified_op() == "SoftmaxCrossEntropyLoss") RepairCrossEntropy(body);
   AdoptOpset(body, call);
   return body;
 }
