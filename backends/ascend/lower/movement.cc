@@ -1,6 +1,7 @@
 // Operators that rearrange elements or make new ones. Most are views.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "assay/backends/ascend/lower/op.h"
 
@@ -234,13 +235,51 @@ Items Range(const Op& op) {
   return {Cast(Widen(Reshape(op.In(0), {})) + indices * steps, dtype)};
 }
 
+// ONNX's functions for these compute in float32, whatever the type of the result.
+Items CosineWindow(const Op& op) {
+  const int64_t size = op.KnownInt(0);
+  Require(size >= 0 && size <= INT32_MAX, "its length is not a reasonable number");
+  const auto period = static_cast<double>(op.Int("periodic") != 0 ? size : size - 1);
+  const Array angle =
+      Cast(Iota(op.builder, size), DType::kFloat64) * (2 * std::numbers::pi / period);
+  const Array cosine = Map(Aclnn::kCos, {angle});
+  const double mean = op.Is("HannWindow") ? 0.5 : 25.0 / 46;
+  const Array y = op.Is("BlackmanWindow")
+                      ? cosine * -0.5 + 0.42 + Map(Aclnn::kCos, {angle * 2}) * 0.08
+                      : cosine * (mean - 1) + mean;
+  return {Cast(y, DTypeFromOnnx(op.Int("output_datatype")))};
+}
+
+// ONNX's function for it gives Range vectors in place of scalars, and has float32 coordinates.
+Items AffineGrid(const Op& op) {
+  const Array& theta = op.In(0);
+  const Dims size = Bounded(op.KnownInts(1));
+  const int64_t axes = std::ssize(size) - 2;
+  Require((axes == 2 || axes == 3) && theta.dims == Dims{size[0], axes, axes + 1}, "a theta of ",
+          theta.dims, " does not suit the size ", size);
+  const Array matrices = Reshape(theta, Joined(Joined({size[0]}, Dims(axes, 1)), {axes, axes + 1}));
+  Array grid = Select(matrices, -1, axes);
+  for (int64_t axis = 0; axis < axes; ++axis) {
+    const auto length = static_cast<double>(size[2 + axis]);
+    const Array twice = Cast(Iota(op.builder, size[2 + axis]), theta.dtype) * 2;
+    const Array places = op.Int("align_corners") == 0 ? (twice + (1 - length)) / length
+                         : length > 1                 ? (twice + (1 - length)) / (length - 1)
+                                                      : twice + -1;
+    // The first coordinate is along the last axis.
+    grid = grid + Along(places, 1 + axis, axes + 2) * Select(matrices, -1, axes - 1 - axis);
+  }
+  return {grid};
+}
+
 // clang-format off
 constexpr Lowering kMovementLowerings[] = {
     {"Identity", Identity}, {"Shape", ShapeOf}, {"Size", ShapeOf}, {"Reshape", ReshapeTo},
     {"Flatten", Flatten}, {"Squeeze", Squeeze}, {"Unsqueeze", InsertAxes}, {"Transpose", Transpose},
     {"Expand", Expand}, {"Tile", Tile}, {"Slice", Slice}, {"Split", Split}, {"Concat", Join},
     {"Pad", PadAxes}, {"DepthToSpace", MoveBlocks}, {"SpaceToDepth", MoveBlocks}, {"Trilu", Trilu},
-    {"ConstantOfShape", ConstantOfShape}, {"EyeLike", EyeLike}, {"Range", Range}};
+    {"ConstantOfShape", ConstantOfShape}, {"EyeLike", EyeLike}, {"Range", Range},
+    {"BlackmanWindow", CosineWindow}, {"HammingWindow", CosineWindow}, {"HannWindow", CosineWindow},
+    {"AffineGrid", AffineGrid, kWiden}};
 // clang-format on
 
 }  // namespace

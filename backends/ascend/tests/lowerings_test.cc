@@ -82,6 +82,19 @@ ASSAY_TEST(Lowerings, DividingAnIntegerByZeroGivesZero) {
   }
 }
 
+ASSAY_TEST(Lowerings, DoesWithoutTheFlawsOfOnnxFunctions) {
+  ExpectAllMatch(
+      {R"(g (float[2, 2, 3] t) => (y) <int64[4] s = {2, 1, 5, 3}> { y = AffineGrid(t, s) })",
+       R"(g (double[1, 3, 4] t) => (y) <int64[5] s = {1, 1, 2, 4, 3}> {
+           y = AffineGrid<align_corners = 1>(t, s) })",
+       R"(g () => (a, b, c) <int64 n = {9}> {
+           a = HannWindow<output_datatype = 11>(n)
+           b = HammingWindow<output_datatype = 11, periodic = 0>(n)
+           c = BlackmanWindow<output_datatype = 11>(n) })",
+       R"(g (bfloat16[2, 3] x) => (y) <int64[2] labels = {0, 2}> {
+           y = SoftmaxCrossEntropyLoss(x, labels) })"});
+}
+
 ASSAY_TEST(Lowerings, NearestResizeLandsExactlyOnElements) {
   // In doubles, 29 / 7 * 7 is more than 29.
   GraphBuilder g;
