@@ -137,8 +137,8 @@ op Compress 1-4: a = axis(x); $(x, fill(1..x[a], 0 | 1 | 1), axis=a) | $(x, fill
 op EyeLike 2: $(x, dtype=?theme)
 op ConstantOfShape: $(fill(0..3, size), value=?as(theme, [bound()]))
 op Range: a = -4..4; d = 1 | 2 | -1 | 0.5 | -3; $(as(theme, a), a + d * size + (0 | 1), d)
-op OneHot: n = size;
-  $(as(int64 | int64 | int32, fill([size, ?1..3], index(n))), as(int64, n | [n]), as(theme, [0, 1] | [-1, 3]))
+op OneHot: n = size; t = int64 | int64 | int32;
+  $(as(t, fill([size, ?1..3], index(n))), as(if(t == int32, float32, t), n | [n]), as(theme, [0, 1] | [-1, 3]))
 op HannWindow HammingWindow BlackmanWindow: $(size + 1, output_datatype=?(t = theme; need((t == float32) + (t == float64)); t))
 
 # Indexing.
@@ -185,16 +185,20 @@ op Resize 2-5: keep = if(len(x) == 2, 0, 2); need(keep < len(x)); rest = x[keep:
     $(x, none, [ones(keep), scales]) | $(x, none, none, [x[:keep], sizes], keep_aspect_ratio_policy=_)
     | if(opset < 18, $(x, none, [ones(keep), scales]),
       (a = iota(len(x))[keep:]; $(x, _, scales, axes=a) | $(x, _, _, sizes, axes=a))))
+op Resize 4: $(x, as(float32, [0, 0, fill(2, between(-0.3, 0.4)), 1, 1, fill(2, between(0.6, 1.3))]),
+  if(opset < 13, [], _), [x[:2], 2..6, 2..6], mode='linear', coordinate_transformation_mode='tf_crop_and_resize',
+  extrapolation_value=?bound(), antialias=_, exclude_outside=_)
 op Upsample 4: $(x, scales=[1, 1, 1..3, 1..3])
 op GridSample 4: $(x, fill([x[0], 1..4, 1..4, 2], between(-1.3, 1.3)))
-op AffineGrid: n = 1..2; $(as(theme, any([n, 2, 3])), [n, 1, 2..5, size + 1])
+op AffineGrid: n = 1..2; d = 2 | 2 | 3; $(as(theme, any([n, d, d + 1])), [n, 1, fill(d - 1, 2..5), size + 1])
 op RoiAlign 4: n = 1..3; $(x, fill([n, 4], between(0, 0.45 * x[3 - it % 2]) + it % 4 / 2 * x[3 - it % 2] * 0.5),
   fill(n, 0..x[0] - 1), output_height=1..3, output_width=1..3, sampling_ratio=1..2)
 op Col2Im: k = [1..3, 1..3]; image = k + [0..3, 0..3];
   $(as(theme, any([1..2, count(k) * (1..2), count(image - k + 1)])), image, k, strides=_, dilations=_, pads=_)
 
 # Normalisations and losses.
-op BatchNormalization 2-5: c = [x[1]]; $(x, const(c), const(c), const(c), const(c, positive))
+op BatchNormalization 2-5: c = [x[1]]; trains = rarely(13 < opset, 0);
+  $(x, const(c), const(c), const(c), const(c, positive), training_mode=if(trains, 1, _), outputs=1 + 2 * trains)
 op InstanceNormalization 3-5: $(x, const([x[1]]), const([x[1]]))
 op GroupNormalization 3-5: $(x, const([x[1]]), const([x[1]]), num_groups=divisor(x[1]))
 op LayerNormalization 1-4: a = -1 | axis(x); $(x, const(x[a:]), ?const(x[a:]), axis=a, outputs=rarely(3, 1))
@@ -205,10 +209,11 @@ op NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss 2-4:
   $(x, fill([x[0], x[2:]], 0..x[1] - 1), ?const([x[1]], positive))
 
 # Quantisation.
-op QuantizeLinear: t = rarely(int16 | uint16, byte()); $(x, step(), ?as(t, origin(t)), axis=_)
-  | (a = axis(x); $(x, fill(x[a], step()), as(t, fill(x[a], origin(t))), axis=a))
-op DequantizeLinear: t = type(x); $(x, step(), ?origin(t), axis=_)
-  | (a = axis(x); $(x, fill(x[a], step()), ?fill(x[a], origin(t)), axis=a))
+def quantisation t: $(x, step(), ?as(t, origin(t)), axis=_)
+  | (a = axis(x); b = if(opset < 21, 0, 0 | 0 | 2..4); s = if(b, with(x, a, (x[a] + b - 1) / b), [x[a]]);
+     $(x, fill(s, step()), ?as(t, fill(s, origin(t))), axis=a, block_size=if(b, b, _)))
+op QuantizeLinear: quantisation(rarely(int16 | uint16, byte()))
+op DequantizeLinear: quantisation(type(x))
 op DynamicQuantizeLinear: $(x, outputs=3)
 op MatMulInteger 2-3: t = type(x) | byte(); $(x, as(t, const(matrix(x))), ?origin(type(x)), ?origin(t))
 op ConvInteger 3-4: w = filter(x); t = type(x);
@@ -220,15 +225,20 @@ op QLinearConv 3-4: w = filter(x); t = type(x);
     as(t, origin(t)), ?fill(w[0], -500..500), group=x[1] / w[1])
 
 # Sequence models and signals.
-def recurrent gates results: need(x[0] < 20); d = 1 | 1 | 2; h = 1..4 | size; state = [d, x[1], h];
+def recurrent gates results: l = rarely(13 < opset, 0); need(x[l] < 20); d = 1 | 1 | 2; h = 1..4 | size;
+  state = if(l, [x[0], d, h], [d, x[1], h]);
   $(x, const([d, gates * h, x[2]], unit), const([d, gates * h, h], unit), ?const([d, 2 * gates * h]),
-    rarely(fill(x[1], 1..x[0]), _), ?any(state), initial_c=?any(state), if(gates == 4, ?const([d, 3 * h]), _),
-    hidden_size=h, direction=if(d == 2, 'bidirectional', ?'forward' | 'reverse'), outputs=1..results)
+    rarely(fill(x[1 - l], 1..x[l]), _), ?any(state), initial_c=?any(state), if(gates == 4, ?const([d, 3 * h]), _),
+    hidden_size=h, direction=if(d == 2, 'bidirectional', ?'forward' | 'reverse'), outputs=1..results,
+    layout=if(l, 1, _), activations=if(d == 2, _, ?if(gates == 1, 'Relu' | 'Sigmoid',
+      if(gates == 3, 'Sigmoid Softsign', 'Sigmoid Softsign Tanh'))))
 op RNN 3 small: recurrent(1, 2)
 op GRU 3 small: recurrent(3, 2)
 op LSTM 3 small: recurrent(4, 3)
 op Attention 4 small: heads = x[1] | divisor(x[1]); n = x[2] | size;
   $(x, any([x[0], heads, n, x[3]], small), any([x[0], heads, n, x[3] | size]), ?any([x[2], n], small))
+op Attention 3 small: heads = divisor(x[2]); keys = [x[0], size, x[2]];
+  $(x, any(keys, small), any(keys), q_num_heads=heads, kv_num_heads=heads)
 op RotaryEmbedding 4: need(x[3] % 2 == 0); half = x[3] / 2;
   $(x, const([5, half], unit), const([5, half], unit), fill([x[0], x[2]], 0..4))
   | $(x, const([x[0], x[2], half], unit), const([x[0], x[2], half], unit))

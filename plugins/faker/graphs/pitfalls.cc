@@ -206,6 +206,7 @@ void CheckResize(const Use& use) {
   const std::string mode = use.Text("coordinate_transformation_mode", "half_pixel");
   Need(mode != "half_pixel_symmetric" || use.node.opset >= 19, "opset 19");
   Need(!nearest || (use.Int("antialias") == 0 && use.Int("exclude_outside") == 0), "a filter");
+  Need(!nearest || mode != "tf_crop_and_resize", "no ties in a region");
   const bool any_length = Among(mode, "half_pixel asymmetric half_pixel_symmetric");
   Need(use.Text("keep_aspect_ratio_policy", "stretch") == "stretch" ||
            (any_length && !nearest && use.Has(3)),

@@ -58,6 +58,7 @@ class Planter {
     op_ = op;
     may_be_new_ = may_be_new;
     Evaluate(recipe.body);
+    Need(may_be_new || !subject_.empty(), "a link to the graph");
   }
 
   Item Apply(const Recipe& function, std::vector<Item> arguments) {
