@@ -14,11 +14,13 @@ cc_module(
     srcs = [
         "folder_reader.cc",
         "formats.cc",
+        "json_scanner.cc",
         "result_line.cc",
     ],
     hdrs = [
         "folder_reader.h",
         "formats.h",
+        "json_scanner.h",
     ],
     implementation_deps = [
         "//platform/base:text",

@@ -112,6 +112,27 @@ TEST(Results, AnyBytesMakeALineThatReadsBackAndUnknownFieldsAreIgnored) {
   EXPECT_ERROR(ResultFromJson(line + line), kInvalidInput, "bad JSON");
 }
 
+TEST(Results, AnotherProgramsJsonIsReadAndAnyOtherTextIsRefused) {
+  const auto with = [](const std::string& more) {
+    return StrCat(
+        R"( { "cell" : "c", "case": "", "axes": {"opt": 3.0, "backend": "b"}, "status": "pass",)",
+        R"( "seconds": 1e-3, "compile_seconds": -0, "run_seconds": 2, )", more, "}\r");
+  };
+  const std::string line =
+      with(R"("x": [[], {}, true], "message": "\u0041\u00e9\u20AC\ud83d\ude00\/\r")");
+  EXPECT_EQ(ResultFromJson(line).message, "Aé€😀/\r");
+  EXPECT_EQ(ResultFromJson(line).seconds, 1e-3);
+  EXPECT_EQ(ResultFromJson(line).cell.mode.level, 3);
+  for (size_t size = 0; size + 1 < line.size(); ++size)
+    EXPECT_ERROR(ResultFromJson(line.substr(0, size)), kInvalidInput, "bad JSON");
+  for (const char* value :
+       {R"("\q")", R"("\u12")", R"("\ud83d")", R"("\ude00")", "\"\t\"", "[1,]", "[,1]", "[1 2]",
+        "[1}", "{1:2}", R"({"a"})", "-inf", "1e999", "nul", "1,", ""})
+    EXPECT_ERROR(ResultFromJson(with(StrCat(R"("message": "", "x": )", value))), kInvalidInput,
+                 "bad JSON");
+  EXPECT_ERROR(ResultFromJson(std::string(1'000'000, '[')), kInvalidInput, "bad JSON");
+}
+
 TEST(Timings, AFolderAndItsFileSayTheSame) {
   const TemporaryFolder out;
   OutputFolder folder(out.path(), {});

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/report/formats.h"
+#include "assay/report/json_scanner.h"
 
 namespace assay {
 namespace {
@@ -50,103 +50,94 @@ class LineWriter {
   std::string line;
 };
 
-// Hears of each token from nlohmann's parser, which chooses these names.
-class LineReader : public nlohmann::json_sax<nlohmann::ordered_json> {
+class LineReader {
  public:
-  Result Finish() {
-    if (!missing_.empty()) throw InvalidInput("it lacks a valid '", missing_.front(), "'");
+  explicit LineReader(std::string_view line) : json_(line) {}
+
+  Result Read() {
+    if (json_.Enter('{')) {
+      for (std::string key; json_.Next(&key);) Tick(key, ReadField(key));
+    }
+    json_.Finish();
+    for (const std::string_view name : missing_) {
+      if (!name.empty()) throw InvalidInput("it lacks a valid '", name, "'");
+    }
     return std::move(result_);
   }
 
-  bool key(std::string& name) override {
-    (depth_ == 1 ? field_ : member_) = name;
+ private:
+  // Returns whether it had the right type.
+  bool ReadField(std::string_view key) {
+    using Text = std::pair<std::string_view, std::string Result::*>;
+    static constexpr Text kTexts[] = {{"case", &Result::case_name},
+                                      {"message", &Result::message},
+                                      {"device", &Result::device},
+                                      {"reason", &Result::reason},
+                                      {"faked_inputs", &Result::faked_inputs},
+                                      {"contents", &Result::contents},
+                                      {"folder", &Result::folder},
+                                      {"rerun", &Result::rerun}};
+    for (const auto& [name, member] : kTexts) {
+      if (key == name) return json_.Read(result_.*member);
+    }
+    if (key == "cell") return json_.Read(result_.cell.name);
+    if (key == "seconds") return json_.Read(result_.seconds);
+    if (key == "compile_seconds") return json_.Read(result_.compile_seconds);
+    if (key == "run_seconds") return json_.Read(result_.run_seconds);
+    if (key == "simulated") return json_.Read(result_.simulated);
+    if (key == "opset") return ReadWhole(result_.facts.opset);
+    if (key == "attempts") return ReadWhole(result_.attempts);
+    if (key == "status" || key == "observed") {
+      std::string text;
+      if (!json_.Read(text)) return false;
+      (key == "status" ? result_.status : result_.observed.emplace()) = ParseStatus(text);
+      return true;
+    }
+    if (key == "operators") return ReadList(result_.facts.operators);
+    if (key == "dtypes") return ReadList(result_.facts.dtypes);
+    if (key == "absent_dims") return ReadList(result_.absent_dims);
+    if (key == "axes") return ReadAxes(result_.cell.mode);
+    json_.Skip();
+    return false;
+  }
+
+  bool ReadWhole(int& whole) {
+    double number = 0;
+    if (!json_.Read(number)) return false;
+    whole = static_cast<int>(std::clamp(number, -1e9, 1e9));
     return true;
   }
 
-  bool string(std::string& text) override {
-    if (InAxes()) {
-      if (Takes(member_, "backend")) {
-        result_.cell.mode.backend.name = text;
-      } else if (member_ != "opt") {
-        result_.cell.mode.axes.push_back({member_, text});
+  bool ReadList(std::vector<std::string>& texts) {
+    if (!json_.Enter('[')) return false;
+    for (std::string text; json_.Next();) {
+      if (json_.Read(text)) texts.push_back(text);
+    }
+    return true;
+  }
+
+  bool ReadAxes(Mode& mode) {
+    if (!json_.Enter('{')) return false;
+    for (std::string key, text; json_.Next(&key);) {
+      if (key == "backend") {
+        Tick(key, json_.Read(mode.backend.name));
+      } else if (key == "opt") {
+        Tick(key, ReadWhole(mode.level));
+      } else if (json_.Read(text)) {
+        mode.axes.push_back({key, text});
       }
     }
-    if (depth_ == 2 && field_ == "operators") result_.facts.operators.push_back(text);
-    if (depth_ == 2 && field_ == "dtypes") result_.facts.dtypes.push_back(text);
-    if (depth_ == 2 && field_ == "absent_dims") result_.absent_dims.push_back(text);
-    if (Is("status")) result_.status = ParseStatus(text);
-    if (Is("observed")) result_.observed = ParseStatus(text);
-    for (const auto& [name, place] :
-         {std::pair<std::string_view, std::string*>{"cell", &result_.cell.name},
-          {"case", &result_.case_name},
-          {"message", &result_.message},
-          {"device", &result_.device},
-          {"reason", &result_.reason},
-          {"faked_inputs", &result_.faked_inputs},
-          {"contents", &result_.contents},
-          {"folder", &result_.folder},
-          {"rerun", &result_.rerun}}) {
-      if (Is(name)) *place = text;
-    }
     return true;
   }
 
-  bool number_float(double number, const std::string& /*text*/) override {
-    const int whole = static_cast<int>(std::clamp(number, -1e9, 1e9));
-    if (InAxes() && Takes(member_, "opt")) result_.cell.mode.level = whole;
-    if (Is("seconds")) result_.seconds = number;
-    if (Is("compile_seconds")) result_.compile_seconds = number;
-    if (Is("run_seconds")) result_.run_seconds = number;
-    if (Is("opset")) result_.facts.opset = whole;
-    if (Is("attempts")) result_.attempts = whole;
-    return true;
-  }
-  bool number_integer(int64_t number) override {
-    return number_float(static_cast<double>(number), "");
-  }
-  bool number_unsigned(uint64_t number) override {
-    return number_float(static_cast<double>(number), "");
+  void Tick(std::string_view key, bool valid) {
+    if (valid) std::ranges::replace(missing_, key, std::string_view());
   }
 
-  bool boolean(bool truth) override {
-    if (Is("simulated")) result_.simulated = truth;
-    return true;
-  }
-
-  bool null() override { return true; }
-  bool binary(binary_t& /*bytes*/) override { return true; }
-  bool start_object(size_t /*size*/) override { return Descend(1); }
-  bool end_object() override { return Descend(-1); }
-  bool start_array(size_t /*size*/) override { return Descend(1); }
-  bool end_array() override { return Descend(-1); }
-
-  bool parse_error(size_t position, const std::string& /*token*/,
-                   const nlohmann::ordered_json::exception& /*error*/) override {
-    throw InvalidInput("bad JSON at byte ", position);
-  }
-
- private:
-  bool Descend(int levels) {
-    depth_ += levels;
-    return true;
-  }
-
-  // Ticks off a field that is required.
-  bool Takes(std::string_view key, std::string_view name) {
-    if (key == name) std::erase(missing_, name);
-    return key == name;
-  }
-  bool Is(std::string_view name) { return depth_ == 1 && Takes(field_, name); }
-  bool InAxes() const { return depth_ == 2 && field_ == "axes"; }
-
+  JsonScanner json_;
   Result result_;
-  int depth_ = 0;
-  // The latest key of the line's own object, and of any within it.
-  std::string field_;
-  std::string member_;
-  std::vector<std::string_view> missing_ = {"cell",       "case",    "backend", "opt",
-                                            "status",     "message", "seconds", "compile_seconds",
-                                            "run_seconds"};
+  std::string_view missing_[9] = {"cell",    "case",    "backend",         "opt",        "status",
+                                  "message", "seconds", "compile_seconds", "run_seconds"};
 };
 
 }  // namespace
@@ -182,9 +173,7 @@ std::string ResultToJson(const Result& result) {
 
 Result ResultFromJson(std::string_view line) {
   try {
-    LineReader reader;
-    nlohmann::ordered_json::sax_parse(line, &reader);
-    return reader.Finish();
+    return LineReader(line).Read();
   } catch (const Error& error) {
     throw error.In("not a result");
   }

@@ -1,0 +1,142 @@
+#include "assay/report/json_scanner.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "assay/base/error.h"
+
+namespace assay {
+
+void JsonScanner::Require(bool condition) const {
+  if (!condition) throw InvalidInput("bad JSON at byte ", at_ + 1);
+}
+
+char JsonScanner::Peek() {
+  for (; at_ < text_.size(); ++at_) {
+    const char c = text_[at_];
+    if (c != ' ' && c != '\t' && c != '\n' && c != '\r') return c;
+  }
+  return 0;
+}
+
+bool JsonScanner::Take(std::string_view word) {
+  if (Peek() != word[0] || !text_.substr(at_).starts_with(word)) return false;
+  at_ += word.size();
+  return true;
+}
+
+unsigned JsonScanner::ReadHex() {
+  const std::string_view digits = text_.substr(at_, 4);
+  const char* first = std::to_address(digits.begin());
+  unsigned code = 0;
+  Require(std::from_chars(first, first + digits.size(), code, 16).ptr - first == 4);
+  at_ += 4;
+  return code;
+}
+
+void JsonScanner::ReadEscape(std::string& text) {
+  constexpr std::string_view kLetters = "\"\\/bfnrt";
+  constexpr std::string_view kMeanings = "\"\\/\b\f\n\r\t";
+  Require(at_ < text_.size());
+  if (const char letter = text_[at_++]; letter != 'u') {
+    Require(kLetters.find(letter) != std::string_view::npos);
+    text += kMeanings[kLetters.find(letter)];
+    return;
+  }
+  unsigned code = ReadHex();
+  if (code >= 0xd800 && code <= 0xdfff) {
+    Require(code < 0xdc00 && text_.substr(at_).starts_with("\\u"));
+    at_ += 2;
+    const unsigned low = ReadHex();
+    Require(low >= 0xdc00 && low <= 0xdfff);
+    code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+  }
+  constexpr unsigned kLeads[] = {0, 0xc0, 0xe0, 0xf0};
+  int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  text += static_cast<char>(kLeads[more] | code >> (6 * more));
+  while (more-- > 0) text += static_cast<char>(0x80 | (code >> (6 * more) & 0x3f));
+}
+
+bool JsonScanner::Read(std::string& text) {
+  if (!Take("\"")) {
+    Skip();
+    return false;
+  }
+  for (text.clear();; ReadEscape(text)) {
+    size_t end = at_;
+    while (end < text_.size() && text_[end] != '"' && text_[end] != '\\' &&
+           static_cast<unsigned char>(text_[end]) >= ' ')
+      ++end;
+    text += text_.substr(at_, end - at_);
+    at_ = end;
+    Require(at_ < text_.size() && (text_[at_] == '"' || text_[at_] == '\\'));
+    if (text_[at_++] == '"') return true;
+  }
+}
+
+bool JsonScanner::Read(double& number) {
+  if (const char first = Peek(); first != '-' && (first < '0' || first > '9')) {
+    Skip();
+    return false;
+  }
+  const auto [end, error] =
+      std::from_chars(text_.data() + at_, text_.data() + text_.size(), number);
+  Require(error == std::errc() && std::isfinite(number));
+  at_ = end - text_.data();
+  return true;
+}
+
+bool JsonScanner::Read(bool& truth) {
+  const bool yes = Take("true");
+  if (!yes && !Take("false")) {
+    Skip();
+    return false;
+  }
+  truth = yes;
+  return true;
+}
+
+void JsonScanner::Skip() {
+  const char first = Peek();
+  std::string text;
+  double number = 0;
+  if (first == '"') {
+    Read(text);
+  } else if (first == '-' || (first >= '0' && first <= '9')) {
+    Read(number);
+  } else if (first == '{' || first == '[') {
+    for (Enter(first); Next(first == '{' ? &text : nullptr);) Skip();
+  } else {
+    Require(Take("true") || Take("false") || Take("null"));
+  }
+}
+
+bool JsonScanner::Enter(char bracket) {
+  constexpr int kDeepest = 100;
+  if (!Take({&bracket, 1})) {
+    Skip();
+    return false;
+  }
+  Require(++depth_ <= kDeepest);
+  fresh_ = true;
+  return true;
+}
+
+bool JsonScanner::Next(std::string* key) {
+  const bool first = fresh_;
+  fresh_ = false;
+  if (Take(key ? "}" : "]")) {
+    --depth_;
+    return false;
+  }
+  Require(first || Take(","));
+  if (key) Require(Read(*key) && Take(":"));
+  return true;
+}
+
+void JsonScanner::Finish() {
+  Peek();
+  Require(at_ == text_.size());
+}
+
+}  // namespace assay
