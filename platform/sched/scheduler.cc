@@ -18,11 +18,15 @@ class WorkerScheduler : public Scheduler {
  public:
   WorkerScheduler(RunSettings settings, WorkerOptions options)
       : settings_(std::move(settings)), options_(std::move(options)) {
-    supervisors_.emplace_back(settings_, options_.program);
+    for (int i = 0; i < options_.early_jobs; ++i)
+      supervisors_.emplace_back(settings_, options_.program);
   }
 
   Catalog Describe(const CatalogRequest& request) override {
-    return supervisors_.front().Describe(request);
+    for (Supervisor& supervisor : supervisors_) supervisor.AskForCatalog(request);
+    Catalog catalog;
+    for (Supervisor& supervisor : supervisors_) catalog = supervisor.AwaitCatalog();
+    return catalog;
   }
 
   void Run(const Matrix& matrix, int retries, int threads, RunObserver& observer) override {

@@ -43,6 +43,8 @@ struct WorkerOptions {
   // Calls WorkerMain() when it is given kWorkerArgument.
   std::string program;
   int jobs = 1;
+  // How many are sure to be needed. They all load their plugins during Describe().
+  int early_jobs = 1;
 };
 
 // A TBB pipeline that feeds cases, longest first, to persistent worker processes. A crash, a hang

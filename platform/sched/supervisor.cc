@@ -46,8 +46,7 @@ void Supervisor::Send(const Message& request, const Cell& first_cell) {
       TreatmentOf(first_cell, {}, settings_.overrides).timeout.value_or(kDefaultTimeoutSeconds));
 }
 
-Catalog Supervisor::Describe(const CatalogRequest& request) {
-  Send(request, {});
+Catalog Supervisor::AwaitCatalog() {
   auto answer = worker_->Receive([](const Progress::Snapshot&) { return InterruptSignal() == 0; });
   if (const auto* loss = std::get_if<Loss>(&answer)) {
     worker_.reset();

@@ -19,7 +19,8 @@ class Supervisor : public JobHost {
   Supervisor(const RunSettings& settings, const std::string& program)
       : settings_(settings), program_(program) {}
 
-  Catalog Describe(const CatalogRequest& request);
+  void AskForCatalog(const CatalogRequest& request) { Send(request, {}); }
+  Catalog AwaitCatalog();
 
   // Runs the first job, and any of the others that it does not give back.
   void RunBatch(std::deque<CaseJob> jobs, Dispatcher& dispatcher);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -67,6 +68,9 @@ WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& sett
                                           {kProgressDescriptor, progress_.descriptor()}},
                           .blocked_signals = {SIGINT, SIGHUP}};
   for (const char* variable : kTestProtocolVariables) setup.environment[variable] = std::nullopt;
+  // Compilers free small blocks by the hundred, and glibc keeps only 7 of a size at hand.
+  if (std::getenv("GLIBC_TUNABLES") == nullptr)
+    setup.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=500";
   process_.emplace(setup);
   channel_->Send(settings);
 }

@@ -109,15 +109,16 @@ int Run(const Invocation& invocation) {
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
   settings.filters = request.filters;
-  // Otherwise every case is about to be loaded, and the workers digest what they read.
-  const bool filtered = std::ranges::any_of(
-      request.filters, [](const std::string& filter) { return !filter.empty(); });
-  if (FLAGS_resume || FLAGS_rerun_failed || filtered || request.shard.count > 1)
-    request.digest_threads = JobCount();
+  const bool runs_every_case = !FLAGS_resume && !FLAGS_rerun_failed && request.shard.count == 1 &&
+                               std::ranges::all_of(request.filters, std::ranges::empty);
+  // The workers then digest what they read.
+  if (!runs_every_case) request.digest_threads = JobCount();
+  const auto early_jobs =
+      static_cast<int>(std::clamp<size_t>(runs_every_case ? request.cases.size() : 1, 1, jobs));
 
   std::unique_ptr<Scheduler> scheduler =
       FLAGS_in_process ? MakeInProcessScheduler(settings)
-                       : MakeWorkerScheduler(settings, {ExecutablePath(), jobs});
+                       : MakeWorkerScheduler(settings, {ExecutablePath(), jobs, early_jobs});
   const Selection selection = SelectCells(std::move(request), *scheduler);
   // Backends get the cores that a small matrix leaves without a worker.
   const int cores = std::min(JobCount(), tbb::info::default_concurrency());
