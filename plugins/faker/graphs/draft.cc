@@ -272,6 +272,9 @@ FakeCase Draft::Finish(Dice& dice) const {
   Graph typed = graph;
   Host nobody;
   InferTypes(typed, nobody);
+  // ONNX's inference can go wrong where it knows less than it did for the node alone.
+  for (const auto& [name, type] : typed.types)
+    Need(Conforms(value(name), type), "the shape that ONNX infers");
   graph.types.clear();
   for (const std::string& name : graph.inputs) graph.types[name] = typed.TypeOf(name);
   for (const std::string& name : graph.outputs) {

@@ -139,8 +139,8 @@ class Inventor {
       const std::vector<Recipe>& motifs = TheCookbook().motifs;
       const Recipe& motif = motifs[dice_.Int(0, std::ssize(motifs) - 1)];
       if (!TryToPlant(motif, "", theme, may_be_new || dice_.Chance(0.3), most, draft)) return;
-      for (double chance = 0.6; std::ssize(draft.nodes()) < most && dice_.Chance(chance);
-           chance = 0.3)
+      for (int done = 0; std::ssize(draft.nodes()) < most && dice_.Chance(done == 0 ? 0.6 : 0.3);
+           ++done)
         Mutate(draft, first, dice_);
       return;
     }
@@ -168,11 +168,10 @@ class Inventor {
 
   Draft Mutant(Draft draft) {
     do {
-      if (!draft.nodes().empty() && dice_.Chance(0.9)) {
-        Mutate(draft, 0, dice_);
-      } else {
-        Extend(draft, DrawTheme(), draft.nodes().empty(), std::ssize(draft.nodes()) + 4);
-      }
+      // A case with nothing to change, such as one of sequences alone, can still grow.
+      if (dice_.Chance(0.9) && Mutate(draft, 0, dice_)) continue;
+      const DType theme = DrawTheme();
+      Extend(draft, theme, dice_.Chance(0.5), std::ssize(draft.nodes()) + 4);
     } while (dice_.Chance(0.4));
     return draft;
   }

@@ -171,6 +171,13 @@ TEST(GraphFaker, MutatesACaseAndKeepsItsInputs) {
   EXPECT_GE(mutants.size(), 60);
 }
 
+TEST(GraphFaker, GrowsACaseThatHasNothingToChange) {
+  const FakeCase base{Parse("(seq(float[1]) x) => (seq(float[1]) y) { y = Identity(x) }"),
+                      {Sequence{Tensor(DType::kFloat32, {1})}}};
+  for (uint64_t seed = 0; seed < 20; ++seed)
+    EXPECT_GT(InventGraph(RequestFor(seed, base), {}).model.graph().nodes.size(), 1);
+}
+
 // Why a draft refuses the one node of the graph, or "" if it takes it.
 std::string Objection(const std::string& constants, const std::string& node) {
   const Graph graph = Parse(StrCat("() => () <", constants, "> { y = ", node, " }")).graph();
@@ -203,6 +210,8 @@ TEST(GraphFaker, KeepsAwayFromWhatOnnxLeavesOpen) {
       {"Pow(a, a)", "int32 a = {-1}", "int32 a = {2}", "whole power"},
       {"ReduceMax(a)", "float[0] a = {}", "float[1] a = {1}", "elements"},
       {"ReduceMean(a)", "int32[2] a = {1, 2}", "float[2] a = {1, 2}", "floats"},
+      {"DequantizeLinear(a, s, a)", "int32 a = {1}, float s = {1}", "int8 a = {1}, float s = {1}",
+       "zero point"},
       {"ScatterElements(a, i, a)", "float[2] a = {1, 2}, int64[2] i = {1, -1}",
        "float[2] a = {1, 2}, int64[2] i = {1, -2}", "written once"},
       {"Resize(a, , , n)", "float[2] a = {1, 2}, int64[1] n = {3}",

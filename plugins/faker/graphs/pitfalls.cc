@@ -232,12 +232,13 @@ void CheckDropout(const Use& use) {
 }
 
 void CheckScales(const Use& use) {
-  for (size_t i = 1; i < use.inputs.size(); ++i)
-    Need(!use.Has(i) || !IsFloat(use[i].dtype()) || Least(use[i]) > 0 || i == 2, "positive scales");
-  Need(use.node.opset >= 13 || use.node.op.starts_with("QLinear") || use[1].rank() == 0,
-       "opset 13 for a scale along an axis");
-  Need(use[0].dtype() != DType::kInt32 || !use.Has(2) || Magnitude(use[2]) == 0,
-       "no zero point for int32");
+  const bool fused = use.node.op.starts_with("QLinear");
+  for (const size_t scale : {1, 4, 6})
+    Need(!use.Has(scale) || Least(use[scale]) > 0, "positive scales");
+  Need(use.node.opset >= 13 || fused || use[1].rank() == 0, "opset 13 for a scale along an axis");
+  if (!use.Has(2)) return;
+  Need((IsInteger(use[2].dtype()) && Bits(use[2].dtype()) < 32) || Magnitude(use[2]) == 0,
+       "no zero point for floats or int32");
 }
 
 void CheckSpread(const Use& use) { Need(Magnitude(use[0]) > 1e-4, "a range to quantise"); }

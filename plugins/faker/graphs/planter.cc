@@ -107,8 +107,8 @@ class Planter {
   }
 
   Item LookUp(const std::string& name) {
-    for (auto entry = scope_.rbegin(); entry != scope_.rend(); ++entry) {
-      if (entry->first == name) return entry->second;
+    for (size_t i = scope_.size(); i > 0; --i) {
+      if (scope_[i - 1].first == name) return scope_[i - 1].second;
     }
     if (name == "_") return {};
     if (name == "$") return {.kind = Item::kText, .text = op_};
