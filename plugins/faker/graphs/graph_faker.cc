@@ -73,9 +73,9 @@ class Inventor {
         reason_ = ReasonForGivingUp();
       }
     }
-    throw InvalidInput(base ? "no valid mutation of the case was found"
-                            : "no graph can be made of these operators and dtypes",
-                       "; the last attempt ended with: ", reason_);
+    // One such case among many must not end the run.
+    if (base) throw Unsupported("no valid mutation of the case was found: ", reason_);
+    throw InvalidInput("no graph can be made of these operators and dtypes: ", reason_);
   }
 
  private:

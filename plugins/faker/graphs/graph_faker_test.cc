@@ -178,6 +178,15 @@ TEST(GraphFaker, GrowsACaseThatHasNothingToChange) {
     EXPECT_GT(InventGraph(RequestFor(seed, base), {}).model.graph().nodes.size(), 1);
 }
 
+TEST(GraphFaker, ACaseThatOnnxRefusesIsUnsupported) {
+  const FakeCase base{Parse("(bool x) => (bool y) { a = Sin(x)  y = Not(x) }"),
+                      {Tensor(DType::kBool, {})}};
+  InventRequest request = RequestFor(0, base);
+  request.evaluate = [&](const Graph&, std::span<const Value>) { return base.inputs; };
+  EXPECT_ERROR(InventGraph(request, {{{"ops", "Not"}, {"dtypes", "bool"}}}), kUnsupported,
+               "no valid mutation");
+}
+
 // Why a draft refuses the one node of the graph, or "" if it takes it.
 std::string Objection(const std::string& constants, const std::string& node) {
   const Graph graph = Parse(StrCat("() => () <", constants, "> { y = ", node, " }")).graph();
