@@ -191,6 +191,11 @@ void Draft::NeedInRange(const Node& node, const Tensor& result) const {
 }
 
 void Draft::Add(Node node) {
+  // Rounding decides how many computed numbers are equal, and so the shape that later nodes get.
+  if (node.op == "Unique" && IsFloat(tensor(node.inputs.at(0)).dtype())) {
+    Need(IsConstant(node.inputs[0]) || std::ranges::count(graph_.inputs, node.inputs[0]) > 0,
+         "numbers that nothing has rounded");
+  }
   std::vector<Value> inputs;
   const Graph alone = Alone(node, inputs);
   Host nobody;
