@@ -12,12 +12,17 @@ constexpr const char* kGaps[] = {
     "Unsupported ",
     "unsupported ",
     "not support",
+    "not currently support",
     "only support",
     "Only support",
     "not implemented",
     "Current official support for domain",
     "is not a registered function/op",
     "is not currently registered or supported",
+    // It has no kernel for the type, and ONNX's function body does not take it either.
+    "Type 'tensor(bfloat16)' of input parameter",
+    "exclude_outside can be set to 1 when",
+    "should have no zero point",
     "is_onesided and inverse attributes cannot be enabled at the same time",
 };
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <string_view>
 
+#include "assay/backends/reference/kernels/rows.h"
+
 namespace assay::reference {
 namespace {
 
@@ -63,22 +65,41 @@ double StepsOfRange(std::span<const Datum> inputs) {
   return std::isfinite(steps) ? std::max(steps, 0.0) : 0;
 }
 
-// ONNX defines a variance as E[x^2] - E[x]^2, which loses this factor of its precision. It is the
-// largest over each run of `length` elements.
-double CancellationInVariance(const Node& node, std::span<const Datum> inputs, double length) {
-  if (!IsFloatArray(inputs, 0)) return 0;
-  const std::span<const double> numbers = inputs[0].array().reals();
-  const auto count = static_cast<size_t>(length);
+// The sets of elements that a normalisation takes a variance of: runs of `length`, or along axes.
+Rows VarianceRows(const Node& node, const Array& x, int64_t length) {
+  if (node.op == "BatchNormalization")
+    return {x, x.rank() < 2 ? Iota(x.rank()) : Joined({0}, Iota(x.rank() - 2, 2))};
+  if (node.op != "MeanVarianceNormalization") return {x.Reshaped({x.size() / length, length}), {1}};
+  const Ints axes = Axes(node.Get<Ints>("axes", {0, 2, 3}), x.rank());
+  return {x, axes.empty() ? Iota(x.rank()) : axes};
+}
+
+// ONNX defines a variance as E[x^2] - E[x]^2, which loses this factor of its precision at worst.
+double CancellationInVariance(const Node& node, std::span<const Datum> inputs, int64_t length) {
+  if (!IsFloatArray(inputs, 0) || inputs[0].array().size() % length != 0) return 0;
+  const Rows rows = VarianceRows(node, inputs[0].array(), length);
+  const auto count = static_cast<double>(rows.length());
+  const double epsilon =
+      node.Get<float>("epsilon", node.op == "MeanVarianceNormalization" ? 1e-18F : 1e-5F);
   double worst = 0;
-  for (size_t start = 0; start + count <= numbers.size(); start += count) {
+  for (int64_t i = 0; i < rows.count(); ++i) {
     double mean = 0;
-    double variance = node.Get<float>("epsilon", 1e-5F);
-    for (const double number : numbers.subspan(start, count)) mean += number / length;
-    for (const double number : numbers.subspan(start, count))
-      variance += (number - mean) * (number - mean) / length;
+    double variance = epsilon;
+    for (const double number : rows.row<double>(i)) mean += number / count;
+    for (const double number : rows.row<double>(i))
+      variance += (number - mean) * (number - mean) / count;
     if (std::isfinite(mean * mean / variance)) worst = std::max(worst, mean * mean / variance);
   }
-  return worst;
+  return worst * (1 + std::sqrt(count) / 4);
+}
+
+// A window's sum is usually kept running, and the squares that have left it leave their error.
+double CancellationInLrn(const Node& node, std::span<const Datum> inputs, double size) {
+  if (!IsFloatArray(inputs, 0)) return 0;
+  const double largest = LargestSize(inputs[0].array());
+  const double share = node.Get<float>("alpha", 1e-4F) / size * largest * largest /
+                       node.Get<float>("bias", 1) * node.Get<float>("beta", 0.75F);
+  return std::isfinite(share) ? std::fabs(share) * (1 + std::sqrt(AlongAxis(inputs, 1))) : 0;
 }
 
 // An upper estimate will do, since the error grows about as its square root.
@@ -141,8 +162,45 @@ bool IsFloatArray(std::span<const Datum> inputs, size_t input) {
          IsFloat(inputs[input].array().dtype());
 }
 
+double LargestSize(const Array& array) {
+  double largest = 0;
+  for (const double number : array.reals()) {
+    if (std::isfinite(number)) largest = std::max(largest, std::fabs(number));
+  }
+  return largest;
+}
+
+void SpelledVariances::Follow(const Node& node, std::span<const Datum> outputs, ErrorModel& model) {
+  if (!IsAmong(node, {"Add", "Cast", "Mul", "Pow", "ReduceMean", "Sub"}) ||
+      !IsFloatArray(outputs, 0))
+    return;
+  const auto part = [&](size_t input, Stage stage) -> const Part* {
+    const auto found = parts_.find(node.inputs[input]);
+    return found != parts_.end() && found->second.stage == stage ? &found->second : nullptr;
+  };
+  const std::string& result = node.outputs[0];
+  if (node.op == "Cast" && parts_.contains(node.inputs[0])) {
+    parts_[result] = parts_.at(node.inputs[0]);
+  } else if (node.op == "Sub" && part(1, kMean)) {
+    parts_[result] = {kDeviation, part(1, kMean)->squared_mean};
+  } else if (node.op == "Pow" || (node.op == "Mul" && node.inputs[0] == node.inputs[1])) {
+    parts_[result] = {kSquare, part(0, kDeviation) ? part(0, kDeviation)->squared_mean : 0};
+  } else if (node.op == "ReduceMean" && part(0, kSquare)) {
+    model.even_at_zero = part(0, kSquare)->squared_mean * (2 + std::sqrt(model.terms) / 2);
+    parts_[result] = {kVariance, 0};
+  } else if (node.op == "ReduceMean") {
+    parts_[result] = {kMean, std::pow(LargestSize(outputs[0].array()), 2)};
+  } else if (node.op == "Add" && (part(0, kVariance) || part(1, kVariance))) {
+    // The epsilon becomes an attribute, which is a float32.
+    model = {.has_float32_step = true};
+  }
+}
+
 ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inputs) {
   if (IsExact(node, role)) return {ErrorModel::kExact};
+  // A wide integer is rounded on its way into the product too.
+  if (IsAmong(node, {"DequantizeLinear"}) && Bits(inputs[0].type().dtype) > 8)
+    return {.relative = 1};
   if (IsAmong(node, {"Add", "DequantizeLinear", "Dropout", "LeakyRelu", "Mod", "Mul", "PRelu",
                      "Shrink", "Sub"}))
     return {ErrorModel::kRounded};
@@ -168,13 +226,15 @@ ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inpu
   // A coordinate's error grows with it, and picks up a part of the next element.
   if (IsInterpolation(node)) model.of_largest = 4 * LongestAxis(inputs);
   if (IsAmong(node, {"GroupNormalization", "InstanceNormalization", "LayerNormalization",
-                     "MeanVarianceNormalization"})) {
-    model.of_largest =
-        CancellationInVariance(node, inputs, model.terms) * (1 + std::sqrt(model.terms) / 4);
+                     "MeanVarianceNormalization"}) ||
+      (IsAmong(node, {"BatchNormalization"}) && node.outputs.size() > 1)) {
+    model.of_largest = CancellationInVariance(node, inputs, static_cast<int64_t>(model.terms));
   }
+  if (IsAmong(node, {"LRN"})) model.relative += CancellationInLrn(node, inputs, model.terms);
   if (node.op.starts_with("Reduce") || IsAmong(node, {"CumSum"})) model.in_step = 1.0 / 8;
   model.has_float32_step =
-      IsAmong(node, {"Attention", "Gelu", "HardSwish"}) ||
+      IsAmong(node, {"Attention", "BlackmanWindow", "Gelu", "HammingWindow", "HannWindow",
+                     "HardSwish"}) ||
       (IsAmong(node, {"GroupNormalization", "LayerNormalization", "RMSNormalization"}) &&
        node.Get<int64_t>("stash_type", 1) == static_cast<int64_t>(DType::kFloat32));
   if (node.op.ends_with("Normalization") && IsFloatArray(inputs, 0)) {

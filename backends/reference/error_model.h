@@ -3,7 +3,9 @@
 #define ASSAY_BACKENDS_REFERENCE_ERROR_MODEL_H_
 
 #include <initializer_list>
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "assay/backends/reference/array.h"
@@ -31,6 +33,8 @@ struct ErrorModel {
   double absolute = 0;
   // Likewise, but as a share of the largest result.
   double of_largest = 0;
+  // Likewise, and for a result of zero too.
+  double even_at_zero = 0;
   // Whether a variance, computed as ONNX defines it, keeps no digit and may come out negative.
   bool loses_variance = false;
   bool never_negative = false;
@@ -43,6 +47,27 @@ bool IsInterpolation(const Node& node);
 bool IsFloatArray(std::span<const Datum> inputs, size_t input);
 
 ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inputs);
+
+// Follows a variance that a graph spells out, as the mean of (x - mean(x))^2. A compiler may fuse
+// it into a normalisation, which ONNX defines by E[x^2] - E[x]^2.
+class SpelledVariances {
+ public:
+  // For each node in turn. Adds to its model what the fused form loses there.
+  void Follow(const Node& node, std::span<const Datum> outputs, ErrorModel& model);
+
+ private:
+  enum Stage { kMean, kDeviation, kSquare, kVariance };
+  struct Part {
+    Stage stage;
+    double squared_mean;
+  };
+
+  // By value.
+  std::map<std::string, Part> parts_;
+};
+
+// Of its finite elements.
+double LargestSize(const Array& array);
 
 }  // namespace assay::reference
 

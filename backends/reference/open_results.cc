@@ -44,6 +44,11 @@ bool HasNan(const Datum& datum) {
          std::ranges::any_of(datum.array().reals(), IsNan<double>);
 }
 
+bool HasZero(const Datum& datum) {
+  return datum.is_array() && IsFloat(datum.array().dtype()) &&
+         std::ranges::count(datum.array().reals(), 0.0) > 0;
+}
+
 bool IsWhollyOpen(const FinishedNode& finished, const ErrorModel& model) {
   const Node& node = finished.node;
   if (model.loses_variance) return true;
@@ -52,6 +57,10 @@ bool IsWhollyOpen(const FinishedNode& finished, const ErrorModel& model) {
   if (IsAmong(node, {"Hardmax", "NonMaxSuppression", "TopK", "Unique"}))
     return std::ranges::any_of(finished.inputs, HasNan);
   if (IsAmong(node, {"ReduceMean"})) return finished.inputs[0].array().size() == 0;
+  // Quantised numbers mean nothing with a scale of 0.
+  if (IsAmong(node, {"DequantizeLinear", "QuantizeLinear"})) return HasZero(finished.inputs[1]);
+  if (IsAmong(node, {"QLinearConv", "QLinearMatMul"}))
+    return std::ranges::any_of(finished.inputs, HasZero);
   // Its scale is then 0, which it divides by.
   if (IsAmong(node, {"DynamicQuantizeLinear"})) {
     const Array& x = finished.inputs[0].array();

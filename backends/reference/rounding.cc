@@ -183,14 +183,11 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
     const double growth =
         std::sqrt(model.terms) / 2 + model.terms * (Leans(sample_) ? 1.0 / 8 : model.in_step);
     noise.relative = Roundoff(held) + working * (model.relative + growth);
-    double largest = 0;
-    for (const double number : model.of_largest > 0 ? result.reals() : std::span<const double>()) {
-      if (std::isfinite(number)) largest = std::max(largest, std::fabs(number));
-    }
     // Libraries make no promise for results that would be subnormal.
     noise.absolute =
         working * model.absolute + SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
-    noise.even_at_zero = working * model.of_largest * largest;
+    const double largest = model.of_largest > 0 ? LargestSize(result) : 0;
+    noise.even_at_zero = working * (model.even_at_zero + model.of_largest * largest);
   }
   const auto declared = arithmetic_.ulps.find(finished.node.op);
   if (declared != arithmetic_.ulps.end()) {
@@ -201,7 +198,8 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
 }
 
 void Rounding::After(const FinishedNode& finished) {
-  const ErrorModel& model = running_.back().model;
+  ErrorModel& model = running_.back().model;
+  variances_.Follow(finished.node, finished.outputs, model);
   for (Datum& output : finished.outputs) {
     bool inexact = output.inexact() || AnyInexact(finished.inputs);
     if (IsComputed(output)) {

@@ -51,6 +51,7 @@ class Rounding : public Latitude {
 
   const Arithmetic& arithmetic_;
   OpenResults& open_;
+  SpelledVariances variances_;
   int sample_;
   Rng rng_;
   // A node with a body, then the node within it, and so on.

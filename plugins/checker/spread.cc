@@ -52,6 +52,8 @@ struct Spread::Element {
   // Of the finite numbers seen, the exact one included.
   long double low = std::numeric_limits<long double>::infinity();
   long double high = -std::numeric_limits<long double>::infinity();
+  // The largest deviation seen that is no jump.
+  long double drift = 0;
   // Whether a sample was the very actual value, which may be NaN or an infinity.
   bool seen = false;
   bool whole_numbers = true;
@@ -63,16 +65,17 @@ struct Spread::Element {
     if (!std::isfinite(number)) return;
     low = std::min(low, number);
     high = std::max(high, number);
+    const long double deviation = std::fabs(number - exact);
+    if (deviation <= kSmallDeviation * std::fabs(exact)) drift = std::max(drift, deviation);
     whole_numbers &= number == std::trunc(number) && std::fabs(number) < 256;
   }
 
   // How far from the exact value it may be, on the side where the actual one is.
   long double Allowed(bool is_float) const {
     if (!std::isfinite(exact) || !std::isfinite(actual)) return 0;
-    const long double either = std::max(high - exact, exact - low);
     const long double this_side = actual > exact ? high - exact : exact - low;
     if (!is_float || whole_numbers) return this_side;
-    return kMargin * (either <= kSmallDeviation * std::fabs(exact) ? either : this_side);
+    return kMargin * std::max(drift, this_side);
   }
 
   bool Misses(bool is_float) const { return !unspecified && IsOutside(is_float); }

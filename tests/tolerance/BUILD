@@ -9,7 +9,10 @@ assay_cc_test(
         "known_cases_test.cc",
     ],
     copts = TEST_COPTS,
-    data = ["//tests/cases"],
+    data = [
+        "//examples/findings",
+        "//tests/cases",
+    ],
     deps = [
         "//platform/base:expect_error",
         "//platform/ir:value",

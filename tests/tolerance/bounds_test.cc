@@ -264,6 +264,66 @@ ASSAY_TEST(Rounding, BeforeACastMayBeLeftOut, Also("backend", "onnxruntime")) {
   EXPECT_THAT(BuildAndRun(g), MatchesReference());
 }
 
+ASSAY_TEST(Rounding, OfAVarianceThatIsSpelledOutMayBeThatOfItsFusedForm,
+           Also("backend", "onnxruntime")) {
+  const auto normalised = [](double epsilon) {
+    GraphBuilder g;
+    const Expr x = g.Input("x", F32({64, 4}));
+    const Expr deviation = g.Op("Sub", {x, g.Op("ReduceMean", {x, Ints({-1})})});
+    const Expr variance = g.Op("ReduceMean", {g.Op("Pow", {deviation, g.Scalar(2)}), Ints({-1})});
+    const Expr root = g.Op("Sqrt", {g.Op("Add", {variance, g.Scalar(epsilon)})});
+    const Expr scaled =
+        g.Op("Mul", {g.Op("Div", {deviation, root}), FakeTensor(F32({4}), Filled(2))});
+    g.Output(g.Op("Add", {scaled, FakeTensor(F32({4}), Filled(1))}));
+    return g.graph();
+  };
+  const Tensor offset = FakeTensor(F32({64, 4}), Normal(30, 1));
+  EXPECT_THAT(BuildAndRun(normalised(1e-5), {.inputs = {{"x", offset}}}), MatchesReference());
+  EXPECT_THAT(BuildAndRun(normalised(1e-5)), Not(MatchesReference(normalised(1e-6))));
+}
+
+ASSAY_TEST(Rounding, OfTheUsualWaysToComputeAnOperatorRaisesNoAlarm,
+           Only("backend", "onnxruntime")) {
+  GraphBuilder g;
+  g.Output(g.Op("LRN", {g.Input("peak", F32({1, 6, 1, 1}))}, {{"size", 3}, {"alpha", 1.0}}));
+  g.Output(g.Op("DequantizeLinear", {g.Input("wide", I32({100})), g.Scalar(0.3)}));
+  g.Output(g.Op("MeanVarianceNormalization", {g.Input("tiny", F32({4, 2, 3, 3}))}));
+  const NamedValues inputs = {
+      {"peak", TensorOf(F32({1, 6, 1, 1}), {99.9, 0.1, 0.2, 0.3, 0.4, 0.7})},
+      {"wide", FakeTensor(I32({100}), Uniform(1e8, 2e9))},
+      {"tiny", FakeTensor(F32({4, 2, 3, 3}), Normal(0, 1e-6))}};
+  EXPECT_THAT(BuildAndRun(g, {.inputs = inputs}), MatchesReference());
+}
+
+ASSAY_TEST(Bounds, KeepTheirSmallPartOnTheFarSideOfAJump) {
+  // The remainder is just short of the divisor, so an error either way takes it down.
+  RuntimeStub stub;
+  stub.SetKernel("ReduceSum", Giving({2.0000002}));
+  GraphBuilder g;
+  const Expr one = g.Op("Exp", {g.Input("x", F32({2}))});
+  const Expr rest = g.Op("Mod", {one, g.Scalar(1.0000001)}, {{"fmod", 1}});
+  g.Output(g.Op("ReduceSum", {rest}));
+  EXPECT_THAT(BuildAndRun(g, {.inputs = {{"x", TensorOf(F32({2}), {0, 0})}}}), MatchesReference());
+}
+
+ASSAY_TEST(Rounding, OfACropLeavesItsOtherAxesAlone, Only("backend", "onnxruntime")) {
+  GraphBuilder g;
+  const Tensor region = TensorOf(F32({8}), {0, 0, -0.19, -0.03, 1, 1, 0.78, 1.15});
+  g.Output(g.Op("Resize", {g.Input("x", F32({3, 2, 1, 4})), region, {}, Ints({3, 2, 1, 9})},
+                {{"mode", "linear"}, {"coordinate_transformation_mode", "tf_crop_and_resize"}}));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
+}
+
+ASSAY_TEST(Rounding, OfABatchsOwnVarianceRaisesNoAlarm, Only("backend", "onnxruntime")) {
+  const Model model = Model::FromText(R"(<ir_version: 10, opset_import: ["" : 20]>
+      g (float[1,1] x) => (float[1,1] y)
+      <float[1] scale = {1}, float[1] bias = {-0.72}, float[1] mean = {2}, float[1] variance = {3}> {
+        y, m, v = BatchNormalization<training_mode = 1>(x, scale, bias, mean, variance)
+      })");
+  EXPECT_THAT(BuildAndRun(model.graph(), {.inputs = {{"x", TensorOf(F32({1, 1}), {1})}}}),
+              MatchesReference());
+}
+
 ASSAY_TEST(Rounding, OfTheAnglesOfATransformRaisesNoAlarm, Also("backend", "onnxruntime")) {
   GraphBuilder g;
   g.Output(g.Op("DFT", {g.Input("x", F32({1, 100, 1}))}));

@@ -39,6 +39,29 @@ TEST(KnownCases, OurOwnBackendsHaveNoneOfTheBugs) {
   EXPECT_EQ(run.status.code, 0) << run.out;
 }
 
+TEST(KnownCases, EachFindingFailsAtTheLevelsInItsTableAndOnlyOnOnnxRuntime) {
+  const std::string folder = DataPath("examples/findings");
+  const Workspace here;
+  here.Run("assay run --backends=onnxruntime,llvm_cpu --opt=0,1,2,3 " + ShellQuote(folder));
+  const std::map<std::string, Result> results = here.Results();
+  size_t cells = 0;
+  for (const std::string& line : Split(ReadFile(folder + "/README.md"), '\n')) {
+    if (!line.starts_with("| `")) continue;
+    const std::string name = Split(line, '`').at(1);
+    const std::string levels = Split(line, '|').at(3);
+    for (const char level : {'0', '1', '2', '3'}) {
+      const Result& theirs = results.at(name + "__onnxruntime_O" + level);
+      EXPECT_EQ(FailsTheRun(theirs.status), levels.find(level) != std::string::npos)
+          << theirs.cell.name << ": " << theirs.message;
+      const Result& ours = results.at(name + "__llvm_cpu_O" + level);
+      EXPECT_EQ(ours.status, Status::kPass) << ours.cell.name << ": " << ours.message;
+      cells += 2;
+    }
+  }
+  EXPECT_EQ(cells, results.size());
+  EXPECT_GE(cells, 5 * 8);
+}
+
 TEST(KnownCases, CorrectResultsRaiseNoAlarm) {
   const Workspace here;
   const Finished run =

@@ -10,6 +10,8 @@ TEST(BadData, IndexOutOfRange) {
   constexpr std::string_view kIndex = "float[2] x = {1, 2}, int64[1] i = {2}, float[1] u = {0}";
   ExpectOutcomes({
       {21, kIndex, "y = Gather(x, i)", "invalid: Gather -> 'y': index 2 is outside [-2, 1]"},
+      {21, "float[1,1] a = {1}, float[2,1] c = {1, 2}", "y = Gemm<beta=0.0>(a, a, c)",
+       "invalid: Gemm -> 'y': float32[2,1] does not broadcast to [1,1]"},
       {21, kIndex, "y = GatherND(x, i)", "invalid: GatherND -> 'y': index 2 is outside [-2, 1]"},
       {21, kIndex, "y = ScatterElements(x, i, u)",
        "invalid: ScatterElements -> 'y': index 2 is outside [-2, 1]"},

@@ -52,9 +52,9 @@ Results Gemm(const Call& call) {
   Array y = MatrixProduct(call[0], call.Flag("transA"), call[1], call.Flag("transB"));
   const double alpha = call.Float("alpha");
   const double beta = call.Float("beta");
-  // As in BLAS, a beta of zero means that C is not read.
-  const Array c =
-      BroadcastTo(call.Has(2) && beta != 0 ? call[2] : Array(y.dtype(), Dims()), y.dims());
+  // As in BLAS, a beta of zero means that C's elements are not read.
+  const Array given = call.Has(2) ? call[2] : Array(y.dtype(), Dims());
+  const Array c = BroadcastTo(beta != 0 ? given : Array(y.dtype(), given.dims()), y.dims());
   if (IsFloat(y.dtype()) || (alpha == std::trunc(alpha) && beta == std::trunc(beta))) {
     return Add(Multiply(y, Array::Scalar(y.dtype(), alpha)),
                Multiply(c, Array::Scalar(y.dtype(), beta)));

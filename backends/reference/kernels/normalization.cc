@@ -133,12 +133,14 @@ Results RmsNormalization(const Call& call) {
   return Multiply(y, BroadcastTo(Real(call[1]), y.dims())).As(call[1].dtype());
 }
 
-// Only the function body has the epsilon.
+// The function body has the epsilon and the formula does not, so a backend may follow either.
 Results MeanVarianceNormalization(const Call& call) {
   const Ints axes = Axes(call.IntList("axes"), call[0].rank());
   const Moments moments(call[0], axes.empty() ? Iota(call[0].rank()) : axes);
-  return Zip<double>(moments.deviation, moments.variance, call[0].dtype(),
-                     [](double x, double variance) { return x / (std::sqrt(variance) + 1e-9); });
+  const double epsilon = call.Draw() < 0 ? 0 : 1e-9;
+  return Zip<double>(
+      moments.deviation, moments.variance, call[0].dtype(),
+      [&](double x, double variance) { return x / (std::sqrt(variance) + epsilon); });
 }
 
 Results LpNormalization(const Call& call) {

@@ -113,12 +113,15 @@ double CoordinateError(std::string_view mode, const ResizedAxis& axis, double x)
   const double width = axis.scale.Times(static_cast<double>(axis.input));
   const double ratio = mode == "align_corners" ? (width - 1) / static_cast<double>(axis.input - 1)
                                                : axis.scale.value();
-  const bool offset = mode == "tf_crop_and_resize" || mode == "half_pixel_symmetric";
-  if (!offset && ratio * 64 == std::trunc(ratio * 64)) return 0;
-  // Nothing is added to these, so the first pixel is exact.
-  if (mode == "asymmetric" || mode == "align_corners") return 0x1p-22 * x;
-  if (mode == "tf_crop_and_resize" && x == 0 && axis.roi_start == 0) return 0;
-  return 0x1p-22 * (offset ? static_cast<double>(axis.input) : std::fabs(x) + 1);
+  if (mode == "tf_crop_and_resize") {
+    const bool exact = axis.roi_start == 0 && (x == 0 || (axis.roi_end == 1 && ratio == 1));
+    return exact ? 0 : 0x1p-22 * static_cast<double>(axis.input - 1);
+  }
+  if (mode == "half_pixel_symmetric" && width != static_cast<double>(axis.output))
+    return 0x1p-22 * static_cast<double>(axis.input);
+  if (ratio * 64 == std::trunc(ratio * 64)) return 0;
+  // Nothing is added to these two, so their first pixel is exact.
+  return 0x1p-22 * (mode == "asymmetric" || mode == "align_corners" ? x : std::fabs(x) + 1);
 }
 
 int64_t NearestPixel(const Call& call, const ResizedAxis& axis, double x) {
