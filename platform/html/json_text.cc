@@ -8,18 +8,17 @@
 namespace assay {
 
 std::string JsonString(std::string_view text, size_t longest) {
-  constexpr std::string_view kSpecial = "\"\\\n\t<";
+  constexpr char kSpecial[] = "\"\\\n\t<";
   constexpr const char* kEscapes[] = {"\\\"", "\\\\", "\\n", "\\t", "\\u003c"};
   const bool cut = text.size() > longest;
   while (cut && longest > 0 && (text[longest] & 0xc0) == 0x80) --longest;
   std::string json = "\"";
   const std::string printable = Printable(text.substr(0, longest));
-  for (std::string_view rest = printable; !rest.empty();) {
-    const size_t plain = std::strcspn(rest.data(), kSpecial.data());
-    json += rest.substr(0, plain);
-    if (plain == rest.size()) break;
-    json += kEscapes[kSpecial.find(rest[plain])];
-    rest.remove_prefix(plain + 1);
+  for (const char* rest = printable.c_str(); *rest != 0;) {
+    const size_t plain = std::strcspn(rest, kSpecial);
+    json.append(rest, plain);
+    rest += plain;
+    if (*rest != 0) json += kEscapes[std::string_view(kSpecial).find(*rest++)];
   }
   return json + (cut ? "…\"" : "\"");
 }

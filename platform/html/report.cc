@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/base/files.h"
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/html/cause.h"
 #include "assay/html/json_text.h"
