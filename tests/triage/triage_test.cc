@@ -1,0 +1,178 @@
+#include <csignal>
+#include <filesystem>
+
+#include "assay/tests/triage/fixture.h"
+
+namespace assay {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class TriageTest : public TriageFixture {
+ protected:
+  // The planted pattern is at nodes 12 and 13, and again at 22 and 23.
+  void SetUp() override {
+    std::string body;
+    for (int i = 1; i <= 30; ++i) {
+      const char* op = i == 12 || i == 22 ? "Exp" : i == 13 || i == 23 ? "Neg" : "Sin";
+      body += StrCat("t", i, " = ", op, "(t", i - 1, ") ");
+    }
+    here_.AddModel("chain", "g (float[5,7] t0) => (float[5,7] t30) { " + body + "}");
+  }
+};
+
+class EachKind : public TriageTest, public ::testing::WithParamInterface<Names> {};
+
+TEST_P(EachKind, IsLocatedReducedAndBlamed) {
+  const Finished run =
+      Assay("triage chain.onnxtxt --backends=planted:fault=" + GetParam()[0] + GetParam()[2]);
+  ASSERT_EQ(run.status.code, 0) << run.out << run.err;
+  const nlohmann::json triage = TriageIn();
+  EXPECT_EQ(triage["status"], GetParam()[1]);
+  EXPECT_EQ(triage["fails_at"], std::vector({1, 3}));
+  EXPECT_EQ(triage["blame"], Names{"match"});
+  EXPECT_EQ(triage["also_cured_by"], std::vector<Names>({Names{"fuse", "fuse-again"}}));
+  EXPECT_EQ(triage["first_wrong_node"], "Neg -> 't13', node 13 of 30");
+  EXPECT_EQ(triage["nodes_before"], 30);
+  EXPECT_EQ(triage["nodes_after"], 2);
+  EXPECT_EQ(triage["finished"], true);
+  EXPECT_THAT(ReadFile(here_ / "assay-out/summary.md"), HasSubstr("] {1, 1, 1}"));
+  EXPECT_EQ(Rerun().status.code, 1);
+  EXPECT_EQ(here_.Statuses("assay-out/rerun").at("reduced__planted_O3"), GetParam()[1]);
+  EXPECT_EQ(Assay("run assay-out/reduced --backends=planted --skip_passes=match").status.code, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Triage, EachKind,
+                         ::testing::Values(Names{"wrong", "fail", ""}, Names{"error", "error", ""},
+                                           Names{"crash", "crash", ""},
+                                           Names{"hang", "timeout", " --timeout=0.7"}),
+                         [](const auto& info) { return info.param[0]; });
+
+TEST_F(TriageTest, KnownBugsGetTheirBlameAndTheirSize) {
+  for (const auto& known : nlohmann::json::parse(ReadFile(DataPath("tests/cases/manifest.json")))) {
+    if (known["group"] != "bugs") continue;
+    const std::string name = known["name"];
+    SCOPED_TRACE(name);
+    const std::string folder = ShellQuote(DataPath("tests/cases/bugs/" + name));
+    ASSERT_EQ(Assay("triage --backends=onnxruntime --opt=3 " + folder).status.code, 0);
+    const nlohmann::json triage = TriageIn();
+    EXPECT_EQ(triage["blame"], known["blame"]);
+    EXPECT_EQ(triage["also_cured_by"].size(), known["also_cured_by"].size());
+    EXPECT_EQ(triage["fails_at"].size(), known["fails_at"].size());
+    EXPECT_LE(triage["nodes_after"], known["min_nodes"]);
+    if (name.ends_with("_buried")) {
+      EXPECT_EQ(triage["nodes_after"], known["min_nodes"]);
+    }
+    EXPECT_EQ(Rerun().status.code, 1);
+  }
+}
+
+TEST_F(TriageTest, ACaseThatPassesIsNotTriaged) {
+  const Finished run = Assay("triage chain.onnxtxt --backends=planted --opt=0");
+  EXPECT_EQ(run.status.code, 1);
+  EXPECT_THAT(run.out, HasSubstr("pass chain__planted_O0"));
+  EXPECT_FALSE(std::filesystem::exists(here_ / "assay-out"));
+}
+
+TEST_F(TriageTest, APassOfTheRunCanBeToBlame) {
+  Assay("triage chain.onnxtxt --backends=reference --passes=eliminate-dead-code,bad-fusion");
+  EXPECT_EQ(TriageIn()["blame"], Names{"passes:bad-fusion"});
+  EXPECT_EQ(TriageIn()["nodes_after"], 2);
+}
+
+TEST_F(TriageTest, NodesInTheMiddleAndConditionsGo) {
+  here_.AddModel("branch", R"(g (bool c, float[4] x) => (float[4] y) {
+    e = Exp(x)
+    n = Neg(e)
+    y = If(c) <then_branch = a() => (float[4] p) { p = Sin(n) },
+               else_branch = b() => (float[4] q) { q = Sin(n) }> })");
+  Assay("triage branch.onnxtxt --backends=planted");
+  EXPECT_EQ(TriageIn()["operators"], Names({"Exp", "Neg"}));
+}
+
+TEST_F(TriageTest, WhatDoesNotRepeatIsNotBlamed) {
+  EXPECT_EQ(Assay("triage chain.onnxtxt --backends=planted:fault=once").status.code, 0);
+  EXPECT_EQ(TriageIn()["blame_known"], false);
+  EXPECT_THAT(TriageIn()["notes"][0], HasSubstr("does not fail in the same way twice"));
+}
+
+TEST_F(TriageTest, WrongStoredOutputsAreNamed) {
+  here_.AddModel("one", "g (float[4] x) => (float[4] y) { e = Exp(x) y = Neg(e) }");
+  Assay("run one.onnxtxt --backends=planted --out=first");
+  here_.Run("cd first/failures/*/test_data_set_0 && mv actual_0.pb output_0.pb");
+  EXPECT_EQ(Assay("triage first/failures/* --backends=reference").status.code, 0);
+  EXPECT_THAT(TriageIn()["notes"][0], HasSubstr("look at the stored outputs"));
+  EXPECT_EQ(Rerun().status.code, 1);
+}
+
+TEST_F(TriageTest, ABudgetKeepsTheBestSoFar) {
+  EXPECT_EQ(Assay("triage chain.onnxtxt --backends=planted:fault=slow --seconds=0.5").status.code,
+            0);
+  EXPECT_EQ(TriageIn()["finished"], false);
+  EXPECT_THAT(TriageIn()["notes"][0], HasSubstr("budget ran out"));
+  EXPECT_EQ(Rerun().status.code, 1);
+}
+
+TEST_F(TriageTest, AKillLeavesAFailingCase) {
+  const auto process = here_.Start(
+      "exec assay triage chain.onnxtxt --backends=planted:fault=slow "
+      "--plugins=" +
+      ShellQuote(DataPath("tests/triage/planted.so")));
+  ASSERT_TRUE(Eventually([&] { return std::filesystem::exists(here_ / "assay-out/summary.md"); }));
+  process->Signal(SIGKILL);
+  process->Wait();
+  EXPECT_EQ(Rerun().status.code, 1);
+}
+
+TEST_F(TriageTest, RefusesWhatItCannotDoAndLosesNothing) {
+  const auto refusal = [&](const std::string& words) {
+    const Finished run = Assay("triage --backends=planted " + words);
+    EXPECT_EQ(run.status.code, 2) << words;
+    return run.err;
+  };
+  here_.Run(
+      "cp chain.onnxtxt other.onnxtxt; echo nonsense >bad.onnxtxt; mkdir mine; "
+      "echo notes >mine/summary.md");
+  EXPECT_THAT(refusal("chain.onnxtxt other.onnxtxt"), HasSubstr("takes one case"));
+  EXPECT_THAT(refusal("bad.onnxtxt"), HasSubstr("bad.onnxtxt: not ONNX text"));
+  EXPECT_THAT(refusal("chain.onnxtxt --out=mine"), HasSubstr("holds 'summary.md'"));
+  EXPECT_EQ(ReadFile(here_ / "mine/summary.md"), "notes\n");
+  Assay("triage chain.onnxtxt --backends=planted --out=done");
+  EXPECT_THAT(refusal("done/reduced --out=done"), HasSubstr("would remove the case"));
+}
+
+TEST_F(TriageTest, NamesStayText) {
+  here_.AddModel("a```$(touch pwned)", R"(g (float[4] "x```)onnx\"") => (float[4] y) {
+    e = Exp("x```)onnx\"") y = Neg(e) })");
+  ASSERT_EQ(Assay("triage a*.onnxtxt --backends=planted --out='$(touch pwned)'").status.code, 0);
+  EXPECT_THAT(ReadFile(here_ / "$(touch pwned)/summary.md"), HasSubstr("\n````\n"));
+  EXPECT_THAT(ReadFile(here_ / "$(touch pwned)/reduced_test.cc"), Not(HasSubstr("```")));
+  EXPECT_EQ(Rerun("$(touch pwned)").status.code, 1);
+  EXPECT_FALSE(std::filesystem::exists(here_ / "pwned"));
+}
+
+TEST_F(TriageTest, ARunTriagesEachCauseOnce) {
+  here_.AddModel("short", "g (float[4] x) => (float[4] y) { e = Exp(x) y = Neg(e) }");
+  const Finished run = Assay("run . --backends=planted --opt=0,1,3 --triage --out=.out");
+  EXPECT_EQ(run.status.code, 1);
+  const Names causes = List(".out/triage");
+  ASSERT_THAT(causes, ElementsAre(HasSubstr("planted-fail-match-"))) << run.out;
+  EXPECT_EQ(TriageIn(".out/triage/" + causes[0])["occurrences"], 4);
+  Assay("run . --backends=planted --opt=0 --out=.out");
+  EXPECT_FALSE(std::filesystem::exists(here_ / ".out/triage"));
+}
+
+TEST_F(TriageTest, TheGeneratedTestsCompileAndFail) {
+  const Finished run =
+      here_.Run(StrCat("cd ", ShellQuote(DataPath(".")),
+                       " && env -i TEST_SRCDIR=\"$TEST_SRCDIR\" tests/triage/generated_sample"));
+  EXPECT_THAT(run.out, HasSubstr("2 FAILED TESTS"));
+  EXPECT_THAT(run.out, HasSubstr("expected 0, actual -1"));
+  EXPECT_THAT(run.out, HasSubstr("wrong"));
+  EXPECT_THAT(run.out, Not(HasSubstr("exception")));
+}
+
+}  // namespace
+}  // namespace assay
