@@ -27,7 +27,7 @@ class EachKind : public TriageTest, public ::testing::WithParamInterface<Names> 
 
 TEST_P(EachKind, IsLocatedReducedAndBlamed) {
   const Finished run =
-      Assay("triage chain.onnxtxt --backends=planted:fault=" + GetParam()[0] + GetParam()[2]);
+      Assay("triage chain.onnxtxt --backends=planted:fault=" + GetParam()[0] );
   ASSERT_EQ(run.status.code, 0) << run.out << run.err;
   const nlohmann::json triage = TriageIn();
   EXPECT_EQ(triage["status"], GetParam()[1]);
@@ -45,10 +45,16 @@ TEST_P(EachKind, IsLocatedReducedAndBlamed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Triage, EachKind,
-                         ::testing::Values(Names{"wrong", "fail", ""}, Names{"error", "error", ""},
-                                           Names{"crash", "crash", ""},
-                                           Names{"hang", "timeout", " --timeout=0.7"}),
+                         ::testing::Values(Names{"wrong", "fail"}, Names{"error", "error"}, Names{"crash", "crash"}),
                          [](const auto& info) { return info.param[0]; });
+
+TEST_F(TriageTest, AHangIsReducedAndBlamed) {
+  here_.AddModel("hangs", "g (float[3] x) => (float[3] y) { e = Exp(x) n = Neg(e) y = Sin(n) }");
+  Assay("triage hangs.onnxtxt --backends=planted:fault=hang --opt=1 --timeout=2");
+  EXPECT_EQ(TriageIn()["status"], "timeout");
+  EXPECT_EQ(TriageIn()["blame"], Names{"match"});
+  EXPECT_EQ(TriageIn()["nodes_after"], 2);
+}
 
 TEST_F(TriageTest, KnownBugsGetTheirBlameAndTheirSize) {
   for (const auto& known : nlohmann::json::parse(ReadFile(DataPath("tests/cases/manifest.json")))) {
