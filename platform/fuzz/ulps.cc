@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/ir/float_format.h"
 

@@ -6,6 +6,7 @@
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
 
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/onnx/proto.h"
 

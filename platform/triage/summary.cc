@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 
 namespace assay {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/base/stopwatch.h"
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/html/cause.h"
 #include "assay/sched/interrupt.h"
