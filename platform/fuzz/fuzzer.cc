@@ -99,22 +99,23 @@ class Fuzzer {
     Report(number, trials);
   }
 
-  // The lowest level that fails has the fewest passes to blur the cause.
+  // At the highest level that fails, which has the bugs of all those below.
   void TriageOneBackend(int64_t number, const SpecimenPtr& specimen, std::span<Trial> trials,
                         Lab& lab) {
-    Causes::Failure failure{specimen, {}, plan_.timeout_seconds, {}, number};
+    Causes::Failure failure{{specimen}, plan_.timeout_seconds, {}, number};
     for (const Trial& trial : trials) {
       if (!FailsTheRun(trial.result.status)) continue;
-      if (failure.cells.empty()) failure.trial = trial;
+      failure.exhibit.trial = trial;
       failure.cells.push_back(trial.result.cell.name);
     }
     if (failure.cells.empty()) return;
     const Causes::Filing filing = causes_.Add(failure, lab);
     for (Trial& trial : trials) {
-      if (FailsTheRun(trial.result.status)) trial.result.message += "\nfinding: " + filing.folder;
+      if (FailsTheRun(trial.result.status))
+        trial.result.message += "\nfinding: " + StrJoin(filing.folders, "\nfinding: ");
     }
     const std::lock_guard lock(mutex_);
-    if (!filing.news.empty()) listener_.on_news(filing.news);
+    for (const std::string& news : filing.news) listener_.on_news(news);
   }
 
   void Report(int64_t number, std::vector<Trial>& trials) {

@@ -32,24 +32,37 @@ void Causes::Write(const std::string& name, const Cause& cause) const {
 }
 
 Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
+  constexpr int kMostBugsInACase = 8;
+  Filing filing;
+  std::optional<Exhibit> left = failure.exhibit;
+  for (int bugs = 0; left && bugs < kMostBugsInACase; ++bugs)
+    left = AddOne(*left, failure, lab, filing);
+  return filing;
+}
+
+std::optional<Exhibit> Causes::AddOne(const Exhibit& exhibit, const Failure& failure, Lab& lab,
+                                      Filing& filing) {
   constexpr size_t kMostCellsListed = 50;
-  const std::string& backend = failure.trial.result.cell.mode.backend.name;
+  const std::string& backend = failure.exhibit.trial.result.cell.mode.backend.name;
   // Named before the polish, which only the example gets.
   std::string name;
   const auto wants_polish = [&](const Triage& so_far) {
     name = CauseName(so_far);
     return WouldBeTheExample(name, failure.rank);
   };
-  Triage triage =
-      RunTriage({failure.specimen, failure.trial, BackendIn(setup_.catalog, backend).levels,
-                 failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_polish},
-                lab);
+  Triage triage = RunTriage({exhibit, BackendIn(setup_.catalog, backend).levels,
+                             failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_polish},
+                            lab);
   if (name.empty()) name = CauseName(triage);
+
+  std::optional<Exhibit> rest = std::exchange(triage.rest, std::nullopt);
+  const std::string folder = StrCat(setup_.folder, "/", name);
+  if (std::ranges::count(filing.folders, folder) > 0) return rest;
+  filing.folders.push_back(folder);
 
   const std::lock_guard lock(mutex_);
   Cause& cause = causes_[name];
-  Filing filing{StrCat(setup_.folder, "/", name)};
-  if (cause.occurrences == 0) filing.news = DescribeTriage(triage, filing.folder);
+  if (cause.occurrences == 0) filing.news.push_back(DescribeTriage(triage, folder));
   cause.occurrences += std::ssize(failure.cells);
   for (const std::string& cell : failure.cells) {
     cause.first_cells.emplace(failure.rank, cell);
@@ -61,7 +74,7 @@ Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
     cause.example = std::move(triage);
     Write(name, cause);
   }
-  return filing;
+  return rest;
 }
 
 std::vector<std::string> Causes::Finish() {

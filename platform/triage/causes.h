@@ -29,8 +29,7 @@ class Causes {
   };
 
   struct Failure {
-    SpecimenPtr specimen;
-    Trial trial;
+    Exhibit exhibit;
     double timeout_seconds = 0;
     // The cells that it stands for.
     std::vector<std::string> cells;
@@ -39,13 +38,14 @@ class Causes {
   };
 
   struct Filing {
-    std::string folder;
-    // DescribeTriage(), if the cause is new.
-    std::string news;
+    std::vector<std::string> folders;
+    // DescribeTriage() of the causes that are new.
+    std::vector<std::string> news;
   };
 
   explicit Causes(Setup setup);
 
+  // A case may have several causes.
   Filing Add(const Failure& failure, Lab& lab);
 
   // Brings the counts in the folders up to date. Returns a line for each cause.
@@ -59,6 +59,9 @@ class Causes {
     std::multimap<int64_t, std::string> first_cells;
   };
 
+  // Returns what is left of the case, if that fails too.
+  std::optional<Exhibit> AddOne(const Exhibit& exhibit, const Failure& failure, Lab& lab,
+                                Filing& filing);
   bool WouldBeTheExample(const std::string& name, int64_t rank);
   void Write(const std::string& name, const Cause& cause) const;
 

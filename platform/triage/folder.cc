@@ -24,11 +24,12 @@ namespace fs = std::filesystem;
 constexpr int kTriageFormatVersion = 1;
 constexpr char kTestFile[] = "reduced_test.cc";
 constexpr char kNextReducedFolder[] = ".reduced-next";
-// The first marks the folder as a triage's, so it is written first and removed last.
-constexpr const char* kTriageNames[] = {kTriageFile, kSummaryFile, kTestFile, kReducedFolder,
-                                        kNextReducedFolder};
+
+constexpr const char* kCaseNames[] = {"model.onnx", "model.onnxtxt", "data.json",
+                                      "test_data_set_0"};
 constexpr char kJsonOpening[] = "{\n  \"triage_format_version\": ";
 
+// triage.json marks it, and so is written first and removed last.
 bool IsTriageFolder(const fs::path& folder) {
   std::error_code ignored;
   return fs::is_regular_file(folder / kTriageFile, ignored) &&
@@ -39,6 +40,13 @@ void RemoveAll(const fs::path& path) {
   std::error_code error;
   fs::remove_all(path, error);
   if (error) throw Unavailable("cannot remove ", path.string(), ": ", error.message());
+}
+
+// Leaves whatever else the user has put there.
+void RemoveCase(const fs::path& folder) {
+  std::error_code ignored;
+  for (const char* name : kCaseNames) RemoveAll(folder / name);
+  fs::remove(folder, ignored);
 }
 
 std::string TriageJson(const Triage& triage, const Provenance& provenance) {
@@ -60,9 +68,9 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
       {"first_wrong_node",
        triage.first_wrong_node.empty() ? "null" : JsonString(triage.first_wrong_node)},
       {"nodes_before", StrCat(triage.nodes_before)},
-      {"nodes_after", StrCat(triage.reduced->model.graph().nodes.size())},
-      {"operators", JsonStrings(triage.trial.result.facts.operators)},
-      {"message", JsonString(CauseOf(triage.trial.result))},
+      {"nodes_after", StrCat(triage.reduced.specimen->model.graph().nodes.size())},
+      {"operators", JsonStrings(triage.reduced.trial.result.facts.operators)},
+      {"message", JsonString(CauseOf(triage.reduced.trial.result))},
       {"notes", JsonStrings(triage.notes)},
       {"occurrences", StrCat(provenance.occurrences)},
       {"cells", JsonStrings(provenance.cells)},
@@ -78,25 +86,30 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
 void ReplaceReduced(const fs::path& folder, const Triage& triage, const std::string& text) {
   const fs::path next = folder / kNextReducedFolder;
   const fs::path reduced = folder / kReducedFolder;
-  RemoveAll(next);
-  const Specimen& specimen = *triage.reduced;
+  RemoveCase(next);
+  const Specimen& specimen = *triage.reduced.specimen;
   const CaseData data = AsCase(specimen);
   SaveCase(data, next);
   if (!text.empty()) WriteFile(next / "model.onnxtxt", text);
   const std::string prefix = StrCat(next.string(), "/", data.data_sets[0].name, "/");
-  SaveOutputs(specimen.model.graph(), triage.trial.actual, prefix + "actual_");
+  SaveOutputs(specimen.model.graph(), triage.reduced.trial.actual, prefix + "actual_");
   if (specimen.outputs.empty())
-    SaveOutputs(specimen.model.graph(), triage.trial.expected, prefix + "oracle_");
+    SaveOutputs(specimen.model.graph(), triage.reduced.trial.expected, prefix + "oracle_");
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(reduced, ignored)) {
+    const std::string name = entry.path().filename();
+    if (std::ranges::count(kCaseNames, name) == 0) fs::rename(entry.path(), next / name, ignored);
+  }
   if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, reduced.c_str(), RENAME_EXCHANGE) == 0)
-    return RemoveAll(next);
-  RemoveAll(reduced);
+    return RemoveCase(next);
+  RemoveCase(reduced);
   if (std::rename(next.c_str(), reduced.c_str()) != 0)
     throw Unavailable("cannot write ", reduced.string(), ": ", SystemErrorText());
 }
 
 // Runs the reduced case, whose axes of type and size have done their work.
 std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettings settings) {
-  Result result = triage.trial.result;
+  Result result = triage.reduced.trial.result;
   Mode& mode = result.cell.mode;
   std::erase_if(mode.axes,
                 [](const AxisValue& axis) { return !axis.axis.starts_with(kOptionAxis); });
@@ -114,14 +127,14 @@ std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettin
 
 void WriteTriage(const std::string& folder, const Triage& triage, const Provenance& provenance) {
   const fs::path path = folder;
-  for (const char* name : kTriageNames) {
+  for (const char* name : {kTriageFile, kSummaryFile, kTestFile, kReducedFolder}) {
     std::error_code ignored;
     if (fs::exists(fs::symlink_status(path / name, ignored)) && !IsTriageFolder(path))
       throw InvalidInput(folder, " holds '", name, "' but no triage; choose another with --out");
   }
   const std::string json = TriageJson(triage, provenance);
   if (!IsTriageFolder(path)) WriteFile(path / kTriageFile, json);
-  const std::string text = ReadableText(triage.reduced->model);
+  const std::string text = ReadableText(triage.reduced.specimen->model);
   ReplaceReduced(path, triage, text);
   WriteFile(path / kTestFile, GoogleTestSource(triage, provenance.settings));
   WriteFile(path / kSummaryFile,
@@ -136,7 +149,8 @@ void RemoveTriages(const std::string& parent) {
     if (!entry.is_symlink() && IsTriageFolder(entry.path())) folders.push_back(entry.path());
   }
   for (const fs::path& folder : folders) {
-    for (size_t i = std::size(kTriageNames); i-- > 0;) RemoveAll(folder / kTriageNames[i]);
+    for (const char* name : {kReducedFolder, kNextReducedFolder}) RemoveCase(folder / name);
+    for (const char* name : {kSummaryFile, kTestFile, kTriageFile}) RemoveAll(folder / name);
     fs::remove(folder, ignored);
   }
   if (!folders.empty()) fs::remove(parent, ignored);
@@ -155,14 +169,14 @@ std::string DescribeBlame(const Triage& triage) {
 
 std::string DescribeTriage(const Triage& triage, const std::string& folder) {
   const Result& failure = triage.failure;
-  const std::string_view message = CauseOf(triage.trial.result);
+  const std::string_view message = CauseOf(triage.reduced.trial.result);
   std::vector<std::pair<const char*, std::string>> lines = {
       {"fails at", "O" + StrJoin(triage.fails_at, ", O")},
       {"blame", DescribeBlame(triage)},
       {"first wrong node", triage.first_wrong_node},
       {"reduced", StrCat("from ", triage.nodes_before, " to ",
-                         Counted(std::ssize(triage.reduced->model.graph().nodes), "node"), ": ",
-                         StrJoin(triage.trial.result.facts.operators, ", "))},
+                         Counted(std::ssize(triage.reduced.specimen->model.graph().nodes), "node"),
+                         ": ", StrJoin(triage.reduced.trial.result.facts.operators, ", "))},
       {"which gives", OneLine(message.substr(0, message.find('\n')))}};
   for (const std::string& note : triage.notes) lines.emplace_back("note", note);
   lines.emplace_back("summary", StrCat(folder, "/", kSummaryFile));
@@ -179,9 +193,8 @@ std::string DescribeTriage(const Triage& triage, const std::string& folder) {
 
 std::string CauseName(const Triage& triage) {
   constexpr size_t kLongest = 80;
-  std::string name = StrCat(
-      triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
-      StrJoin(triage.blame.empty() ? triage.trial.result.facts.operators : triage.blame, "-"));
+  std::string name = StrCat(triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
+                            StrJoin(Culprits(triage), "-"));
   name.resize(std::min(name.size(), kLongest));
   std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
   char hash[16];

@@ -74,11 +74,21 @@ bool Reducer::DropOutputs() {
   return Minimize(Indices(count), fails).size() < count;
 }
 
-void Reducer::Cut() {
-  FindWindow();
+void Reducer::Trim() {
   DropNodes();
   while (DropOutputs() && DropNodes()) {
   }
+}
+
+void Reducer::Cut() {
+  const Draft whole = best_;
+  const bool windowed = FindWindow();
+  Trim();
+  if (!windowed) return;
+  // A pattern that ends earlier may be too spread out for a window.
+  const std::vector<Node>& nodes = whole.graph.nodes;
+  const auto last = std::ranges::find(nodes, best_.graph.nodes.back().outputs, &Node::outputs);
+  if (OfferExcerpt(whole, Indices(last - nodes.begin()))) Trim();
 }
 
 bool Reducer::Bypass(size_t index) {

@@ -33,6 +33,7 @@ class Reducer {
   bool OfferExcerpt(const Draft& whole, const std::vector<size_t>& nodes);
   bool FindWindow();
   bool DropNodes();
+  void Trim();
   bool DropOutputs();
   bool Bypass(size_t index);
   bool InlineBranch(size_t index);

@@ -157,9 +157,10 @@ std::string ReadableText(const Model& model) {
 }
 
 std::string GoogleTestSource(const Triage& triage, const RunSettings& settings) {
-  const std::string in_line = InlineCase(*triage.reduced);
+  const std::string in_line = InlineCase(*triage.reduced.specimen);
   std::string name;
-  for (const unsigned char c : StrJoin(triage.trial.result.facts.operators, "").substr(0, 60)) {
+  for (const unsigned char c :
+       StrJoin(triage.reduced.trial.result.facts.operators, "").substr(0, 60)) {
     if (c < 0x80 && std::isalnum(c)) name += static_cast<char>(c);
   }
   std::string code = StrCat("// Fails until the bug in summary.md is fixed. To build it:\n//\n",
@@ -181,7 +182,7 @@ std::string GoogleTestSource(const Triage& triage, const RunSettings& settings) 
                             "  const Graph& graph = saved.graph;\n"
                             "  options.inputs = saved.inputs;\n"
                           : in_line;
-  return StrCat(code, CheckLines(*triage.reduced, settings),
+  return StrCat(code, CheckLines(*triage.reduced.specimen, settings),
                 "}\n\n}  // namespace\n}  // namespace assay\n");
 }
 

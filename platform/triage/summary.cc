@@ -55,13 +55,11 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
                     const std::string& model_text, const std::string& rerun) {
   constexpr size_t kLongestText = 8000;
   const Result& failure = triage.failure;
-  const Graph& graph = triage.reduced->model.graph();
+  const Graph& graph = triage.reduced.specimen->model.graph();
   const std::string backend = ToString(failure.cell.mode.backend);
-  const std::vector<std::string>& operators = triage.trial.result.facts.operators;
 
-  std::string text =
-      StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
-             CodeSpan(StrJoin(triage.blame.empty() ? operators : triage.blame, ", ")), "\n\n");
+  std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
+                            CodeSpan(StrJoin(Culprits(triage), ", ")), "\n\n");
   const auto item = [&](const char* label, const std::string& value) {
     text += StrCat("- **", label, ":** ", value, "\n");
   };
@@ -79,14 +77,14 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
        StrCat("from ", triage.nodes_before, " to ", Counted(std::ssize(graph.nodes), "node")));
   for (const std::string& note : triage.notes) item("Note", CodeSpan(note));
 
-  text += "\n## What happens\n\n" + CodeBlock(CauseOf(triage.trial.result));
+  text += "\n## What happens\n\n" + CodeBlock(CauseOf(triage.reduced.trial.result));
   text += "## The case\n\n";
   text += !model_text.empty() && model_text.size() <= kLongestText
               ? CodeBlock(model_text)
               : "The model is too long to show here. It is `reduced/model.onnx`.\n\n";
-  const std::string values = ValueLines("input   ", graph.inputs, triage.reduced->inputs) +
-                             ValueLines("expected", graph.outputs, triage.trial.expected) +
-                             ValueLines("actual  ", graph.outputs, triage.trial.actual);
+  const std::string values = ValueLines("input   ", graph.inputs, triage.reduced.specimen->inputs) +
+                             ValueLines("expected", graph.outputs, triage.reduced.trial.expected) +
+                             ValueLines("actual  ", graph.outputs, triage.reduced.trial.actual);
   if (!values.empty()) text += CodeBlock(values);
   text +=
       "## To see it\n\n`reduced/` is the case in ONNX's backend-test layout, and "

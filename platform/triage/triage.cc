@@ -29,14 +29,15 @@ class Investigation : private Referee {
   Investigation(const TriageRequest& request, Lab& lab)
       : request_(request),
         lab_(lab),
-        mode_(request.failure.result.cell.mode),
-        symptom_(SymptomOf(request.failure.result)),
-        triage_{.failure = request.failure.result,
+        original_(request.failure.specimen),
+        mode_(request.failure.trial.result.cell.mode),
+        symptom_(SymptomOf(request.failure.trial.result)),
+        triage_{.failure = request.failure.trial.result,
                 .fails_at = {mode_.level},
-                .nodes_before = request.specimen->model.graph().nodes.size(),
-                .reduced = request.specimen,
-                .trial = request.failure} {
-    Pace(request.failure.result);
+                .nodes_before = request.failure.specimen->model.graph().nodes.size(),
+                .reduced = request.failure},
+        latest_(request.failure) {
+    Pace(request.failure.trial.result);
   }
 
   Triage Run() {
@@ -85,11 +86,14 @@ class Investigation : private Referee {
   }
 
   bool Fails(const SpecimenPtr& specimen, int level, std::vector<std::string> without = {}) {
-    return FailsTheRun(Try(specimen, level, {std::move(without)}).result.status);
+    return Try(specimen, level, {std::move(without)}).result.status == triage_.failure.status;
   }
 
+  // An error, a crash or a hang is cured by running to the end, whatever the checkers then say.
   bool Cures(const SpecimenPtr& specimen, std::vector<std::string> without) {
-    return Try(specimen, mode_.level, {std::move(without)}).result.status == Status::kPass;
+    const Status status = Try(specimen, mode_.level, {std::move(without)}).result.status;
+    if (triage_.failure.status == Status::kFail) return status == Status::kPass;
+    return status == Status::kPass || status == Status::kInconclusive || status == Status::kFail;
   }
 
   void Publish() {
@@ -100,7 +104,7 @@ class Investigation : private Referee {
   // Blame that rests on chance would be worse than none.
   bool Repeats() {
     if (triage_.failure.status == Status::kTimeout) return true;
-    const Result again = Try(request_.specimen, mode_.level, {{}, request_.timeout_seconds}).result;
+    const Result again = Try(original_, mode_.level, {{}, request_.timeout_seconds}).result;
     if (SymptomOf(again) == symptom_) return true;
     triage_.notes.push_back(StrCat("It does not fail in the same way twice: the second try was '",
                                    again.status, "'. So nothing is blamed or reduced."));
@@ -109,10 +113,10 @@ class Investigation : private Referee {
 
   void FindLevels() {
     for (const int level : request_.levels) {
-      if (level != mode_.level && Fails(request_.specimen, level))
-        triage_.fails_at.push_back(level);
+      if (level != mode_.level && Fails(original_, level)) triage_.fails_at.push_back(level);
     }
     std::ranges::sort(triage_.fails_at);
+    lowest_ = triage_.fails_at[0];
   }
 
   void BlamePasses() {
@@ -121,9 +125,9 @@ class Investigation : private Referee {
         !request_.levels.empty() && triage_.fails_at[0] != request_.levels[0];
     std::vector<std::vector<std::string>> cures = FindCures(
         passes, lowest_passes,
-        [&](const std::vector<std::string>& without) { return Cures(request_.specimen, without); });
+        [&](const std::vector<std::string>& without) { return Cures(original_, without); });
     if (!cures.empty()) {
-      triage_.blame = cures[0];
+      triage_.blame = triage_.cure = cures[0];
       triage_.also_cured_by.assign(cures.begin() + 1, cures.end());
     } else if (lowest_passes) {
       triage_.notes.push_back(
@@ -137,9 +141,8 @@ class Investigation : private Referee {
 
   // Two bugs can share a symptom. They seldom share their levels and their passes too.
   bool HasTheSameCause(const SpecimenPtr& specimen) {
-    const int lowest = triage_.fails_at[0];
-    if (lowest != mode_.level && !Fails(specimen, lowest)) return false;
-    const std::vector<std::string>& blame = triage_.blame;
+    if (lowest_ != mode_.level && !Fails(specimen, lowest_)) return false;
+    const std::vector<std::string>& blame = triage_.cure;
     if (blame.empty()) return true;
     if (!Cures(specimen, blame)) return false;
     for (size_t i = 0; blame.size() > 1 && i < blame.size(); ++i) {
@@ -155,26 +158,70 @@ class Investigation : private Referee {
     return lab_.Evaluate({graph, inputs}, evaluator_, request_.timeout_seconds);
   }
 
-  bool StillFails(const Graph& graph, const std::vector<Value>& inputs) override {
+  Exhibit Examine(const Graph& graph, const std::vector<Value>& inputs) {
     const auto specimen =
-        std::make_shared<const Specimen>(Specimen{graph, inputs, {}, request_.specimen->tolerance});
-    Trial trial = Try(specimen, mode_.level, {.validate = validate_, .observe = true});
+        std::make_shared<const Specimen>(Specimen{graph, inputs, {}, original_->tolerance});
+    return {specimen, Try(specimen, mode_.level, {.validate = validate_, .observe = true})};
+  }
+
+  bool StillFails(const Graph& graph, const std::vector<Value>& inputs) override {
+    Exhibit exhibit = Examine(graph, inputs);
+    const Result& result = exhibit.trial.result;
     // Wrong values may have begun further up as a wrong shape.
-    const bool upstream =
-        cutting_ && symptom_ == kWrongValues && trial.result.status == Status::kFail;
-    if ((!upstream && SymptomOf(trial.result) != symptom_) || !HasTheSameCause(specimen))
-      return false;
-    symptom_ = SymptomOf(trial.result);
-    triage_.reduced = specimen;
-    triage_.trial = std::move(trial);
-    Publish();
+    const bool upstream = cutting_ && symptom_ == kWrongValues && result.status == Status::kFail;
+    if (!upstream && SymptomOf(result) != symptom_) return false;
+    if (!probing_ && !HasTheSameCause(exhibit.specimen)) return false;
+    if (!probing_) symptom_ = SymptomOf(result);
+    latest_ = std::move(exhibit);
+    if (!probing_ && graph.nodes.size() <= triage_.reduced.specimen->model.graph().nodes.size())
+      Adopt();
     return true;
+  }
+
+  void Adopt() {
+    triage_.reduced = latest_;
+    symptom_ = SymptomOf(latest_.trial.result);
+    Publish();
+  }
+
+  // `whole` without the nodes of `part`, if that fails.
+  std::optional<Exhibit> FailingRest(const Draft& whole, const Draft& part) {
+    std::vector<size_t> others;
+    for (size_t i = 0; i < whole.graph.nodes.size(); ++i) {
+      if (std::ranges::count(part.graph.nodes, whole.graph.nodes[i].outputs, &Node::outputs) == 0)
+        others.push_back(i);
+    }
+    const std::optional<Draft> rest = Excerpt(whole, others, false);
+    if (!rest) return std::nullopt;
+    Exhibit exhibit = Examine(rest->graph, rest->inputs());
+    return FailsTheRun(exhibit.trial.result.status) ? std::optional(exhibit) : std::nullopt;
+  }
+
+  // Several passes are blamed if each can do the same harm, or if there are several bugs. Only then
+  // does the case fall into parts that fail by themselves, and the first of those is taken.
+  Draft FirstOfSeveralBugs(Draft draft) {
+    if (triage_.cure.size() < 2) return draft;
+    Reducer first(draft, *this);
+    probing_ = true;
+    first.Cut();
+    probing_ = false;
+    if (!FailingRest(draft, first.best())) return draft;
+    const std::vector<PassSet> cures = FindCures(triage_.cure, true, [&](const PassSet& without) {
+      return Cures(latest_.specimen, without);
+    });
+    triage_.cure = cures.empty() ? PassSet() : cures[0];
+    triage_.notes.push_back(
+        StrCat("The blame covers several bugs. The reduced case shows the first",
+               cures.empty() ? "" : ", which is in ", StrJoin(triage_.cure, " and "), "."));
+    lowest_ = mode_.level;
+    Adopt();
+    return first.best();
   }
 
   // Only the oracle can judge a graph that has changed.
   bool FailsWithoutStoredOutputs() {
-    if (request_.specimen->outputs.empty() || triage_.failure.status != Status::kFail) return true;
-    Specimen bare = *request_.specimen;
+    if (original_->outputs.empty() || triage_.failure.status != Status::kFail) return true;
+    Specimen bare = *original_;
     bare.outputs.clear();
     const Result result = Try(std::make_shared<const Specimen>(std::move(bare)), mode_.level,
                               {{}, request_.timeout_seconds})
@@ -191,7 +238,7 @@ class Investigation : private Referee {
 
   void Reduce() {
     if (!FailsWithoutStoredOutputs()) return;
-    const Specimen& original = *request_.specimen;
+    const Specimen& original = *original_;
     const Graph& graph = original.model.graph();
     validate_ = lab_.IsValid(original);
     Draft draft = DraftOf(graph, original.inputs);
@@ -203,8 +250,10 @@ class Investigation : private Referee {
     if (!has_values)
       triage_.notes.emplace_back("Nothing could compute its inner values, which a cut needs.");
 
-    Reducer reducer(std::move(draft), *this);
-    reducer.Cut();
+    Reducer cutter(draft, *this);
+    cutter.Cut();
+    Adopt();
+    Reducer reducer(FirstOfSeveralBugs(cutter.best()), *this);
     cutting_ = false;
     if (const std::vector<Node>& kept = reducer.best().graph.nodes;
         !kept.empty() && (has_values || graph.nodes.size() == 1)) {
@@ -213,6 +262,14 @@ class Investigation : private Referee {
                                         " of ", graph.nodes.size());
       Publish();
     }
+    triage_.rest = FailingRest(draft, reducer.best());
+    if (triage_.rest) {
+      const std::string_view cause = CauseOf(triage_.rest->trial.result);
+      triage_.notes.push_back(
+          StrCat("Without these nodes the original still fails, and `assay run --triage` follows "
+                 "that too: ",
+                 OneLine(cause.substr(0, cause.find('\n')))));
+    }
     reducer.Rewire();
     if (request_.wants_polish && !request_.wants_polish(triage_)) return;
     reducer.Polish();
@@ -220,10 +277,17 @@ class Investigation : private Referee {
 
   const TriageRequest& request_;
   Lab& lab_;
+  const SpecimenPtr original_;
   const Mode mode_;
   std::string symptom_;
   const Stopwatch stopwatch_;
   Triage triage_;
+  // The last candidate that was accepted, which need not be the smallest.
+  Exhibit latest_;
+  // The lowest level at which a candidate must fail.
+  int lowest_ = 0;
+  // Whether any cause will do, and no candidate is a result.
+  bool probing_ = false;
   // Of the trials that have ended.
   double slowest_ = 0;
   bool cutting_ = true;
@@ -239,11 +303,13 @@ Triage RunTriage(const TriageRequest& request, Lab& lab) {
   return Investigation(request, lab).Run();
 }
 
+// What surrounds a pass's pattern is by chance, while a kernel's bug is known by its operator.
+const std::vector<std::string>& Culprits(const Triage& triage) {
+  return triage.cure.empty() ? triage.reduced.trial.result.facts.operators : triage.cure;
+}
+
 std::string CauseKey(const Triage& triage) {
-  // What surrounds a pass's pattern is by chance, while a kernel's bug is known by its operator.
-  const std::vector<std::string>& culprits =
-      triage.blame.empty() ? triage.trial.result.facts.operators : triage.blame;
-  return StrCat(triage.failure.cell.mode.backend, " ", StrJoin(culprits, " "), " ",
+  return StrCat(triage.failure.cell.mode.backend, " ", StrJoin(Culprits(triage), " "), " ",
                 triage.failure.status == Status::kFail ? "fail" : SymptomOf(triage.failure));
 }
 

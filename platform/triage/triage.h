@@ -3,6 +3,7 @@
 #define ASSAY_TRIAGE_TRIAGE_H_
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,17 @@
 
 namespace assay {
 
+// A case that fails, and how.
+struct Exhibit {
+  SpecimenPtr specimen;
+  Trial trial;
+};
+
 // What is known so far.
 struct Triage {
   // Of the original case.
   Result failure;
-  // The backend's levels at which that fails.
+  // The backend's levels at which that fails with this status.
   std::vector<int> fails_at;
   // Without these passes it does not, and none of them is needless.
   std::vector<std::string> blame;
@@ -26,9 +33,11 @@ struct Triage {
   std::string first_wrong_node;
 
   size_t nodes_before = 0;
-  SpecimenPtr reduced;
-  // How that fails.
-  Trial trial;
+  Exhibit reduced;
+  // The part of the blame that the reduced case needs. It is less if the original has several bugs.
+  std::vector<std::string> cure;
+  // The original without the reduced case's nodes, if that fails too.
+  std::optional<Exhibit> rest;
 
   // What the reader should know of the limits of all this.
   std::vector<std::string> notes;
@@ -39,9 +48,8 @@ struct Triage {
 };
 
 struct TriageRequest {
-  SpecimenPtr specimen;
-  // How it failed, with its outputs.
-  Trial failure;
+  // With its outputs.
+  Exhibit failure;
   // All of the backend's.
   std::vector<int> levels;
   // For a trial, and for all of them; 0 for no limit.
@@ -55,6 +63,9 @@ struct TriageRequest {
 
 // Returns the best that it has when the budget ends, or on an interrupt.
 Triage RunTriage(const TriageRequest& request, Lab& lab);
+
+// The passes that the reduced case needs, or else its operators.
+const std::vector<std::string>& Culprits(const Triage& triage);
 
 // The same for two failures that probably have one cause: "fail Pad_Fusion", "crash Mod SIGFPE".
 std::string CauseKey(const Triage& triage);

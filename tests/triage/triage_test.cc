@@ -26,8 +26,7 @@ class TriageTest : public TriageFixture {
 class EachKind : public TriageTest, public ::testing::WithParamInterface<Names> {};
 
 TEST_P(EachKind, IsLocatedReducedAndBlamed) {
-  const Finished run =
-      Assay("triage chain.onnxtxt --backends=planted:fault=" + GetParam()[0] );
+  const Finished run = Assay("triage chain.onnxtxt --backends=planted:fault=" + GetParam()[0]);
   ASSERT_EQ(run.status.code, 0) << run.out << run.err;
   const nlohmann::json triage = TriageIn();
   EXPECT_EQ(triage["status"], GetParam()[1]);
@@ -45,7 +44,8 @@ TEST_P(EachKind, IsLocatedReducedAndBlamed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Triage, EachKind,
-                         ::testing::Values(Names{"wrong", "fail"}, Names{"error", "error"}, Names{"crash", "crash"}),
+                         ::testing::Values(Names{"wrong", "fail"}, Names{"error", "error"},
+                                           Names{"crash", "crash"}),
                          [](const auto& info) { return info.param[0]; });
 
 TEST_F(TriageTest, AHangIsReducedAndBlamed) {
@@ -98,6 +98,45 @@ TEST_F(TriageTest, NodesInTheMiddleAndConditionsGo) {
   EXPECT_EQ(TriageIn()["operators"], Names({"Exp", "Neg"}));
 }
 
+TEST_F(TriageTest, TheFirstPatternIsFoundThoughItsNodesAreFarApart) {
+  std::string body = "e = Exp(x) ";
+  for (int i = 1; i <= 20; ++i) body += StrCat("t", i, " = Sin(t", i - 1, ") ");
+  here_.AddModel("far", "g (float[4] x, float[4] t0) => (float[4] first, float[4] second) { " +
+                            body + "first = Neg(e) f = Exp(t20) second = Neg(f) }");
+  Assay("triage far.onnxtxt --backends=planted");
+  EXPECT_EQ(TriageIn()["first_wrong_node"], "Neg -> 'first', node 22 of 24");
+  EXPECT_EQ(TriageIn()["nodes_after"], 2);
+}
+
+TEST_F(TriageTest, AnErrorIsBlamedThoughTheOracleLacksAnOperator) {
+  WriteFile(here_ / "custom.onnxtxt",
+            R"(<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>
+    g (double[4] x, float[4] z) => (double[4] y, float[4] w) <double low = {0.5}> {
+      r = Relu(x) y = Clip(r, low) w = com.microsoft.Gelu(z) })");
+  Assay("triage custom.onnxtxt --backends=onnxruntime");
+  EXPECT_EQ(TriageIn()["blame"], Names{"FuseReluClip"});
+  EXPECT_EQ(TriageIn()["nodes_after"], 2);
+}
+
+TEST_F(TriageTest, SeveralBugsOfOneCaseAreToldApart) {
+  const std::string passes = R"(t = Transpose<perm = [0, 1]>(a) g = Gemm(t, a)
+    n = Abs(x) m = Neg(n) p = Pad(m, pads) y = MaxPool<kernel_shape = [2]>(p))";
+  const std::string head = "g (float[3,3] a, float[1,1,4] x) => (float[3,3] g, float[1,1,5] y";
+  const std::string pads = "int64[6] pads = {0,0,1,0,0,1}";
+  here_.AddModel("two", StrCat(head, ") <", pads, "> { ", passes, " }"));
+  Assay("triage two.onnxtxt --backends=onnxruntime");
+  EXPECT_EQ(TriageIn()["blame"], Names({"GemmTransposeFusion", "Pad_Fusion"}));
+  EXPECT_EQ(TriageIn()["operators"], Names({"Gemm", "Transpose"}));
+  EXPECT_THAT(TriageIn()["notes"].dump(), HasSubstr("still fails"));
+
+  here_.AddModel(
+      "three", StrCat(head, ", int64[2] s) <", pads, ", int64[2] i = {3000000000, 3000000000}> { ",
+                      passes, " s = Sign(i) }"));
+  Assay("run three.onnxtxt --backends=onnxruntime --triage");
+  EXPECT_THAT(List("assay-out/triage"), ElementsAre(HasSubstr("GemmTransposeFusion"),
+                                                    HasSubstr("Pad_Fusion"), HasSubstr("Sign")));
+}
+
 TEST_F(TriageTest, WhatDoesNotRepeatIsNotBlamed) {
   EXPECT_EQ(Assay("triage chain.onnxtxt --backends=planted:fault=once").status.code, 0);
   EXPECT_EQ(TriageIn()["blame_known"], false);
@@ -147,6 +186,11 @@ TEST_F(TriageTest, RefusesWhatItCannotDoAndLosesNothing) {
   EXPECT_EQ(ReadFile(here_ / "mine/summary.md"), "notes\n");
   Assay("triage chain.onnxtxt --backends=planted --out=done");
   EXPECT_THAT(refusal("done/reduced --out=done"), HasSubstr("would remove the case"));
+  WriteFile(here_ / "done/reduced/notes.txt", "mine");
+  Assay("triage other.onnxtxt --backends=planted --out=done");
+  EXPECT_EQ(ReadFile(here_ / "done/reduced/notes.txt"), "mine");
+  here_.AddModel("lacks", "g (float[4] x) => (float[4] y) { y = my.Op(x) }");
+  EXPECT_THAT(refusal("lacks.onnxtxt"), HasSubstr("no cell reached a verdict"));
 }
 
 TEST_F(TriageTest, NamesStayText) {

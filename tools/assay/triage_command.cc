@@ -44,7 +44,7 @@ std::optional<Causes::Failure> Reproduce(const CaseSource& source, const Cell& c
     Trial trial =
         lab.Try(specimen, source.name, cell.mode, {.timeout_seconds = timeout, .observe = true});
     if (FailsTheRun(trial.result.status))
-      return Causes::Failure{specimen, std::move(trial), timeout, {cell.name}};
+      return Causes::Failure{{specimen, std::move(trial)}, timeout, {cell.name}};
     if (last.status != Status::kPass) last = std::move(trial.result);
   }
   return std::nullopt;
@@ -74,7 +74,8 @@ std::vector<Cell> CellsOfOneCase(const Matrix& matrix) {
 void TriageInto(const std::string& out, const Causes::Failure& failure, const Catalog& catalog,
                 const RunSettings& settings, Lab& lab) {
   constexpr double kSecondsBetweenSaves = 1;
-  const CatalogEntry& backend = BackendIn(catalog, failure.trial.result.cell.mode.backend.name);
+  const CatalogEntry& backend =
+      BackendIn(catalog, failure.exhibit.trial.result.cell.mode.backend.name);
   const Provenance provenance{settings, backend.listing.info.version, 1, failure.cells};
   std::optional<Stopwatch> since_save;
   const auto save = [&](const Triage& so_far) {
@@ -82,14 +83,13 @@ void TriageInto(const std::string& out, const Causes::Failure& failure, const Ca
     WriteTriage(out, so_far, provenance);
     if (since_save) {
       Say(StrCat("after ", Fixed(so_far.seconds, 0),
-                 " s: ", Counted(std::ssize(so_far.reduced->model.graph().nodes), "node"),
+                 " s: ", Counted(std::ssize(so_far.reduced.specimen->model.graph().nodes), "node"),
                  "; blame: ", DescribeBlame(so_far)));
     }
     since_save.emplace();
   };
-  const Triage triage = RunTriage({failure.specimen, failure.trial, backend.levels,
-                                   failure.timeout_seconds, TriageSeconds(), save},
-                                  lab);
+  const Triage triage = RunTriage(
+      {failure.exhibit, backend.levels, failure.timeout_seconds, TriageSeconds(), save}, lab);
   WriteTriage(out, triage, provenance);
   Say(DescribeTriage(triage, out));
   Say(StrCat(Counted(triage.trials, "trial"), " in ", Fixed(triage.seconds, 1), " s"));
@@ -120,8 +120,8 @@ int TriageOneCase(const Invocation& invocation) {
   } catch (const Lab::Stopped&) {
     return kExitRefused;
   }
-  if (std::ranges::count(misses, Status::kSkipped, &Result::status) == std::ssize(misses))
-    throw InvalidInput(misses[0].message);
+  if (std::ranges::count(misses, Status::kPass, &Result::status) == 0)
+    throw InvalidInput("no cell reached a verdict: ", DescribeMiss(misses[0]));
   for (const Result& miss : misses) Say(DescribeMiss(miss));
   Say("the case does not fail, so there is nothing to triage");
   return kExitFailures;
@@ -163,7 +163,7 @@ void TriageFailures(const std::string& out, const Selection& selection, const Ru
     std::ranges::sort(group.cells);
     failure->cells = std::move(group.cells);
     failure->rank = rank++;
-    if (const std::string news = causes.Add(*failure, lab).news; !news.empty()) Say(news);
+    for (const std::string& news : causes.Add(*failure, lab).news) Say(news);
   };
   try {
     for (const Slice& slice : matrix.slices()) {
@@ -188,7 +188,7 @@ Command TriageCommand() {
       "For a wrong result, an error, a crash or a hang. It takes the first cell of the\n"
       "case that fails, from the highest level down, and writes triage.json, summary.md,\n"
       "reduced/ and reduced_test.cc. Exits with 0 if it triaged a failure, 1 if the case\n"
-      "does not fail, and 2 if the request was refused.\n",
+      "does not fail, and 2 if the request was refused or no cell reached a verdict.\n",
       {"backends", "opt", "axes", "seed", "filter", "plugins", "triage_seconds", "timeout",
        "faker"},
       TriageOneCase};
