@@ -41,11 +41,16 @@ void UlpTable::Add(const Trial& trial, int64_t graph_number) {
   }
 }
 
-std::vector<std::vector<std::string>> UlpTable::Lines() const {
+std::vector<std::vector<std::string>> UlpTable::Lines(size_t most) const {
   constexpr double kLongestInFull = 1e6;
   std::vector<std::vector<std::string>> lines = {
       {"operator", "dtype", "backend", "level", "outputs", "worst_ulps", "in"}};
-  for (const auto& [key, row] : rows_) {
+  std::vector<std::pair<decltype(rows_)::key_type, Row>> rows(rows_.begin(), rows_.end());
+  if (rows.size() > most) {
+    std::ranges::stable_sort(rows, {}, [](const auto& row) { return -row.second.worst; });
+    rows.resize(most);
+  }
+  for (const auto& [key, row] : rows) {
     const auto& [op, dtype, backend, level] = key;
     char ulps[32];
     std::snprintf(ulps, sizeof(ulps), row.worst < kLongestInFull ? "%.1f" : "%.1e", row.worst);
@@ -57,12 +62,14 @@ std::vector<std::vector<std::string>> UlpTable::Lines() const {
 
 std::string UlpTable::ToTsv() const {
   std::string text;
-  for (const std::vector<std::string>& line : Lines()) text += StrJoin(line, "\t") + "\n";
+  for (const std::vector<std::string>& line : Lines(rows_.size()))
+    text += StrJoin(line, "\t") + "\n";
   return text;
 }
 
 std::string UlpTable::ToText() const {
-  std::vector<std::vector<std::string>> lines = Lines();
+  constexpr size_t kMostRows = 24;
+  std::vector<std::vector<std::string>> lines = Lines(kMostRows);
   for (size_t column = 0; column + 1 < lines[0].size(); ++column) {
     size_t width = 0;
     for (const std::vector<std::string>& line : lines) width = std::max(width, line[column].size());
@@ -70,6 +77,8 @@ std::string UlpTable::ToText() const {
   }
   std::string text;
   for (const std::vector<std::string>& line : lines) text += StrJoin(line, "  ") + "\n";
+  if (rows_.size() > kMostRows)
+    text += StrCat("and ", rows_.size() - kMostRows, " rows that are no worse\n");
   return text;
 }
 

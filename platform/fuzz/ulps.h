@@ -23,6 +23,7 @@ class UlpTable {
   bool empty() const { return rows_.empty(); }
   // A header and a line for each operator, type, backend and level.
   std::string ToTsv() const;
+  // The same, or just the worst rows if there are many.
   std::string ToText() const;
 
  private:
@@ -32,7 +33,7 @@ class UlpTable {
     int64_t worst_graph = 0;
   };
 
-  std::vector<std::vector<std::string>> Lines() const;
+  std::vector<std::vector<std::string>> Lines(size_t most) const;
 
   std::map<std::tuple<std::string, std::string, std::string, int>, Row> rows_;
 };

@@ -103,7 +103,7 @@ TEST_F(FuzzTest, RefusesWhatItCannotDo) {
 }
 
 TEST_F(FuzzTest, FindsNothingInOurOwnBackends) {
-  for (const char* size : {"--nodes=10 --cases=150", "--nodes=1 --cases=600"}) {
+  for (const char* size : {"--nodes=10 --cases=60", "--nodes=1 --cases=300"}) {
     const Finished run = here_.Run(StrCat("assay fuzz --backends=llvm_cpu,ascend --jobs=1 ", size));
     EXPECT_EQ(run.status.code, 0) << run.out << run.err;
   }

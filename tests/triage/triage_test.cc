@@ -121,17 +121,20 @@ TEST_F(TriageTest, AnErrorIsBlamedThoughTheOracleLacksAnOperator) {
 TEST_F(TriageTest, SeveralBugsOfOneCaseAreToldApart) {
   const std::string passes = R"(t = Transpose<perm = [0, 1]>(a) g = Gemm(t, a)
     n = Abs(x) m = Neg(n) p = Pad(m, pads) y = MaxPool<kernel_shape = [2]>(p))";
-  const std::string head = "g (float[3,3] a, float[1,1,4] x) => (float[3,3] g, float[1,1,5] y";
+  // ONNX Runtime does not fuse these at later opsets.
+  const std::string head =
+      "<ir_version: 8, opset_import: [\"\": 17]> g (float[3,3] a, float[1,1,4] x) => (float[3,3] "
+      "g, float[1,1,5] y";
   const std::string pads = "int64[6] pads = {0,0,1,0,0,1}";
-  here_.AddModel("two", StrCat(head, ") <", pads, "> { ", passes, " }"));
+  WriteFile(here_ / "two.onnxtxt", StrCat(head, ") <", pads, "> { ", passes, " }"));
   Assay("triage two.onnxtxt --backends=onnxruntime");
   EXPECT_EQ(TriageIn()["blame"], Names({"GemmTransposeFusion", "Pad_Fusion"}));
   EXPECT_EQ(TriageIn()["operators"], Names({"Gemm", "Transpose"}));
   EXPECT_THAT(TriageIn()["notes"].dump(), HasSubstr("still fails"));
 
-  here_.AddModel(
-      "three", StrCat(head, ", int64[2] s) <", pads, ", int64[2] i = {3000000000, 3000000000}> { ",
-                      passes, " s = Sign(i) }"));
+  WriteFile(here_ / "three.onnxtxt",
+            StrCat(head, ", int64[2] s) <", pads, ", int64[2] i = {3000000000, 3000000000}> { ",
+                   passes, " s = Sign(i) }"));
   Assay("run three.onnxtxt --backends=onnxruntime --triage");
   EXPECT_THAT(List("assay-out/triage"), ElementsAre(HasSubstr("GemmTransposeFusion"),
                                                     HasSubstr("Pad_Fusion"), HasSubstr("Sign")));

@@ -127,7 +127,7 @@ int FuzzBackends(const Invocation& invocation) {
   std::string remarks;
   if (!outcome.ulps.empty()) {
     WriteFile(StrCat(out, "/", kUlpsFile), outcome.ulps.ToTsv());
-    remarks = outcome.ulps.ToText() + "\n";
+    remarks = StrCat(outcome.ulps.ToText(), "table: ", out, "/", kUlpsFile, "\n\n");
   }
   remarks += StrCat(Counted(std::ssize(findings), "finding"), " in ",
                     Counted(outcome.graphs, "graph"), findings.empty() ? "" : ":", "\n");
