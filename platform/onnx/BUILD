@@ -77,10 +77,20 @@ cc_module(
 
 cc_module(
     name = "full_check",
-    srcs = ["full_check.cc"],
-    hdrs = ["full_check.h"],
+    srcs = [
+        "full_check.cc",
+        "signature.cc",
+    ],
+    hdrs = [
+        "full_check.h",
+        "signature.h",
+    ],
     implementation_deps = [":proto_headers"],
-    deps = [":model"],
+    joined = True,
+    deps = [
+        ":model",
+        ":schema",
+    ],
 )
 
 cc_module(
@@ -118,14 +128,6 @@ cc_module(
     name = "operators",
     srcs = ["operators.cc"],
     hdrs = ["operators.h"],
-    implementation_deps = [":proto_headers"],
-    deps = [":schema"],
-)
-
-cc_module(
-    name = "signature",
-    srcs = ["signature.cc"],
-    hdrs = ["signature.h"],
     implementation_deps = [":proto_headers"],
     deps = [":schema"],
 )

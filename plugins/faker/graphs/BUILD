@@ -31,7 +31,6 @@ cc_module(
         "//platform/base:text",
         "//platform/onnx:full_check",
         "//platform/onnx:inference",
-        "//platform/onnx:signature",
         "//platform/plugin:interfaces",
         "//plugins/faker:distribution",
     ],
