@@ -23,7 +23,7 @@ cc_module(
         ["transform/*.cc"],
         exclude = ["transform/*_test.cc"],
     ),
-    hdrs = ["transform/transforms.h"],
+    hdrs = glob(["transform/*.h"]),
     joined = True,
     deps = [":loop"],
 )
@@ -78,6 +78,7 @@ cc_module(
         "//platform/ir:value",
         "//platform/onnx:inference",
         "//platform/onnx:schema",
+        "@assay_deps//:tbb",
     ],
 )
 
@@ -88,6 +89,7 @@ cc_module(
     deps = [
         ":runtime",
         "//platform/base:text",
+        "//platform/ir:writer",
         "//platform/onnx:schema",
         "//platform/pass:standard_passes",
         "//platform/plugin:interfaces",
@@ -110,6 +112,7 @@ assay_cc_test(
     srcs = [
         "backend_test.cc",
         "lower/lowerings_test.cc",
+        "transform/schedules_test.cc",
         "transform/transforms_test.cc",
     ],
     copts = TEST_COPTS,
@@ -130,6 +133,7 @@ cc_module(
     deps = [
         "//:kit",
         "//platform/base:expect_error",
+        "//platform/base:files",
     ],
 )
 

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "assay/backends/llvm_cpu/testing.h"
-#include "assay/base/files.h"
 #include "assay/base/text.h"
 #include "assay/plugin/registry.h"
 
@@ -33,18 +32,6 @@ class CompileLog : public ScopedLog {
     }
     return numbers;
   }
-};
-
-class Dumps : public Host {
- public:
-  Dumps() : Host(&CurrentHost()) {}
-
-  std::string DumpFolder() override { return folder_.path(); }
-  std::string Read(const std::string& name) const { return ReadFile(folder_ / name); }
-
- private:
-  TemporaryFolder folder_;
-  ScopedHost binding_{*this};
 };
 
 Graph Layer() {
@@ -99,10 +86,19 @@ TEST(Levels, OnlyTheHighestVectorizes) {
   const Graph product = Parse("(float[16,16] x) => (float[16,16] y) { y = MatMul(x, x) }");
   for (const int level : {2, 3}) BuildModel(product, {.level = level});
   EXPECT_THAT(dumps.Read("llvm_cpu.0.ll"),
-              AllOf(HasSubstr("fmul float"), Not(HasSubstr("x float>"))));
-  EXPECT_THAT(dumps.Read("llvm_cpu.1.ll"), HasSubstr("fmul <16 x float>"));
-  EXPECT_THAT(dumps.Read("llvm_cpu.1.loops"), HasSubstr("for v1 < 16 in vectors of 16"));
+              AllOf(HasSubstr("load float"), Not(HasSubstr("x float>"))));
+  EXPECT_THAT(dumps.Read("llvm_cpu.1.ll"), HasSubstr("x float>"));
+  EXPECT_THAT(dumps.Read("llvm_cpu.1.loops"), HasSubstr("in a vector"));
   EXPECT_THAT(dumps.Read("llvm_cpu.1.s"), HasSubstr("kernel.MatMul"));
+}
+
+ASSAY_TEST(Kernels, ThatDoTheSameAreCompiledOnce) {
+  const Dumps dumps;
+  BuildModel(
+      Parse("(float[2] a, float[2] b) => (float[2] x, float[2] y) { x = Neg(a)  y = Neg(b) }"));
+  const std::string code = dumps.Read("llvm_cpu.0.ll");
+  EXPECT_THAT(code, HasSubstr("define "));
+  EXPECT_EQ(code.find("define "), code.rfind("define "));
 }
 
 ASSAY_TEST(Fusion, NeverRepeatsWork, Only("level", {"O2", "O3"})) {
@@ -230,6 +226,21 @@ TEST(Inputs, AreNotAliasedByAnOutput) {
                        ->Run(Values{x}, CurrentHost());
   x.SetDouble(0, 2);
   EXPECT_THAT(y, ElementsAre(Floats({1, 1}, {1})));
+}
+
+TEST(Outputs, AreRecycledOnlyWhenReleased) {
+  auto executable = CompileDirectly("(float[20000] x) => (float[20000] y) { y = Neg(x) }");
+  const auto run = [&](double element) {
+    const Values x = {Floats({20000}, std::vector(20000, element))};
+    return executable->Run(x, CurrentHost())[0].tensor();
+  };
+  const Tensor kept = run(1);
+  const void* released = run(2).data();
+  const Tensor last = run(3);
+  executable.reset();
+  EXPECT_EQ(last.data(), released);
+  EXPECT_EQ(kept.GetDouble(19999), -1);
+  EXPECT_EQ(last.GetDouble(19999), -3);
 }
 
 TEST(Inputs, ThatDoNotFitAreRefused) {

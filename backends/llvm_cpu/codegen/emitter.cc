@@ -1,26 +1,25 @@
 #include "assay/backends/llvm_cpu/codegen/emitter.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
-
-#include "assay/backends/llvm_cpu/codegen/instructions.h"
-#include "assay/backends/llvm_cpu/loop/index_algebra.h"
 
 namespace assay::llvm_cpu {
 namespace {
 
 // Emits the body of one kernel. Each expression goes to the outermost scope that has its
 // variables, which is safe because expressions are total, and keeps unoptimised loops short.
+//
+// The loops of a tile are not loops in the code. The counter of its vector loop is a constant
+// vector, and an expression has a copy for each position of the unrolled loops that it depends on.
 class KernelEmitter {
  public:
-  KernelEmitter(Instructions& ir, LLVMValueRef function, const std::vector<int>& parameters)
-      : ir_(ir), builder_(ir.builder()), function_(function) {
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      buffers_[parameters[i]] = LLVMGetParam(function, i);
-    }
-  }
+  KernelEmitter(Instructions& ir, LLVMValueRef function)
+      : ir_(ir), builder_(ir.builder()), function_(function) {}
 
   void Emit(const Kernel& kernel) {
     const std::vector<int> written = BuffersWritten(kernel);
@@ -31,6 +30,13 @@ class KernelEmitter {
     });
     root_.block = NewBlock();
     Enter(&root_);
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(ir_.context(), 0);
+    for (const int buffer : BuffersUsed(kernel)) {
+      LLVMValueRef slot = ir_.Integer(std::ssize(buffers_));
+      LLVMValueRef address =
+          LLVMBuildGEP2(builder_, pointer, LLVMGetParam(function_, 0), &slot, 1, "");
+      buffers_[buffer] = LLVMBuildLoad2(builder_, pointer, address, "");
+    }
     EmitBlock(kernel.body);
     LLVMBuildRet(builder_, ir_.Integer(0, DType::kInt32));
   }
@@ -41,20 +47,31 @@ class KernelEmitter {
   struct Scope {
     int depth = 0;
     LLVMBasicBlockRef block = nullptr;
-    std::unordered_map<const ExprNode*, LLVMValueRef> values;
+    // By expression and copy.
+    std::map<std::pair<const ExprNode*, int>, LLVMValueRef> values;
+    // By base, term and scale.
+    std::map<std::tuple<LLVMValueRef, LLVMValueRef, int64_t>, LLVMValueRef> addresses;
   };
+
+  // A set of the tile's loops, with a bit for each, from the vector loop outwards.
+  using Loops = unsigned;
+  static constexpr Loops kVectorLoop = 1;
+
+  using Carried = std::vector<LLVMValueRef>;
 
   struct Binding {
-    LLVMValueRef value;
-    Scope* scope;
+    Scope* scope = nullptr;
+    Loops varies_with = 0;
+    // By copy.
+    std::map<int, LLVMValueRef> values;
   };
 
-  // The loop that runs in vectors, while it is being emitted.
-  struct VectorLoop {
-    Expr variable;
-    // A scalar variable for the first lane.
-    Expr first;
-    unsigned lanes = 1;
+  // The address of the first lane, and how far the others are from it: by a stride, and by a
+  // vector of offsets unless that is null.
+  struct Place {
+    LLVMValueRef first;
+    int64_t stride = 0;
+    LLVMValueRef offsets = nullptr;
   };
 
   LLVMBasicBlockRef NewBlock() {
@@ -67,7 +84,7 @@ class KernelEmitter {
   }
 
   void Bind(const Expr& variable, LLVMValueRef value) {
-    bindings_[variable.get()] = {value, scope_};
+    bindings_[variable.get()] = {scope_, 0, {{0, value}}};
   }
 
   Scope* HomeOf(const Expr& expr) {
@@ -79,27 +96,58 @@ class KernelEmitter {
     return home;
   }
 
-  unsigned LanesNeeded(const Expr& expr) const {
-    unsigned lanes = 1;
-    for (const ExprNode* variable : expr->free_variables) {
-      lanes = std::max(lanes, LanesOf(bindings_.at(variable).value));
-    }
-    return lanes;
+  Loops LoopsOf(const Expr& expr) const {
+    Loops loops = 0;
+    for (const ExprNode* variable : expr->free_variables)
+      loops |= bindings_.at(variable).varies_with;
+    return loops;
   }
 
-  // Leaves the builder at the end of the current scope.
+  unsigned LanesNeeded(const Expr& expr) const {
+    return (LoopsOf(expr) & kVectorLoop) != 0 ? lanes_ : 1;
+  }
+
+  // The first copy that is at the same position as `copy` in these loops.
+  int Project(int copy, Loops loops) const {
+    int projected = 0;
+    int stride = 1;
+    for (const int extent : unrolled_) {
+      loops >>= 1;
+      if ((loops & 1) != 0) projected += copy / stride % extent * stride;
+      stride *= extent;
+    }
+    return projected;
+  }
+
+  std::vector<int> CopiesOver(Loops loops) const {
+    std::vector<int> copies;
+    for (int copy = 0; copy < copies_; ++copy) {
+      if (Project(copy, loops) == copy) copies.push_back(copy);
+    }
+    return copies;
+  }
+
+  // For the current copy. Leaves the builder at the end of the current scope.
   LLVMValueRef Evaluate(const Expr& expr) {
     if (expr->opcode == Opcode::kConstant) return ir_.Constant(expr);
-    if (expr->opcode == Opcode::kVariable) return bindings_.at(expr.get()).value;
+    const int copy = Project(copy_, LoopsOf(expr));
+    if (expr->opcode == Opcode::kVariable) return bindings_.at(expr.get()).values.at(copy);
     Scope* const home = HomeOf(expr);
-    if (const auto found = home->values.find(expr.get()); found != home->values.end()) {
+    if (const auto found = home->values.find({expr.get(), copy}); found != home->values.end()) {
       return found->second;
     }
     Scope* const user = scope_;
     Enter(home);
     LLVMValueRef value = Compute(expr);
-    home->values[expr.get()] = value;
+    home->values[{expr.get(), copy}] = value;
     Enter(user);
+    return value;
+  }
+
+  LLVMValueRef EvaluateCopy(const Expr& expr, int copy, unsigned lanes) {
+    const int current = std::exchange(copy_, copy);
+    LLVMValueRef value = ir_.Splat(Evaluate(expr), lanes);
+    copy_ = current;
     return value;
   }
 
@@ -112,56 +160,97 @@ class KernelEmitter {
     return ir_.Apply(expr, std::move(operands));
   }
 
-  // Adds the terms from the outermost in, each in its own scope.
-  LLVMValueRef ComputeAffine(const Expr& expr) {
+  // An index as terms and their scales, from the outermost in. The constant is not among them.
+  std::vector<std::pair<Expr, int64_t>> TermsOf(const Expr& index) {
+    if (index->opcode == Opcode::kConstant) return {};
+    if (index->opcode != Opcode::kAffine) return {{index, 1}};
     std::vector<std::pair<int, size_t>> order;
-    for (size_t i = 0; i < expr->args.size(); ++i)
-      order.emplace_back(HomeOf(expr->args[i])->depth, i);
+    for (size_t i = 0; i < index->args.size(); ++i)
+      order.emplace_back(HomeOf(index->args[i])->depth, i);
     std::ranges::sort(order);
+    std::vector<std::pair<Expr, int64_t>> terms;
+    for (const auto& [depth, i] : order) terms.emplace_back(index->args[i], index->scales[i]);
+    return terms;
+  }
+
+  // sum + term * scale, where a sum of null is none.
+  LLVMValueRef AddTerm(LLVMValueRef sum, LLVMValueRef term, int64_t scale) {
+    if (scale != 1)
+      term = LLVMBuildMul(builder_, term, ir_.Splat(ir_.Integer(scale), LanesOf(term)), "");
+    if (sum == nullptr) return term;
+    const unsigned lanes = std::max(LanesOf(sum), LanesOf(term));
+    return LLVMBuildAdd(builder_, ir_.Splat(sum, lanes), ir_.Splat(term, lanes), "");
+  }
+
+  // Adds each term in its own scope.
+  LLVMValueRef ComputeAffine(const Expr& expr) {
     LLVMValueRef sum = expr->integer == 0 ? nullptr : ir_.Integer(expr->integer);
-    for (const auto& [depth, i] : order) {
-      Enter(HomeOf(expr->args[i]));
-      LLVMValueRef term = Evaluate(expr->args[i]);
-      if (expr->scales[i] != 1) {
-        term = LLVMBuildMul(builder_, term, ir_.Splat(ir_.Integer(expr->scales[i]), LanesOf(term)),
-                            "");
-      }
-      if (sum != nullptr) {
-        const unsigned lanes = std::max(LanesOf(sum), LanesOf(term));
-        term = LLVMBuildAdd(builder_, ir_.Splat(sum, lanes), ir_.Splat(term, lanes), "");
-      }
-      sum = term;
+    for (const auto& [term, scale] : TermsOf(expr)) {
+      Enter(HomeOf(term));
+      sum = AddTerm(sum, Evaluate(term), scale);
     }
     return sum;
   }
 
-  // The offset in the first lane, given its stride in the vector loop's variable.
-  Expr FirstLane(const Expr& offset, int64_t stride) {
-    return kept_alive_.emplace_back(offset + (vector_.first - vector_.variable) * stride);
+  // Likewise advances a pointer term by term. Constants come last, so that the copies of a tile
+  // share one register and differ in their displacements.
+  Place Locate(DType type, int64_t buffer, const Expr& offset) {
+    Scope* const user = scope_;
+    Place place{.first = buffers_.at(buffer)};
+    const bool has_constant = offset->opcode == Opcode::kAffine || offset.AsInt();
+    LLVMValueRef displacement = ir_.Integer(has_constant ? offset->integer : 0);
+    for (const auto& [term, scale] : TermsOf(offset)) {
+      Enter(HomeOf(term));
+      LLVMValueRef value = Evaluate(term);
+      if (term.get() == lane_) {
+        place.stride = scale;
+      } else if (LanesOf(value) > 1) {
+        place.offsets = AddTerm(place.offsets, value, scale);
+      } else if (LLVMIsAConstantInt(value) != nullptr) {
+        displacement = AddTerm(displacement, value, scale);
+      } else {
+        LLVMValueRef& next = scope_->addresses[{place.first, value, scale}];
+        if (next == nullptr) next = ir_.Address(type, place.first, AddTerm(nullptr, value, scale));
+        place.first = next;
+      }
+    }
+    Enter(user);
+    place.first = ir_.Address(type, place.first, displacement);
+    return place;
   }
 
   LLVMValueRef ComputeLoad(const Expr& load) {
-    LLVMValueRef buffer = buffers_.at(load->integer);
-    const Expr& offset = load->args[0];
-    const auto stride = LanesNeeded(offset) > 1 ? StrideOf(offset, vector_.variable) : std::nullopt;
-    if (stride) {
-      const Expr first = FirstLane(offset, *stride);
-      if (LanesNeeded(first) == 1) {
-        return ir_.LoadStrided(load.type(), buffer, Evaluate(first), *stride, vector_.lanes);
-      }
+    const DType type = load.type();
+    const Place place = Locate(type, load->integer, load->args[0]);
+    if (place.offsets == nullptr) {
+      return ir_.Load(type, place.first, place.stride, LanesNeeded(load));
     }
-    return ir_.Load(load.type(), buffer, Evaluate(offset));
+    LLVMValueRef offsets = AddTerm(place.offsets, ir_.Ramp(lanes_, place.stride), 1);
+    return ir_.Gather(type, ir_.Address(type, place.first, offsets));
   }
 
+  // Computes all its copies in one loop.
   LLVMValueRef ComputeFold(const Expr& fold) {
     const std::vector<Expr>& args = fold->args;
-    const unsigned lanes = LanesNeeded(fold);
-    LLVMValueRef initial = ir_.Splat(Evaluate(args[kInitial]), lanes);
-    return EmitLoop(args[kExtent], initial, [&](LLVMValueRef counter, LLVMValueRef accumulator) {
-      Bind(args[kCounter], counter);
-      Bind(args[kAccumulator], accumulator);
-      return ir_.Splat(Evaluate(args[kNext]), lanes);
-    });
+    const Loops loops = LoopsOf(fold);
+    const std::vector<int> copies = CopiesOver(loops);
+    const auto evaluate_all = [&](const Expr& expr) {
+      Carried values;
+      for (const int copy : copies) values.push_back(EvaluateCopy(expr, copy, LanesNeeded(fold)));
+      return values;
+    };
+    const Carried initial = evaluate_all(args[kInitial]);
+    const Carried results =
+        EmitLoop(ir_.Integer(0), Evaluate(args[kExtent]), args[kExtent]->range.low <= 0, initial,
+                 [&](LLVMValueRef counter, const Carried& accumulators) {
+                   Bind(args[kCounter], counter);
+                   Binding& binding = bindings_[args[kAccumulator].get()] = {scope_, loops};
+                   for (size_t i = 0; i < copies.size(); ++i)
+                     binding.values[copies[i]] = accumulators[i];
+                   return evaluate_all(args[kNext]);
+                 });
+    for (size_t i = 0; i < copies.size(); ++i) scope_->values[{fold.get(), copies[i]}] = results[i];
+    return scope_->values.at({fold.get(), Project(copy_, loops)});
   }
 
   LLVMValueRef NewPhi(LLVMValueRef like) { return LLVMBuildPhi(builder_, LLVMTypeOf(like), ""); }
@@ -170,27 +259,25 @@ class KernelEmitter {
     LLVMAddIncoming(phi, &value, &from, 1);
   }
 
-  // A counted loop that carries a value from `initial` on, unless that is null.
-  LLVMValueRef EmitLoop(const Expr& extent, LLVMValueRef initial,
-                        const std::function<LLVMValueRef(LLVMValueRef, LLVMValueRef)>& body) {
-    LLVMValueRef end = Evaluate(extent);
-    LLVMValueRef zero = ir_.Integer(0);
+  // A counted loop that carries values from `initial` on, and returns their last.
+  Carried EmitLoop(LLVMValueRef begin, LLVMValueRef end, bool may_skip, const Carried& initial,
+                   const std::function<Carried(LLVMValueRef, const Carried&)>& body) {
     Scope* const outer = scope_;
     LLVMBasicBlockRef header = NewBlock();
     Scope inner{.depth = outer->depth + 1, .block = header};
     Enter(&inner);
-    LLVMValueRef counter = NewPhi(zero);
-    LLVMValueRef carried = initial != nullptr ? NewPhi(initial) : nullptr;
-    LLVMValueRef next = body(counter, carried);
+    LLVMValueRef counter = NewPhi(begin);
+    Carried carried;
+    for (LLVMValueRef value : initial) carried.push_back(NewPhi(value));
+    Carried next = body(counter, carried);
 
     LLVMBasicBlockRef exit = NewBlock();
     LLVMValueRef following = LLVMBuildNSWAdd(builder_, counter, ir_.Integer(1), "");
     LLVMBuildCondBr(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, following, end, ""), header,
                     exit);
     Enter(outer);
-    const bool may_skip = extent->range.low <= 0;
     if (may_skip) {
-      LLVMBuildCondBr(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, zero, end, ""), header, exit);
+      LLVMBuildCondBr(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, begin, end, ""), header, exit);
     } else {
       LLVMBuildBr(builder_, header);
     }
@@ -201,38 +288,41 @@ class KernelEmitter {
       Connect(phi, afterwards, inner.block);
       return phi;
     };
-    merge(counter, zero, following);
-    if (initial == nullptr) return nullptr;
-    merge(carried, initial, next);
-    return may_skip ? merge(NewPhi(initial), initial, next) : next;
+    merge(counter, begin, following);
+    for (size_t i = 0; i < initial.size(); ++i) {
+      merge(carried[i], initial[i], next[i]);
+      if (may_skip) next[i] = merge(NewPhi(initial[i]), initial[i], next[i]);
+    }
+    return next;
   }
 
   void EmitFor(const Statement& loop) {
-    const int lanes = loop.lanes;
-    const Expr steps = lanes == 1 ? loop.value : (loop.value + (lanes - 1)) / lanes;
-    EmitLoop(steps, nullptr, [&](LLVMValueRef step, LLVMValueRef) {
-      if (lanes == 1) {
-        Bind(loop.variable, step);
-      } else {
-        BindLanes(loop, step);
-      }
-      EmitBlock(loop.body);
-      return nullptr;
-    });
-    if (lanes > 1) vector_ = {};
+    if (loop.mode == LoopMode::kUnrolled || loop.mode == LoopMode::kVector) return EmitTile(loop);
+    const bool is_shared = loop.mode == LoopMode::kParallel;
+    EmitLoop(is_shared ? LLVMGetParam(function_, 1) : ir_.Integer(0),
+             is_shared ? LLVMGetParam(function_, 2) : Evaluate(loop.value),
+             loop.value->range.low <= 0, {}, [&](LLVMValueRef counter, const Carried&) {
+               Bind(loop.variable, counter);
+               EmitBlock(loop.body);
+               return Carried();
+             });
   }
 
-  // The last step moves back to stay inside the loop's range.
-  void BindLanes(const Statement& loop, LLVMValueRef step) {
-    const Expr counter = kept_alive_.emplace_back(Variable(DType::kInt64));
-    Bind(counter, step);
-    const Expr start = kept_alive_.emplace_back(Min(counter * loop.lanes, loop.value - loop.lanes));
-    LLVMValueRef first = Evaluate(start);
-    vector_ = {loop.variable, kept_alive_.emplace_back(Variable(DType::kInt64)),
-               static_cast<unsigned>(loop.lanes)};
-    Bind(vector_.first, first);
-    Bind(loop.variable,
-         LLVMBuildAdd(builder_, ir_.Splat(first, loop.lanes), ir_.Ramp(loop.lanes, 1), ""));
+  // A kernel has at most one tile, and ends with it.
+  void EmitTile(const Statement& outermost) {
+    std::vector<const Statement*> nest = {&outermost};
+    while (nest.back()->mode != LoopMode::kVector) nest.push_back(nest.back()->body.data());
+    lanes_ = nest.back()->value->integer;
+    lane_ = nest.back()->variable.get();
+    bindings_[lane_] = {&root_, kVectorLoop, {{0, ir_.Ramp(lanes_, 1)}}};
+    for (auto loop = nest.rbegin() + 1; loop != nest.rend(); ++loop) {
+      const int extent = unrolled_.emplace_back((*loop)->value->integer);
+      Binding& binding =
+          bindings_[(*loop)->variable.get()] = {&root_, kVectorLoop << unrolled_.size()};
+      for (int i = 0; i < extent; ++i) binding.values[i * copies_] = ir_.Integer(i);
+      copies_ *= extent;
+    }
+    for (copy_ = 0; copy_ < copies_; ++copy_) EmitStore(nest.back()->body[0]);
   }
 
   void EmitIf(const Statement& statement) {
@@ -251,16 +341,17 @@ class KernelEmitter {
   }
 
   void EmitStore(const Statement& store) {
-    LLVMValueRef value = ir_.Splat(Evaluate(store.value), vector_.lanes);
-    const Expr offset = vector_.lanes == 1 ? store.offset : FirstLane(store.offset, 1);
-    ir_.Store(store.value.type(), buffers_.at(store.target), Evaluate(offset), value);
+    const DType type = store.value.type();
+    LLVMValueRef value = ir_.Splat(Evaluate(store.value), lanes_);
+    ir_.Store(type, Locate(type, store.target, store.offset).first, value);
   }
 
   void EmitBlock(const Block& block) {
     for (const Statement& statement : block) {
       statement_scope_ = scope_;
-      std::erase_if(scope_->values,
-                    [&](const auto& entry) { return reads_own_stores_.contains(entry.first); });
+      std::erase_if(scope_->values, [&](const auto& entry) {
+        return reads_own_stores_.contains(entry.first.first);
+      });
       switch (statement.kind) {
         case Statement::kFor:
           EmitFor(statement);
@@ -290,66 +381,28 @@ class KernelEmitter {
   std::unordered_map<const ExprNode*, Binding> bindings_;
   // These change from one statement to the next, so they stay with theirs.
   std::unordered_set<const ExprNode*> reads_own_stores_;
-  // Expressions made here, whose addresses are keys.
-  std::vector<Expr> kept_alive_;
   Scope root_;
   Scope* scope_ = &root_;
   Scope* statement_scope_ = &root_;
-  VectorLoop vector_;
+  // The tile: its vector loop's counter and extent, and the other extents from the inside out.
+  const ExprNode* lane_ = nullptr;
+  unsigned lanes_ = 1;
+  std::vector<int> unrolled_;
+  // The positions of the unrolled loops are numbered in row-major order.
+  int copies_ = 1;
+  int copy_ = 0;
 };
-
-LLVMValueRef AddFunction(Instructions& ir, LLVMModuleRef target, const std::string& name,
-                         size_t pointers) {
-  std::vector<LLVMTypeRef> parameters(pointers, LLVMPointerTypeInContext(ir.context(), 0));
-  LLVMValueRef function =
-      LLVMAddFunction(target, name.c_str(),
-                      LLVMFunctionType(ir.TypeOf(DType::kInt32), parameters.data(), pointers, 0));
-  AddAttribute(function, LLVMAttributeFunctionIndex, "nounwind");
-  AddAttribute(function, LLVMAttributeFunctionIndex, "noinline");
-  // Buffers that a kernel writes overlap no other that it uses.
-  for (size_t i = 1; i <= pointers; ++i) AddAttribute(function, i, "noalias");
-  return function;
-}
 
 }  // namespace
 
-void EmitModule(const Module& module, const std::string& entry, LLVMModuleRef target) {
-  Instructions ir(target);
-  LLVMBuilderRef builder = ir.builder();
-  LLVMTypeRef pointer = LLVMPointerTypeInContext(ir.context(), 0);
-  LLVMValueRef main = AddFunction(ir, target, entry, 1);
-  LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(ir.context(), main, "");
-  std::unordered_map<std::string, LLVMValueRef> functions;
-  for (const Kernel& kernel : module.kernels) {
-    const std::vector<int> buffers = BuffersUsed(kernel);
-    std::string key = CanonicalText(kernel);
-    for (const int buffer : buffers) key += ToString(module.buffers[buffer].type);
-    LLVMValueRef& function = functions[key];
-    if (function == nullptr) {
-      function = AddFunction(ir, target, "kernel." + kernel.name, buffers.size());
-      LLVMSetLinkage(function, LLVMInternalLinkage);
-      KernelEmitter(ir, function, buffers).Emit(kernel);
-    }
-
-    LLVMPositionBuilderAtEnd(builder, block);
-    std::vector<LLVMValueRef> arguments;
-    for (const int buffer : buffers) {
-      LLVMValueRef slot = ir.Integer(buffer);
-      LLVMValueRef address =
-          LLVMBuildInBoundsGEP2(builder, pointer, LLVMGetParam(main, 0), &slot, 1, "");
-      arguments.push_back(LLVMBuildLoad2(builder, pointer, address, ""));
-    }
-    LLVMValueRef status = LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function,
-                                         arguments.data(), arguments.size(), "");
-    if (!CanFail(kernel)) continue;
-    LLVMBasicBlockRef failed = LLVMAppendBasicBlockInContext(ir.context(), main, "");
-    block = LLVMAppendBasicBlockInContext(ir.context(), main, "");
-    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, status, ""), block, failed);
-    LLVMPositionBuilderAtEnd(builder, failed);
-    LLVMBuildRet(builder, status);
-  }
-  LLVMPositionBuilderAtEnd(builder, block);
-  LLVMBuildRet(builder, ir.Integer(0, DType::kInt32));
+void EmitKernel(const Kernel& kernel, const std::string& symbol, Instructions& ir) {
+  std::array parameters = {LLVMPointerTypeInContext(ir.context(), 0), ir.TypeOf(DType::kInt64),
+                           ir.TypeOf(DType::kInt64)};
+  LLVMValueRef function = LLVMAddFunction(
+      ir.module(), symbol.c_str(),
+      LLVMFunctionType(ir.TypeOf(DType::kInt32), parameters.data(), parameters.size(), 0));
+  AddAttribute(function, LLVMAttributeFunctionIndex, "nounwind");
+  KernelEmitter(ir, function).Emit(kernel);
 }
 
 }  // namespace assay::llvm_cpu

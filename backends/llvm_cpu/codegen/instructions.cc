@@ -1,7 +1,7 @@
 #include "assay/backends/llvm_cpu/codegen/instructions.h"
 
 #include <algorithm>
-#include <array>
+#include <limits>
 
 #include "assay/base/error.h"
 
@@ -24,8 +24,9 @@ void AddAttribute(LLVMValueRef function, LLVMAttributeIndex index, std::string_v
   LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(context, kind, 0));
 }
 
-Instructions::Instructions(LLVMModuleRef module)
+Instructions::Instructions(LLVMModuleRef module, const Target& target)
     : module_(module),
+      target_(target),
       context_(LLVMGetModuleContext(module)),
       builder_(LLVMCreateBuilderInContext(context_)) {}
 
@@ -121,6 +122,10 @@ LLVMValueRef Instructions::Apply(const Expr& expr, std::vector<LLVMValueRef> ope
       return LLVMBuildFNeg(builder_, a, "");
     case Opcode::kSelect:
       return LLVMBuildSelect(builder_, a, operands[1], b, "");
+    case Opcode::kMulAdd:
+      if (real && target_.has_fma) return Intrinsic("fma", {LLVMTypeOf(a)}, operands);
+      a = LLVMBuildBinOp(builder_, real ? LLVMFMul : LLVMMul, a, operands[1], "");
+      return binary(real ? LLVMFAdd : LLVMAdd);
     case Opcode::kCast:
       return Convert(type, expr.type(), a);
     case Opcode::kBitCast:
@@ -137,7 +142,18 @@ LLVMValueRef Instructions::DivideIntegers(const Expr& expr, LLVMValueRef a, LLVM
   const bool quotient = expr->opcode == Opcode::kDiv;
   const LLVMOpcode opcode =
       is_signed ? (quotient ? LLVMSDiv : LLVMSRem) : (quotient ? LLVMUDiv : LLVMURem);
-  if (expr->args[1]->range.low > 0) return LLVMBuildBinOp(builder_, opcode, a, b, "");
+  const auto is_small = [](const Expr& x) {
+    return x->range.low >= 0 && x->range.high <= std::numeric_limits<int32_t>::max();
+  };
+  const bool never_traps = expr->args[1]->range.low > 0;
+  if (never_traps && std::ranges::all_of(expr->args, is_small)) {
+    // Most indices are. A vector can divide 32 bits by a constant, but not 64.
+    LLVMValueRef narrow = LLVMBuildBinOp(builder_, quotient ? LLVMUDiv : LLVMURem,
+                                         Convert(DType::kInt64, DType::kUint32, a),
+                                         Convert(DType::kInt64, DType::kUint32, b), "");
+    return Convert(DType::kUint32, DType::kInt64, narrow);
+  }
+  if (never_traps) return LLVMBuildBinOp(builder_, opcode, a, b, "");
 
   // The hardware traps on x / 0 and on lowest / -1. For both divisors the result is (x / 1) * b.
   LLVMValueRef one = Splat(Integer(1, expr.type()), LanesOf(a));
@@ -175,12 +191,8 @@ LLVMValueRef Instructions::Intrinsic(const std::string& name, std::vector<LLVMTy
 }
 
 LLVMValueRef Instructions::MathCall(const Expr& call, const std::vector<LLVMValueRef>& operands) {
-  constexpr std::array<std::string_view, 5> kInstructions = {"ceil", "fabs", "floor", "rint",
-                                                             "sqrt"};
   std::string name(call->function);
-  if (std::ranges::find(kInstructions, name) != kInstructions.end()) {
-    return Intrinsic(name, {LLVMTypeOf(operands[0])}, operands);
-  }
+  if (IsInstruction(name)) return Intrinsic(name, {LLVMTypeOf(operands[0])}, operands);
   if (call.type() == DType::kFloat32) name += 'f';
   std::vector<LLVMTypeRef> parameters(operands.size(), TypeOf(call.type()));
   LLVMTypeRef signature = LLVMFunctionType(parameters[0], parameters.data(), parameters.size(), 0);
@@ -208,53 +220,44 @@ LLVMValueRef Instructions::MathCall(const Expr& call, const std::vector<LLVMValu
   return result;
 }
 
-LLVMValueRef Instructions::Address(DType type, LLVMValueRef buffer, LLVMValueRef offset) {
-  return LLVMBuildInBoundsGEP2(builder_, TypeOf(InMemory(type)), buffer, &offset, 1, "");
+LLVMValueRef Instructions::Address(DType type, LLVMValueRef base, LLVMValueRef offset) {
+  if (LLVMIsNull(offset) != 0 && LanesOf(offset) == 1) return base;
+  // Not inbounds: a part of an offset may lead outside the buffer.
+  return LLVMBuildGEP2(builder_, TypeOf(InMemory(type)), base, &offset, 1, "");
 }
 
 LLVMValueRef Instructions::FromMemory(DType type, LLVMValueRef value) {
   return type == DType::kBool ? LLVMBuildIsNotNull(builder_, value, "") : value;
 }
 
-LLVMValueRef Instructions::LoadConsecutive(DType type, LLVMValueRef address, unsigned lanes) {
-  LLVMValueRef value = LLVMBuildLoad2(builder_, TypeOf(InMemory(type), lanes), address, "");
-  LLVMSetAlignment(value, ElementSize(type));
-  return value;
-}
-
-LLVMValueRef Instructions::Load(DType type, LLVMValueRef buffer, LLVMValueRef offset) {
-  LLVMValueRef address = Address(type, buffer, offset);
-  const unsigned lanes = LanesOf(offset);
-  if (lanes == 1) return FromMemory(type, LoadConsecutive(type, address, 1));
+LLVMValueRef Instructions::Gather(DType type, LLVMValueRef addresses) {
+  const unsigned lanes = LanesOf(addresses);
   LLVMTypeRef vector = TypeOf(InMemory(type), lanes);
   LLVMValueRef all = LLVMConstAllOnes(TypeOf(DType::kBool, lanes));
-  return FromMemory(type, Intrinsic("masked.gather", {vector, LLVMTypeOf(address)},
-                                    {address, all, LLVMGetPoison(vector)}));
+  return FromMemory(type, Intrinsic("masked.gather", {vector, LLVMTypeOf(addresses)},
+                                    {addresses, all, LLVMGetPoison(vector)}));
 }
 
-LLVMValueRef Instructions::LoadStrided(DType type, LLVMValueRef buffer, LLVMValueRef first,
-                                       int64_t stride, unsigned lanes) {
-  if (stride == 1) {
-    return FromMemory(type, LoadConsecutive(type, Address(type, buffer, first), lanes));
+LLVMValueRef Instructions::Load(DType type, LLVMValueRef address, int64_t stride, unsigned lanes) {
+  if (lanes == 1 || stride == 1) {
+    LLVMValueRef value = LLVMBuildLoad2(builder_, TypeOf(InMemory(type), lanes), address, "");
+    LLVMSetAlignment(value, ElementSize(type));
+    return FromMemory(type, value);
   }
-  if (stride != 2) {
-    return Load(type, buffer, LLVMBuildAdd(builder_, Splat(first, lanes), Ramp(lanes, stride), ""));
-  }
+  if (stride != 2) return Gather(type, Address(type, address, Ramp(lanes, stride)));
   // Two loads that overlap by an element, so that the second ends at the last one wanted.
-  LLVMValueRef middle = LLVMBuildAdd(builder_, first, Integer(lanes - 1), "");
   std::vector<LLVMValueRef> picks;
   for (unsigned at = 0; at < 2 * lanes; at += 2) {
     picks.push_back(Integer(at < lanes ? at : at + 1, DType::kInt32));
   }
-  LLVMValueRef low = LoadStrided(type, buffer, first, 1, lanes);
-  LLVMValueRef high = LoadStrided(type, buffer, middle, 1, lanes);
+  LLVMValueRef low = Load(type, address, 1, lanes);
+  LLVMValueRef high = Load(type, Address(type, address, Integer(lanes - 1)), 1, lanes);
   return LLVMBuildShuffleVector(builder_, low, high, LLVMConstVector(picks.data(), lanes), "");
 }
 
-void Instructions::Store(DType type, LLVMValueRef buffer, LLVMValueRef offset, LLVMValueRef value) {
+void Instructions::Store(DType type, LLVMValueRef address, LLVMValueRef value) {
   if (type == DType::kBool) value = Convert(type, InMemory(type), value);
-  LLVMSetAlignment(LLVMBuildStore(builder_, value, Address(type, buffer, offset)),
-                   ElementSize(type));
+  LLVMSetAlignment(LLVMBuildStore(builder_, value, address), ElementSize(type));
 }
 
 }  // namespace assay::llvm_cpu

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "assay/backends/llvm_cpu/loop/expr.h"
+#include "assay/backends/llvm_cpu/loop/target.h"
 
 namespace assay::llvm_cpu {
 
@@ -19,11 +20,12 @@ void AddAttribute(LLVMValueRef function, LLVMAttributeIndex index, std::string_v
 
 class Instructions {
  public:
-  explicit Instructions(LLVMModuleRef module);
+  Instructions(LLVMModuleRef module, const Target& target);
   Instructions(const Instructions&) = delete;
   Instructions& operator=(const Instructions&) = delete;
   ~Instructions();
 
+  LLVMModuleRef module() const { return module_; }
   LLVMContextRef context() const { return context_; }
   LLVMBuilderRef builder() const { return builder_; }
 
@@ -39,12 +41,14 @@ class Instructions {
   // Any opcode from kAdd on. If an operand is a vector, so is the result.
   LLVMValueRef Apply(const Expr& expr, std::vector<LLVMValueRef> operands);
 
-  // Gathers if the offset is a vector.
-  LLVMValueRef Load(DType type, LLVMValueRef buffer, LLVMValueRef offset);
-  LLVMValueRef LoadStrided(DType type, LLVMValueRef buffer, LLVMValueRef first, int64_t stride,
-                           unsigned lanes);
+  // `offset` elements after `base`. If it is a vector, so is the result.
+  LLVMValueRef Address(DType type, LLVMValueRef base, LLVMValueRef offset);
+  // From a vector of addresses.
+  LLVMValueRef Gather(DType type, LLVMValueRef addresses);
+  // Each lane is `stride` elements after the one before it.
+  LLVMValueRef Load(DType type, LLVMValueRef address, int64_t stride, unsigned lanes);
   // A vector goes to consecutive elements.
-  void Store(DType type, LLVMValueRef buffer, LLVMValueRef offset, LLVMValueRef value);
+  void Store(DType type, LLVMValueRef address, LLVMValueRef value);
 
  private:
   LLVMValueRef Intrinsic(const std::string& name, std::vector<LLVMTypeRef> overloads,
@@ -52,11 +56,10 @@ class Instructions {
   LLVMValueRef MathCall(const Expr& call, const std::vector<LLVMValueRef>& operands);
   LLVMValueRef Convert(DType from, DType to, LLVMValueRef value);
   LLVMValueRef DivideIntegers(const Expr& expr, LLVMValueRef a, LLVMValueRef b);
-  LLVMValueRef Address(DType type, LLVMValueRef buffer, LLVMValueRef offset);
-  LLVMValueRef LoadConsecutive(DType type, LLVMValueRef address, unsigned lanes);
   LLVMValueRef FromMemory(DType type, LLVMValueRef value);
 
   LLVMModuleRef module_;
+  Target target_;
   LLVMContextRef context_;
   LLVMBuilderRef builder_;
 };

@@ -12,7 +12,9 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/TargetParser/X86TargetParser.h>
+#include <mutex>
 #include <type_traits>
+#include <utility>
 
 #include "assay/backends/llvm_cpu/codegen/emitter.h"
 #include "assay/base/error.h"
@@ -57,34 +59,41 @@ void InitializeLlvm() {
   if (!kReady) throw Unavailable("LLVM has no target for this machine");
 }
 
-// LLVM ends the process on a name that it cannot use, and so would an unknown instruction.
-void CheckRunnable(const std::string& cpu, const std::string& triple) {
+// As "+avx". LLVM ends the process on a name that it cannot use, and so would an unknown
+// instruction.
+std::vector<std::string> RunnableFeatures(const std::string& cpu, const std::string& triple,
+                                          const std::vector<std::string>& here) {
   if (!triple.starts_with("x86_64")) throw Unsupported("option cpu on ", triple);
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     llvm::SmallVector<llvm::StringRef> names;
     llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
     throw InvalidInput(UnknownName("cpu", cpu, {names.begin(), names.end()}));
   }
-  const std::vector<std::string> here = Split(TakeMessage(LLVMGetHostCPUFeatures()), ',');
   llvm::SmallVector<llvm::StringRef> needed;
   llvm::X86::getFeaturesForCPU(cpu, needed);
+  std::vector<std::string> features;
   for (const llvm::StringRef feature : needed) {
     if (std::ranges::count(here, "-" + feature.str()) > 0) {
       throw Unavailable("cpu '", cpu, "' needs ", feature.str(), ", which this machine lacks");
     }
+    features.push_back("+" + feature.str());
   }
+  return features;
 }
 
-void Optimize(LLVMModuleRef module, LLVMTargetMachineRef machine, const CodegenOptions& options) {
+Target TargetOf(const std::string& triple, const std::vector<std::string>& features) {
+  if (triple.starts_with("aarch64")) return {.vector_registers = 32, .has_fma = true};
+  const auto has = [&](const char* feature) { return std::ranges::count(features, feature) > 0; };
+  if (has("+avx512f")) return {.vector_bytes = 64, .vector_registers = 32, .has_fma = true};
+  return {.vector_bytes = has("+avx") ? 32 : 16, .has_fma = has("+fma")};
+}
+
+// The loop IR has already hoisted, unrolled and vectorised, which is most of LLVM's own pipelines.
+void Optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> tuning(
       LLVMCreatePassBuilderOptions());
-  LLVMPassBuilderOptionsSetLoopVectorization(tuning.get(), options.vectorize ? 1 : 0);
-  LLVMPassBuilderOptionsSetLoopInterleaving(tuning.get(), options.vectorize ? 1 : 0);
-  LLVMPassBuilderOptionsSetSLPVectorization(tuning.get(), 0);
-  // Every extent is a constant, so LLVM would unroll whole nests, at a great cost in time.
-  LLVMPassBuilderOptionsSetLoopUnrolling(tuning.get(), 0);
-  const std::string pipeline = StrCat("default<O", options.level, ">");
-  ThrowIfFailed(LLVMRunPasses(module, pipeline.c_str(), machine, tuning.get()));
+  ThrowIfFailed(LLVMRunPasses(module, "function(early-cse,instcombine<no-verify-fixpoint>)",
+                              machine, tuning.get()));
 }
 
 OwnedBuffer Generate(LLVMModuleRef module, LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
@@ -104,89 +113,170 @@ void Dump(LLVMModuleRef module, LLVMTargetMachineRef machine, const std::string&
   WriteFile(stem + ".s", {LLVMGetBufferStart(text.get()), LLVMGetBufferSize(text.get())});
 }
 
+void VerifyIr(LLVMModuleRef module) {
+  char* message = nullptr;
+  const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message) != 0;
+  const std::string reason = TakeMessage(message);
+  if (broken) throw InternalError("invalid LLVM IR: ", reason);
+}
+
+std::string CodeKey(const Module& module, const Kernel& kernel, const CodegenOptions& options) {
+  std::string key = StrCat(options.fast ? "fast " : "", options.optimize ? "optimized " : "");
+  for (const int buffer : BuffersUsed(kernel)) key += ToString(module.buffers[buffer].type);
+  return key + CanonicalText(kernel);
+}
+
 }  // namespace
 
 // LLVM's objects are made at first use, since many graphs need no code.
-struct Jit::State {
-  LLVMTargetMachineRef Machine(int level) {
-    auto& machine = machines.at(level);
+class Toolchain {
+ public:
+  explicit Toolchain(const std::string& cpu) : name_(cpu), cpu_(cpu) {
+    InitializeLlvm();
+    triple_ = TakeMessage(LLVMGetDefaultTargetTriple());
+    const std::string host_features = TakeMessage(LLVMGetHostCPUFeatures());
+    const std::vector<std::string> here = Split(host_features, ',');
+    target_ = TargetOf(triple_, cpu == "host" ? here : RunnableFeatures(cpu, triple_, here));
+    if (cpu != "host") return;
+    cpu_ = TakeMessage(LLVMGetHostCPUName());
+    features_ = host_features;
+  }
+
+  const std::string& name() const { return name_; }
+  const std::string& triple() const { return triple_; }
+  const Target& target() const { return target_; }
+
+  // The linker never forgets a name, so a toolchain is not kept for ever.
+  bool IsWornOut() const { return symbols_ > 1 << 14; }
+  std::string NewSymbol(const std::string& stem) {
+    return StrCat("kernel.", stem, ".", symbols_++);
+  }
+
+  LLVMTargetMachineRef Machine(bool fast) {
+    auto& machine = machines_.at(fast ? 0 : 1);
     if (machine) return machine.get();
     LLVMTargetRef target = nullptr;
     char* message = nullptr;
-    if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0) {
+    if (LLVMGetTargetFromTriple(triple_.c_str(), &target, &message) != 0) {
       throw Unavailable("LLVM: ", TakeMessage(message));
     }
-    machine.reset(LLVMCreateTargetMachine(target, triple.c_str(), cpu.c_str(), features.c_str(),
-                                          static_cast<LLVMCodeGenOptLevel>(level), LLVMRelocPIC,
-                                          LLVMCodeModelSmall));
+    machine.reset(LLVMCreateTargetMachine(target, triple_.c_str(), cpu_.c_str(), features_.c_str(),
+                                          fast ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess,
+                                          LLVMRelocPIC, LLVMCodeModelSmall));
     return machine.get();
   }
 
   LLVMOrcLLJITRef Linker() {
-    if (!linker) {
+    if (!linker_) {
       LLVMOrcLLJITRef made = nullptr;
       ThrowIfFailed(LLVMOrcCreateLLJIT(&made, nullptr));
-      linker.reset(made);
+      linker_.reset(made);
     }
-    return linker.get();
+    return linker_.get();
   }
 
-  std::string triple;
-  std::string cpu;
-  std::string features;
-  std::array<Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>, 4> machines;
-  Owned<LLVMOrcLLJITRef, DisposeJit> linker;
-  int64_t modules = 0;
+ private:
+  std::string name_;
+  std::string triple_;
+  std::string cpu_;
+  std::string features_;
+  Target target_;
+  std::array<Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>, 2> machines_;
+  Owned<LLVMOrcLLJITRef, DisposeJit> linker_;
+  int64_t symbols_ = 0;
 };
 
-Jit::Jit(const std::string& cpu) : state_(std::make_shared<State>()) {
-  InitializeLlvm();
-  state_->triple = TakeMessage(LLVMGetDefaultTargetTriple());
-  if (cpu == "host") {
-    state_->cpu = TakeMessage(LLVMGetHostCPUName());
-    state_->features = TakeMessage(LLVMGetHostCPUFeatures());
-  } else {
-    CheckRunnable(cpu, state_->triple);
-    state_->cpu = cpu;
+struct ToolchainPool::Idle {
+  std::shared_ptr<Toolchain> Take(const std::string& cpu) {
+    const std::scoped_lock lock(mutex);
+    const auto found = std::ranges::find(toolchains, cpu, &Toolchain::name);
+    if (found == toolchains.end()) return std::make_shared<Toolchain>(cpu);
+    std::shared_ptr<Toolchain> toolchain = std::move(*found);
+    toolchains.erase(found);
+    return toolchain;
   }
+
+  void Put(std::shared_ptr<Toolchain> toolchain) {
+    constexpr size_t kMostIdle = 4;
+    if (toolchain->IsWornOut()) return;
+    const std::scoped_lock lock(mutex);
+    if (toolchains.size() == kMostIdle) toolchains.erase(toolchains.begin());
+    toolchains.push_back(std::move(toolchain));
+  }
+
+  std::mutex mutex;
+  std::vector<std::shared_ptr<Toolchain>> toolchains;
+};
+
+ToolchainPool::ToolchainPool() : idle_(std::make_shared<Idle>()) {}
+
+std::shared_ptr<Toolchain> ToolchainPool::Borrow(const std::string& cpu) {
+  std::shared_ptr<Toolchain> toolchain = idle_->Take(cpu);
+  return {toolchain.get(),
+          [toolchain, idle = idle_](Toolchain*) mutable { idle->Put(std::move(toolchain)); }};
 }
 
-EntryPoint Jit::Compile(const Module& module, const CodegenOptions& options, Host& host) {
-  LLVMTargetMachineRef machine = state_->Machine(options.level);
-  const std::string entry = StrCat("run", state_->modules++);
+Jit::Jit(std::shared_ptr<Toolchain> toolchain) : toolchain_(std::move(toolchain)) {}
+
+const Target& Jit::target() const { return toolchain_->target(); }
+
+std::vector<MachineCode> Jit::Compile(const Module& module, const CodegenOptions& options,
+                                      Host& host) {
+  // This bounds the memory of a loop whose shapes change in every iteration.
+  constexpr size_t kMostRemembered = 1024;
+  if (compiled_.size() > kMostRemembered) compiled_.clear();
+  std::vector<std::string> keys;
+  // By key.
+  std::map<std::string, const Kernel*> fresh;
+  for (const Kernel& kernel : module.kernels) {
+    keys.push_back(CodeKey(module, kernel, options));
+    if (!compiled_.contains(keys.back())) fresh.emplace(keys.back(), &kernel);
+  }
+  if (!fresh.empty()) Add(fresh, options, host);
+  std::vector<MachineCode> code;
+  for (const std::string& key : keys) code.push_back(compiled_.at(key));
+  return code;
+}
+
+void Jit::Add(const std::map<std::string, const Kernel*>& kernels, const CodegenOptions& options,
+              Host& host) {
+  LLVMTargetMachineRef machine = toolchain_->Machine(options.fast);
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   const OwnedModule ir(LLVMModuleCreateWithNameInContext("llvm_cpu", context.get()));
+  // By key.
+  std::map<std::string, std::string> symbols;
   {
     const ProfileRange range(host, "emit-llvm-ir");
     const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
         LLVMCreateTargetDataLayout(machine));
-    LLVMSetTarget(ir.get(), state_->triple.c_str());
+    LLVMSetTarget(ir.get(), toolchain_->triple().c_str());
     LLVMSetModuleDataLayout(ir.get(), layout.get());
-    EmitModule(module, entry, ir.get());
-    char* message = nullptr;
-    const bool broken = LLVMVerifyModule(ir.get(), LLVMReturnStatusAction, &message) != 0;
-    const std::string reason = TakeMessage(message);
-    if (broken) throw InternalError("invalid LLVM IR: ", reason);
+    Instructions instructions(ir.get(), target());
+    for (const auto& [key, kernel] : kernels) {
+      EmitKernel(*kernel, symbols[key] = toolchain_->NewSymbol(kernel->name), instructions);
+    }
+    VerifyIr(ir.get());
   }
   if (options.optimize) {
     const ProfileRange range(host, "llvm-optimize");
-    Optimize(ir.get(), machine, options);
+    Optimize(ir.get(), machine);
   }
   if (!options.dump_stem.empty()) Dump(ir.get(), machine, options.dump_stem);
 
   const ProfileRange range(host, "generate-code");
-  LLVMOrcLLJITRef linker = state_->Linker();
-  // The deleter keeps the linker alive for as long as the code.
+  LLVMOrcLLJITRef linker = toolchain_->Linker();
+  // The deleter keeps the linker for as long as the code.
   const std::shared_ptr<LLVMOrcOpaqueResourceTracker> tracker(
       LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(linker)),
-      [state = state_](LLVMOrcResourceTrackerRef code) { Unload(code); });
+      [toolchain = toolchain_](LLVMOrcResourceTrackerRef code) { Unload(code); });
   ThrowIfFailed(LLVMOrcLLJITAddObjectFileWithRT(
       linker, tracker.get(), Generate(ir.get(), machine, LLVMObjectFile).release()));
-  LLVMOrcExecutorAddress address = 0;
-  ThrowIfFailed(LLVMOrcLLJITLookup(linker, &address, entry.c_str()));
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers.
-  const auto function = reinterpret_cast<int32_t (*)(void* const*)>(address);
-  return [tracker, function](void* const* buffers) { return function(buffers); };
+  for (const auto& [key, symbol] : symbols) {
+    LLVMOrcExecutorAddress address = 0;
+    ThrowIfFailed(LLVMOrcLLJITLookup(linker, &address, symbol.c_str()));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers.
+    compiled_[key] = {reinterpret_cast<decltype(MachineCode::function)>(address), tracker};
+  }
 }
 
 }  // namespace assay::llvm_cpu

@@ -83,7 +83,7 @@ Array Builder::Map(DType dtype, const Dims& dims, const ElementFn& element) {
   Array array = Allocate(dtype, dims);
   if (array.size() > 0) {
     const Index axes = Counters(dims);
-    const MapForm map{array.buffer(), dims, axes, Encode(dtype, element(axes))};
+    const MapForm map = DenseMap(array.buffer(), dims, axes, Encode(dtype, element(axes)));
     module_.kernels.push_back(MapKernel(name_, map));
   }
   kernel_is_open_ = false;

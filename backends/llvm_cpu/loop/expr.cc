@@ -184,6 +184,13 @@ Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
   return Make(Opcode::kSelect, chosen.type(), {condition, chosen, otherwise});
 }
 
+Expr MulAdd(const Expr& a, const Expr& b, const Expr& addend) {
+  std::vector<Expr> args = {a, b, addend};
+  Unify(args[0], args[2]);
+  Unify(args[1], args[2]);
+  return Make(Opcode::kMulAdd, addend.type(), std::move(args));
+}
+
 Expr Cast(DType type, const Expr& a) {
   if (a->literal && a.AsInt()) return IntConstant(type, a->integer);
   if (a->literal && IsFloat(type)) return Constant(type, a->real);
@@ -201,6 +208,11 @@ Expr Call(std::string_view function, std::vector<Expr> args) {
   if (!IsFloat(type)) throw Unsupported(function, " of ", type);
   return Expr(ExprNode{
       .opcode = Opcode::kCall, .type = type, .args = std::move(args), .function = function});
+}
+
+bool IsInstruction(std::string_view function) {
+  return function == "ceil" || function == "fabs" || function == "floor" || function == "rint" ||
+         function == "sqrt";
 }
 
 Expr Fold(const Expr& extent, const Expr& initial,

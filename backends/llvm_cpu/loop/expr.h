@@ -41,7 +41,8 @@ enum class Opcode {
   kLessEqual,
   kNeg,
   kSelect,
-  kCast,  // A float becomes an integer by truncating, clamping to 64 bits and wrapping.
+  kMulAdd,  // args[0] * args[1] + args[2], with one rounding if the target can.
+  kCast,    // A float becomes an integer by truncating, clamping to 64 bits and wrapping.
   kBitCast,
   kCall,  // The C math library's `function`.
 };
@@ -132,10 +133,13 @@ Expr operator-(const Expr& a);
 Expr Min(const Expr& a, const Expr& b);
 Expr Max(const Expr& a, const Expr& b);
 Expr Select(const Expr& condition, const Expr& a, const Expr& b);
+Expr MulAdd(const Expr& a, const Expr& b, const Expr& addend);
 Expr Cast(DType type, const Expr& a);
 Expr BitCast(DType type, const Expr& a);
 // By the name of the function for doubles, such as "exp".
 Expr Call(std::string_view function, std::vector<Expr> args);
+// Whether processors have an instruction for such a function.
+bool IsInstruction(std::string_view function);
 Expr Fold(const Expr& extent, const Expr& initial,
           const std::function<Expr(const Expr& counter, const Expr& accumulator)>& next);
 

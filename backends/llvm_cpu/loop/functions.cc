@@ -62,6 +62,11 @@ Expr Sum(DType type, const Dims& dims, const ElementFn& term) {
                  [&](const Index& i, const Expr& sum) { return sum + Cast(type, term(i)); });
 }
 
+Expr SumOfProducts(DType type, const Dims& dims, const ElementFn& a, const ElementFn& b) {
+  return FoldAll(dims, Constant(type, 0),
+                 [&](const Index& i, const Expr& sum) { return MulAdd(a(i), b(i), sum); });
+}
+
 Expr Clamp(const Expr& x, const Expr& low, const Expr& high) { return Min(Max(x, low), high); }
 
 Expr Abs(const Expr& x) { return IsFloat(x.type()) ? Call("fabs", {x}) : Select(x < 0, -x, x); }

@@ -28,6 +28,8 @@ Expr FoldAll(const Dims& dims, const Expr& initial,
              const std::function<Expr(const Index&, const Expr& accumulator)>& next);
 // The terms are converted to `type`.
 Expr Sum(DType type, const Dims& dims, const ElementFn& term);
+// The sum of a(k) * b(k), in their own type. Only such a sum is tiled.
+Expr SumOfProducts(DType type, const Dims& dims, const ElementFn& a, const ElementFn& b);
 
 Expr Clamp(const Expr& x, const Expr& low, const Expr& high);
 Expr Abs(const Expr& x);

@@ -33,19 +33,31 @@ void AddOnce(std::vector<int>& buffers, int buffer) {
 
 }  // namespace
 
+void MapForm::Replace(const Index& variables, const Index& values) {
+  value = Substitute(value, variables, values);
+  offset = Substitute(offset, variables, values);
+}
+
+MapForm DenseMap(int buffer, const Dims& dims, const Index& axes, const Expr& value) {
+  return {
+      buffer, dims, axes, std::vector(dims.size(), LoopMode::kSerial), value, Flatten(axes, dims)};
+}
+
 Kernel MapKernel(std::string name, const MapForm& map) {
-  Statement nest{.kind = Statement::kStore,
-                 .value = map.value,
-                 .offset = Flatten(map.axes, map.dims),
-                 .target = map.buffer};
+  Statement nest{
+      .kind = Statement::kStore, .value = map.value, .offset = map.offset, .target = map.buffer};
   for (size_t axis = map.dims.size(); axis-- > 0;) {
     if (map.dims[axis] == 1) continue;
-    nest = {.kind = Statement::kFor,
-            .variable = map.axes[axis],
-            .value = map.dims[axis],
-            .body = {nest}};
+    Statement loop{.kind = Statement::kFor,
+                   .variable = map.axes[axis],
+                   .value = map.dims[axis],
+                   .mode = map.modes[axis]};
+    loop.body.push_back(std::move(nest));
+    nest = std::move(loop);
   }
-  return {.name = std::move(name), .body = {nest}, .is_map = true};
+  Kernel kernel{.name = std::move(name), .is_map = true};
+  kernel.body.push_back(std::move(nest));
+  return kernel;
 }
 
 MapForm MapOf(const Kernel& kernel) {
@@ -54,9 +66,11 @@ MapForm MapOf(const Kernel& kernel) {
   for (; statement->kind == Statement::kFor; statement = statement->body.data()) {
     map.dims.push_back(statement->value->integer);
     map.axes.push_back(statement->variable);
+    map.modes.push_back(statement->mode);
   }
   map.buffer = statement->target;
   map.value = statement->value;
+  map.offset = statement->offset;
   return map;
 }
 

@@ -16,14 +16,24 @@
 namespace assay::llvm_cpu {
 
 struct Buffer {
-  enum Kind { kInput, kConstant, kTemporary, kOutput };
+  // A precomputed one is written once, after compiling, and then is as good as a constant.
+  enum Kind { kInput, kConstant, kTemporary, kOutput, kPrecomputed };
 
   Kind kind;
   DType type;
   int64_t size;
   Tensor constant;
-  // Where a temporary lies in the workspace, once memory is planned.
+  // Where a temporary or a precomputed one lies among its kind, once memory is planned.
   int64_t offset = 0;
+};
+
+// All but the first are only for maps. The unrolled loops and the vector loop, which is the
+// innermost, form a tile: its elements are computed together, and share the loops of their folds.
+enum class LoopMode {
+  kSerial,
+  kParallel,  // Outermost. Threads share its range.
+  kUnrolled,
+  kVector,  // Stores to consecutive elements.
 };
 
 struct Statement;
@@ -45,9 +55,7 @@ struct Statement {
   Expr offset;
   int target = 0;
   Block body;
-  // How many iterations of a loop run at once, as vectors. The last step may repeat some, so the
-  // loop has a constant extent of at least this, and only stores to consecutive elements.
-  int lanes = 1;
+  LoopMode mode = LoopMode::kSerial;
 };
 
 struct Kernel {
@@ -57,23 +65,34 @@ struct Kernel {
   bool is_map = false;
 };
 
-// Each buffer is written by at most one kernel, which comes before the others that read it.
+// Each buffer is written by at most one kernel, or by the pieces that PartitionLoops() cuts it
+// into. That comes before the others that read it.
 struct Module {
   std::vector<Buffer> buffers;
   std::vector<Kernel> kernels;
   std::vector<Error> errors;
   int64_t workspace_bytes = 0;
+  int64_t precomputed_bytes = 0;
 };
 
-// A definition of every element of a buffer, independent of each other. Fusion and scheduling
+// A definition of the elements of a buffer, independent of each other. Fusion and scheduling
 // work on this form.
 struct MapForm {
-  int buffer;
+  int buffer = 0;
+  // Its loops, outermost first. The axes are as from Counters(dims).
   Dims dims;
-  // As from Counters(dims).
   Index axes;
+  std::vector<LoopMode> modes;
   Expr value;
+  // Where the value goes. Until the map is tiled or cut, that is Flatten(axes, dims).
+  Expr offset;
+
+  // Substitutes in the value and the offset.
+  void Replace(const Index& variables, const Index& values);
 };
+
+// Serial loops that fill the buffer in row-major order.
+MapForm DenseMap(int buffer, const Dims& dims, const Index& axes, const Expr& value);
 
 Kernel MapKernel(std::string name, const MapForm& map);
 // Of a kernel that is_map. Axes of size 1 are left out.

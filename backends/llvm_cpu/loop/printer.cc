@@ -8,8 +8,8 @@ namespace assay::llvm_cpu {
 namespace {
 
 std::string_view Spelling(const Expr& expr) {
-  constexpr std::array kFromAdd = {"+", "-",  "*",  "/",  "%", "min", "max", "&",     "|",
-                                   "^", "<<", ">>", "==", "<", "<=",  "neg", "select"};
+  constexpr std::array kFromAdd = {"+", "-",  "*",  "/",  "%", "min", "max", "&",      "|",
+                                   "^", "<<", ">>", "==", "<", "<=",  "neg", "select", "muladd"};
   if (expr->opcode == Opcode::kCall) return expr->function;
   return kFromAdd.at(static_cast<int>(expr->opcode) - static_cast<int>(Opcode::kAdd));
 }
@@ -48,8 +48,8 @@ class Printer {
     }
     const std::string variable = Text(statement.variable);
     if (statement.kind == Statement::kLet) return StrCat("let ", variable, " = ", value);
-    return StrCat("for ", variable, " < ", value,
-                  statement.lanes > 1 ? StrCat(" in vectors of ", statement.lanes) : "");
+    constexpr std::array kModes = {"", " in parallel", " unrolled", " in a vector"};
+    return StrCat("for ", variable, " < ", value, kModes.at(static_cast<int>(statement.mode)));
   }
 
   std::string BufferName(int64_t buffer) const {
@@ -113,7 +113,7 @@ std::string CanonicalText(const Kernel& kernel) {
 std::string ToString(const Expr& expr) { return Printer().Root(expr); }
 
 std::string ToString(const Module& module) {
-  constexpr std::array kKinds = {"input", "constant", "temporary", "output"};
+  constexpr std::array kKinds = {"input", "constant", "temporary", "output", "precomputed"};
   std::vector<bool> used(module.buffers.size());
   std::string kernels;
   for (const Kernel& kernel : module.kernels) {

@@ -33,9 +33,10 @@ Outputs Gemm(Op& op) {
     return factor == 1 ? x : x * factor;
   };
   return op.Map(a.dtype(), dims, [&](const Index& i) {
-    const Expr sum = Sum(a.compute_type(), {a.dim(a_inner)}, [&](const Index& k) {
-      return a(With(Index(2, i[0]), a_inner, k[0])) * b(With(Index(2, i[1]), b_inner, k[0]));
-    });
+    const Expr sum = SumOfProducts(
+        a.compute_type(), {a.dim(a_inner)},
+        [&](const Index& k) { return a(With(Index(2, i[0]), a_inner, k[0])); },
+        [&](const Index& k) { return b(With(Index(2, i[1]), b_inner, k[0])); });
     if (!op.Has(2) || beta == 0) return scaled(sum, alpha);
     return scaled(sum, alpha) + scaled(op.In(2).Broadcast(i), beta);
   });
@@ -98,17 +99,24 @@ Outputs Einsum(Op& op) {
     extents.push_back(size);
   }
   return op.Map(operands[0].dtype(), dims, [&](const Index& i) {
-    return Sum(operands[0].compute_type(), extents, [&](const Index& summed) {
-      const Index all = JoinIndex(i, summed);
-      Expr product;
-      for (size_t k = 0; k < operands.size(); ++k) {
-        Index at;
-        for (const int64_t label : labels[k])
-          at.push_back(all[std::ranges::find(order, label) - order.begin()]);
-        product = k == 0 ? operands[k](at) : product * operands[k](at);
-      }
-      return product;
-    });
+    // Of the operands from `begin` up to `end`.
+    const auto product = [&](size_t begin, size_t end) -> ElementFn {
+      return [&, begin, end](const Index& summed) {
+        const Index all = JoinIndex(i, summed);
+        Expr so_far;
+        for (size_t k = begin; k < end; ++k) {
+          Index at;
+          for (const int64_t label : labels[k])
+            at.push_back(all[std::ranges::find(order, label) - order.begin()]);
+          so_far = k == begin ? operands[k](at) : so_far * operands[k](at);
+        }
+        return so_far;
+      };
+    };
+    const DType type = operands[0].compute_type();
+    const size_t last = operands.size() - 1;
+    return last == 0 ? Sum(type, extents, product(0, 1))
+                     : SumOfProducts(type, extents, product(0, last), product(last, last + 1));
   });
 }
 

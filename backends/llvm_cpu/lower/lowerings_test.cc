@@ -253,6 +253,45 @@ TEST(Attention, TakesACausalMaskInAnyType) {
   EXPECT_EQ(outputs[0], doubles({1, 1, 2, 1}, {2, 3}));
 }
 
+TEST(NarrowFloats, FunctionsRoundOnlyTheirResults) {
+  const auto halves = [](const Dims& dims, const std::vector<double>& elements) {
+    return Tensor::FromDoubles(DType::kFloat16, dims, elements);
+  };
+  // The scores are beyond float16.
+  const Tensor keys = halves({1, 1, 2, 1}, {400, 300});
+  EXPECT_EQ(Apply("Attention", {halves({1, 1, 1, 1}, {400}), keys, halves({1, 1, 2, 1}, {2, 4})}),
+            halves({1, 1, 1, 1}, {2}));
+}
+
+TEST(Normalization, RmsDoesNotOverflow) {
+  EXPECT_EQ(Apply("RMSNormalization", {Floats({2}, {0x1p100, -0x1p100}), Floats({2}, {2, 3})}),
+            Floats({2}, {2, -3}));
+}
+
+TEST(Sampling, GridTakesExtremeCoordinates) {
+  const auto sample = [](const char* mode, const char* padding, double x) {
+    return Apply("GridSample", {Floats({1, 1, 3}, {1, 2, 4}), Floats({1, 1, 1}, {x})},
+                 {{"mode", mode}, {"padding_mode", padding}})
+        .GetDouble(0);
+  };
+  for (const char* mode : {"nearest", "linear", "cubic"}) {
+    EXPECT_EQ(sample(mode, "zeros", 3e38), 0) << mode;
+    EXPECT_EQ(sample(mode, "border", 3e38), 4) << mode;
+    EXPECT_EQ(sample(mode, "border", -kInfinity), 1) << mode;
+    // The mirrored image repeats every 4 units.
+    EXPECT_EQ(sample(mode, "reflection", 0x1p30), 2) << mode;
+  }
+}
+
+TEST(Sampling, AffineGridTakesAConstantSize) {
+  const Graph graph =
+      Parse(R"((float[1,2,3] t) => (float[1,1,2,2] y) <int64[4] size = {1, 1, 1, 2}> {
+    y = AffineGrid(t, size)
+  })");
+  EXPECT_EQ(RunAtAllLevels(graph, {Floats({1, 2, 3}, {2, 9, 3, 4, 9, 0})}),
+            Values{Floats({1, 1, 2, 2}, {2, -2, 4, 2})});
+}
+
 TEST(Contractions, DetPivotsAndSeesSingularMatrices) {
   EXPECT_THAT(Apply("Det", {Floats({2, 2, 2}, {0, 2, 3, 0, 0, 1, 0, 5})}).ToDoubles(),
               ElementsAre(-6, 0));

@@ -129,30 +129,42 @@ Outputs Split(Op& op) {
   return Outputs(parts);
 }
 
+// The parts are [before, along, after]. Each element of a map selects from all its parts, so many
+// are joined in groups.
+Array JoinParts(Op& op, const std::vector<Array>& parts) {
+  constexpr size_t kGroup = 8;
+  if (parts.size() == 1) return parts[0];
+  if (parts.size() > kGroup) {
+    std::vector<Array> groups;
+    for (size_t first = 0; first < parts.size(); first += kGroup) {
+      groups.push_back(JoinParts(op, Part(parts, first, first + kGroup)));
+    }
+    return JoinParts(op, groups);
+  }
+  int64_t total = 0;
+  for (const Array& part : parts) total += part.dim(1);
+  return op.Map(parts[0].dtype(), With(parts[0].dims(), 1, total), [&](const Index& i) {
+    Expr element = parts[0](i);
+    int64_t start = 0;
+    for (size_t k = 1; k < parts.size(); ++k) {
+      start += parts[k - 1].dim(1);
+      element = Select(i[1] < start, element, parts[k](With(i, 1, i[1] - start)));
+    }
+    return element;
+  });
+}
+
 Outputs Concat(Op& op) {
   const Array& first = op.In(0);
   const int axis = NormalizeAxis(op.Int("axis", 1), first.rank());
-  int64_t total = 0;
+  std::vector<Array> parts;
   for (const Array& part : op.Inputs()) {
     Expect(part.dtype() == first.dtype(), "the inputs differ in type");
     ExpectDims(part, With(first.dims(), axis, part.dim(axis)));
-    total += part.dim(axis);
+    parts.push_back(AroundAxis(part.Stored(), axis));
   }
-  const Dims dims = With(first.dims(), axis, total);
-  const Array whole = op.Allocate(first.Stored().dtype(), dims);
-  // For each position before the axis, a part is one run of elements.
-  const auto rows = [&](const Array& array) {
-    return array.Stored().Reshaped(
-        {NumElements(Part(dims, 0, axis)), NumElements(Part(array.dims(), axis))});
-  };
-  int64_t start = 0;
-  for (const Array& input : op.Inputs()) {
-    const Array part = rows(input);
-    op.ForAll(part.dims(),
-              [&](const Index& i) { op.Store(rows(whole), {i[0], i[1] + start}, part(i)); });
-    start += part.dim(1);
-  }
-  return whole.As(first.dtype());
+  const Array whole = JoinParts(op, parts);
+  return whole.Reshaped(With(first.dims(), axis, whole.dim(1))).As(first.dtype());
 }
 
 Outputs Pad(Op& op) {

@@ -1,4 +1,5 @@
 // Normalisations. Their statistics are taken in doubles.
+#include <algorithm>
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
 #include "assay/backends/llvm_cpu/lower/patterns.h"
@@ -121,6 +122,21 @@ Outputs LayerNormalization(Op& op) {
   return {y, op.Map(stash, inverse.dims(), moments.mean), op.Map(stash, inverse.dims(), inverse)};
 }
 
+// ONNX's function for it squares in float32, which overflows long before the result does.
+Outputs RmsNormalization(Op& op) {
+  const Array& x = op.In(0);
+  const Array& scale = op.In(1);
+  ExpectBroadcastsTo(scale, x.dims());
+  const Dims axes = Part(Iota(x.rank()), NormalizeAxis(op.Int("axis", -1), x.rank()));
+  const Array inverse = Reduce(op, DType::kFloat64, x.dims(), axes, [&](const Lane& lane) {
+    const Expr mean = MeanOf(lane, [&](const Index& i) { return ToDouble(x(i)) * ToDouble(x(i)); });
+    return 1 / Sqrt(mean + op.Float("epsilon", 1e-5F));
+  });
+  return op.Map(scale.dtype(), x.dims(), [&](const Index& i) {
+    return Cast(scale.compute_type(), ToDouble(x(i)) * inverse(i)) * scale.Broadcast(i);
+  });
+}
+
 Outputs LpNormalization(Op& op) {
   const Array& x = op.In(0);
   const int64_t p = op.Int("p", 2);
@@ -138,11 +154,14 @@ Outputs Lrn(Op& op) {
   const Array x = ByChannel(op);
   const int64_t size = op.Int("size");
   Expect(size > 0, "size is ", size);
+  // No window needs to reach further than from one end of the channels to the other.
+  const int64_t before = std::min((size - 1) / 2, x.dim(1));
+  const int64_t reach = before + std::min(size / 2, x.dim(1));
+  const Array padded = Embed(op, x, With(x.dims(), 1, x.dim(1) + reach), {0, before, 0}, 0);
   const auto element = [&](const Index& i) {
-    const Expr squares = Sum(x.compute_type(), {size}, [&](const Index& k) {
-      const Expr channel = i[1] + k[0] - (size - 1) / 2;
-      const Expr neighbour = x(With(i, 1, channel));
-      return Select(Inside({channel}, {x.dim(1)}), neighbour * neighbour, 0);
+    const Expr squares = Sum(x.compute_type(), {reach + 1}, [&](const Index& k) {
+      const Expr neighbour = padded(With(i, 1, i[1] + k[0]));
+      return neighbour * neighbour;
     });
     const Expr base =
         op.Float("bias", 1) + squares * (op.Float("alpha", 1e-4F) / static_cast<double>(size));
@@ -161,6 +180,7 @@ void AddNormalization(LoweringTable& table) {
   table.Add("LpNormalization", LpNormalization);
   table.Add("LRN", Lrn);
   table.Add("MeanVarianceNormalization", MeanVarianceNormalization);
+  table.Add("RMSNormalization", RmsNormalization);
 }
 
 }  // namespace assay::llvm_cpu

@@ -76,9 +76,10 @@ Array MatMul(Op& op, DType dtype, Array a, Array b, const Finish& finish) {
   Expect(a.dim(-1) == b.dim(-2), "cannot multiply shapes ", a.dims(), " and ", b.dims());
   Dims dims = BroadcastDims(Part(a.dims(), 0, a.rank() - 2), Part(b.dims(), 0, b.rank() - 2));
   const Array product = op.Map(dtype, Join(dims, {a.dim(-2), b.dim(-1)}), [&](const Index& i) {
-    const Expr sum = Sum(a.compute_type(), {a.dim(-1)}, [&](const Index& k) {
-      return a.Broadcast(With(i, -1, k[0])) * b.Broadcast(With(i, -2, k[0]));
-    });
+    const Expr sum = SumOfProducts(
+        a.compute_type(), {a.dim(-1)},
+        [&](const Index& k) { return a.Broadcast(With(i, -1, k[0])); },
+        [&](const Index& k) { return b.Broadcast(With(i, -2, k[0])); });
     return finish(sum, i);
   });
   if (!a_is_vector) dims.push_back(a.dim(-2));
@@ -101,11 +102,15 @@ Array Convolve(Op& op, DType dtype, const Array& x, const Array& weights, const 
   const Dims dims = Join({x.dim(0), groups, filters / groups}, window.output);
   const Array result = op.Map(dtype, dims, [&](const Index& i) {
     const Expr filter = i[1] * dims[2] + i[2];
-    const Expr sum = Sum(x.compute_type(), Part(weights.dims(), 1), [&](const Index& k) {
-      const Index source = window.Source(Part(i, 3), Part(k, 1));
-      return padded(JoinIndex({i[0], i[1] * channels + k[0]}, source)) *
-             weights(JoinIndex({filter}, k));
-    });
+    // The channels come last, as they will in memory.
+    const auto tap = [](const Index& k) { return Part(k, 0, k.size() - 1); };
+    const auto pixel = [&](const Index& k) {
+      return padded(
+          JoinIndex({i[0], i[1] * channels + k.back()}, window.Source(Part(i, 3), tap(k))));
+    };
+    const Expr sum = SumOfProducts(
+        x.compute_type(), Join(window.kernel, {channels}), pixel,
+        [&](const Index& k) { return weights(JoinIndex({filter, k.back()}, tap(k))); });
     return finish(sum, JoinIndex({i[0], filter}, Part(i, 3)));
   });
   return result.Reshaped(Join({x.dim(0), filters}, window.output));

@@ -1,4 +1,5 @@
 // Operators that sample an image at coordinates that are data.
+#include <algorithm>
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
 #include "assay/backends/llvm_cpu/lower/patterns.h"
@@ -33,6 +34,21 @@ Expr ReflectAtEdges(const Expr& position, int64_t size) {
   return Min(phase, 2 * size - 1 - phase);
 }
 
+// Bring a coordinate of any size near the image, to where it samples the same.
+Expr MirrorCoordinate(const Expr& coordinate, int64_t size, bool aligned) {
+  const double low = aligned ? 0 : -0.5;
+  const int64_t period = 2 * (aligned ? size - 1 : size);
+  if (period <= 0) return Constant(DType::kFloat64, 0);
+  const Expr phase = Abs(coordinate - low) % period;
+  return Min(phase, period - phase) + low;
+}
+
+Expr LimitCoordinate(const Expr& coordinate, int64_t size) {
+  // From here on, even a cubic's taps are all outside.
+  constexpr int kMargin = 3;
+  return Clamp(coordinate, -kMargin, size - 1 + kMargin);
+}
+
 Outputs GridSample(Op& op) {
   const Array& x = op.In(0);
   const Array& grid = op.In(1);
@@ -55,13 +71,39 @@ Outputs GridSample(Op& op) {
     Index nearest;
     for (int axis = 0; axis < rank; ++axis) {
       // The grid lists the innermost axis first.
-      const Expr unit = grid(JoinIndex(JoinIndex({i[0]}, Part(i, 2)), {rank - 1 - axis})) + 1;
+      const Expr unit =
+          ToDouble(grid(JoinIndex(JoinIndex({i[0]}, Part(i, 2)), {rank - 1 - axis}))) + 1;
       const int64_t size = x.dim(axis + 2);
-      point.push_back(ToDouble(aligned ? unit / 2 * (size - 1) : (unit * size - 1) / 2));
+      const Expr coordinate = aligned ? unit / 2 * (size - 1) : (unit * size - 1) / 2;
+      point.push_back(padding == "reflection" ? MirrorCoordinate(coordinate, size, aligned)
+                                              : LimitCoordinate(coordinate, size));
       nearest.push_back(ToIndex(Round(point.back())));
     }
     return mode == "nearest" ? pixel(nearest)
                              : Sample(point, mode.ends_with("cubic") ? 4 : 2, pixel);
+  });
+}
+
+// ONNX's function for it gives Range vectors for scalars, which inference refuses once they are
+// known.
+Outputs AffineGrid(Op& op) {
+  const Array& theta = op.In(0);
+  const Dims size = op.KnownInts(1);
+  Expect(size.size() == 4 || size.size() == 5, "size ", size, " is not of an image or a volume");
+  const int64_t rank = std::ssize(size) - 2;
+  ExpectDims(theta, {size[0], rank, rank + 1});
+  const Dims dims = Join(Join({size[0]}, Part(size, 2)), {rank});
+  const bool aligned = op.Flag("align_corners");
+  return op.Map(theta.dtype(), dims, [&](const Index& i) {
+    Expr sum = ToDouble(theta({i[0], i.back(), rank}));
+    // The matrix lists the innermost axis first.
+    for (int64_t column = 0; column < rank; ++column) {
+      const Expr twice = ToDouble(2 * i[rank - column]);
+      const int64_t extent = dims[rank - column];
+      const Expr unit = aligned ? twice / std::max<int64_t>(extent - 1, 1) : (twice + 1) / extent;
+      sum = sum + ToDouble(theta({i[0], i.back(), column})) * (unit - 1);
+    }
+    return sum;
   });
 }
 
@@ -174,6 +216,7 @@ Outputs RoiAlign(Op& op) {
 }  // namespace
 
 void AddSampling(LoweringTable& table) {
+  table.Add("AffineGrid", AffineGrid);
   table.Add("DeformConv", DeformConv);
   table.Add("GridSample", GridSample);
   table.Add("RoiAlign", RoiAlign);

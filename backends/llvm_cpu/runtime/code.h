@@ -9,6 +9,7 @@
 
 #include "assay/backends/llvm_cpu/codegen/jit.h"
 #include "assay/backends/llvm_cpu/loop/module.h"
+#include "assay/backends/llvm_cpu/runtime/memory.h"
 #include "assay/host/host.h"
 
 namespace assay::llvm_cpu {
@@ -16,13 +17,20 @@ namespace assay::llvm_cpu {
 // The source of log lines, and the stem of dumped files.
 inline constexpr char kBackendName[] = "llvm_cpu";
 
+class Workers;
+
 // What all the code of one executable shares.
 struct Session {
   int level = 0;
+  int threads = 1;
   std::set<std::string> skip_passes;
   std::shared_ptr<Jit> jit;
   // For temporaries. No two modules run at the same time.
-  Tensor workspace;
+  std::shared_ptr<void> workspace;
+  int64_t workspace_bytes = 0;
+  Recycler outputs;
+  // Made when a kernel first needs them.
+  std::shared_ptr<Workers> workers;
 
   // For computing constants and shapes.
   Session AtLevelZero() const { return {.jit = jit}; }
@@ -43,9 +51,21 @@ class Code {
   size_t buffer_count() const { return module_.buffers.size(); }
 
  private:
+  struct Launch {
+    MachineCode code;
+    std::vector<int> buffers;
+    // The extent of its parallel loop, or 0.
+    int64_t tasks;
+  };
+
+  // Null for an input or an output.
+  void* AddressOf(const Buffer& buffer, const Session& session) const;
+  void Call(const Launch& launch, const std::vector<void*>& addresses, Session& session) const;
+
   // Without its kernels.
   Module module_;
-  EntryPoint entry_;
+  std::vector<Launch> launches_;
+  std::shared_ptr<void> precomputed_;
 };
 
 }  // namespace assay::llvm_cpu

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/backends/llvm_cpu/transform/analysis.h"
 #include "assay/backends/llvm_cpu/transform/transforms.h"
 
 namespace assay::llvm_cpu {
@@ -34,6 +35,14 @@ void InlineScalars(Module& module) {
     return std::isnan(stored.GetDouble(0)) ? expr : Constant(buffer.type, stored.GetDouble(0));
   };
   for (Kernel& kernel : module.kernels) Rewrite(kernel.body, rule);
+}
+
+void PrecomputeConstants(Module& module) {
+  const std::vector<bool> invariant = InvariantBuffers(module);
+  for (size_t id = 0; id < invariant.size(); ++id) {
+    Buffer& buffer = module.buffers[id];
+    if (invariant[id] && buffer.kind == Buffer::kTemporary) buffer.kind = Buffer::kPrecomputed;
+  }
 }
 
 }  // namespace assay::llvm_cpu

@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "assay/backends/llvm_cpu/transform/analysis.h"
 #include "assay/backends/llvm_cpu/transform/transforms.h"
 
 namespace assay::llvm_cpu {
@@ -75,11 +76,11 @@ std::optional<MapForm> InlineProducer(const MapForm& producer, const MapForm& co
   return fused;
 }
 
-// The result keeps the producer's loops, which suit its reduction.
+// The result keeps the producer's loops, which suit its reduction, and has to run in vectors.
 std::optional<MapForm> AppendEpilogue(const MapForm& producer, const MapForm& consumer,
                                       const Expr& offset) {
   if (CountNodes(producer.value, Opcode::kFold) == 0 ||
-      CountNodes(consumer.value, Opcode::kFold) > 0 ||
+      CountNodes(consumer.value, Opcode::kFold) > 0 || HasScalarOperations(consumer.value) ||
       NumElements(producer.dims) != NumElements(consumer.dims) ||
       (offset - Flatten(consumer.axes, consumer.dims)).AsInt() != 0) {
     return std::nullopt;

@@ -36,13 +36,15 @@ void PlanMemory(Module& module, bool reuse) {
   std::vector<size_t> last_use(module.buffers.size());
   for (const Kernel& kernel : module.kernels) {
     used.push_back(BuffersUsed(kernel));
-    std::erase_if(used.back(),
-                  [&](int id) { return module.buffers[id].kind != Buffer::kTemporary; });
+    std::erase_if(used.back(), [&](int id) {
+      const Buffer::Kind kind = module.buffers[id].kind;
+      return kind != Buffer::kTemporary && kind != Buffer::kPrecomputed;
+    });
     for (const int id : used.back()) last_use[id] = used.size() - 1;
   }
   Allocator allocator;
   std::vector<bool> placed(module.buffers.size());
-  module.workspace_bytes = 0;
+  module.workspace_bytes = module.precomputed_bytes = 0;
   for (size_t step = 0; step < used.size(); ++step) {
     for (const int id : used[step]) {
       if (placed[id]) continue;
@@ -50,13 +52,15 @@ void PlanMemory(Module& module, bool reuse) {
       Buffer& buffer = module.buffers[id];
       const int64_t bytes =
           (buffer.size * ElementSize(buffer.type) + kAlignment - 1) / kAlignment * kAlignment;
-      buffer.offset = reuse ? allocator.Allocate(bytes) : module.workspace_bytes;
-      module.workspace_bytes = std::max(module.workspace_bytes, buffer.offset + bytes);
-      if (module.workspace_bytes > kMaxWorkspaceBytes)
-        throw InvalidInput("the graph's values are too large");
+      const bool stays = buffer.kind == Buffer::kPrecomputed;
+      int64_t& end = stays ? module.precomputed_bytes : module.workspace_bytes;
+      buffer.offset = reuse && !stays ? allocator.Allocate(bytes) : end;
+      end = std::max(end, buffer.offset + bytes);
+      if (end > kMaxWorkspaceBytes) throw InvalidInput("the graph's values are too large");
     }
     for (const int id : used[step]) {
-      if (last_use[id] == step) allocator.Free(module.buffers[id].offset);
+      const Buffer& buffer = module.buffers[id];
+      if (last_use[id] == step && buffer.kind == Buffer::kTemporary) allocator.Free(buffer.offset);
     }
   }
 }
