@@ -87,8 +87,9 @@ class Fuzzer {
 
     std::vector<Trial> trials;
     for (const Mode& mode : plan_.modes) {
-      trials.push_back(lab.Try(specimen, name, mode,
-                               {.timeout_seconds = plan_.timeout_seconds, .observe = true}));
+      trials.push_back(
+          lab.Try(specimen, name, mode,
+                  {.timeout_seconds = plan_.timeout_seconds, .observe = plan_.measures_ulps}));
     }
     for (size_t begin = 0, end = 0; begin < trials.size(); begin = end) {
       while (end < trials.size() &&

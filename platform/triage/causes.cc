@@ -44,14 +44,14 @@ std::optional<Exhibit> Causes::AddOne(const Exhibit& exhibit, const Failure& fai
                                       Filing& filing) {
   constexpr size_t kMostCellsListed = 50;
   const std::string& backend = failure.exhibit.trial.result.cell.mode.backend.name;
-  // Named before the polish, which only the example gets.
+  // Named as soon as that is possible, since only the example is reduced any further.
   std::string name;
-  const auto wants_polish = [&](const Triage& so_far) {
+  const auto wants_more = [&](const Triage& so_far) {
     name = CauseName(so_far);
     return WouldBeTheExample(name, failure.rank);
   };
   Triage triage = RunTriage({exhibit, BackendIn(setup_.catalog, backend).levels,
-                             failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_polish},
+                             failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_more},
                             lab);
   if (name.empty()) name = CauseName(triage);
 

@@ -104,8 +104,13 @@ class Investigation : private Referee {
   // Blame that rests on chance would be worse than none.
   bool Repeats() {
     if (triage_.failure.status == Status::kTimeout) return true;
-    const Result again = Try(original_, mode_.level, {{}, request_.timeout_seconds}).result;
-    if (SymptomOf(again) == symptom_) return true;
+    Trial trial =
+        Try(original_, mode_.level, {.timeout_seconds = request_.timeout_seconds, .observe = true});
+    const Result again = trial.result;
+    if (SymptomOf(again) == symptom_) {
+      triage_.reduced.trial = latest_.trial = std::move(trial);
+      return true;
+    }
     triage_.notes.push_back(StrCat("It does not fail in the same way twice: the second try was '",
                                    again.status, "'. So nothing is blamed or reduced."));
     return false;
@@ -236,7 +241,11 @@ class Investigation : private Referee {
     return false;
   }
 
+  bool WantsMore() const { return !request_.wants_more || request_.wants_more(triage_); }
+
   void Reduce() {
+    const bool settled = triage_.cure.size() == 1;
+    if (settled && !WantsMore()) return;
     if (!FailsWithoutStoredOutputs()) return;
     const Specimen& original = *original_;
     const Graph& graph = original.model.graph();
@@ -271,8 +280,7 @@ class Investigation : private Referee {
                  OneLine(cause.substr(0, cause.find('\n')))));
     }
     reducer.Rewire();
-    if (request_.wants_polish && !request_.wants_polish(triage_)) return;
-    reducer.Polish();
+    if (settled || WantsMore()) reducer.Polish();
   }
 
   const TriageRequest& request_;

@@ -48,7 +48,6 @@ struct Triage {
 };
 
 struct TriageRequest {
-  // With its outputs.
   Exhibit failure;
   // All of the backend's.
   std::vector<int> levels;
@@ -57,8 +56,8 @@ struct TriageRequest {
   double budget_seconds = 0;
   // Hears of each better result. It may be null.
   std::function<void(const Triage&)> on_progress;
-  // Asked once the nodes are reduced: whether to go on to shapes and values. It may be null.
-  std::function<bool(const Triage&)> wants_polish;
+  // Asked as soon as CauseKey() is settled: whether to go on reducing. It may be null.
+  std::function<bool(const Triage&)> wants_more;
 };
 
 // Returns the best that it has when the budget ends, or on an interrupt.
