@@ -120,7 +120,11 @@ std::optional<Draft> Excerpt(const Draft& draft, const std::vector<size_t>& node
       part.graph.outputs.push_back(name);
     }
   }
-  if (part.graph.outputs.empty()) return std::nullopt;
+  if (part.graph.outputs.empty()) {  // Dead code can fail to compile too.
+    if (nodes.empty() || !whole.nodes[nodes.back()].has_output(0)) return std::nullopt;
+    if (!is_declared(part.graph.outputs.emplace_back(whole.nodes[nodes.back()].outputs[0])))
+      return std::nullopt;
+  }
   DropUnused(part);
   return part;
 }
