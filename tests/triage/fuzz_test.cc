@@ -94,6 +94,7 @@ TEST_F(FuzzTest, RefusesWhatItCannotDo) {
                                      {"--dtypes=flaot32", "float32"},
                                      {"--faker=random", "does not invent"},
                                      {"--nodes=0", "--nodes"},
+                                     {"--backends=reference,reference", "twice"},
                                      {"--cases=0", "--cases"},
                                      {"--seconds=-1", "--seconds"}}) {
     const Finished run = here_.Run(StrCat("assay fuzz ", flags));

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "assay/base/files.h"
@@ -101,7 +102,12 @@ int FuzzBackends(const Invocation& invocation) {
   FuzzPlan plan = PlanFromFlags(invocation, std::move(bases), out);
   const auto [catalog, modes, summary] =
       SelectModes(AxesOf({}), *MakeWorkerScheduler(plan.settings, {plan.program}));
-  for (int64_t i = 0; i < modes.size(); ++i) plan.modes.push_back(modes[i]);
+  std::set<std::string> names;
+  for (int64_t i = 0; i < modes.size(); ++i) {
+    const Mode& mode = plan.modes.emplace_back(modes[i]);
+    if (!names.insert(CellName("", mode)).second)
+      throw InvalidInput("--backends names ", mode.backend.name, " twice");
+  }
 
   OutputFolder folder(out, {.command = invocation.words,
                             .directory = std::filesystem::current_path(),
