@@ -283,6 +283,12 @@ TEST(Sampling, GridTakesExtremeCoordinates) {
   }
 }
 
+TEST(Sampling, GridRepeatsTheBorderExactly) {
+  const Tensor x = Tensor::FromInts(DType::kInt32, {1, 1, 6, 1}, {0, 0, 0, 0, 0, -2147483647});
+  const Tensor grid = Floats({1, 1, 1, 2}, {1.045761, 1.2378868});
+  EXPECT_EQ(Apply("GridSample", {x, grid}, {{"padding_mode", "border"}}).GetInt(0), -2147483647);
+}
+
 TEST(Sampling, AffineGridTakesAConstantSize) {
   const Graph graph =
       Parse(R"((float[1,2,3] t) => (float[1,1,2,2] y) <int64[4] size = {1, 1, 1, 2}> {

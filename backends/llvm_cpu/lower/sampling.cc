@@ -77,6 +77,9 @@ Outputs GridSample(Op& op) {
       const Expr coordinate = aligned ? unit / 2 * (size - 1) : (unit * size - 1) / 2;
       point.push_back(padding == "reflection" ? MirrorCoordinate(coordinate, size, aligned)
                                               : LimitCoordinate(coordinate, size));
+      // Blending an edge pixel with itself would round, and an integer may then lose a unit.
+      if (padding != "zeros" && mode.ends_with("linear"))
+        point.back() = Clamp(point.back(), 0, size - 1);
       nearest.push_back(ToIndex(Round(point.back())));
     }
     return mode == "nearest" ? pixel(nearest)
