@@ -67,12 +67,12 @@ TEST_F(Show, FollowsThePassesThatChangeTheGraph) {
 }
 
 TEST_F(Show, GivesTheGeneratedCode) {
-  EXPECT_THAT(
-      Output("assay show layer.onnxtxt --stages=loops"),
-      AllOf(StartsWith("==== llvm_cpu.0.loops\n"), HasSubstr("for "), Not(HasSubstr("fmul"))));
+  EXPECT_THAT(Output("assay show layer.onnxtxt --stages=loops"),
+              AllOf(StartsWith("==== llvm_cpu.0.loops\n"), HasSubstr("for "),
+                    Not(HasSubstr("define i32"))));
   EXPECT_EQ(Output("assay show layer.onnxtxt --stages=graph,ll,s --format=svg --out='a b'"),
             "a b/00-graph.svg\na b/01-llvm_cpu.0.ll\na b/02-llvm_cpu.0.s\n");
-  EXPECT_THAT(ReadFile(here / "a b/01-llvm_cpu.0.ll"), HasSubstr("fmul"));
+  EXPECT_THAT(ReadFile(here / "a b/01-llvm_cpu.0.ll"), HasSubstr("define i32"));
   EXPECT_THAT(ReadFile(here / "a b/02-llvm_cpu.0.s"), HasSubstr("kernel.MatMul"));
 }
 
