@@ -230,6 +230,8 @@ ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inpu
       (IsAmong(node, {"BatchNormalization"}) && node.outputs.size() > 1)) {
     model.of_largest = CancellationInVariance(node, inputs, static_cast<int64_t>(model.terms));
   }
+  if (IsAmong(node, {"GlobalLpPool", "LpPool", "ReduceL2"}) && node.opset > 1)
+    model.root = static_cast<double>(node.Get<int64_t>("p", 2));
   if (IsAmong(node, {"LRN"})) model.relative += CancellationInLrn(node, inputs, model.terms);
   if (node.op.starts_with("Reduce") || IsAmong(node, {"CumSum"})) model.in_step = 1.0 / 8;
   model.has_float32_step =

@@ -35,6 +35,8 @@ struct ErrorModel {
   double of_largest = 0;
   // Likewise, and for a result of zero too.
   double even_at_zero = 0;
+  // If more than 1, it is this root of a sum of such powers, and those may underflow.
+  double root = 1;
   // Whether a variance, computed as ONNX defines it, keeps no digit and may come out negative.
   bool loses_variance = false;
   bool never_negative = false;

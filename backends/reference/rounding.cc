@@ -78,6 +78,18 @@ const float* StockOfDraws() {
   return kStock.data();
 }
 
+// The roots of sums whose terms have each lost what would be subnormal in float32.
+Array WithUnderflow(const Array& roots, const ErrorModel& model) {
+  const double lost = model.terms * SmallestNormal(DType::kFloat32);
+  const double unaffected = std::pow(lost / Roundoff(DType::kFloat32), 1 / model.root);
+  Array result = roots.Clone();
+  for (double& root : result.mutable_reals()) {
+    if (root < unaffected)
+      root = std::pow(std::max(std::pow(root, model.root) - lost, 0.0), 1 / model.root);
+  }
+  return result;
+}
+
 bool AnyInexact(std::span<const Datum> data) { return std::ranges::any_of(data, &Datum::inexact); }
 
 }  // namespace
@@ -203,6 +215,8 @@ void Rounding::After(const FinishedNode& finished) {
   for (Datum& output : finished.outputs) {
     bool inexact = output.inexact() || AnyInexact(finished.inputs);
     if (IsComputed(output)) {
+      if (model.root > 1 && RoundsHere() && HeldIn(output.array().dtype()) != DType::kFloat64)
+        output.Replace(WithUnderflow(output.array(), model));
       const Array& result = output.array();
       const bool narrows = finished.node.op.starts_with("Cast") &&
                            Bits(result.dtype()) < Bits(finished.inputs[0].array().dtype());

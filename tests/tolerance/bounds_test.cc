@@ -295,6 +295,15 @@ ASSAY_TEST(Rounding, OfTheUsualWaysToComputeAnOperatorRaisesNoAlarm,
   EXPECT_THAT(BuildAndRun(g, {.inputs = inputs}), MatchesReference());
 }
 
+ASSAY_TEST(Bounds, AllowAPowerToUnderflowBeforeItsRoot) {
+  const auto pooled_to_zero = [](double number) {
+    return RunWith("LpPool", Mapping([](double) { return 0; }), TensorOf(F32({1, 1, 1}), {number}),
+                   {{"kernel_shape", {1}}, {"p", 3}});
+  };
+  EXPECT_THAT(pooled_to_zero(4e-18), MatchesReference());
+  EXPECT_THAT(pooled_to_zero(4e-11), Not(MatchesReference()));
+}
+
 ASSAY_TEST(Bounds, KeepTheirSmallPartOnTheFarSideOfAJump) {
   // The remainder is just short of the divisor, so an error either way takes it down.
   RuntimeStub stub;
