@@ -108,7 +108,7 @@ std::string Printable(std::string_view text) {
   while (true) {
     size_t plain = 0;
     while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~') ++plain;
-    printable.append(text.data(), plain);
+    printable += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) return printable;
     const size_t length = PrintableLength(text);

@@ -14,6 +14,7 @@
 #include "assay/sched/interrupt.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/recorder.h"
+#include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
 
 DEFINE_uint32(fuzz_cases, 0, "N|How many graphs to try. Default: 1000, unless --seconds is given.");
