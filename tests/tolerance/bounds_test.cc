@@ -297,7 +297,8 @@ ASSAY_TEST(Rounding, OfTheUsualWaysToComputeAnOperatorRaisesNoAlarm,
 
 ASSAY_TEST(Bounds, AllowAPowerToUnderflowBeforeItsRoot) {
   const auto pooled_to_zero = [](double number) {
-    return RunWith("LpPool", Mapping([](double) { return 0; }), TensorOf(F32({1, 1, 1}), {number}),
+    const Tensor x = TensorOf(F32({1, 1, 5}), {number, 1, 2, 3, 4});
+    return RunWith("LpPool", Mapping([](double element) { return element < 1 ? 0 : element; }), x,
                    {{"kernel_shape", {1}}, {"p", 3}});
   };
   EXPECT_THAT(pooled_to_zero(4e-18), MatchesReference());
