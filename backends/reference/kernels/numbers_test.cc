@@ -25,6 +25,15 @@ TEST(Floats, StayDoubleBetweenNodes) {
   });
 }
 
+TEST(Integers, KeepEveryBitWhereTheNearestIsPicked) {
+  ExpectOutcomes({
+      {22, "int64[1,1,1,1] x = {9007199254740993}, float[1,1,2,2] g = {0, 0, 5, 5}",
+       R"(y = GridSample<mode="nearest">(x, g))", "int64[1,1,1,2] 9007199254740993 0"},
+      {21, "int64[1] x = {9007199254740993}, float[1] s = {2}", R"(y = Resize(x, "", s))",
+       "int64[2] 9007199254740993 9007199254740993"},
+  });
+}
+
 TEST(Floats, RoundInPlaceAsEachDoesAlone) {
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
     // Numbers of the type, the ties above them, and each side of those.

@@ -49,7 +49,10 @@ Results GridSample(const Call& call) {
   if (call[0].dtype() == DType::kString || IsComplex(call[0].dtype())) {
     throw Unsupported("GridSample of ", call[0].dtype());
   }
-  const Array x = call[0].As(DType::kFloat64);
+  // A double cannot hold every integer, so to pick those it samples their places, counted from 1.
+  const bool picks = options.mode == "nearest" && IsInteger(call[0].dtype());
+  const Array x = (picks ? Array::OfInts(call[0].dims(), Iota(call[0].size(), 1)) : call[0])
+                      .As(DType::kFloat64);
   const Array& grid = call[1];
   const Dims image = SpatialDims(x);
   const int64_t rank = std::ssize(image);
@@ -71,7 +74,12 @@ Results GridSample(const Call& call) {
       y.mutable_reals()[plane * count + point % count] = Sample(x, plane, blends);
     }
   }
-  return y.As(call[0].dtype());
+  if (!picks) return y.As(call[0].dtype());
+  Array picked(call[0].dtype(), y.dims());
+  for (int64_t i = 0; i < y.size(); ++i) {
+    if (y.reals()[i] > 0) picked.Copy(i, call[0], static_cast<int64_t>(y.reals()[i]) - 1);
+  }
+  return picked;
 }
 
 // Fills [regions, channels, height, width] with pool(plane, corners, row, column), where `corners`
