@@ -94,7 +94,7 @@ class Ascend : public Backend {
     const ProfileRange range(host, "compile");
     Require(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
             options.level);
-    const std::vector<std::string> skippable = Passes(kHighestLevel);
+    const std::vector<std::string> skippable = Passes(kHighestLevel, options.options);
     for (const std::string& name : options.skip_passes)
       Require(std::ranges::count(skippable, name) > 0, UnknownName("pass", name, skippable));
     // KEEP_DTYPE, or ALLOW_FP32_DOWN_PRECISION.
@@ -113,11 +113,17 @@ class Ascend : public Backend {
     return compiled;
   }
 
-  std::vector<int> Levels() override { return {0, 1, 2, kHighestLevel}; }
+  BackendTraits Traits(const Options& options) override {
+    return {.levels = {0, 1, 2, kHighestLevel},
+            .snapshots = true,
+            .host_operators = true,
+            // HF32 has the precision of float16.
+            .arithmetic = Flag(options, "allow_hf32") ? "sums=float16" : ""};
+  }
 
-  std::vector<Device> Devices() override { return ListDevices(*GetInstall()); }
+  std::vector<Device> Devices(const Options&) override { return ListDevices(*GetInstall()); }
 
-  std::vector<std::string> Passes(int level) override {
+  std::vector<std::string> Passes(int level, const Options&) override {
     std::vector<Pass> passes = GraphPasses();
     passes.insert(passes.end(), {kPruneCalls, kKeepWeights, kReuseBuffers, kDeferSynchronization});
     std::vector<std::string> names;
@@ -127,13 +133,6 @@ class Ascend : public Backend {
     }
     return names;
   }
-
-  // HF32 has the precision of float16.
-  std::string Arithmetic(const Options& options) override {
-    return Flag(options, "allow_hf32") ? "sums=float16" : "";
-  }
-
-  unsigned Features() override { return kSnapshots | kHostOperators; }
 
  private:
   std::shared_ptr<const Install> GetInstall() {

@@ -14,11 +14,6 @@ namespace {
 
 constexpr size_t kMostSpecializations = 16;
 
-bool HasHostKernel(const Node& node, Host& host) {
-  const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
-  return op && op->kernel;
-}
-
 // Turns Constant nodes into constants, and fills in default attributes.
 bool Settle(Graph& graph, Host& host) {
   for (Node& node : std::exchange(graph.nodes, {})) {
@@ -48,7 +43,7 @@ Item ToDevice(const Value& value, const std::function<Array(const Tensor&)>& pla
 std::vector<Value> ToHost(const Items& items, const std::function<Tensor(const Array&)>& fetch) {
   std::vector<Value> values;
   for (const Item& item : items) {
-    Sequence tensors;
+    TensorList tensors;
     for (const Array& array : item.arrays) tensors.push_back(fetch(array));
     values.push_back(item.is_tensor ? tensors[0] : item.is_sequence ? Value(tensors) : Value());
   }
@@ -175,7 +170,7 @@ Program::Inputs Program::Accept(std::span<const Value> values) const {
     inputs.signature += values[i].is_sequence() ? ";sequence" : ";";
     if (values[i].is_none()) continue;
     for (const Tensor& tensor :
-         values[i].is_tensor() ? Sequence{values[i].tensor()} : values[i].sequence()) {
+         values[i].is_tensor() ? TensorList{values[i].tensor()} : values[i].sequence()) {
       inputs.tensors.push_back(tensor);
       inputs.signature += ToString(Type::Of(tensor));
     }

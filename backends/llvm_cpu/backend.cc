@@ -136,7 +136,7 @@ class LlvmCpu : public Backend {
     const ProfileRange range(host, "compile");
     Expect(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
            options.level);
-    const std::vector<std::string> skippable = Passes(kHighestLevel);
+    const std::vector<std::string> skippable = Passes(kHighestLevel, options.options);
     for (const std::string& name : options.skip_passes) {
       if (std::ranges::count(skippable, name) == 0)
         throw InvalidInput(UnknownName("pass", name, skippable));
@@ -161,9 +161,11 @@ class LlvmCpu : public Backend {
     return std::make_unique<CompiledModel>(std::move(graph), std::move(session), host);
   }
 
-  std::vector<int> Levels() override { return {0, 1, 2, kHighestLevel}; }
+  BackendTraits Traits(const Options&) override {
+    return {.levels = {0, 1, 2, kHighestLevel}, .snapshots = true, .host_operators = true};
+  }
 
-  std::vector<std::string> Passes(int level) override {
+  std::vector<std::string> Passes(int level, const Options&) override {
     std::vector<std::string> names;
     for (const Pass& pass : GraphPasses()) {
       if (pass.level > 0 && pass.level <= level && std::ranges::count(names, pass.name) == 0) {
@@ -173,8 +175,6 @@ class LlvmCpu : public Backend {
     for (const std::string& name : LoopPassNames(level)) names.push_back(name);
     return names;
   }
-
-  unsigned Features() override { return kSnapshots | kHostOperators; }
 
  private:
   ToolchainPool toolchains_;

@@ -62,10 +62,10 @@ TEST(Levels, PassesCanBeSkipped) {
   EXPECT_EQ(KernelsOfLayer({.level = 2, .skip_passes = {"fuse-elementwise"}}), 4);
   EXPECT_EQ(KernelsOfLayer({.level = 3, .skip_passes = {"fuse-epilogues"}}), 2);
   const std::shared_ptr<Backend> backend = TestRegistry().GetBackend("llvm_cpu");
-  const std::vector<std::string> all = backend->Passes(3);
+  const std::vector<std::string> all = backend->Passes(3, {});
   EXPECT_EQ(KernelsOfLayer({.level = 3, .skip_passes = {all.begin(), all.end()}}), 5);
-  EXPECT_THAT(backend->Passes(0), IsEmpty());
-  EXPECT_THAT(backend->Passes(2),
+  EXPECT_THAT(backend->Passes(0, {}), IsEmpty());
+  EXPECT_THAT(backend->Passes(2, {}),
               AllOf(Contains("reuse-buffers"), Not(Contains("fuse-epilogues"))));
   EXPECT_ERROR(KernelsOfLayer({.skip_passes = {"fuse-epilogue"}}), kInvalidInput, "fuse-epilogues");
 }

@@ -18,7 +18,7 @@ Model ApplyOverrides(const Model& model, Host& host) {
   Graph graph = model.graph();
   const bool converted = ApplyHostConverters(graph, host);
   ForEachNode(graph, [&](const Node& node) {
-    if (const auto op = host.FindOperator(node.qualified_op()); op && op->kernel) {
+    if (HasHostKernel(node, host)) {
       throw Unsupported("a host kernel for ", node.qualified_op());
     }
   });
@@ -36,9 +36,12 @@ class OnnxRuntime : public Backend {
     return CreateSession(environment_, ApplyOverrides(model, host), options, host);
   }
 
-  std::vector<int> Levels() override { return {0, 1, 2, 3}; }
-  std::vector<std::string> Passes(int level) override { return OptimizersUpTo(level); }
-  unsigned Features() override { return kSnapshots; }
+  BackendTraits Traits(const Options&) override {
+    return {.levels = {0, 1, 2, 3}, .snapshots = true};
+  }
+  std::vector<std::string> Passes(int level, const Options&) override {
+    return OptimizersUpTo(level);
+  }
 
  private:
   // Made at first use, since describing the backend needs none.

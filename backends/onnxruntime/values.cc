@@ -76,7 +76,7 @@ Value FromOrt(Ort::Value value, std::span<const Value> inputs) {
         std::move(value), std::vector(inputs.begin(), inputs.end()));
     return Tensor(dtype, info.GetShape(), {owner, data});
   }
-  Sequence sequence;
+  TensorList sequence;
   for (size_t i = 0; i < value.GetCount(); ++i) {
     sequence.push_back(
         TensorFromOrt(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions())));

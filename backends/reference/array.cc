@@ -183,7 +183,7 @@ Datum Datum::Widen(const Value& value) {
 Value Datum::Narrow() const {
   if (is_none()) return {};
   if (is_array()) return array().Narrow();
-  Sequence tensors;
+  TensorList tensors;
   for (const Array& item : sequence()) tensors.push_back(item.Narrow());
   return tensors;
 }

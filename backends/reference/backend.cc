@@ -52,7 +52,7 @@ class ReferenceExecutable : public Executable {
     return interpreter_.Run(inputs, host, observe, rounding ? &*rounding : nullptr);
   }
 
-  // As RoundedRuns::Run() has it.
+  // As ASSAY_FEATURE_ROUNDS has it.
   std::vector<Value> RunWithGuesses(std::span<const Value> numbered, Host& host) {
     constexpr int64_t kGuesses = 2;
     if (numbered.size() != interpreter_.graph().inputs.size() + 1)
@@ -93,7 +93,9 @@ class ReferenceBackend : public Backend {
     return std::make_unique<ReferenceExecutable>(graph, options, host);
   }
 
-  unsigned Features() override { return kSnapshots | kExposesValues | kHostOperators | kRounds; }
+  BackendTraits Traits(const Options&) override {
+    return {.snapshots = true, .exposes_values = true, .host_operators = true, .rounds = true};
+  }
 };
 
 }  // namespace

@@ -65,9 +65,4 @@ Plan& Plan::BodyOf(Step& step, std::vector<Type> input_types, Host& host) {
   return *step.body;
 }
 
-bool HasHostKernel(const Node& node, Host& host) {
-  const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
-  return op && op->kernel;
-}
-
 }  // namespace assay::reference

@@ -42,8 +42,6 @@ struct Plan {
   std::vector<Step> steps;
 };
 
-bool HasHostKernel(const Node& node, Host& host);
-
 }  // namespace assay::reference
 
 #endif  // ASSAY_BACKENDS_REFERENCE_PLAN_H_

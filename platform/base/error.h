@@ -16,6 +16,7 @@ enum class ErrorKind {
   kUnavailable = 3,     // A device, library or other resource cannot be had.
   kBackendFailure = 4,  // A backend failed on valid input.
   kInternal = 5,        // A bug in the component that says so.
+  kCrashed = 6,         // A process that the component started has died.
 };
 
 class Error : public std::runtime_error {

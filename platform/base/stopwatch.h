@@ -1,4 +1,4 @@
-// Public: measures wall time.
+// Measures wall time.
 #ifndef ASSAY_BASE_STOPWATCH_H_
 #define ASSAY_BASE_STOPWATCH_H_
 

@@ -48,7 +48,7 @@ void Append(std::string& text, const std::vector<T>& items) {
 struct Piece {
   explicit Piece(const char* text) : part(text), append(AppendLiteral) {}
   template <typename T>
-    requires(!std::is_array_v<T>)
+    requires(!std::is_array_v<T> && !std::is_same_v<T, char*>)
   explicit Piece(const T& other) : part(&other), append(AppendAs<T>) {}
 
   static void AppendLiteral(std::string& text, const void* part);

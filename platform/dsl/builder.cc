@@ -34,7 +34,7 @@ struct internal::BuilderState {
 };
 
 Expr::Expr(Tensor constant) : constant_(std::move(constant)) {}
-Expr::Expr(Sequence constants) : constant_(std::move(constants)) {}
+Expr::Expr(TensorList constants) : constant_(std::move(constants)) {}
 
 Type Expr::type() const {
   if (builder_) return builder_->graph.TypeOf(name_);
@@ -178,7 +178,7 @@ Expr GraphBuilder::ToTensor(const Expr& value, std::optional<DType> dtype, Here 
 
 Expr GraphBuilder::ToSequence(const Expr& value, Here here) {
   if (value.constant() && value.constant()->is_sequence()) {
-    const Sequence& items = value.constant()->sequence();
+    const TensorList& items = value.constant()->sequence();
     if (items.empty()) throw InvalidInput(LineOf(here), ": an empty list has no element type");
     Expr sequence = Op("SequenceEmpty", {}, {{"dtype", items[0].dtype()}}, here);
     for (const Tensor& item : items) sequence = Op("SequenceInsert", {sequence, item}, {}, here);

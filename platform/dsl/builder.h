@@ -25,7 +25,7 @@ class Expr {
   Expr() = default;
   // NOLINTBEGIN(google-explicit-constructor): a constant goes wherever a value does.
   Expr(Tensor constant);
-  Expr(Sequence constants);
+  Expr(TensorList constants);
   // NOLINTEND(google-explicit-constructor)
   Expr(const Expr& other);
   Expr& operator=(const Expr& other);

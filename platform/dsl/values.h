@@ -21,7 +21,7 @@ struct ValueInfo {
 // Throws for an empty sequence or none, which have no element type, and for mixed element types.
 ValueInfo InfoOf(const std::string& name, const Value& value);
 // ONNX's operators have no sequence of sequences.
-ValueInfo InfoOf(const std::string& name, const std::vector<Sequence>& nested) = delete;
+ValueInfo InfoOf(const std::string& name, const std::vector<TensorList>& nested) = delete;
 // Throws if the graph has no type for the name.
 ValueInfo InfoOf(const Graph& graph, const std::string& name);
 

@@ -25,12 +25,12 @@ struct Target {
     std::string name = build.backend;
     if (name.empty())
       name = HasMode("backend") ? CurrentMode("backend") : Defaults().backends.at(0);
-    TestRegistry().CheckOptions(Kind::kBackend, name, build.backend_options);
+    TestRegistry().CheckOptions(ComponentKind::kBackend, name, build.backend_options);
     backend = TestRegistry().GetBackend(name);
     options = {.level = LevelFor(build),
                .options = build.backend_options,
                .skip_passes = build.skip_passes};
-    held = LeaseTestDevice(name);
+    held = LeaseTestDevice(name, build.backend_options);
     options.device = held->lease.device();
     description = StrCat(name, " at O", options.level);
     const Device& device = held->device;
@@ -39,7 +39,7 @@ struct Target {
   }
 
   int LevelFor(const BuildOptions& build) const {
-    const std::vector<int> levels = backend->Levels();
+    const std::vector<int> levels = backend->Traits(build.backend_options).levels;
     if (levels.empty()) return 0;
     const int level = build.level.value_or(
         HasMode("level") ? std::stoi(CurrentMode("level").substr(1)) : levels.back());
@@ -149,7 +149,7 @@ RunResult CompiledModel::Run(const NamedValues& inputs) const {
                    CompleteInputs(target.model, inputs, state_->cast_inputs_to, NextSeed()),
                    {},
                    target.description,
-                   target.backend->Arithmetic(target.options.options)};
+                   target.backend->Traits(target.options.options).arithmetic};
   TestHost host;
   result.outputs = target.Do([&] { return state_->executable->Run(Clones(result.inputs), host); });
   if (state_->output_shape && result[0].dims() != *state_->output_shape) {
@@ -214,7 +214,7 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
 std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
     const Graph& graph, const std::vector<Value>& inputs) {
   const std::shared_ptr<Backend> oracle = TestRegistry().GetBackend(Defaults().oracle);
-  if ((oracle->Features() & Backend::kRounds) == 0) return nullptr;
+  if (!oracle->Traits({}).rounds) return nullptr;
   return [=, model = Model(graph)](int sample, const std::string& arithmetic) {
     OracleHost host;
     return RunRounded(*oracle, model, inputs, sample, arithmetic, host);

@@ -62,7 +62,8 @@ Names SelectModes(const Axis& axis, const std::vector<Restriction>& restrictions
 // Returns false if the backend lacks the level.
 bool FitLevelToBackend(Combination& combination) {
   if (!combination.contains("backend") || !combination.contains("level")) return true;
-  const std::vector<int> levels = TestRegistry().GetBackend(combination["backend"])->Levels();
+  const std::vector<int> levels =
+      TestRegistry().GetBackend(combination["backend"])->Traits({}).levels;
   if (levels.empty()) combination["level"] = "O0";
   return levels.empty() || std::ranges::any_of(levels, [&](int level) {
            return StrCat("O", level) == combination["level"];
@@ -113,9 +114,10 @@ bool DefineAxis(Axis axis) {
 }
 
 Axis FindAxis(const std::string& name) {
-  std::vector<Axis> axes = {{"backend", Defaults().backends, TestRegistry().Names(Kind::kBackend)},
-                            {"level", {"O0", "O3"}, {"O1", "O2"}},
-                            {"dtype", {"float32"}, {"float16", "bfloat16", "float64"}}};
+  std::vector<Axis> axes = {
+      {"backend", Defaults().backends, TestRegistry().Names(ComponentKind::kBackend)},
+      {"level", {"O0", "O3"}, {"O1", "O2"}},
+      {"dtype", {"float32"}, {"float16", "bfloat16", "float64"}}};
   axes.insert(axes.end(), ProjectAxes().begin(), ProjectAxes().end());
   Names names;
   for (const Axis& axis : axes) names.push_back(axis.name);

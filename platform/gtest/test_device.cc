@@ -11,13 +11,14 @@
 
 namespace assay {
 
-std::shared_ptr<const TestDevice> LeaseTestDevice(const std::string& backend) {
+std::shared_ptr<const TestDevice> LeaseTestDevice(const std::string& backend,
+                                                  const Options& options) {
   static std::mutex mutex;
   static auto& held = *new std::map<std::string, std::weak_ptr<const TestDevice>>;
   const std::lock_guard lock(mutex);
   if (std::shared_ptr<const TestDevice> device = held[backend].lock()) return device;
 
-  LeaseRequest request{backend, TestRegistry().GetBackend(backend)->Devices()};
+  LeaseRequest request{backend, TestRegistry().GetBackend(backend)->Devices(options)};
   try {
     const char* list = std::getenv("ASSAY_DEVICES");
     request.chosen = ChooseDevices(list ? list : "", request.devices);

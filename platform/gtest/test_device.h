@@ -19,7 +19,8 @@ struct TestDevice {
 
 // One of the backend's devices that ASSAY_DEVICES allows. A test is one cell however many models
 // and threads it has, so all callers in a process share the lease until the last lets it go.
-std::shared_ptr<const TestDevice> LeaseTestDevice(const std::string& backend);
+std::shared_ptr<const TestDevice> LeaseTestDevice(const std::string& backend,
+                                                  const Options& options = {});
 
 }  // namespace assay
 

@@ -83,6 +83,11 @@ std::shared_ptr<void> Host::Allocate(size_t size) {
   return {memory, std::free};
 }
 
+bool HasHostKernel(const Node& node, Host& host) {
+  const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
+  return op && op->kernel;
+}
+
 bool IsOverridden(const Node& node, Host& host) {
   const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
   return op && (op->kernel || op->convert);

@@ -105,6 +105,8 @@ class ProfileRange {
 // such a node, since it no longer means what ONNX says.
 bool IsOverridden(const Node& node, Host& host);
 
+bool HasHostKernel(const Node& node, Host& host);
+
 // Runs the host's kernel for a node. `inputs` and the result follow the node's own ports, with
 // none for those left out. Throws if the host has no kernel for it.
 std::vector<Value> RunHostKernel(const Node& node, std::span<const Value> inputs, Host& host);

@@ -148,7 +148,7 @@ class ReportWriter {
     std::vector<std::string> plugins;
     std::vector<std::string> devices;
     for (const CatalogEntry& entry : run_.catalog) {
-      const Info& info = entry.listing.info;
+      const ComponentInfo& info = entry.listing.info;
       plugins.push_back(JsonStrings({ToString(entry.listing.kind), info.name, info.version}));
       for (const Device& device : entry.devices) {
         devices.push_back(JsonStrings({info.name, device.name, device.details}));

@@ -23,8 +23,8 @@ std::string ToString(Format format);
 struct Port {
   enum Side { kInput, kOutput };
 
-  Side side;
-  int index;
+  Side side = kInput;
+  int index = 0;
 };
 
 void SetPortAttribute(Node& node, Port port, const std::string& key, const std::string& text);

@@ -21,7 +21,7 @@ Dims Type::dims() const {
   return sizes;
 }
 
-std::optional<Type> Merge(const Type& a, const Type& b) {
+std::optional<Type> MergeTypes(const Type& a, const Type& b) {
   if (!a.known() || !b.known()) return a.known() ? a : b;
   if (a.dtype != b.dtype || a.sequence != b.sequence || a.optional != b.optional) {
     return std::nullopt;

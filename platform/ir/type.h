@@ -55,7 +55,7 @@ struct Type {
 };
 
 // All that the two say together, or nothing if they contradict each other.
-std::optional<Type> Merge(const Type& a, const Type& b);
+std::optional<Type> MergeTypes(const Type& a, const Type& b);
 
 std::string ToString(const Dim& dim);
 // "float32[batch,3,?]", "int64[]" for a scalar, "bool[*]" for any rank, "seq(float32[2])".

@@ -15,7 +15,7 @@ Value& Value::operator=(Value&& other) noexcept = default;
 Value::~Value() = default;
 
 Value::Value(Tensor tensor) : content_(std::move(tensor)) {}
-Value::Value(Sequence sequence) : content_(std::move(sequence)) {}
+Value::Value(TensorList sequence) : content_(std::move(sequence)) {}
 
 bool Value::operator==(const Value& other) const = default;
 
@@ -25,16 +25,16 @@ const Tensor& Value::tensor() const {
   return std::get<Tensor>(content_);
 }
 
-const Sequence& Value::sequence() const {
+const TensorList& Value::sequence() const {
   if (!is_sequence())
     throw InvalidInput("expected a sequence, not ", is_none() ? "none" : "a tensor");
-  return std::get<Sequence>(content_);
+  return std::get<TensorList>(content_);
 }
 
 Value Value::Clone() const {
   if (is_none()) return {};
   if (is_tensor()) return tensor().Clone();
-  Sequence clones;
+  TensorList clones;
   for (const Tensor& item : sequence()) clones.push_back(item.Clone());
   return clones;
 }
@@ -64,7 +64,7 @@ bool Conforms(const Value& value, const Type& type) {
   if (value.is_none()) return type.optional;
   if (value.is_sequence() != type.sequence) return false;
   const auto fits = [&](const Tensor& tensor) {
-    return Merge(Type::Of(tensor), {type.dtype, type.shape}).has_value();
+    return MergeTypes(Type::Of(tensor), {type.dtype, type.shape}).has_value();
   };
   return value.is_tensor() ? fits(value.tensor()) : std::ranges::all_of(value.sequence(), fits);
 }

@@ -13,7 +13,7 @@
 
 namespace assay {
 
-using Sequence = std::vector<Tensor>;
+using TensorList = std::vector<Tensor>;
 
 // A tensor, a sequence, or none. An optional is its content, or none.
 class Value {
@@ -26,7 +26,7 @@ class Value {
   ~Value();
   // NOLINTBEGIN(google-explicit-constructor): a tensor is a value.
   Value(Tensor tensor);
-  Value(Sequence sequence);
+  Value(TensorList sequence);
   // NOLINTEND(google-explicit-constructor)
 
   bool is_none() const { return content_.index() == 0; }
@@ -35,13 +35,13 @@ class Value {
 
   // Each throws if the value is something else.
   const Tensor& tensor() const;
-  const Sequence& sequence() const;
+  const TensorList& sequence() const;
 
   Value Clone() const;
   bool operator==(const Value& other) const;
 
  private:
-  std::variant<std::monostate, Tensor, Sequence> content_;
+  std::variant<std::monostate, Tensor, TensorList> content_;
 };
 
 std::vector<Value> Clones(std::span<const Value> values);

@@ -90,17 +90,17 @@ TEST(Tensor, RefusesWhatWouldBeAWildAccess) {
 
 TEST(Type, MergesWhatIsKnown) {
   const Type a{kFloat32, Shape{"batch", Dim(), 3, "n"}};
-  EXPECT_EQ(ToString(Merge(a, {kFloat32, Shape{Dim(), "m", Dim(), 0}}).value()),
+  EXPECT_EQ(ToString(MergeTypes(a, {kFloat32, Shape{Dim(), "m", Dim(), 0}}).value()),
             "float32[batch,m,3,0]");
-  EXPECT_EQ(Merge(a, Type()), a);
-  EXPECT_FALSE(Merge(a, {kFloat32, Shape{1, 1, 4, 1}}));
-  EXPECT_FALSE(Merge(a, {kFloat32, Shape{1}}));
-  EXPECT_FALSE(Merge(a, {kInt32}));
+  EXPECT_EQ(MergeTypes(a, Type()), a);
+  EXPECT_FALSE(MergeTypes(a, {kFloat32, Shape{1, 1, 4, 1}}));
+  EXPECT_FALSE(MergeTypes(a, {kFloat32, Shape{1}}));
+  EXPECT_FALSE(MergeTypes(a, {kInt32}));
 }
 
 TEST(Value, ConformsOnlyToTypesThatAllowIt) {
   const Tensor two(kInt8, {2});
-  const Value ragged = Sequence{two, Tensor(kInt8, {3})};
+  const Value ragged = TensorList{two, Tensor(kInt8, {3})};
   EXPECT_EQ(ToString(TypeOf(ragged)), "seq(int8[?])");
   EXPECT_TRUE(Conforms(ragged, {kInt8, Shape{"n"}, true}));
   EXPECT_FALSE(Conforms(ragged, {kInt8, Shape{2}, true}));

@@ -62,7 +62,7 @@ class SubgraphInferencer : public onnx::GraphInferencer {
       for (size_t i = 0; i < inputs.size(); ++i) {
         const Type declared = graph.TypeOf(graph.inputs[i]);
         const Type type =
-            Merge(declared, inputs[i] ? ImportType(*inputs[i]) : Type()).value_or(declared);
+            MergeTypes(declared, inputs[i] ? ImportType(*inputs[i]) : Type()).value_or(declared);
         if (type.known()) graph.types[graph.inputs[i]] = type;
       }
       // A branch that is never taken may well be wrong for these shapes.
@@ -217,7 +217,7 @@ bool InferAndRecord(Node& node, Graph& graph, Host& host) {
   for (size_t i = 0; i < types.size(); ++i) {
     if (!node.has_output(i) || !types[i].known()) continue;
     const Type declared = graph.TypeOf(node.outputs[i]);
-    const std::optional<Type> merged = Merge(declared, types[i]);
+    const std::optional<Type> merged = MergeTypes(declared, types[i]);
     if (!merged) {
       throw InvalidInput(Describe(node), ": '", node.outputs[i], "' is declared as ", declared,
                          " but is ", types[i]);

@@ -104,8 +104,8 @@ TEST(ValueIo, EveryKindOfValueSurvives) {
     round_trip(Tensor(dtype, {2, 0}), {dtype});
   }
   const Tensor tensor = Sample(DType::kInt32);
-  round_trip(Sequence{tensor, tensor}, {.dtype = DType::kInt32, .sequence = true});
-  round_trip(Sequence{}, {.dtype = DType::kInt32, .sequence = true, .optional = true});
+  round_trip(TensorList{tensor, tensor}, {.dtype = DType::kInt32, .sequence = true});
+  round_trip(TensorList{}, {.dtype = DType::kInt32, .sequence = true, .optional = true});
   round_trip(tensor, {.dtype = DType::kInt32, .optional = true});
   round_trip(Value(), {.dtype = DType::kInt32, .optional = true});
   EXPECT_ERROR(ParseValue("\xff", {}), kInvalidInput, "not an ONNX tensor");

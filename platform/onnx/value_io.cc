@@ -16,17 +16,17 @@ Proto Parse(std::string_view bytes, const char* what) {
   return proto;
 }
 
-Sequence ImportSequence(const onnx::SequenceProto& proto) {
+TensorList ImportSequence(const onnx::SequenceProto& proto) {
   const int kind = proto.elem_type();
   if (kind != onnx::SequenceProto::TENSOR && kind != onnx::SequenceProto::UNDEFINED) {
     throw InvalidInput("not a sequence of tensors");
   }
-  Sequence sequence;
+  TensorList sequence;
   for (const auto& tensor : proto.tensor_values()) sequence.push_back(ImportTensor(tensor));
   return sequence;
 }
 
-void ExportSequence(const Sequence& sequence, onnx::SequenceProto& proto) {
+void ExportSequence(const TensorList& sequence, onnx::SequenceProto& proto) {
   proto.set_elem_type(onnx::SequenceProto::TENSOR);
   for (const Tensor& tensor : sequence) ExportTensor(tensor, *proto.add_tensor_values());
 }

@@ -1,7 +1,8 @@
 /* Public: Assay's plugin ABI, in C11. It needs only this header and DLPack's.
  *
  * A plugin is a shared library that exports AssayGetPlugin and nothing else. It is loaded with
- * RTLD_LOCAL and never unloaded. docs/plugins.md is the guide; plugin.h wraps all this for C++.
+ * RTLD_LOCAL and never unloaded. docs/plugins.md is the guide, and docs/abi.md the reference;
+ * plugin.h wraps all this for C++.
  *
  * Versions. Set each struct_size to sizeof the struct, and zero the fields that you do not use.
  * Structs only grow at the end, where they never have padding. A host loads plugins of its own
@@ -39,7 +40,8 @@ enum {
   ASSAY_UNSUPPORTED = 2,     /* Valid, but lacking here. Name the operator, type or opset. */
   ASSAY_UNAVAILABLE = 3,     /* A device, library or other resource cannot be had. */
   ASSAY_BACKEND_FAILURE = 4, /* Failed on valid input. */
-  ASSAY_INTERNAL = 5
+  ASSAY_INTERNAL = 5,        /* A bug in the component that says so. */
+  ASSAY_CRASHED = 6          /* A process that the component started has died. */
 };
 
 /* ---- Values and models ---- */
@@ -90,7 +92,7 @@ typedef struct AssayComponent AssayComponent;
 
 enum { ASSAY_LOG_DEBUG = 0, ASSAY_LOG_INFO = 1, ASSAY_LOG_WARNING = 2, ASSAY_LOG_ERROR = 3 };
 
-/* Goes with every call. No function is null. What one returns is valid as long as the host. */
+/* Goes with every call, with no null function. What one returns is valid as long as the host. */
 typedef struct AssayHost AssayHost;
 struct AssayHost {
   size_t struct_size;
@@ -147,6 +149,7 @@ struct AssayCall {
 
 /* ---- Backends ---- */
 
+/* The host has checked `level` and `skip_passes` against those that the backend lists, if any. */
 typedef struct AssayCompileArgs {
   size_t struct_size;
   AssayModel* model;
@@ -160,12 +163,22 @@ typedef struct AssayCompileArgs {
 } AssayCompileArgs;
 
 enum {
-  ASSAY_FEATURE_SNAPSHOTS = 1,
-  ASSAY_FEATURE_EXPOSES_VALUES = 2,
-  ASSAY_FEATURE_HOST_OPERATORS = 4,
-  /* An oracle with the options "rounding" and "arithmetic": see AssayCheckArgs.run_rounded. */
+  ASSAY_FEATURE_SNAPSHOTS = 1,      /* Honours the host's wants_snapshot. */
+  ASSAY_FEATURE_EXPOSES_VALUES = 2, /* Honours AssayCompileArgs.expose_values. */
+  ASSAY_FEATURE_HOST_OPERATORS = 4, /* Honours the host's find_operator. */
+  /* An oracle that can round as a correct backend might. It has the options "arithmetic" and
+   * "rounding". With rounding=each, a run takes the number of the way to round as one more input,
+   * an int64 scalar, and answers as AssayCheckArgs.run_rounded does. It returns ASSAY_INVALID_INPUT
+   * if that rounding fails the run. */
   ASSAY_FEATURE_ROUNDS = 8
 };
+
+/* The host zeroes all but struct_size, and the backend fills in the rest. */
+typedef struct AssayBackendTraits {
+  size_t struct_size;
+  uint64_t levels;   /* Bit N for optimisation level N. 0 if it has no such thing. */
+  uint64_t features; /* Of ASSAY_FEATURE_*. */
+} AssayBackendTraits;
 
 /* compile, run and destroy are required. */
 typedef struct AssayBackend {
@@ -177,17 +190,15 @@ typedef struct AssayBackend {
   void (*destroy)(void* executable);
   /* Does the compiling that had to wait for inputs. The host may leave it out. */
   AssayStatus (*prepare)(const AssayCall* call, void* executable, AssayValues inputs);
-  /* Rising. None if the backend has no optimisation levels. */
-  const int32_t* levels;
-  size_t num_levels;
+  /* What it offers under the call's options, which is the same each time. If null, it has no levels
+   * and no features. It may also return_text under these keys:
+   *   "arithmetic"  how that is looser than ONNX's types promise, as docs/tolerances.md has it
+   *   "version"     of what is tested under these options, in place of the component's */
+  AssayStatus (*describe)(const AssayCall* call, AssayBackendTraits* traits);
   /* Returns each with return_device. If null, there is one, "cpu". */
   AssayStatus (*list_devices)(const AssayCall* call);
   /* Returns each pass that can be skipped, as the key of a return_text. */
   AssayStatus (*list_passes)(const AssayCall* call, int32_t level);
-  uint64_t features;
-  /* Says how its arithmetic, under the call's options, is looser than ONNX's types promise: with
-   * return_text, under the key "arithmetic", in the words of docs/tolerances.md. */
-  AssayStatus (*declare_arithmetic)(const AssayCall* call);
 } AssayBackend;
 
 /* ---- Fakers ---- */
@@ -226,7 +237,7 @@ typedef struct AssayFaker {
 typedef struct AssayStub {
   size_t struct_size;
   /* Makes the host that one cell's backend sees in the place of call->host. Both stay valid until
-   * leave returns. */
+   * leave returns. A function that the stand-in leaves null is that of call->host. */
   AssayStatus (*enter)(const AssayCall* call, const AssayHost** stand_in);
   /* Destroys it. Returns files to attach to a failure with return_text, by file name. */
   AssayStatus (*leave)(const AssayCall* call, const AssayHost* stand_in);
@@ -266,7 +277,9 @@ typedef struct AssayCheckArgs {
   AssayString arithmetic; /* As the backend declared it. */
   /* Null, or an ASSAY_OPERATOR that runs the oracle again, rounding as a correct backend might. Its
    * run ignores the model, and takes two scalars: an int64, which numbers the ways to round, and a
-   * string of arithmetic. It returns the case's outputs, or none if that rounding fails the run. */
+   * string of arithmetic. It returns the case's outputs, or none if that rounding fails the run. If
+   * the run met a result that ONNX leaves unspecified, further sets of outputs follow: those of the
+   * same run with other numbers in its place. */
   const AssayComponent* run_rounded;
   int64_t verdict; /* Out. Leaving it at 0 is an error, and not a pass. */
 } AssayCheckArgs;

@@ -15,18 +15,19 @@
 
 namespace assay {
 
+// The host has checked `level` and `skip_passes` against those that the backend lists, if any.
 struct CompileOptions {
-  // One of Backend::Levels().
+  // One of BackendTraits::levels, or 0 if there are none.
   int level = 0;
   // An index into Backend::Devices().
   int device = 0;
   // How many threads a run may keep busy.
   int threads = 1;
-  // The backend's own, as its Info lists them.
+  // The backend's own, as its ComponentInfo lists them.
   Options options;
   // Names from Backend::Passes().
   std::set<std::string> skip_passes;
-  // Whether each run passes every node's outputs to Host::Expose(). Needs kExposesValues.
+  // Whether each run passes every node's outputs to Host::Expose().
   bool expose_values = false;
 };
 
@@ -53,29 +54,39 @@ struct Device {
   std::string details;
 };
 
+struct BackendTraits {
+  // Its optimisation levels, rising, from 0 to 63. Empty if it has no such thing.
+  std::vector<int> levels;
+  // Whether it honours Host::WantsSnapshot(), CompileOptions::expose_values, Host::FindOperator().
+  bool snapshots = false;
+  bool exposes_values = false;
+  bool host_operators = false;
+  // Whether it is an oracle that can round as a backend might: see ASSAY_FEATURE_ROUNDS.
+  bool rounds = false;
+  // How it is looser than ONNX's types promise, in the words of docs/tolerances.md.
+  std::string arithmetic;
+  // Of what is tested, if that depends on the options. It then replaces ComponentInfo::version.
+  std::string version;
+
+  int lowest_level() const { return levels.empty() ? 0 : levels.front(); }
+  int highest_level() const { return levels.empty() ? 0 : levels.back(); }
+};
+
 // Any thread may call any method. What a backend lacks, it says by throwing Unsupported with the
 // name of the operator, type or opset, from Compile, Prepare or Run.
 class Backend {
  public:
-  // Bits of Features().
-  static constexpr unsigned kSnapshots = 1;      // Honours Host::WantsSnapshot().
-  static constexpr unsigned kExposesValues = 2;  // Honours CompileOptions::expose_values.
-  static constexpr unsigned kHostOperators = 4;  // Honours Host::FindOperator().
-  static constexpr unsigned kRounds = 8;         // An oracle that can round as a backend might.
-
   virtual ~Backend() = default;
 
   virtual std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                               Host& host) = 0;
 
-  // Its optimisation levels, rising. Empty if it has no such thing.
-  virtual std::vector<int> Levels() { return {}; }
-  virtual std::vector<Device> Devices() { return {{.name = "cpu"}}; }
+  // The rest describe it under its own options, those of CompileOptions::options. The traits are
+  // the same each time.
+  virtual BackendTraits Traits(const Options& /*options*/) { return {}; }
+  virtual std::vector<Device> Devices(const Options& /*options*/) { return {{.name = "cpu"}}; }
   // The passes that run at a level and can be skipped, in order.
-  virtual std::vector<std::string> Passes(int /*level*/) { return {}; }
-  virtual unsigned Features() { return 0; }
-  // How it is looser than ONNX's types promise, in the words of docs/tolerances.md.
-  virtual std::string Arithmetic(const Options& /*options*/) { return ""; }
+  virtual std::vector<std::string> Passes(int /*level*/, const Options& /*options*/) { return {}; }
 };
 
 }  // namespace assay

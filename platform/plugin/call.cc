@@ -61,7 +61,7 @@ Call::Call(const AssayComponent& component, const AssayHost* host, const Options
 void Call::Finish(AssayStatus status) const {
   if (fault_) throw Error(*fault_);
   if (status == ASSAY_OK) return;
-  const bool known = status >= ASSAY_INVALID_INPUT && status <= ASSAY_INTERNAL;
+  const bool known = status >= ASSAY_INVALID_INPUT && status <= ASSAY_CRASHED;
   throw Error(
       known ? static_cast<ErrorKind>(status) : ErrorKind::kInternal,
       reason_.empty() ? StrCat(name_, " returned status ", status, " and no reason") : reason_);

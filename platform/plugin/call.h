@@ -14,6 +14,14 @@
 
 namespace assay {
 
+// How AssayBackendTraits holds a BackendTraits.
+inline constexpr int kLevelBits = 64;
+inline constexpr std::pair<uint64_t, bool BackendTraits::*> kFeatureBits[] = {
+    {ASSAY_FEATURE_SNAPSHOTS, &BackendTraits::snapshots},
+    {ASSAY_FEATURE_EXPOSES_VALUES, &BackendTraits::exposes_values},
+    {ASSAY_FEATURE_HOST_OPERATORS, &BackendTraits::host_operators},
+    {ASSAY_FEATURE_ROUNDS, &BackendTraits::rounds}};
+
 // The caller's end.
 class Call {
  public:

@@ -24,7 +24,7 @@ struct OptionInfo {
 };
 
 // How a component is listed. The host refuses an option that is not here.
-struct Info {
+struct ComponentInfo {
   // For an operator, its Node::qualified_op().
   std::string name;
   std::string summary;
@@ -113,17 +113,18 @@ struct Evidence {
   std::vector<LogRecord> log;
   // Runs the same compiled model, on copies of these inputs. May be null.
   std::function<std::vector<Value>(std::span<const Value> inputs)> run_again;
-  // As Backend::Arithmetic() has it.
+  // As the backend's traits have it.
   std::string arithmetic;
   // The oracle's outputs when it rounds as a correct backend might, in its way number `sample`; or
-  // none, if that fails the run. May be null.
+  // none, if that fails the run. If the run met a result that ONNX leaves unspecified, further sets
+  // of outputs follow: those of the same run with other numbers in its place. May be null.
   std::function<std::vector<Value>(int sample, const std::string& arithmetic)> run_rounded;
 };
 
 struct Verdict {
   enum Kind { kPass = 1, kFail = 2, kInconclusive = 3 };
 
-  Kind kind;
+  Kind kind = kFail;
   // Why, unless it passed. The first line can stand alone.
   std::string message;
 };

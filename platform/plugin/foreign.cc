@@ -1,8 +1,10 @@
 #include "assay/plugin/foreign.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
+#include "assay/base/text.h"
 #include "assay/host/binding.h"
 #include "assay/plugin/host_bridge.h"
 
@@ -61,9 +63,7 @@ class BackendBehindAbi : public Backend {
 
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
-    if (options.expose_values && !(Features() & kExposesValues)) {
-      throw Unsupported(component_.name, " cannot expose inner values");
-    }
+    CheckRequest(options);
     std::vector<AssayString> skipped;
     for (const std::string& name : options.skip_passes) skipped.push_back(ToAbi(name));
     std::unique_ptr<Executable> executable;
@@ -82,29 +82,26 @@ class BackendBehindAbi : public Backend {
     return executable;
   }
 
-  std::vector<int> Levels() override { return {table_.levels, table_.levels + table_.num_levels}; }
-  unsigned Features() override { return table_.features; }
-
-  std::string Arithmetic(const Options& options) override {
-    if (!table_.declare_arithmetic) return "";
-    return CallComponent(
-        component_, CurrentHost(), options,
-        [&](const AssayCall* call, Parcel&) { return table_.declare_arithmetic(call); },
-        [](const Call& call) { return call.texts.empty() ? "" : call.texts[0].second; });
+  BackendTraits Traits(const Options& options) override {
+    if (!table_.describe) return {};
+    const std::lock_guard lock(mutex_);
+    auto known = traits_.find(options.values);
+    if (known == traits_.end()) known = traits_.emplace(options.values, AskTraits(options)).first;
+    return known->second;
   }
 
-  std::vector<Device> Devices() override {
-    if (!table_.list_devices) return Backend::Devices();
+  std::vector<Device> Devices(const Options& options) override {
+    if (!table_.list_devices) return Backend::Devices(options);
     return CallComponent(
-        component_, CurrentHost(), {},
+        component_, CurrentHost(), options,
         [&](const AssayCall* call, Parcel&) { return table_.list_devices(call); },
         [](const Call& call) { return call.devices; });
   }
 
-  std::vector<std::string> Passes(int level) override {
+  std::vector<std::string> Passes(int level, const Options& options) override {
     if (!table_.list_passes) return {};
     return CallComponent(
-        component_, CurrentHost(), {},
+        component_, CurrentHost(), options,
         [&](const AssayCall* call, Parcel&) { return table_.list_passes(call, level); },
         [](const Call& call) {
           std::vector<std::string> names;
@@ -114,8 +111,47 @@ class BackendBehindAbi : public Backend {
   }
 
  private:
+  void CheckRequest(const CompileOptions& options) {
+    const BackendTraits traits = Traits(options.options);
+    if (options.expose_values && !traits.exposes_values)
+      throw Unsupported(component_.name, " cannot expose inner values");
+    if (!traits.levels.empty() && std::ranges::count(traits.levels, options.level) == 0) {
+      throw InvalidInput("backend ", component_.name, " has no level ", options.level, "; it has ",
+                         StrJoin(traits.levels, ", "));
+    }
+    if (options.skip_passes.empty()) return;
+    const std::vector<std::string> passes = Passes(traits.highest_level(), options.options);
+    for (const std::string& name : options.skip_passes) {
+      if (!passes.empty() && std::ranges::count(passes, name) == 0)
+        throw InvalidInput(UnknownName("pass", name, passes));
+    }
+  }
+
+  BackendTraits AskTraits(const Options& options) const {
+    AssayBackendTraits described{sizeof(AssayBackendTraits)};
+    return CallComponent(
+        component_, CurrentHost(), options,
+        [&](const AssayCall* call, Parcel&) { return table_.describe(call, &described); },
+        [&](const Call& call) {
+          BackendTraits traits;
+          for (int level = 0; level < kLevelBits; ++level) {
+            if (((described.levels >> level) & 1) != 0) traits.levels.push_back(level);
+          }
+          for (const auto& [bit, feature] : kFeatureBits)
+            traits.*feature = (described.features & bit) != 0;
+          for (const auto& [key, text] : call.texts) {
+            if (key == "arithmetic") traits.arithmetic = text;
+            if (key == "version") traits.version = text;
+          }
+          return traits;
+        });
+  }
+
   AssayComponent component_;
   AssayBackend table_;
+  std::mutex mutex_;
+  // By options.
+  std::map<std::map<std::string, std::string>, BackendTraits> traits_;
 };
 
 // The host that a plugin's stub made, from enter to leave.

@@ -68,7 +68,7 @@ Value Take(AssayValue* value) {
   if (whole.kind != ASSAY_VALUE_SEQUENCE) {
     throw InvalidInput("a value has kind ", whole.kind, " and ", whole.num_tensors, " tensors");
   }
-  Sequence sequence;
+  TensorList sequence;
   for (size_t i = 0; i < whole.num_tensors; ++i) sequence.push_back(FromDlpack(whole.tensors[i]));
   return sequence;
 }

@@ -40,19 +40,31 @@ void Destroy(void* executable) { delete static_cast<Executable*>(executable); }
 
 AssayStatus ListDevices(const AssayCall* call) {
   return Serve(call, [](const Reply& reply) {
-    for (const Device& device : reply.self<Backend>().Devices()) reply.Return(device);
+    for (const Device& device : reply.self<Backend>().Devices(reply.options()))
+      reply.Return(device);
   });
 }
 
-AssayStatus DeclareArithmetic(const AssayCall* call) {
-  return Serve(call, [](const Reply& reply) {
-    reply.Return("arithmetic", reply.self<Backend>().Arithmetic(reply.options()));
+AssayStatus DescribeBackend(const AssayCall* call, AssayBackendTraits* described) {
+  return Serve(call, [&](const Reply& reply) {
+    const BackendTraits traits = reply.self<Backend>().Traits(reply.options());
+    for (const int level : traits.levels) {
+      if (level < 0 || level >= kLevelBits)
+        throw InternalError("level ", level, " is not from 0 to ", kLevelBits - 1);
+      described->levels |= uint64_t{1} << level;
+    }
+    for (const auto& [bit, feature] : kFeatureBits) {
+      if (traits.*feature) described->features |= bit;
+    }
+    reply.Return("arithmetic", traits.arithmetic);
+    reply.Return("version", traits.version);
   });
 }
 
 AssayStatus ListPasses(const AssayCall* call, int32_t level) {
   return Serve(call, [&](const Reply& reply) {
-    for (const std::string& name : reply.self<Backend>().Passes(level)) reply.Return(name, "");
+    for (const std::string& name : reply.self<Backend>().Passes(level, reply.options()))
+      reply.Return(name, "");
   });
 }
 
@@ -187,8 +199,8 @@ struct Plugin::State {
     return static_cast<T*>(kept.emplace_back(std::make_shared<T>(std::move(object))).get());
   }
 
-  void Add(int32_t kind, Info info, const void* functions, void* self) {
-    const Info* text = Keep(std::move(info));
+  void Add(int32_t kind, ComponentInfo info, const void* functions, void* self) {
+    const ComponentInfo* text = Keep(std::move(info));
     auto* options = Keep(std::vector<AssayOptionInfo>());
     for (const OptionInfo& option : text->options) {
       options->push_back({option.name.c_str(), option.summary.c_str()});
@@ -218,39 +230,37 @@ Plugin::~Plugin() = default;
 
 const AssayPlugin* Plugin::table() const { return &state_->table; }
 
-void Plugin::AddBackend(Info info, std::shared_ptr<Backend> backend) {
-  const std::vector<int>* levels = state_->Keep(backend->Levels());
-  const AssayBackend table{
-      sizeof(AssayBackend), Compile,        Run,         Destroy,    Prepare,
-      levels->data(),       levels->size(), ListDevices, ListPasses, backend->Features(),
-      DeclareArithmetic};
-  state_->Add(ASSAY_BACKEND, std::move(info), state_->Keep(table), backend.get());
+void Plugin::AddBackend(ComponentInfo info, std::shared_ptr<Backend> backend) {
+  static constexpr AssayBackend kTable{
+      sizeof(AssayBackend), Compile,     Run,       Destroy, Prepare,
+      DescribeBackend,      ListDevices, ListPasses};
+  state_->Add(ASSAY_BACKEND, std::move(info), &kTable, backend.get());
   state_->kept.push_back(std::move(backend));
 }
 
-void Plugin::AddFaker(Info info, Faker faker) {
+void Plugin::AddFaker(ComponentInfo info, Faker faker) {
   const AssayFaker* table =
       state_->Keep(AssayFaker{sizeof(AssayFaker), faker.inputs ? FakeInputs : nullptr,
                               faker.model ? FakeModel : nullptr, faker.invent ? Invent : nullptr});
   state_->Add(ASSAY_FAKER, std::move(info), table, state_->Keep(std::move(faker)));
 }
 
-void Plugin::AddStub(Info info, StubFactory make_stub) {
+void Plugin::AddStub(ComponentInfo info, StubFactory make_stub) {
   static constexpr AssayStub kTable{sizeof(AssayStub), Enter, Leave};
   state_->Add(ASSAY_STUB, std::move(info), &kTable, state_->Keep(std::move(make_stub)));
 }
 
-void Plugin::AddChecker(Info info, Checker checker) {
+void Plugin::AddChecker(ComponentInfo info, Checker checker) {
   static constexpr AssayChecker kTable{sizeof(AssayChecker), Check};
   state_->Add(ASSAY_CHECKER, std::move(info), &kTable, state_->Keep(std::move(checker)));
 }
 
-void Plugin::AddPass(Info info, PassFactory make_pass) {
+void Plugin::AddPass(ComponentInfo info, PassFactory make_pass) {
   const AssayPass* table = state_->Keep(AssayPass{sizeof(AssayPass), Rewrite, make_pass({}).level});
   state_->Add(ASSAY_PASS, std::move(info), table, state_->Keep(std::move(make_pass)));
 }
 
-void Plugin::AddOperator(Info info, Operator op) {
+void Plugin::AddOperator(ComponentInfo info, Operator op) {
   const auto table =
       std::make_shared<OperatorTable>(info.name, std::make_shared<const Operator>(std::move(op)));
   state_->kept.push_back(table);

@@ -24,12 +24,12 @@ class Plugin {
   explicit Plugin(const std::function<void(Plugin&)>& add_components);
   ~Plugin();
 
-  void AddBackend(Info info, std::shared_ptr<Backend> backend);
-  void AddFaker(Info info, Faker faker);
-  void AddStub(Info info, StubFactory make_stub);
-  void AddChecker(Info info, Checker checker);
-  void AddPass(Info info, PassFactory make_pass);
-  void AddOperator(Info info, Operator op);
+  void AddBackend(ComponentInfo info, std::shared_ptr<Backend> backend);
+  void AddFaker(ComponentInfo info, Faker faker);
+  void AddStub(ComponentInfo info, StubFactory make_stub);
+  void AddChecker(ComponentInfo info, Checker checker);
+  void AddPass(ComponentInfo info, PassFactory make_pass);
+  void AddOperator(ComponentInfo info, Operator op);
 
   // Valid as long as this object.
   const AssayPlugin* table() const;

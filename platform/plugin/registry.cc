@@ -19,12 +19,12 @@ namespace {
 
 constexpr std::string_view kBackendPrefix = "assay_backend_";
 
-using Key = std::pair<Kind, std::string>;
+using Key = std::pair<ComponentKind, std::string>;
 using Component = std::variant<std::shared_ptr<Backend>, Faker, StubFactory, Checker, PassFactory,
                                std::shared_ptr<const Operator>>;
 
 struct Entry {
-  Listing listing;
+  ComponentListing listing;
   Component component;
 };
 
@@ -50,7 +50,7 @@ Component Adapt(const AssayComponent& component) {
 }
 
 Entry MakeEntry(const AssayComponent& component, const std::string& origin) {
-  Info info{TextOf(component.name), TextOf(component.summary), TextOf(component.version)};
+  ComponentInfo info{TextOf(component.name), TextOf(component.summary), TextOf(component.version)};
   if (info.name.empty()) throw InvalidInput("a component has no name, or no struct_size");
   try {
     // Flags list names and options between commas and colons.
@@ -64,7 +64,7 @@ Entry MakeEntry(const AssayComponent& component, const std::string& origin) {
       info.options.push_back({TextOf(option.name), TextOf(option.summary)});
     }
     Component adapted = Adapt(component);
-    return {{static_cast<Kind>(component.kind), info, origin}, std::move(adapted)};
+    return {{static_cast<ComponentKind>(component.kind), info, origin}, std::move(adapted)};
   } catch (const Error& error) {
     throw error.In("component '", info.name, "'");
   }
@@ -88,7 +88,7 @@ std::vector<Entry> EntriesOf(const AssayPlugin* table, const std::string& origin
 
 }  // namespace
 
-std::string ToString(Kind kind) {
+std::string ToString(ComponentKind kind) {
   constexpr const char* kNames[] = {"backend", "faker", "stub", "checker", "pass", "operator"};
   return kNames[static_cast<int>(kind) - 1];
 }
@@ -102,8 +102,9 @@ struct Registry::State {
         const Key key{entry.listing.kind, entry.listing.info.name};
         const std::string rival = added.contains(key) ? origin : OriginOf(key, origin);
         if (!rival.empty())
-          throw InvalidInput("there is already ", key.first == Kind::kOperator ? "an " : "a ",
-                             key.first, " '", key.second, "', from ", rival);
+          throw InvalidInput("there is already ",
+                             key.first == ComponentKind::kOperator ? "an " : "a ", key.first, " '",
+                             key.second, "', from ", rival);
         added.emplace(key, std::move(entry));
       }
       for (const auto& [key, entry] : added) waiting.erase(key);
@@ -123,7 +124,7 @@ struct Registry::State {
     return waiting.at(key);
   }
 
-  std::vector<std::string> Names(Kind kind) const {
+  std::vector<std::string> Names(ComponentKind kind) const {
     std::set<std::string> names;
     for (const auto& [key, entry] : entries) {
       if (key.first == kind) names.insert(key.second);
@@ -135,7 +136,7 @@ struct Registry::State {
   }
 
   // Entries never move or change, so the result outlives the lock.
-  const Entry& Find(Kind kind, const std::string& name) {
+  const Entry& Find(ComponentKind kind, const std::string& name) {
     const std::lock_guard lock(mutex);
     const Key key{kind, name};
     if (waiting.contains(key)) {
@@ -173,7 +174,8 @@ void Registry::LoadFolder(const std::string& folder) {
   if (error) throw InvalidInput("cannot read the plugins in ", folder, ": ", error.message());
   for (const std::filesystem::path& library : libraries) {
     const std::string stem = library.stem();
-    const Key key{Kind::kBackend, stem.substr(std::min(stem.size(), kBackendPrefix.size()))};
+    const Key key{ComponentKind::kBackend,
+                  stem.substr(std::min(stem.size(), kBackendPrefix.size()))};
     std::unique_lock lock(state_->mutex);
     // If the name is taken, loading the library explains the clash.
     if (stem.starts_with(kBackendPrefix) && state_->OriginOf(key, library).empty()) {
@@ -185,16 +187,16 @@ void Registry::LoadFolder(const std::string& folder) {
   }
 }
 
-std::vector<std::string> Registry::Names(Kind kind) const {
+std::vector<std::string> Registry::Names(ComponentKind kind) const {
   const std::lock_guard lock(state_->mutex);
   return state_->Names(kind);
 }
 
-Listing Registry::Describe(Kind kind, const std::string& name) {
+ComponentListing Registry::Describe(ComponentKind kind, const std::string& name) {
   return state_->Find(kind, name).listing;
 }
 
-void Registry::CheckOptions(Kind kind, const std::string& name, const Options& options) {
+void Registry::CheckOptions(ComponentKind kind, const std::string& name, const Options& options) {
   std::vector<std::string> known;
   for (const OptionInfo& option : state_->Find(kind, name).listing.info.options)
     known.push_back(option.name);
@@ -205,28 +207,28 @@ void Registry::CheckOptions(Kind kind, const std::string& name, const Options& o
 }
 
 std::shared_ptr<Backend> Registry::GetBackend(const std::string& name) {
-  return std::get<std::shared_ptr<Backend>>(state_->Find(Kind::kBackend, name).component);
+  return std::get<std::shared_ptr<Backend>>(state_->Find(ComponentKind::kBackend, name).component);
 }
 
 Faker Registry::GetFaker(const std::string& name) {
-  return std::get<Faker>(state_->Find(Kind::kFaker, name).component);
+  return std::get<Faker>(state_->Find(ComponentKind::kFaker, name).component);
 }
 
 StubFactory Registry::GetStub(const std::string& name) {
-  return std::get<StubFactory>(state_->Find(Kind::kStub, name).component);
+  return std::get<StubFactory>(state_->Find(ComponentKind::kStub, name).component);
 }
 
 Checker Registry::GetChecker(const std::string& name) {
-  return std::get<Checker>(state_->Find(Kind::kChecker, name).component);
+  return std::get<Checker>(state_->Find(ComponentKind::kChecker, name).component);
 }
 
 PassFactory Registry::GetPass(const std::string& name) {
-  return std::get<PassFactory>(state_->Find(Kind::kPass, name).component);
+  return std::get<PassFactory>(state_->Find(ComponentKind::kPass, name).component);
 }
 
 std::shared_ptr<const Operator> Registry::FindOperator(std::string_view name) const {
   const std::lock_guard lock(state_->mutex);
-  const auto found = state_->entries.find({Kind::kOperator, std::string(name)});
+  const auto found = state_->entries.find({ComponentKind::kOperator, std::string(name)});
   if (found == state_->entries.end()) return nullptr;
   return std::get<std::shared_ptr<const Operator>>(found->second.component);
 }

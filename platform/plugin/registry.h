@@ -14,16 +14,17 @@
 namespace assay {
 
 // The numbers are the C ABI's.
-enum class Kind { kBackend = 1, kFaker, kStub, kChecker, kPass, kOperator };
+enum class ComponentKind { kBackend = 1, kFaker, kStub, kChecker, kPass, kOperator };
 
-inline constexpr Kind kAllKinds[] = {Kind::kBackend, Kind::kFaker, Kind::kStub,
-                                     Kind::kChecker, Kind::kPass,  Kind::kOperator};
+inline constexpr ComponentKind kAllComponentKinds[] = {
+    ComponentKind::kBackend, ComponentKind::kFaker, ComponentKind::kStub,
+    ComponentKind::kChecker, ComponentKind::kPass,  ComponentKind::kOperator};
 
-std::string ToString(Kind kind);
+std::string ToString(ComponentKind kind);
 
-struct Listing {
-  Kind kind;
-  Info info;
+struct ComponentListing {
+  ComponentKind kind;
+  ComponentInfo info;
   // The library's path.
   std::string origin;
 };
@@ -43,10 +44,10 @@ class Registry {
   void Add(const AssayPlugin* plugin, const std::string& origin);
 
   // Sorted. Loads nothing.
-  std::vector<std::string> Names(Kind kind) const;
-  Listing Describe(Kind kind, const std::string& name);
+  std::vector<std::string> Names(ComponentKind kind) const;
+  ComponentListing Describe(ComponentKind kind, const std::string& name);
   // Throws if the component does not list one of the options.
-  void CheckOptions(Kind kind, const std::string& name, const Options& options);
+  void CheckOptions(ComponentKind kind, const std::string& name, const Options& options);
 
   std::shared_ptr<Backend> GetBackend(const std::string& name);
   Faker GetFaker(const std::string& name);

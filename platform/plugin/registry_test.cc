@@ -42,9 +42,16 @@ class LambdaBackend : public Backend {
     compiled->run = run_;
     return compiled;
   }
-  std::vector<int> Levels() override { return {0, 2}; }
-  std::vector<Device> Devices() override { return {{"npu0", 4, true, "firmware 7"}}; }
-  std::vector<std::string> Passes(int level) override { return {StrCat("pass", level)}; }
+  BackendTraits Traits(const Options& options) override {
+    return {.levels = {0, static_cast<int>(options.GetInt("tile", 2))},
+            .host_operators = true,
+            .arithmetic = "Exp=8",
+            .version = "7"};
+  }
+  std::vector<Device> Devices(const Options&) override { return {{"npu0", 4, true, "firmware 7"}}; }
+  std::vector<std::string> Passes(int level, const Options&) override {
+    return {StrCat("pass", level)};
+  }
 
   Graph compiled_graph;
   CompileOptions compile_options;
@@ -102,28 +109,36 @@ TEST_F(RegistryTest, ABackendIsDescribedAndGetsItsOptions) {
     plugin.AddBackend({"mine", "Mine", "1.2", {{"tile", "size"}}}, mine);
   });
   const std::shared_ptr<Backend> backend = registry_.GetBackend("mine");
-  EXPECT_EQ(registry_.Describe(Kind::kBackend, "mine").info.version, "1.2");
-  EXPECT_THAT(backend->Levels(), ElementsAre(0, 2));
-  EXPECT_THAT(backend->Passes(2), ElementsAre("pass2"));
-  EXPECT_THAT(backend->Devices(), ElementsAre(::testing::FieldsAre("npu0", 4, true, "firmware 7")));
+  EXPECT_EQ(registry_.Describe(ComponentKind::kBackend, "mine").info.version, "1.2");
+  EXPECT_THAT(backend->Traits({}),
+              ::testing::FieldsAre(ElementsAre(0, 2), false, false, true, false, "Exp=8", "7"));
+  EXPECT_THAT(backend->Traits({{{"tile", "63"}}}).levels, ElementsAre(0, 63));
+  EXPECT_ERROR(backend->Traits({{{"tile", "64"}}}), kInternal, "level 64 is not from 0 to 63");
+  EXPECT_ERROR(backend->Compile(OneNode(), {.level = 1}, host_), kInvalidInput,
+               "mine has no level 1; it has 0, 2");
+  EXPECT_ERROR(backend->Compile(OneNode(), {.skip_passes = {"pass3"}}, host_), kInvalidInput,
+               "pass2");
+  EXPECT_THAT(backend->Passes(2, {}), ElementsAre("pass2"));
+  EXPECT_THAT(backend->Devices({}),
+              ElementsAre(::testing::FieldsAre("npu0", 4, true, "firmware 7")));
 
-  backend->Compile(OneNode(),
-                   {.level = 2, .threads = 3, .options = {{{"tile", "8"}}}, .skip_passes = {"a"}},
-                   host_);
+  backend->Compile(
+      OneNode(), {.level = 8, .threads = 3, .options = {{{"tile", "8"}}}, .skip_passes = {"pass8"}},
+      host_);
   EXPECT_EQ(mine->compiled_graph, OneNode());
-  EXPECT_EQ(mine->compile_options.level, 2);
+  EXPECT_EQ(mine->compile_options.level, 8);
   EXPECT_EQ(mine->compile_options.threads, 3);
   EXPECT_EQ(mine->compile_options.options.GetInt("tile", 0), 8);
-  EXPECT_THAT(mine->compile_options.skip_passes, ElementsAre("a"));
+  EXPECT_THAT(mine->compile_options.skip_passes, ElementsAre("pass8"));
   EXPECT_ERROR(backend->Compile(OneNode(), {.expose_values = true}, host_), kUnsupported,
                "cannot expose");
-  EXPECT_ERROR(registry_.CheckOptions(Kind::kBackend, "mine", {{{"tiles", "8"}}}), kInvalidInput,
-               "did you mean 'tile'?");
+  EXPECT_ERROR(registry_.CheckOptions(ComponentKind::kBackend, "mine", {{{"tiles", "8"}}}),
+               kInvalidInput, "did you mean 'tile'?");
 }
 
 TEST_F(RegistryTest, ValuesCrossBothWaysWithoutACopy) {
-  const std::vector<Value> inputs = {Scalar(1), Sequence{Scalar(2), Scalar(3)}, Sequence{}, Value(),
-                                     Tensor::FromStrings({1}, {"a"})};
+  const std::vector<Value> inputs = {Scalar(1), TensorList{Scalar(2), Scalar(3)}, TensorList{},
+                                     Value(), Tensor::FromStrings({1}, {"a"})};
   const auto outputs = RunOn(
       [](auto values, Host&) { return std::vector<Value>(values.begin(), values.end()); }, inputs);
   EXPECT_EQ(outputs, inputs);
@@ -271,20 +286,21 @@ TEST_F(RegistryTest, RefusesBadPluginsWhole) {
 }
 
 TEST_F(RegistryTest, FieldsBeyondAnOlderStructsSizeAreNotRead) {
-  const int32_t levels[] = {0, 1};
   AssayBackend table{
       .struct_size = offsetof(AssayBackend, prepare),
       .compile = [](const AssayCall*, AssayCompileArgs*) -> AssayStatus { return 77; },
       .run = [](const AssayCall*, void*, AssayValues) -> AssayStatus { return ASSAY_OK; },
       .destroy = [](void*) {},
-      .levels = levels,
-      .num_levels = 2};
+      .describe = [](const AssayCall*, AssayBackendTraits* traits) -> AssayStatus {
+        traits->levels = 3;
+        return ASSAY_OK;
+      }};
   const AssayComponent component{
       .struct_size = sizeof(AssayComponent), .kind = ASSAY_BACKEND, .name = "old", .table = &table};
   const AssayComponent* components[] = {&component};
   const AssayPlugin plugin{sizeof(AssayPlugin), ASSAY_ABI_VERSION, components, 1};
   registry_.Add(&plugin, "old.so");
-  EXPECT_THAT(registry_.GetBackend("old")->Levels(), ElementsAre());
+  EXPECT_THAT(registry_.GetBackend("old")->Traits({}).levels, ElementsAre());
   EXPECT_ERROR(registry_.GetBackend("old")->Compile(OneNode(), {}, host_), kInternal,
                "old returned status 77 and no reason");
 

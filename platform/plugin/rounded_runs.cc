@@ -5,9 +5,11 @@
 namespace assay {
 
 RoundedRuns::RoundedRuns(Backend& oracle, const Model& model, const std::string& arithmetic,
-                         Host& host)
-    : executable_(oracle.Compile(
-          model, {.options = {{{"rounding", "each"}, {"arithmetic", arithmetic}}}}, host)) {}
+                         Host& host, Options oracle_options) {
+  oracle_options.values["rounding"] = "each";
+  oracle_options.values["arithmetic"] = arithmetic;
+  executable_ = oracle.Compile(model, {.options = std::move(oracle_options)}, host);
+}
 
 std::vector<Value> RoundedRuns::Run(std::span<const Value> inputs, int sample, Host& host) {
   std::vector<Value> numbered(inputs.begin(), inputs.end());

@@ -11,15 +11,13 @@
 
 namespace assay {
 
-// A model that is compiled once for all the ways to round. The oracle has Backend::kRounds, and is
-// given the option rounding=each: it then takes the number of the way as a last input.
+// A model that is compiled once for all the ways to round. See ASSAY_FEATURE_ROUNDS.
 class RoundedRuns {
  public:
-  RoundedRuns(Backend& oracle, const Model& model, const std::string& arithmetic, Host& host);
+  RoundedRuns(Backend& oracle, const Model& model, const std::string& arithmetic, Host& host,
+              Options oracle_options = {});
 
-  // The outputs, or none if that rounding makes the run fail, as by moving an index out of range.
-  // If the run met a result that ONNX leaves unspecified, further sets of outputs follow: those of
-  // the same run with other numbers in its place.
+  // As Evidence::run_rounded.
   std::vector<Value> Run(std::span<const Value> inputs, int sample, Host& host);
 
  private:

@@ -46,7 +46,7 @@ void WriteCatalog(const Catalog& catalog, Json& run) {
   Json devices = Json::array();
   bool simulated = false;
   for (const CatalogEntry& entry : catalog) {
-    const Info& info = entry.listing.info;
+    const ComponentInfo& info = entry.listing.info;
     plugins.push_back({{"kind", ToString(entry.listing.kind)},
                        {"name", info.name},
                        {"version", Printable(info.version)},
@@ -68,14 +68,15 @@ void WriteCatalog(const Catalog& catalog, Json& run) {
 Catalog ReadCatalog(const Json& run) {
   Catalog catalog;
   for (const Json& plugin : run.at("plugins")) {
-    const auto* kind = std::ranges::find_if(
-        kAllKinds, [&](Kind candidate) { return plugin.at("kind") == ToString(candidate); });
-    if (kind == std::end(kAllKinds)) continue;
+    const auto* kind = std::ranges::find_if(kAllComponentKinds, [&](ComponentKind candidate) {
+      return plugin.at("kind") == ToString(candidate);
+    });
+    if (kind == std::end(kAllComponentKinds)) continue;
     CatalogEntry& entry = catalog.emplace_back();
     entry.listing = {
         *kind, {.name = plugin.at("name"), .version = plugin.at("version")}, plugin.at("library")};
     for (const Json& device : run.at("devices")) {
-      if (*kind != Kind::kBackend || device.at("backend") != plugin.at("name")) continue;
+      if (*kind != ComponentKind::kBackend || device.at("backend") != plugin.at("name")) continue;
       entry.devices.push_back(
           {device.at("name"), device.at("capacity"), device.at("simulated"), device.at("details")});
     }

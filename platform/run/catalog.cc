@@ -8,24 +8,26 @@
 namespace assay {
 namespace {
 
-CatalogEntry Describe(Registry& registry, Kind kind, const std::string& name,
+CatalogEntry Describe(Registry& registry, ComponentKind kind, const ComponentSpec& spec,
                       const RunSettings& settings) {
-  CatalogEntry entry{registry.Describe(kind, name)};
-  if (kind != Kind::kBackend) return entry;
-  const std::shared_ptr<Backend> backend = registry.GetBackend(name);
-  entry.levels = backend->Levels();
+  CatalogEntry entry{registry.Describe(kind, spec.name)};
+  if (kind != ComponentKind::kBackend) return entry;
+  const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
   try {
-    const std::vector<Device> devices = backend->Devices();
+    const BackendTraits traits = backend->Traits(spec.options);
+    entry.levels = traits.levels;
+    if (!traits.version.empty()) entry.listing.info.version = traits.version;
+    const std::vector<Device> devices = backend->Devices(spec.options);
     for (const int index : UsableDevices(devices, settings))
       entry.devices.push_back(devices[index]);
   } catch (const Error& error) {
-    throw error.In("backend ", name);
+    throw error.In("backend ", spec.name);
   }
   return entry;
 }
 
 // Only a component knows which values its options take, so it is tried on the simplest model.
-void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
+void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spec) {
   if (spec.options.values.empty()) return;
   const std::vector<Value> values = {Tensor(DType::kFloat32, {1})};
   const Type type = TypeOf(values[0]);
@@ -37,21 +39,20 @@ void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
             .opsets = {{"", 14}}};
   Host nobody;
   try {
-    if (kind == Kind::kBackend) {
+    if (kind == ComponentKind::kBackend) {
       const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
       // A scarce device is used only under a lease.
-      if (std::ranges::any_of(backend->Devices(), &Device::capacity)) return;
-      backend->Compile(model,
-                       {.level = backend->Levels().empty() ? 0 : backend->Levels().front(),
-                        .options = spec.options},
-                       nobody);
-    } else if (kind == Kind::kFaker) {
+      if (std::ranges::any_of(backend->Devices(spec.options), &Device::capacity)) return;
+      backend->Compile(
+          model, {.level = backend->Traits(spec.options).lowest_level(), .options = spec.options},
+          nobody);
+    } else if (kind == ComponentKind::kFaker) {
       const Faker faker = registry.GetFaker(spec.name);
       // An inventor needs the oracle, and so is tried by its first graph.
       if (!faker.invent) faker.inputs({model, {std::nullopt}}, spec.options);
-    } else if (kind == Kind::kStub) {
+    } else if (kind == ComponentKind::kStub) {
       registry.GetStub(spec.name)(nobody, spec.options);
-    } else if (kind == Kind::kChecker) {
+    } else if (kind == ComponentKind::kChecker) {
       registry.GetChecker(spec.name)(
           {.model = model,
            .inputs = values,
@@ -68,10 +69,10 @@ void TryOptions(Registry& registry, Kind kind, const ComponentSpec& spec) {
 
 Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
-  for (const Kind kind : kAllKinds) {
+  for (const ComponentKind kind : kAllComponentKinds) {
     for (const std::string& name : registry.Names(kind)) {
       try {
-        catalog.push_back(Describe(registry, kind, name, {}));
+        catalog.push_back(Describe(registry, kind, {name}, {}));
       } catch (const Error& error) {
         catalog.push_back({.listing = {kind, {name}}, .problem = error.what()});
       }
@@ -100,7 +101,7 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
                      Registry& registry) {
   if (request.everything) return DescribeEverything(registry);
   Catalog catalog;
-  const auto add = [&](Kind kind, const std::vector<ComponentSpec>& specs) {
+  const auto add = [&](ComponentKind kind, const std::vector<ComponentSpec>& specs) {
     for (const ComponentSpec& spec : specs) {
       if (spec.name.empty()) continue;  // Listing cells needs no faker or oracle.
       registry.CheckOptions(kind, spec.name, spec.options);
@@ -109,16 +110,17 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
         return entry.listing.kind == kind && entry.listing.info.name == spec.name;
       };
       if (std::ranges::none_of(catalog, same))
-        catalog.push_back(Describe(registry, kind, spec.name, settings));
+        catalog.push_back(Describe(registry, kind, spec, settings));
     }
   };
-  add(Kind::kBackend, request.backends);
-  add(Kind::kBackend, {settings.oracle});
-  add(Kind::kFaker, {settings.faker, settings.inventor});
-  add(Kind::kStub, settings.stubs);
-  add(Kind::kChecker, settings.checkers);
-  add(Kind::kPass, settings.passes);
-  for (const std::string& name : registry.Names(Kind::kOperator)) add(Kind::kOperator, {{name}});
+  add(ComponentKind::kBackend, request.backends);
+  add(ComponentKind::kBackend, {settings.oracle});
+  add(ComponentKind::kFaker, {settings.faker, settings.inventor});
+  add(ComponentKind::kStub, settings.stubs);
+  add(ComponentKind::kChecker, settings.checkers);
+  add(ComponentKind::kPass, settings.passes);
+  for (const std::string& name : registry.Names(ComponentKind::kOperator))
+    add(ComponentKind::kOperator, {{name}});
   return catalog;
 }
 

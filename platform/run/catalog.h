@@ -11,7 +11,7 @@
 namespace assay {
 
 struct CatalogEntry {
-  Listing listing;
+  ComponentListing listing;
   // The rest is for backends.
   std::vector<int> levels;
   // For a run, only those that it may use.

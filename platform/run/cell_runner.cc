@@ -99,22 +99,19 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
   Execution execution;
   try {
     context.listener.OnPhase(Phase::kCompile);
-    const std::shared_ptr<Backend> backend = context.registry.GetBackend(mode.backend.name);
+    const ComponentSpec spec = BackendOf(mode);
+    const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
     CompileOptions options{.level = mode.level,
-                           .device = context.HoldDevice(mode.backend.name).index,
+                           .device = context.HoldDevice(spec).index,
                            .threads = context.settings.threads,
-                           .options = mode.backend.options};
+                           .options = spec.options};
     options.skip_passes.insert(context.settings.skip_passes.begin(),
                                context.settings.skip_passes.end());
-    for (const auto& [axis, value] : mode.axes) {
-      if (axis.starts_with(kOptionAxis))
-        options.options.values[axis.substr(kOptionAxis.size())] = value;
-    }
     {
       const Timed timed(run.compile_seconds);
       execution.executable = backend->Compile(prepared.model, options, host);
     }
-    execution.arithmetic = backend->Arithmetic(options.options);
+    execution.arithmetic = backend->Traits(spec.options).arithmetic;
     for (const DataSet& set : prepared.data.data_sets) {
       const std::vector<Value>& inputs = execution.inputs_after.emplace_back(CloneInputs(set));
       if (!run.actual.empty()) context.listener.OnPhase(Phase::kCompile);
@@ -135,6 +132,7 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
 
 Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Mode& mode,
                        const RunContext& context) {
+  if (error.kind() == ErrorKind::kCrashed) return {Status::kCrash, error.what()};
   if (error.kind() != ErrorKind::kUnsupported) return {Status::kError, error.what()};
   std::string invented;
   ForEachNode(prepared.model.graph(), [&](const Node& node) {
@@ -146,15 +144,16 @@ Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const M
   });
   if (!invented.empty()) return {Status::kError, invented};
   // An optimisation that makes a supported graph unsupported is a bug.
-  const std::vector<int> levels = context.registry.GetBackend(mode.backend.name)->Levels();
-  if (!levels.empty() && mode.level != levels.front()) {
-    CellRun lowest;
+  const int lowest = context.registry.GetBackend(mode.backend.name)
+                         ->Traits(BackendOf(mode).options)
+                         .lowest_level();
+  if (mode.level != lowest) {
+    CellRun unused;
     const std::optional<Error> refusal =
-        Execute(prepared, {mode.backend, levels.front(), mode.axes}, context, context.host, lowest)
-            .failure;
+        Execute(prepared, {mode.backend, lowest, mode.axes}, context, context.host, unused).failure;
     if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
-      return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ",
-                                     levels.front(), ": ", error.what())};
+      return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ", lowest,
+                                     ": ", error.what())};
     }
   }
   return {Status::kUnsupported, error.what()};
@@ -211,7 +210,8 @@ Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execu
 }
 
 bool IsJudgedByItself(const PreparedCase& prepared, const Mode& mode, const RunSettings& settings) {
-  if (mode.backend.name != settings.oracle.name || mode.level != 0 || !settings.passes.empty())
+  if (mode.backend.name != settings.oracle.name || mode.level != 0 || !settings.passes.empty() ||
+      BackendOf(mode).options.values != settings.oracle.options.values)
     return false;
   return std::ranges::any_of(prepared.oracle_outputs,
                              [](const auto& outputs) { return outputs.has_value(); });
@@ -223,7 +223,7 @@ CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& cont
   CellRun run;
   try {
     context.listener.OnPhase(Phase::kCompile);
-    const HeldDevice held = context.HoldDevice(mode.backend.name);
+    const HeldDevice held = context.HoldDevice(BackendOf(mode));
     run.device = held.device;
     context.listener.OnDevice(*held.device);
     StubStack stubs(context.host);

@@ -27,22 +27,25 @@ std::vector<int> UsableDevices(const std::vector<Device>& devices, const RunSett
   return usable;
 }
 
-HeldDevice DevicePool::Hold(const std::string& backend, const RunSettings& settings,
+HeldDevice DevicePool::Hold(const ComponentSpec& backend, const RunSettings& settings,
                             Registry& registry, RunListener& listener) {
-  Entry& entry = backends_[backend];
+  Entry& entry = backends_[ToString(backend)];
   if (entry.usable.empty()) {
-    entry.devices = registry.GetBackend(backend)->Devices();
+    entry.devices = registry.GetBackend(backend.name)->Devices(backend.options);
     entry.usable = UsableDevices(entry.devices, settings);
+    std::vector<std::string> names = {backend.name};
+    for (const Device& device : entry.devices) names.push_back(device.name);
+    entry.held = &leases_[names];
   }
-  std::shared_ptr<DeviceLease> lease = entry.held.lock();
+  std::shared_ptr<DeviceLease> lease = entry.held->lock();
   if (!lease) {
     std::optional<Stopwatch> wait;
     const auto start_waiting = [&] {
       wait.emplace();
       listener.OnWaiting(true);
     };
-    entry.held = lease = std::make_shared<DeviceLease>(
-        LeaseRequest{backend, entry.devices, entry.usable, start_waiting});
+    *entry.held = lease = std::make_shared<DeviceLease>(
+        LeaseRequest{backend.name, entry.devices, entry.usable, start_waiting});
     if (wait) {
       seconds_waited_ += wait->seconds();
       listener.OnWaiting(false);

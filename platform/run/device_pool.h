@@ -28,7 +28,7 @@ class DevicePool {
  public:
   // Waits while all are full. While a device of the backend is held, gives that one again, so that
   // a cell whose oracle is its own backend does not wait for itself.
-  HeldDevice Hold(const std::string& backend, const RunSettings& settings, Registry& registry,
+  HeldDevice Hold(const ComponentSpec& backend, const RunSettings& settings, Registry& registry,
                   RunListener& listener);
 
   double seconds_waited() const { return seconds_waited_; }
@@ -37,10 +37,14 @@ class DevicePool {
   struct Entry {
     std::vector<Device> devices;
     std::vector<int> usable;
-    std::weak_ptr<DeviceLease> held;
+    // Shared with the backend under other options, if it has the same devices.
+    std::weak_ptr<DeviceLease>* held = nullptr;
   };
 
+  // By name and options.
   std::map<std::string, Entry> backends_;
+  // By the names of a backend and its devices.
+  std::map<std::vector<std::string>, std::weak_ptr<DeviceLease>> leases_;
   double seconds_waited_ = 0;
 };
 

@@ -37,7 +37,8 @@ Answer ListPasses(const Mode& mode, const RunContext& context) {
   Answer answer;
   for (const ComponentSpec& pass : context.settings.passes)
     answer.passes.push_back(StrCat(kHostPassPrefix, pass.name));
-  for (std::string& pass : context.registry.GetBackend(mode.backend.name)->Passes(mode.level))
+  for (std::string& pass :
+       context.registry.GetBackend(mode.backend.name)->Passes(mode.level, BackendOf(mode).options))
     answer.passes.push_back(std::move(pass));
   return answer;
 }

@@ -1,6 +1,17 @@
 #include "assay/run/job.h"
 
+#include "assay/matrix/axes.h"
+
 namespace assay {
+
+ComponentSpec BackendOf(const Mode& mode) {
+  ComponentSpec backend = mode.backend;
+  for (const auto& [axis, value] : mode.axes) {
+    if (axis.starts_with(kOptionAxis))
+      backend.options.values[axis.substr(kOptionAxis.size())] = value;
+  }
+  return backend;
+}
 
 std::string ToString(Phase phase) {
   constexpr const char* kNames[] = {

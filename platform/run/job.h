@@ -65,6 +65,9 @@ struct CaseJob {
   std::string unsaved_failure;
 };
 
+// The mode's backend, with the options of its `option.<key>` axes too.
+ComponentSpec BackendOf(const Mode& mode);
+
 // What is being done, so that a crash or a hang is blamed on the right thing.
 enum class Phase { kLoad, kFake, kOracle, kPasses, kCompile, kRun, kCheck, kSave };
 

@@ -65,10 +65,10 @@ void FakeInputs(const Variant& variant, uint64_t seed, DataSet& set, PreparedCas
 class PlainRun {
  public:
   PlainRun(const ComponentSpec& spec, const Model& model, const RunContext& context)
-      : host_(context.host), device_(context.HoldDevice(spec.name)) {
+      : host_(context.host), device_(context.HoldDevice(spec)) {
     const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
-    const std::vector<int> levels = backend->Levels();
-    const CompileOptions options{.level = levels.empty() ? 0 : levels.front(),
+
+    const CompileOptions options{.level = backend->Traits(spec.options).lowest_level(),
                                  .device = device_.index,
                                  .threads = context.settings.threads,
                                  .options = spec.options};
@@ -203,7 +203,7 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
   const std::shared_ptr<Backend> oracle = context.registry.GetBackend(context.settings.oracle.name);
-  if ((oracle->Features() & Backend::kRounds) == 0) return nullptr;
+  if (!oracle->Traits(context.settings.oracle.options).rounds) return nullptr;
   // By arithmetic, and compiled at first use.
   const auto compiled = std::make_shared<std::map<std::string, RoundedRuns>>();
   return [=, &prepared, &context](int sample, const std::string& arithmetic) {
@@ -211,9 +211,10 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     const std::tuple key(set_index, sample, arithmetic);
     if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
     context.listener.OnPhase(Phase::kOracle);
-    RoundedRuns& runs =
-        compiled->try_emplace(arithmetic, *oracle, prepared.data.model, arithmetic, context.host)
-            .first->second;
+    RoundedRuns& runs = compiled
+                            ->try_emplace(arithmetic, *oracle, prepared.data.model, arithmetic,
+                                          context.host, context.settings.oracle.options)
+                            .first->second;
     std::vector<Value> outputs =
         runs.Run(CloneInputs(prepared.data.data_sets[set_index]), sample, context.host);
     context.listener.OnPhase(Phase::kCheck);

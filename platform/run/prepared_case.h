@@ -39,7 +39,7 @@ struct RunContext {
   RunListener& listener;
   Host& host;
 
-  HeldDevice HoldDevice(const std::string& backend) const {
+  HeldDevice HoldDevice(const ComponentSpec& backend) const {
     return devices.Hold(backend, settings, registry, listener);
   }
 };

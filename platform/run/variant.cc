@@ -17,7 +17,7 @@ Value Retyped(const Value& value, DType dtype) {
     return tensor.dtype() == DType::kFloat32 ? Convert(tensor, dtype) : tensor;
   };
   if (!value.is_sequence()) return value.is_tensor() ? convert(value.tensor()) : value;
-  Sequence tensors;
+  TensorList tensors;
   for (const Tensor& tensor : value.sequence()) tensors.push_back(convert(tensor));
   return tensors;
 }

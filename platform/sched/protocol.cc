@@ -78,7 +78,7 @@ void Fields(auto& io, Is<OptionInfo> auto& x) {
   auto& [name, summary] = x;
   io(name, summary);
 }
-void Fields(auto& io, Is<Info> auto& x) {
+void Fields(auto& io, Is<ComponentInfo> auto& x) {
   auto& [name, summary, version, options] = x;
   io(name, summary, version, options);
 }
@@ -152,8 +152,8 @@ class Writer {
 // The largest value of each type that has fewer values than bit patterns.
 int Largest(bool /*tag*/) { return 1; }
 int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
-int Largest(Kind /*tag*/) { return std::size(kAllKinds); }
-int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kInternal); }
+int Largest(ComponentKind /*tag*/) { return std::size(kAllComponentKinds); }
+int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kCrashed); }
 int Largest(Errand::Task /*tag*/) { return static_cast<int>(Errand::Task::kTry); }
 
 // A plugin can write anything to the channel, so nothing is taken on trust.
@@ -199,7 +199,8 @@ class Reader {
     if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
       int number = 0;
       Take(sizeof(T)).copy(reinterpret_cast<char*>(&number), sizeof(T));
-      constexpr int kSmallest = std::is_same_v<T, Kind> || std::is_same_v<T, ErrorKind> ? 1 : 0;
+      constexpr int kSmallest =
+          std::is_same_v<T, ComponentKind> || std::is_same_v<T, ErrorKind> ? 1 : 0;
       Require(number >= kSmallest && number <= Largest(static_cast<T>(1)));
       field = static_cast<T>(number);
     } else if constexpr (Scalar<T>) {

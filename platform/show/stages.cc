@@ -108,7 +108,7 @@ class Viewer : public Host {
 };
 
 int LevelFor(const ShowRequest& request, Backend& backend) {
-  const std::vector<int> levels = backend.Levels();
+  const std::vector<int> levels = backend.Traits(request.backend.options).levels;
   if (levels.empty()) return 0;
   const int level = request.level.value_or(levels.back());
   if (std::ranges::count(levels, level) == 0) {
@@ -127,7 +127,7 @@ Model AfterPasses(const Model& model, const ShowRequest& request, Registry& regi
   };
   Graph graph = model.graph();
   for (const ComponentSpec& spec : request.passes) {
-    registry.CheckOptions(Kind::kPass, spec.name, spec.options);
+    registry.CheckOptions(ComponentKind::kPass, spec.name, spec.options);
     context.required.insert(spec.name);
     ApplyPass(registry.GetPass(spec.name)(spec.options), graph, context);
   }
@@ -150,7 +150,7 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
   viewer.ShowCase(data.model.graph());
   if (!viewer.Missing()) return;
 
-  registry.CheckOptions(Kind::kBackend, request.backend.name, request.backend.options);
+  registry.CheckOptions(ComponentKind::kBackend, request.backend.name, request.backend.options);
   const std::shared_ptr<Backend> backend = registry.GetBackend(request.backend.name);
   const CompileOptions options{.level = LevelFor(request, *backend),
                                .options = request.backend.options};

@@ -10,7 +10,8 @@ namespace assay {
 
 const CatalogEntry& BackendIn(const Catalog& catalog, const std::string& name) {
   for (const CatalogEntry& entry : catalog) {
-    if (entry.listing.kind == Kind::kBackend && entry.listing.info.name == name) return entry;
+    if (entry.listing.kind == ComponentKind::kBackend && entry.listing.info.name == name)
+      return entry;
   }
   throw InternalError("the catalog lacks the backend ", name);
 }

@@ -106,10 +106,7 @@ std::string OptionLines(const Mode& mode, const RunSettings& settings) {
   std::string code =
       StrCat("  BuildOptions options;\n  options.backend = ", StringLiteral(mode.backend.name),
              ";\n  options.level = ", mode.level, ";\n");
-  Options options = mode.backend.options;
-  for (const auto& [axis, value] : mode.axes) {
-    if (axis.starts_with(kOptionAxis)) options.values[axis.substr(kOptionAxis.size())] = value;
-  }
+  const Options options = BackendOf(mode).options;
   for (const auto& [key, value] : options.values) {
     code += StrCat("  options.backend_options.values[", StringLiteral(key),
                    "] = ", StringLiteral(value), ";\n");

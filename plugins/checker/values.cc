@@ -146,7 +146,7 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   return {Verdict::kFail, StrJoin(faults, "\n")};
 }
 
-Info ValuesInfo() {
+ComponentInfo ValuesInfo() {
   return {.name = "values",
           .summary = "Compares values, shapes and types with the stored outputs or the oracle's",
           .options = {

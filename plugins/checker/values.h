@@ -10,7 +10,7 @@ namespace assay {
 // held to their declared types, and the verdict is at best inconclusive.
 Verdict CheckValues(const Evidence& evidence, const Options& options);
 
-Info ValuesInfo();
+ComponentInfo ValuesInfo();
 
 }  // namespace assay
 

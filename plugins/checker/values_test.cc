@@ -88,9 +88,9 @@ TEST(Values, StructureMustBeTheSame) {
               HasSubstr("wrong shape: expected float32[1], actual float32[]"));
   EXPECT_THAT(Judge(one, Floats({1}, kFloat64)), HasSubstr("wrong element type"));
   EXPECT_THAT(Judge(one, Value()), HasSubstr("expected float32[1], actual none"));
-  EXPECT_THAT(Judge(Sequence{one, one}, Sequence{one}),
+  EXPECT_THAT(Judge(TensorList{one, one}, TensorList{one}),
               HasSubstr("expected a sequence of 2, actual a sequence of 1"));
-  EXPECT_THAT(Judge(Sequence{one, one}, Sequence{one, Floats({2})}),
+  EXPECT_THAT(Judge(TensorList{one, one}, TensorList{one, Floats({2})}),
               HasSubstr("item 1: 1 of 1 elements is wrong"));
   EXPECT_EQ(Judge(Value(), Value()), "pass");
   Evidence evidence = About(one, one);

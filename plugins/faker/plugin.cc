@@ -20,7 +20,7 @@ std::optional<Model> FakePlaceholders(const FakeRequest& request, const Options&
 }  // namespace assay
 
 ASSAY_PLUGIN(plugin) {
-  assay::Info info = assay::RandomInputsInfo();
+  assay::ComponentInfo info = assay::RandomInputsInfo();
   plugin.AddFaker(info, {assay::FakeRandomInputs, assay::FakePlaceholders});
   info.name = "weights";
   info.summary = "The same, and new weights that keep activations finite; the oracle then judges";

@@ -126,7 +126,7 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
     }
     const Dims dims = type.shape ? Type{type.dtype, type.shape}.dims() : Dims{size};
     Rng rng(DeriveSeed(request.seed, name));
-    Sequence tensors;
+    TensorList tensors;
     for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
       tensors.push_back(FakeTensor(rng, type.dtype, dims, floats, limits.at(name)));
     }
@@ -135,7 +135,7 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
   return values;
 }
 
-Info RandomInputsInfo() {
+ComponentInfo RandomInputsInfo() {
   return {.name = "random",
           .summary = "Seeded inputs that keep indices in range and divisors away from zero",
           .options = {

@@ -12,7 +12,7 @@ namespace assay {
 // A symbolic dimension takes its size from an input that is given, or else from the option `size`.
 std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options);
 
-Info RandomInputsInfo();
+ComponentInfo RandomInputsInfo();
 
 }  // namespace assay
 

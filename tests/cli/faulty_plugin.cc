@@ -98,7 +98,7 @@ class Faulty : public Backend {
     if (fault == "optimiser_lacks" && options.level > 0) throw Unsupported("a fused operator");
     return std::make_unique<Negation>(options.level == 0 || fault == "lack" ? fault : "");
   }
-  std::vector<int> Levels() override { return {0, 3}; }
+  BackendTraits Traits(const Options&) override { return {.levels = {0, 3}}; }
 };
 
 // Fails if its device is in use.
@@ -121,7 +121,7 @@ class Scarce : public Backend {
                                       Host&) override {
     return std::make_unique<Occupant>(model.graph().name, options.device);
   }
-  std::vector<Device> Devices() override {
+  std::vector<Device> Devices(const Options&) override {
     return {{"card", 1, false}, {"mock", 1, true, "a line of details"}};
   }
 };

@@ -16,7 +16,7 @@ class Nothing : public Backend {
     if (options.options.Has("say")) throw BackendFailure(options.options.GetString("say", ""));
     return std::make_unique<HandBack>();
   }
-  std::vector<int> Levels() override { return {0, 1, 2, 3}; }
+  BackendTraits Traits(const Options&) override { return {.levels = {0, 1, 2, 3}}; }
 };
 
 }  // namespace

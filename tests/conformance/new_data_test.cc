@@ -34,7 +34,7 @@ TEST_P(NewDataTest, ASecondRunIsRight) {
   registry.LoadFolder("tools/assay/plugins");
   const std::shared_ptr<Backend> backend = registry.GetBackend(GetParam());
   // The lowest level that folds constants. Higher ones only take longer to compile.
-  const CompileOptions options{.level = backend->Levels().empty() ? 0 : 1};
+  const CompileOptions options{.level = backend->Traits({}).levels.empty() ? 0 : 1};
   Host host;
   int second_runs = 0;
   for (const CaseSource& source : FindCases({"onnx:node"})) {

@@ -13,7 +13,9 @@ class Scarce : public Backend {
     host.Log(LogLevel::kInfo, "scarce", StrCat("on device ", options.device));
     return TestRegistry().GetBackend("reference")->Compile(model, {}, host);
   }
-  std::vector<Device> Devices() override { return {{"board", 1}, {"model", 1, true}}; }
+  std::vector<Device> Devices(const Options&) override {
+    return {{"board", 1}, {"model", 1, true}};
+  }
 };
 
 class KitDevices : public ::testing::Test {
@@ -26,7 +28,7 @@ class KitDevices : public ::testing::Test {
   static bool IsFree(int device) {
     try {
       const DeviceLease lease(
-          {"scarce", Scarce().Devices(), {device}, [] { throw Unavailable(); }});
+          {"scarce", Scarce().Devices({}), {device}, [] { throw Unavailable(); }});
       return true;
     } catch (const Error&) {
       return false;
@@ -57,10 +59,10 @@ TEST_F(KitDevices, TakesTheOneThatIsFreeAndSaysIfItIsSimulated) {
   OutsideMatrix("it brings a backend of its own");
   const ScopedEnv devices("ASSAY_DEVICES", std::nullopt);
   {
-    const DeviceLease other({"scarce", Scarce().Devices(), {1}});
+    const DeviceLease other({"scarce", Scarce().Devices({}), {1}});
     EXPECT_EQ(BuildAndRun(graph, scarce).ran_on, "scarce at O0 (board)");
   }
-  const DeviceLease other({"scarce", Scarce().Devices(), {0}});
+  const DeviceLease other({"scarce", Scarce().Devices({}), {0}});
   EXPECT_EQ(BuildAndRun(graph, scarce).ran_on, "scarce at O0 (simulated: model)");
   OperatorStub neg("Neg");
   neg.Fail("no luck");

@@ -8,14 +8,14 @@ using ::testing::ElementsAre;
 
 template <typename T>
 concept HasInfo = requires(T value) { InfoOf("v", value); };
-static_assert(HasInfo<Sequence> && !HasInfo<std::vector<Sequence>>);
+static_assert(HasInfo<TensorList> && !HasInfo<std::vector<TensorList>>);
 
 TEST(ValueInfo, ComesFromValuesAndGraphs) {
   EXPECT_EQ(InfoOf("t", Ints({1, 2})), (ValueInfo{"t", I64({2})}));
-  EXPECT_EQ(InfoOf("s", Sequence{Ints({1}), Ints({1, 2})}).type, SequenceOf(I64({Dim()})));
+  EXPECT_EQ(InfoOf("s", TensorList{Ints({1}), Ints({1, 2})}).type, SequenceOf(I64({Dim()})));
   EXPECT_EQ(InfoOf(ParseGraph("g (float[n, ?, 0] x) => (x) {}"), "x").type, F32({"n", Dim(), 0}));
-  EXPECT_ERROR(InfoOf("s", Sequence{}), kInvalidInput, "'s' is an empty list");
-  EXPECT_ERROR(InfoOf("s", (Sequence{Ints({1}), FakeTensor(F32({1}))})), kInvalidInput,
+  EXPECT_ERROR(InfoOf("s", TensorList{}), kInvalidInput, "'s' is an empty list");
+  EXPECT_ERROR(InfoOf("s", (TensorList{Ints({1}), FakeTensor(F32({1}))})), kInvalidInput,
                "differ in their element types");
   EXPECT_ERROR(SequenceOf(SequenceOf(F32({}))), kInvalidInput,
                "a sequence cannot hold seq(float32[])");
@@ -34,7 +34,7 @@ ASSAY_TEST(Handle, BecomesATensorOrASequence, AllModes("backend")) {
   GraphBuilder g;
   const Expr constant = g.ToTensor(Ints({1, 2}));
   EXPECT_THAT(*constant.constant(), IsCloseTo(Ints({1, 2})));
-  const Expr list = g.ToSequence(Sequence{Ints({1, 2}), Ints({3, 4})});
+  const Expr list = g.ToSequence(TensorList{Ints({1, 2}), Ints({3, 4})});
   EXPECT_THAT(list, HasOpCounts({{"SequenceEmpty", 1}, {"SequenceInsert", 2}}));
   const Expr stacked = g.ToTensor(list, DType::kFloat32);
   const Expr copy = g.Copy(stacked);
@@ -46,7 +46,7 @@ ASSAY_TEST(Handle, BecomesATensorOrASequence, AllModes("backend")) {
   const RunResult run = BuildAndRun(g);
   EXPECT_THAT(run[0], IsCloseTo(TensorOf(F32({2, 2}), {1, 2, 3, 4})));
   EXPECT_THAT(run.outputs[1],
-              IsCloseTo(Sequence{TensorOf(F32({2}), {1, 2}), TensorOf(F32({2}), {3, 4})}));
+              IsCloseTo(TensorList{TensorOf(F32({2}), {1, 2}), TensorOf(F32({2}), {3, 4})}));
   EXPECT_ERROR(g.ToSequence(g.Scalar(1)), kInvalidInput, "a scalar has no axis to split on");
 }
 

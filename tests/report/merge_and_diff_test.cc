@@ -111,7 +111,7 @@ TEST_F(Folders, MergeAddsUpRulesKeepsEverySimulatorAndCopiesOnlyFailures) {
   for (int i = 0; i < 3; ++i) {
     RunRecord run = ShardRecord(i);
     run.rules = {{"rules.toml:1", "a bug", 2, i}};
-    run.catalog = {{.listing = {Kind::kBackend, {"b"}}, .devices = {{"npu", 1, i == 2}}}};
+    run.catalog = {{.listing = {ComponentKind::kBackend, {"b"}}, .devices = {{"npu", 1, i == 2}}}};
     Result result = Of(StrCat("c", i), Status::kFail);
     result.folder = "failures/../../private";
     Write(StrCat("s", i), run, {result});

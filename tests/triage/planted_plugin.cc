@@ -79,8 +79,8 @@ class Planted : public Backend {
       return right;
     return std::make_unique<Fused>(std::move(right), reference_->Compile(graph, {}, host), fault);
   }
-  std::vector<int> Levels() override { return {0, 1, 3}; }
-  std::vector<std::string> Passes(int level) override {
+  BackendTraits Traits(const Options&) override { return {.levels = {0, 1, 3}}; }
+  std::vector<std::string> Passes(int level, const Options&) override {
     if (level == 0) return {};
     return {"tidy", "match", "fuse", "schedule", "fuse-again"};
   }

@@ -49,8 +49,9 @@ std::vector<std::string> Findings(const CatalogEntry& backend) {
 int Doctor(const Invocation& invocation) {
   Catalog backends =
       MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe({.everything = true});
-  std::erase_if(backends,
-                [](const CatalogEntry& entry) { return entry.listing.kind != Kind::kBackend; });
+  std::erase_if(backends, [](const CatalogEntry& entry) {
+    return entry.listing.kind != ComponentKind::kBackend;
+  });
   std::vector<std::string> known;
   for (const CatalogEntry& backend : backends) known.push_back(backend.listing.info.name);
   if (known.empty())

@@ -10,7 +10,7 @@ namespace {
 
 std::vector<std::string> LinesAbout(const CatalogEntry& entry) {
   if (!entry.problem.empty()) return {"cannot be used: " + entry.problem};
-  const Info& info = entry.listing.info;
+  const ComponentInfo& info = entry.listing.info;
   std::vector<std::string> lines = {info.summary};
   std::vector<std::string> facts;
   if (!info.version.empty()) facts.push_back("version: " + info.version);
@@ -33,13 +33,13 @@ int Plugins(const Invocation& invocation) {
   const Catalog catalog =
       MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe({.everything = true});
   std::string text;
-  for (const Kind kind : kAllKinds) {
+  for (const ComponentKind kind : kAllComponentKinds) {
     size_t width = 0;
     for (const CatalogEntry& entry : catalog) {
       if (entry.listing.kind == kind) width = std::max(width, entry.listing.info.name.size());
     }
     if (width > 0)
-      text += StrCat(text.empty() ? "" : "\n", kind, kind == Kind::kPass ? "es\n" : "s\n");
+      text += StrCat(text.empty() ? "" : "\n", kind, kind == ComponentKind::kPass ? "es\n" : "s\n");
     for (const CatalogEntry& entry : catalog) {
       if (entry.listing.kind != kind) continue;
       std::string name = entry.listing.info.name;

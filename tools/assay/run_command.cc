@@ -81,7 +81,7 @@ Identity IdentityOf(const Selection& selection, const RunSettings& settings,
   identity["exclusions and tolerances"] = overrides == 0 ? "" : StrCat(overrides);
   std::vector<std::string> versions;
   for (const CatalogEntry& entry : selection.catalog) {
-    const Info& info = entry.listing.info;
+    const ComponentInfo& info = entry.listing.info;
     if (!info.version.empty()) versions.push_back(info.name + " " + info.version);
   }
   identity["versions"] = StrJoin(versions, ", ");

@@ -70,7 +70,8 @@ std::vector<int> LevelsOf(const CatalogEntry& backend, const AxisSpec* axis) {
 
 BackendModes ModesOf(const ComponentSpec& backend, const Catalog& catalog, const AxisSpec* levels) {
   const auto entry = std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
-    return candidate.listing.kind == Kind::kBackend && candidate.listing.info.name == backend.name;
+    return candidate.listing.kind == ComponentKind::kBackend &&
+           candidate.listing.info.name == backend.name;
   });
   BackendModes modes{backend, LevelsOf(*entry, levels)};
   for (const OptionInfo& option : entry->listing.info.options) modes.options.push_back(option.name);

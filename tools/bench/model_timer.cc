@@ -92,7 +92,8 @@ void TimeModel(const std::vector<std::string>& arguments) {
       const std::shared_ptr<Backend> backend = registry.GetBackend(side.backend);
       side.executable.reset();
       const Timer timer;
-      side.executable = backend->Compile(fake.model, {.level = backend->Levels().back()}, host);
+      side.executable =
+          backend->Compile(fake.model, {.level = backend->Traits({}).highest_level()}, host);
       side.executable->Prepare(fake.inputs, host);
       timer.Print(side.backend, "compile");
     }

@@ -39,7 +39,7 @@ Values HasElement(Call call) {
 }
 
 Values Construct(Call call) {
-  Sequence sequence;
+  TensorList sequence;
   for (const Value& input : call.inputs) sequence.push_back(input.tensor());
   return {sequence};
 }
@@ -53,20 +53,20 @@ Values At(Call call) {
 }
 
 Values Insert(Call call) {
-  Sequence sequence = Input(call, 0).sequence();
+  TensorList sequence = Input(call, 0).sequence();
   sequence.insert(sequence.begin() + Position(call, 2, /*may_append=*/true),
                   Input(call, 1).tensor());
   return {sequence};
 }
 
 Values Erase(Call call) {
-  Sequence sequence = Input(call, 0).sequence();
+  TensorList sequence = Input(call, 0).sequence();
   sequence.erase(sequence.begin() + Position(call, 1, /*may_append=*/false));
   return {sequence};
 }
 
 Values ConcatFromSequence(Call call) {
-  const Sequence parts = Input(call, 0).sequence();
+  const TensorList parts = Input(call, 0).sequence();
   const int64_t axis = call.node.Get<int64_t>("axis");
   return {call.node.Get<int64_t>("new_axis", 0) != 0 ? Stack(parts, axis)
                                                      : Concatenate(parts, axis)};
@@ -86,7 +86,7 @@ Values SplitToSequence(Call call) {
     Expect(size > 0, "split is ", size);
     for (int64_t left = total; left > 0; left -= size) sizes.push_back(std::min(size, left));
   }
-  Sequence parts;
+  TensorList parts;
   int64_t start = 0;
   for (const int64_t size : sizes) {
     parts.push_back(SliceAlong(whole, axis, start, size));

@@ -41,7 +41,7 @@ class ScanOutputs {
  private:
   const Graph& body_;
   size_t first_;
-  std::vector<Sequence> parts_;
+  std::vector<TensorList> parts_;
 };
 
 Values If(const Invocation& call) {
@@ -79,7 +79,7 @@ Values Scan(const Invocation& call) {
   const int64_t count = node.Get<int64_t>("num_scan_inputs");
   Expect(count > 0 && count <= std::ssize(call.inputs), "num_scan_inputs is ", count);
   Values state = Part(call.inputs, 0, call.inputs.size() - count);
-  std::vector<Sequence> slices;
+  std::vector<TensorList> slices;
   for (int64_t k = 0; k < count; ++k) {
     slices.push_back(
         Unstack(call.inputs[state.size() + k].tensor(), setting("scan_input_axes", k)));
@@ -90,7 +90,7 @@ Values Scan(const Invocation& call) {
   ScanOutputs scanned(node, state.size());
   for (size_t i = 0; i < slices[0].size(); ++i) {
     Values inputs = state;
-    for (const Sequence& input : slices) inputs.emplace_back(input[i]);
+    for (const TensorList& input : slices) inputs.emplace_back(input[i]);
     const Values results = call.run("body", inputs);
     state = Part(results, 0, state.size());
     scanned.Add(results);
@@ -107,20 +107,20 @@ Values BatchedScan(const Invocation& call) {
   if (call.node.has_input(0)) throw Unsupported("sequence_lens");
   std::vector<Values> batch;
   for (const Value& input : Part(call.inputs, 1)) {
-    const Sequence items = Unstack(input.tensor(), 0);
+    const TensorList items = Unstack(input.tensor(), 0);
     if (items.empty()) throw Unsupported("an empty batch");
     Expect(batch.empty() || batch.size() == items.size(), "the inputs differ in batch size");
     batch.resize(items.size());
     for (size_t b = 0; b < items.size(); ++b) batch[b].emplace_back(items[b]);
   }
-  std::vector<Sequence> results;
+  std::vector<TensorList> results;
   for (const Values& inputs : batch) {
     const Values outputs = Scan({call.node, inputs, call.run});
     results.resize(outputs.size());
     for (size_t k = 0; k < outputs.size(); ++k) results[k].push_back(outputs[k].tensor());
   }
   Values outputs;
-  for (const Sequence& result : results) outputs.emplace_back(Stack(result, 0));
+  for (const TensorList& result : results) outputs.emplace_back(Stack(result, 0));
   return outputs;
 }
 

@@ -16,11 +16,6 @@ constexpr size_t kMaxSpecializations = 64;
 
 bool IsConstantNode(const Node& node) { return node.qualified_op() == "Constant"; }
 
-bool HasHostKernel(const Node& node, Host& host) {
-  const std::shared_ptr<const Operator> op = host.FindOperator(node.qualified_op());
-  return op && op->kernel;
-}
-
 StructuralOp FindStructuralOp(const Node& node) {
   const StructuralOp control = FindControlFlowOp(node);
   return control != nullptr ? control : FindContainerOp(node);

@@ -39,7 +39,7 @@ Tensor SliceAlong(const Tensor& tensor, int64_t axis, int64_t start, int64_t len
   return slice;
 }
 
-Tensor Concatenate(const Sequence& parts, int64_t axis) {
+Tensor Concatenate(const TensorList& parts, int64_t axis) {
   Expect(!parts.empty(), "there is nothing to concatenate");
   const Tensor& first = parts[0];
   const int along = NormalizeAxis(axis, first.rank());
@@ -59,17 +59,17 @@ Tensor Concatenate(const Sequence& parts, int64_t axis) {
   return whole;
 }
 
-Sequence Unstack(const Tensor& tensor, int64_t axis) {
+TensorList Unstack(const Tensor& tensor, int64_t axis) {
   const int along = NormalizeAxis(axis, tensor.rank());
   const Dims dims = Join(Part(tensor.dims(), 0, along), Part(tensor.dims(), along + 1));
-  Sequence parts;
+  TensorList parts;
   for (int64_t i = 0; i < tensor.dims()[along]; ++i) {
     parts.push_back(SliceAlong(tensor, along, i, 1).Reshaped(dims));
   }
   return parts;
 }
 
-Tensor Stack(Sequence parts, int64_t axis) {
+Tensor Stack(TensorList parts, int64_t axis) {
   for (Tensor& part : parts) {
     Dims dims = part.dims();
     dims.insert(dims.begin() + NormalizeAxis(axis, part.rank() + 1), 1);

@@ -13,10 +13,10 @@ Tensor ViewAs(const Tensor& tensor, DType dtype, const Dims& dims);
 
 // A negative axis counts from the end, of the result if it has a new axis.
 Tensor SliceAlong(const Tensor& tensor, int64_t axis, int64_t start, int64_t length);
-Tensor Concatenate(const Sequence& parts, int64_t axis);
+Tensor Concatenate(const TensorList& parts, int64_t axis);
 // These two remove and add an axis.
-Sequence Unstack(const Tensor& tensor, int64_t axis);
-Tensor Stack(Sequence parts, int64_t axis);
+TensorList Unstack(const Tensor& tensor, int64_t axis);
+Tensor Stack(TensorList parts, int64_t axis);
 
 }  // namespace assay::llvm_cpu
 

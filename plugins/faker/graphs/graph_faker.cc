@@ -192,7 +192,7 @@ FakeCase InventGraph(const InventRequest& request, const Options& options) {
   return graphs::Inventor(request, options).Invent();
 }
 
-Info GraphFakerInfo() {
+ComponentInfo GraphFakerInfo() {
   return {
       .name = "graphs",
       .summary = "Whole graphs for `assay fuzz`: random operators, and motifs that compilers fuse",

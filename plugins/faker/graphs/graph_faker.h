@@ -9,7 +9,7 @@ namespace assay {
 // A Faker's `invent`. It grows a graph node by node on real values, or mutates the request's base.
 FakeCase InventGraph(const InventRequest& request, const Options& options);
 
-Info GraphFakerInfo();
+ComponentInfo GraphFakerInfo();
 
 }  // namespace assay
 

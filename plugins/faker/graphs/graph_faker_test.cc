@@ -173,7 +173,7 @@ TEST(GraphFaker, MutatesACaseAndKeepsItsInputs) {
 
 TEST(GraphFaker, GrowsACaseThatHasNothingToChange) {
   const FakeCase base{Parse("(seq(float[1]) x) => (seq(float[1]) y) { y = Identity(x) }"),
-                      {Sequence{Tensor(DType::kFloat32, {1})}}};
+                      {TensorList{Tensor(DType::kFloat32, {1})}}};
   for (uint64_t seed = 0; seed < 20; ++seed)
     EXPECT_GT(InventGraph(RequestFor(seed, base), {}).model.graph().nodes.size(), 1);
 }
