@@ -72,7 +72,9 @@ Subprocess::Subprocess(const Setup& setup) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &blocked);
   posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setpgroup(&attributes, setup.group.value_or(0));
+  constexpr short kFlags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  posix_spawnattr_setflags(&attributes, setup.group ? kFlags | POSIX_SPAWN_SETPGROUP : kFlags);
 
   const std::vector<std::string> environment = EnvironmentFor(setup);
   if (error == 0) {

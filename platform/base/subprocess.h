@@ -36,6 +36,8 @@ class Subprocess {
     std::map<std::string, std::optional<std::string>> environment;
     // Signals that the child starts with blocked.
     std::vector<int> blocked_signals;
+    // The process group to join, or 0 for a new one. The parent must then see to its end.
+    std::optional<pid_t> group;
   };
 
   explicit Subprocess(const Setup& setup);
