@@ -90,7 +90,10 @@ plugin_folder = rule(
     doc = "Gathers plugin libraries in one folder, named after the target.",
     implementation = _plugin_folder_impl,
     attrs = {
-        "plugins": attr.label_list(allow_files = [".so"]),
+        "plugins": attr.label_list(
+            doc = "The libraries, and the scripts that they look for beside themselves.",
+            allow_files = [".py", ".so"],
+        ),
         "subfolders": attr.label_keyed_string_dict(
             doc = "Libraries that a plugin loads, each with its folder below that one.",
             allow_files = [".so"],
