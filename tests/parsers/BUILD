@@ -1,0 +1,19 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
+
+cc_module(
+    name = "mutator",
+    testonly = True,
+    srcs = ["mutator.cc"],
+    hdrs = ["mutator.h"],
+    deps = [
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:text",
+        "@assay_deps//:gtest",
+    ],
+)
+
+cc_unit_test(
+    name = "mutator_test",
+    deps = [":mutator"],
+)
