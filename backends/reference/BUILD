@@ -112,6 +112,7 @@ assay_cc_test(
     shard_count = 1,
     deps = [
         ":interpreter",
+        ":rounding",
         ":testing",
         "//platform/onnx:schema",
     ],

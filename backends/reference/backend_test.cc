@@ -1,4 +1,5 @@
 #include "assay/assay.h"
+#include "assay/backends/reference/error_model.h"
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/testing.h"
 #include "assay/onnx/schema.h"
@@ -153,6 +154,19 @@ TEST(Interpreter, RunsALongChain) {
         {.op = "Add", .inputs = {StrCat(i), "0"}, .outputs = {StrCat(i + 1)}, .opset = 21});
   }
   EXPECT_EQ(Evaluate(graph, Floats({1})), Floats({kLength + 1}));
+}
+
+TEST(ErrorModel, CountsTheTermsOfTheLongestSum) {
+  const auto terms = [](const char* op, int opset, const std::vector<Dims>& shapes) {
+    Data inputs;
+    for (const Dims& dims : shapes) inputs.emplace_back(Array(DType::kFloat32, dims));
+    return ErrorModelOf({.op = op, .outputs = {"y"}, .opset = opset}, Role::kComputes, inputs).terms;
+  };
+  EXPECT_EQ(terms("LpNormalization", 1, {{1, 2, 500}}), 500);
+  EXPECT_EQ(terms("Softmax", 11, {{1, 2, 500}}), 1000);
+  EXPECT_EQ(terms("Softmax", 13, {{1, 2, 500}}), 500);
+  EXPECT_GE(terms("Attention", 23, {{1, 1, 1, 2}, {1, 1, 500, 2}, {1, 1, 500, 2}}), 500);
+  EXPECT_GE(terms("Einsum", 12, {{1}, {500}}), 500);
 }
 
 TEST(RunNode, FollowsTheNodesPorts) {

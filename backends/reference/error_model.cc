@@ -27,6 +27,12 @@ double Extent(std::span<const Datum> inputs, size_t input, int64_t from, int64_t
   return product;
 }
 
+double LargestInput(std::span<const Datum> inputs) {
+  double largest = 1;
+  for (size_t i = 0; i < inputs.size(); ++i) largest = std::max(largest, Extent(inputs, i, 0));
+  return largest;
+}
+
 double AlongAxis(std::span<const Datum> inputs, int64_t axis) {
   return Extent(inputs, 0, axis, axis == -1 ? INT32_MAX : axis + 1);
 }
@@ -105,8 +111,8 @@ double CancellationInLrn(const Node& node, std::span<const Datum> inputs, double
 // An upper estimate will do, since the error grows about as its square root.
 double TermsOf(const Node& node, std::span<const Datum> inputs) {
   if (!node.domain.empty()) return 1;
-  const int64_t axis =
-      std::clamp<int64_t>(node.Get<int64_t>("axis", node.opset < 13 ? 1 : -1), -64, 64);
+  const bool flattens = IsAmong(node, {"LogSoftmax", "Softmax"}) && node.opset < 13;
+  const int64_t axis = std::clamp<int64_t>(node.Get<int64_t>("axis", flattens ? 1 : -1), -64, 64);
   if (node.op.starts_with("Reduce") || IsAmong(node, {"CumProd", "CumSum"}))
     return ReducedTerms(node, inputs);
   if (IsAmong(node, {"Conv", "DeformConv"})) return Extent(inputs, 1, 1);
@@ -118,8 +124,8 @@ double TermsOf(const Node& node, std::span<const Datum> inputs) {
     return static_cast<double>(NumElements(node.Get<Dims>("kernel_shape", {})));
   if (IsAmong(node, {"GlobalAveragePool", "GlobalLpPool", "InstanceNormalization"}))
     return Extent(inputs, 0, 2);
-  if (IsAmong(node, {"LayerNormalization", "RMSNormalization"})) return Extent(inputs, 0, axis);
-  if (IsAmong(node, {"LogSoftmax", "Softmax"}) && node.opset < 13) return Extent(inputs, 0, axis);
+  if (flattens || IsAmong(node, {"LayerNormalization", "RMSNormalization"}))
+    return Extent(inputs, 0, axis);
   if (IsAmong(node, {"LogSoftmax", "LpNormalization", "Softmax"})) return AlongAxis(inputs, axis);
   if (IsAmong(node, {"Mean", "Sum"})) return static_cast<double>(inputs.size());
   if (IsAmong(node, {"LRN"})) return static_cast<double>(node.Get<int64_t>("size", 1));
@@ -130,8 +136,11 @@ double TermsOf(const Node& node, std::span<const Datum> inputs) {
     return Extent(inputs, 0, 1) /
            static_cast<double>(std::max<int64_t>(node.Get<int64_t>("num_groups", 1), 1));
   if (IsInterpolation(node)) return 16;
-  if (IsAmong(node, {"Attention", "Col2Im", "Det", "DFT", "STFT"})) return Extent(inputs, 0, 1);
-  if (IsAmong(node, {"Einsum", "MeanVarianceNormalization"})) return Extent(inputs, 0, 0);
+  if (IsAmong(node, {"Col2Im", "Det", "DFT", "STFT"})) return Extent(inputs, 0, 1);
+  // A short query may attend to many keys, the past ones included.
+  if (IsAmong(node, {"Attention"}))
+    return std::max(Extent(inputs, 0, 1), Extent(inputs, 1, -2, -1) + Extent(inputs, 4, -2, -1));
+  if (IsAmong(node, {"Einsum", "MeanVarianceNormalization"})) return LargestInput(inputs);
   if (IsAmong(node, {"ScatterElements", "ScatterND"})) return Extent(inputs, 2, 0);
   return 1;
 }

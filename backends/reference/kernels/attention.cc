@@ -34,12 +34,15 @@ Array ForEachQueryHead(const Array& x, const Array& query) {
   return TakeAlong(x, 1, heads).As(query.dtype());
 }
 
-// What attn_mask adds to the scores. A mask that is too short hides the keys beyond it.
-Array MaskBias(const Array& mask, const Array& scores) {
+// What attn_mask adds to the scores. From opset 24 its last axis is not broadcast: a mask that is
+// too short hides the keys beyond it.
+Array MaskBias(const Call& call, const Array& scores) {
+  const Array& mask = call[3];
   const DType dtype = scores.dtype();
   const Array bias = mask.dtype() == DType::kBool
                          ? Map<int64_t>(mask, dtype, [](int64_t on) { return on ? 0 : -HUGE_VAL; })
                          : mask.As(dtype);
+  if (call.opset() < 24 || bias.rank() == 0) return BroadcastTo(bias, scores.dims());
   const int64_t missing = scores.dim(3) - bias.dim(-1);
   Require(missing >= 0, "the mask ", mask, " is longer than the keys");
   const Array hidden = Array::Scalar(dtype, -HUGE_VAL);
@@ -48,7 +51,7 @@ Array MaskBias(const Array& mask, const Array& scores) {
 }
 
 Array Masked(const Call& call, const Array& scores) {
-  Array y = call.Has(3) ? Add(scores, MaskBias(call[3], scores)) : scores.Clone();
+  Array y = call.Has(3) ? Add(scores, MaskBias(call, scores)) : scores.Clone();
   if (call.Has(6)) RequireDims(call[6], {y.dim(0)}, "nonpad_kv_seqlen");
   const bool causal = call.Flag("is_causal");
   const int64_t past = call.Has(4) ? call[4].dim(2) : 0;

@@ -80,8 +80,8 @@ TEST(Operators, TakeEmptyTensors) {
 }
 
 TEST(Operators, MultiplyMatricesLargerThanABlock) {
-  constexpr int64_t kRows = 3;
-  constexpr int64_t kDepth = 71;
+  constexpr int64_t kRows = 5;
+  constexpr int64_t kDepth = 131;
   constexpr int64_t kColumns = 259;
   Tensor a(DType::kFloat32, {kRows, kDepth});
   Tensor b(DType::kFloat32, {kColumns, kDepth});
@@ -151,6 +151,36 @@ TEST(Operators, AttendCausallyInDouble) {
                    "y, k, p, w = Attention<is_causal=1, qk_matmul_output_mode=3, "
                    "softmax_precision=1>(q, q, v)",
                    "float64[1,1,2,1] 2 3; float64[1,1,2,2] 1 0 0.5 0.5", "y, w"}});
+}
+
+TEST(Operators, BroadcastAnAttentionMaskUntilItIsPadded) {
+  constexpr std::string_view kTwoKeys =
+      "float[1,1,2,1] q = {0, 0}, float[1,1,2,1] v = {2, 4}, float[2,1] m = {0, 0}, bool all = {1}";
+  ExpectOutcomes({
+      {23, kTwoKeys, "y = Attention(q, q, v, m)", "float32[1,1,2,1] 3 3"},
+      {24, kTwoKeys, "y = Attention(q, q, v, m)", "float32[1,1,2,1] 2 2"},
+      {24, kTwoKeys, "y = Attention(q, q, v, all)", "float32[1,1,2,1] 3 3"},
+  });
+}
+
+TEST(Operators, ReadPatternsAsRe2Does) {
+  const auto matches = [](const std::string& pattern, const std::string& text) {
+    const Node node{.op = "RegexFullMatch",
+                    .inputs = {"x"},
+                    .outputs = {"y"},
+                    .attributes = {{"pattern", pattern}},
+                    .opset = 20};
+    const Value x = Tensor::FromStrings({}, {text});
+    return RunNode(node, {&x, 1})[0].tensor().GetInt(0) != 0;
+  };
+  EXPECT_TRUE(matches("[a:].", ":\r"));
+  EXPECT_TRUE(matches("[[:digit:].]+.", "1.\r"));
+  EXPECT_FALSE(matches("[[:digit:].]", "x"));
+  for (const char* space : {R"(\s)", R"([x\s])", R"([^\S])"}) {
+    EXPECT_TRUE(matches(StrCat(space, "+"), " \t\n\f\r")) << space;
+    EXPECT_FALSE(matches(space, "\v")) << space;
+  }
+  EXPECT_TRUE(matches(R"(\S\S)", "a\v"));
 }
 
 TEST(Operators, SeeCharactersAndNotBytes) {

@@ -21,7 +21,7 @@ Results RegexFullMatch(const Call& call) {
                           FullMatcher(call.node().Get<std::string>("pattern", "")));
 }
 
-// As Python's str.split. Without a delimiter, runs of white space separate.
+// Without a delimiter, runs of white space separate, and are dropped at both ends.
 Strings SplitText(std::string_view text, const std::string& delimiter, int64_t max_splits) {
   constexpr std::string_view kSpace = " \t\n\v\f\r";
   Strings pieces;

@@ -6,6 +6,7 @@
 #include <regex>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include "assay/backends/reference/require.h"
 
@@ -53,25 +54,32 @@ std::locale LocaleFor(const std::wstring& characters) {
   }
 }
 
-// Refuses the escapes that the two syntaxes read differently, and rewrites `.` and a leading `]`.
+// RE2's white space lacks the vertical tab.
+std::wstring RewriteEscape(wchar_t letter, bool in_class) {
+  if (std::wstring_view(L"0123456789ACEPQacpuz").find(letter) != std::wstring_view::npos)
+    throw Unsupported("the escape \\", static_cast<char>(letter), " in a regular expression");
+  if (letter == 's') return in_class ? L"\\t\\n\\f\\r[:blank:]" : L"[\\t\\n\\f\\r ]";
+  if (letter == 'S') return in_class ? L"\\v\\S" : L"[\\v\\S]";
+  return letter == 0 ? std::wstring(L"\\") : std::wstring{L'\\', letter};
+}
+
+// Rewrites or refuses what the two syntaxes read differently: escapes, `.` and a leading `]`.
 std::wstring ToEcmaScript(const std::wstring& pattern) {
-  constexpr std::wstring_view kDifferent = L"0123456789ACEPQacpuz";
   std::wstring result;
   size_t class_start = 0;  // Of the members of the open [class], or 0.
+  bool in_name = false;    // Such as [:alpha:], within a class.
   for (size_t i = 0; i < pattern.size(); ++i) {
     const wchar_t c = pattern[i];
     const wchar_t next = pattern[i + 1];
     if (c == '\\') {
-      if (kDifferent.find(next) != std::wstring_view::npos) {
-        throw Unsupported("the escape \\", static_cast<char>(next), " in a regular expression");
-      }
-      result += pattern.substr(i++, 2);
+      result += RewriteEscape(pattern[++i], class_start > 0);
     } else if (class_start == 0) {
       if (c == '[') class_start = i + (next == '^' ? 2 : 1);
       result += c == '.' ? L"[^\\n]" : std::wstring(1, c);
     } else {
       if (c == ']' && i == class_start) result += '\\';
-      if (c == ']' && i > class_start && pattern[i - 1] != ':') class_start = 0;
+      if (c == ']' && i > class_start && !std::exchange(in_name, false)) class_start = 0;
+      if (c == '[' && next == ':') in_name = true;
       result += c;
     }
   }
