@@ -160,13 +160,31 @@ TEST(ErrorModel, CountsTheTermsOfTheLongestSum) {
   const auto terms = [](const char* op, int opset, const std::vector<Dims>& shapes) {
     Data inputs;
     for (const Dims& dims : shapes) inputs.emplace_back(Array(DType::kFloat32, dims));
-    return ErrorModelOf({.op = op, .outputs = {"y"}, .opset = opset}, Role::kComputes, inputs).terms;
+    return ErrorModelOf({.op = op, .outputs = {"y"}, .opset = opset}, Role::kComputes, inputs)
+        .terms;
   };
   EXPECT_EQ(terms("LpNormalization", 1, {{1, 2, 500}}), 500);
   EXPECT_EQ(terms("Softmax", 11, {{1, 2, 500}}), 1000);
   EXPECT_EQ(terms("Softmax", 13, {{1, 2, 500}}), 500);
   EXPECT_GE(terms("Attention", 23, {{1, 1, 1, 2}, {1, 1, 500, 2}, {1, 1, 500, 2}}), 500);
   EXPECT_GE(terms("Einsum", 12, {{1}, {500}}), 500);
+}
+
+TEST(Rounding, AllowsForTheSoftmaxPrecisionOfAttention) {
+  const auto run = [](const char* attributes, const char* rounding) {
+    Host host;
+    CompileOptions options;
+    if (rounding != nullptr) options.options.values["rounding"] = rounding;
+    const Model model = ModelOf(23, StrCat(R"(() => (y) <float[1,1,1,1] q = {0},
+        float[1,1,3,1] v = {3, 0, 0}> { y = Attention)",
+                                           attributes, "(q, v, v) }"));
+    return Spell(
+        TestRegistry().GetBackend("reference")->Compile(model, options, host)->Run({}, host));
+  };
+  // The fourth way rounds every step and adds no noise. A third is 0.33325195 in float16.
+  EXPECT_EQ(run("<softmax_precision=10>", "4"), "float32[1,1,1,1] 0.99975586");
+  EXPECT_EQ(run("<softmax_precision=10>", nullptr), "float32[1,1,1,1] 1");
+  EXPECT_EQ(run("", "4"), "float32[1,1,1,1] 1");
 }
 
 TEST(RunNode, FollowsTheNodesPorts) {

@@ -65,6 +65,13 @@ Array Masked(const Call& call, const Array& scores) {
   return y;
 }
 
+// The node may ask for a narrower type here than its own.
+Array WeightsOf(const Call& call, const Array& scores) {
+  const DType precision = call.ElementType("softmax_precision", scores.dtype());
+  const Rows rows(call.PerhapsRounded(scores.As(precision)), {3});
+  return call.PerhapsRounded(rows.Transform<double>(SoftmaxInPlace)).As(scores.dtype());
+}
+
 Results Attention(const Call& call) {
   const Array query = ByHead(call, call[0], "q_num_heads");
   const Array keys = Present(call, 1, 4);
@@ -80,7 +87,7 @@ Results Attention(const Call& call) {
   const Array capped =
       Map<double>(scores, dtype, [&](double x) { return cap == 0 ? x : cap * std::tanh(x / cap); });
   const Array masked = call.PerhapsRounded(Masked(call, capped));
-  const Array weights = call.PerhapsRounded(Rows(masked, {3}).Transform<double>(SoftmaxInPlace));
+  const Array weights = call.PerhapsRounded(WeightsOf(call, masked));
   Array y = MatrixProduct(weights, ForEachQueryHead(values, query));
   if (call[0].rank() == 3)
     y = MoveAxis(y, 1, 2).Reshaped({y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});
