@@ -5,7 +5,11 @@ package_group(
     packages = ["//..."],
 )
 
-exports_files([".clang-tidy"])
+exports_files([
+    ".clang-tidy",
+    "CONTRIBUTING.md",
+    "README.md",
+])
 
 # The test kit, for a program with a main() of its own. Others use assay_cc_test.
 cc_module(

@@ -1,1 +1,7 @@
 exports_files(glob(["**/*.md"]))
+
+filegroup(
+    name = "docs",
+    srcs = glob(["**/*.md"]),
+    visibility = ["//tests/docs:__pkg__"],
+)

@@ -1,11 +1,5 @@
 load("//tools/build:defs.bzl", "assay_cc_test")
 
-filegroup(
-    name = "sources",
-    srcs = glob(["*.cc"]),
-    visibility = ["//tests:__subpackages__"],
-)
-
 assay_cc_test(
     name = "examples_test",
     size = "small",

@@ -61,15 +61,3 @@ cc_program(
         "@assay_deps//:gtest_main",
     ],
 )
-
-# buildifier: disable=native-sh-test
-sh_test(
-    name = "guide_test",
-    size = "small",
-    srcs = ["guide_test.sh"],
-    data = [
-        "//docs:device-stubs.md",
-        "//docs:writing-tests.md",
-        "//examples/tests:sources",
-    ],
-)

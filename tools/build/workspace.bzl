@@ -29,6 +29,7 @@ def _deps_repository_impl(ctx):
     for library, folders in _HEADERS.items():
         for folder in folders:
             ctx.symlink(prefix + "/include/" + folder, library + "/" + folder)
+    ctx.file("python", '#!/bin/sh\nexec "%s/bin/python" -B -s "$@"\n' % prefix)
     ctx.template("BUILD", ctx.attr._build, executable = False, substitutions = {
         "%{onnx_test_data}": prefix + "/lib/python3.11/site-packages/onnx/backend/test/data",
         "%{prefix}": prefix,

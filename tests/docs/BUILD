@@ -1,0 +1,37 @@
+filegroup(
+    name = "scratch",
+    testonly = True,
+    srcs = glob([
+        "*.py",
+        "samples/**",
+    ]),
+    data = [
+        "//:CONTRIBUTING.md",
+        "//:README.md",
+        "//backends/onnxruntime:known_failures.toml",
+        "//docs",
+        "//examples/findings",
+        "//examples/models:transformer_block.onnxtxt",
+        "//examples/plugin:relu.so",
+        "//tests/cases",
+        "//tools/assay",
+    ],
+)
+
+[
+    # buildifier: disable=native-sh-test
+    sh_test(
+        name = name,
+        size = size,
+        srcs = ["@assay_deps//:python"],
+        args = [package_name() + "/" + command],
+        data = [":scratch"],
+        tags = ["manual"] if size == "large" else [],
+    )
+    for name, size, command in [
+        ("checks_test", "small", "checks_test.py"),
+        ("cli_page_test", "small", "cli_page.py"),
+        ("commands_test", "medium", "commands.py"),
+        ("slow_commands_test", "large", "commands.py --slow"),
+    ]
+]
