@@ -61,6 +61,11 @@ cc_module(
 )
 
 cc_module(
+    name = "version",
+    hdrs = ["version.h"],
+)
+
+cc_module(
     name = "expect_error",
     testonly = True,
     hdrs = ["expect_error.h"],

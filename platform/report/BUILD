@@ -24,6 +24,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:text",
+        "//platform/base:version",
         "@assay_deps//:json",
     ],
     joined = True,

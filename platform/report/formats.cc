@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/base/version.h"
 
 namespace assay {
 namespace {
@@ -112,6 +113,7 @@ bool RunRecord::HasVerdict() const {
 std::string RunToJson(const RunRecord& run) {
   Json json = {{"format", kFormat},
                {"format_version", kFormatVersion},
+               {"assay_version", kVersion},
                {"command", Texts(run.command)},
                {"directory", Printable(run.directory)},
                {"started", run.started},

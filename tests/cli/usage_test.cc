@@ -90,6 +90,14 @@ TEST_F(UsageTest, EachCommandHasHelpWithItsOwnFlags) {
   EXPECT_EQ(here_.Run("assay").status.code, 2);
 }
 
+TEST_F(UsageTest, ARunRecordsTheVersion) {
+  const std::string said = here_.Run("assay --version").out;
+  ASSERT_THAT(said, ::testing::MatchesRegex("assay [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  here_.Run("assay run neg.onnxtxt --backends=reference");
+  EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"),
+              HasSubstr("\"assay_version\": \"" + said.substr(6, said.size() - 7) + "\""));
+}
+
 TEST_F(UsageTest, LintGivesTheFileAndLine) {
   ExpectRefusal("assay lint", "there is no C++ file to lint");
   WriteFile(here_ / "src/a.cc", "\nTEST(A, B) { BuildAndRun(g); }");

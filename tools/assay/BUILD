@@ -90,6 +90,7 @@ cc_program(
     deps = [
         ":commands",
         "//platform/base:known_leaks",
+        "//platform/base:version",
         "//platform/html:inspect",
         "//platform/html:report",
         "//platform/sched:worker_main",

@@ -119,7 +119,8 @@ std::string Help(const Command& command) {
 
 std::string Overview(std::span<const Command> commands) {
   std::string help =
-      "usage: assay COMMAND [ARGUMENTS]\n\nTests ML graph compilers, passes, kernels and device "
+      "usage: assay COMMAND [ARGUMENTS]\n       assay --version\n\nTests ML graph compilers, "
+      "passes, kernels and device "
       "backends.\n\ncommands:\n";
   for (const Command& command : commands) help += Entry(command.name, command.summary, 12);
   return help + "\n`assay COMMAND --help` tells more. To start: assay run onnx:node\n";

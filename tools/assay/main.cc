@@ -9,6 +9,7 @@
 #include "assay/base/files.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/base/version.h"
 #include "assay/html/inspect.h"
 #include "assay/html/report.h"
 #include "assay/matrix/case_source.h"
@@ -52,6 +53,10 @@ int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == kWorkerArgument) return WorkerMain();
   if (words.size() >= 2 && words[1] == kInspectArgument)
     return InspectMain(std::span(words).subspan(2));
+  if (words.size() == 2 && words[1] == "--version") {
+    std::printf("assay %s\n", kVersion);
+    return kExitOk;
+  }
   const std::vector<Command> commands = {
       RunCommand(),     TriageCommand(), FuzzCommand(),   ListCommand(),    SubmitCommand(),
       MergeCommand(),   DiffCommand(),   ExpectCommand(), TimingsCommand(), ShowCommand(),
