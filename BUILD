@@ -11,6 +11,13 @@ exports_files([
     "README.md",
 ])
 
+# The GoogleTest, with GoogleMock, that the kit is built against.
+label_flag(
+    name = "googletest",
+    build_setting_default = "@assay_deps//:provided_gtest",
+    visibility = ["//visibility:public"],
+)
+
 # The test kit, for a program with a main() of its own. Others use assay_cc_test.
 cc_module(
     name = "kit",

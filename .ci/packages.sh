@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Installs Debian's packages for the commands that are missing: packages.sh COMMAND=PACKAGE...
+# Installs Debian's packages for the commands or files that are missing:
+#   packages.sh COMMAND=PACKAGE... /FILE=PACKAGE...
 # Their services are neither started nor left enabled.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
 missing=()
 for pair in "$@"; do
-  command -v "${pair%%=*}" >/dev/null || missing+=("${pair#*=}")
+  sign=${pair%%=*}
+  [[ $sign == /* && -e $sign ]] || command -v "$sign" >/dev/null || missing+=("${pair#*=}")
 done
 ((${#missing[@]} > 0)) || exit 0
 

@@ -1,4 +1,4 @@
-"""The WORKSPACE macro that provides Assay's libraries, here and in other workspaces."""
+"""Public: the WORKSPACE macro that provides Assay's libraries, here and in other workspaces."""
 
 # Each library gets an include folder of its own, so that depending on one shadows no other.
 _HEADERS = {
@@ -31,6 +31,7 @@ def _deps_repository_impl(ctx):
             ctx.symlink(prefix + "/include/" + folder, library + "/" + folder)
     ctx.file("python", '#!/bin/sh\nexec "%s/bin/python" -B -s "$@"\n' % prefix)
     ctx.template("BUILD", ctx.attr._build, executable = False, substitutions = {
+        "%{googletest}": str(Label("//:googletest")),
         "%{onnx_test_data}": prefix + "/lib/python3.11/site-packages/onnx/backend/test/data",
         "%{prefix}": prefix,
     })
