@@ -63,14 +63,16 @@ def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
         **kwargs
     )
 
-def cc_plugin(name, copts = _COLD_COPTS, **kwargs):
+def cc_plugin(name, copts = _COLD_COPTS, linkopts = [], additional_linker_inputs = [], **kwargs):
     """A plugin library that exports only the entry point. The name ends in .so."""
+    if not name.endswith(".so"):
+        fail("a plugin's name is that of its file, so it must end in .so: " + name)
     exports = Label("//platform/plugin:exports.lds")
     cc_binary(
         name = name,
-        additional_linker_inputs = [exports],
+        additional_linker_inputs = [exports] + additional_linker_inputs,
         copts = copts,
-        linkopts = ["-Wl,--version-script=$(location %s)" % exports, "-Wl,-z,defs"],
+        linkopts = ["-Wl,--version-script=$(location %s)" % exports, "-Wl,-z,defs"] + linkopts,
         linkshared = True,
         **kwargs
     )
