@@ -70,13 +70,20 @@ cc_module(
 )
 
 cc_module(
+    name = "logging",
+    srcs = ["logging.cc"],
+    hdrs = ["logging.h"],
+    implementation_deps = ["@assay_deps//:glog"],
+)
+
+cc_module(
     name = "main",
     testonly = True,
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":logging",
         "//platform/base:known_leaks",
-        "@assay_deps//:glog",
         "@assay_deps//:gtest",
     ],
 )

@@ -26,13 +26,20 @@ class SeedResetter : public ::testing::EmptyTestEventListener {
   return true;
 }();
 
+std::string BuiltInPluginFolder() {
+#ifdef ASSAY_PLUGIN_FOLDER  // The CMake package defines it.
+  return ASSAY_PLUGIN_FOLDER;
+#else
+  const char* runfiles = std::getenv("TEST_SRCDIR");
+  return StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/plugins");
+#endif
+}
+
 }  // namespace
 
 Registry& TestRegistry() {
   static Registry& registry = []() -> Registry& {
-    const char* runfiles = std::getenv("TEST_SRCDIR");
-    const std::string folder =
-        StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/plugins");
+    const std::string folder = BuiltInPluginFolder();
     auto loaded = std::make_unique<Registry>();
     if (std::error_code ignored; std::filesystem::exists(folder, ignored))
       loaded->LoadFolder(folder);

@@ -1,10 +1,9 @@
-#include <glog/logging.h>
 #include <gmock/gmock.h>
 
+#include "assay/gtest/logging.h"
+
 int main(int argc, char** argv) {
-  FLAGS_logtostderr = true;
-  google::InitGoogleLogging(argv[0]);
-  google::InstallFailureSignalHandler();
+  assay::InitTestLogging(argv[0]);
   ::testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -23,6 +23,7 @@ cc_module(
     implementation_deps = [
         "//platform/base:files",
         "//platform/base:random",
+        "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/ir:value",
         "@assay_deps//:onnx_test_data",

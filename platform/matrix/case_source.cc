@@ -17,6 +17,7 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/random.h"
+#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/matrix/cell.h"
 
@@ -24,6 +25,16 @@ namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
+
+fs::path OnnxTestData() {
+  if (const char* chosen = std::getenv("ASSAY_ONNX_TEST_DATA"); chosen && *chosen)
+    return fs::absolute(chosen);
+  // An installed program is in lib/assay.
+  const fs::path installed =
+      fs::path(ExecutablePath() + "/../../../share/assay/onnx").lexically_normal();
+  std::error_code ignored;
+  return fs::exists(installed, ignored) ? installed : ASSAY_ONNX_TEST_DATA;
+}
 
 std::vector<fs::path> SuiteFolders(const std::string& suite) {
   const std::map<std::string, std::vector<std::string>> suites = {
@@ -36,8 +47,7 @@ std::vector<fs::path> SuiteFolders(const std::string& suite) {
     for (const auto& [name, folders] : suites) names.push_back(name);
     throw InvalidInput(UnknownName("suite", suite, names));
   }
-  const char* chosen = std::getenv("ASSAY_ONNX_TEST_DATA");
-  const fs::path root = fs::absolute(chosen && *chosen ? chosen : ASSAY_ONNX_TEST_DATA);
+  const fs::path root = OnnxTestData();
   std::vector<fs::path> folders;
   for (const std::string& folder : suites.at(suite)) {
     std::error_code ignored;

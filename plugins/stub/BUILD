@@ -60,6 +60,8 @@ cc_module(
     ],
     joined = True,
     linkopts = ["-ldl"],
+    # RTLD_NEXT sees every library only from the program itself.
+    tags = ["ships_as_source"],
     deps = [
         "//platform/base:text",
         "//platform/plugin:interfaces",

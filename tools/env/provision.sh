@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Sets up one part of the toolchain in the user's cache, once, and prints its folder.
 #
-#   provision.sh bazel|deps|lint   a conda-forge environment, from NAME.txt beside this script
-#   provision.sh rules_cc          Debian's rules_cc; the folder is empty where there is none
-#   provision.sh cache             nothing; prints the cache folder
+#   provision.sh NAME               a conda-forge environment, from NAME.txt beside this script
+#   provision.sh licenses SPEC...   those packages' licence texts, each in NAME-VERSION-BUILD
+#   provision.sh rules_cc           Debian's rules_cc; the folder is empty where there is none
+#   provision.sh cache              nothing; prints the cache folder
 #
 # A folder counts only once its marker file exists, so an interrupted set-up starts again.
 set -euo pipefail
@@ -13,6 +14,7 @@ readonly micromamba_home=https://github.com/mamba-org/micromamba-releases/releas
 readonly marker=.assay-complete
 specs=$(dirname "${BASH_SOURCE[0]}")
 cache=$(realpath -m -- "${ASSAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/assay}")
+downloads=$cache/downloads
 
 say() { echo "assay: $*" >&2; }
 
@@ -57,19 +59,35 @@ find_installer() {
   [[ -x $installer ]] || fetch_micromamba "$installer"
 }
 
-create_environment() {
-  local folder=$1 name=$2 packages
+# install_packages FOLDER ARGUMENT... leaves them unpacked in $downloads too.
+install_packages() {
   [[ $(uname -sm) == "Linux x86_64" ]] || die "the toolchain needs Linux on x86-64"
-  mapfile -t packages < <(grep -v '^#' "$specs/$name.txt")
   find_installer
-  say "installing ${packages[*]}"
-  say "  from conda-forge into $folder (first use only)"
   # A package cache of our own, which an interruption may have left half unpacked.
-  local downloads=$cache/downloads
   rm -rf "$downloads"
   MAMBA_ROOT_PREFIX=$downloads CONDA_PKGS_DIRS=$downloads/pkgs "$installer" create --yes --quiet \
-    --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}" </dev/null >&2 ||
-    die "$installer could not install the packages of $specs/$name.txt"
+    --prefix "$1" --override-channels --channel conda-forge "${@:2}" </dev/null >&2 ||
+    die "$installer could not install ${*:2}"
+}
+
+create_environment() {
+  local folder=$1 name=$2 packages
+  mapfile -t packages < <(grep -v '^#' "$specs/$name.txt")
+  say "installing ${packages[*]}"
+  say "  from conda-forge into $folder (first use only)"
+  install_packages "$folder" "${packages[@]}"
+  rm -rf "$downloads"
+}
+
+# A package's licence is in its metadata, which an environment does not keep.
+collect_licenses() {
+  local folder=$1 texts
+  say "fetching the licences of the bundled libraries into $folder (first use only)"
+  install_packages "$downloads/scratch" --no-deps "${@:2}"
+  mkdir "$folder"
+  while read -r -d '' texts; do
+    mv "$texts" "$folder/$(basename "${texts%/info/licenses}")"
+  done < <(find "$downloads/pkgs" -path '*/info/licenses' -prune -print0)
   rm -rf "$downloads"
 }
 
@@ -120,10 +138,13 @@ if [[ $name == cache ]]; then
   echo "$cache"
 elif [[ $name == rules_cc ]]; then
   once "$cache/rules_cc" unpack_rules_cc
+elif [[ $name == licenses ]]; then
+  digest=$(sha256sum <<<"${*:2}")
+  once "$cache/licenses-${digest:0:12}" collect_licenses "${@:2}"
 elif [[ -f $specs/$name.txt ]]; then
   # Named after its packages, so that checkouts with different ones can share the cache.
   digest=$(grep -v '^#' "$specs/$name.txt" | sha256sum)
   once "$cache/$name-${digest:0:12}" create_environment "$name"
 else
-  die "usage: provision.sh bazel|deps|lint|rules_cc|cache"
+  die "usage: provision.sh NAME | licenses SPEC... | rules_cc | cache"
 fi

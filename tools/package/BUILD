@@ -1,0 +1,37 @@
+load("//tools/build:cc.bzl", "cc_program")
+load(":contents.bzl", "library_objects", "manifest")
+
+package(default_testonly = True)
+
+# Each folder of sources is a library in cmake/AssayConfig.cmake.
+PARTS = [
+    ("//:kit", "kit"),
+    ("//platform/pass:standard_passes", "kit"),
+    ("//platform/gtest:main", "main"),
+    ("//backends/ascend/stub", "ascend_stub"),
+    ("//backends/ascend/cann:headers", "ascend_stub"),
+]
+
+library_objects(
+    name = "objects",
+    modules = [module for module, _ in PARTS],
+)
+
+cc_program(
+    name = "libassay.so",
+    srcs = [":objects"],
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,-z,defs,-z,nodelete",
+    ],
+    linkshared = True,
+    deps = [":objects"],
+)
+
+manifest(
+    name = "manifest",
+    library = ":libassay.so",
+    parts = dict(PARTS),
+    program = "//tools/assay",
+)
