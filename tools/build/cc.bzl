@@ -64,7 +64,15 @@ def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
     )
 
 def cc_plugin(name, copts = _COLD_COPTS, linkopts = [], additional_linker_inputs = [], **kwargs):
-    """A plugin library that exports only the entry point. The name ends in .so."""
+    """A plugin library that exports only the entry point.
+
+    Args:
+      name: the target's and the file's, which ends in .so.
+      copts: all its compiler options.
+      linkopts: more linker options.
+      additional_linker_inputs: the files that those name.
+      **kwargs: for cc_binary.
+    """
     if not name.endswith(".so"):
         fail("a plugin's name is that of its file, so it must end in .so: " + name)
     exports = Label("//platform/plugin:exports.lds")

@@ -2,8 +2,9 @@
 // than Assay's, while Assay uses its own.
 #include <gflags/gflags.h>
 #include <glog/logging.h>
-#include <llvm-c/Core.h>
 #include <oneapi/tbb/parallel_for.h>
+
+#include <llvm-c/Core.h>
 
 #include "assay/assay.h"
 #include "assay/host/binding.h"
