@@ -99,3 +99,10 @@ cc_module(
     srcs = ["known_leaks.cc"],
     alwayslink = True,
 )
+
+cc_module(
+    name = "words",
+    srcs = ["words.cc"],
+    hdrs = ["words.h"],
+    deps = [":error"],
+)

@@ -16,6 +16,7 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
+        "//platform/base:words",
         "//platform/report:formats",
         "//platform/sched:interrupt",
     ],

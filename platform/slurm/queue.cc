@@ -1,14 +1,12 @@
 #include "assay/slurm/queue.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cctype>
 #include <csignal>
 
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/base/words.h"
 
 namespace assay {
 namespace {
@@ -75,20 +73,7 @@ bool TaskState::ended() const {
 }
 
 std::vector<std::string> ParseSbatchOptions(const std::string& text) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  char quote = 0;
-  for (const char c : text) {
-    const bool separates = quote == 0 && std::isspace(static_cast<unsigned char>(c));
-    if (!separates && !in_word) words.emplace_back();
-    in_word = !separates;
-    if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else if (in_word) {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) throw InvalidInput("a quote is not closed in: ", text);
+  std::vector<std::string> words = SplitWords(text);
   if (!words.empty() && !words[0].starts_with('-'))
     throw InvalidInput("'", words[0], "' is not an option of sbatch");
   for (const std::string& word : words) {
