@@ -31,6 +31,7 @@ cc_plugin(
     deps = [
         ":session",
         "//platform/plugin",
+        "//platform/plugin:converted_model",
     ],
 )
 

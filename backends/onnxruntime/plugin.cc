@@ -4,26 +4,11 @@
 
 #include "assay/backends/onnxruntime/optimizers.h"
 #include "assay/backends/onnxruntime/session.h"
-#include "assay/ir/edges.h"
+#include "assay/plugin/converted_model.h"
 
 namespace assay::ort {
 namespace {
 
-// The model itself, with its original bytes, unless the host converts some of its nodes.
-Model ApplyOverrides(const Model& model, Host& host) {
-  bool any = false;
-  ForEachNode(model.graph(),
-              [&](const Node& node) { any |= !!host.FindOperator(node.qualified_op()); });
-  if (!any) return model;
-  Graph graph = model.graph();
-  const bool converted = ApplyHostConverters(graph, host);
-  ForEachNode(graph, [&](const Node& node) {
-    if (HasHostKernel(node, host)) {
-      throw Unsupported("a host kernel for ", node.qualified_op());
-    }
-  });
-  return converted ? Model(std::move(graph)) : model;
-}
 
 class OnnxRuntime : public Backend {
  public:
@@ -33,7 +18,7 @@ class OnnxRuntime : public Backend {
       environment_ = std::make_shared<Ort::Env>(ORT_LOGGING_LEVEL_WARNING, "assay");
     });
     if (host.WantsSnapshot("import")) host.Snapshot("import", model.graph());
-    return CreateSession(environment_, ApplyOverrides(model, host), options, host);
+    return CreateSession(environment_, WithHostConverters(model, host), options, host);
   }
 
   BackendTraits Traits(const Options&) override {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "assay/backends/onnxruntime/errors.h"
-#include "assay/backends/onnxruntime/optimizers.h"
 #include "assay/backends/onnxruntime/values.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
@@ -18,8 +17,6 @@ constexpr GraphOptimizationLevel kLevels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC,
                                               ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
 
 Ort::SessionOptions MakeOptions(const CompileOptions& options) {
-  if (options.level < 0 || options.level >= std::ssize(kLevels))
-    throw InvalidInput("there is no level ", options.level);
   Ort::SessionOptions session;
   session.SetGraphOptimizationLevel(kLevels[options.level]);
   session.SetIntraOpNumThreads(std::max(options.threads, 1));
@@ -27,11 +24,6 @@ Ort::SessionOptions MakeOptions(const CompileOptions& options) {
   session.SetLogSeverityLevel(
       static_cast<int>(ParseLogLevel(options.options.GetString("log", "warning"))));
   if (options.skip_passes.empty()) return session;
-  const std::vector<std::string> known = OptimizersUpTo(std::ssize(kLevels));
-  for (const std::string& name : options.skip_passes) {
-    if (std::ranges::find(known, name) == known.end())
-      throw InvalidInput(UnknownName("pass", name, known));
-  }
   session.AddConfigEntry("optimization.disable_specified_optimizers",
                          StrJoin(options.skip_passes, ";").c_str());
   return session;

@@ -127,3 +127,10 @@ cc_module(
         "//platform/base:text",
     ],
 )
+
+cc_module(
+    name = "converted_model",
+    srcs = ["converted_model.cc"],
+    hdrs = ["converted_model.h"],
+    deps = [":interfaces"],
+)
