@@ -234,6 +234,7 @@ CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& cont
     stubs.Finish(run.attachments);
     run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, mode, context)
                                     : Judge(prepared, run, execution, context);
+    if (run.outcome.status == Status::kCrash) context.devices.Forget(BackendOf(mode));
     if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, mode, context.settings)) {
       run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
     }

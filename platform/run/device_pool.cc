@@ -31,7 +31,13 @@ HeldDevice DevicePool::Hold(const ComponentSpec& backend, const RunSettings& set
                             Registry& registry, RunListener& listener) {
   Entry& entry = backends_[ToString(backend)];
   if (entry.usable.empty()) {
+    // A backend may start a process here. That is no cell's time, however short the timeout.
+    constexpr double kStartSeconds = 60;
+    const Stopwatch start;
+    listener.OnAllowance(kStartSeconds);
     entry.devices = registry.GetBackend(backend.name)->Devices(backend.options);
+    listener.OnAllowance(start.seconds() - kStartSeconds);
+    seconds_waited_ += start.seconds();
     entry.usable = UsableDevices(entry.devices, settings);
     std::vector<std::string> names = {backend.name};
     for (const Device& device : entry.devices) names.push_back(device.name);

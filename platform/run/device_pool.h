@@ -31,6 +31,10 @@ class DevicePool {
   HeldDevice Hold(const ComponentSpec& backend, const RunSettings& settings, Registry& registry,
                   RunListener& listener);
 
+  // The next Hold() asks the backend for its devices again.
+  void Forget(const ComponentSpec& backend) { backends_[ToString(backend)].usable.clear(); }
+
+  // For devices, and for backends to start.
   double seconds_waited() const { return seconds_waited_; }
 
  private:

@@ -21,6 +21,8 @@ class RunListener {
   virtual void OnTimeout(double /*seconds*/) {}
   virtual void OnFacts(const CaseFacts& /*facts*/) {}
   virtual void OnDevice(const Device& /*device*/) {}
+  // Stops the clock for the next so many seconds. A negative number takes back what is left.
+  virtual void OnAllowance(double /*seconds*/) {}
   // Around a wait for a device.
   virtual void OnWaiting(bool /*waiting*/) {}
   // What the process has printed during this cell, if that is known.

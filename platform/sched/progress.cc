@@ -77,6 +77,8 @@ void Progress::SetWaiting(bool waiting) {
   shared_->waiting_since = waiting ? now : 0;
 }
 
+void Progress::Allow(double seconds) { shared_->started = shared_->started + seconds; }
+
 void Progress::SetDevice(const Device& device) {
   shared_->device_size = device.name.copy(shared_->device, sizeof(shared_->device));
   shared_->simulated = device.simulated;
@@ -116,7 +118,8 @@ Progress::Snapshot Progress::Read() const {
     snapshot.phase = static_cast<Phase>(phase - 1);
   snapshot.timeout_seconds = shared_->timeout;
   snapshot.waiting = waiting_since != 0;
-  snapshot.seconds = now - (snapshot.waiting ? waiting_since : shared_->started.load());
+  snapshot.seconds =
+      std::max(0.0, now - (snapshot.waiting ? waiting_since : shared_->started.load()));
   snapshot.over_memory = shared_->over_memory != 0;
   snapshot.device.name.assign(shared_->device,
                               std::min(shared_->device_size.load(), sizeof(shared_->device)));

@@ -28,6 +28,8 @@ class Progress {
   void Enter(std::optional<Phase> next, double timeout_seconds);
   // The clock stands still meanwhile.
   void SetWaiting(bool waiting);
+  // Sets the clock back.
+  void Allow(double seconds);
   // Until the next time without a phase.
   void SetDevice(const Device& device);
   void SetOverMemory();

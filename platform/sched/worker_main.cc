@@ -70,6 +70,7 @@ class Worker : public RunListener {
   void OnPhase(Phase phase) override { Enter(phase); }
   void OnTimeout(double seconds) override { timeout_seconds_ = seconds; }
   void OnDevice(const Device& device) override { progress_.SetDevice(device); }
+  void OnAllowance(double seconds) override { progress_.Allow(seconds); }
   void OnWaiting(bool waiting) override { progress_.SetWaiting(waiting); }
 
   void OnFacts(const CaseFacts& facts) override {
