@@ -156,7 +156,9 @@ Modes::Modes(const std::vector<BackendModes>& backends, std::vector<AxisSpec> ax
     for (Block& block : blocks_) {
       const std::vector<std::string>& options = block.modes.options;
       known.insert(known.end(), options.begin(), options.end());
-      if (std::ranges::find(options, key) == options.end()) continue;
+      if (std::ranges::find(options, key) == options.end() ||
+          std::ranges::count(block.modes.fixed, axes_[i].name, &AxisValue::axis) > 0)
+        continue;
       block.option_axes.push_back(i);
       block.size = Times(block.size, starts.back());
     }
@@ -192,6 +194,11 @@ Mode Modes::operator[](int64_t index) const {
   Mode mode{block->modes.backend, levels[rest % std::ssize(levels)]};
   Spell(variant_axes_, index / variant_size_, mode);
   Spell(block->option_axes, rest / std::ssize(levels), mode);
+  for (const AxisValue& fixed : block->modes.fixed) {
+    auto place = mode.axes.begin() + std::ssize(variant_axes_);
+    while (place != mode.axes.end() && place->axis < fixed.axis) ++place;
+    mode.axes.insert(place, fixed);
+  }
   return mode;
 }
 

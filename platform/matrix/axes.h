@@ -51,6 +51,8 @@ struct BackendModes {
   std::vector<int> levels;
   // The keys that it takes. An axis of any other option passes it by.
   std::vector<std::string> options;
+  // Axes of options on which it has just this value.
+  std::vector<AxisValue> fixed;
 };
 
 // Every combination, made when asked for. Those of one variant are neighbours.

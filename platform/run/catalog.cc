@@ -1,6 +1,7 @@
 #include "assay/run/catalog.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/run/device_pool.h"
@@ -8,22 +9,57 @@
 namespace assay {
 namespace {
 
-CatalogEntry Describe(Registry& registry, ComponentKind kind, const ComponentSpec& spec,
-                      const RunSettings& settings) {
-  CatalogEntry entry{registry.Describe(kind, spec.name)};
-  if (kind != ComponentKind::kBackend) return entry;
+void AddVariant(const ComponentSpec& spec, const RunSettings& settings, Registry& registry,
+                CatalogEntry& entry) {
   const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
   try {
-    const BackendTraits traits = backend->Traits(spec.options);
-    entry.levels = traits.levels;
-    if (!traits.version.empty()) entry.listing.info.version = traits.version;
+    BackendTraits traits = backend->Traits(spec.options);
+    std::string& version = entry.listing.info.version;
+    if (traits.version.empty())
+      traits.version = registry.Describe(ComponentKind::kBackend, spec.name).info.version;
+    if (entry.variants.empty()) {
+      entry.levels = traits.levels;
+      version = traits.version;
+    } else if (std::ranges::count(entry.variants, traits.version, &BackendVariant::version) == 0) {
+      version += "; " + traits.version;
+    }
+    entry.variants.push_back({spec.options, traits.levels, traits.version});
     const std::vector<Device> devices = backend->Devices(spec.options);
-    for (const int index : UsableDevices(devices, settings))
-      entry.devices.push_back(devices[index]);
+    const std::vector<Device> earlier = entry.devices;
+    for (const int index : UsableDevices(devices, settings)) {
+      const Device& device = devices[index];
+      const auto same = [&](const Device& other) {
+        return other.name == device.name && other.simulated == device.simulated;
+      };
+      if (std::ranges::none_of(earlier, same)) entry.devices.push_back(device);
+    }
   } catch (const Error& error) {
     throw error.In("backend ", spec.name);
   }
-  return entry;
+}
+
+// Every combination of the values of its options' axes while those are few, and then each value
+// once. The first number of a range stands for it.
+std::vector<ComponentSpec> UnderAxes(const ComponentSpec& backend,
+                                     const std::vector<AxisSpec>& axes, Registry& registry) {
+  constexpr size_t kMostTried = 64;
+  std::vector<ComponentSpec> specs = {backend};
+  for (const OptionInfo& option :
+       registry.Describe(ComponentKind::kBackend, backend.name).info.options) {
+    const auto axis = std::ranges::find(axes, StrCat(kOptionAxis, option.name), &AxisSpec::name);
+    if (axis == axes.end() || axis->values.empty()) continue;
+    const size_t values = std::min(axis->values.size(), kMostTried);
+    const bool crossed = specs.size() * values <= kMostTried;
+    const std::vector<ComponentSpec> shorter = std::exchange(specs, {});
+    for (size_t i = 0; i < values; ++i) {
+      const std::string& value = axis->values[i];
+      for (size_t j = 0; j < (crossed || i == 0 ? shorter.size() : 1); ++j) {
+        specs.emplace_back(shorter[j]).options.values[option.name] =
+            ParseRange(value) ? value.substr(0, value.find("..")) : value;
+      }
+    }
+  }
+  return specs;
 }
 
 // Only a component knows which values its options take, so it is tried on the simplest model.
@@ -71,10 +107,14 @@ Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
   for (const ComponentKind kind : kAllComponentKinds) {
     for (const std::string& name : registry.Names(kind)) {
+      CatalogEntry& entry = catalog.emplace_back(CatalogEntry{.listing = {kind, {name}}});
       try {
-        catalog.push_back(Describe(registry, kind, {name}, {}));
+        entry.listing = registry.Describe(kind, name);
+        if (kind == ComponentKind::kBackend) AddVariant({name}, {}, registry, entry);
       } catch (const Error& error) {
-        catalog.push_back({.listing = {kind, {name}}, .problem = error.what()});
+        entry.problem = error.what();
+        entry.needs_options = error.kind() == ErrorKind::kInvalidInput && entry.variants.empty() &&
+                              !entry.listing.info.options.empty();
       }
     }
   }
@@ -82,6 +122,16 @@ Catalog DescribeEverything(Registry& registry) {
 }
 
 }  // namespace
+
+const BackendVariant& CatalogEntry::Under(const Options& options) const {
+  if (variants.empty()) throw InternalError("the backend ", listing.info.name, " is not described");
+  return *std::ranges::max_element(variants, {}, [&](const BackendVariant& variant) {
+    int likeness = 0;
+    for (const auto& [key, value] : variant.options.values)
+      likeness += options.Has(key) && options.values.at(key) == value ? 1 : -1;
+    return likeness;
+  });
+}
 
 std::vector<std::string> SimulatedBackends(const Catalog& catalog) {
   std::vector<std::string> names;
@@ -105,15 +155,18 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
     for (const ComponentSpec& spec : specs) {
       if (spec.name.empty()) continue;  // Listing cells needs no faker or oracle.
       registry.CheckOptions(kind, spec.name, spec.options);
-      TryOptions(registry, kind, spec);
       const auto same = [&](const CatalogEntry& entry) {
         return entry.listing.kind == kind && entry.listing.info.name == spec.name;
       };
-      if (std::ranges::none_of(catalog, same))
-        catalog.push_back(Describe(registry, kind, spec, settings));
+      auto entry = std::ranges::find_if(catalog, same);
+      if (entry == catalog.end())
+        entry = catalog.insert(entry, CatalogEntry{registry.Describe(kind, spec.name)});
+      if (kind == ComponentKind::kBackend) AddVariant(spec, settings, registry, *entry);
+      TryOptions(registry, kind, spec);
     }
   };
-  add(ComponentKind::kBackend, request.backends);
+  for (const ComponentSpec& backend : request.backends)
+    add(ComponentKind::kBackend, UnderAxes(backend, request.axes, registry));
   add(ComponentKind::kBackend, {settings.oracle});
   add(ComponentKind::kFaker, {settings.faker, settings.inventor});
   add(ComponentKind::kStub, settings.stubs);

@@ -10,6 +10,13 @@
 
 namespace assay {
 
+// What a backend says of itself under some options.
+struct BackendVariant {
+  Options options;
+  std::vector<int> levels;
+  std::string version;
+};
+
 struct CatalogEntry {
   ComponentListing listing;
   // The rest is for backends.
@@ -18,6 +25,13 @@ struct CatalogEntry {
   std::vector<Device> devices;
   // Why it cannot be used, if it cannot.
   std::string problem;
+  // Whether that is only for lack of options.
+  bool needs_options = false;
+  // `levels` are the first one's, while the version and the devices cover them all.
+  std::vector<BackendVariant> variants;
+
+  // The one that has most in common with the options.
+  const BackendVariant& Under(const Options& options) const;
 };
 
 using Catalog = std::vector<CatalogEntry>;
@@ -29,6 +43,8 @@ struct CatalogRequest {
   // Every component, or else those that a run on these backends uses.
   bool everything = false;
   std::vector<ComponentSpec> backends;
+  // A backend is described under the values of its options' axes, or the first 64 of each.
+  std::vector<AxisSpec> axes;
 };
 
 void LoadPlugins(const RunSettings& settings, Registry& registry);

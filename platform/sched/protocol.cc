@@ -71,8 +71,8 @@ void Fields(auto& io, Is<Result> auto& x) {
      device, simulated, absent_dims, contents);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
-  auto& [everything, backends] = x;
-  io(everything, backends);
+  auto& [everything, backends, axes] = x;
+  io(everything, backends, axes);
 }
 void Fields(auto& io, Is<OptionInfo> auto& x) {
   auto& [name, summary] = x;
@@ -86,10 +86,14 @@ void Fields(auto& io, Is<Device> auto& x) {
   auto& [name, capacity, simulated, details] = x;
   io(name, capacity, simulated, details);
 }
+void Fields(auto& io, Is<BackendVariant> auto& x) {
+  auto& [options, levels, version] = x;
+  io(options, levels, version);
+}
 void Fields(auto& io, Is<CatalogEntry> auto& x) {
-  auto& [listing, levels, devices, problem] = x;
+  auto& [listing, levels, devices, problem, needs_options, variants] = x;
   auto& [kind, info, origin] = listing;
-  io(kind, info, origin, levels, devices, problem);
+  io(kind, info, origin, levels, devices, problem, needs_options, variants);
 }
 void Fields(auto& io, Is<PackedSpecimen> auto& x) {
   auto& [model, inputs, outputs, rtol, atol] = x;

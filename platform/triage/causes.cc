@@ -8,10 +8,11 @@
 
 namespace assay {
 
-const CatalogEntry& BackendIn(const Catalog& catalog, const std::string& name) {
+const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode) {
+  const std::string& name = mode.backend.name;
   for (const CatalogEntry& entry : catalog) {
     if (entry.listing.kind == ComponentKind::kBackend && entry.listing.info.name == name)
-      return entry;
+      return entry.Under(BackendOf(mode).options);
   }
   throw InternalError("the catalog lacks the backend ", name);
 }
@@ -25,8 +26,8 @@ bool Causes::WouldBeTheExample(const std::string& name, int64_t rank) {
 }
 
 void Causes::Write(const std::string& name, const Cause& cause) const {
-  const std::string& backend = cause.example.failure.cell.mode.backend.name;
-  Provenance provenance{setup_.settings, BackendIn(setup_.catalog, backend).listing.info.version,
+  const Mode& mode = cause.example.failure.cell.mode;
+  Provenance provenance{setup_.settings, BackendIn(setup_.catalog, mode).version,
                         cause.occurrences};
   for (const auto& [rank, cell] : cause.first_cells) provenance.cells.push_back(cell);
   WriteTriage(StrCat(setup_.folder, "/", name), cause.example, provenance);
@@ -44,14 +45,14 @@ Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
 std::optional<Exhibit> Causes::AddOne(const Exhibit& exhibit, const Failure& failure, Lab& lab,
                                       Filing& filing) {
   constexpr size_t kMostCellsListed = 50;
-  const std::string& backend = failure.exhibit.trial.result.cell.mode.backend.name;
+  const Mode& mode = failure.exhibit.trial.result.cell.mode;
   // Named as soon as that is possible, since only the example is reduced any further.
   std::string name;
   const auto wants_more = [&](const Triage& so_far) {
     name = CauseName(so_far);
     return WouldBeTheExample(name, failure.rank);
   };
-  Triage triage = RunTriage({exhibit, BackendIn(setup_.catalog, backend).levels,
+  Triage triage = RunTriage({exhibit, BackendIn(setup_.catalog, mode).levels,
                              failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_more},
                             lab);
   if (name.empty()) name = CauseName(triage);

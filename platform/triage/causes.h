@@ -14,7 +14,7 @@
 namespace assay {
 
 // What the catalog has on a backend. Throws if it lacks it.
-const CatalogEntry& BackendIn(const Catalog& catalog, const std::string& name);
+const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
 
 // Any thread may use it.
 class Causes {

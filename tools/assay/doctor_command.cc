@@ -67,6 +67,10 @@ int Doctor(const Invocation& invocation) {
     const std::string& name = backend.listing.info.name;
     if (!invocation.operands.empty() && std::ranges::count(invocation.operands, name) == 0)
       continue;
+    if (backend.needs_options) {
+      text += StrCat(text.empty() ? "" : "\n", name, ": needs options\n  ", backend.problem, "\n");
+      continue;
+    }
     const bool usable = backend.problem.empty();
     if (!usable || (FLAGS_require_hardware && IsSimulated(backend))) status = kExitFailures;
     text += StrCat(text.empty() ? "" : "\n", name, ": ",

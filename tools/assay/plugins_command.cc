@@ -9,7 +9,7 @@ namespace assay {
 namespace {
 
 std::vector<std::string> LinesAbout(const CatalogEntry& entry) {
-  if (!entry.problem.empty()) return {"cannot be used: " + entry.problem};
+  if (!entry.problem.empty() && !entry.needs_options) return {"cannot be used: " + entry.problem};
   const ComponentInfo& info = entry.listing.info;
   std::vector<std::string> lines = {info.summary};
   std::vector<std::string> facts;

@@ -48,8 +48,9 @@ void SetAxis(std::vector<AxisSpec>& axes, AxisSpec axis) {
   (earlier ? *earlier : axes.emplace_back()) = std::move(axis);
 }
 
-std::vector<int> LevelsOf(const CatalogEntry& backend, const AxisSpec* axis) {
-  const std::vector<int>& has = backend.levels;
+std::vector<int> LevelsOf(const CatalogEntry& backend, const Options& options,
+                          const AxisSpec* axis) {
+  const std::vector<int>& has = backend.Under(options).levels;
   if (has.empty()) return {0};
   std::set<int> wanted;
   for (const std::string& value : axis ? axis->values : Split(FLAGS_opt, ',')) {
@@ -68,33 +69,51 @@ std::vector<int> LevelsOf(const CatalogEntry& backend, const AxisSpec* axis) {
   return {wanted.begin(), wanted.end()};
 }
 
-BackendModes ModesOf(const ComponentSpec& backend, const Catalog& catalog, const AxisSpec* levels) {
-  const auto entry = std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
+// Where a run has one backend several times, the options that differ go into the cells' names.
+std::vector<AxisValue> WhatSetsApart(const ComponentSpec& backend,
+                                     const std::vector<ComponentSpec>& all,
+                                     std::vector<AxisSpec>& axes) {
+  std::vector<AxisValue> values;
+  for (const auto& option : backend.options.values) {
+    const AxisValue own{StrCat(kOptionAxis, option.first), option.second};
+    const auto differs = [&](const ComponentSpec& other) {
+      return other.name == backend.name && other.options.GetString(option.first, "") != own.value;
+    };
+    if (!own.value.empty() && !FindAxis(axes, own.axis) && std::ranges::any_of(all, differs))
+      values.push_back(own);
+  }
+  return values;
+}
+
+// One, unless its levels depend on an option that is an axis.
+std::vector<BackendModes> ModesOf(const ComponentSpec& backend,
+                                  const std::vector<ComponentSpec>& all, const Catalog& catalog,
+                                  std::vector<AxisSpec>& axes) {
+  const CatalogEntry& entry = *std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
     return candidate.listing.kind == ComponentKind::kBackend &&
            candidate.listing.info.name == backend.name;
   });
-  BackendModes modes{backend, LevelsOf(*entry, levels)};
-  for (const OptionInfo& option : entry->listing.info.options) modes.options.push_back(option.name);
-  return modes;
-}
-
-// So that a misspelt value is refused at once, and not by each cell.
-void TryOptionValues(const std::vector<BackendModes>& backends, const std::vector<AxisSpec>& axes,
-                     Scheduler& scheduler) {
-  constexpr size_t kMostTried = 64;
-  CatalogRequest request;
-  for (const BackendModes& backend : backends) {
-    for (const AxisSpec& axis : axes) {
-      if (!axis.name.starts_with(kOptionAxis)) continue;
-      const std::string key = axis.name.substr(kOptionAxis.size());
-      if (std::ranges::count(backend.options, key) == 0) continue;
-      for (size_t i = 0; i < std::min(axis.values.size(), kMostTried); ++i) {
-        if (axis.values[i].find("..") == std::string::npos)
-          request.backends.emplace_back(backend.backend).options.values[key] = axis.values[i];
-      }
+  const bool levels_vary = std::ranges::any_of(
+      entry.variants, [&](const BackendVariant& each) { return each.levels != entry.levels; });
+  std::vector<BackendModes> parts = {{backend, {}, {}, WhatSetsApart(backend, all, axes)}};
+  std::vector<std::string> keys;
+  for (const OptionInfo& option : entry.listing.info.options) {
+    const AxisSpec* axis = FindAxis(axes, StrCat(kOptionAxis, keys.emplace_back(option.name)));
+    if (!levels_vary || !axis || axis->values.empty()) continue;
+    const Modes values({{backend, {0}, {option.name}}}, {*axis});
+    constexpr int64_t kMostParts = 4096;
+    if (std::ssize(parts) * values.size() > kMostParts) continue;
+    for (const BackendModes& whole : std::exchange(parts, {})) {
+      for (int64_t i = 0; i < values.size(); ++i)
+        parts.emplace_back(whole).fixed.push_back(values[i].axes[0]);
     }
   }
-  if (!request.backends.empty()) scheduler.Describe(request);
+  for (BackendModes& part : parts) {
+    part.options = keys;
+    part.levels =
+        LevelsOf(entry, BackendOf({backend, 0, part.fixed}).options, FindAxis(axes, kLevelAxis));
+  }
+  return parts;
 }
 
 // Digests cases in the background, while a worker starts.
@@ -245,19 +264,18 @@ bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases) {
 ModeSelection SelectModes(std::vector<AxisSpec> axes, Scheduler& scheduler) {
   const std::vector<ComponentSpec> specs =
       ParseComponents(StrJoin(FindAxis(axes, kBackendAxis)->values, ","));
-  Catalog catalog = scheduler.Describe({.backends = specs});
+  Catalog catalog = scheduler.Describe({.backends = specs, .axes = axes});
 
   std::vector<BackendModes> backends;
   std::vector<std::string> backends_and_levels;
   for (const ComponentSpec& spec : specs) {
-    backends.push_back(ModesOf(spec, catalog, FindAxis(axes, kLevelAxis)));
-    backends_and_levels.push_back(StrCat(spec, backends.back().levels));
+    for (const BackendModes& modes : ModesOf(spec, specs, catalog, axes))
+      backends_and_levels.push_back(StrCat(spec, backends.emplace_back(modes).levels));
   }
   std::erase_if(axes, [](const AxisSpec& axis) {
     return axis.name == kBackendAxis || axis.name == kLevelAxis;
   });
   Modes modes(backends, std::move(axes));
-  TryOptionValues(backends, modes.axes(), scheduler);
   return {std::move(catalog), std::move(modes), StrJoin(backends_and_levels, " ")};
 }
 

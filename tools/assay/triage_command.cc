@@ -74,9 +74,8 @@ std::vector<Cell> CellsOfOneCase(const Matrix& matrix) {
 void TriageInto(const std::string& out, const Causes::Failure& failure, const Catalog& catalog,
                 const RunSettings& settings, Lab& lab) {
   constexpr double kSecondsBetweenSaves = 1;
-  const CatalogEntry& backend =
-      BackendIn(catalog, failure.exhibit.trial.result.cell.mode.backend.name);
-  const Provenance provenance{settings, backend.listing.info.version, 1, failure.cells};
+  const BackendVariant& backend = BackendIn(catalog, failure.exhibit.trial.result.cell.mode);
+  const Provenance provenance{settings, backend.version, 1, failure.cells};
   std::optional<Stopwatch> since_save;
   const auto save = [&](const Triage& so_far) {
     if (since_save && since_save->seconds() < kSecondsBetweenSaves) return;
