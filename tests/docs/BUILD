@@ -10,6 +10,8 @@ filegroup(
         "//:README.md",
         "//backends/onnxruntime:known_failures.toml",
         "//docs",
+        "//examples/command:numpy_backend.py",
+        "//examples/command:relu",
         "//examples/findings",
         "//examples/models:transformer_block.onnxtxt",
         "//examples/plugin:relu.so",

@@ -17,3 +17,11 @@ cc_unit_test(
     name = "mutator_test",
     deps = [":mutator"],
 )
+
+cc_unit_test(
+    name = "command_reply_test",
+    deps = [
+        ":mutator",
+        "//backends/command:backend",
+    ],
+)

@@ -1,0 +1,332 @@
+"""Serves a Python module that has ONNX's backend interface to Assay's `command` backend.
+
+    python -u assay_backend_command.py MODULE[.attribute]|FILE.py[.attribute] [KEY=VALUE]...
+
+It speaks protocol 1 of docs/backends/command.md, and needs Python 3.9, numpy and onnx.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import functools
+import importlib
+import importlib.util
+import os
+import re
+import struct
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from types import ModuleType
+from typing import Any, BinaryIO, NamedTuple
+
+try:
+    import numpy
+    import onnx
+    import onnx.numpy_helper
+except ImportError as lack:
+    sys.exit(f"{sys.executable}: {lack}; choose a Python with :interpreter=PATH or ASSAY_PYTHON")
+
+PROTOCOL = 1
+REQUEST_DESCRIPTOR = 3
+REPLY_DESCRIPTOR = 4
+STRING_SIZE = struct.Struct("<Q")
+LONGEST_HEADLINE = 500
+
+# By the name of the class or of a base, since their modules may be absent. ONNX's
+# BackendIsNotSupposedToImplementIt is a SkipTest, and the last two are pytest's and ONNX Runtime's.
+UNSUPPORTED = {"NotImplementedError", "SkipTest", "Skipped", "NotImplemented"}
+
+
+class Field(NamedTuple):
+    name: str
+    numbers: Sequence[int] = ()
+    data: bytes = b""
+
+    @property
+    def text(self) -> str:
+        return decode(self.data)
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def read_message(stream: BinaryIO) -> list[Field]:
+    """Empty once Assay has no more requests."""
+    fields: list[Field] = []
+    head = b""
+    while byte := stream.read(1):
+        if byte != b":":
+            head += byte
+            continue
+        name, *numbers, size = head.decode().split(" ")
+        field = Field(name, [int(number) for number in numbers], stream.read(int(size)))
+        head = stream.read(1).strip()
+        if name == "end":
+            return fields
+        fields.append(field)
+    return []
+
+
+def write_message(stream: BinaryIO, fields: list[Field]) -> None:
+    for name, numbers, data in [*fields, Field("end")]:
+        stream.write(" ".join(map(str, [name, *numbers, len(data)])).encode() + b":")
+        stream.write(data)
+        stream.write(b"\n")
+    stream.flush()
+
+
+def tensor_proto(field: Field) -> onnx.TensorProto:
+    tensor = onnx.TensorProto(data_type=field.numbers[0], dims=field.numbers[1:])
+    if tensor.data_type != onnx.TensorProto.STRING:
+        tensor.raw_data = field.data
+        return tensor
+    end = 0
+    while end < len(field.data):
+        start = end + STRING_SIZE.size
+        end = start + STRING_SIZE.unpack_from(field.data, end)[0]
+        tensor.string_data.append(field.data[start:end])
+    return tensor
+
+
+def array_of(field: Field) -> Any:
+    tensor = tensor_proto(field)
+    if tensor.data_type != onnx.TensorProto.STRING:
+        return onnx.numpy_helper.to_array(tensor)
+    # to_array() would drop trailing NULs, and refuse what is not UTF-8.
+    texts = [decode(text) for text in tensor.string_data]
+    return numpy.array(texts, dtype=object).reshape(tensor.dims)
+
+
+def read_values(fields: list[Field]) -> Iterator[Any]:
+    rest = iter(fields)
+    for field in rest:
+        if field.name == "tensor":
+            yield array_of(field)
+        elif field.name == "sequence":
+            yield [array_of(next(rest)) for _ in range(field.numbers[0])]
+        elif field.name == "none":
+            yield None
+
+
+def tensor_field(value: Any) -> Field:
+    array = numpy.asarray(value)
+    if array.dtype.kind not in "OSUT":
+        native = array.astype(array.dtype.newbyteorder("=")) if not array.dtype.isnative else array
+        tensor = onnx.numpy_helper.from_array(native)
+        return Field("tensor", [tensor.data_type, *array.shape], tensor.raw_data)
+    pieces = []
+    for item in array.flat:
+        if not isinstance(item, (str, bytes)):
+            raise TypeError(f"an output holds a {type(item).__name__}, which no ONNX tensor does")
+        text = encode(item) if isinstance(item, str) else item
+        pieces += [STRING_SIZE.pack(len(text)), text]
+    return Field("tensor", [onnx.TensorProto.STRING, *array.shape], b"".join(pieces))
+
+
+def value_fields(value: Any) -> list[Field]:
+    if value is None:
+        return [Field("none")]
+    if isinstance(value, (list, tuple)):
+        if any(isinstance(item, (list, tuple)) for item in value):
+            raise TypeError("an output is a list of lists, but a sequence holds only tensors")
+        return [Field("sequence", [len(value)]), *map(tensor_field, value)]
+    return [tensor_field(value)]
+
+
+def insert_weights(graph: onnx.GraphProto, weights: Mapping[str, Field]) -> None:
+    for initializer in graph.initializer:
+        name = initializer.name
+        if initializer.data_location == onnx.TensorProto.EXTERNAL and name in weights:
+            initializer.CopyFrom(tensor_proto(weights[name]))
+            initializer.name = name
+    for node in graph.node:
+        for attribute in node.attribute:
+            for subgraph in (attribute.g, *attribute.graphs):
+                insert_weights(subgraph, weights)
+
+
+def import_file(path: str) -> ModuleType:
+    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
+    name = os.path.basename(path).removesuffix(".py")
+    # A file called numpy.py, say, must not take the place of what is in use.
+    spec = importlib.util.spec_from_file_location(f"_{name}" if name in sys.modules else name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"cannot import {path}")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def import_longest(parts: list[str]) -> tuple[ModuleType, list[str]]:
+    """Returns the innermost module that the dotted name leads through, and the rest of the name."""
+    sys.path.insert(0, os.getcwd())
+    module = importlib.import_module(parts[0])
+    for count in range(1, len(parts)):
+        name = ".".join(parts[: count + 1])
+        if not hasattr(module, "__path__") or importlib.util.find_spec(name) is None:
+            return module, parts[count:]
+        module = importlib.import_module(name)
+    return module, []
+
+
+def find_backend(name: str) -> tuple[Any, ModuleType]:
+    """Returns it, and the module that it is from."""
+    file = re.fullmatch(r"(.*\.py)((?:\.\w+)*)", name)
+    if file and (os.path.exists(file[1]) or os.sep in name or not file[2]):
+        module, attributes = import_file(file[1]), file[2].split(".")[1:]
+    else:
+        module, attributes = import_longest(name.split("."))
+    backend = functools.reduce(getattr, attributes, module)
+    if not hasattr(backend, "prepare") and not callable(backend):
+        raise TypeError(f"{name} has no prepare(); name its backend, as in {name}.MyBackend")
+    return backend, module
+
+
+class Session:
+    """Gives a class such as ReferenceEvaluator the run() of ONNX's BackendRep."""
+
+    def __init__(self, make: Any, model: onnx.ModelProto, options: Mapping[str, Any]) -> None:
+        graph = model.graph
+        constants = {tensor.name for tensor in graph.initializer}
+        constants |= {tensor.values.name for tensor in graph.sparse_initializer}
+        self.names = [value.name for value in graph.input if value.name not in constants]
+        self.session = make(model.SerializeToString(), **options)
+
+    def run(self, inputs: list[Any]) -> Any:
+        return self.session.run(None, {self.names[i]: value for i, value in enumerate(inputs)})
+
+
+class Server:
+    def __init__(self, name: str, arguments: list[str]) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.options: dict[str, Any] = {}
+        self.backend: Any = None
+        self.levels: list[int] = []
+        self.prepared: Any = None
+        self.output_names: list[str] = []
+
+    def hook(self, name: str, default: Any, *arguments: Any) -> Any:
+        function = getattr(self.backend, name, None)
+        return default if function is None else function(*arguments, **self.options)
+
+    def devices(self, chosen: str | None) -> Iterator[Field]:
+        listed = self.hook("assay_devices", None) if chosen is None else None
+        if listed is None:
+            supports = getattr(self.backend, "supports_device", lambda _: True)
+            candidates = ["CPU", "CUDA"] if chosen is None else [chosen]
+            listed = [{"name": name} for name in candidates if supports(name)][:1]
+        if not listed:
+            raise RuntimeError(f"it has no device {chosen or 'at all'}")
+        for device in listed:
+            numbers = [int(device.get("capacity", 0)), int(device.get("simulated", False))]
+            yield Field("device", numbers, encode(device["name"]))
+
+    def describe(self, _: list[Field]) -> Iterator[Field]:
+        for argument in self.arguments:
+            key, equals, value = argument.partition("=")
+            if not equals:
+                raise ValueError(f"the argument {argument!r} is not KEY=VALUE")
+            self.options[key] = value
+        device = self.options.pop("device", None)
+        self.backend, module = find_backend(self.name)
+        package = sys.modules.get(module.__name__.partition(".")[0])
+        owners = [each for each in (self.backend, module, package) if hasattr(each, "__version__")]
+        versions = [str(owner.__version__) for owner in owners[:1] if owner is not None]
+        yield Field("protocol", [PROTOCOL])
+        yield Field("version", (), encode(" ".join([self.name, *versions])))
+        yield Field("accepts", (), b"weight")
+        yield Field("arithmetic", (), encode(self.hook("assay_arithmetic", "")))
+        yield from self.devices(device)
+        self.levels = sorted({int(level) for level in self.hook("assay_levels", [])})
+        for level in self.levels:
+            yield Field("level", [level])
+        for level in self.levels or [0]:
+            for name in self.hook("assay_passes", [], level):
+                yield Field("pass", [level], encode(name))
+
+    def compile(self, request: list[Field]) -> list[Field]:
+        fields = {field.name: field for field in request}
+        model = onnx.ModelProto.FromString(fields["model"].data)
+        weights = {f.text: request[i + 1] for i, f in enumerate(request) if f.name == "weight"}
+        if weights:
+            insert_weights(model.graph, weights)
+        self.output_names = [output.name for output in model.graph.output]
+        options = dict(self.options)
+        if self.levels:
+            options["level"] = fields["level"].numbers[0]
+        if hasattr(self.backend, "assay_passes"):
+            options["skip_passes"] = {field.text for field in request if field.name == "skip"}
+        if not hasattr(self.backend, "prepare"):
+            self.prepared = Session(self.backend, model, options)
+            return []
+        if hasattr(self.backend, "is_compatible") and not self.backend.is_compatible(model):
+            raise NotImplementedError("is_compatible() says no")
+        self.prepared = self.backend.prepare(model, fields["device"].text, **options)
+        if self.prepared is None:
+            raise TypeError("prepare() returned None")
+        return []
+
+    def run(self, request: list[Field]) -> Iterator[Field]:
+        # Outputs may use the memory of inputs without keeping them alive, as ONNX Runtime's do.
+        inputs = list(read_values(request))
+        outputs = self.prepared.run(inputs)
+        if isinstance(outputs, Mapping):
+            outputs = [outputs[name] for name in self.output_names]
+        elif hasattr(outputs, "__array__"):
+            outputs = [outputs]
+        for output in outputs:
+            yield from value_fields(output)
+
+    def release(self, _: list[Field]) -> list[Field]:
+        self.prepared = None
+        return []
+
+    def answer(self, request: list[Field]) -> list[Field]:
+        kind = request[0].name
+        if kind not in ("describe", "compile", "run", "release"):
+            return [Field("unsupported", (), encode(f"the request {kind}"))]
+        try:
+            return [Field("ok"), *getattr(self, kind)(request)]
+        except SystemExit:
+            raise
+        except BaseException as error:
+            return [complaint(error)]
+
+
+def complaint(error: BaseException) -> Field:
+    """Its first line can stand alone."""
+    first_line = str(error).strip().partition("\n")[0][:LONGEST_HEADLINE]
+    text = type(error).__name__ + (f": {first_line}" if first_line else "")
+    unsupported = any(base.__name__ in UNSUPPORTED for base in type(error).__mro__)
+    if not unsupported:
+        frames = error.__traceback__
+        while frames is not None and frames.tb_frame.f_globals is globals():
+            frames = frames.tb_next
+        text += "\n" + "".join(
+            traceback.format_exception(type(error), error, frames or error.__traceback__)
+        )
+    data = text.encode(errors="backslashreplace")
+    return Field("unsupported" if unsupported else "error", (), data)
+
+
+def main() -> None:
+    faulthandler.enable()
+    server = Server(sys.argv[1], sys.argv[2:])
+    # A module that parses its command line must not find ours.
+    del sys.argv[1:]
+    for descriptor in (REQUEST_DESCRIPTOR, REPLY_DESCRIPTOR):
+        os.set_inheritable(descriptor, False)
+    with open(REQUEST_DESCRIPTOR, "rb") as requests, open(REPLY_DESCRIPTOR, "wb") as replies:
+        while request := read_message(requests):
+            write_message(replies, server.answer(request))
+
+
+if __name__ == "__main__":
+    main()

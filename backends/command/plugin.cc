@@ -1,0 +1,41 @@
+#include "assay/plugin/plugin.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "assay/backends/command/backend.h"
+#include "assay/base/files.h"
+
+namespace assay::command {
+namespace {
+
+// Beside this library as it was loaded, which in Bazel's folders is a link.
+std::string AdapterPath() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&AdapterPath), &library);
+  const std::string_view path = library.dli_fname ? library.dli_fname : "";
+  const std::string folder(path.substr(0, path.rfind('/') + 1));
+  const std::unique_ptr<char, void (*)(void*)> absolute(realpath((folder + ".").c_str(), nullptr),
+                                                        std::free);
+  if (!absolute) throw Unavailable(folder, ": ", SystemErrorText());
+  return std::string(absolute.get()) + "/assay_backend_command.py";
+}
+
+}  // namespace
+}  // namespace assay::command
+
+ASSAY_PLUGIN(plugin) {
+  using assay::command::CommandBackend;
+  const auto backend = std::make_shared<CommandBackend>(assay::command::AdapterPath());
+  plugin.AddBackend(
+      {.name = "command",
+       .summary = "Any compiler in another process",
+       .options = {{"python", "a module, class or .py file with ONNX's backend interface"},
+                   {"interpreter", "for python; by default $ASSAY_PYTHON, or else python3"},
+                   {"run", "a program that speaks the protocol, with its arguments"},
+                   {"args", "more arguments; for python, each is a KEY=VALUE for prepare()"}}},
+      backend);
+  // A plugin is never destroyed, and a compiler may have files to remove.
+  on_exit([](int, void* self) { static_cast<CommandBackend*>(self)->DismissIdle(); }, backend.get());
+}

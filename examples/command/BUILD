@@ -1,0 +1,15 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+package(default_visibility = ["//:internal"])
+
+exports_files(["numpy_backend.py"])
+
+cc_binary(
+    name = "relu",
+    srcs = ["relu.c"],
+    copts = [
+        "-std=c11",
+        "-Wall",
+        "-Wextra",
+    ],
+)

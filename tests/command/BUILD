@@ -1,0 +1,14 @@
+load("//tools/build:cc.bzl", "cc_unit_test")
+
+# check.sh runs the whole node suite.
+cc_unit_test(
+    name = "command_test",
+    size = "medium",
+    data = [
+        "unruly.py",
+        "//examples/command:numpy_backend.py",
+        "//examples/command:relu",
+        "@assay_deps//:python",
+    ],
+    deps = ["//tests:assay_process"],
+)
