@@ -1,17 +1,15 @@
 #include "assay/fuzz/fuzzer.h"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/random.h"
 #include "assay/base/stopwatch.h"
+#include "assay/sched/arena.h"
 
 namespace assay {
 namespace {
@@ -22,9 +20,7 @@ class Fuzzer {
       : plan_(plan), causes_(causes), listener_(listener) {}
 
   FuzzOutcome Run() {
-    // Each task only waits for its worker, so TBB needs a thread for each job, whatever the cores.
-    const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, plan_.jobs);
-    tbb::task_arena(plan_.jobs).execute([&] {
+    WithThreadForEachJob(plan_.jobs, [&] {
       tbb::task_group group;
       for (int job = 0; job < plan_.jobs; ++job) group.run([&] { Work(); });
       group.wait();
@@ -61,7 +57,7 @@ class Fuzzer {
   }
 
   void RunGraph(int64_t number, Lab& lab) {
-    const std::string name = StrCat("graph_", number);
+    const std::string name = StrCat(kGraphPrefix, number);
     SpecimenPtr specimen;
     try {
       specimen = Invent(number, name, lab);
@@ -78,12 +74,8 @@ class Fuzzer {
       }
       return Report(number, trials);
     }
-    if (!plan_.keep_folder.empty()) {
-      const std::string folder = StrCat(plan_.keep_folder, "/", name);
-      std::error_code ignored;
-      std::filesystem::remove_all(StrCat(folder, "/", kDataSetPrefix, 0), ignored);
-      SaveCase(AsCase(*specimen), folder);
-    }
+    if (!plan_.keep_folder.empty())
+      SaveCase(AsCase(*specimen), StrCat(plan_.keep_folder, "/", name));
 
     std::vector<Trial> trials;
     for (const Mode& mode : plan_.modes) {

@@ -12,6 +12,9 @@
 
 namespace assay {
 
+// A graph's name is this, and its number.
+inline constexpr std::string_view kGraphPrefix = "graph_";
+
 struct FuzzPlan {
   RunSettings settings;
   // As a Lab takes it.

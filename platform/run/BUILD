@@ -37,6 +37,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:stopwatch",
+        "//platform/base:text",
         "//platform/device:lease",
     ],
     joined = True,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/run/device_pool.h"
 
 namespace assay {
@@ -103,6 +104,19 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
   }
 }
 
+// Otherwise a misspelt name would read as an error of the backend, in every cell.
+void CheckSkippedPasses(Registry& registry, const ComponentSpec& spec,
+                        const std::vector<std::string>& skipped) {
+  if (skipped.empty()) return;
+  const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
+  const std::vector<std::string> passes =
+      backend->Passes(backend->Traits(spec.options).highest_level(), spec.options);
+  for (const std::string& name : skipped) {
+    if (!passes.empty() && std::ranges::count(passes, name) == 0)
+      throw InvalidInput("backend ", spec.name, ": ", UnknownName("pass", name, passes));
+  }
+}
+
 Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
   for (const ComponentKind kind : kAllComponentKinds) {
@@ -131,6 +145,18 @@ const BackendVariant& CatalogEntry::Under(const Options& options) const {
       likeness += options.Has(key) && options.values.at(key) == value ? 1 : -1;
     return likeness;
   });
+}
+
+const CatalogEntry& BackendEntry(const Catalog& catalog, const std::string& name) {
+  for (const CatalogEntry& entry : catalog) {
+    if (entry.listing.kind == ComponentKind::kBackend && entry.listing.info.name == name)
+      return entry;
+  }
+  throw InternalError("the catalog lacks the backend ", name);
+}
+
+const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode) {
+  return BackendEntry(catalog, mode.backend.name).Under(BackendOf(mode).options);
 }
 
 std::vector<std::string> SimulatedBackends(const Catalog& catalog) {
@@ -165,8 +191,12 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
       TryOptions(registry, kind, spec);
     }
   };
-  for (const ComponentSpec& backend : request.backends)
-    add(ComponentKind::kBackend, UnderAxes(backend, request.axes, registry));
+  for (const ComponentSpec& backend : request.backends) {
+    const std::vector<ComponentSpec> specs = UnderAxes(backend, request.axes, registry);
+    add(ComponentKind::kBackend, specs);
+    for (const ComponentSpec& spec : specs)
+      CheckSkippedPasses(registry, spec, settings.skip_passes);
+  }
   add(ComponentKind::kBackend, {settings.oracle});
   add(ComponentKind::kFaker, {settings.faker, settings.inventor});
   add(ComponentKind::kStub, settings.stubs);

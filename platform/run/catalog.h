@@ -36,6 +36,10 @@ struct CatalogEntry {
 
 using Catalog = std::vector<CatalogEntry>;
 
+// What the catalog has on a backend. Each throws if it lacks it.
+const CatalogEntry& BackendEntry(const Catalog& catalog, const std::string& name);
+const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
+
 // The names of those with a simulated device.
 std::vector<std::string> SimulatedBackends(const Catalog& catalog);
 

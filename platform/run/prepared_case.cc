@@ -157,11 +157,12 @@ void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContex
   }
 }
 
-std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context) {
+std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
+                                   Host* watcher) {
   prepared.model = prepared.data.model;
   if (context.settings.passes.empty()) return std::nullopt;
   context.listener.OnPhase(Phase::kPasses);
-  PassContext pass_context{.host = context.host};
+  PassContext pass_context{.host = watcher ? *watcher : context.host};
   pass_context.evaluator = [&](const Graph& graph) {
     return RunAtLowestLevel(context.settings.oracle, graph, {}, context);
   };

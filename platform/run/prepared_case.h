@@ -74,7 +74,10 @@ struct PreparedCase {
 PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
                                const RunContext& context);
 void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context);
-std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context);
+// The passes report to `watcher`, if there is one, but the oracle that folds their constants does
+// not.
+std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
+                                   Host* watcher = nullptr);
 
 PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
                          const RunContext& context);

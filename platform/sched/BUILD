@@ -59,6 +59,7 @@ cc_module(
         "worker_process.h",
     ],
     implementation_deps = [
+        ":arena",
         ":backtrace",
         ":interrupt",
         ":protocol",
@@ -97,4 +98,10 @@ cc_module(
         "@assay_deps//:symbolize",
     ],
     visibility = ["//visibility:private"],
+)
+
+cc_module(
+    name = "arena",
+    hdrs = ["arena.h"],
+    deps = ["@assay_deps//:tbb"],
 )

@@ -12,7 +12,12 @@ std::atomic<int> caught_signal{0};
 
 }  // namespace
 
+void IgnoreWriteSignals() {
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+}
+
 void CatchInterrupts() {
+  IgnoreWriteSignals();
   struct sigaction action{};
   action.sa_handler = [](int signal) { caught_signal = signal; };
   action.sa_flags = SA_RESTART;

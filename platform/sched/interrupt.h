@@ -4,7 +4,10 @@
 
 namespace assay {
 
-// From now on, SIGINT, SIGTERM and SIGHUP only set InterruptSignal().
+// From now on, a closed pipe and a file that is too large come back as errors from a write.
+void IgnoreWriteSignals();
+
+// The same, and SIGINT, SIGTERM and SIGHUP only set InterruptSignal().
 void CatchInterrupts();
 
 // 0 until one has come.

@@ -1,14 +1,13 @@
 #include "assay/sched/scheduler.h"
 
 #include <oneapi/tbb/concurrent_queue.h>
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <deque>
 #include <utility>
 
+#include "assay/sched/arena.h"
 #include "assay/sched/supervisor.h"
 
 namespace assay {
@@ -51,9 +50,7 @@ class WorkerScheduler : public Scheduler {
       dispatcher.EndBatch();
     };
 
-    // Each task only waits for its worker, so TBB needs a thread for each job, whatever the cores.
-    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, jobs);
-    tbb::task_arena(jobs).execute([&] {
+    WithThreadForEachJob(jobs, [&] {
       tbb::parallel_pipeline(jobs,
                              tbb::make_filter<void, Jobs>(tbb::filter_mode::serial_in_order, take) &
                                  tbb::make_filter<Jobs, void>(tbb::filter_mode::parallel, run));

@@ -13,5 +13,6 @@ cc_module(
         "//platform/onnx:inference",
         "//platform/picture",
         "//platform/plugin:registry",
+        "//platform/run:case_runner",
     ],
 )

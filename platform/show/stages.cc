@@ -11,14 +11,18 @@
 #include "assay/matrix/case_data.h"
 #include "assay/onnx/inference.h"
 #include "assay/picture/svg.h"
+#include "assay/run/catalog.h"
+#include "assay/run/prepared_case.h"
 
 namespace assay {
 namespace {
 
-constexpr char kFaker[] = "random";
-constexpr char kOracle[] = "reference";
+class Quiet : public RunListener {
+  void OnLog(LogLevel, std::string_view, std::string_view) override {}
+  bool OnResult(Result) override { return true; }
+};
 
-// The host of everything that runs, which picks out what was asked for.
+// The host of the passes and the backend, which picks out what was asked for.
 class Viewer : public Host {
  public:
   Viewer(const ShowRequest& request, Registry& registry,
@@ -107,33 +111,6 @@ class Viewer : public Host {
   bool shown_any_ = false;
 };
 
-int LevelFor(const ShowRequest& request, Backend& backend) {
-  const std::vector<int> levels = backend.Traits(request.backend.options).levels;
-  if (levels.empty()) return 0;
-  const int level = request.level.value_or(levels.back());
-  if (std::ranges::count(levels, level) == 0) {
-    throw InvalidInput("backend ", request.backend.name, " has no level ", level, "; it has ",
-                       StrJoin(levels, ", "));
-  }
-  return level;
-}
-
-Model AfterPasses(const Model& model, const ShowRequest& request, Registry& registry, Host& host) {
-  if (request.passes.empty()) return model;
-  PassContext context{.host = host};
-  context.evaluator = [&](const Graph& constant) {
-    Host silent;
-    return registry.GetBackend(kOracle)->Compile(constant, {}, silent)->Run({}, silent);
-  };
-  Graph graph = model.graph();
-  for (const ComponentSpec& spec : request.passes) {
-    registry.CheckOptions(ComponentKind::kPass, spec.name, spec.options);
-    context.required.insert(spec.name);
-    ApplyPass(registry.GetPass(spec.name)(spec.options), graph, context);
-  }
-  return graph;
-}
-
 }  // namespace
 
 GraphFormat ParseGraphFormat(const std::string& name) {
@@ -145,32 +122,42 @@ GraphFormat ParseGraphFormat(const std::string& name) {
 
 void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& registry,
                 const std::function<void(const Stage&)>& show) {
-  const CaseData data = LoadCase(source);
+  Quiet listener;
+  BaseHost host(registry, listener);
+  Mode mode{request.backend, 0, request.axes};
+  const Variant variant = MakeVariant(LoadCase(source), mode, host);
+  if (!variant.skip_reason.empty()) throw InvalidInput(source.name, ": ", variant.skip_reason);
   Viewer viewer(request, registry, show);
-  viewer.ShowCase(data.model.graph());
+  viewer.ShowCase(WithSizes(variant.data.model, variant.sizes).graph());
   if (!viewer.Missing()) return;
 
-  registry.CheckOptions(ComponentKind::kBackend, request.backend.name, request.backend.options);
-  const std::shared_ptr<Backend> backend = registry.GetBackend(request.backend.name);
-  const CompileOptions options{.level = LevelFor(request, *backend),
-                               .options = request.backend.options};
-  const Faker faker = registry.GetFaker(kFaker);
-  FakeRequest fake{data.model, data.data_sets[0].inputs, 0, source.has_placeholder_weights()};
-  fake.model = faker.model(fake, {}).value_or(data.model);
-  const Model model = AfterPasses(fake.model, request, registry, viewer);
+  const RunSettings& settings = request.settings;
+  const ComponentSpec spec = BackendOf(mode);
+  BuildCatalog({.backends = {spec}}, settings, registry);  // For its checks of names and options.
+  const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
+  const BackendTraits traits = backend->Traits(spec.options);
+  if (!traits.levels.empty()) mode.level = request.level.value_or(traits.highest_level());
+
+  DevicePool devices;
+  const RunContext context{settings, registry, devices, listener, host};
+  PreparedCase prepared = FakeWhatIsLacking(source, variant, mode, context);
+  if (const std::optional<Outcome> failure = ApplyPasses(prepared, context, &viewer))
+    throw BackendFailure(failure->message);
   const bool by_pass = std::ranges::count(request.stages, kEveryPassStage) > 0;
   if (!viewer.Missing() && !by_pass) return;
 
-  const std::unique_ptr<Executable> executable = backend->Compile(model, options, viewer);
+  const HeldDevice held = context.HoldDevice(spec);
+  const CompileOptions options{
+      .level = mode.level,
+      .device = held.index,
+      .options = spec.options,
+      .skip_passes = {settings.skip_passes.begin(), settings.skip_passes.end()}};
+  const std::unique_ptr<Executable> executable = backend->Compile(prepared.model, options, viewer);
   if (!viewer.Missing()) return;
 
   // Code is generated only once the shapes are known.
-  const std::vector<Value> faked = faker.inputs(fake, {});
-  std::vector<Value> inputs;
-  size_t next = 0;
-  for (const std::optional<Value>& stored : fake.inputs)
-    inputs.push_back(stored ? *stored : faked.at(next++));
-  executable->Prepare(inputs, viewer);
+  if (prepared.obstacle) throw InvalidInput(source.name, ": ", prepared.obstacle->message);
+  executable->Prepare(CloneInputs(prepared.data.data_sets[0]), viewer);
   viewer.ShowCode();
   if (const std::optional<std::string> missing = viewer.Missing()) {
     throw InvalidInput(request.backend.name, " at level ", options.level, " gives no stage '",

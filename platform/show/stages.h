@@ -7,9 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/matrix/case_source.h"
-#include "assay/matrix/cell.h"
 #include "assay/plugin/registry.h"
+#include "assay/run/job.h"
 
 namespace assay {
 
@@ -24,11 +23,12 @@ struct ShowRequest {
   // One of the two above, a phase, or the extension of files that the backend dumps.
   std::vector<std::string> stages;
   GraphFormat format = GraphFormat::kText;
-  // They run before the backend.
-  std::vector<ComponentSpec> passes;
+  // For the faker and the passes, as in a run.
+  RunSettings settings;
   ComponentSpec backend;
   // Otherwise its highest.
   std::optional<int> level;
+  std::vector<AxisValue> axes;
 };
 
 struct Stage {

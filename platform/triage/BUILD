@@ -31,14 +31,18 @@ cc_module(
     srcs = [
         "causes.cc",
         "folder.cc",
+        "inquiry.cc",
         "reproducer.cc",
+        "steering.cc",
         "summary.cc",
         "triage.cc",
     ],
     hdrs = [
         "causes.h",
         "folder.h",
+        "inquiry.h",
         "reproducer.h",
+        "steering.h",
         "summary.h",
         "triage.h",
     ],

@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "assay/base/error.h"
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 
 namespace assay {
-
-const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode) {
-  const std::string& name = mode.backend.name;
-  for (const CatalogEntry& entry : catalog) {
-    if (entry.listing.kind == ComponentKind::kBackend && entry.listing.info.name == name)
-      return entry.Under(BackendOf(mode).options);
-  }
-  throw InternalError("the catalog lacks the backend ", name);
-}
 
 Causes::Causes(Setup setup) : setup_(std::move(setup)) { RemoveTriages(setup_.folder); }
 

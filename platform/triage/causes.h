@@ -13,9 +13,6 @@
 
 namespace assay {
 
-// What the catalog has on a backend. Throws if it lacks it.
-const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
-
 // Any thread may use it.
 class Causes {
  public:

@@ -77,9 +77,13 @@ void DropUnused(Draft& draft) {
 std::optional<Draft> Excerpt(const Draft& draft, const std::vector<size_t>& nodes,
                              bool expose_shared) {
   const Graph& whole = draft.graph;
-  Draft part = draft;
-  part.graph.nodes.clear();
-  part.graph.outputs.clear();
+  Draft part{{.name = whole.name,
+              .inputs = whole.inputs,
+              .constants = whole.constants,
+              .types = whole.types,
+              .opsets = whole.opsets,
+              .metadata = whole.metadata},
+             draft.values};
   std::set<std::string> read_inside;
   std::set<std::string> read_outside;
   std::set<std::string> fixed;

@@ -27,13 +27,13 @@ constexpr char kNextReducedFolder[] = ".reduced-next";
 
 constexpr const char* kCaseNames[] = {"model.onnx", "model.onnxtxt", "data.json",
                                       "test_data_set_0"};
-constexpr char kJsonOpening[] = "{\n  \"triage_format_version\": ";
+constexpr char kTriageFormat[] = "\"assay-triage\"";
 
 // triage.json marks it, and so is written first and removed last.
 bool IsTriageFolder(const fs::path& folder) {
   std::error_code ignored;
   return fs::is_regular_file(folder / kTriageFile, ignored) &&
-         ReadFile(folder / kTriageFile).starts_with(kJsonOpening);
+         ReadFile(folder / kTriageFile).find(kTriageFormat) != std::string::npos;
 }
 
 void RemoveAll(const fs::path& path) {
@@ -55,6 +55,7 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
   for (const std::vector<std::string>& cure : triage.also_cured_by)
     others.push_back(JsonStrings(cure));
   const std::pair<const char*, std::string> members[] = {
+      {"format_version", StrCat(kTriageFormatVersion)},
       {"cell", JsonString(failure.cell.name)},
       {"case", JsonString(failure.case_name)},
       {"backend", JsonString(failure.cell.mode.backend.name)},
@@ -77,7 +78,7 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
       {"finished", triage.finished ? "true" : "false"},
       {"trials", StrCat(triage.trials)},
       {"seconds", Fixed(triage.seconds, 3)}};
-  std::string json = StrCat(kJsonOpening, kTriageFormatVersion);
+  std::string json = StrCat("{\n  \"format\": ", kTriageFormat);
   for (const auto& [key, value] : members) json += StrCat(",\n  \"", key, "\": ", value);
   return json + "\n}\n";
 }

@@ -37,6 +37,10 @@ TEST_F(UsageTest, CommandsAndFlags) {
   ExpectRefusal("assay run", "name a case");
   ExpectRefusal("assay run neg.onnxtxt --backend=reference",
                 "unknown flag '--backend'; did you mean '--backends'?");
+  ExpectRefusal("assay run neg.onnxtxt -backends=reference", "did you mean '--backends'?");
+  ExpectRefusal("assay run neg.onnxtxt --expect=absent.toml --expect=", "absent.toml");
+  ExpectRefusal("assay run neg.onnxtxt --backends=onnxruntime --skip-passes=PadFusion",
+                "did you mean 'Pad_Fusion'?");
   ExpectRefusal("assay list neg.onnxtxt --in-process", "unknown flag '--in-process'");
   ExpectRefusal("assay run neg.onnxtxt --jobs=-1",
                 "--jobs must be a whole number, 0 or more, not '-1'");
@@ -44,6 +48,12 @@ TEST_F(UsageTest, CommandsAndFlags) {
   ExpectRefusal("assay run neg.onnxtxt --filter", "--filter needs a value");
   ExpectRefusal("assay run neg.onnxtxt --shard=2/2", "--shard: '2/2' is not I/N");
   ExpectRefusal("assay run neg.onnxtxt --checkers=", "--checkers: it needs a name");
+}
+
+TEST_F(UsageTest, RepeatedAxesAddUpButTheLastLevelCounts) {
+  EXPECT_EQ(
+      here_.Run("assay list neg.onnxtxt --opt=0 --opt=3 --axes=dtype=float16 --axes=seed=7").out,
+      "neg__llvm_cpu_O3_float16_7\n");
 }
 
 TEST_F(UsageTest, Selections) {

@@ -154,7 +154,7 @@ TEST_F(Folders, DiffTellsMuchSlowerFromNoise) {
   EXPECT_EQ(end.status.code, 1);
   EXPECT_THAT(end.out, AllOf(HasSubstr("much slower: 1\n  slow  run 0.200 s -> 2.000 s\n"),
                              HasSubstr("appeared: 1\n  added"), HasSubstr("vanished: 1\n  gone")));
-  EXPECT_THAT(work_.Run("assay diff old new --slower=1.5 --noise=0.01 --most=1").out,
+  EXPECT_THAT(work_.Run("assay diff old new --slower=1.5 --noise=0.01 --limit=1").out,
               HasSubstr("much slower: 3\n  long  run 10.000 s -> 20.000 s\n  and 2 more\n"));
   EXPECT_EQ(work_.Run("assay diff old new --slower=20").status.code, 0);
 }

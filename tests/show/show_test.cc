@@ -76,6 +76,17 @@ TEST_F(Show, GivesTheGeneratedCode) {
   EXPECT_THAT(ReadFile(here / "a b/02-llvm_cpu.0.s"), HasSubstr("kernel.MatMul"));
 }
 
+TEST_F(Show, TakesTheFlagsOfARerunCommand) {
+  EXPECT_THAT(Output("assay show layer.onnxtxt --axes=dtype=float16:dim.n=7"),
+              HasSubstr("product: float16[7,2]"));
+  EXPECT_THAT(Output("assay show layer.onnxtxt --stages=loops --axes=dim.n=37"),
+              HasSubstr("float32[74]"));
+  EXPECT_THAT(Output("assay show layer.onnxtxt --stages=optimized --skip-passes=fold-constants"),
+              HasSubstr("Neg(w)"));
+  EXPECT_THAT(Output("assay show onnx:node --filter=test_relu__llvm_cpu_O3"), HasSubstr("Relu(x)"));
+  EXPECT_THAT(Refusal("layer.onnxtxt --axes=dim.n=1..2"), HasSubstr("one value of dim.n"));
+}
+
 TEST_F(Show, StillShowsAGraphWhoseTypesClash) {
   here.AddModel("clash", "g (float[2] a, float[3] b) => (float[2] y) { y = Add(a, b) }");
   const Finished run = here.Run("assay show clash.onnxtxt");

@@ -80,7 +80,7 @@ TEST_F(Submit, SubmitsAgainOnlyWhatWasLostAndResumesIt) {
 }
 
 TEST_F(Submit, GivesUpAfterItsTriesAndCanBeResumed) {
-  const Finished end = Run("drop drop", "cases --tries=2");
+  const Finished end = Run("drop drop", "cases --submissions=2");
   EXPECT_EQ(end.status.code, 2);
   EXPECT_THAT(end.err, HasSubstr("gave up on shard 1 after 2 submissions; it left no log"));
   const std::string finished = ReadFile(work_ / "assay-out/shards/0/results.jsonl");
@@ -91,7 +91,7 @@ TEST_F(Submit, GivesUpAfterItsTriesAndCanBeResumed) {
 
 TEST_F(Submit, NeverTakesAnEarlierMatrixForThisOne) {
   ASSERT_EQ(Run("").status.code, 0);
-  const Finished resumed = Run("", "cases --seed=2 --resume --tries=1");
+  const Finished resumed = Run("", "cases --seed=2 --resume --submissions=1");
   EXPECT_EQ(resumed.status.code, 2);
   EXPECT_THAT(resumed.err, HasSubstr("seed is"));
   EXPECT_EQ(Run("", "cases --opt=0").status.code, 0);
@@ -100,7 +100,7 @@ TEST_F(Submit, NeverTakesAnEarlierMatrixForThisOne) {
 
 TEST_F(Submit, BalancesByTheRunThatItReplaces) {
   ASSERT_EQ(Run("").status.code, 0);
-  EXPECT_EQ(Run("run drop", "cases --timings=assay-out --tries=1").status.code, 2);
+  EXPECT_EQ(Run("run drop", "cases --timings=assay-out --submissions=1").status.code, 2);
   const Finished end = Run("", "cases --timings=assay-out --resume");
   EXPECT_EQ(end.status.code, 0) << end.err;
   EXPECT_THAT(work_.Results(), SizeIs(12));
@@ -149,7 +149,7 @@ TEST_F(Submit, RefusesMistakesBeforeItSubmits) {
       {"cases --expect=absent.toml", "absent.toml"},
       {"cases --rerun-failed", "no earlier submission"},
       {"cases --shards=0", "--shards must be"},
-      {"cases --tries=0", "--tries must be"},
+      {"cases --submissions=0", "--submissions must be"},
       {"cases --poll=nan", "--poll must be"},
       {"cases --sbatch=--array=1", "--array cannot be used"},
       {"cases --sbatch=gpu", "'gpu' is not an option"},

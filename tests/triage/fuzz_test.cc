@@ -28,7 +28,7 @@ TEST_F(FuzzTest, FindingsAreReducedAndMergedByCause) {
     EXPECT_THAT(result.message, HasSubstr(folder));
     EXPECT_EQ(here_.Run(result.rerun).status.code, 1);
     EXPECT_EQ(here_.Statuses("assay-out/rerun").at(cell), "fail");
-    EXPECT_THAT(List("assay-out/rerun/cases"), ElementsAre(result.case_name));
+    EXPECT_THAT(List("assay-out/rerun/graphs"), ElementsAre(result.case_name));
   }
   EXPECT_GT(failed, 1);
   EXPECT_EQ(TriageIn(folder)["occurrences"], failed);
@@ -45,9 +45,24 @@ TEST_F(FuzzTest, ACrashCostsOneCellAndANewRunDropsOldFindings) {
 TEST_F(FuzzTest, ASeedReproducesARunUnderAnyJobCount) {
   for (const char* flags : {"--seed=5 --jobs=1 --out=a", "--seed=5 --jobs=3 --out=b", "--out=c"})
     here_.Run(StrCat("assay fuzz --backends=reference --cases=12 --keep ", flags));
-  EXPECT_EQ(List("a/cases").size(), 12);
-  EXPECT_EQ(here_.Run("diff -r a/cases b/cases").status.code, 0);
-  EXPECT_EQ(here_.Run("diff -rq a/cases c/cases").status.code, 1);
+  EXPECT_EQ(List("a/graphs").size(), 12);
+  EXPECT_EQ(here_.Run("diff -r a/graphs b/graphs").status.code, 0);
+  EXPECT_EQ(here_.Run("diff -rq a/graphs c/graphs").status.code, 1);
+}
+
+TEST_F(FuzzTest, ReplacesWhatAnEarlierRunKeptAndNothingOfTheUsers) {
+  const std::string fuzz = "assay fuzz --backends=reference --keep ";
+  here_.Run(fuzz + "--cases=3 --faker=graphs:nodes=1");
+  EXPECT_TRUE(std::filesystem::exists(here_ / "assay-out/ulps.tsv"));
+  here_.Run("touch assay-out/graphs/notes");
+  EXPECT_THAT(here_.Run(fuzz + "assay-out/graphs --cases=1").err,
+              HasSubstr("choose another --out"));
+  here_.Run(fuzz + "--cases=1");
+  EXPECT_THAT(List("assay-out/graphs"), ElementsAre("graph_0", "notes"));
+  EXPECT_FALSE(std::filesystem::exists(here_ / "assay-out/ulps.tsv"));
+
+  here_.Run("mkdir -p mine/graphs/graph_0");
+  EXPECT_THAT(here_.Run(fuzz + "--cases=1 --out=mine").err, HasSubstr("choose another --out"));
 }
 
 TEST_F(FuzzTest, MutatesAUsersCase) {
@@ -58,7 +73,7 @@ TEST_F(FuzzTest, MutatesAUsersCase) {
   for (const auto& [cell, result] : here_.Results())
     related += std::ranges::count(result.facts.operators, "Asinh") > 0;
   EXPECT_GE(related, 10);
-  EXPECT_GE(Split(here_.Run("md5sum assay-out/cases/*/model.onnx | cut -c-32 | sort -u").out, '\n')
+  EXPECT_GE(Split(here_.Run("md5sum assay-out/graphs/*/model.onnx | cut -c-32 | sort -u").out, '\n')
                 .size(),
             10);
 }

@@ -3,6 +3,7 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -12,6 +13,13 @@ namespace assay {
 namespace {
 
 constexpr size_t kHelpWidth = 80;
+
+// What joins the values of a flag that may be repeated. Null for any other.
+const char* SeparatorOf(const std::string& flag) {
+  if (flag == "plugins" || flag == "expect") return ",";
+  if (flag == "axes" || flag == "also") return ":";
+  return flag == "sbatch" ? " " : nullptr;
+}
 
 std::string Spelling(std::string flag) {
   std::ranges::replace(flag, '_', '-');
@@ -28,8 +36,7 @@ gflags::CommandLineFlagInfo InfoOf(const std::string& flag) {
 }
 
 std::string FindFlag(const Command& command, const std::string& written) {
-  const std::string wanted =
-      Spelling(written.substr(std::min(written.find_first_not_of('-'), written.size())));
+  const std::string wanted = written.starts_with("--") ? Spelling(written.substr(2)) : written;
   std::vector<std::string> known;
   for (const std::string& flag : command.flags) {
     if (known.emplace_back(Spelling(command, flag)) == wanted) return flag;
@@ -82,6 +89,9 @@ std::vector<std::string> ParseFlags(const Command& command, std::span<const std:
         throw InvalidInput(Spelling(command, flag), " needs a value");
       value = words[i];
     }
+    if (const std::string earlier = InfoOf(flag).current_value;
+        SeparatorOf(flag) && !earlier.empty())
+      value = value.empty() ? earlier : StrCat(earlier, SeparatorOf(flag), value);
     if (gflags::SetCommandLineOption(flag.c_str(), value.c_str()).empty()) {
       throw InvalidInput(Spelling(command, flag), " must be ", Expectation(type), ", not '", value,
                          "'");
@@ -100,6 +110,11 @@ std::string FlagAsWord(const std::string& flag) {
   return Spelling(flag) + "=" + InfoOf(flag).current_value;
 }
 
+void Say(const std::string& line) {
+  std::puts(Printable(line).c_str());
+  std::fflush(stdout);
+}
+
 std::string Help(const Command& command) {
   std::string help =
       StrCat("usage: assay ", command.name, command.operands.empty() ? "" : " ", command.operands,
@@ -112,7 +127,9 @@ std::string Help(const Command& command) {
     const bool has_default = !info.default_value.empty() && info.type != "bool" &&
                              parts.back().find("Default") == std::string::npos;
     help += Entry(Spelling(command, flag) + (parts.size() > 1 ? "=" + parts[0] : ""),
-                  parts.back() + (has_default ? " Default: " + info.default_value + "." : ""), 22);
+                  parts.back() + (has_default ? " Default: " + info.default_value + "." : "") +
+                      (SeparatorOf(flag) ? " It may be repeated." : ""),
+                  22);
   }
   return help;
 }

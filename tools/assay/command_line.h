@@ -11,13 +11,17 @@
 
 namespace assay {
 
-// Sets the flags among `words`, and returns the other words.
+// Sets the flags among `words`, and returns the other words. Of a flag that is given twice, the
+// last counts, unless its help says that it may be repeated.
 std::vector<std::string> ParseFlags(const Command& command, std::span<const std::string> words);
 
 bool AsksForHelp(std::span<const std::string> words);
 bool WasGiven(const std::string& flag);
 // "--name=value".
 std::string FlagAsWord(const std::string& flag);
+
+// A line on the standard output, at once.
+void Say(const std::string& line);
 
 std::string Help(const Command& command);
 std::string Overview(std::span<const Command> commands);

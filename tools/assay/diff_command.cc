@@ -12,7 +12,7 @@ DEFINE_double(
     slower, assay::Slowdown().factor,
     "FACTOR|A cell is much slower if compiling or running takes this many times as long.");
 DEFINE_double(noise, assay::Slowdown().seconds, "SECONDS|A time that grows by no more is noise.");
-DEFINE_uint32(most, 50, "N|How many cells to list for each kind of change; 0 for all.");
+DEFINE_uint32(diff_limit, 50, "N|How many cells to list for each kind of change; 0 for all.");
 
 namespace assay {
 namespace {
@@ -26,7 +26,7 @@ int Diff(const Invocation& invocation) {
   for (const std::string& folder : folders) {
     if (!ReadRun(folder).complete) std::puts(Printable(folder + " is unfinished\n").c_str());
   }
-  std::fputs(ToString(diff, FLAGS_most).c_str(), stdout);
+  std::fputs(ToString(diff, FLAGS_diff_limit).c_str(), stdout);
   if (diff.regressions() > 0) return kExitFailures;
   if (!ReadRun(folders[1]).complete)
     throw InvalidInput(folders[1], " is unfinished, so it may hide regressions");
@@ -43,7 +43,7 @@ Command DiffCommand() {
           "OLD and NEW are output folders. Exits with 1 if a cell is newly failing, newly\n"
           "unsupported or much slower. Otherwise it exits with 2 if NEW is unfinished or\n"
           "shares no cell with OLD, and else with 0.\n",
-          {"slower", "noise", "most"},
+          {"slower", "noise", "diff_limit"},
           Diff};
 }
 

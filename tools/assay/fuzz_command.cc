@@ -1,8 +1,6 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -11,6 +9,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/fuzz/fuzzer.h"
+#include "assay/report/folder_reader.h"
 #include "assay/sched/interrupt.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/recorder.h"
@@ -18,7 +17,7 @@
 #include "assay/tools/assay/settings.h"
 
 DEFINE_uint32(fuzz_cases, 0, "N|How many graphs to try. Default: 1000, unless --seconds is given.");
-DEFINE_double(fuzz_seconds, 0, "S|For how long to start new graphs.");
+DEFINE_double(fuzz_seconds, 0, "SECONDS|For how long to start new graphs.");
 DEFINE_uint32(fuzz_nodes, 10,
               "N|The size of a graph. With 1, it reports each kernel's worst error.");
 DEFINE_string(fuzz_ops, "", "A,B|The operators to use. Default: all that the faker has.");
@@ -26,16 +25,18 @@ DEFINE_string(fuzz_dtypes, "", "A,B|The element types to use, such as float16,in
 DEFINE_uint64(fuzz_seed, 0, "N|With a graph's number, decides the graph and its inputs.");
 DEFINE_uint32(fuzz_first, 0,
               "N|The number of the first graph, to see one again or to share a run.");
-DEFINE_bool(fuzz_keep, false, "Saves every graph, in cases/ of the output.");
+DEFINE_bool(fuzz_keep, false, "Saves every graph, in graphs/ of the output.");
 DEFINE_string(fuzz_faker, "graphs", "NAME|Invents the graphs.");
 DEFINE_double(fuzz_timeout, 30, "SECONDS|For each cell; 0 for no limit.");
-DEFINE_double(fuzz_triage_seconds, 30, "S|The time budget for triaging a failure; 0 for none.");
+DEFINE_double(fuzz_triage_seconds, 30,
+              "SECONDS|The time budget for triaging a failure; 0 for no limit.");
 
 namespace assay {
 namespace {
 
 constexpr int64_t kDefaultGraphs = 1000;
 constexpr char kUlpsFile[] = "ulps.tsv";
+constexpr char kKeptFolder[] = "graphs";
 
 ComponentSpec InventorFromFlags() {
   ComponentSpec faker = ParseFlag("faker", FLAGS_fuzz_faker, ParseOneComponent);
@@ -68,7 +69,7 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
                        const std::string& out) {
   for (const auto& [flag, number] :
        {std::pair("seconds", FLAGS_fuzz_seconds), std::pair("timeout", FLAGS_fuzz_timeout),
-        std::pair("triage_seconds", FLAGS_fuzz_triage_seconds)}) {
+        std::pair("triage-seconds", FLAGS_fuzz_triage_seconds)}) {
     RequireNumber(flag, number);
   }
   const bool limited = FLAGS_fuzz_cases > 0 || FLAGS_fuzz_seconds > 0;
@@ -82,10 +83,11 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
                 .graphs = limited ? FLAGS_fuzz_cases : kDefaultGraphs,
                 .seconds = FLAGS_fuzz_seconds,
                 .timeout_seconds = FLAGS_fuzz_timeout,
-                .keep_folder = FLAGS_fuzz_keep ? out + "/cases" : "",
-                .measures_ulps = FLAGS_fuzz_nodes == 1};
+                .keep_folder = FLAGS_fuzz_keep ? StrCat(out, "/", kKeptFolder) : ""};
   plan.settings.seed = FLAGS_fuzz_seed;
   plan.settings.inventor = InventorFromFlags();
+  plan.measures_ulps =
+      plan.bases.empty() && plan.settings.inventor.options.GetString("nodes", "") == "1";
   plan.settings.overrides.push_back({{}, {.timeout = FLAGS_fuzz_timeout}});
   plan.rerun_prefix = RerunPrefix(invocation, plan.settings,
                                   {"backends", "opt", "fuzz_seed", "fuzz_nodes", "fuzz_ops",
@@ -93,10 +95,33 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
   return plan;
 }
 
+// What an earlier fuzzing run wrote beside its results would be taken for this one's.
+void RemoveEarlierExtras(const std::string& out, const FuzzPlan& plan) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path kept = fs::weakly_canonical(fs::path(out) / kKeptFolder, ignored);
+  const bool is_ours =
+      IsOutputFolder(out) && std::ranges::none_of(plan.bases, [&](const CaseSource& base) {
+        return fs::weakly_canonical(base.model_path, ignored)
+            .string()
+            .starts_with(kept.string() + "/");
+      });
+  if (!is_ours) {
+    if (plan.keep_folder.empty() || !fs::exists(kept, ignored)) return;
+    throw InvalidInput("--keep would write into ", plan.keep_folder, "; choose another --out");
+  }
+  fs::remove(fs::path(out) / kUlpsFile, ignored);
+  if (plan.keep_folder.empty()) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(kept, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kGraphPrefix) && ParseNumber<int64_t>(name.substr(kGraphPrefix.size())))
+      fs::remove_all(entry.path(), ignored);
+  }
+}
+
 int FuzzBackends(const Invocation& invocation) {
   CatchInterrupts();
-  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-  std::vector<CaseSource> bases = FindCases(invocation.operands);
+  std::vector<CaseSource> bases = CasesOf(invocation);
   if (bases.empty() && !invocation.operands.empty())
     throw InvalidInput("there is no case to mutate");
   const std::string out = ChooseOutputFolder(bases);
@@ -110,6 +135,7 @@ int FuzzBackends(const Invocation& invocation) {
       throw InvalidInput("--backends names ", mode.backend.name, " twice");
   }
 
+  RemoveEarlierExtras(out, plan);
   OutputFolder folder(out, {.command = invocation.words,
                             .directory = std::filesystem::current_path(),
                             .seed = FLAGS_fuzz_seed,
@@ -136,8 +162,10 @@ int FuzzBackends(const Invocation& invocation) {
     WriteFile(StrCat(out, "/", kUlpsFile), outcome.ulps.ToTsv());
     remarks = StrCat(outcome.ulps.ToText(), "table: ", out, "/", kUlpsFile, "\n\n");
   }
-  remarks += StrCat(Counted(std::ssize(findings), "finding"), " in ",
-                    Counted(outcome.graphs, "graph"), findings.empty() ? "" : ":", "\n");
+  remarks +=
+      StrCat(Counted(std::ssize(findings), "finding"), " in ", Counted(outcome.graphs, "graph"),
+             InterruptSignal() != 0 ? ", until it was interrupted" : "",
+             findings.empty() ? "" : ":", "\n");
   for (const std::string& line : findings) remarks += StrCat("  ", line, "\n");
   if (InterruptSignal() == 0) folder.SelectWhatWasAdded();
   folder.Finish(plan.program);

@@ -66,7 +66,7 @@ int Dispatch(const std::vector<std::string>& words) {
     return kExitRefused;
   }
   const bool help_first = words[1] == "help" || AsksForHelp({&words[1], 1});
-  if (help_first && words.size() == 2) {
+  if (help_first && (words.size() == 2 || words[2] == "help" || AsksForHelp({&words[2], 1}))) {
     std::fputs(Overview(commands).c_str(), stdout);
     return kExitOk;
   }

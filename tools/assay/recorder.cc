@@ -68,6 +68,9 @@ Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord 
 }
 
 void Recorder::RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const {
+  if (earlier.identity.contains("fuzzed by"))
+    throw InvalidInput("cannot go on with the run in ", setup_.out,
+                       ", since it is of `assay fuzz`");
   Identity before = earlier.identity;
   Identity now = run.identity;
   for (auto [identity, record] : {std::pair(&before, &earlier), std::pair(&now, &run)}) {

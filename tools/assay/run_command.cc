@@ -2,7 +2,6 @@
 #include <oneapi/tbb/info.h>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <utility>
 
@@ -90,10 +89,10 @@ Identity IdentityOf(const Selection& selection, const RunSettings& settings,
 }
 
 int Run(const Invocation& invocation) {
+  IgnoreWriteSignals();
   // A debugger wants the signal for itself.
   if (!FLAGS_in_process) CatchInterrupts();
-  // Both then come back as errors from a write.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+
   std::optional<BazelTest> bazel;
   if (FLAGS_bazel_test) bazel.emplace();
   Request request = ReadRequest(invocation);

@@ -89,10 +89,7 @@ std::vector<AxisValue> WhatSetsApart(const ComponentSpec& backend,
 std::vector<BackendModes> ModesOf(const ComponentSpec& backend,
                                   const std::vector<ComponentSpec>& all, const Catalog& catalog,
                                   std::vector<AxisSpec>& axes) {
-  const CatalogEntry& entry = *std::ranges::find_if(catalog, [&](const CatalogEntry& candidate) {
-    return candidate.listing.kind == ComponentKind::kBackend &&
-           candidate.listing.info.name == backend.name;
-  });
+  const CatalogEntry& entry = BackendEntry(catalog, backend.name);
   const bool levels_vary = std::ranges::any_of(
       entry.variants, [&](const BackendVariant& each) { return each.levels != entry.levels; });
   std::vector<BackendModes> parts = {{backend, {}, {}, WhatSetsApart(backend, all, axes)}};
@@ -142,6 +139,23 @@ class Digesting {
   std::atomic<size_t> next_;
   std::vector<std::jthread> helpers_;
 };
+
+// Also reads the suite file, if one is among the operands.
+std::vector<std::string> CaseArguments(const Invocation& invocation, Suite& suite) {
+  std::vector<std::string> arguments;
+  std::vector<std::string> suites;
+  for (const std::string& operand : invocation.operands) {
+    if (IsSuiteFile(operand)) {
+      suite = ReadSuite(suites.emplace_back(operand));
+      arguments.insert(arguments.end(), suite.cases.begin(), suite.cases.end());
+    } else {
+      arguments.push_back(operand);
+    }
+  }
+  if (suites.size() > 1)
+    throw InvalidInput("a run takes one suite file, not ", StrJoin(suites, " and "));
+  return arguments;
+}
 
 std::string DigestOf(const Timings& timings) {
   uint64_t digest = 0;
@@ -217,20 +231,14 @@ std::vector<AxisSpec> AxesOf(const Suite& suite) {
   return axes;
 }
 
+std::vector<CaseSource> CasesOf(const Invocation& invocation) {
+  Suite suite;
+  return FindCases(CaseArguments(invocation, suite));
+}
+
 Request ReadRequest(const Invocation& invocation) {
   Request request{.filters = {FLAGS_filter}, .shard = ParseFlag("shard", FLAGS_shard, ParseShard)};
-  std::vector<std::string> arguments;
-  std::vector<std::string> suites;
-  for (const std::string& operand : invocation.operands) {
-    if (IsSuiteFile(operand)) {
-      request.suite = ReadSuite(suites.emplace_back(operand));
-      arguments.insert(arguments.end(), request.suite.cases.begin(), request.suite.cases.end());
-    } else {
-      arguments.push_back(operand);
-    }
-  }
-  if (suites.size() > 1)
-    throw InvalidInput("a run takes one suite file, not ", StrJoin(suites, " and "));
+  const std::vector<std::string> arguments = CaseArguments(invocation, request.suite);
   if (arguments.empty()) throw InvalidInput("name a case, such as onnx:node or a model's path");
 
   Suite& suite = request.suite;

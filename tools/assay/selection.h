@@ -47,6 +47,9 @@ struct Request {
 // With the flags' in place of the suite's.
 std::vector<AxisSpec> AxesOf(const Suite& suite);
 
+// The operands' cases, with a suite file standing for its own.
+std::vector<CaseSource> CasesOf(const Invocation& invocation);
+
 // Gives each flag that was left out the suite's value. Throws if there is no case, or if an
 // argument names nothing.
 Request ReadRequest(const Invocation& invocation);

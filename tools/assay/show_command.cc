@@ -9,14 +9,16 @@
 #include "assay/run/catalog.h"
 #include "assay/show/stages.h"
 #include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/settings.h"
 
 DEFINE_string(show_stages, "graph", "A,B|What to show, from the list above.");
 DEFINE_string(show_format, "text",
               "FORMAT|Of graphs: text, which has every type; onnxtxt, which loads again; or svg.");
 DEFINE_string(show_backends, "llvm_cpu", "NAME|The backend that compiles the case.");
 DEFINE_string(show_opt, "", "N|Its optimisation level. Default: its highest.");
-DEFINE_string(show_passes, "", "A,B|Passes to run first, as in `assay run`.");
-DEFINE_string(show_filter, "", "PATTERN|Picks one case by its name, where CASE holds several.");
+DEFINE_string(show_axes, "", "AXIS=A:...|One value on each: dtype=float16:dim.batch=8.");
+DEFINE_string(show_filter, "",
+              "PATTERN|Picks one case by its name or a cell's, where CASE holds several.");
 DEFINE_string(show_out, "", "DIR|Writes a file for each stage there, in place of printing.");
 
 namespace assay {
@@ -24,9 +26,10 @@ namespace {
 
 CaseSource PickCase(const Invocation& invocation) {
   if (invocation.operands.empty()) throw InvalidInput("name a case, such as a model's path");
-  std::vector<CaseSource> cases = FindCases(invocation.operands);
+  std::vector<CaseSource> cases = ReadRequest(invocation).cases;
   std::erase_if(cases, [&](const CaseSource& source) {
-    return !FilterAccepts(FLAGS_show_filter, source.name);
+    return !FilterAccepts(FLAGS_show_filter, source.name) &&
+           !FLAGS_show_filter.starts_with(CellNamePart(source.name) + "__");
   });
   if (cases.empty()) throw InvalidInput("no case has a name that matches --filter");
   if (cases.size() > 1) {
@@ -36,10 +39,23 @@ CaseSource PickCase(const Invocation& invocation) {
   return cases[0];
 }
 
-ShowRequest RequestFromFlags() {
+std::vector<AxisValue> ParseAxisValues(const std::string& text) {
+  std::vector<AxisValue> values;
+  for (const AxisSpec& axis : ParseAxes(text)) {
+    if (axis.name == kBackendAxis || axis.name == kLevelAxis)
+      throw InvalidInput("choose the backend with --backends, and the level with --opt");
+    if (axis.values.size() != 1 || axis.values[0].find("..") != std::string::npos)
+      throw InvalidInput("show takes one value of ", axis.name);
+    values.push_back({axis.name, axis.values[0]});
+  }
+  return values;
+}
+
+ShowRequest RequestFromFlags(const Invocation& invocation) {
   ShowRequest request{.stages = Split(FLAGS_show_stages, ','),
                       .format = ParseFlag("format", FLAGS_show_format, ParseGraphFormat),
-                      .passes = ParseFlag("passes", FLAGS_show_passes, ParseComponents)};
+                      .settings = MakeSettings(invocation, {}, "."),
+                      .axes = ParseFlag("axes", FLAGS_show_axes, ParseAxisValues)};
   if (request.stages.empty()) throw InvalidInput("--stages needs a name");
   const std::vector<ComponentSpec> backends =
       ParseFlag("backends", FLAGS_show_backends, ParseComponents);
@@ -54,13 +70,13 @@ ShowRequest RequestFromFlags() {
 }
 
 int Show(const Invocation& invocation) {
-  const ShowRequest request = RequestFromFlags();
+  const CaseSource source = PickCase(invocation);
+  const ShowRequest request = RequestFromFlags(invocation);
   const bool alone = request.stages.size() == 1 && request.stages[0] != kEveryPassStage;
   if (request.format == GraphFormat::kSvg && !alone && FLAGS_show_out.empty())
     throw InvalidInput("several pictures need a folder: add --out=DIR");
-  const CaseSource source = PickCase(invocation);
   Registry registry;
-  LoadPlugins(PluginSettings(), registry);
+  LoadPlugins(request.settings, registry);
 
   int count = 0;
   ShowStages(source, request, registry, [&](const Stage& stage) {
@@ -96,8 +112,8 @@ Command ShowCommand() {
           "  NAME           the graph after that phase: import, optimized, or a pass\n"
           "  loops, ll, s   the backend's code, by the extension of the files that it dumps:\n"
           "                 llvm_cpu's loop IR, LLVM IR and assembly\n",
-          {"show_stages", "show_format", "show_backends", "show_opt", "show_passes", "show_filter",
-           "show_out", "plugins"},
+          {"show_stages", "show_format", "show_backends", "show_opt", "show_axes", "seed", "faker",
+           "passes", "skip_passes", "show_filter", "show_out", "plugins"},
           Show};
 }
 

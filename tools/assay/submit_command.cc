@@ -1,8 +1,6 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <filesystem>
 
 #include "assay/base/subprocess.h"
@@ -23,10 +21,9 @@ DECLARE_bool(resume);
 DECLARE_bool(rerun_failed);
 DEFINE_int32(shards, 8, "N|How many tasks the job array has.");
 DEFINE_int32(at_once, 0, "N|How many tasks may run at once. Default: all.");
-DEFINE_int32(tries, 3, "N|How often a shard may be submitted.");
+DEFINE_int32(submissions, 3, "N|How often a shard may be submitted.");
 DEFINE_double(poll, 5, "SECONDS|How often Slurm is asked about the tasks.");
-DEFINE_string(sbatch, "",
-              "OPTIONS|For sbatch, such as '--partition=gpu --time=60'. It may be repeated.");
+DEFINE_string(sbatch, "", "OPTIONS|For sbatch, such as '--partition=gpu --time=60'.");
 
 namespace assay {
 namespace {
@@ -41,26 +38,11 @@ std::vector<std::string> TaskFlags() {
   return flags;
 }
 
-// gflags keeps only the last.
-std::vector<std::string> SbatchOptions(const std::vector<std::string>& words) {
-  std::vector<std::string> options;
-  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
-    const size_t equals = words[i].find('=');
-    const std::string name = words[i].substr(0, equals);
-    if (name != "--sbatch" && name != "-sbatch") continue;
-    const std::string text =
-        equals == std::string::npos ? words.at(++i) : words[i].substr(equals + 1);
-    for (const std::string& option : ParseFlag("sbatch", text, ParseSbatchOptions))
-      options.push_back(option);
-  }
-  return options;
-}
-
 Submission MakeSubmission(const Invocation& invocation) {
   if (FLAGS_shards < 1 || FLAGS_shards > kMostShards)
     throw InvalidInput("--shards must be from 1 to ", kMostShards);
   if (FLAGS_at_once < 0) throw InvalidInput("--at-once must be 0 or more");
-  if (FLAGS_tries < 1) throw InvalidInput("--tries must be 1 or more");
+  if (FLAGS_submissions < 1) throw InvalidInput("--submissions must be 1 or more");
   if (!(FLAGS_poll > 0 && FLAGS_poll <= 3600))
     throw InvalidInput("--poll must be above 0, and 3600 or less");
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
@@ -74,9 +56,9 @@ Submission MakeSubmission(const Invocation& invocation) {
       .resume = FLAGS_resume || FLAGS_rerun_failed,
       .shards = FLAGS_shards,
       .at_once = FLAGS_at_once,
-      .tries = FLAGS_tries,
+      .tries = FLAGS_submissions,
       .poll_seconds = FLAGS_poll,
-      .sbatch_options = SbatchOptions(invocation.words)};
+      .sbatch_options = ParseFlag("sbatch", FLAGS_sbatch, ParseSbatchOptions)};
   for (const std::string& flag : TaskFlags()) {
     if (WasGiven(flag) && flag != "resume" && flag != "timings")
       submission.command.push_back(FlagAsWord(flag));
@@ -90,11 +72,6 @@ Submission MakeSubmission(const Invocation& invocation) {
   submission.timings = TimingsToJson(ReadTimings({FLAGS_timings}));
   submission.command.push_back("--timings=" + copy);
   return submission;
-}
-
-void Say(const std::string& line) {
-  std::puts(Printable(line).c_str());
-  std::fflush(stdout);
 }
 
 // So that a mistake shows now, and not after a wait in the queue.
@@ -121,7 +98,6 @@ int Submit(const Invocation& invocation) {
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
     throw InvalidInput("there is no earlier submission in ", FLAGS_out, " to go on with");
   CatchInterrupts();
-  std::signal(SIGPIPE, SIG_IGN);
   Arrival arrival;
   {
     // Holds the folder meanwhile, and leaves no earlier results to be taken for these.
@@ -145,7 +121,7 @@ Command SubmitCommand() {
       "they stopped. Ctrl-C cancels them. The nodes must see this program, the cases and\n"
       "the output folder at the same paths. The flags after --sbatch, and the exit\n"
       "status, are those of `assay run`.\n",
-      {"shards", "at_once", "tries", "poll", "sbatch", "out"},
+      {"shards", "at_once", "submissions", "poll", "sbatch", "out"},
       Submit};
   for (const std::string& flag : TaskFlags()) command.flags.push_back(flag);
   return command;

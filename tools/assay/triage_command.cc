@@ -3,8 +3,6 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <utility>
 
 #include "assay/base/stopwatch.h"
@@ -13,20 +11,17 @@
 #include "assay/html/cause.h"
 #include "assay/report/folder_reader.h"
 #include "assay/sched/interrupt.h"
+#include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/settings.h"
 #include "assay/triage/causes.h"
 
-DEFINE_double(triage_seconds, 300,
-              "S|The time budget for triaging a failure; 0 for none. The best result so far is "
-              "always kept.");
+DEFINE_double(
+    triage_seconds, 300,
+    "SECONDS|The time budget for triaging a failure; 0 for no limit. The best result so far is "
+    "always kept.");
 
 namespace assay {
 namespace {
-
-void Say(const std::string& text) {
-  std::puts(Printable(text).c_str());
-  std::fflush(stdout);
-}
 
 // The first data set on which the cell fails. If there is none, `last` says what became of it.
 std::optional<Causes::Failure> Reproduce(const CaseSource& source, const Cell& cell,
@@ -96,7 +91,6 @@ void TriageInto(const std::string& out, const Causes::Failure& failure, const Ca
 
 int TriageOneCase(const Invocation& invocation) {
   CatchInterrupts();
-  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   RequireNumber("seconds", FLAGS_triage_seconds);
   Request request = ReadRequest(invocation);
   const std::string out = ChooseOutputFolder(request.cases);
@@ -188,7 +182,7 @@ Command TriageCommand() {
       "case that fails, from the highest level down, and writes triage.json, summary.md,\n"
       "reduced/ and reduced_test.cc. Exits with 0 if it triaged a failure, 1 if the case\n"
       "does not fail, and 2 if the request was refused or no cell reached a verdict.\n",
-      {"backends", "opt", "axes", "seed", "filter", "plugins", "triage_seconds", "timeout",
+      {"backends", "opt", "axes", "also", "seed", "filter", "plugins", "triage_seconds", "timeout",
        "faker"},
       TriageOneCase};
   for (const std::string& flag : SettingsFlags()) command.flags.push_back(flag);

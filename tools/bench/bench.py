@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rows import MEASUREMENTS
-from timing import BadRun, Row, Sample, median
+from timing import BadRun, Row, Sample, await_idle, median
 
 
 def digits(number: float) -> str:
@@ -101,6 +101,7 @@ def main() -> int:
     notes, status = [], 0
     for name in arguments.names or MEASUREMENTS:
         measure, rounds = MEASUREMENTS[name]
+        await_idle()
         try:
             with tempfile.TemporaryDirectory(prefix="assay-bench-") as scratch:
                 rows = measure(Path(scratch), arguments.rounds or rounds)

@@ -1,5 +1,6 @@
 """Timing processes, and what a row of the table holds."""
 
+import os
 import resource
 import statistics
 import subprocess
@@ -58,6 +59,21 @@ def run(command: Command, statuses: Sequence[int] = (0,)) -> str:
 def timed(command: Command, statuses: Sequence[int] = (0,)) -> tuple[Sample, str]:
     output: list[str] = []
     return clock(lambda: output.append(run(command, statuses))), output[0]
+
+
+def await_idle(most_seconds: float = 60) -> None:
+    """Bazel's server stays busy after a build, which costs only the side that uses every core."""
+
+    def busy_ticks() -> int:
+        user, nice, system, _, *waits = Path("/proc/stat").read_text().split()[1:8]
+        return sum(map(int, (user, nice, system, *waits)))
+
+    os.sync()
+    for _ in range(int(most_seconds)):
+        before = busy_ticks()
+        time.sleep(1)
+        if busy_ticks() - before < 0.05 * os.sysconf("SC_CLK_TCK"):
+            return
 
 
 def alternate(rounds: int, *sides: Callable[[], Sample]) -> list[list[Sample]]:
