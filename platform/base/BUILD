@@ -22,6 +22,13 @@ cc_module(
 )
 
 cc_module(
+    name = "limits",
+    srcs = ["limits.cc"],
+    hdrs = ["limits.h"],
+    deps = [":error"],
+)
+
+cc_module(
     name = "options",
     srcs = ["options.cc"],
     hdrs = ["options.h"],
@@ -80,6 +87,7 @@ cc_unit_test(
     deps = [
         ":expect_error",
         ":files",
+        ":limits",
         ":options",
         ":random",
         ":subprocess",

@@ -7,6 +7,7 @@
 
 #include "assay/base/expect_error.h"
 #include "assay/base/files.h"
+#include "assay/base/limits.h"
 #include "assay/base/options.h"
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
@@ -104,6 +105,27 @@ TEST(Options, NamesTheOptionWhoseTextIsWrong) {
   EXPECT_EQ(options.GetInt("n", 0), 3);
   EXPECT_EQ(options.GetDouble("absent", 0.5), 0.5);
   EXPECT_ERROR(options.GetDouble("x", 0), kInvalidInput, "option x must be a number, not 'oops'");
+}
+
+TEST(Limits, NestingIsCountedOutsideStringsAndComments) {
+  const std::string most(kDeepestBrackets, '[');
+  for (const Syntax syntax : {Syntax::kJson, Syntax::kOnnxText}) {
+    CheckNesting(most + R"("[\"[" ] [ ")", syntax);
+    EXPECT_ERROR(CheckNesting(most + "\n\"]\\\\\" {", syntax), kInvalidInput,
+                 "line 2 is nested more than 100 deep, which is Assay's limit");
+  }
+  CheckNesting(most + "# (\n", Syntax::kOnnxText);
+  EXPECT_ERROR(CheckNesting(most + "# \")\n(", Syntax::kOnnxText), kInvalidInput, "line 2");
+}
+
+TEST(Limits, TomlNestsByItsKeysTooAndHasFourKindsOfString) {
+  const std::string deep = std::string(kDeepestToml + 1, '.');
+  CheckNesting("a = [" + StrJoin(std::vector(100, 1.5), ",") + "] # " + deep, Syntax::kToml);
+  for (const std::string text : {R"("\"@")", R"('@\')", R"("""@"@"""")", R"('''@''@\''')", "''"}) {
+    const std::string line = StrCat("a = ", StrJoin(Split(text, '@'), deep), "\n");
+    CheckNesting(line, Syntax::kToml);
+    EXPECT_ERROR(CheckNesting(line + deep, Syntax::kToml), kInvalidInput, "more than 16 deep");
+  }
 }
 
 TEST(Files, WritesAndReadsAnyBytes) {

@@ -19,6 +19,7 @@ cc_module(
         "value.h",
     ],
     hot = True,
+    implementation_deps = ["//platform/base:limits"],
     joined = True,
     deps = ["//platform/base:error"],
 )
@@ -41,6 +42,13 @@ cc_module(
         ":value",
         "//platform/base:error",
     ],
+)
+
+cc_module(
+    name = "literal",
+    srcs = ["literal.cc"],
+    hdrs = ["literal.h"],
+    deps = [":value"],
 )
 
 cc_module(

@@ -32,6 +32,14 @@ std::map<std::string, T> RenameKeys(const std::map<std::string, T>& map, const R
   return renamed;
 }
 
+Renames Only(const Renames& renames, const std::vector<std::string>& values) {
+  Renames some;
+  for (const std::string& value : values) {
+    if (const auto found = renames.find(value); found != renames.end()) some.insert(*found);
+  }
+  return some;
+}
+
 // Applies `renames`, and gives a fresh name to every other value defined at any depth.
 Graph Freshen(Graph graph, Renames renames, const std::string& prefix, NameSource& names) {
   for (const std::string& value : ValuesDefined(graph)) {
@@ -47,7 +55,7 @@ Graph Freshen(Graph graph, Renames renames, const std::string& prefix, NameSourc
     for (auto& [key, attribute] : node.attributes) {
       const auto* subgraph = std::get_if<Subgraph>(&attribute);
       if (subgraph == nullptr) continue;
-      Renames outer = renames;
+      Renames outer = Only(renames, CapturedValues({.attributes = {{key, attribute}}}));
       for (const std::string& value : ValuesDefined(**subgraph)) outer.erase(value);
       attribute = Subgraph(Freshen(**subgraph, std::move(outer), prefix, names));
     }
@@ -146,10 +154,7 @@ std::unordered_map<std::string, int> CountUses(const Graph& graph) {
 
 void RenameUses(Node& node, const Renames& renames) {
   Rename(node.inputs, renames);
-  Renames captured;
-  for (const std::string& value : CapturedValues(node)) {
-    if (renames.contains(value)) captured[value] = renames.at(value);
-  }
+  const Renames captured = Only(renames, CapturedValues(node));
   if (captured.empty()) return;
   for (auto& [key, attribute] : node.attributes) {
     const auto* subgraph = std::get_if<Subgraph>(&attribute);
@@ -199,7 +204,8 @@ void Inline(const Graph& body, const Node& call, NameSource& names, Graph& graph
   for (size_t i = 0; i < body.inputs.size(); ++i) {
     renames[body.inputs[i]] = call.has_input(i) ? call.inputs[i] : "";
   }
-  const std::vector<std::string> defined = ValuesDefined(body);
+  std::unordered_set<std::string> defined;
+  for (std::string& value : ValuesDefined(body)) defined.insert(std::move(value));
   std::vector<size_t> copied;
   std::string prefix;
   for (size_t i = 0; i < call.outputs.size(); ++i) {
@@ -209,7 +215,7 @@ void Inline(const Graph& body, const Node& call, NameSource& names, Graph& graph
     }
     if (prefix.empty()) prefix = call.outputs[i] + "/";
     // An input, an outer value or a repeated output cannot also take this name.
-    const bool own = std::ranges::find(defined, body.outputs[i]) != defined.end();
+    const bool own = defined.contains(body.outputs[i]);
     if (!own || !renames.emplace(body.outputs[i], call.outputs[i]).second) copied.push_back(i);
   }
 
@@ -240,8 +246,9 @@ bool ReplaceNodes(Graph& graph, const Replacer& replace) {
 Graph Isolate(const Node& node, const Graph& graph) {
   Graph isolated{.name = node.op, .nodes = {node}, .opsets = graph.opsets};
   isolated.opsets[node.domain] = node.opset;
+  std::unordered_set<std::string> declared;
   const auto declare = [&](const std::string& value, std::vector<std::string>& list) {
-    if (value.empty() || std::ranges::find(list, value) != list.end()) return;
+    if (value.empty() || !declared.insert(value).second) return;
     list.push_back(value);
     if (const Type type = graph.TypeOf(value); type.known()) isolated.types[value] = type;
   };
@@ -252,6 +259,7 @@ Graph Isolate(const Node& node, const Graph& graph) {
       declare(value, isolated.inputs);
     }
   }
+  declared.clear();
   for (const std::string& value : node.outputs) declare(value, isolated.outputs);
   return isolated;
 }

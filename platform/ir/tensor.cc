@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/limits.h"
 #include "assay/ir/float_format.h"
 
 namespace assay {
@@ -19,6 +20,7 @@ static_assert(std::endian::native == std::endian::little, "elements are copied a
 
 std::shared_ptr<void> AllocateZeros(DType dtype, const Dims& dims) {
   const int64_t count = NumElements(dims);
+  CheckElements(count);
   if (dtype == DType::kString) return std::make_shared<std::string[]>(count);
   constexpr size_t kAlignment = 64;
   const size_t size = count * ElementSize(dtype);
@@ -54,15 +56,17 @@ int64_t Wrap(DType dtype, uint64_t bits) {
 
 int64_t NumElements(const Dims& dims) {
   // Small enough that no size in bytes, and no product of some of the sizes, can overflow.
-  constexpr int64_t kLimit = int64_t{1} << 56;
+  constexpr int64_t kLargestProduct = int64_t{1} << 56;
   int64_t count = 1;
   bool empty = false;
   for (const int64_t size : dims) {
-    if (size < 0) throw InvalidInput("the shape ", dims, " has a negative size");
     empty |= size == 0;
-    if (__builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count) || count > kLimit) {
-      throw InvalidInput("the shape ", dims, " has too many elements");
-    }
+    const bool overflows = __builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count);
+    if (size >= 0 && !overflows && count <= kLargestProduct) continue;
+    CheckRank(dims.size());  // Or the message could be megabytes long.
+    if (size < 0) throw InvalidInput("the shape ", dims, " has a negative size");
+    throw BeyondLimit(
+        StrCat("the shape ", dims, " has too many elements, more than ", kMostTensorElements));
   }
   return empty ? 0 : count;
 }

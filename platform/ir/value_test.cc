@@ -85,6 +85,7 @@ TEST(Tensor, RefusesWhatWouldBeAWildAccess) {
   EXPECT_ERROR(Tensor(kInt8, {-1}), kInvalidInput, "negative size");
   EXPECT_ERROR(Tensor(kInt8, {int64_t{1} << 32, int64_t{1} << 32}), kInvalidInput,
                "too many elements");
+  EXPECT_ERROR(Tensor(kString, {1 << 20, 1 << 20}), kInvalidInput, "more than 68719476736");
   EXPECT_ERROR(Tensor::FromInts(kInt8, {2}, {1}), kInvalidInput, "holds 2 elements, not 1");
 }
 

@@ -8,13 +8,16 @@ cc_module(
         "export.cc",
         "import.cc",
         "model.cc",
+        "nesting.cc",
         "tensor_proto.cc",
         "text_form.cc",
     ],
     hdrs = ["model.h"],
     implementation_deps = [
+        ":model_headers",
         ":proto_headers",
-        ":text_form_header",
+        "//platform/base:limits",
+        "//platform/ir:literal",
     ],
     joined = True,
     deps = [
@@ -25,8 +28,11 @@ cc_module(
 )
 
 cc_module(
-    name = "text_form_header",
-    hdrs = ["text_form.h"],
+    name = "model_headers",
+    hdrs = [
+        "nesting.h",
+        "text_form.h",
+    ],
     visibility = ["//visibility:private"],
 )
 

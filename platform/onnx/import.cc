@@ -4,6 +4,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/nesting.h"
 #include "assay/onnx/proto.h"
 
 namespace assay {
@@ -84,6 +85,7 @@ struct Importer {
       node.opset = opsets.at(node.domain);
     }
     if (node.opset < 1) throw InvalidInput("no opset is imported for ", Describe(node));
+    node.metadata.erase(kOverloadMetadataKey);
     if (!proto.overload().empty()) node.metadata[kOverloadMetadataKey] = proto.overload();
 
     for (const onnx::AttributeProto& attribute : proto.attribute()) {
@@ -94,7 +96,9 @@ struct Importer {
         if (attribute.ref_attr_name().empty()) {
           node.attributes[key] = ImportAttribute(attribute);
         } else if (arguments.contains(attribute.ref_attr_name())) {
-          node.attributes[key] = arguments.at(attribute.ref_attr_name());
+          const Attribute& passed = node.attributes[key] = arguments.at(attribute.ref_attr_name());
+          if (std::holds_alternative<Subgraph>(passed) && !MayReferToGraph(attribute))
+            throw InvalidInput("it is passed a graph, but has another type");
         }
       } catch (const Error& error) {
         throw error.In("attribute '", key, "' of ", Describe(node));
@@ -130,7 +134,11 @@ struct Importer {
       graph.constants[tensor.name()] = ImportInitializer(tensor);
     }
     for (const auto& tensor : proto.sparse_initializer()) {
-      graph.constants[tensor.values().name()] = ImportTensor(tensor);
+      try {
+        graph.constants[tensor.values().name()] = ImportTensor(tensor);
+      } catch (const Error& error) {
+        throw error.In("sparse initializer '", tensor.values().name(), "'");
+      }
     }
     for (const auto& input : proto.input()) {
       if (!graph.constants.contains(input.name())) graph.inputs.push_back(input.name());
@@ -150,15 +158,15 @@ struct Importer {
 using LocalFunctions =
     std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*>;
 
-void InlineLocalFunctions(Graph& graph, const LocalFunctions& functions, size_t depth) {
+// CheckExtent() has seen that this ends.
+void InlineLocalFunctions(Graph& graph, const LocalFunctions& functions) {
   ReplaceNodes(graph, [&](const Node& node, const Graph&) -> std::optional<Graph> {
     const auto overload = node.metadata.find(kOverloadMetadataKey);
     const auto found = functions.find(
         {node.domain, node.op, overload == node.metadata.end() ? "" : overload->second});
     if (found == functions.end()) return std::nullopt;
-    if (depth >= functions.size()) throw InvalidInput("function ", node.op, " is recursive");
     Graph body = ImportFunction(*found->second, node);
-    InlineLocalFunctions(body, functions, depth + 1);
+    InlineLocalFunctions(body, functions);
     return body;
   });
 }
@@ -178,22 +186,29 @@ Graph ImportModel(const onnx::ModelProto& proto, const Model::Weights& weights) 
     if (proto.ir_version() >= 3) throw InvalidInput("the model is truncated, or imports no opset");
     importer.opsets[""] = 1;
   }
-  Graph graph = importer.ImportGraph(proto.graph());
-  graph.opsets = importer.opsets;
-
   LocalFunctions functions;
   for (const onnx::FunctionProto& function : proto.functions()) {
     functions[{Domain(function.domain()), function.name(), function.overload()}] = &function;
   }
-  if (!functions.empty()) InlineLocalFunctions(graph, functions, 0);
+  CheckExtent(proto.graph(), [&](const onnx::NodeProto& node) -> const onnx::FunctionProto* {
+    if (functions.empty()) return nullptr;
+    const auto found = functions.find({Domain(node.domain()), node.op_type(), node.overload()});
+    return found == functions.end() ? nullptr : found->second;
+  });
+
+  Graph graph = importer.ImportGraph(proto.graph());
+  graph.opsets = importer.opsets;
+  if (!functions.empty()) InlineLocalFunctions(graph, functions);
   return graph;
 }
 
 Graph ImportFunction(const onnx::FunctionProto& proto, const Node& call) {
-  Importer importer{.opsets = ImportOpsets(proto.opset_import()), .arguments = call.attributes};
+  Importer importer{ImportOpsets(proto.opset_import())};
+  Attributes arguments = call.attributes;
   for (const onnx::AttributeProto& fallback : proto.attribute_proto()) {
-    importer.arguments.emplace(fallback.name(), importer.ImportAttribute(fallback));
+    if (!call.Has(fallback.name())) arguments[fallback.name()] = importer.ImportAttribute(fallback);
   }
+  importer.arguments = std::move(arguments);
   Graph body{.name = proto.name(),
              .inputs = ToVector(proto.input()),
              .outputs = ToVector(proto.output()),

@@ -1,13 +1,11 @@
 #include "assay/onnx/model.h"
 
-#include <onnx/defs/parser.h>
-
 #include <mutex>
 #include <optional>
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/text.h"
+#include "assay/onnx/nesting.h"
 #include "assay/onnx/proto.h"
 #include "assay/onnx/text_form.h"
 
@@ -17,8 +15,9 @@ namespace {
 // A model is many small objects, which an arena frees at once.
 const onnx::ModelProto& Parse(const std::string& bytes, google::protobuf::Arena& arena) {
   auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
-  if (!proto.ParseFromString(bytes)) throw InvalidInput("not an ONNX model, or a truncated one");
-  return proto;
+  if (proto.ParseFromString(bytes)) return proto;
+  CheckMessageDepth(bytes);
+  throw InvalidInput("not an ONNX model, or a truncated one");
 }
 
 std::string Serialize(const onnx::ModelProto& proto) {
@@ -46,19 +45,7 @@ Model Model::FromBytes(std::string bytes, Weights weights) {
   return model;
 }
 
-Model Model::FromText(std::string_view text) {
-  const std::string terminated(text);
-  onnx::OnnxParser parser(terminated.c_str());
-  onnx::ModelProto proto;
-  std::string problem;
-  try {
-    if (const auto status = parser.Parse(proto); !status.IsOK()) problem = status.ErrorMessage();
-  } catch (const std::exception& error) {  // It converts numbers with std::stoll and its like.
-    problem = StrCat("a bad number at ", parser.GetCurrentPos(), ": ", error.what());
-  }
-  if (!problem.empty()) throw InvalidInput("not ONNX text: ", OneLine(problem));
-  return FromBytes(Serialize(proto));
-}
+Model Model::FromText(std::string_view text) { return FromBytes(Serialize(ParseText(text))); }
 
 const Graph& Model::graph() const {
   const std::lock_guard lock(state_->mutex);

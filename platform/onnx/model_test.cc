@@ -1,5 +1,7 @@
 #include "assay/onnx/model.h"
 
+#include <cfloat>
+
 #include "assay/base/expect_error.h"
 #include "assay/ir/writer.h"
 #include "assay/onnx/value_io.h"
@@ -111,17 +113,38 @@ TEST(ValueIo, EveryKindOfValueSurvives) {
   EXPECT_ERROR(ParseValue("\xff", {}), kInvalidInput, "not an ONNX tensor");
 }
 
+TEST(Model, TextLoadsAgainWhateverASubgraphIsCalled) {
+  for (const char* name : {"torch-jit-export1", "float", "inf", "seq", "1e999", "模型"}) {
+    GraphWriter writer;
+    writer.Output(writer.Op("my::Op", {}, {{"body", Subgraph({.name = name})}}));
+    EXPECT_NO_THROW(Model::FromText(Model(writer.graph()).ToText()).graph()) << name;
+  }
+}
+
+TEST(Model, AGraphThatIsPassedToAFunctionMayCallIt) {
+  const Graph graph = Parse(R"(
+    g (bool c) => (y) { y = my.F<g = a () => (t) { t = my.F<g = b () => (u) { u = Not(c) }>(c) }>(c) }
+    <domain: "my", opset_import: ["": 21]>
+    F <g> (in) => (out) { out = If(in) <then_branch = @g, else_branch: graph = @g> })");
+  int negations = 0;
+  ForEachNode(graph, [&](const Node& node) { negations += node.op == "Not" ? 1 : 0; });
+  EXPECT_EQ(negations, 4);
+}
+
 TEST(Model, TextKeepsEveryDigitOfEveryType) {
   for (const DType dtype : AllDTypes()) {
-    // ONNX's parser has no literals for these.
-    if (dtype == DType::kString || IsComplex(dtype) || dtype == DType::kFloat8E8M0) continue;
     GraphWriter writer;
-    const Tensor tensor = Tensor::FromDoubles(dtype, {3}, {-1, 0.123456789012, 1});
+    const Tensor tensor =
+        dtype == DType::kString ? Tensor::FromStrings({2}, {"", "\"\\"})
+        : IsComplex(dtype)
+            ? Sample(dtype)
+            : Tensor::FromDoubles(
+                  dtype, {8}, {-1, 0.123456789012, 1, -1e-40, FLT_MIN, DBL_MIN, 3e-310, 5e-324});
     writer.Output(writer.Constant(tensor));
     writer.Output(writer.Constant(Tensor(dtype, {0})));
     writer.Output(writer.Op("Constant", {}, {{"value", tensor}}));
     writer.Output(writer.Op("Constant", {}, {{"value_float", 1.0000001F}}));
-    writer.Output(writer.Op("Constant", {}, {{"value_floats", std::vector{2.0F, 3.1415927F}}}));
+    writer.Output(writer.Op("Constant", {}, {{"value_floats", std::vector{2.0F, 1e-45F}}}));
     writer.Output(writer.Op("Constant", {}, {{"value_int", int64_t{7316522409999999999}}}));
     const Model model = Model::FromBytes(Model(writer.graph()).bytes());
     EXPECT_EQ(Model::FromText(model.ToText()).graph(), model.graph()) << model.ToText();

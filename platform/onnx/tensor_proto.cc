@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/limits.h"
 #include "assay/onnx/proto.h"
 
 namespace assay {
@@ -44,6 +45,7 @@ Tensor ImportTensor(const onnx::TensorProto& proto) {
     throw InvalidInput("its data is in an external file, which Assay does not read");
   }
   const DType dtype = DTypeFromOnnx(proto.data_type());
+  CheckRank(proto.dims_size());
   Dims dims(proto.dims().begin(), proto.dims().end());
   if (dtype == DType::kString) {
     CheckSize("strings", proto.string_data_size(), NumElements(dims), dtype, dims);
@@ -71,6 +73,7 @@ Tensor ImportTensor(const onnx::TensorProto& proto) {
 Tensor ImportTensor(const onnx::SparseTensorProto& proto) {
   const Tensor values = ImportTensor(proto.values());
   const Tensor indices = ImportTensor(proto.indices());
+  CheckRank(proto.dims_size());
   Tensor dense(values.dtype(), Dims(proto.dims().begin(), proto.dims().end()));
   // An index is either one row-major position or one coordinate for each axis.
   const Dims limits = indices.rank() == 2 ? dense.dims() : Dims{dense.size()};
@@ -127,6 +130,7 @@ Type ImportType(const onnx::TypeProto& proto) {
   const onnx::TypeProto::Tensor& tensor = inner->tensor_type();
   if (tensor.elem_type() != 0) type.dtype = DTypeFromOnnx(tensor.elem_type());
   if (!tensor.has_shape()) return type;
+  CheckRank(tensor.shape().dim_size());
   type.shape.emplace();
   for (const auto& dim : tensor.shape().dim()) {
     // Some exporters write -1 for a size that they do not know.

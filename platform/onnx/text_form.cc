@@ -1,13 +1,13 @@
-// ONNX's printer rounds floats to six digits, and leaves out the data of most narrow types. So it
-// is given a marker in the place of each such number or tensor, and the markers are filled in
-// after.
 #include "assay/onnx/text_form.h"
 
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
 
-#include "assay/base/str_cat.h"
+#include <cctype>
+
+#include "assay/base/limits.h"
 #include "assay/base/text.h"
+#include "assay/ir/literal.h"
 #include "assay/onnx/proto.h"
 
 namespace assay {
@@ -18,9 +18,25 @@ constexpr int64_t kFirstMarker = 7'316'522'409'000'000'000;
 constexpr std::string_view kMarkerStart = "7316522409";
 constexpr size_t kMarkerDigits = 19;
 
-std::string FloatLiteral(const Tensor& tensor, int64_t index) {
-  const std::string digits = ElementToString(tensor, index);
-  return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
+// The parser quotes the whole line, which may be the whole model.
+std::string Abridged(const std::string& message) {
+  constexpr size_t kEachEnd = 200;
+  if (message.size() <= 3 * kEachEnd) return message;
+  return StrCat(message.substr(0, kEachEnd), " ... ", message.substr(message.size() - kEachEnd));
+}
+
+// In an attribute, the parser takes a quoted name for a string, and a type's name for a type.
+// Exporters write such as "torch-jit-export1", and nothing refers to it.
+void MakeNamePlain(onnx::GraphProto& subgraph) {
+  std::string& name = *subgraph.mutable_name();
+  for (char& c : name) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0) c = '_';
+  }
+  onnx::AttributeProto read;
+  const std::string trial = StrCat("a = ", name, " () => () {}");
+  if (name.empty() || std::isdigit(name[0]) != 0 ||
+      !onnx::OnnxParser::Parse(read, trial.c_str()).IsOK() || !read.has_g())
+    name.insert(0, "graph_");
 }
 
 std::string Literals(const Tensor& tensor) {
@@ -45,6 +61,9 @@ std::string Literals(const Tensor& tensor) {
   return StrJoin(literals, ", ");
 }
 
+// ONNX's printer rounds floats to six digits, and leaves out the data of most narrow types. So it
+// is given a marker in the place of each such number or tensor, and the markers are filled in
+// after.
 class Markers {
  public:
   void Mark(onnx::GraphProto& graph) {
@@ -56,7 +75,10 @@ class Markers {
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
       if (!attribute.ref_attr_name().empty()) continue;
       if (attribute.has_t()) Mark(*attribute.mutable_t());
-      if (attribute.has_g()) Mark(*attribute.mutable_g());
+      if (attribute.has_g()) {
+        MakeNamePlain(*attribute.mutable_g());
+        Mark(*attribute.mutable_g());
+      }
       if (attribute.type() == onnx::AttributeProto::FLOAT) {
         Mark(attribute, "float = ", {attribute.f()}, "");
       } else if (attribute.type() == onnx::AttributeProto::FLOATS) {
@@ -100,7 +122,8 @@ class Markers {
   }
 
   void Mark(onnx::TensorProto& proto) {
-    if (proto.data_type() == onnx::TensorProto::STRING) return;
+    // It prints strings well, if there are any.
+    if (proto.data_type() == onnx::TensorProto::STRING && proto.string_data_size() > 0) return;
     const Tensor tensor = ImportTensor(proto);
     const std::string type =
         StrCat(onnx::PrimitiveTypeNameMap::ToString(proto.data_type()),
@@ -124,6 +147,24 @@ class Markers {
 };
 
 }  // namespace
+
+onnx::ModelProto ParseText(std::string_view text) {
+  // The parser would take it for the end.
+  if (text.find('\0') != std::string_view::npos) throw InvalidInput("not ONNX text: it has a NUL");
+  CheckNesting(text, Syntax::kOnnxText);
+  const std::string terminated(text);
+  onnx::OnnxParser parser(terminated.c_str());
+  onnx::ModelProto proto;
+  std::string problem;
+  try {
+    if (const auto status = parser.Parse(proto); !status.IsOK()) problem = status.ErrorMessage();
+  } catch (const std::exception&) {  // It converts numbers with std::stoll and its like.
+    problem = StrCat("the number before ", parser.GetCurrentPos(),
+                     " is malformed, out of range, or a subnormal without all of its digits");
+  }
+  if (!problem.empty()) throw InvalidInput("not ONNX text: ", Abridged(OneLine(problem)));
+  return proto;
+}
 
 std::string ExactText(onnx::ModelProto proto) {
   Markers markers;

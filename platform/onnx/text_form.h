@@ -5,8 +5,12 @@
 #include <onnx/onnx_pb.h>
 
 #include <string>
+#include <string_view>
 
 namespace assay {
+
+// Throws on a syntax error, with its line.
+onnx::ModelProto ParseText(std::string_view text);
 
 std::string ExactText(onnx::ModelProto proto);
 
