@@ -53,6 +53,7 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/html:report",
+        "//platform/ir:literal",
         "//platform/sched:interrupt",
     ],
     joined = True,

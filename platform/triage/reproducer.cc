@@ -7,6 +7,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/ir/literal.h"
 #include "assay/matrix/axes.h"
 
 namespace assay {
@@ -51,9 +52,7 @@ std::string ElementLiteral(const Tensor& tensor, int64_t index) {
   const double number = tensor.GetDouble(index);
   if (std::isnan(number)) return "NAN";
   if (std::isinf(number)) return number < 0 ? "-INFINITY" : "INFINITY";
-  const std::string digits = ElementToString(tensor, index);
-  const bool is_integer_literal = digits.find_first_of(".e") == std::string::npos;
-  return is_integer_literal ? digits + ".0" : digits;
+  return FloatLiteral(tensor, index);
 }
 
 std::string TensorLiteral(const Tensor& tensor) {
