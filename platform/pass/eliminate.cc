@@ -1,5 +1,6 @@
 // The passes that remove nodes.
 #include <algorithm>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -46,18 +47,36 @@ bool EliminateIdentities(Graph& graph, Host& host) {
   });
 }
 
+// The same for equal attributes, and seldom for others.
+struct AttributeDigest {
+  std::string operator()(const Tensor& tensor) const {
+    if (tensor.dtype() == DType::kString) return StrJoin(tensor.elements<std::string>(), ",");
+    const std::string_view bytes(static_cast<const char*>(tensor.data()), tensor.byte_size());
+    return StrCat(tensor.dims(), std::hash<std::string_view>()(bytes));
+  }
+  std::string operator()(const Subgraph& graph) const { return ToString(*graph); }
+  std::string operator()(const auto& other) const { return StrCat(other); }
+};
+
+// Many nodes may differ only in an attribute, and must not each be compared with all the others.
+size_t HashOfWork(const Node& node) {
+  std::string text = StrCat(node.op, node.inputs);
+  for (const auto& [key, attribute] : node.attributes)
+    text += std::visit(AttributeDigest(), attribute);
+  for (const auto& [key, entry] : node.metadata) text += entry;
+  return std::hash<std::string>()(text);
+}
+
 bool EliminateCommonSubexpressions(Graph& graph, Host& host) {
-  std::unordered_map<std::string, std::vector<Node>> seen;
+  std::unordered_map<size_t, std::vector<Node>> seen;
   return BypassNodes(graph, [&](const Node& node) -> Equivalents {
     if (!IsPure(node, graph, host)) return std::nullopt;
-    const bool constant = node.op == "Constant" && node.Has("value");
-    std::vector<Node>& candidates =
-        seen[StrCat(node.op, node.inputs, constant ? ToString(node.Get<Tensor>("value")) : "")];
+    std::vector<Node>& candidates = seen[HashOfWork(node)];
     const auto same_port = [](const std::string& a, const std::string& b) {
       return a.empty() == b.empty();
     };
     for (const Node& earlier : candidates) {
-      if (earlier.domain == node.domain && earlier.opset == node.opset &&
+      if (earlier.op == node.op && earlier.domain == node.domain && earlier.opset == node.opset &&
           earlier.inputs == node.inputs && earlier.metadata == node.metadata &&
           std::ranges::equal(earlier.outputs, node.outputs, same_port) &&
           SameAttributes(earlier.attributes, node.attributes)) {
