@@ -17,6 +17,7 @@ cc_module(
         "require.h",
     ],
     hot = True,
+    implementation_deps = ["//platform/base:limits"],
     joined = True,
     visibility = [":__subpackages__"],
     deps = [
@@ -36,6 +37,7 @@ cc_module(
         "interpreter.h",
         "plan.h",
     ],
+    implementation_deps = ["//platform/base:limits"],
     joined = True,
     deps = [
         ":call",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/backends/reference/plan.h"
+#include "assay/base/limits.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
@@ -131,9 +132,11 @@ class Frame : public Surroundings {
     }
     outputs.resize(node.outputs.size());
 
-    // Kernels compute integers in 64 bits.
     for (const Datum& output : outputs) {
-      if (output.is_array()) Array(output.array()).Wrap();
+      if (!output.is_array()) continue;
+      CheckRank(output.array().rank());
+      // Kernels compute integers in 64 bits.
+      Array(output.array()).Wrap();
     }
     if (run_.observer) run_.observer({node, role, depth_, inputs, outputs});
 

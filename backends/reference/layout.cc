@@ -4,10 +4,12 @@
 #include <numeric>
 
 #include "assay/backends/reference/require.h"
+#include "assay/base/limits.h"
 
 namespace assay::reference {
 
 Ints Iota(int64_t count, int64_t first) {
+  CheckElements(count);
   Ints numbers(count);
   std::iota(numbers.begin(), numbers.end(), first);
   return numbers;
@@ -59,6 +61,7 @@ Ints Axes(const Ints& axes, int64_t rank) {
 }
 
 Ints StridedOffsets(const Dims& dims, const Ints& strides) {
+  CheckElements(NumElements(dims));
   Ints offsets(NumElements(dims));
   if (offsets.empty()) return offsets;
   // From the last axis outwards, repeats the block so far, each time shifted by the stride.
