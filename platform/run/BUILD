@@ -76,6 +76,7 @@ cc_module(
     ],
     implementation_deps = [
         ":specimen",
+        "//platform/base:limits",
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/limits.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/onnx/inference.h"
@@ -89,6 +90,14 @@ Outcome ExplainRefusal(const CaseSource& source, const PreparedCase& prepared, c
   try {
     Graph graph = prepared.data.model.graph();
     InferTypes(graph, host);
+    // No input would make these smaller.
+    for (const auto& [name, type] : graph.types) {
+      try {
+        if (type.is_static()) CheckElements(NumElements(type.dims()));
+      } catch (const Error& error) {
+        throw error.In("value '", name, "'");
+      }
+    }
   } catch (const Error& error) {
     return {Status::kError, StrCat(source.model_path, ": ", OneLine(error.what()))};
   }
@@ -96,8 +105,8 @@ Outcome ExplainRefusal(const CaseSource& source, const PreparedCase& prepared, c
     return {Status::kError,
             StrCat(source.model_path, ": not valid for its inputs: ", OneLine(refusal.what()))};
   }
-  return {Status::kInconclusive, StrCat("the faked inputs do not suit this model, so store some: ",
-                                        OneLine(refusal.what()))};
+  return {Status::kInconclusive, StrCat("the faked inputs do not suit '", source.model_path,
+                                        "', so store some: ", OneLine(refusal.what()))};
 }
 
 // Otherwise only the backends that look at declared types would stumble over the case.
@@ -237,8 +246,9 @@ PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant,
     for (DataSet& set : prepared.data.data_sets) FakeInputs(variant, seed, set, prepared, context);
     prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();
   } catch (const Error& error) {
-    prepared.obstacle = OutcomeOf(error, Status::kInconclusive,
-                                  StrCat("faker ", context.settings.faker.name, ": "));
+    prepared.obstacle = OutcomeOf(
+        error, Status::kInconclusive,
+        StrCat("faker ", context.settings.faker.name, ", for '", source.model_path, "': "));
   }
   return prepared;
 }

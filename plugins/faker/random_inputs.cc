@@ -127,8 +127,11 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
     const Dims dims = type.shape ? Type{type.dtype, type.shape}.dims() : Dims{size};
     Rng rng(DeriveSeed(request.seed, name));
     TensorList tensors;
-    for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
-      tensors.push_back(FakeTensor(rng, type.dtype, dims, floats, limits.at(name)));
+    try {
+      for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item)
+        tensors.push_back(FakeTensor(rng, type.dtype, dims, floats, limits.at(name)));
+    } catch (const Error& error) {
+      throw error.In("input '", name, "'");
     }
     values.push_back(type.sequence ? Value(tensors) : Value(tensors[0]));
   }
