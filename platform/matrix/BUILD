@@ -41,6 +41,7 @@ cc_module(
     hdrs = ["case_data.h"],
     implementation_deps = [
         "//platform/base:files",
+        "//platform/base:limits",
         "//platform/base:text",
         "//platform/onnx:schema",
         "//platform/onnx:value_io",

@@ -8,6 +8,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/base/limits.h"
 #include "assay/base/text.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
@@ -107,6 +108,7 @@ double CheckedBound(std::optional<double> bound, std::string_view key) {
 }
 
 std::optional<Tolerance> ParseDataJson(const std::string& text) {
+  CheckNesting(text, Syntax::kJson);
   const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!json.is_object()) throw InvalidInput("not a JSON object");
   if (!json.contains("rtol") && !json.contains("atol")) return std::nullopt;

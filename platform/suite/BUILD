@@ -8,6 +8,7 @@ cc_module(
     hdrs = ["toml_file.h"],
     implementation_deps = [
         "//platform/base:files",
+        "//platform/base:limits",
         "//platform/base:text",
         "@assay_deps//:toml",
     ],

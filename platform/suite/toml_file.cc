@@ -6,22 +6,20 @@
 #include <toml++/toml.h>
 
 #include "assay/base/files.h"
+#include "assay/base/limits.h"
 #include "assay/base/text.h"
 
 namespace assay {
 namespace {
 
-TomlValue Import(const toml::node& node, std::string_view key, const std::string& path, int depth) {
+TomlValue Import(const toml::node& node, std::string_view key, const std::string& path) {
   TomlValue value{.key = std::string(key),
                   .where = StrCat(path, ":", std::max<int64_t>(node.source().begin.line, 1))};
-  constexpr int kDeepest = 16;
-  if (depth > kDeepest) throw value.Mistake("this is nested too deeply");
   if (const toml::table* table = node.as_table()) {
-    for (const auto& [name, item] : *table)
-      value.items.push_back(Import(item, name.str(), path, depth + 1));
+    for (const auto& [name, item] : *table) value.items.push_back(Import(item, name.str(), path));
   } else if (const toml::array* list = node.as_array()) {
     value.kind = TomlValue::kList;
-    for (const toml::node& item : *list) value.items.push_back(Import(item, key, path, depth + 1));
+    for (const toml::node& item : *list) value.items.push_back(Import(item, key, path));
   } else if (node.is_string()) {
     value.kind = TomlValue::kText;
     value.text = node.as_string()->get();
@@ -44,7 +42,12 @@ TomlValue ParseToml(const std::string& path) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     throw InvalidInput(path, ": this is UTF-16, but TOML is UTF-8; save it as that");
   try {
-    return Import(toml::parse(std::string_view(text)), "", path, 0);
+    CheckNesting(text, Syntax::kToml);
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+  try {
+    return Import(toml::parse(std::string_view(text)), "", path);
   } catch (const toml::parse_error& error) {
     throw InvalidInput(path, ":", error.source().begin.line, ": not TOML: ", error.description());
   }
