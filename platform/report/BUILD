@@ -23,6 +23,7 @@ cc_module(
         "json_scanner.h",
     ],
     implementation_deps = [
+        "//platform/base:limits",
         "//platform/base:text",
         "//platform/base:version",
         "@assay_deps//:json",

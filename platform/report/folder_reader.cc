@@ -18,7 +18,13 @@ bool IsFailureFolder(const std::string& folder) {
 bool IsOutputFolder(const std::string& folder) {
   const std::string path = StrCat(folder, "/", kRunFile);
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && FormatVersionOf(ReadFile(path));
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  const std::string text = ReadFile(path);
+  try {
+    return FormatVersionOf(text).has_value();
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
 }
 
 RunRecord ReadRun(const std::string& folder) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "assay/base/error.h"
+#include "assay/base/limits.h"
 #include "assay/base/text.h"
 #include "assay/base/version.h"
 
@@ -16,7 +16,19 @@ using Json = nlohmann::ordered_json;
 constexpr char kFormat[] = "assay-run";
 constexpr char kTimingsFormat[] = "assay-timings";
 
-double Microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+double Microseconds(double seconds) { return std::round(std::min(seconds, 1e9) * 1e6) / 1e6; }
+
+// nlohmann would cast any number to an integer, however large. These can be added up.
+int Count(const Json& json) {
+  if (!json.is_number_unsigned() || json.get<uint64_t>() > INT32_MAX)
+    throw InvalidInput(json.is_number() ? json.dump() : json.type_name(), " is not a count");
+  return json.get<int>();
+}
+
+uint64_t ReadSeed(const Json& json) {
+  if (!json.is_number_unsigned()) throw InvalidInput("the seed is not a whole number");
+  return json;
+}
 
 Json Texts(const std::vector<std::string>& texts) {
   Json array = Json::array();
@@ -39,7 +51,7 @@ CellDigest ReadDigest(const Json& run, const std::string& name) {
   const std::string text = run.at(name + "_digest");
   const std::optional<uint64_t> sum = ParseNumber<uint64_t>(text);
   if (!sum) throw InvalidInput("'", text, "' is not a digest");
-  return {run.at(name + "_cells"), *sum};
+  return {Count(run.at(name + "_cells")), *sum};
 }
 
 void WriteCatalog(const Catalog& catalog, Json& run) {
@@ -56,7 +68,7 @@ void WriteCatalog(const Catalog& catalog, Json& run) {
       simulated |= device.simulated;
       devices.push_back({{"backend", info.name},
                          {"name", Printable(device.name)},
-                         {"capacity", device.capacity},
+                         {"capacity", std::max(device.capacity, 0)},
                          {"simulated", device.simulated},
                          {"details", Printable(device.details)}});
     }
@@ -78,8 +90,8 @@ Catalog ReadCatalog(const Json& run) {
         *kind, {.name = plugin.at("name"), .version = plugin.at("version")}, plugin.at("library")};
     for (const Json& device : run.at("devices")) {
       if (*kind != ComponentKind::kBackend || device.at("backend") != plugin.at("name")) continue;
-      entry.devices.push_back(
-          {device.at("name"), device.at("capacity"), device.at("simulated"), device.at("details")});
+      entry.devices.push_back({device.at("name"), Count(device.at("capacity")),
+                               device.at("simulated"), device.at("details")});
     }
   }
   return catalog;
@@ -148,26 +160,27 @@ RunRecord RunFromJson(std::string_view text) {
     throw InvalidInput("it has format ", *version, ", but this Assay reads ", kFormatVersion);
   try {
     const Json json = Json::parse(text);
-    RunRecord run{.command = json.at("command"),
-                  .directory = json.at("directory"),
-                  .started = json.at("started"),
-                  .seed = json.at("seed"),
-                  .shard = {json.at("shard").at("index"), json.at("shard").at("count")},
-                  .jobs = json.at("jobs"),
-                  .identity = json.at("identity"),
-                  .selected = ReadDigest(json, "selected"),
-                  .matrix = ReadDigest(json, "matrix"),
-                  .complete = json.at("complete"),
-                  .allow_flaky = json.at("allow_flaky"),
-                  .catalog = ReadCatalog(json),
-                  .seconds = json.at("seconds")};
-    if (run.shard.index < 0 || run.shard.index >= run.shard.count)
+    RunRecord run{
+        .command = json.at("command"),
+        .directory = json.at("directory"),
+        .started = json.at("started"),
+        .seed = ReadSeed(json.at("seed")),
+        .shard = {Count(json.at("shard").at("index")), Count(json.at("shard").at("count"))},
+        .jobs = Count(json.at("jobs")),
+        .identity = json.at("identity"),
+        .selected = ReadDigest(json, "selected"),
+        .matrix = ReadDigest(json, "matrix"),
+        .complete = json.at("complete"),
+        .allow_flaky = json.at("allow_flaky"),
+        .catalog = ReadCatalog(json),
+        .seconds = std::max(0.0, json.at("seconds").get<double>())};
+    if (run.shard.index >= run.shard.count)
       throw InvalidInput("there is no shard ", run.shard.index, " of ", run.shard.count);
     for (const Json& rule : json.at("rules"))
-      run.rules.push_back(
-          {rule.at("where"), rule.at("reason"), rule.at("matched"), rule.at("fired")});
+      run.rules.push_back({rule.at("where"), rule.at("reason"), Count(rule.at("matched")),
+                           Count(rule.at("fired"))});
     for (const Status status : kAllStatuses) {
-      if (const int64_t count = json.at("totals").value(ToString(status), int64_t{0}))
+      if (const int count = Count(json.at("totals").value(ToString(status), Json(0U))))
         run.totals.all.by_status[status] = count;
     }
     return run;
@@ -177,10 +190,11 @@ RunRecord RunFromJson(std::string_view text) {
 }
 
 std::optional<int> FormatVersionOf(std::string_view json) {
+  CheckNesting(json, Syntax::kJson);
   const Json run = Json::parse(json, nullptr, /*allow_exceptions=*/false);
   const bool ours = run.is_object() && run.contains("format") && run["format"] == kFormat &&
-                    run.contains("format_version") && run["format_version"].is_number_integer();
-  return ours ? std::optional(run["format_version"].get<int>()) : std::nullopt;
+                    run.contains("format_version");
+  return ours ? std::optional(Count(run["format_version"])) : std::nullopt;
 }
 
 std::string TimingsToJson(const Timings& timings) {
@@ -204,9 +218,10 @@ Timings TimingsFromJson(std::string_view text) {
     if (section != "seconds_per_cell" || event == Json::parse_event_t::key) return false;
     if (!parsed.is_number() || parsed.get<double>() < 0)
       throw InvalidInput("the time of '", name, "' must be a number, 0 or more");
-    timings[name] = parsed.get<double>();
+    timings[name] = Microseconds(parsed.get<double>());
     return false;
   };
+  CheckNesting(text, Syntax::kJson);
   const Json json = Json::parse(text, take_case, /*allow_exceptions=*/false);
   if (!json.is_object() || json.value("format", Json()) != kTimingsFormat)
     throw InvalidInput("not a timing file; `assay timings` writes one");

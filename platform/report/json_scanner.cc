@@ -2,10 +2,25 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
-#include "assay/base/error.h"
+#include "assay/base/limits.h"
 
 namespace assay {
+namespace {
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// from_chars also takes "01", "1.", "-.5" and "-inf".
+bool IsJsonNumber(std::string_view number) {
+  if (number.starts_with('-')) number.remove_prefix(1);
+  const auto digit_at = [&](size_t at) { return at < number.size() && IsDigit(number[at]); };
+  const size_t point = number.find('.');
+  return digit_at(0) && !(number[0] == '0' && digit_at(1)) &&
+         (point == std::string_view::npos || digit_at(point + 1));
+}
+
+}  // namespace
 
 void JsonScanner::Require(bool condition) const {
   if (!condition) throw InvalidInput("bad JSON at byte ", at_ + 1);
@@ -75,14 +90,17 @@ bool JsonScanner::Read(std::string& text) {
 }
 
 bool JsonScanner::Read(double& number) {
-  if (const char first = Peek(); first != '-' && (first < '0' || first > '9')) {
+  if (const char first = Peek(); first != '-' && !IsDigit(first)) {
     Skip();
     return false;
   }
-  const auto [end, error] =
-      std::from_chars(text_.data() + at_, text_.data() + text_.size(), number);
-  Require(error == std::errc() && std::isfinite(number));
-  at_ = end - text_.data();
+  const char* start = text_.data() + at_;
+  const auto [end, error] = std::from_chars(start, text_.data() + text_.size(), number);
+  Require(IsJsonNumber({start, end}));
+  // It does not say whether that was too large or too small.
+  if (error != std::errc()) number = std::strtod(std::string(start, end).c_str(), nullptr);
+  Require(std::isfinite(number));
+  at_ += end - start;
   return true;
 }
 
@@ -102,7 +120,7 @@ void JsonScanner::Skip() {
   double number = 0;
   if (first == '"') {
     Read(text);
-  } else if (first == '-' || (first >= '0' && first <= '9')) {
+  } else if (first == '-' || IsDigit(first)) {
     Read(number);
   } else if (first == '{' || first == '[') {
     for (Enter(first); Next(first == '{' ? &text : nullptr);) Skip();
@@ -112,12 +130,12 @@ void JsonScanner::Skip() {
 }
 
 bool JsonScanner::Enter(char bracket) {
-  constexpr int kDeepest = 100;
   if (!Take({&bracket, 1})) {
     Skip();
     return false;
   }
-  Require(++depth_ <= kDeepest);
+  if (++depth_ > kDeepestBrackets)
+    throw BeyondLimit(StrCat("it is nested more than ", kDeepestBrackets, " deep"));
   fresh_ = true;
   return true;
 }

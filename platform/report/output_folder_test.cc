@@ -128,10 +128,10 @@ TEST(Results, AnotherProgramsJsonIsReadAndAnyOtherTextIsRefused) {
     EXPECT_ERROR(ResultFromJson(line.substr(0, size)), kInvalidInput, "bad JSON");
   for (const char* value :
        {R"("\q")", R"("\u12")", R"("\ud83d")", R"("\ude00")", "\"\t\"", "[1,]", "[,1]", "[1 2]",
-        "[1}", "{1:2}", R"({"a"})", "-inf", "1e999", "nul", "1,", ""})
+        "[1}", "{1:2}", R"({"a"})", "-inf", "1e999", "nul", "1,", "", "01", "1.", "-.5"})
     EXPECT_ERROR(ResultFromJson(with(StrCat(R"("message": "", "x": )", value))), kInvalidInput,
                  "bad JSON");
-  EXPECT_ERROR(ResultFromJson(std::string(1'000'000, '[')), kInvalidInput, "bad JSON");
+  EXPECT_ERROR(ResultFromJson(std::string(1'000'000, '[')), kInvalidInput, "more than 100 deep");
 }
 
 TEST(Timings, AFolderAndItsFileSayTheSame) {

@@ -13,6 +13,9 @@
 namespace assay {
 namespace {
 
+// Thirty years. Within it a double holds each microsecond, and no sum of times overflows.
+double PlausibleSeconds(double seconds) { return seconds > 0 ? std::min(seconds, 1e9) : 0; }
+
 class LineWriter {
  public:
   LineWriter& Raw(std::string_view json) {
@@ -34,7 +37,7 @@ class LineWriter {
   LineWriter& Key(std::string_view key) { return Raw(",").Text(key).Raw(":"); }
 
   void Seconds(std::string_view key, double seconds) {
-    Key(key).Raw(ToString(std::abs(seconds) < 1e12 ? std::round(seconds * 1e6) / 1e6 : 0.0));
+    Key(key).Raw(ToString(std::round(PlausibleSeconds(seconds) * 1e6) / 1e6));
   }
 
   void List(std::string_view key, const std::vector<std::string>& texts) {
@@ -81,9 +84,9 @@ class LineReader {
       if (key == name) return json_.Read(result_.*member);
     }
     if (key == "cell") return json_.Read(result_.cell.name);
-    if (key == "seconds") return json_.Read(result_.seconds);
-    if (key == "compile_seconds") return json_.Read(result_.compile_seconds);
-    if (key == "run_seconds") return json_.Read(result_.run_seconds);
+    if (key == "seconds") return ReadSeconds(result_.seconds);
+    if (key == "compile_seconds") return ReadSeconds(result_.compile_seconds);
+    if (key == "run_seconds") return ReadSeconds(result_.run_seconds);
     if (key == "simulated") return json_.Read(result_.simulated);
     if (key == "opset") return ReadWhole(result_.facts.opset);
     if (key == "attempts") return ReadWhole(result_.attempts);
@@ -99,6 +102,12 @@ class LineReader {
     if (key == "axes") return ReadAxes(result_.cell.mode);
     json_.Skip();
     return false;
+  }
+
+  bool ReadSeconds(double& seconds) {
+    if (!json_.Read(seconds)) return false;
+    seconds = PlausibleSeconds(seconds);
+    return true;
   }
 
   bool ReadWhole(int& whole) {
