@@ -74,7 +74,10 @@ struct Gap {
   double size;
 
   double relative() const { return std::isfinite(error) && size > 0 ? error / size : INFINITY; }
-  double severity() const { return std::isfinite(error) ? error / (size + kSmallSize) : INFINITY; }
+  // Never NaN, as the size of a complex number can be.
+  double severity() const {
+    return std::isfinite(error + size) ? error / (size + kSmallSize) : INFINITY;
+  }
 };
 
 double FloatDistance(double a, double b) {

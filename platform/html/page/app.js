@@ -74,10 +74,10 @@ function drawNotices() {
 
 function verdict() {
   const {total, failed} = overall;
-  const passed = overall.of('pass');
+  const judged = overall.of('pass') + overall.of('xfail');
   if (failed > 0) return ['fail', number(failed), ` of ${counted(total, 'cell')} failed`];
   if (run.unfinished > 0) return ['timeout', 'Interrupted', ` after ${counted(total, 'cell')}`];
-  if (passed === 0) return ['timeout', 'No verdict', ` in ${counted(total, 'cell')}`];
+  if (judged === 0) return ['timeout', 'No verdict', ` in ${counted(total, 'cell')}`];
   return ['pass', 'No failures', ` in ${counted(total, 'cell')}`];
 }
 
