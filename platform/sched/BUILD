@@ -15,7 +15,7 @@ cc_module(
         "protocol.h",
     ],
     joined = True,
-    visibility = ["//visibility:private"],
+    visibility = ["//tests/parsers:__pkg__"],
     deps = [
         "//platform/base:files",
         "//platform/run:catalog",

@@ -25,3 +25,32 @@ cc_unit_test(
         "//backends/command:backend",
     ],
 )
+
+cc_unit_test(
+    name = "onnx_test",
+    deps = [
+        ":mutator",
+        "//platform/onnx:schema",
+        "//platform/onnx:value_io",
+    ],
+)
+
+cc_unit_test(
+    name = "results_test",
+    deps = [
+        ":mutator",
+        "//platform/report:formats",
+        "//platform/sched:protocol",
+        "@assay_deps//:json",
+    ],
+)
+
+cc_unit_test(
+    name = "settings_test",
+    deps = [
+        ":mutator",
+        "//platform/plugin:arithmetic",
+        "//platform/slurm",
+        "//platform/suite",
+    ],
+)
