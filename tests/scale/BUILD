@@ -1,0 +1,10 @@
+load("//tools/build:cc.bzl", "cc_unit_test")
+
+cc_unit_test(
+    name = "limits_test",
+    size = "medium",
+    deps = [
+        "//platform/onnx:value_io",
+        "//tests:assay_process",
+    ],
+)
