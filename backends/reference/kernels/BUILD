@@ -25,6 +25,7 @@ cc_module(
         exclude = ["product.h"],
     ),
     hot = True,
+    implementation_deps = ["//platform/base:limits"],
     joined = True,
     deps = [
         ":product",

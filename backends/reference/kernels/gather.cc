@@ -1,6 +1,7 @@
 // Operators that read or write at indices that are data.
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
+#include "assay/base/limits.h"
 
 namespace assay::reference {
 namespace {
@@ -51,6 +52,7 @@ Selection SelectSlices(const Call& call) {
   const int64_t tuples_per_batch = NumElements(SubDims(tuples, batch_rank));
   const int64_t slice_size = NumElements(slice);
   Selection selection{Joined(tuples, slice)};
+  CheckElements(NumElements(selection.dims));
   selection.offsets.reserve(NumElements(selection.dims));
   for (int64_t tuple = 0, count = NumElements(tuples); tuple < count; ++tuple) {
     int64_t start = tuple / tuples_per_batch;
@@ -132,6 +134,7 @@ Results OneHot(const Call& call) {
   const int64_t depth = call[1].Rounded().OnlyInt();
   RequireDims(call[2], {2}, "values");
   const Dims dims = Joined(call[0].dims(), {depth});
+  CheckElements(NumElements(dims));
   Ints is_on(NumElements(dims));
   for (size_t i = 0; i < indices.size(); ++i) {
     const int64_t index = indices[i] < 0 && call.opset() >= 11 ? indices[i] + depth : indices[i];
