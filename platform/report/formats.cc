@@ -15,6 +15,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr char kFormat[] = "assay-run";
 constexpr char kTimingsFormat[] = "assay-timings";
+// The first is that of the whole output folder.
+constexpr int kFormatVersion = 1;
+constexpr int kTimingsFormatVersion = 1;
 
 double Microseconds(double seconds) { return std::round(std::min(seconds, 1e9) * 1e6) / 1e6; }
 
@@ -23,6 +26,11 @@ int Count(const Json& json) {
   if (!json.is_number_unsigned() || json.get<uint64_t>() > INT32_MAX)
     throw InvalidInput(json.is_number() ? json.dump() : json.type_name(), " is not a count");
   return json.get<int>();
+}
+
+void CheckVersion(int version, int latest) {
+  if (version < 1 || version > latest)
+    throw InvalidInput("it has format ", version, ", but this Assay reads up to ", latest);
 }
 
 uint64_t ReadSeed(const Json& json) {
@@ -156,8 +164,7 @@ std::string RunToJson(const RunRecord& run) {
 RunRecord RunFromJson(std::string_view text) {
   const std::optional<int> version = FormatVersionOf(text);
   if (!version) throw InvalidInput("not the record of an Assay run");
-  if (*version != kFormatVersion)
-    throw InvalidInput("it has format ", *version, ", but this Assay reads ", kFormatVersion);
+  CheckVersion(*version, kFormatVersion);
   try {
     const Json json = Json::parse(text);
     RunRecord run{
@@ -202,8 +209,8 @@ std::string TimingsToJson(const Timings& timings) {
   for (const auto& [name, seconds] : timings)
     cases += StrCat(cases.empty() ? "\n    " : ",\n    ", Dump(name, -1), ": ", Fixed(seconds, 6));
   return StrCat("{\n  \"format\": \"", kTimingsFormat,
-                "\",\n  \"format_version\": ", kFormatVersion, ",\n  \"seconds_per_cell\": {",
-                cases, "\n  }\n}\n");
+                "\",\n  \"format_version\": ", kTimingsFormatVersion,
+                ",\n  \"seconds_per_cell\": {", cases, "\n  }\n}\n");
 }
 
 Timings TimingsFromJson(std::string_view text) {
@@ -225,9 +232,8 @@ Timings TimingsFromJson(std::string_view text) {
   const Json json = Json::parse(text, take_case, /*allow_exceptions=*/false);
   if (!json.is_object() || json.value("format", Json()) != kTimingsFormat)
     throw InvalidInput("not a timing file; `assay timings` writes one");
-  if (const Json version = json.value("format_version", Json()); version != kFormatVersion)
-    throw InvalidInput("it has format ", Dump(version, -1), ", but this Assay reads ",
-                       kFormatVersion);
+  if (!json.contains("format_version")) throw InvalidInput("it lacks format_version");
+  CheckVersion(Count(json["format_version"]), kTimingsFormatVersion);
   if (!json.value("seconds_per_cell", Json()).is_object())
     throw InvalidInput("it lacks the object seconds_per_cell");
   return timings;

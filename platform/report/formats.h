@@ -1,4 +1,4 @@
-// The JSON of run.json and results.jsonl. docs/output.md describes it.
+// The JSON of run.json and results.jsonl. docs/formats.md describes it.
 #ifndef ASSAY_REPORT_FORMATS_H_
 #define ASSAY_REPORT_FORMATS_H_
 
@@ -14,9 +14,6 @@
 #include "assay/run/catalog.h"
 
 namespace assay {
-
-// Of the whole output folder.
-inline constexpr int kFormatVersion = 1;
 
 // What a rule of --expect did. The shards of a run have the same rules, and their counts add up.
 struct RuleUse {
