@@ -120,7 +120,7 @@ message = 'wrong'
 strict = false
 reason = """a bug""")"},
               .words = TomlWords(),
-              .cost = 2},
+              .cost = 10},
              [&](const std::string& text) {
                WriteFile(folder / "rules.toml", text);
                const std::vector<KnownFailure> rules = ReadKnownFailures({folder / "rules.toml"});
@@ -133,7 +133,7 @@ reason = """a bug""")"},
 
 TEST(KnownFailures, ThoseThatWeWriteExplainTheirFailure) {
   const TemporaryFolder folder;
-  FuzzParser({.seeds = {"conv: \"y\" is\twrong\\\nmore"}, .words = TomlWords(), .cost = 2},
+  FuzzParser({.seeds = {"conv: \"y\" is\twrong\\\nmore"}, .words = TomlWords(), .cost = 10},
              [&](const std::string& text) {
                const Mode mode{{"npu"}, 3};
                Result result{
@@ -162,7 +162,7 @@ rtol = 1e-2
 reason = "long sums"
 )"},
               .words = TomlWords(),
-              .cost = 2},
+              .cost = 10},
              [&](const std::string& text) {
                WriteFile(folder / "suite.toml", text);
                const Suite suite = ReadSuite(folder / "suite.toml");

@@ -34,8 +34,10 @@ def chain(count: int) -> str:
 
 def wide(count: int) -> str:
     """Its nodes differ only in an attribute, and one node reads them all."""
-    nodes = "\n".join(f"w{i} = LeakyRelu<alpha = {i}.0e-6>(v0)" for i in range(count))
-    return graph(f"{nodes}\nall = Max({', '.join(f'w{i}' for i in range(count))})", "all")
+    nodes = "\n".join(f"w{i} = Gemm<alpha = {i}e-6>(row, square)" for i in range(count))
+    join = f"all = Max({', '.join(f'w{i}' for i in range(count))})  flat = Squeeze(all)"
+    weights = "float[2,2] square = {1, 2, 3, 4}"
+    return graph(f"row = Flatten<axis = 0>(v0)\n{nodes}\n{join}", "flat", weights)
 
 
 def initializers(count: int) -> str:
