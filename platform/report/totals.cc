@@ -1,5 +1,7 @@
 #include "assay/report/totals.h"
 
+#include "assay/matrix/axes.h"
+
 namespace assay {
 
 void Counts::Add(const Result& result) {
@@ -26,7 +28,15 @@ int64_t Counts::failed() const {
 
 void Totals::Add(const Result& result) {
   all.Add(result);
-  by_mode[{result.cell.mode.backend.name, result.cell.mode.level}].Add(result);
+  constexpr size_t kMostRows = 32;
+  const Mode& mode = result.cell.mode;
+  std::pair row(mode.backend.name, mode.level);
+  for (const AxisValue& own : mode.axes) {
+    if (own.axis.starts_with(kOptionAxis)) row.first += " " + own.value;
+  }
+  if (row.first != mode.backend.name && by_mode.size() >= kMostRows && !by_mode.contains(row))
+    row.first = mode.backend.name + " (other options)";
+  by_mode[row].Add(result);
 }
 
 }  // namespace assay

@@ -25,7 +25,7 @@ struct Counts {
 
 struct Totals {
   Counts all;
-  // By backend and level.
+  // By backend, with its values on axes of options while those are few, and level.
   std::map<std::pair<std::string, int>, Counts> by_mode;
 
   void Add(const Result& result);
