@@ -117,7 +117,7 @@ def read_values(fields: list[Field]) -> Iterator[Any]:
 def tensor_field(value: Any) -> Field:
     array = numpy.asarray(value)
     if array.dtype.kind not in "OSUT":
-        native = array.astype(array.dtype.newbyteorder("=")) if not array.dtype.isnative else array
+        native = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
         tensor = onnx.numpy_helper.from_array(native)
         return Field("tensor", [tensor.data_type, *array.shape], tensor.raw_data)
     pieces = []
@@ -145,10 +145,6 @@ def insert_weights(graph: onnx.GraphProto, weights: Mapping[str, Field]) -> None
         if initializer.data_location == onnx.TensorProto.EXTERNAL and name in weights:
             initializer.CopyFrom(tensor_proto(weights[name]))
             initializer.name = name
-    for node in graph.node:
-        for attribute in node.attribute:
-            for subgraph in (attribute.g, *attribute.graphs):
-                insert_weights(subgraph, weights)
 
 
 def import_file(path: str) -> ModuleType:
@@ -255,8 +251,7 @@ class Server:
         fields = {field.name: field for field in request}
         model = onnx.ModelProto.FromString(fields["model"].data)
         weights = {f.text: request[i + 1] for i, f in enumerate(request) if f.name == "weight"}
-        if weights:
-            insert_weights(model.graph, weights)
+        insert_weights(model.graph, weights)
         self.output_names = [output.name for output in model.graph.output]
         options = dict(self.options)
         if self.levels:

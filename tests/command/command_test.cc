@@ -133,6 +133,16 @@ TEST_F(Command, NothingOutlivesAnInterruptOrAKill) {
   }
 }
 
+TEST_F(Command, NothingOutlivesAWorkerThatIsKilled) {
+  AddCases({"hangs"});
+  Run("assay run cases --backends=command:python=unruly &\n"
+      "until [[ -e pids || -z $(jobs -r) ]]; do sleep 0.05; done\n"
+      "read -r python _ <pids && read -r _ _ _ worker _ </proc/$python/stat && kill -9 $worker\n"
+      "wait");
+  EXPECT_THAT(here_.Statuses(), ElementsAre(Pair(_, "crash")));
+  ExpectHungProcessesToEnd();
+}
+
 TEST_F(Command, ArgumentsReachPrepareAndTheDeclaredArithmeticCounts) {
   AddCases({"a"});
   Run("assay run cases --jobs=1 --backends=command:python=unruly "
@@ -154,6 +164,7 @@ TEST_F(Command, TwoCompilersKeepTheirOwnLevelsAndTheirFailuresRunAgain) {
                 ElementsAre(Pair("bug__command_O0_it's $mine.py", "pass"),
                             Pair("bug__command_O0_unruly", "pass"), Pair(failing, "fail")))
         << end.err;
+    EXPECT_THAT(end.out, ContainsRegex("\ncommand unruly \\(simulated\\) +O0 +1 +0 "));
     Run(here_.Results().at(failing).rerun + " --out=again");
     EXPECT_THAT(here_.Statuses("again"), ElementsAre(Pair(failing, "fail")));
   }
