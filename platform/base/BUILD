@@ -67,6 +67,11 @@ cc_module(
     hdrs = ["stopwatch.h"],
 )
 
+exports_files(
+    ["version.h"],
+    visibility = ["//tools/package:__pkg__"],
+)
+
 cc_module(
     name = "version",
     hdrs = ["version.h"],

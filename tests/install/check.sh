@@ -43,7 +43,7 @@ while read -r header; do
   echo "#include \"assay/$name\""
 done < <(git -C "$root" grep -l -E '^(//|/\*) Public:' -- '*.h') >headers.cc
 exported=$(nm --dynamic --defined-only "$prefix"/lib/libassay.so.*)
-! grep -v 5assay <<<"$exported" || fail "libassay exports those too"
+! grep -v -e '5assay.*@@ASSAY_' -e ' A ASSAY_' <<<"$exported" || fail "libassay exports those too"
 
 echo "-- each native backend"
 for backend in reference llvm_cpu onnxruntime ascend; do

@@ -17,6 +17,17 @@ library_objects(
     modules = [module for module, _ in PARTS],
 )
 
+genrule(
+    name = "exports",
+    srcs = [
+        "exports.lds.tpl",
+        "//platform/base:version.h",
+    ],
+    outs = ["exports.lds"],
+    cmd = """version=$$(grep kVersion $(location //platform/base:version.h) | cut -d'"' -f2)
+             sed "s/@VERSION@/$$version/" $(location exports.lds.tpl) >$@""",
+)
+
 cc_program(
     name = "libassay.so",
     srcs = [":objects"],
