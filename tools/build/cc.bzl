@@ -3,6 +3,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":joined.bzl", "joined_sources")
 
+visibility("//...")
+
 _COPTS = [
     "-std=c++20",
     "-Wall",

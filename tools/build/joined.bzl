@@ -1,5 +1,7 @@
 """Compiles several sources as one, so that their headers are parsed and instantiated once."""
 
+visibility("//...")
+
 JoinedInfo = provider(doc = "The sources that a joined file stands for.", fields = ["sources"])
 
 _JOIN = """out=$1; shift

@@ -1,5 +1,7 @@
 """The rule behind assay_matrix_test: a script that calls `assay run --bazel-test`."""
 
+visibility("private")
+
 def _quote(word):
     return "'" + word.replace("'", "'\\''") + "'"
 

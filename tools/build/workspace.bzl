@@ -1,5 +1,7 @@
 """Public: the WORKSPACE macro that provides Assay's libraries, here and in other workspaces."""
 
+load("//tools/env:provision.bzl", "CACHE_VARIABLES", "provision")
+
 # Each library gets an include folder of its own, so that depending on one shadows no other.
 _HEADERS = {
     "dlpack": ["dlpack"],
@@ -16,21 +18,12 @@ _HEADERS = {
 }
 
 def _deps_repository_impl(ctx):
-    # Reading them makes Bazel run this rule again when they change.
-    ctx.read(ctx.attr._specs)
-    ctx.read(ctx.attr._provision)
-
-    ctx.report_progress("Setting up Assay's libraries")
-    result = ctx.execute([ctx.path(ctx.attr._provision), "deps"], timeout = 3600)
-    if result.return_code != 0:
-        fail("cannot set up Assay's libraries:\n" + result.stderr)
-    prefix = result.stdout.strip()
-
+    prefix = provision(ctx, "deps")
     for library, folders in _HEADERS.items():
         for folder in folders:
             ctx.symlink(prefix + "/include/" + folder, library + "/" + folder)
     ctx.file("python", '#!/bin/sh\nexec "%s/bin/python" -B -s "$@"\n' % prefix)
-    ctx.template("BUILD", ctx.attr._build, executable = False, substitutions = {
+    ctx.template("BUILD", Label("//third_party:deps.BUILD.tpl"), executable = False, substitutions = {
         "%{googletest}": str(Label("//:googletest")),
         "%{onnx_test_data}": prefix + "/lib/python3.11/site-packages/onnx/backend/test/data",
         "%{prefix}": prefix,
@@ -38,14 +31,9 @@ def _deps_repository_impl(ctx):
 
 _deps_repository = repository_rule(
     implementation = _deps_repository_impl,
-    environ = ["ASSAY_CACHE", "HOME", "XDG_CACHE_HOME"],
+    environ = CACHE_VARIABLES,
     # Checked again by each new server, in case the cache was deleted.
     local = True,
-    attrs = {
-        "_build": attr.label(default = Label("//third_party:deps.BUILD.tpl")),
-        "_provision": attr.label(default = Label("//tools/env:provision.sh")),
-        "_specs": attr.label(default = Label("//tools/env:deps.txt")),
-    },
 )
 
 # buildifier: disable=unnamed-macro
