@@ -62,6 +62,8 @@ cc_module(
     linkopts = ["-ldl"],
     # RTLD_NEXT sees every library only from the program itself.
     tags = ["ships_as_source"],
+    # assay_api_stubs depends on it, from any workspace.
+    visibility = ["//visibility:public"],
     deps = [
         "//platform/base:text",
         "//platform/plugin:interfaces",

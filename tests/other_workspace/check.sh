@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs a C++ test, and a plugin in a matrix test, in a workspace that fetches the current commit
-# with git. Then runs the C++ test with the workspace's own GoogleTest.
+# Uses each public Bazel rule and target in a workspace that fetches the current commit with git.
+# Then runs a C++ test with the workspace's own GoogleTest.
 set -euo pipefail
 root=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/../..")
 cd "$root"
@@ -12,6 +12,8 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 mkdir "$work/project"
 cd "$work/project"
 cp "$root"/examples/{plugin/relu_backend.cc,matrix/models/vector.onnxtxt,tests/fusion_test.cc} .
+cp "$root"/examples/{ascend/dense_layer.c,tests/device_stub_test.cc} .
+cp "$root"/tests/install/project/{answer.c,answer_stub.cc,answer_test.cc} .
 cat >WORKSPACE <<END
 load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
 git_repository(name = "assay", remote = "file://$root", commit = "$(git -C "$root" rev-parse HEAD)")
@@ -30,10 +32,19 @@ cc_library(
 )
 END
 cat >BUILD <<'END'
-load("@assay//tools/build:defs.bzl", "assay_cc_test", "assay_matrix_test", "assay_plugin")
+load("@assay//tools/build:defs.bzl", "assay_api_stubs", "assay_cc_test", "assay_matrix_test", "assay_plugin")
 assay_cc_test(name = "fusion_test")
 assay_plugin(name = "relu.so", srcs = ["relu_backend.cc"])
 assay_matrix_test(name = "test", backends = ["relu"], cases = ["vector.onnxtxt"], plugins = [":relu.so"])
+
+cc_library(name = "answer", srcs = ["answer.c"], linkstatic = True)
+assay_api_stubs(name = "answer_stub", deps = [":answer"])
+assay_cc_test(
+    name = "stubs_test",
+    srcs = ["answer_test.cc", "device_stub_test.cc"],
+    deps = [":answer_stub", "@assay//backends/ascend/stub"],
+)
+cc_test(name = "dense_layer", srcs = ["dense_layer.c"], deps = ["@assay//backends/ascend/simulator"])
 END
 
 their_bazel test --test_output=errors //:all

@@ -16,10 +16,10 @@ target_link_libraries(dense_layer PRIVATE Assay::ascend_simulator)
 add_test(NAME dense_layer COMMAND dense_layer)
 
 add_library(answer STATIC answer.c)
-assay_api_stubs(answer_test answer_test.cc)
-assay_cc_test(examples_test headers.cc examples/tests/fusion_test.cc
+assay_api_stubs(answer_stub answer_stub.cc)
+assay_cc_test(examples_test headers.cc answer_test.cc examples/tests/fusion_test.cc
               examples/tests/device_stub_test.cc examples/tests/stdio_stub_test.cc)
-target_link_libraries(examples_test PRIVATE answer_test answer Assay::ascend_stub)
+target_link_libraries(examples_test PRIVATE answer_stub answer Assay::ascend_stub)
 
 # Its own releases of the libraries that Assay uses.
 find_package(Protobuf REQUIRED)

@@ -3,7 +3,6 @@
 #include "assay/stub/scoped_api.h"
 
 extern "C" int Answer();
-ASSAY_STUB_STATIC(Answer, "", -1);
 
 namespace {
 
