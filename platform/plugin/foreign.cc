@@ -162,7 +162,7 @@ class StandIn {
     const Call call(component_, parent_.table(), options_);
     call.Finish(TableOf<AssayStub>(component_).enter(call.table(), &table_));
     if (table_ == nullptr) throw InternalError("stub ", component_.name, " made no host");
-    host_.emplace(table_);
+    host_.emplace(table_, parent_.table());
   }
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;

@@ -159,30 +159,41 @@ void HostTable::ThrowIfFailed() {
   if (failure_) throw Error(*failure_);
 }
 
-void ForeignHost::Log(LogLevel level, std::string_view source, std::string_view message) {
-  table_->log(table_, static_cast<int32_t>(level), ToAbi(source), ToAbi(message));
+template <typename Function>
+const AssayHost* ForeignHost::TableWith(Function AssayHost::* function) const {
+  return beneath_ && Widen(table_).*function == nullptr ? beneath_ : table_;
 }
 
-void ForeignHost::BeginRange(std::string_view name) { table_->begin_range(table_, ToAbi(name)); }
-void ForeignHost::EndRange() { table_->end_range(table_); }
+template <typename Function, typename... Arguments>
+auto ForeignHost::Ask(Function AssayHost::* function, Arguments... arguments) const {
+  const AssayHost* table = TableWith(function);
+  return (table->*function)(table, arguments...);
+}
+
+void ForeignHost::Log(LogLevel level, std::string_view source, std::string_view message) {
+  Ask(&AssayHost::log, static_cast<int32_t>(level), ToAbi(source), ToAbi(message));
+}
+
+void ForeignHost::BeginRange(std::string_view name) { Ask(&AssayHost::begin_range, ToAbi(name)); }
+void ForeignHost::EndRange() { Ask(&AssayHost::end_range); }
 
 bool ForeignHost::WantsSnapshot(std::string_view phase) {
-  return table_->wants_snapshot(table_, ToAbi(phase)) != 0;
+  return Ask(&AssayHost::wants_snapshot, ToAbi(phase)) != 0;
 }
 
 void ForeignHost::Snapshot(std::string_view phase, const Graph& graph) {
   const Model model(graph);
-  table_->snapshot(table_, ToAbi(phase), Parcel().Add(model));
+  Ask(&AssayHost::snapshot, ToAbi(phase), Parcel().Add(model));
 }
 
 void ForeignHost::Expose(std::string_view name, const Value& value) {
-  table_->expose(table_, ToAbi(name), Parcel().Add(value));
+  Ask(&AssayHost::expose, ToAbi(name), Parcel().Add(value));
 }
 
-std::string ForeignHost::DumpFolder() { return std::string(FromAbi(table_->dump_folder(table_))); }
+std::string ForeignHost::DumpFolder() { return std::string(FromAbi(Ask(&AssayHost::dump_folder))); }
 
 std::shared_ptr<const Operator> ForeignHost::FindOperator(std::string_view name) {
-  const AssayComponent* component = table_->find_operator(table_, ToAbi(name));
+  const AssayComponent* component = Ask(&AssayHost::find_operator, ToAbi(name));
   if (component == nullptr) return nullptr;
   const std::lock_guard lock(mutex_);
   std::shared_ptr<const Operator>& op = operators_[component];
@@ -191,13 +202,14 @@ std::shared_ptr<const Operator> ForeignHost::FindOperator(std::string_view name)
 }
 
 std::shared_ptr<void> ForeignHost::Allocate(size_t size) {
-  void* memory = table_->allocate(table_, size);
+  void* memory = Ask(&AssayHost::allocate, size);
   if (memory == nullptr) return nullptr;
-  return {memory, [table = table_](void* lent) { table->deallocate(table, lent); }};
+  const AssayHost* table = TableWith(&AssayHost::deallocate);
+  return {memory, [table](void* lent) { table->deallocate(table, lent); }};
 }
 
 void* ForeignHost::Intercept(std::string_view function, void* real) {
-  return table_->intercept(table_, ToAbi(function), real);
+  return Ask(&AssayHost::intercept, ToAbi(function), real);
 }
 
 AssayStatus ServeWithHost(const AssayCall* call,

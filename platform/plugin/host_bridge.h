@@ -58,10 +58,12 @@ class HostTable {
   std::map<void*, std::shared_ptr<void>> allocations_;
 };
 
-// And back. The table outlives it.
+// And back. The tables outlive it.
 class ForeignHost : public Host {
  public:
-  explicit ForeignHost(const AssayHost* table) : table_(table) {}
+  // `beneath` answers where a stub's table has no function.
+  explicit ForeignHost(const AssayHost* table, const AssayHost* beneath = nullptr)
+      : table_(table), beneath_(beneath) {}
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override;
   void BeginRange(std::string_view name) override;
@@ -75,7 +77,13 @@ class ForeignHost : public Host {
   void* Intercept(std::string_view function, void* real) override;
 
  private:
+  template <typename Function>
+  const AssayHost* TableWith(Function AssayHost::* function) const;
+  template <typename Function, typename... Arguments>
+  auto Ask(Function AssayHost::* function, Arguments... arguments) const;
+
   const AssayHost* table_;
+  const AssayHost* beneath_;
   std::mutex mutex_;
   std::map<const AssayComponent*, std::shared_ptr<const Operator>> operators_;
 };
