@@ -53,7 +53,9 @@ DType FromDlType(DLDataType type) {
 
 Dims RowMajorStrides(const Dims& dims) {
   Dims strides(dims.size(), 1);
-  for (size_t axis = dims.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * dims[axis];
+  // Unsigned, since the sizes of an empty tensor may have any product.
+  for (size_t axis = dims.size(); axis-- > 1;)
+    strides[axis - 1] = static_cast<int64_t>(static_cast<uint64_t>(strides[axis]) * dims[axis]);
   return strides;
 }
 
