@@ -18,6 +18,20 @@ label_flag(
     visibility = ["//visibility:public"],
 )
 
+# Every public header that a plugin in C++ may use, for assay_plugin.
+cc_module(
+    name = "sdk",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//platform/base:random",
+        "//platform/onnx:inference",
+        "//platform/onnx:schema",
+        "//platform/op:op_def",
+        "//platform/pass:standard_passes",
+        "//platform/plugin",
+    ],
+)
+
 # The test kit, for a program with a main() of its own. Others use assay_cc_test.
 cc_module(
     name = "kit",

@@ -9,21 +9,27 @@ cc_module(
         "environment.cc",
         "matrix.cc",
         "modes.cc",
+        "test_host.cc",
     ],
     hdrs = [
         "environment.h",
         "matrix.h",
         "modes.h",
+        "test_host.h",
     ],
     implementation_deps = [
         "//platform/base:random",
         "//platform/base:subprocess",
         "//platform/base:text",
+        "//platform/onnx:schema",
         "//platform/plugin",
         "//platform/plugin:registry",
     ],
     joined = True,
-    deps = ["@assay_deps//:gtest"],
+    deps = [
+        "//platform/host:binding",
+        "@assay_deps//:gtest",
+    ],
 )
 
 cc_module(
@@ -34,14 +40,12 @@ cc_module(
         "frames.cc",
         "run_pass.cc",
         "test_device.cc",
-        "test_host.cc",
     ],
     hdrs = [
         "execution.h",
         "frames.h",
         "run_pass.h",
         "test_device.h",
-        "test_host.h",
     ],
     implementation_deps = [
         "//platform/base:text",

@@ -5,10 +5,14 @@
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/gtest/test_host.h"
+#include "assay/host/binding.h"
+#include "assay/plugin/loader.h"
 #include "assay/plugin/plugin.h"
 #include "assay/plugin/registry.h"
 
@@ -17,12 +21,20 @@ namespace {
 
 std::atomic<uint64_t> seeds_drawn{0};
 
-class SeedResetter : public ::testing::EmptyTestEventListener {
-  void OnTestStart(const ::testing::TestInfo& /*test*/) override { seeds_drawn = 0; }
+class TestScope : public ::testing::EmptyTestEventListener {
+  void OnTestStart(const ::testing::TestInfo& /*test*/) override {
+    seeds_drawn = 0;
+    // So that the graphs that it builds are checked and typed by the plugins' operators too.
+    binding_.emplace(host_.emplace());
+  }
+  void OnTestEnd(const ::testing::TestInfo& /*test*/) override { binding_.reset(); }
+
+  std::optional<TestHost> host_;
+  std::optional<ScopedHost> binding_;
 };
 
-[[maybe_unused]] const bool kResetsSeeds = [] {
-  ::testing::UnitTest::GetInstance()->listeners().Append(new SeedResetter);
+[[maybe_unused]] const bool kScopesTests = [] {
+  ::testing::UnitTest::GetInstance()->listeners().Append(new TestScope);
   return true;
 }();
 
@@ -43,6 +55,7 @@ Registry& TestRegistry() {
     auto loaded = std::make_unique<Registry>();
     if (std::error_code ignored; std::filesystem::exists(folder, ignored))
       loaded->LoadFolder(folder);
+    for (const std::string& path : PluginPath()) loaded->Load(path);
     return *loaded.release();
   }();
   return registry;

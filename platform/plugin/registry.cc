@@ -53,6 +53,10 @@ Entry MakeEntry(const AssayComponent& component, const std::string& origin) {
   ComponentInfo info{TextOf(component.name), TextOf(component.summary), TextOf(component.version)};
   if (info.name.empty()) throw InvalidInput("a component has no name, or no struct_size");
   try {
+    if (component.table == nullptr || *static_cast<const size_t*>(component.table) == 0)
+      throw InvalidInput("its table is null, or has no struct_size");
+    if (component.num_options > 0 && component.options == nullptr)
+      throw InvalidInput("its options are null");
     // Flags list names and options between commas and colons.
     const auto plain = [](unsigned char c) {
       return std::isalnum(c) || c == '_' || c == '-' || c == '.';
@@ -79,11 +83,19 @@ std::vector<Entry> EntriesOf(const AssayPlugin* table, const std::string& origin
                        "; upgrade Assay, or rebuild the plugin against this one");
   }
   if (plugin.error) throw Unavailable("the plugin cannot be used: ", OneLine(plugin.error));
+  if (plugin.num_components == 0 || plugin.components == nullptr)
+    throw InvalidInput("the plugin has no components");
   std::vector<Entry> entries;
   for (const AssayComponent* component : std::span(plugin.components, plugin.num_components)) {
     entries.push_back(MakeEntry(Widen(component), origin));
   }
   return entries;
+}
+
+Error NameClash(const Key& key, const std::string& rival) {
+  const auto& [kind, name] = key;
+  return InvalidInput("there is already ", kind == ComponentKind::kOperator ? "an " : "a ", kind,
+                      " '", name, "', from ", rival, "; rename one of the two, or leave one out");
 }
 
 }  // namespace
@@ -101,10 +113,7 @@ struct Registry::State {
       for (Entry& entry : EntriesOf(plugin, origin)) {
         const Key key{entry.listing.kind, entry.listing.info.name};
         const std::string rival = added.contains(key) ? origin : OriginOf(key, origin);
-        if (!rival.empty())
-          throw InvalidInput("there is already ",
-                             key.first == ComponentKind::kOperator ? "an " : "a ", key.first, " '",
-                             key.second, "', from ", rival);
+        if (!rival.empty()) throw NameClash(key, rival);
         added.emplace(key, std::move(entry));
       }
       for (const auto& [key, entry] : added) waiting.erase(key);
@@ -158,7 +167,13 @@ struct Registry::State {
 Registry::Registry() : state_(std::make_unique<State>()) {}
 Registry::~Registry() = default;
 
-void Registry::Load(const std::string& path) { Add(OpenPlugin(path), path); }
+void Registry::Load(const std::string& path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    LoadFolder(path);
+  } else {
+    Add(OpenPlugin(path), path);
+  }
+}
 
 void Registry::Add(const AssayPlugin* plugin, const std::string& origin) {
   const std::lock_guard lock(state_->mutex);
@@ -166,14 +181,8 @@ void Registry::Add(const AssayPlugin* plugin, const std::string& origin) {
 }
 
 void Registry::LoadFolder(const std::string& folder) {
-  std::error_code error;
-  std::set<std::filesystem::path> libraries;
-  for (const auto& file : std::filesystem::directory_iterator(folder, error)) {
-    if (file.path().extension() == ".so") libraries.insert(file.path());
-  }
-  if (error) throw InvalidInput("cannot read the plugins in ", folder, ": ", error.message());
-  for (const std::filesystem::path& library : libraries) {
-    const std::string stem = library.stem();
+  for (const std::string& library : PluginsIn(folder)) {
+    const std::string stem = std::filesystem::path(library).stem();
     const Key key{ComponentKind::kBackend,
                   stem.substr(std::min(stem.size(), kBackendPrefix.size()))};
     std::unique_lock lock(state_->mutex);
@@ -183,7 +192,7 @@ void Registry::LoadFolder(const std::string& folder) {
       continue;
     }
     lock.unlock();
-    Load(library);
+    Add(OpenPlugin(library), library);
   }
 }
 

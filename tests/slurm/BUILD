@@ -6,6 +6,7 @@ cc_unit_test(
     size = "medium",
     data = [
         "mock_slurm.sh",
+        "//examples/plugin:relu.so",
         "//tests/cli:faulty.so",
     ],
     deps = ["//tests:assay_process"],

@@ -51,6 +51,12 @@ class Submit : public ::testing::Test {
   Workspace work_;
 };
 
+TEST_F(Submit, TheTasksNeedNoPluginPath) {
+  const std::string relu = DataPath("examples/plugin/relu.so");
+  EXPECT_EQ(work_.Run(StrCat("ASSAY_PLUGIN_PATH=", relu, " ", Line("cases"))).status.code, 0);
+  EXPECT_THAT(work_.Run("cat assay-out/shards/*.sh").out, HasSubstr("faulty.so," + relu));
+}
+
 TEST_F(Submit, GivesTheResultsOfOneRunAndPassesOptionsOn) {
   work_.AddModel("cases/wrong", "g (float[4] x) => (float[4] y) { y = Exp(x) }");
   ASSERT_EQ(work_.Run("assay run cases --seed=5 --out=plain" + Matrix()).status.code, 1);

@@ -12,6 +12,7 @@
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/plugin/loader.h"
 #include "assay/report/folder_reader.h"
 #include "assay/run/failure.h"
 #include "assay/tools/assay/command_line.h"
@@ -33,7 +34,9 @@ DEFINE_string(shard, "0/1", "I/N|Keeps shard I of N, counting from 0.");
 DEFINE_string(timings, "",
               "PATH|Balances shards by a file from `assay timings`, or by an output folder. Give "
               "every shard the same.");
-DEFINE_string(plugins, "", "A.so,B.so|Plugin libraries to load beside the built-in ones.");
+DEFINE_string(plugins, "",
+              "A.so,DIR|Plugin libraries, or folders of them, to load beside the built-in ones and "
+              "those of ASSAY_PLUGIN_PATH.");
 
 namespace assay {
 namespace {
@@ -204,6 +207,10 @@ RunSettings PluginSettings() {
       .plugin_folders = {std::filesystem::path(ExecutablePath()).replace_filename("plugins")}};
   for (const std::string& library : SplitPaths(FLAGS_plugins)) {
     settings.plugins.push_back(ParseFlag("plugins", library, AbsoluteArgument));
+  }
+  for (const std::string& entry : PluginPath()) {
+    const std::string path = AbsoluteArgument(entry);
+    if (std::ranges::count(settings.plugins, path) == 0) settings.plugins.push_back(path);
   }
   return settings;
 }

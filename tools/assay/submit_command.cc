@@ -60,7 +60,7 @@ Submission MakeSubmission(const Invocation& invocation) {
       .poll_seconds = FLAGS_poll,
       .sbatch_options = ParseFlag("sbatch", FLAGS_sbatch, ParseSbatchOptions)};
   for (const std::string& flag : TaskFlags()) {
-    if (WasGiven(flag) && flag != "resume" && flag != "timings")
+    if (WasGiven(flag) && flag != "resume" && flag != "timings" && flag != "plugins")
       submission.command.push_back(FlagAsWord(flag));
   }
   submission.command.emplace_back("--resume");
@@ -91,8 +91,11 @@ void CheckRequest(const Invocation& invocation) {
 }
 
 int Submit(const Invocation& invocation) {
-  const Submission submission = MakeSubmission(invocation);
+  Submission submission = MakeSubmission(invocation);
   CheckRequest(invocation);
+  // With the suite's, and since a task may not get ASSAY_PLUGIN_PATH.
+  if (const RunSettings settings = PluginSettings(); !settings.plugins.empty())
+    submission.command.push_back("--plugins=" + JoinPaths(settings.plugins));
   RequireFreeFolder(submission.folder);
   if (!std::filesystem::exists(submission.folder) &&
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))

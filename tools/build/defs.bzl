@@ -9,16 +9,22 @@ def assay_plugin(name, deps = [], copts = [], **kwargs):
     cc_plugin(
         name = name,
         copts = ["-std=c++20"] + copts,
-        deps = deps + [Label("//platform/plugin")],
+        deps = deps + [Label("//:sdk")],
         **kwargs
     )
 
-def assay_cc_test(name, srcs = None, deps = [], copts = [], shard_count = 2, **kwargs):
-    """A test program with the kit, its main() and the built-in plugins, by default from <name>.cc."""
+def assay_cc_test(name, srcs = None, deps = [], copts = [], plugins = [], data = [], env = {}, shard_count = 2, **kwargs):
+    """A test program with the kit, its main() and the built-in plugins, by default from <name>.cc.
+
+    It also loads `plugins`, which are labels of plugin libraries.
+    """
+    path = ":".join(["$(rootpath %s)" % plugin for plugin in plugins])
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
         copts = ["-std=c++20", "-Wno-missing-field-initializers"] + copts,
+        data = data + plugins,
+        env = dict(env, ASSAY_PLUGIN_PATH = path) if plugins else env,
         linkstatic = True,
         shard_count = shard_count,
         deps = deps + [Label("//:kit"), Label("//platform/gtest:main")],
