@@ -1,7 +1,21 @@
+load("//tools/build:cc.bzl", "cc_plugin")
 load("//tools/build:defs.bzl", "assay_plugin")
+
+package(default_visibility = ["//:internal"])
+
+exports_files(["plain_backend.c"])
 
 assay_plugin(
     name = "relu.so",
     srcs = ["relu_backend.cc"],
-    visibility = ["//:internal"],
+)
+
+cc_plugin(
+    name = "plain.so",
+    srcs = ["plain_backend.c"],
+    copts = [
+        "-std=c11",
+        "-pedantic",
+    ],
+    deps = ["//platform/plugin:abi"],
 )

@@ -5,6 +5,7 @@
 
 class Relu : public assay::Executable {
   std::vector<assay::Value> Run(std::span<const assay::Value> inputs, assay::Host&) override {
+    if (inputs.size() != 1) throw assay::InvalidInput("Relu takes one input");
     assay::Tensor result = inputs[0].tensor().Clone();
     if (result.dtype() != assay::DType::kFloat32)
       throw assay::Unsupported("Relu of ", result.dtype());
@@ -19,7 +20,7 @@ class ReluBackend : public assay::Backend {
     const assay::Graph& graph = model.graph();
     if (graph.nodes.size() != 1) throw assay::Unsupported("a graph of several nodes");
     const assay::Node& node = graph.nodes[0];
-    if (node.op != "Relu" || node.inputs != graph.inputs)
+    if (node.qualified_op() != "Relu" || node.inputs != graph.inputs)
       throw assay::Unsupported("operator ", node.op);
     return std::make_unique<Relu>();
   }
