@@ -44,7 +44,7 @@ cc_module(
         "marshal.h",
     ],
     joined = True,
-    visibility = ["//visibility:private"],
+    visibility = ["//platform/doctor:__pkg__"],
     deps = [
         ":abi",
         ":interfaces",

@@ -33,6 +33,8 @@ class Call {
 
   // Throws what the component, which returned `status`, failed with.
   void Finish(AssayStatus status) const;
+  // What it gave to `fail`.
+  const std::string& reason() const { return reason_; }
 
   // What it returned.
   std::vector<Value> values;

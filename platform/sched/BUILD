@@ -97,7 +97,6 @@ cc_module(
         "//platform/base:text",
         "@assay_deps//:symbolize",
     ],
-    visibility = ["//visibility:private"],
 )
 
 cc_module(

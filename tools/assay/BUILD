@@ -68,6 +68,7 @@ cc_module(
         "fuzz_command.cc",
         "lint_command.cc",
         "merge_command.cc",
+        "new_command.cc",
         "plugins_command.cc",
         "show_command.cc",
         "submit_command.cc",
@@ -76,10 +77,12 @@ cc_module(
     joined = True,
     deps = [
         ":running",
+        "//platform/doctor",
         "//platform/fuzz",
         "//platform/report:merge_and_diff",
         "//platform/show",
         "//platform/slurm",
+        "//tools/assay/templates",
         "//tools/test_lint",
     ],
 )

@@ -45,6 +45,7 @@ Command ShowCommand();
 Command PluginsCommand();
 Command DoctorCommand();
 Command LintCommand();
+Command NewCommand();
 
 }  // namespace assay
 

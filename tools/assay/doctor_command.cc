@@ -2,12 +2,22 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
+#include <map>
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/doctor/doctor.h"
+#include "assay/plugin/loader.h"
 #include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/settings.h"
 
 DECLARE_bool(require_hardware);
+DEFINE_string(doctor_sample, "",
+              "CASE|Models that the plugin takes, in place of the doctor's own.");
+DEFINE_string(doctor_options, "",
+              "KEY=VALUE:...|For those of the plugin's components that list them.");
+DEFINE_double(doctor_timeout, 60, "SECONDS|For each check of a plugin; 0 for no limit.");
 
 namespace assay {
 namespace {
@@ -46,7 +56,8 @@ std::vector<std::string> Findings(const CatalogEntry& backend) {
   return lines;
 }
 
-int Doctor(const Invocation& invocation) {
+// All of them, if none is named.
+int DescribeBackends(const std::vector<std::string>& names) {
   Catalog backends =
       MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe({.everything = true});
   std::erase_if(backends, [](const CatalogEntry& entry) {
@@ -56,7 +67,7 @@ int Doctor(const Invocation& invocation) {
   for (const CatalogEntry& backend : backends) known.push_back(backend.listing.info.name);
   if (known.empty())
     throw Unavailable("there is no backend in ", PluginSettings().plugin_folders[0]);
-  for (const std::string& name : invocation.operands) {
+  for (const std::string& name : names) {
     if (std::ranges::count(known, name) == 0)
       throw InvalidInput(UnknownName("backend", name, known));
   }
@@ -65,8 +76,7 @@ int Doctor(const Invocation& invocation) {
   std::string text;
   for (const CatalogEntry& backend : backends) {
     const std::string& name = backend.listing.info.name;
-    if (!invocation.operands.empty() && std::ranges::count(invocation.operands, name) == 0)
-      continue;
+    if (!names.empty() && std::ranges::count(names, name) == 0) continue;
     if (backend.needs_options) {
       text += StrCat(text.empty() ? "" : "\n", name, ": needs options\n  ", backend.problem, "\n");
       continue;
@@ -84,15 +94,72 @@ int Doctor(const Invocation& invocation) {
   return status;
 }
 
+std::vector<std::string> LibrariesAt(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) {
+    if (error) throw InvalidInput(path, ": ", error.message());
+    return {path};
+  }
+  const std::vector<std::string> libraries = PluginsIn(path);
+  if (libraries.empty()) throw InvalidInput("there is no plugin in ", path);
+  return libraries;
+}
+
+int ExaminePlugins(const std::vector<std::string>& libraries) {
+  // So that a mistake in a flag is not blamed on a plugin.
+  if (!FLAGS_doctor_sample.empty() && FindCases({FLAGS_doctor_sample}).empty())
+    throw InvalidInput("--sample: there is no case in ", FLAGS_doctor_sample);
+  if (!FLAGS_doctor_options.empty()) ParseOneComponent("--options:" + FLAGS_doctor_options);
+  const double timeout = RequireNumber("timeout", FLAGS_doctor_timeout);
+
+  std::map<Verdict::Kind, int> counts;
+  std::string subject;
+  const auto print = [&](const doctor::CheckResult& result) {
+    constexpr const char* kWords[] = {"pass", "FAIL", "inconclusive"};
+    const auto& [kind, message] = result.verdict;
+    ++counts[kind];
+    const std::string text =
+        StrCat(result.subject == subject ? "" : result.subject + "\n", "  ", kWords[kind - 1], "  ",
+               result.check, message.empty() ? "" : ": ", OneLine(message), "\n");
+    subject = result.subject;
+    std::fputs(Printable(text).c_str(), stdout);
+    std::fflush(stdout);
+  };
+  for (const std::string& library : libraries) {
+    doctor::Examine({library, PluginSettings().plugin_folders[0], FLAGS_doctor_sample,
+                     FLAGS_doctor_options, timeout},
+                    print);
+  }
+  std::printf("\n%d passed, %d failed, %d inconclusive\n", counts[Verdict::kPass],
+              counts[Verdict::kFail], counts[Verdict::kInconclusive]);
+  return counts[Verdict::kFail] > 0 ? kExitFailures : kExitOk;
+}
+
+int Doctor(const Invocation& invocation) {
+  std::vector<std::string> backends;
+  std::vector<std::string> libraries;
+  for (const std::string& operand : invocation.operands) {
+    if (operand.find('/') == std::string::npos && !operand.ends_with(".so") && operand != ".") {
+      backends.push_back(operand);
+      continue;
+    }
+    for (const std::string& library : LibrariesAt(operand)) libraries.push_back(library);
+  }
+  const int status = libraries.empty() || !backends.empty() ? DescribeBackends(backends) : kExitOk;
+  return libraries.empty() ? status : std::max(status, ExaminePlugins(libraries));
+}
+
 }  // namespace
 
 Command DoctorCommand() {
   return {"doctor",
-          "[BACKEND...]",
-          "Says what each backend found on this machine, and what is missing",
-          "The exit status is 1 if one of the backends, by default all, cannot be used, or with\n"
-          "--require_hardware has only a simulator.\n",
-          {"plugins", "require_hardware"},
+          "[BACKEND | PLUGIN]...",
+          "Says what each backend found on this machine, or checks a plugin",
+          "A PLUGIN is the path of a library, or of a folder of them. Each of its components\n"
+          "is checked against the ABI's contract. The exit status is 1 if a check fails, or if\n"
+          "one of the backends, by default all, cannot be used or with --require-hardware has\n"
+          "only a simulator.\n",
+          {"plugins", "require_hardware", "doctor_sample", "doctor_options", "doctor_timeout"},
           Doctor};
 }
 

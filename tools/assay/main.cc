@@ -10,6 +10,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/base/version.h"
+#include "assay/doctor/doctor.h"
 #include "assay/html/inspect.h"
 #include "assay/html/report.h"
 #include "assay/matrix/case_source.h"
@@ -57,10 +58,12 @@ int Dispatch(const std::vector<std::string>& words) {
     std::printf("assay %s\n", kVersion);
     return kExitOk;
   }
+  if (words.size() >= 2 && words[1] == doctor::kExamineArgument)
+    return doctor::ExamineMain(std::span(words).subspan(2));
   const std::vector<Command> commands = {
       RunCommand(),     TriageCommand(), FuzzCommand(),   ListCommand(),    SubmitCommand(),
       MergeCommand(),   DiffCommand(),   ExpectCommand(), TimingsCommand(), ShowCommand(),
-      PluginsCommand(), DoctorCommand(), LintCommand()};
+      PluginsCommand(), DoctorCommand(), LintCommand(),   NewCommand()};
   if (words.size() < 2) {
     std::fputs(Overview(commands).c_str(), stderr);
     return kExitRefused;

@@ -1,0 +1,41 @@
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "doctor",
+    srcs = [
+        "checks.cc",
+        "doctor.cc",
+        "exercise.cc",
+        "library_checks.cc",
+        "probe.cc",
+        "samples.cc",
+    ],
+    hdrs = [
+        "checks.h",
+        "doctor.h",
+        "exercise.h",
+        "probe.h",
+        "samples.h",
+    ],
+    # Its time goes to starting processes, so it may as well compile quickly.
+    copts = TEST_COPTS,
+    implementation_deps = [
+        "//platform/base:random",
+        "//platform/base:stopwatch",
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/device:lease",
+        "//platform/matrix:case_data",
+        "//platform/onnx:inference",
+        "//platform/onnx:schema",
+        "//platform/plugin:arithmetic",
+        "//platform/sched:backtrace",
+    ],
+    joined = True,
+    deps = [
+        "//platform/plugin:bridge",
+        "//platform/plugin:registry",
+    ],
+)

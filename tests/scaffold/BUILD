@@ -1,0 +1,16 @@
+load("//tools/build:cc.bzl", "cc_unit_test")
+
+# check.sh builds what this only reads.
+cc_unit_test(
+    name = "new_test",
+    size = "medium",
+    data = ["//tools/assay/templates:%s.so" % kind for kind in [
+        "backend",
+        "checker",
+        "faker",
+        "operator",
+        "pass",
+        "stub",
+    ]],
+    deps = ["//tests:assay_process"],
+)
