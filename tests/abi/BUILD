@@ -1,0 +1,115 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin", "cc_unit_test")
+
+package(default_testonly = True)
+
+# The header of ABI 1, which never changes.
+cc_library(
+    name = "v1",
+    hdrs = ["v1/assay/plugin/abi.h"],
+    strip_include_prefix = "v1",
+    deps = ["@assay_deps//:dlpack"],
+)
+
+cc_plugin(
+    name = "v1.so",
+    srcs = ["v1_plugin.c"],
+    copts = ["-std=c11"],
+    deps = [":v1"],
+)
+
+genrule(
+    name = "v1_layout",
+    srcs = ["v1/assay/plugin/abi.h"],
+    outs = ["v1_layout.inc"],
+    cmd = "$(location list_layout.sh) $< > $@",
+    tools = ["list_layout.sh"],
+)
+
+cc_module(
+    name = "layout",
+    testonly = True,
+    srcs = ["layout.cc"],
+    hdrs = [
+        "v1/assay/plugin/abi.h",
+        "v1_layout.inc",
+    ],
+    deps = ["//platform/plugin:abi"],
+)
+
+cc_plugin(
+    name = "patient.so",
+    srcs = ["patient_plugin.cc"],
+    copts = TEST_COPTS,
+    deps = ["//platform/plugin:abi"],
+)
+
+cc_binary(
+    name = "patient_exports.so",
+    srcs = ["patient_plugin.cc"],
+    copts = TEST_COPTS,
+    linkshared = True,
+    deps = ["//platform/plugin:abi"],
+)
+
+[cc_binary(
+    name = name,
+    srcs = ["unloadable.c"] + libraries,
+    linkshared = True,
+    local_defines = defines,
+) for name, defines, libraries in [
+    (
+        "libhelper.so",
+        ["HELPER"],
+        [],
+    ),
+    (
+        "mangled.so",
+        ["MANGLED"],
+        [],
+    ),
+    (
+        "needs_library.so",
+        [],
+        [":libhelper.so"],
+    ),
+    (
+        "needs_symbol.so",
+        [],
+        [],
+    ),
+]]
+
+_SCAFFOLDS = ["//tools/assay/templates:%s.so" % kind for kind in [
+    "backend",
+    "checker",
+    "faker",
+    "operator",
+    "pass",
+    "stub",
+]]
+
+cc_unit_test(
+    name = "abi_test",
+    size = "medium",
+    srcs = [
+        "doctor_test.cc",
+        "plugins_test.cc",
+    ],
+    data = _SCAFFOLDS + [
+        ":libhelper.so",
+        ":mangled.so",
+        ":needs_library.so",
+        ":needs_symbol.so",
+        ":patient.so",
+        ":patient_exports.so",
+        ":v1.so",
+        "//examples/plugin:plain.so",
+        "//examples/plugin:relu.so",
+        "//tests/cli:faulty.so",
+    ],
+    deps = [
+        ":layout",
+        "//tests:assay_process",
+    ],
+)
