@@ -14,9 +14,11 @@ filegroup(
         "//examples/command:relu",
         "//examples/findings",
         "//examples/models:transformer_block.onnxtxt",
+        "//examples/plugin:plain.so",
         "//examples/plugin:relu.so",
         "//tests/cases",
         "//tools/assay",
+        "//tools/assay/templates:backend.so",
     ],
 )
 
