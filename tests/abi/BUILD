@@ -80,15 +80,6 @@ cc_binary(
     ),
 ]]
 
-_SCAFFOLDS = ["//tools/assay/templates:%s.so" % kind for kind in [
-    "backend",
-    "checker",
-    "faker",
-    "operator",
-    "pass",
-    "stub",
-]]
-
 cc_unit_test(
     name = "abi_test",
     size = "medium",
@@ -96,7 +87,7 @@ cc_unit_test(
         "doctor_test.cc",
         "plugins_test.cc",
     ],
-    data = _SCAFFOLDS + [
+    data = [
         ":libhelper.so",
         ":mangled.so",
         ":needs_library.so",
@@ -107,6 +98,7 @@ cc_unit_test(
         "//examples/plugin:plain.so",
         "//examples/plugin:relu.so",
         "//tests/cli:faulty.so",
+        "//tools/assay/templates:libraries",
     ],
     deps = [
         ":layout",

@@ -4,13 +4,6 @@ load("//tools/build:cc.bzl", "cc_unit_test")
 cc_unit_test(
     name = "new_test",
     size = "medium",
-    data = ["//tools/assay/templates:%s.so" % kind for kind in [
-        "backend",
-        "checker",
-        "faker",
-        "operator",
-        "pass",
-        "stub",
-    ]],
+    data = ["//tools/assay/templates:libraries"],
     deps = ["//tests:assay_process"],
 )

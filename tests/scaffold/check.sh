@@ -51,7 +51,8 @@ check_c() {
 }
 
 check_bazel() {
-  their_bazel test //...
+  # In the mode of tests/other_workspace, whose build is then in the disk cache.
+  their_bazel test --compilation_mode=fastbuild //...
 }
 
 check_c

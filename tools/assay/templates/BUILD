@@ -31,6 +31,11 @@ cc_module(
     hdrs = ["templates.inc"],
 )
 
+filegroup(
+    name = "libraries",
+    srcs = [kind + ".so" for kind in _KINDS],
+)
+
 [assay_plugin(
     name = kind + ".so",
     srcs = [kind + "/plugin.cc"],
