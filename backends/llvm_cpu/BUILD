@@ -82,26 +82,15 @@ cc_module(
     ],
 )
 
-cc_module(
-    name = "backend",
+cc_plugin(
+    name = "assay_backend_llvm_cpu.so",
     srcs = ["backend.cc"],
-    hdrs = ["backend.h"],
+    visibility = ["//:internal"],
     deps = [
         ":runtime",
-        "//platform/base:text",
         "//platform/ir:writer",
         "//platform/onnx:schema",
         "//platform/pass:standard_passes",
-        "//platform/plugin:interfaces",
-    ],
-)
-
-cc_plugin(
-    name = "assay_backend_llvm_cpu.so",
-    srcs = ["plugin.cc"],
-    visibility = ["//:internal"],
-    deps = [
-        ":backend",
         "//platform/plugin",
     ],
 )

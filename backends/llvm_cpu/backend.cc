@@ -1,19 +1,17 @@
-#include "assay/backends/llvm_cpu/backend.h"
-
+// The llvm_cpu backend and its graph passes. See docs/backends/llvm_cpu.md.
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "assay/backends/llvm_cpu/runtime/program.h"
-#include "assay/base/text.h"
 #include "assay/ir/edges.h"
 #include "assay/ir/writer.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/standard_passes.h"
+#include "assay/plugin/plugin.h"
 
 namespace assay::llvm_cpu {
 namespace {
-
-constexpr int kHighestLevel = 3;
 
 // The node between casts from and to its 16-bit floats, if it is a function that gives any.
 std::optional<Graph> Widened(const Node& node, const Graph& scope, Host& host) {
@@ -83,13 +81,14 @@ Values Evaluate(const Graph& graph, const Session& parent) {
   return Program(graph, session, silent).Run({}, nullptr, silent);
 }
 
-bool SharesMemory(const Tensor& tensor, std::span<const Value> values) {
-  const auto is_same = [&](const Tensor& other) { return other.data() == tensor.data(); };
-  return std::ranges::any_of(values, [&](const Value& value) {
-    return value.is_tensor()
-               ? is_same(value.tensor())
-               : value.is_sequence() && std::ranges::any_of(value.sequence(), is_same);
-  });
+std::unordered_set<const void*> AddressesOf(std::span<const Value> values) {
+  std::unordered_set<const void*> addresses;
+  for (const Value& value : values) {
+    if (value.is_tensor()) addresses.insert(value.tensor().data());
+    if (!value.is_sequence()) continue;
+    for (const Tensor& tensor : value.sequence()) addresses.insert(tensor.data());
+  }
+  return addresses;
 }
 
 class CompiledModel : public Executable {
@@ -108,8 +107,9 @@ class CompiledModel : public Executable {
     CheckInputs(inputs);
     Values outputs = program_.Run(inputs, nullptr, host);
     // A view of an input would change when the caller reuses that memory.
+    const std::unordered_set<const void*> borrowed = AddressesOf(inputs);
     for (Value& output : outputs) {
-      if (!output.is_tensor() || SharesMemory(output.tensor(), inputs)) output = output.Clone();
+      if (!output.is_tensor() || borrowed.contains(output.tensor().data())) output = output.Clone();
     }
     return outputs;
   }
@@ -134,13 +134,6 @@ class LlvmCpu : public Backend {
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
     const ProfileRange range(host, "compile");
-    Expect(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
-           options.level);
-    const std::vector<std::string> skippable = Passes(kHighestLevel, options.options);
-    for (const std::string& name : options.skip_passes) {
-      if (std::ranges::count(skippable, name) == 0)
-        throw InvalidInput(UnknownName("pass", name, skippable));
-    }
     Session session{
         .level = options.level,
         .threads = std::max(options.threads, 1),
@@ -162,7 +155,7 @@ class LlvmCpu : public Backend {
   }
 
   BackendTraits Traits(const Options&) override {
-    return {.levels = {0, 1, 2, kHighestLevel}, .snapshots = true, .host_operators = true};
+    return {.levels = {0, 1, 2, 3}, .snapshots = true, .host_operators = true};
   }
 
   std::vector<std::string> Passes(int level, const Options&) override {
@@ -181,7 +174,12 @@ class LlvmCpu : public Backend {
 };
 
 }  // namespace
-
-std::shared_ptr<Backend> MakeBackend() { return std::make_shared<LlvmCpu>(); }
-
 }  // namespace assay::llvm_cpu
+
+ASSAY_PLUGIN(plugin) {
+  plugin.AddBackend(
+      {.name = "llvm_cpu",
+       .summary = "A compiler for this machine's processor, built on LLVM",
+       .options = {{"cpu", "The processor to compile for, such as x86-64-v3. Default: host"}}},
+      std::make_shared<assay::llvm_cpu::LlvmCpu>());
+}

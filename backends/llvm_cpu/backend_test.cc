@@ -3,6 +3,7 @@
 
 #include "assay/backends/llvm_cpu/testing.h"
 #include "assay/base/text.h"
+#include "assay/ir/writer.h"
 #include "assay/plugin/registry.h"
 
 namespace assay::llvm_cpu {
@@ -101,6 +102,32 @@ ASSAY_TEST(Kernels, ThatDoTheSameAreCompiledOnce) {
   EXPECT_EQ(code.find("define "), code.rfind("define "));
 }
 
+ASSAY_TEST(Kernels, ThatShareTheirCodeKeepTheirOwnErrors) {
+  const Dumps dumps;
+  const CompiledModel model =
+      BuildModel(Parse("(float[2] x, int64[1] i, int64[1] j) => (float[1] a, float[1] b) {"
+                       "  a = Gather(x, i)  b = Gather(x, j) }"));
+  const auto run = [&](int64_t i, int64_t j) {
+    model.Run({{"i", Ints({1}, {i})}, {"j", Ints({1}, {j})}});
+  };
+  EXPECT_ERROR(run(2, 0), kInvalidInput, "Gather -> 'a': an index is out of range");
+  EXPECT_ERROR(run(0, 2), kInvalidInput, "Gather -> 'b': an index is out of range");
+  const std::string code = dumps.Read("llvm_cpu.0.ll");
+  EXPECT_THAT(code, HasSubstr("ret i32 1"));
+  EXPECT_EQ(code.find("ret i32 1"), code.rfind("ret i32 1"));
+  EXPECT_THAT(code, Not(HasSubstr("ret i32 2")));
+}
+
+ASSAY_TEST(Fusion, OfALongChainHasAShortName, Only("level", "O2", "the first that fuses")) {
+  GraphWriter g;
+  std::string x = g.Input("x", F32({2, 3}));
+  for (int i = 0; i < 101; ++i) x = g.Op("Transpose", {x});
+  g.Output(x);
+  const Dumps dumps;
+  EXPECT_THAT(BuildAndRun(g.graph()), MatchesReference());
+  EXPECT_LT(dumps.Read("llvm_cpu.0.loops").size(), 300);
+}
+
 ASSAY_TEST(Fusion, NeverRepeatsWork, Only("level", {"O2", "O3"})) {
   const Graph graph = Parse(R"((float[2] x, float[3,1] z) => (float[3,2] y, float[2] d) {
     e = Exp(x)  y = Add(e, z)
@@ -158,6 +185,22 @@ ASSAY_TEST_F(Specialization, IsOnShapesAndNotOnData) {
   EXPECT_EQ(first, Floats({2}, {1, 4}));
 }
 
+ASSAY_TEST_F(Specialization, PrecomputesNothingFromAnOutput) {
+  Compile(R"((float[n] x) => (float[n] y, float[n] ones) {
+    size = Shape(x)  ones = ConstantOfShape<value = float[1] {1}>(size)
+    count = ReduceSum(ones)  y = Div(x, count)
+  })");
+  EXPECT_EQ(Run({Floats({2}, {4, 6})}), Floats({2}, {2, 3}));
+}
+
+ASSAY_TEST_F(Specialization, GrowsItsWorkspaceAndItsOutputs) {
+  Compile("(float[n] x) => (float[n] y) <int64 axis = {0}> { c = CumSum(x, axis)  y = Neg(c) }");
+  for (const int64_t size : {20'000, 1'000'000}) {
+    const Tensor y = Run({Floats({size}, std::vector<double>(size, 1))}).tensor();
+    EXPECT_EQ(y.GetDouble(size - 1), -size);
+  }
+}
+
 ASSAY_TEST_F(Specialization, FollowsValuesThatDetermineShapes) {
   Compile("(float[2,2] x, int64[1] axes) => (float[n] y) { y = ReduceSum<keepdims = 0>(x, axes) }");
   const Tensor x = Floats({2, 2}, {1, 2, 3, 4});
@@ -175,6 +218,24 @@ ASSAY_TEST_F(Specialization, ComputesShapesFromShapesInOneRegion) {
   EXPECT_EQ(Run({Floats({1}, {5})}), Floats({2}, {6, 6}));
   EXPECT_EQ(Run({Floats({2}, {1, 2})}), Floats({4}, {2, 3, 2, 3}));
   EXPECT_THAT(log.kernels(), SizeIs(2));
+}
+
+ASSAY_TEST_F(Specialization, ComputesShapesFromEarlierOnes) {
+  Compile(R"((float[n] x) => (float[m] y) <float half = {0.5}, int64[1] first = {0}> {
+    size = Shape(x)  twice = Add(size, size)  a = ConstantOfShape(twice)
+    real = Cast<to = 1>(twice)  squared = Mul(real, real)  halved = Mul(squared, half)
+    whole = Cast<to = 7>(halved)  picked = Gather(whole, first)  b = ConstantOfShape(picked)
+    y = Concat<axis = 0>(a, x, b)
+  })");
+  EXPECT_EQ(Run({Floats({1}, {7})}), Floats({5}, {0, 0, 7, 0, 0}));
+  EXPECT_THAT(log.kernels(), SizeIs(1));
+}
+
+ASSAY_TEST_F(Specialization, TakesNoShapeFromABadIndex) {
+  Compile(R"((float[n,m] x) => (float[k] y) <int64[1] beyond = {2}> {
+    size = Shape(x)  picked = Gather(size, beyond)  y = Reshape(x, picked)
+  })");
+  EXPECT_ERROR(Run({Floats({2, 1}, {1, 2})}), kInvalidInput, "an index is out of range");
 }
 
 ASSAY_TEST_F(Specialization, SplitsWhereAShapeDependsOnData) {
@@ -237,6 +298,7 @@ TEST(Outputs, AreRecycledOnlyWhenReleased) {
   const Tensor kept = run(1);
   const void* released = run(2).data();
   const Tensor last = run(3);
+  run(4);
   executable.reset();
   EXPECT_EQ(last.data(), released);
   EXPECT_EQ(kept.GetDouble(19999), -1);

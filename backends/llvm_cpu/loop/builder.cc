@@ -87,6 +87,7 @@ Array Builder::Map(DType dtype, const Dims& dims, const ElementFn& element) {
     module_.kernels.push_back(MapKernel(name_, map));
   }
   kernel_is_open_ = false;
+  errors_.clear();
   first_writable_buffer_ = static_cast<int>(module_.buffers.size());
   return array;
 }
@@ -146,8 +147,8 @@ Expr Builder::Let(const Expr& value) {
 
 void Builder::Require(const Expr& condition, const Error& error) {
   If(!condition, [&] {
-    Append({.kind = Statement::kFail, .target = static_cast<int>(module_.errors.size())});
-    module_.errors.push_back(error);
+    errors_.push_back(error);
+    Append({.kind = Statement::kFail, .target = static_cast<int>(errors_.size()) - 1});
   });
 }
 
@@ -155,6 +156,7 @@ void Builder::Append(Statement statement) {
   if (!nesting_.empty()) return nesting_.back().push_back(std::move(statement));
   if (!std::exchange(kernel_is_open_, true)) module_.kernels.push_back({.name = name_});
   module_.kernels.back().body.push_back(std::move(statement));
+  module_.kernels.back().errors = errors_;
 }
 
 void Builder::AppendNested(Statement statement, const std::function<void()>& body) {

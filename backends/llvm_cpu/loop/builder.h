@@ -86,6 +86,8 @@ class Builder {
   // The bodies of the statements that are being built, outermost first.
   std::vector<Block> nesting_;
   bool kernel_is_open_ = false;
+  // Of the kernel that is being built.
+  std::vector<Error> errors_;
   int first_writable_buffer_;
 };
 

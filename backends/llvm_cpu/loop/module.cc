@@ -153,14 +153,6 @@ std::vector<int> BuffersWritten(const Kernel& kernel) {
   return buffers;
 }
 
-bool CanFail(const Kernel& kernel) {
-  bool can_fail = false;
-  ForEachStatement(kernel.body, [&](const Statement& statement) {
-    can_fail |= statement.kind == Statement::kFail;
-  });
-  return can_fail;
-}
-
 std::vector<int> BuffersUsed(const Kernel& kernel) {
   std::vector<int> buffers = BuffersWritten(kernel);
   ForEachExpr(kernel.body, [&](const Expr& expr) {

@@ -46,7 +46,7 @@ struct Statement {
     kIf,     // Runs `body` if `value` holds.
     kLet,    // Gives `variable` the `value` for the rest of the block.
     kStore,  // Writes `value` at `offset` of buffer `target`.
-    kFail,   // Ends the run with the module's error number `target`.
+    kFail,   // Ends the run with the kernel's error number `target`.
   };
 
   Kind kind;
@@ -63,6 +63,8 @@ struct Kernel {
   Block body;
   // Whether it is as MapKernel() makes it.
   bool is_map = false;
+  // What it may fail with. Kernels that differ only in these share their code.
+  std::vector<Error> errors;
 };
 
 // Each buffer is written by at most one kernel, or by the pieces that PartitionLoops() cuts it
@@ -70,7 +72,6 @@ struct Kernel {
 struct Module {
   std::vector<Buffer> buffers;
   std::vector<Kernel> kernels;
-  std::vector<Error> errors;
   int64_t workspace_bytes = 0;
   int64_t precomputed_bytes = 0;
 };
@@ -117,8 +118,6 @@ Expr Substitute(const Expr& root, const Index& variables, const Index& values);
 // Each buffer once, in order of appearance. Used ones are read or written.
 std::vector<int> BuffersWritten(const Kernel& kernel);
 std::vector<int> BuffersUsed(const Kernel& kernel);
-
-bool CanFail(const Kernel& kernel);
 
 // Buffers are numbered as in BuffersUsed(), so kernels that do the same have the same text.
 std::string CanonicalText(const Kernel& kernel);

@@ -119,6 +119,9 @@ std::string ToString(const Module& module) {
   for (const Kernel& kernel : module.kernels) {
     for (const int buffer : BuffersUsed(kernel)) used[buffer] = true;
     kernels += StrCat("\nkernel ", kernel.name, "\n", Printer().Lines(kernel.body, "  "));
+    for (size_t i = 0; i < kernel.errors.size(); ++i) {
+      kernels += StrCat("  error ", i, ": ", kernel.errors[i].what(), "\n");
+    }
   }
   std::string text = StrCat("workspace ", module.workspace_bytes, " bytes\n");
   for (size_t i = 0; i < module.buffers.size(); ++i) {
@@ -126,9 +129,6 @@ std::string ToString(const Module& module) {
     if (!used[i]) continue;
     text += StrCat(kKinds.at(buffer.kind), " b", i, ": ", buffer.type, "[", buffer.size, "]",
                    buffer.kind == Buffer::kTemporary ? StrCat(" at ", buffer.offset) : "", "\n");
-  }
-  for (size_t i = 0; i < module.errors.size(); ++i) {
-    text += StrCat("error ", i, ": ", module.errors[i].what(), "\n");
   }
   return text + kernels;
 }

@@ -44,14 +44,26 @@ Lowering Unary(std::function<Expr(X)> function, std::optional<DType> dtype = {})
   return [function = std::move(function), dtype](Op& op) { return Apply(op, function, dtype); };
 }
 
-// Combines any number of inputs from the left.
+// Combines any number of inputs from the left, and stores what `finish` makes of that. Many go in
+// groups, since the passes and the emitter recurse over an expression.
+Array CombineAll(Op& op, DType dtype, Expr (*combine)(X, X), const std::function<Expr(X)>& finish) {
+  constexpr size_t kGroup = 32;
+  const auto combined = [&](const Elements& x) {
+    Expr result = x[0];
+    for (size_t i = 1; i < x.size(); ++i) result = combine(result, x[i]);
+    return result;
+  };
+  std::vector<Array> group;
+  for (const Array& operand : op.Inputs()) {
+    if (group.size() == kGroup) group = {Zip(op, ComputeType(dtype), group, combined)};
+    group.push_back(operand);
+  }
+  return Zip(op, dtype, group, [&](const Elements& x) { return finish(combined(x)); });
+}
+
 Lowering Variadic(Expr (*combine)(X, X), std::optional<DType> dtype = {}) {
   return [=](Op& op) {
-    return Zip(op, dtype.value_or(op.In(0).dtype()), op.Inputs(), [&](const Elements& x) {
-      Expr result = x[0];
-      for (size_t i = 1; i < x.size(); ++i) result = combine(result, x[i]);
-      return result;
-    });
+    return CombineAll(op, dtype.value_or(op.In(0).dtype()), combine, [](X x) { return x; });
   };
 }
 
@@ -77,11 +89,8 @@ Expr Power(X base, X exponent) {
 }
 
 Outputs Mean(Op& op) {
-  return Zip(op, op.In(0).dtype(), op.Inputs(), [](const Elements& x) {
-    Expr sum = x[0];
-    for (size_t i = 1; i < x.size(); ++i) sum = sum + x[i];
-    return sum / std::ssize(x);
-  });
+  return CombineAll(op, op.In(0).dtype(), operator+,
+                    [&](X sum) { return sum / std::ssize(op.node().inputs); });
 }
 
 Outputs Mod(Op& op) { return op.Flag("fmod") ? Variadic(operator%)(op) : Variadic(FloorMod)(op); }
@@ -150,7 +159,9 @@ Outputs Shrink(Op& op) {
     const Expr real = IsFloat(x.type()) ? x : ToDouble(x);
     // An integer stays exact under a whole bias.
     const Expr from = bias == std::trunc(bias) ? x : real;
-    const Expr step = Cast(from.type(), Constant(DType::kFloat64, bias));
+    // By way of int64, so that a negative one wraps around in uint64 too.
+    const Expr given = Constant(DType::kFloat64, bias);
+    const Expr step = Cast(from.type(), IsFloat(from.type()) ? given : ToIndex(given));
     return Select(real < -limit, from + step, Select(real > limit, from - step, 0));
   });
 }

@@ -71,6 +71,18 @@ TEST(Integers, ShrinkExactly) {
   EXPECT_EQ(Apply("Shrink", {Ints({3}, {kMax, 0, kMin})}, {{"bias", 2.0F}}),
             Ints({3}, {kMax - 2, 0, kMin + 2}));
   EXPECT_EQ(Apply("Shrink", {Ints({2}, {5, -5})}, {{"bias", 1.5F}}), Ints({2}, {3, -3}));
+  const auto wide = [](int64_t number) { return Tensor::FromInts(DType::kUint64, {1}, {number}); };
+  EXPECT_EQ(Apply("Shrink", {wide(5)}, {{"bias", -2.0F}}), wide(7));
+}
+
+ASSAY_TEST(Variadic, TakesVeryManyInputsAndRoundsOnce) {
+  GraphWriter g;
+  const Tensor one = Tensor::FromDoubles(DType::kFloat16, {1}, {1});
+  const std::vector<std::string> copies(30000, g.Input("x", Type::Of(one)));
+  g.Output(g.Op("Sum", copies));
+  g.Output(g.Op("Mean", {copies.begin(), copies.begin() + 100}));
+  EXPECT_THAT(BuildAndRun(g.graph(), {.inputs = {{"x", one}}}).outputs,
+              ElementsAre(Tensor::FromDoubles(DType::kFloat16, {1}, {30000}), one));
 }
 
 TEST(Indices, OutOfRangeIsAnError) {

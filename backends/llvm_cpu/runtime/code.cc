@@ -91,7 +91,8 @@ class Workers {
  public:
   explicit Workers(int threads) : arena_(threads) {}
 
-  // A kernel with a parallel loop is a map, and so cannot fail.
+  // A kernel with a parallel loop is a map, and so cannot fail. Where its last tile overlaps the
+  // one before, two threads may store the same bits to an element, which none of them reads.
   void Share(const MachineCode& code, void* const* buffers, int64_t tasks) {
     using Range = tbb::blocked_range<int64_t>;
     arena_.execute([&] {
@@ -138,7 +139,7 @@ Code::Code(Module module, Session& session, Host& host) : module_(std::move(modu
   }
   for (size_t i = 0; i < code.size(); ++i) {
     const Kernel& kernel = module_.kernels[i];
-    Launch launch{code[i], BuffersUsed(kernel), TasksOf(kernel)};
+    Launch launch{code[i], BuffersUsed(kernel), TasksOf(kernel), kernel.errors};
     const std::vector<int> written = BuffersWritten(kernel);
     if (!written.empty() && module_.buffers[written[0]].kind == Buffer::kPrecomputed) {
       Call(launch, addresses, session);
@@ -156,7 +157,7 @@ void* Code::AddressOf(const Buffer& buffer, const Session& session) const {
   return static_cast<char*>(block.get()) + buffer.offset;
 }
 
-void Code::Call(const Launch& launch, const std::vector<void*>& addresses, Session& session) const {
+void Code::Call(const Launch& launch, const std::vector<void*>& addresses, Session& session) {
   std::vector<void*> arguments;
   for (const int buffer : launch.buffers) arguments.push_back(addresses[buffer]);
   if (launch.tasks > 0) {
@@ -164,7 +165,7 @@ void Code::Call(const Launch& launch, const std::vector<void*>& addresses, Sessi
     return session.workers->Share(launch.code, arguments.data(), launch.tasks);
   }
   const int32_t status = launch.code.function(arguments.data(), 0, 0);
-  if (status != 0) throw Error(module_.errors.at(status - 1));
+  if (status != 0) throw Error(launch.errors.at(status - 1));
 }
 
 void Code::Run(std::vector<Tensor>& tensors, Session& session) const {

@@ -56,11 +56,12 @@ class Code {
     std::vector<int> buffers;
     // The extent of its parallel loop, or 0.
     int64_t tasks;
+    std::vector<Error> errors;
   };
 
   // Null for an input or an output.
   void* AddressOf(const Buffer& buffer, const Session& session) const;
-  void Call(const Launch& launch, const std::vector<void*>& addresses, Session& session) const;
+  static void Call(const Launch& launch, const std::vector<void*>& addresses, Session& session);
 
   // Without its kernels.
   Module module_;

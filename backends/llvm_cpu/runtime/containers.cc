@@ -13,8 +13,9 @@ namespace {
 
 using Call = const Invocation&;
 
-Value Input(Call call, size_t port) {
-  return port < call.inputs.size() ? call.inputs[port] : Value();
+const Value& Input(Call call, size_t port) {
+  static const Value* const kNone = new Value;
+  return port < call.inputs.size() ? call.inputs[port] : *kNone;
 }
 
 // A position in the sequence, from either end. One that `may_append` can be its size.
@@ -66,14 +67,14 @@ Values Erase(Call call) {
 }
 
 Values ConcatFromSequence(Call call) {
-  const TensorList parts = Input(call, 0).sequence();
+  const TensorList& parts = Input(call, 0).sequence();
   const int64_t axis = call.node.Get<int64_t>("axis");
   return {call.node.Get<int64_t>("new_axis", 0) != 0 ? Stack(parts, axis)
                                                      : Concatenate(parts, axis)};
 }
 
 Values SplitToSequence(Call call) {
-  const Tensor whole = Input(call, 0).tensor();
+  const Tensor& whole = Input(call, 0).tensor();
   const int axis = NormalizeAxis(call.node.Get<int64_t>("axis", 0), whole.rank());
   if (!call.node.has_input(1) && call.node.Get<int64_t>("keepdims", 1) == 0)
     return {Unstack(whole, axis)};

@@ -14,8 +14,6 @@ namespace {
 // For each position. It bounds the memory of a loop whose shapes change in every iteration.
 constexpr size_t kMaxSpecializations = 64;
 
-bool IsConstantNode(const Node& node) { return node.qualified_op() == "Constant"; }
-
 StructuralOp FindStructuralOp(const Node& node) {
   const StructuralOp control = FindControlFlowOp(node);
   return control != nullptr ? control : FindContainerOp(node);
@@ -24,19 +22,24 @@ StructuralOp FindStructuralOp(const Node& node) {
 }  // namespace
 
 bool IsPrimitive(const Node& node) {
-  return IsConstantNode(node) || FindLowering(node) != nullptr || FindStructuralOp(node) != nullptr;
+  return node.qualified_op() == "Constant" || FindLowering(node) != nullptr ||
+         FindStructuralOp(node) != nullptr;
 }
 
 Program::Program(Graph graph, Session& session, Host& host)
     : graph_(std::move(graph)), session_(session) {
   for (Node& node : std::exchange(graph_.nodes, {})) {
-    if (IsConstantNode(node) && !HasHostKernel(node, host)) {
+    if (node.qualified_op() == "Constant" && !HasHostKernel(node, host)) {
       graph_.constants[node.outputs.at(0)] = ConstantValue(node);
       continue;
     }
     for (const std::string& value : ValuesRead(node)) last_use_[value] = steps_.size();
     steps_.push_back(Plan(node, host));
     graph_.nodes.push_back(std::move(node));
+  }
+  for (size_t position = steps_.size(); position-- > 1;) {
+    size_t& lowerable = steps_[position - 1].lowerable;
+    if (lowerable > 0) lowerable += steps_[position].lowerable;
   }
   for (const std::string& output : graph_.outputs) last_use_[output] = steps_.size();
   for (const auto& [value, position] : last_use_) {
@@ -53,7 +56,7 @@ Program::Step Program::Plan(const Node& node, Host& host) {
   if (!IsPrimitive(node) || !SinceVersion(node)) {
     throw Unsupported("operator ", node.qualified_op(), " at opset ", node.opset);
   }
-  step.has_lowering = FindLowering(node) != nullptr;
+  step.lowerable = FindLowering(node) != nullptr ? 1 : 0;
   step.structural = FindStructuralOp(node);
   for (const auto& [key, attribute] : node.attributes) {
     const auto* subgraph = std::get_if<Subgraph>(&attribute);
@@ -81,14 +84,12 @@ const Region& Program::RegionAt(size_t position, const Frame& frame, Host& host)
     regions.splice(regions.begin(), regions, found);
     return regions.front();
   }
-  size_t end = position;
-  while (end < steps_.size() && steps_[end].has_lowering) ++end;
   const auto is_live = [&](const std::string& value, size_t count) {
     const auto use = last_use_.find(value);
     return use != last_use_.end() && use->second >= position + count;
   };
-  regions.emplace_front(std::span(graph_.nodes).subspan(position, end - position), frame, is_live,
-                        session_, host);
+  regions.emplace_front(std::span(graph_.nodes).subspan(position, steps_[position].lowerable),
+                        frame, is_live, session_, host);
   if (regions.size() > kMaxSpecializations) regions.pop_back();
   return regions.front();
 }

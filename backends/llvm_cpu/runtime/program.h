@@ -39,13 +39,14 @@ class Program {
     std::map<std::string, std::unique_ptr<Program>> subgraphs;
     // Whether it, or a node of its subgraphs, is the host's.
     bool calls_host = false;
-    bool has_lowering = false;
+    // How many nodes in a row, from this one on, have a lowering.
+    size_t lowerable = 0;
     // Those that start here, the most recently used first.
     std::list<Region> regions;
     // The values that nothing needs after this step.
     std::vector<std::string> expiring;
 
-    bool starts_region() const { return has_lowering && structural == nullptr; }
+    bool starts_region() const { return lowerable > 0 && structural == nullptr; }
   };
 
   Step Plan(const Node& node, Host& host);

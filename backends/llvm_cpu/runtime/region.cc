@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
+#include "assay/backends/llvm_cpu/runtime/shape_evaluator.h"
 #include "assay/backends/llvm_cpu/runtime/slices.h"
 #include "assay/base/text.h"
 
@@ -19,77 +20,6 @@ void MarkAsOutput(Module& module, int id) {
   Buffer& buffer = module.buffers[id];
   if (buffer.kind == Buffer::kTemporary) buffer.kind = Buffer::kOutput;
 }
-
-// Computes, with level 0, the buffers of a growing module that follow from constants alone.
-class ShapeEvaluator {
- public:
-  ShapeEvaluator(const Module& module, const Session& session)
-      : module_(module), session_(session.AtLevelZero()) {}
-
-  Tensor Evaluate(int id) {
-    Scan();
-    if (varies_[id]) throw NeedsRun();
-    if (!known_.contains(id)) Compute(id);
-    return known_.at(id);
-  }
-
- private:
-  void Scan() {
-    for (size_t id = varies_.size(); id < module_.buffers.size(); ++id) {
-      varies_.push_back(module_.buffers[id].kind == Buffer::kInput);
-    }
-    for (; scanned_ < module_.kernels.size(); ++scanned_) {
-      const Kernel& kernel = module_.kernels[scanned_];
-      const bool varies =
-          std::ranges::any_of(BuffersUsed(kernel), [&](int id) { return varies_[id]; });
-      for (const int id : BuffersWritten(kernel)) varies_[id] = varies;
-      if (!varies) pending_.push_back(kernel);
-    }
-  }
-
-  // Each module takes time to link, so this also computes whatever else looks like a shape.
-  void Compute(int wanted) {
-    constexpr int64_t kLargestShape = 16;
-    Module slice{.buffers = module_.buffers, .kernels = pending_, .errors = module_.errors};
-    std::vector<int> outputs = {wanted};
-    for (const Kernel& kernel : pending_) {
-      for (const int id : BuffersWritten(kernel)) {
-        const Buffer& buffer = slice.buffers[id];
-        if (buffer.type == DType::kInt64 && buffer.size <= kLargestShape) outputs.push_back(id);
-      }
-    }
-    for (const int id : outputs) MarkAsOutput(slice, id);
-    for (const auto& [id, tensor] : known_) {
-      slice.buffers[id].kind = Buffer::kConstant;
-      slice.buffers[id].constant = tensor;
-    }
-    // A kernel's results are known all together, or not at all.
-    for (const Kernel& kernel : pending_) {
-      const std::vector<int> written = BuffersWritten(kernel);
-      if (std::ranges::find_first_of(written, outputs) == written.end()) continue;
-      for (const int id : written) MarkAsOutput(slice, id);
-    }
-    std::vector<Tensor> tensors(slice.buffers.size());
-    Host silent;
-    Code(slice, session_, silent).Run(tensors, session_);
-    for (size_t id = 0; id < tensors.size(); ++id) {
-      if (slice.buffers[id].kind == Buffer::kOutput) known_[static_cast<int>(id)] = tensors[id];
-    }
-    std::erase_if(pending_, [&](const Kernel& kernel) {
-      return std::ranges::all_of(BuffersWritten(kernel),
-                                 [&](int id) { return known_.contains(id); });
-    });
-  }
-
-  const Module& module_;
-  Session session_;
-  // By buffer: whether it depends on an input.
-  std::vector<bool> varies_;
-  std::unordered_map<int, Tensor> known_;
-  // The kernels that depend on no input and whose results are not known yet.
-  std::vector<Kernel> pending_;
-  size_t scanned_ = 0;
-};
 
 }  // namespace
 
@@ -119,6 +49,7 @@ class Region::Tracer {
   }
 
   Module module;
+  // In the order of their buffers.
   std::vector<Input> inputs;
   std::vector<Output> defined;
 
@@ -148,14 +79,17 @@ class Region::Tracer {
   }
 
   Tensor ValueOf(const Array& array) {
-    const Buffer& buffer = module.buffers[array.buffer()];
-    Tensor contents = buffer.constant;
-    if (buffer.kind == Buffer::kTemporary) contents = evaluator_.Evaluate(array.buffer());
-    for (Input& input : inputs) {
-      if (input.array.buffer() != array.buffer()) continue;
-      input.contents = contents = frame_.Get(input.name).tensor().Clone();
+    const int id = array.buffer();
+    std::optional<Tensor> contents;
+    if (module.buffers[id].kind == Buffer::kInput) {
+      const auto buffer_of = [](const Input& input) { return input.array.buffer(); };
+      Input& input = *std::ranges::lower_bound(inputs, id, {}, buffer_of);
+      contents = input.contents = frame_.Get(input.name).tensor().Clone();
+    } else {
+      contents = evaluator_.Evaluate(id);
     }
-    return ViewAs(contents, array.dtype(), array.dims());
+    if (!contents) throw NeedsRun();
+    return ViewAs(*contents, array.dtype(), array.dims());
   }
 
   const Frame& frame_;

@@ -77,7 +77,7 @@ std::vector<bool> InvariantBuffers(const Module& module) {
   }
   for (const Kernel& kernel : module.kernels) {
     const auto is_invariant = [&](int id) -> bool { return invariant[id]; };
-    if (!CanFail(kernel) && std::ranges::all_of(BuffersUsed(kernel), is_invariant)) continue;
+    if (kernel.errors.empty() && std::ranges::all_of(BuffersUsed(kernel), is_invariant)) continue;
     for (const int id : BuffersWritten(kernel)) invariant[id] = false;
   }
   return invariant;

@@ -14,7 +14,7 @@ void RemoveDeadKernels(Module& module) {
     const auto needed = [&](int id) {
       return read[id] || module.buffers[id].kind == Buffer::kOutput;
     };
-    if (!CanFail(*kernel) && std::ranges::none_of(BuffersWritten(*kernel), needed)) continue;
+    if (kernel->errors.empty() && std::ranges::none_of(BuffersWritten(*kernel), needed)) continue;
     for (const int buffer : BuffersUsed(*kernel)) read[buffer] = true;
     live.push_back(std::move(*kernel));
   }

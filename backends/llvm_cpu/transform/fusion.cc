@@ -93,6 +93,12 @@ std::optional<MapForm> AppendEpilogue(const MapForm& producer, const MapForm& co
   return fused;
 }
 
+// A chain of transposes or slices fuses without end, and its name must not grow with it.
+std::string FusedName(const Kernel& producer, const Kernel& consumer) {
+  constexpr size_t kLongEnough = 80;
+  return consumer.name.size() < kLongEnough ? producer.name + "+" + consumer.name : consumer.name;
+}
+
 // Goes from the last kernel to the first, so that the arms of a diamond are in one kernel by the
 // time that its top is considered.
 void Fuse(Module& module, Merger merge) {
@@ -113,7 +119,7 @@ void Fuse(Module& module, Merger merge) {
       const std::optional<Expr> offset = SoleOffset(consumer, producer.buffer);
       const auto fused = offset ? merge(producer, MapOf(consumer), *offset) : std::nullopt;
       if (!fused) return i;
-      consumer = MapKernel(kernels[i].name + "+" + consumer.name, *fused);
+      consumer = MapKernel(FusedName(kernels[i], consumer), *fused);
       kernels[i].body.clear();
       return *consumers.begin();
     }();

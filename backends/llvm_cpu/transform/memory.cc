@@ -10,24 +10,34 @@ constexpr int64_t kAlignment = 64;
 // Beyond any memory, and far from overflowing.
 constexpr int64_t kMaxWorkspaceBytes = int64_t{1} << 56;
 
-// First fit.
+// First fit. It keeps the gaps, which are few however many buffers are live.
 class Allocator {
  public:
   int64_t Allocate(int64_t bytes) {
-    int64_t offset = 0;
-    for (const auto& [begin, end] : taken_) {
-      if (begin - offset >= bytes) break;
-      offset = end;
-    }
-    taken_[offset] = offset + bytes;
-    return offset;
+    auto gap = gaps_.begin();
+    while (gap->second - gap->first < bytes) ++gap;
+    const auto [begin, end] = *gap;
+    gaps_.erase(gap);
+    if (begin + bytes < end) gaps_[begin + bytes] = end;
+    return begin;
   }
 
-  void Free(int64_t offset) { taken_.erase(offset); }
+  void Free(int64_t begin, int64_t bytes) {
+    int64_t end = begin + bytes;
+    if (const auto following = gaps_.extract(end)) end = following.mapped();
+    const auto after = gaps_.lower_bound(begin);
+    const bool continues = after != gaps_.begin() && std::prev(after)->second == begin;
+    gaps_[continues ? std::prev(after)->first : begin] = end;
+  }
 
  private:
-  std::map<int64_t, int64_t> taken_;
+  // From the beginning of each to its end.
+  std::map<int64_t, int64_t> gaps_ = {{0, INT64_MAX}};
 };
+
+int64_t AlignedBytes(const Buffer& buffer) {
+  return (buffer.size * ElementSize(buffer.type) + kAlignment - 1) / kAlignment * kAlignment;
+}
 
 }  // namespace
 
@@ -50,8 +60,7 @@ void PlanMemory(Module& module, bool reuse) {
       if (placed[id]) continue;
       placed[id] = true;
       Buffer& buffer = module.buffers[id];
-      const int64_t bytes =
-          (buffer.size * ElementSize(buffer.type) + kAlignment - 1) / kAlignment * kAlignment;
+      const int64_t bytes = AlignedBytes(buffer);
       const bool stays = buffer.kind == Buffer::kPrecomputed;
       int64_t& end = stays ? module.precomputed_bytes : module.workspace_bytes;
       buffer.offset = reuse && !stays ? allocator.Allocate(bytes) : end;
@@ -60,7 +69,9 @@ void PlanMemory(Module& module, bool reuse) {
     }
     for (const int id : used[step]) {
       const Buffer& buffer = module.buffers[id];
-      if (last_use[id] == step && buffer.kind == Buffer::kTemporary) allocator.Free(buffer.offset);
+      if (reuse && last_use[id] == step && buffer.kind == Buffer::kTemporary) {
+        allocator.Free(buffer.offset, AlignedBytes(buffer));
+      }
     }
   }
 }

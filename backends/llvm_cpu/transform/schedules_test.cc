@@ -1,4 +1,5 @@
-// Tiles, layouts, vectors and threads, on each target and at sizes around their edges.
+// Tiles, layouts, epilogues, vectors, memory and threads, on each target and at sizes around their
+// edges.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -39,9 +40,10 @@ class OnTarget : public testing::TestWithParam<const char*> {
     return TestRegistry().GetBackend("llvm_cpu")->Compile(graph, options, host)->Run(inputs, host);
   }
 
-  // Expects the bits of level 0 from level 3, and returns its loops. The inputs whose names begin
-  // with w become constants.
-  std::string ExpectSameBits(const std::string& text, CompileOptions options = {}) {
+  // Expects the bits of `baseline` from level 3, and returns its loops. The inputs whose names
+  // begin with w become constants.
+  std::string ExpectSameBits(const std::string& text, CompileOptions options = {},
+                             const CompileOptions& baseline = {.level = 0}) {
     Graph graph = Parse(text);
     Values inputs;
     for (const std::string& name : std::exchange(graph.inputs, {})) {
@@ -57,7 +59,7 @@ class OnTarget : public testing::TestWithParam<const char*> {
         inputs.emplace_back(tensor);
       }
     }
-    const Values plain = Run(graph, inputs, {.level = 0});
+    const Values plain = Run(graph, inputs, baseline);
     const Dumps dumps;
     options.level = 3;
     EXPECT_EQ(Run(graph, inputs, options), plain) << text;
@@ -117,11 +119,52 @@ TEST_P(OnTarget, ConvolutionsKeepTheirChannelsLast) {
               Not(HasSubstr("channels-first")));
 }
 
+TEST_P(OnTarget, StatementsReadChannelsLastToo) {
+  ExpectSameBits(R"((float[1,2,3,5] x, float[9,2,1,1] w) => (float[1,9,3,5] y) <int64 axis = {1}> {
+    c = Conv(x, w)  y = CumSum(c, axis)
+  })");
+}
+
 TEST_P(OnTarget, ThreadsShareLargeMaps) {
   EXPECT_THAT(ExpectSameBits(kNetwork, {.threads = 3}), HasSubstr("in parallel"));
   const char* chain = "(float[70001] x) => (float[70001] y) { a = Abs(x)  y = Mul(a, x) }";
   EXPECT_THAT(ExpectSameBits(chain, {.threads = 2}), HasSubstr("in parallel"));
   EXPECT_THAT(ExpectSameBits(chain), Not(HasSubstr("in parallel")));
+}
+
+// With vector math and split sums, which level 0 does not match bit for bit. No tile divides its
+// axis.
+TEST_P(OnTarget, ThreadsGiveTheBitsOfOneThread) {
+  const char* block = R"((float[259,67] x, float[67,261] w) => (float[259,261] y) {
+    scores = MatMul(x, w)  gated = Gelu(scores)  y = Softmax(gated)
+  })";
+  EXPECT_THAT(ExpectSameBits(block, {.threads = 5}, {.level = 3, .threads = 1}),
+              HasSubstr("in parallel"));
+}
+
+TEST_P(OnTarget, OnlyAReaderOfEachElementInItsPlaceIsAnEpilogue) {
+  const std::string loops = ExpectSameBits(R"((float[5,5] x) => (float[5,5] moved, float[2,5] top,
+      float[5,5] twice, float[5,5] shown, float[5,5] after, float[5,5] left, float[5,5] right,
+      float[25] flat) <int64[1] zero = {0}, int64[1] two = {2}, int64[1] all = {25}> {
+    a = MatMul(x, x)  moved = Transpose(a)
+    b = MatMul(x, moved)  top = Slice(b, zero, two)
+    c = MatMul(moved, x)  mirrored = Transpose(c)  twice = Sub(mirrored, c)
+    shown = MatMul(x, twice)  after = Neg(shown)
+    d = MatMul(twice, x)  left = Neg(d)  right = Abs(d)
+    e = MatMul(left, x)  reshaped = Reshape(e, all)  flat = Relu(reshaped)
+  })");
+  EXPECT_THAT(loops, HasSubstr("kernel MatMul+Relu"));
+  EXPECT_EQ(loops.find("MatMul+"), loops.rfind("MatMul+"));
+}
+
+// Values of several sizes, some of them long-lived, so that gaps open, join and are too small.
+TEST_P(OnTarget, BuffersShareMemoryOnlyOnceTheyAreDead) {
+  ExpectSameBits(
+      R"((float[4,4] s, float[4,16] w1, float[16,40] w2, float[40,4] w3) => (float[4,4] y) {
+    a = MatMul(s, s)  b = MatMul(a, w1)  c = MatMul(a, a)  d = MatMul(b, w2)  e = MatMul(c, b)
+    f = MatMul(c, d)  g = MatMul(e, w2)  h = MatMul(f, w3)  i = MatMul(h, d)  j = MatMul(g, w3)
+    k = MatMul(j, i)  l = MatMul(k, w3)  y = MatMul(l, c)
+  })");
 }
 
 TEST_P(OnTarget, LongReductionsKeepTheirLastTerms) {
@@ -149,9 +192,9 @@ TEST_P(OnTarget, InlineMathIsWithinFourUlps) {
     points.push_back(rng_.Uniform(-1, 1) * (i % 2 == 0 ? 4 : 110));
   }
   const Tensor x = Floats({std::ssize(points)}, points);
-  const auto expect = [&](const std::string& call, double (*exact)(double)) {
+  const auto expect = [&](const std::string& call, double (*exact)(double), double p = 0) {
     const Graph graph =
-        Parse("(float[n] x) => (float[n] y) <float p = {0.75}> { y = " + call + " }");
+        Parse(StrCat("(float[n] x) => (float[n] y) <float p = {", p, "}> { y = ", call, " }"));
     const Tensor y = Run(graph, {x}, {.level = 3})[0].tensor();
     for (int64_t i = 0; i < x.size(); ++i) {
       const double want = exact(x.GetDouble(i));
@@ -169,7 +212,10 @@ TEST_P(OnTarget, InlineMathIsWithinFourUlps) {
   expect("Exp(x)", [](double v) { return std::exp(v); });
   expect("Tanh(x)", [](double v) { return std::tanh(v); });
   expect("Erf(x)", [](double v) { return std::erf(v); });
-  expect("Pow(x, p)", [](double v) { return std::pow(v, 0.75); });
+  expect("Pow(x, p)", [](double v) { return std::pow(v, 0.75); }, 0.75);
+  expect("Pow(x, p)", [](double v) { return std::pow(v, 0.5); }, 0.5);
+  expect("Pow(x, p)", [](double v) { return v * v; }, 2);
+  expect("Pow(x, p)", [](double v) { return v * v * v; }, 3);
 }
 
 // Its tail is erfc's, which cancels nothing. Level 0 has the library's, of the same argument.
