@@ -29,6 +29,7 @@ cc_module(
         "//platform/base:error",
         "//platform/base:text",
         "//platform/ir:graph",
+        "//platform/ir:value",
     ],
 )
 
@@ -38,29 +39,22 @@ cc_module(
         "backend.cc",
         "program.cc",
     ],
-    hdrs = [
-        "backend.h",
-        "program.h",
-    ],
+    hdrs = ["program.h"],
     joined = True,
     deps = [
         ":lower",
         ":runtime",
         "//platform/base:files",
-        "//platform/base:text",
         "//platform/onnx:inference",
         "//platform/onnx:schema",
         "//platform/pass:standard_passes",
-        "//platform/plugin:interfaces",
+        "//platform/plugin",
     ],
+    alwayslink = True,
 )
 
 cc_plugin(
     name = "assay_backend_ascend.so",
-    srcs = ["plugin.cc"],
     visibility = ["//:internal"],
-    deps = [
-        ":backend",
-        "//platform/plugin",
-    ],
+    deps = [":backend"],
 )

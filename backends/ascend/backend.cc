@@ -1,18 +1,15 @@
-#include "assay/backends/ascend/backend.h"
-
+// The backend for Huawei's Ascend processors. See docs/backends/ascend.md.
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
 #include "assay/backends/ascend/program.h"
-#include "assay/base/text.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/standard_passes.h"
+#include "assay/plugin/plugin.h"
 
 namespace assay::ascend {
 namespace {
-
-constexpr int kHighestLevel = 3;
 
 // They change how a plan runs and leave the graph alone, but are listed and skipped as passes are.
 const Pass kKeepWeights{.name = "keep-weights", .level = 1};
@@ -92,11 +89,6 @@ class Ascend : public Backend {
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
     const ProfileRange range(host, "compile");
-    Require(options.level >= 0 && options.level <= kHighestLevel, "there is no level ",
-            options.level);
-    const std::vector<std::string> skippable = Passes(kHighestLevel, options.options);
-    for (const std::string& name : options.skip_passes)
-      Require(std::ranges::count(skippable, name) > 0, UnknownName("pass", name, skippable));
     // KEEP_DTYPE, or ALLOW_FP32_DOWN_PRECISION.
     const int cube_math = Flag(options.options, "allow_hf32") ? 1 : 0;
     const bool require_hardware = Flag(options.options, "require_hardware");
@@ -114,7 +106,7 @@ class Ascend : public Backend {
   }
 
   BackendTraits Traits(const Options& options) override {
-    return {.levels = {0, 1, 2, kHighestLevel},
+    return {.levels = {0, 1, 2, 3},
             .snapshots = true,
             .host_operators = true,
             // HF32 has the precision of float16.
@@ -135,6 +127,7 @@ class Ascend : public Backend {
   }
 
  private:
+  // CANN is looked for at first use.
   std::shared_ptr<const Install> GetInstall() {
     const std::lock_guard lock(mutex_);
     if (!install_) install_ = std::make_shared<const Install>();
@@ -146,7 +139,14 @@ class Ascend : public Backend {
 };
 
 }  // namespace
-
-std::shared_ptr<Backend> MakeBackend() { return std::make_shared<Ascend>(); }
-
 }  // namespace assay::ascend
+
+ASSAY_PLUGIN(plugin) {
+  plugin.AddBackend(
+      {.name = "ascend",
+       .summary = "Huawei's Ascend processors through CANN, or a simulator where there is no CANN",
+       .options = {{"require_hardware", "true refuses to run on the simulator. Default: false"},
+                   {"allow_hf32",
+                    "true lets products and convolutions of float32 run in HF32. Default: false"}}},
+      std::make_shared<assay::ascend::Ascend>());
+}

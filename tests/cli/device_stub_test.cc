@@ -35,7 +35,7 @@ TEST_F(DeviceStubTest, FailsACallAndSavesTheTrace) {
 }
 
 TEST_F(DeviceStubTest, TakesItsOtherOptions) {
-  EXPECT_THAT(RunWith(":fail-at-sync=aclnnAbs").message,
+  EXPECT_THAT(RunWith(":fail_at_sync=aclnnAbs").message,
               HasSubstr("aclrtSynchronizeStream failed with 507015"));
   EXPECT_THAT(RunWith(":memory=20").message, HasSubstr("failed with 207001"));
   EXPECT_THAT(here_.Run(command_ + ":fail=aclrtMaloc").err, HasSubstr("unknown stubbed function"));

@@ -9,9 +9,10 @@
 extern "C" {
 #endif
 
-#define CANN_DECLARE(result, name, parameters, arguments) result name parameters;
-CANN_FUNCTIONS(CANN_DECLARE)  // NOLINT(readability-identifier-naming): the names are CANN's.
-#undef CANN_DECLARE
+#define ASSAY_CANN_DECLARE(result, name, parameters, arguments) result name parameters;
+ASSAY_CANN_FUNCTIONS(
+    ASSAY_CANN_DECLARE)  // NOLINT(readability-identifier-naming): the names are CANN's.
+#undef ASSAY_CANN_DECLARE
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line,
                const char* format, ...);

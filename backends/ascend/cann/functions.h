@@ -1,5 +1,6 @@
-// Public: CANN's functions, as lists from which a loader, the simulator and a stub are all made.
-// A line is X(return type, name, (parameters), (arguments)). The types are in types.h. C11.
+// CANN's functions, as lists from which a loader, the simulator and a stub are all made. The
+// prototypes that cann.h makes of them are public, with their parameters' names; the macros are
+// not. A line is X(return type, name, (parameters), (arguments)). The types are in types.h. C11.
 #ifndef ASSAY_BACKENDS_ASCEND_CANN_FUNCTIONS_H_
 #define ASSAY_BACKENDS_ASCEND_CANN_FUNCTIONS_H_
 
@@ -7,7 +8,7 @@
 
 // In libacl_rt.so, and in libascendcl.so, its older name. They also hold aclAppLog, which is
 // variadic and so cannot be forwarded: cann.h declares it.
-#define CANN_RUNTIME_FUNCTIONS(X) \
+#define ASSAY_CANN_RUNTIME_FUNCTIONS(X) \
   X(aclError, aclInit, (const char* configPath), (configPath)) \
   X(aclError, aclFinalize, (void), ()) \
   X(aclError, aclrtGetDeviceCount, (uint32_t* count), (count)) \
@@ -52,7 +53,7 @@
   X(size_t, aclDataTypeSize, (aclDataType dataType), (dataType))
 
 // In libnnopbase.so.
-#define CANN_META_FUNCTIONS(X) \
+#define ASSAY_CANN_META_FUNCTIONS(X) \
   X(aclnnStatus, aclnnInit, (const char* configPath), (configPath)) \
   X(aclnnStatus, aclnnFinalize, (void), ()) \
   X(aclTensor*, aclCreateTensor, (const int64_t* viewDims, uint64_t viewDimsNum, aclDataType dataType, const int64_t* stride, int64_t offset, aclFormat format, const int64_t* storageDims, uint64_t storageDimsNum, void* tensorData), (viewDims, viewDimsNum, dataType, stride, offset, format, storageDims, storageDimsNum, tensorData)) \
@@ -80,7 +81,7 @@
 
 // A line is OP(X, name, (parameters), (arguments)), without the two parameters that end every
 // first phase. X is handed through untouched. Relu and Hardswish do write to their const `out`.
-#define CANN_OPERATORS(OP, X) \
+#define ASSAY_CANN_OPERATORS(OP, X) \
   OP(X, Add, (const aclTensor* self, const aclTensor* other, const aclScalar* alpha, aclTensor* out), (self, other, alpha, out)) \
   OP(X, Sub, (const aclTensor* self, const aclTensor* other, const aclScalar* alpha, aclTensor* out), (self, other, alpha, out)) \
   OP(X, Mul, (const aclTensor* self, const aclTensor* other, aclTensor* out), (self, other, out)) \
@@ -172,21 +173,21 @@
   OP(X, InplaceCopy, (aclTensor* selfRef, const aclTensor* src), (selfRef, src)) \
   OP(X, InplaceFillScalar, (aclTensor* selfRef, const aclScalar* value), (selfRef, value))
 
-#define CANN_UNPARENTHESIZE(...) __VA_ARGS__
-#define CANN_FIRST_PHASE(X, name, parameters, arguments) \
+#define ASSAY_CANN_UNPARENTHESIZE(...) __VA_ARGS__
+#define ASSAY_CANN_FIRST_PHASE(X, name, parameters, arguments) \
   X(aclnnStatus, aclnn##name##GetWorkspaceSize, \
-    (CANN_UNPARENTHESIZE parameters, uint64_t* workspaceSize, aclOpExecutor** executor), \
-    (CANN_UNPARENTHESIZE arguments, workspaceSize, executor))
-#define CANN_SECOND_PHASE(X, name, parameters, arguments) \
+    (ASSAY_CANN_UNPARENTHESIZE parameters, uint64_t* workspaceSize, aclOpExecutor** executor), \
+    (ASSAY_CANN_UNPARENTHESIZE arguments, workspaceSize, executor))
+#define ASSAY_CANN_SECOND_PHASE(X, name, parameters, arguments) \
   X(aclnnStatus, aclnn##name, \
     (void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream), \
     (workspace, workspaceSize, executor, stream))
 
 // In libopapi.so, or spread over libopapi_*.so: two functions for each operator.
-#define CANN_OPERATOR_FUNCTIONS(X) \
-  CANN_OPERATORS(CANN_FIRST_PHASE, X) CANN_OPERATORS(CANN_SECOND_PHASE, X)
+#define ASSAY_CANN_OPERATOR_FUNCTIONS(X) \
+  ASSAY_CANN_OPERATORS(ASSAY_CANN_FIRST_PHASE, X) ASSAY_CANN_OPERATORS(ASSAY_CANN_SECOND_PHASE, X)
 
-#define CANN_FUNCTIONS(X) CANN_RUNTIME_FUNCTIONS(X) CANN_META_FUNCTIONS(X) CANN_OPERATOR_FUNCTIONS(X)
+#define ASSAY_CANN_FUNCTIONS(X) ASSAY_CANN_RUNTIME_FUNCTIONS(X) ASSAY_CANN_META_FUNCTIONS(X) ASSAY_CANN_OPERATOR_FUNCTIONS(X)
 
 // clang-format on
 

@@ -1,4 +1,5 @@
-// Public: the types and constants of CANN's C interface, in our own words. C11.
+// Public: the types and constants of CANN's C interface, in our own words. C11. The macros
+// that begin with ASSAY_ are private.
 #ifndef ASSAY_BACKENDS_ASCEND_CANN_TYPES_H_
 #define ASSAY_BACKENDS_ASCEND_CANN_TYPES_H_
 
@@ -10,9 +11,9 @@
 
 // In C++ too, an enum must be able to hold whatever number a C caller passes.
 #ifdef __cplusplus
-#define CANN_ENUM(name) enum name : int
+#define ASSAY_CANN_ENUM(name) enum name : int
 #else
-#define CANN_ENUM(name) enum name
+#define ASSAY_CANN_ENUM(name) enum name
 #endif
 
 typedef int aclError;
@@ -33,7 +34,7 @@ typedef struct aclScalarList aclScalarList;
 typedef struct aclOpExecutor aclOpExecutor;
 
 // clang-format off
-typedef CANN_ENUM(aclDataType) {
+typedef ASSAY_CANN_ENUM(aclDataType) {
   ACL_DT_UNDEFINED = -1,
   ACL_FLOAT = 0,
   ACL_FLOAT16 = 1,
@@ -59,7 +60,7 @@ typedef CANN_ENUM(aclDataType) {
   ACL_FLOAT8_E4M3FN = 36,
 } aclDataType;
 
-typedef CANN_ENUM(aclFormat) {
+typedef ASSAY_CANN_ENUM(aclFormat) {
   ACL_FORMAT_UNDEFINED = -1,
   ACL_FORMAT_NCHW = 0,
   ACL_FORMAT_NHWC = 1,
@@ -76,7 +77,7 @@ typedef CANN_ENUM(aclFormat) {
   ACL_FORMAT_NCL = 47,
 } aclFormat;
 
-typedef CANN_ENUM(aclrtMemcpyKind) {
+typedef ASSAY_CANN_ENUM(aclrtMemcpyKind) {
   ACL_MEMCPY_HOST_TO_HOST = 0,
   ACL_MEMCPY_HOST_TO_DEVICE = 1,
   ACL_MEMCPY_DEVICE_TO_HOST = 2,
@@ -87,7 +88,7 @@ typedef CANN_ENUM(aclrtMemcpyKind) {
   ACL_MEMCPY_INTER_DEVICE_TO_DEVICE = 7,
 } aclrtMemcpyKind;
 
-typedef CANN_ENUM(aclrtMemMallocPolicy) {
+typedef ASSAY_CANN_ENUM(aclrtMemMallocPolicy) {
   ACL_MEM_MALLOC_HUGE_FIRST = 0,
   ACL_MEM_MALLOC_HUGE_ONLY = 1,
   ACL_MEM_MALLOC_NORMAL_ONLY = 2,
@@ -98,28 +99,28 @@ typedef CANN_ENUM(aclrtMemMallocPolicy) {
   ACL_MEM_MALLOC_HUGE1G_ONLY_P2P = 7,
 } aclrtMemMallocPolicy;
 
-typedef CANN_ENUM(aclrtMemAttr) {
+typedef ASSAY_CANN_ENUM(aclrtMemAttr) {
   ACL_DDR_MEM = 0,
   ACL_HBM_MEM = 1,
 } aclrtMemAttr;
 
-typedef CANN_ENUM(aclrtRunMode) {
+typedef ASSAY_CANN_ENUM(aclrtRunMode) {
   ACL_DEVICE = 0,
   ACL_HOST = 1,
 } aclrtRunMode;
 
-typedef CANN_ENUM(aclrtStreamStatus) {
+typedef ASSAY_CANN_ENUM(aclrtStreamStatus) {
   ACL_STREAM_STATUS_COMPLETE = 0,
   ACL_STREAM_STATUS_NOT_READY = 1,
 } aclrtStreamStatus;
 
 // The reverse of a stream's status.
-typedef CANN_ENUM(aclrtEventRecordedStatus) {
+typedef ASSAY_CANN_ENUM(aclrtEventRecordedStatus) {
   ACL_EVENT_RECORDED_STATUS_NOT_READY = 0,
   ACL_EVENT_RECORDED_STATUS_COMPLETE = 1,
 } aclrtEventRecordedStatus;
 
-typedef CANN_ENUM(aclLogLevel) {
+typedef ASSAY_CANN_ENUM(aclLogLevel) {
   ACL_DEBUG = 0,
   ACL_INFO = 1,
   ACL_WARNING = 2,
@@ -135,7 +136,7 @@ enum { ACL_EVENT_SYNC = 0x1, ACL_EVENT_CAPTURE_STREAM_PROGRESS = 0x2, ACL_EVENT_
 enum { ACL_CONTINUE_ON_FAILURE = 0, ACL_STOP_ON_FAILURE = 1 };
 
 // Every status but success, as X(name, number).
-#define CANN_ERRORS(X)                            \
+#define ASSAY_CANN_ERRORS(X)                      \
   X(ACL_ERROR_INVALID_PARAM, 100000)              \
   X(ACL_ERROR_UNINITIALIZE, 100001)               \
   X(ACL_ERROR_REPEAT_INITIALIZE, 100002)          \
@@ -180,9 +181,9 @@ enum { ACL_CONTINUE_ON_FAILURE = 0, ACL_STOP_ON_FAILURE = 1 };
   X(ACLNN_ERR_INNER_OPP_PATH_NOT_FOUND, 561107)   \
   X(ACLNN_ERR_INNER_OPP_KERNEL_PKG_NOT_FOUND, 561112)
 
-#define CANN_ENUMERATOR(name, number) name = number,
-enum { ACL_SUCCESS = 0, ACLNN_SUCCESS = 0, CANN_ERRORS(CANN_ENUMERATOR) };
-#undef CANN_ENUMERATOR
+#define ASSAY_CANN_ENUMERATOR(name, number) name = number,
+enum { ACL_SUCCESS = 0, ACLNN_SUCCESS = 0, ASSAY_CANN_ERRORS(ASSAY_CANN_ENUMERATOR) };
+#undef ASSAY_CANN_ENUMERATOR
 
 // NOLINTEND
 

@@ -22,12 +22,21 @@ void CheckSignature(const OperatorInfo& info, const std::vector<Argument>& argum
 
 }  // namespace
 
+Array::Array() = default;
+Array::Array(const Array& other) = default;
+Array::Array(Array&& other) noexcept = default;
+Array& Array::operator=(const Array& other) = default;
+Array& Array::operator=(Array&& other) noexcept = default;
+Array::~Array() = default;
+
 Array Builder::Uninitialized(DType dtype, const Dims& dims) {
   DeviceType(dtype);
   if (plan_.buffers.size() == kMostBuffers)
     throw Unsupported("a run of more than ", kMostBuffers, " tensors");
-  Array array{
-      {plan_.buffers.size(), dtype, dims, RowMajorStrides(dims)}, this, std::make_shared<char>()};
+  Array array;
+  static_cast<View&>(array) = {plan_.buffers.size(), dtype, dims, RowMajorStrides(dims)};
+  array.builder = this;
+  array.claim = std::make_shared<char>();
   plan_.buffers.push_back(
       {.bytes = static_cast<size_t>(array.size()) * ElementSize(dtype), .claim = array.claim});
   return array;

@@ -18,6 +18,14 @@ class Execution;
 
 // A tensor on the device.
 struct Array : View {
+  // Out of line, because lowerings are made of temporaries and would take long to compile.
+  Array();
+  Array(const Array& other);
+  Array(Array&& other) noexcept;
+  Array& operator=(const Array& other);
+  Array& operator=(Array&& other) noexcept;
+  ~Array();
+
   Builder* builder = nullptr;
   std::shared_ptr<void> claim;
 };

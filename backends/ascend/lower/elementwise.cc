@@ -208,12 +208,18 @@ Items ThresholdedRelu(const Op& op) {
 }
 
 Items Shrink(const Op& op) {
-  const Array x = IsFloat(op.In(0).dtype) ? op.In(0) : Cast(op.In(0), DType::kFloat64);
+  const Array& x = op.In(0);
+  const Array real = IsFloat(x.dtype) ? x : Cast(x, DType::kFloat64);
   const double limit = op.Float("lambd");
   const double bias = op.Float("bias");
-  return {Cast(Where(Less(x, Like(x, -limit)), x + bias,
-                     Where(Greater(x, Like(x, limit)), x + -bias, Like(x, 0))),
-               op.In(0).dtype)};
+  // An integer stays exact under a whole bias.
+  const bool exact = !IsFloat(x.dtype) && bias == std::trunc(bias);
+  const Array& from = exact ? x : real;
+  const Array step =
+      exact ? Cast(op.builder.Constant(Scalar(bias, DType::kInt64)), x.dtype) : Like(real, bias);
+  return {Cast(Where(Less(real, Like(real, -limit)), from + step,
+                     Where(Greater(real, Like(real, limit)), from - step, Like(from, 0))),
+               x.dtype)};
 }
 
 Items Dropout(const Op& op) {

@@ -113,7 +113,9 @@ Items TensorScatter(const Op& op) {
 Items OneHot(const Op& op) {
   const int64_t depth = Bounded({op.KnownInt(1)})[0];
   const Array& values = op.In(2);
-  const Array hot = Unsqueeze(FromTheStart(op.In(0), depth), op.Int("axis"));
+  // Until opset 11, a negative index names nothing.
+  const Array hot =
+      Unsqueeze(FromTheStart(op.In(0), op.node.opset < 11 ? 0 : depth), op.Int("axis"));
   return {Where(Equal(hot, Along(Iota(op.builder, depth), op.Int("axis"), hot.rank())),
                 Reshape(Select(values, 0, 1), {}), Reshape(Select(values, 0, 0), {}))};
 }

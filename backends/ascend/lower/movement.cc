@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "assay/backends/ascend/lower/op.h"
+#include "assay/ir/float_format.h"
 
 namespace assay::ascend {
 namespace {
@@ -226,8 +227,9 @@ Items Range(const Op& op) {
   int64_t whole = 0;
   const bool exact =
       !IsFloat(dtype) && !__builtin_sub_overflow(op.KnownInt(1), op.KnownInt(0), &whole);
-  const double span =
-      exact ? static_cast<double>(whole) : value(1).GetDouble(0) - value(0).GetDouble(0);
+  double span = exact ? static_cast<double>(whole) : value(1).GetDouble(0) - value(0).GetDouble(0);
+  // Rounded as in ONNX's shape inference, which the graph passes believe.
+  if (IsFloat(dtype) && dtype != DType::kFloat64) span = RoundTo(DType::kFloat32, span);
   const double count = std::max(std::ceil(span / delta), 0.0);
   Require(delta != 0 && count <= INT32_MAX, "its length is not a reasonable number");
   const Array steps = Widen(Reshape(op.In(2), {}));

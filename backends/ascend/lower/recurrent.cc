@@ -48,18 +48,17 @@ class Cell {
   }
 
   // By default the first of several is Sigmoid, and any other is Tanh.
-  Array Activate(size_t index, size_t count, const Array& x, bool clip = true) const {
+  Array Activate(size_t index, size_t count, const Array& x) const {
     const size_t place = direction_ * count + index;
     const std::string name = place < activations_.size() ? activations_[place]
                              : index == 0 && count > 1   ? "Sigmoid"
                                                          : "Tanh";
     if (name != "Sigmoid" && name != "Tanh" && name != "Relu")
       throw Unsupported("activation ", name);
-    return Map(
-        name == "Sigmoid" ? Aclnn::kSigmoid
-        : name == "Tanh"  ? Aclnn::kTanh
-                          : Aclnn::kRelu,
-        {clip && op_.node.Has("clip") ? Clamp(x, -op_.Float("clip"), op_.Float("clip")) : x});
+    return Map(name == "Sigmoid" ? Aclnn::kSigmoid
+               : name == "Tanh"  ? Aclnn::kTanh
+                                 : Aclnn::kRelu,
+               {op_.node.Has("clip") ? Clamp(x, -op_.Float("clip"), op_.Float("clip")) : x});
   }
 
   Arrays StepLstm(const Array& gates, const Array& cell) const {
@@ -71,7 +70,7 @@ class Cell {
     const Array input = gate(0, cell);
     const Array forget = op_.Int("input_forget", 0) != 0 ? Like(input, 1) - input : gate(2, cell);
     const Array next = forget * cell + input * Activate(1, 3, Gate(gates, 3));
-    return {gate(1, next) * Activate(2, 3, next, /*clip=*/false), next};
+    return {gate(1, next) * Activate(2, 3, next), next};
   }
 
   const Op& op_;
@@ -89,6 +88,9 @@ Items Recurrent(const Op& op) {
   if (steps == 0) throw Unsupported("an empty sequence");
   const int64_t direction_axis = batch_first ? 1 : 0;
   const Array zeros = BroadcastTo(Like(x, 0), {x.dims[1], op.In(2).dim(2)});
+  const auto is_running = [&](int64_t time) {
+    return Greater(Along(op.In(4), 0, 2), Like(op.In(4), static_cast<double>(time)));
+  };
   // Each has an entry for each direction: all the hidden states, and then each part of the last
   // state.
   std::vector<Arrays> results(op.Is("LSTM") ? 3 : 2);
@@ -105,15 +107,17 @@ Items Recurrent(const Op& op) {
       Arrays next = cell.Step(Select(projected, 0, time), state);
       history[time] = next[0];
       if (op.Has(4)) {
-        const Array running =
-            Greater(Along(op.In(4), 0, 2), Like(op.In(4), static_cast<double>(time)));
+        const Array running = is_running(time);
         history[time] = Where(running, next[0], zeros);
         for (size_t k = 0; k < next.size(); ++k) next[k] = Where(running, next[k], state[k]);
       }
       state = next;
     }
     results[0].push_back(Stack(history, direction_axis));
-    for (size_t k = 0; k < state.size(); ++k) results[1 + k].push_back(state[k]);
+    for (size_t k = 0; k < state.size(); ++k) {
+      // An empty sequence has no last state, not even the initial one.
+      results[1 + k].push_back(op.Has(4) ? Where(is_running(0), state[k], zeros) : state[k]);
+    }
   }
   Items outputs = {Stack(results[0], direction_axis + 1)};
   for (size_t k = 1; k < results.size(); ++k)

@@ -48,8 +48,9 @@ std::vector<Axis> Geometry(const Op& op) {
   Require(scales.size() + sizes.size() == count && (scales.empty() || sizes.empty()),
           "it needs either ", count, " scales or ", count, " sizes");
   for (size_t i = 0; i < sizes.size(); ++i) {
-    Require(x.dims[indices[i]] > 0, "it resizes an empty axis");
-    scales.push_back({static_cast<double>(sizes[i]), static_cast<double>(x.dims[indices[i]])});
+    const auto input = static_cast<double>(x.dims[indices[i]]);
+    Require(input > 0 || sizes[i] == 0, "it enlarges an empty axis");
+    scales.push_back(input > 0 ? Scale{static_cast<double>(sizes[i]), input} : Scale{1});
   }
   const std::string policy =
       sizes.empty() ? "stretch" : op.Text("keep_aspect_ratio_policy", "stretch");
@@ -65,7 +66,7 @@ std::vector<Axis> Geometry(const Op& op) {
   for (size_t i = 0; i < count; ++i) {
     const int64_t input = x.dims[indices[i]];
     const double length = scales[i].Times(input);
-    Require(scales[i].value() > 0 && length <= INT32_MAX, "cannot scale by ", scales[i].value());
+    Require(scales[i].value() >= 0 && length <= INT32_MAX, "cannot scale by ", scales[i].value());
     axes.push_back({indices[i], input, static_cast<int64_t>(sizes.empty() ? length : length + 0.5),
                     scales[i], crops ? roi[i] : 0, crops ? roi[count + i] : 1});
   }
@@ -94,7 +95,8 @@ int64_t Inside(double index, const Axis& axis) {
 }
 
 Array Nearest(const Op& op, const Array& x, const Axis& axis, const std::vector<double>& sources) {
-  const std::string mode = op.Text("nearest_mode", "floor");
+  // Opset 10 does not say how to round. This is what its examples do.
+  const std::string mode = op.Text("nearest_mode", axis.scale.value() < 1 ? "ceil" : "floor");
   Dims indices;
   for (const double source : sources) {
     indices.push_back(Inside(mode == "floor"               ? std::floor(source)
@@ -143,6 +145,7 @@ Array Interpolate(const Op& op, const Array& x, const Axis& axis,
 }
 
 Items Resize(const Op& op) {
+  if (op.node.opset < 7) throw Unsupported("opset ", op.node.opset);
   Array y = op.In(0);
   const bool nearest = op.Text("mode") == "nearest";
   if (!nearest && !IsFloat(y.dtype)) throw Unsupported("interpolation of ", y.dtype);

@@ -49,10 +49,11 @@ Window SlidingWindow(const Op& op, const Dims& kernel) {
       const int64_t reach = ((size + stride - 1) / stride - 1) * stride + w.Extent(i);
       SharePadding(op, i, std::max<int64_t>(reach - size, 0), w);
     }
-    const bool ceil = op.Int("ceil_mode", 0) != 0;
+    // The sizes under auto_pad do not depend on ceil_mode.
+    const bool ceil = op.Int("ceil_mode", 0) != 0 && op.Text("auto_pad") == "NOTSET";
     const int64_t room = size + w.before[i] + w.after[i] - w.Extent(i) + (ceil ? stride - 1 : 0);
-    Require(room >= 0, "a kernel of ", kernel, " does not fit in ", op.In(0).dims);
-    int64_t count = room / stride + 1;
+    Require(room >= -stride, "a kernel of ", kernel, " does not fit in ", op.In(0).dims);
+    int64_t count = (room + stride) / stride;
     if (ceil && (count - 1) * stride >= size + w.before[i]) --count;
     w.output.push_back(count);
   }

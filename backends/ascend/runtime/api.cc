@@ -13,7 +13,7 @@ std::string StatusName(int status) {
 #define ASSAY_CASE(name, number) \
   case number:                   \
     return #number " (" #name ")";
-    CANN_ERRORS(ASSAY_CASE)
+    ASSAY_CANN_ERRORS(ASSAY_CASE)
 #undef ASSAY_CASE
     default:
       return StrCat(status);

@@ -37,7 +37,10 @@ void Execution::Launch(const Call& call) {
 
 void Execution::CatchUp() {
   addresses_.resize(plan_.buffers.size());
-  for (const size_t buffer : std::set(placed_)) RetireIfDead(buffer);
+  // Those that lowering still claimed at their last call. Only further calls can use their room.
+  if (next_call_ < plan_.calls.size()) {
+    for (auto buffer = placed_.begin(); buffer != placed_.end();) RetireIfDead(*buffer++);
+  }
   while (next_call_ < plan_.calls.size()) {
     const Call& call = plan_.calls[next_call_++];
     try {

@@ -54,7 +54,7 @@ struct Signature<void(P...)> {
 constexpr OperatorInfo kOperators[] = {
 #define ASSAY_INFO(unused, name, parameters, arguments) \
   Signature<void parameters>::Info("aclnn" #name),
-    CANN_OPERATORS(ASSAY_INFO, )
+    ASSAY_CANN_OPERATORS(ASSAY_INFO, )
 #undef ASSAY_INFO
 };
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)

@@ -3,7 +3,6 @@
 #define ASSAY_BACKENDS_ASCEND_RUNTIME_OPERATORS_H_
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "assay/backends/ascend/cann/functions.h"
@@ -14,7 +13,7 @@ namespace assay::ascend {
 
 enum class Aclnn {
 #define ASSAY_ENUMERATOR(unused, name, parameters, arguments) k##name,
-  CANN_OPERATORS(ASSAY_ENUMERATOR, )
+  ASSAY_CANN_OPERATORS(ASSAY_ENUMERATOR, )
 #undef ASSAY_ENUMERATOR
 };
 

@@ -49,6 +49,27 @@ bool View::is_contiguous() const {
   return true;
 }
 
+Argument::Argument(const View& view) : kind(Parameter::kTensor), views{view} {}
+Argument::Argument(std::nullptr_t) : kind(Parameter::kTensor) {}
+Argument::Argument(std::vector<View> list) : kind(Parameter::kTensorList), views(std::move(list)) {}
+Argument::Argument(Tensor value) : kind(Parameter::kScalar), scalar(std::move(value)) {}
+Argument::Argument(Dims list) : kind(Parameter::kIntArray), ints(std::move(list)) {}
+Argument::Argument(int64_t number) : kind(Parameter::kInteger), ints{number} {}
+Argument::Argument(int number) : Argument(int64_t{number}) {}
+Argument::Argument(DType dtype) : Argument(int64_t{DeviceType(dtype)}) {}
+Argument::Argument(double number) : kind(Parameter::kReal), real(number) {}
+Argument::Argument(const Argument& other) = default;
+Argument::Argument(Argument&& other) noexcept = default;
+Argument& Argument::operator=(const Argument& other) = default;
+Argument& Argument::operator=(Argument&& other) noexcept = default;
+Argument::~Argument() = default;
+
+Argument Out(const View& view) {
+  Argument argument(view);
+  argument.is_output = true;
+  return argument;
+}
+
 void Plan::Append(Call call) {
   for (const Argument& argument : call.arguments) {
     for (const View& view : argument.views) buffers[view.buffer].last_call = calls.size();

@@ -48,15 +48,20 @@ int64_t NormalizeAxis(int64_t axis, int64_t rank);
 
 // NOLINTBEGIN(google-explicit-constructor): so that a call reads as it does in C.
 struct Argument {
-  Argument(const View& view) : kind(Parameter::kTensor), views{view} {}
-  Argument(std::nullptr_t) : kind(Parameter::kTensor) {}
-  Argument(std::vector<View> list) : kind(Parameter::kTensorList), views(std::move(list)) {}
-  Argument(Tensor value) : kind(Parameter::kScalar), scalar(std::move(value)) {}
-  Argument(Dims list) : kind(Parameter::kIntArray), ints(std::move(list)) {}
-  Argument(int64_t number) : kind(Parameter::kInteger), ints{number} {}
-  Argument(int number) : Argument(int64_t{number}) {}
-  Argument(DType dtype) : Argument(int64_t{DeviceType(dtype)}) {}
-  Argument(double number) : kind(Parameter::kReal), real(number) {}
+  Argument(const View& view);
+  Argument(std::nullptr_t);
+  Argument(std::vector<View> list);
+  Argument(Tensor value);
+  Argument(Dims list);
+  Argument(int64_t number);
+  Argument(int number);
+  Argument(DType dtype);
+  Argument(double number);
+  Argument(const Argument& other);
+  Argument(Argument&& other) noexcept;
+  Argument& operator=(const Argument& other);
+  Argument& operator=(Argument&& other) noexcept;
+  ~Argument();
 
   Parameter kind;
   std::vector<View> views;
@@ -68,11 +73,7 @@ struct Argument {
 // NOLINTEND(google-explicit-constructor)
 
 // CANN's signatures do not tell: some declare a result const, and some an input not.
-inline Argument Out(const View& view) {
-  Argument argument(view);
-  argument.is_output = true;
-  return argument;
-}
+Argument Out(const View& view);
 
 struct Call {
   Aclnn op;

@@ -24,10 +24,10 @@ class Audit {
     const std::string misuse = Control<decltype(assaySimListMisuse)>("ListMisuse")(scope_);
     if (!misuse.empty()) return "the simulator reports misuse: " + OneLine(misuse);
     const size_t live =
-        Control<decltype(assaySimCountLive)>("CountLive")(scope_, ASSAY_SIM_ANY_RESOURCE);
+        Control<decltype(assaySimCountLeaks)>("CountLeaks")(scope_, ASSAY_SIM_ANY_RESOURCE);
     if (live <= kept) return "";
-    return StrCat("the simulator reports a leak of ", live - kept,
-                  " of these: ", OneLine(Control<decltype(assaySimListLive)>("ListLive")(scope_)));
+    return StrCat("the simulator reports a leak of ", live - kept, " of these: ",
+                  OneLine(Control<decltype(assaySimListLeaks)>("ListLeaks")(scope_)));
   }
 
  private:

@@ -9,6 +9,13 @@ cc_module(
 )
 
 cc_module(
+    name = "control_functions",
+    hdrs = ["control_functions.h"],
+    visibility = ["//backends/ascend:__subpackages__"],
+    deps = [":control"],
+)
+
+cc_module(
     name = "fault",
     hdrs = ["fault.h"],
     visibility = [":__subpackages__"],
@@ -54,7 +61,7 @@ FRONTS = {
         ],
         linkshared = True,
         local_defines = defines,
-        deps = [":control"],
+        deps = [":control_functions"],
     )
     for name, defines in FRONTS.items()
 ]

@@ -20,7 +20,7 @@
 typedef struct AssaySimScope AssaySimScope;
 
 // clang-format off
-typedef CANN_ENUM(AssaySimMisuse) {
+typedef ASSAY_CANN_ENUM(AssaySimMisuse) {
   ASSAY_SIM_ANY_MISUSE = 0,
   ASSAY_SIM_BAD_ARGUMENT = 1,     // Not a first phase's refusal, which is an answer to a question.
   ASSAY_SIM_DOUBLE_FREE = 2,      // Of memory or of a handle.
@@ -33,7 +33,7 @@ typedef CANN_ENUM(AssaySimMisuse) {
   ASSAY_SIM_WRONG_CONTEXT = 9,    // A stream of another context, or memory of another device.
 } AssaySimMisuse;
 
-typedef CANN_ENUM(AssaySimResource) {
+typedef ASSAY_CANN_ENUM(AssaySimResource) {
   ASSAY_SIM_ANY_RESOURCE = 0,
   ASSAY_SIM_DEVICE_MEMORY = 1,
   ASSAY_SIM_HOST_MEMORY = 2,
@@ -44,41 +44,35 @@ typedef CANN_ENUM(AssaySimResource) {
   ASSAY_SIM_CONTEXT = 7,
 } AssaySimResource;
 
-// As the lists of cann/functions.h. A returned text lasts until the thread's next call here.
-#define ASSAY_SIM_FUNCTIONS(X) \
-  /* A line about the simulator. A library that exports this symbol drives no device. */ \
-  X(const char*, assaySimDescribe, (void), ()) \
-  /* Makes a scope inside the one that this thread has entered, and enters it. */ \
-  X(AssaySimScope*, assaySimOpenScope, (void), ()) \
-  /* Returns the scope that this thread was in. Null leaves every scope. */ \
-  X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
-  /* Lifts the scope's cap and pending failure. A thread in it moves to the scope around it. */ \
-  X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \
-  X(size_t, assaySimCountMisuse, (AssaySimScope* scope, AssaySimMisuse kind), (scope, kind)) \
-  /* A line for each report; empty if there is none. */ \
-  X(const char*, assaySimListMisuse, (AssaySimScope* scope), (scope)) \
-  /* Forgets the reports, in the scopes around this one too. */ \
-  X(void, assaySimClearMisuse, (AssaySimScope* scope), (scope)) \
-  /* What was created and not yet released: at the end of a test, its leaks. */ \
-  X(size_t, assaySimCountLive, (AssaySimScope* scope, AssaySimResource kind), (scope, kind)) \
-  X(const char*, assaySimListLive, (AssaySimScope* scope), (scope)) \
-  /* Device memory as it was asked for: now, and at most so far. */ \
-  X(size_t, assaySimLiveBytes, (AssaySimScope* scope), (scope)) \
-  X(size_t, assaySimPeakBytes, (AssaySimScope* scope), (scope)) \
-  /* aclrtMalloc gives 207001 rather than pass this many live bytes. SIZE_MAX lifts the cap. */ \
-  X(void, assaySimCapMemory, (AssaySimScope* scope, size_t bytes), (scope, bytes)) \
-  /* The nth operator, copy or fill to be queued from now (1 is the next) is accepted but does */ \
-  /* nothing, and the synchronisation that runs it gives `code`. An nth of 0 calls this off. */ \
-  X(void, assaySimFailQueuedWork, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code))
 // clang-format on
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define ASSAY_SIM_DECLARE(result, name, parameters, arguments) result name parameters;
-ASSAY_SIM_FUNCTIONS(ASSAY_SIM_DECLARE)
-#undef ASSAY_SIM_DECLARE
+// A line about the simulator. A library that exports this symbol drives no device.
+const char* assaySimDescribe(void);
+
+// Makes a scope inside the one that this thread has entered, and enters it.
+AssaySimScope* assaySimOpenScope(void);
+// Returns the scope that this thread was in. Null leaves every scope.
+AssaySimScope* assaySimEnterScope(AssaySimScope* scope);
+// Calls off the scope's pending failure. If this thread is in it, it moves to the scope around it.
+void assaySimCloseScope(AssaySimScope* scope);
+
+size_t assaySimCountMisuse(AssaySimScope* scope, AssaySimMisuse kind);
+// A line for each report; empty if there is none. The text lasts until this thread's next list.
+const char* assaySimListMisuse(AssaySimScope* scope);
+// Forgets the reports, in the scopes around this one too.
+void assaySimClearMisuse(AssaySimScope* scope);
+
+// Likewise for what was created and is not yet released.
+size_t assaySimCountLeaks(AssaySimScope* scope, AssaySimResource kind);
+const char* assaySimListLeaks(AssaySimScope* scope);
+
+// The nth operator, copy or fill to be queued from now (1 is the next) is accepted but does
+// nothing, and the synchronisation that runs it gives `code`. An nth of 0 calls this off.
+void assaySimFailAtSync(AssaySimScope* scope, uint64_t nth, aclError code);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,7 @@
 // A library with one of CANN's names. It forwards its share of the functions to the core library,
 // which holds all state.
 #include "assay/backends/ascend/cann/cann.h"
-#include "assay/backends/ascend/simulator/control.h"
+#include "assay/backends/ascend/simulator/control_functions.h"
 
 // C forbids returning a void expression, and its compilers allow it.
 #define FORWARD(result, name, parameters, arguments) \
@@ -9,15 +9,16 @@
   result name parameters { return assaySimCore_##name arguments; }
 
 #if defined(ASSAY_SIM_META)
-CANN_META_FUNCTIONS(FORWARD)
+ASSAY_CANN_META_FUNCTIONS(FORWARD)
 #elif defined(ASSAY_SIM_OPERATORS)
-CANN_OPERATOR_FUNCTIONS(FORWARD)
+ASSAY_CANN_OPERATOR_FUNCTIONS(FORWARD)
 #else
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-CANN_RUNTIME_FUNCTIONS(FORWARD)  // NOLINT(readability-identifier-naming): the names are CANN's.
+ASSAY_CANN_RUNTIME_FUNCTIONS(
+    FORWARD)  // NOLINT(readability-identifier-naming): the names are CANN's.
 ASSAY_SIM_FUNCTIONS(FORWARD)
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line,

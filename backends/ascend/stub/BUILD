@@ -13,7 +13,7 @@ cc_module(
     joined = True,
     deps = [
         "//backends/ascend/cann",
-        "//backends/ascend/simulator:control",
+        "//backends/ascend/simulator:control_functions",
         "//plugins/stub:api",
     ],
     alwayslink = True,

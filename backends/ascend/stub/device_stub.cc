@@ -8,7 +8,7 @@
 #include <mutex>
 #include <set>
 
-#include "assay/backends/ascend/simulator/control.h"
+#include "assay/backends/ascend/simulator/control_functions.h"
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/stub/declarations.h"

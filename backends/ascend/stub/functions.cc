@@ -73,4 +73,4 @@ std::optional<int64_t> FailureOf(std::string_view function) {
 #define STUB(result, name, parameters, arguments)                          \
   ASSAY_STUB(name, assay::ascend::ParametersOf(#name, TEXT_OF(arguments)), \
              assay::ascend::FailureOf(#name));
-CANN_FUNCTIONS(STUB)
+ASSAY_CANN_FUNCTIONS(STUB)

@@ -33,12 +33,12 @@ std::unique_ptr<Stub> MakeStub(Host& parent, const Options& options) {
   if (options.Has("code")) code = options.GetInt("code", 0);
   if (code && (*code < 1 || *code > INT32_MAX)) throw InvalidInput(*code, " is no error code");
   if (options.Has("fail")) stub->Fail(options.GetString("fail", ""), nth, code);
-  if (options.Has("fail-at-sync")) {
-    stub->FailAtSync(options.GetString("fail-at-sync", ""), nth,
+  if (options.Has("fail_at_sync")) {
+    stub->FailAtSync(options.GetString("fail_at_sync", ""), nth,
                      static_cast<aclError>(code.value_or(ACL_ERROR_RT_AICORE_EXCEPTION)));
   }
-  if (!options.Has("fail") && !options.Has("fail-at-sync") && (code || options.Has("nth")))
-    throw InvalidInput("nth and code go with fail or fail-at-sync");
+  if (!options.Has("fail") && !options.Has("fail_at_sync") && (code || options.Has("nth")))
+    throw InvalidInput("nth and code go with fail or fail_at_sync");
   const int64_t memory = options.GetInt("memory", INT64_MAX);
   if (memory < 0) throw InvalidInput("memory cannot be ", memory, " bytes");
   stub->CapMemory(memory);
@@ -53,7 +53,7 @@ ASSAY_PLUGIN(plugin) {
       {.name = "ascend",
        .summary = "Saves a failed cell's calls to CANN as calls.txt, and injects faults",
        .options = {{"fail", "a function to fail, or globs between '|'"},
-                   {"fail-at-sync", "an operator whose failure a synchronisation reports"},
+                   {"fail_at_sync", "an operator whose failure a synchronisation reports"},
                    {"nth", "which of a cell's calls to it fails (default 1)"},
                    {"code", "the status that it fails with"},
                    {"memory", "the bytes of device memory that a cell may hold"}}},

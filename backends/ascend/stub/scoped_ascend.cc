@@ -8,7 +8,7 @@
 #include "assay/backends/ascend/cann/cann.h"
 #include "assay/gtest/test_device.h"
 
-namespace assay::ascend {
+namespace assay::internal {
 namespace {
 
 void Check(const char* function, aclError status) {
@@ -24,14 +24,14 @@ void LendRuntimeTo(ApiStub& stub) {
   if (library == nullptr) library = dlopen("libascendcl.so", RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) throw Unavailable("the ascend backend has opened no runtime library");
 #define NAME(result, name, parameters, arguments) #name,
-  for (const char* function : {CANN_RUNTIME_FUNCTIONS(NAME)})
+  for (const char* function : {ASSAY_CANN_RUNTIME_FUNCTIONS(NAME)})
     stub.Intercept(function, dlsym(library, function));
 #undef NAME
 }
 
 }  // namespace
 
-class TestDeviceStub::Context {
+class AscendRuntimeStub::Context {
  public:
   explicit Context(ApiStub& stub) : held_(LeaseTestDevice("ascend")) {
     LendRuntimeTo(stub);
@@ -58,18 +58,18 @@ class TestDeviceStub::Context {
   aclrtContext handle_ = nullptr;
 };
 
-struct TestDeviceStub::Shared {
+struct AscendRuntimeStub::Shared {
   std::mutex mutex;
   // It goes with the last thing that lives in it, and so never counts as a leak.
   std::weak_ptr<Context> context;
 };
 
-TestDeviceStub::TestDeviceStub(Host& parent)
+AscendRuntimeStub::AscendRuntimeStub(Host& parent)
     : DeviceStub(parent), shared_(std::make_unique<Shared>()) {}
 
-TestDeviceStub::~TestDeviceStub() = default;
+AscendRuntimeStub::~AscendRuntimeStub() = default;
 
-std::shared_ptr<TestDeviceStub::Context> TestDeviceStub::EnterContext() {
+std::shared_ptr<AscendRuntimeStub::Context> AscendRuntimeStub::EnterContext() {
   const std::lock_guard lock(shared_->mutex);
   std::shared_ptr<Context> context = shared_->context.lock();
   if (context) {
@@ -80,7 +80,7 @@ std::shared_ptr<TestDeviceStub::Context> TestDeviceStub::EnterContext() {
   return context;
 }
 
-std::shared_ptr<void> TestDeviceStub::AllocateOnDevice(size_t size) {
+std::shared_ptr<void> AscendRuntimeStub::AllocateOnDevice(size_t size) {
   const std::shared_ptr<Context> context = EnterContext();
   void* memory = nullptr;
   // CANN refuses a size of 0.
@@ -94,31 +94,31 @@ std::shared_ptr<void> TestDeviceStub::AllocateOnDevice(size_t size) {
   return Context::Own(context, memory, aclrtFree);
 }
 
-void TestDeviceStub::CopyToDevice(void* to, const void* from, size_t size) {
+void AscendRuntimeStub::CopyToDevice(void* to, const void* from, size_t size) {
   const std::shared_ptr<Context> context = EnterContext();
   Check("aclrtMemcpy", aclrtMemcpy(to, size, from, size, ACL_MEMCPY_HOST_TO_DEVICE));
 }
 
-void TestDeviceStub::CopyToHost(void* to, const void* from, size_t size) {
+void AscendRuntimeStub::CopyToHost(void* to, const void* from, size_t size) {
   const std::shared_ptr<Context> context = EnterContext();
   Check("aclrtMemcpy", aclrtMemcpy(to, size, from, size, ACL_MEMCPY_DEVICE_TO_HOST));
 }
 
-std::shared_ptr<void> TestDeviceStub::CreateStream() {
+std::shared_ptr<void> AscendRuntimeStub::CreateStream() {
   const std::shared_ptr<Context> context = EnterContext();
   aclrtStream stream = nullptr;
   Check("aclrtCreateStream", aclrtCreateStream(&stream));
   return Context::Own(context, stream, aclrtDestroyStream);
 }
 
-void TestDeviceStub::Synchronize(void* stream) {
+void AscendRuntimeStub::Synchronize(void* stream) {
   const std::shared_ptr<Context> context = EnterContext();
   Check("aclrtSynchronizeStream", aclrtSynchronizeStream(stream));
 }
 
-void* TestDeviceStub::Intercept(std::string_view function, void* real) {
+void* AscendRuntimeStub::Intercept(std::string_view function, void* real) {
   if (function == kQuery) return static_cast<DeviceRuntime*>(this);
   return DeviceStub::Intercept(function, real);
 }
 
-}  // namespace assay::ascend
+}  // namespace assay::internal

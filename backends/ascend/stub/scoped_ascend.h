@@ -9,14 +9,14 @@
 #include "assay/stub/scoped_api.h"
 
 namespace assay {
-namespace ascend {
+namespace internal {
 
 // Also serves the fakers, on the device that the `ascend` backend would use. What they hold lives
 // in a context of its own, which each of their calls leaves current on its thread.
-class TestDeviceStub : public DeviceStub, public DeviceRuntime {
+class AscendRuntimeStub : public ascend::DeviceStub, public DeviceRuntime {
  public:
-  explicit TestDeviceStub(Host& parent);
-  ~TestDeviceStub() override;
+  explicit AscendRuntimeStub(Host& parent);
+  ~AscendRuntimeStub() override;
 
   std::shared_ptr<void> AllocateOnDevice(size_t size) override;
   void CopyToDevice(void* to, const void* from, size_t size) override;
@@ -35,9 +35,10 @@ class TestDeviceStub : public DeviceStub, public DeviceRuntime {
   std::unique_ptr<Shared> shared_;
 };
 
-}  // namespace ascend
+}  // namespace internal
 
-using ScopedAscend = Scoped<ascend::TestDeviceStub>;
+// It has the methods of ascend::DeviceStub, and is the DeviceRuntime of its scope.
+using ScopedAscend = Scoped<internal::AscendRuntimeStub>;
 
 }  // namespace assay
 

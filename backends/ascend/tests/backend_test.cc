@@ -119,9 +119,9 @@ ASSAY_TEST(Ascend, AModelLeavesNothingBehind) {
   {
     const CompiledModel model = BuildModel(g);
     model.Run();
-    EXPECT_EQ(assaySimLiveBytes(scope), CurrentMode("level") == "O0" ? 0 : 16);
+    EXPECT_EQ(assaySimCountLeaks(scope, ASSAY_SIM_DEVICE_MEMORY), CurrentMode("level") != "O0");
   }
-  EXPECT_STREQ(assaySimListLive(scope), "");
+  EXPECT_STREQ(assaySimListLeaks(scope), "");
   EXPECT_STREQ(assaySimListMisuse(scope), "");
   assaySimCloseScope(scope);
 }
@@ -130,7 +130,7 @@ ASSAY_TEST(Ascend, AFaultOnTheDeviceNamesItsNodeAtLevel0) {
   const CompiledModel model =
       BuildModel(ParseGraph("g (float[2] x) => (y) { e = Exp(x) n = Neg(e) y = Abs(n) }"));
   AssaySimScope* scope = assaySimOpenScope();
-  assaySimFailQueuedWork(scope, 2, ACL_ERROR_RT_AICORE_EXCEPTION);
+  assaySimFailAtSync(scope, 2, ACL_ERROR_RT_AICORE_EXCEPTION);
   EXPECT_ERROR(model.Run(), kBackendFailure,
                CurrentMode("level") == "O0"
                    ? "Neg -> 'n': aclrtSynchronizeStream failed with 507015"

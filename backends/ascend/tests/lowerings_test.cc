@@ -158,6 +158,57 @@ ASSAY_TEST(Lowerings, RecurrentLayersStopAtEachLength) {
   }
 }
 
+ASSAY_TEST(Lowerings, AnLstmClipsEveryActivationAndZeroesAnEmptySequence) {
+  // Each gate is clipped to 2, so the cell becomes 2 * 1 + 2 * 2, and is clipped in its turn.
+  const RunResult run = BuildAndRun(ParseGraph(R"(g () => (y, h, c)
+      <float[1,2,1] x = {5, 5}, float[1,4,1] w = {1, 1, 1, 1}, int32[2] lengths = {1, 0},
+       float[1,2,1] first = {1, 1}> {
+    y, h, c = LSTM<clip = 2.0, hidden_size = 1, activations = ["Relu", "Relu", "Relu"]>(
+        x, w, w, , lengths, first, first)
+  })"));
+  EXPECT_EQ(run[1], TensorOf(F32({1, 2, 1}), {4, 0}));
+  EXPECT_EQ(run[2], TensorOf(F32({1, 2, 1}), {6, 0}));
+}
+
+ASSAY_TEST(Lowerings, OldMeaningsHold) {
+  GraphBuilder g(10);
+  g.Output(g.Op("Resize", {TensorOf(F32({4}), {1, 2, 3, 4}), TensorOf(F32({1}), {0.6})}));
+  g.Output(g.Op("OneHot", {Ints({-1, 1}), Ints({2}), TensorOf(F32({2}), {0, 1})}));
+  const RunResult run = BuildAndRun(g);
+  EXPECT_EQ(run[0], TensorOf(F32({2}), {1, 3}));
+  EXPECT_EQ(run[1], TensorOf(F32({2, 2}), {0, 0, 0, 1}));
+}
+
+ASSAY_TEST(Lowerings, SizesAtTheirEdges) {
+  ExpectAllMatch(
+      {// The difference of the two is 1 only as a float32.
+       "g () => (y) <float from = {-1e-8}, float one = {1}> { y = Range(from, one, one) }",
+       "g (float[0,2] x) => (y) <int64[2] s = {0, 4}> { y = Resize(x, , , s) }",
+       R"(g (float[3,2] x) => (y) <int64[2] s = {0, 4}> { y = Resize<mode = "linear">(x, , , s) })",
+       "g (float[1,1,2,4] x, float[1,1,3,3] w) => (y) { y = Conv(x, w) }",
+       "g (float[1,1,2] x) => (y, i) { y, i = MaxPool<kernel_shape = [3]>(x) }"});
+}
+
+ASSAY_TEST(Lowerings, AutoPadIgnoresCeilMode) {
+  // No size is declared, since ONNX's inference departs from its formula here.
+  const Graph graph = ParseGraph(R"(g (float[1,1,n] x) => (y) {
+    y = MaxPool<kernel_shape = [2], strides = [2], ceil_mode = 1, auto_pad = "VALID">(x)
+  })");
+  EXPECT_EQ(BuildAndRun(graph, {.inputs = {{"x", TensorOf(F32({1, 1, 3}), {1, 2, 3})}}})[0],
+            TensorOf(F32({1, 1, 1}), {2}));
+}
+
+ASSAY_TEST(Lowerings, IntegersShrinkExactly) {
+  GraphBuilder g;
+  g.Output(g.Op("Shrink", {Ints({INT64_MAX, 0, INT64_MIN})}, {{"bias", 2.0F}}));
+  g.Output(g.Op("Shrink", {Tensor::FromInts(DType::kUint64, {1}, {5})}, {{"bias", -2.0F}}));
+  g.Output(g.Op("Shrink", {Ints({5, -5})}, {{"bias", 1.5F}}));
+  const RunResult run = BuildAndRun(g);
+  EXPECT_EQ(run[0], Ints({INT64_MAX - 2, 0, INT64_MIN + 2}));
+  EXPECT_EQ(run[1], Tensor::FromInts(DType::kUint64, {1}, {7}));
+  EXPECT_EQ(run[2], Ints({3, -3}));
+}
+
 // Convolutions and pools each order their pads in their own way, and take only some windows.
 ASSAY_TEST(Lowerings, RandomWindows) {
   Rng rng(NextSeed());

@@ -138,7 +138,7 @@ using Definition = void (*)(Op& op);
 
 namespace operators {
 #define ASSAY_SIM_DEFINITION(unused, name, parameters, arguments) void name(Op& op);
-CANN_OPERATORS(ASSAY_SIM_DEFINITION, )
+ASSAY_CANN_OPERATORS(ASSAY_SIM_DEFINITION, )
 #undef ASSAY_SIM_DEFINITION
 }  // namespace operators
 

@@ -8,7 +8,7 @@ cc_module(
     visibility = ["//backends/ascend/simulator:__pkg__"],
     deps = [
         "//backends/ascend/cann",
-        "//backends/ascend/simulator:control",
+        "//backends/ascend/simulator:control_functions",
         "//backends/ascend/simulator:fault",
         "//backends/ascend/simulator/operators",
         "//backends/ascend/simulator/operators:op",

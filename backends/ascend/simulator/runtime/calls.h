@@ -4,14 +4,14 @@
 
 #include "assay/backends/ascend/cann/functions.h"
 #include "assay/backends/ascend/cann/types.h"
-#include "assay/backends/ascend/simulator/control.h"
+#include "assay/backends/ascend/simulator/control_functions.h"
 
 namespace assay::ascend::sim {
 
 #define ASSAY_SIM_CALL(result, name, parameters, arguments) result name parameters;
 // NOLINTBEGIN(readability-*): the parameters have CANN's names.
-CANN_RUNTIME_FUNCTIONS(ASSAY_SIM_CALL)
-CANN_META_FUNCTIONS(ASSAY_SIM_CALL)
+ASSAY_CANN_RUNTIME_FUNCTIONS(ASSAY_SIM_CALL)
+ASSAY_CANN_META_FUNCTIONS(ASSAY_SIM_CALL)
 ASSAY_SIM_FUNCTIONS(ASSAY_SIM_CALL)
 // NOLINTEND(readability-*)
 #undef ASSAY_SIM_CALL

@@ -35,35 +35,54 @@ Result Failed(const char* call) {
   }
 }
 
+aclnnStatus FirstPhase(const Signature& signature, std::initializer_list<Passed> passed,
+                       uint64_t* bytes, aclOpExecutor** executor) {
+  const std::lock_guard lock(Lock());
+  try {
+    return Plan(signature, passed, bytes, executor);
+  } catch (...) {
+    return Fail(StrCat(signature.name, "GetWorkspaceSize"));
+  }
+}
+
+aclnnStatus SecondPhase(const char* name, void* workspace, uint64_t bytes, aclOpExecutor* executor,
+                        aclrtStream stream) {
+  const std::lock_guard lock(Lock());
+  try {
+    return Launch(name, workspace, bytes, executor, stream);
+  } catch (...) {
+    return Fail(name);
+  }
+}
+
 }  // namespace
 
-#define ASSAY_SIM_ENTRY(result, name, parameters, ...) \
-  extern "C" result assaySimCore_##name parameters {   \
-    const std::lock_guard lock(Lock());                \
-    try {                                              \
-      return __VA_ARGS__;                              \
-    } catch (...) {                                    \
-      return Failed<result>(#name);                    \
-    }                                                  \
+#define ASSAY_SIM_FUNCTION(result, name, parameters, arguments) \
+  extern "C" result assaySimCore_##name parameters {            \
+    const std::lock_guard lock(Lock());                         \
+    try {                                                       \
+      return sim::name arguments;                               \
+    } catch (...) {                                             \
+      return Failed<result>(#name);                             \
+    }                                                           \
   }
 
-#define ASSAY_SIM_FUNCTION(result, name, parameters, arguments) \
-  ASSAY_SIM_ENTRY(result, name, parameters, sim::name arguments)
-
-#define ASSAY_SIM_OPERATOR(unused, name, parameters, arguments)                                   \
-  ASSAY_SIM_ENTRY(aclnnStatus, aclnn##name##GetWorkspaceSize,                                     \
-                  (CANN_UNPARENTHESIZE parameters, uint64_t* bytes, aclOpExecutor** executor),    \
-                  Plan({"aclnn" #name, operators::name, #arguments},                              \
-                       {CANN_UNPARENTHESIZE arguments}, bytes, executor))                         \
-  ASSAY_SIM_ENTRY(aclnnStatus, aclnn##name,                                                       \
-                  (void* workspace, uint64_t bytes, aclOpExecutor* executor, aclrtStream stream), \
-                  Launch("aclnn" #name, workspace, bytes, executor, stream))
+#define ASSAY_SIM_OPERATOR(unused, name, parameters, arguments)                                  \
+  extern "C" aclnnStatus assaySimCore_aclnn##name##GetWorkspaceSize(                             \
+      ASSAY_CANN_UNPARENTHESIZE parameters, uint64_t* bytes, aclOpExecutor** executor) {         \
+    return FirstPhase({"aclnn" #name, operators::name, #arguments},                              \
+                      {ASSAY_CANN_UNPARENTHESIZE arguments}, bytes, executor);                   \
+  }                                                                                              \
+  extern "C" aclnnStatus assaySimCore_aclnn##name(void* workspace, uint64_t bytes,               \
+                                                  aclOpExecutor* executor, aclrtStream stream) { \
+    return SecondPhase("aclnn" #name, workspace, bytes, executor, stream);                       \
+  }
 
 // NOLINTBEGIN(readability-identifier-naming): the parameters have CANN's names.
-CANN_RUNTIME_FUNCTIONS(ASSAY_SIM_FUNCTION)
-CANN_META_FUNCTIONS(ASSAY_SIM_FUNCTION)
+ASSAY_CANN_RUNTIME_FUNCTIONS(ASSAY_SIM_FUNCTION)
+ASSAY_CANN_META_FUNCTIONS(ASSAY_SIM_FUNCTION)
 ASSAY_SIM_FUNCTIONS(ASSAY_SIM_FUNCTION)
-CANN_OPERATORS(ASSAY_SIM_OPERATOR, )
+ASSAY_CANN_OPERATORS(ASSAY_SIM_OPERATOR, )
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace assay::ascend::sim

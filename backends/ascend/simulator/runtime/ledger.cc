@@ -237,7 +237,6 @@ Scope* assaySimOpenScope() {
 Scope* assaySimEnterScope(Scope* scope) { return std::exchange(ThisThread().scope, scope); }
 
 void assaySimCloseScope(Scope* scope) {
-  OrProcess(scope).cap = SIZE_MAX;
   OrProcess(scope).tasks_to_failure = 0;
   if (scope == nullptr || !Within(ThisThread().scope, scope)) return;
   ThisThread().scope = scope->parent == &TheBooks().process ? nullptr : scope->parent;
@@ -262,19 +261,15 @@ void assaySimClearMisuse(Scope* scope) {
                 [&](const Finding& finding) { return Within(finding.scope, scope); });
 }
 
-size_t assaySimCountLive(Scope* scope, AssaySimResource kind) { return Live(scope, kind).size(); }
+size_t assaySimCountLeaks(Scope* scope, AssaySimResource kind) { return Live(scope, kind).size(); }
 
-const char* assaySimListLive(Scope* scope) {
+const char* assaySimListLeaks(Scope* scope) {
   std::string& list = ThisThread().last_list = "";
   for (const Resource* resource : Live(scope, ASSAY_SIM_ANY_RESOURCE)) list += LeakLine(*resource);
   return list.c_str();
 }
 
-size_t assaySimLiveBytes(Scope* scope) { return OrProcess(scope).live_bytes; }
-size_t assaySimPeakBytes(Scope* scope) { return OrProcess(scope).peak_bytes; }
-void assaySimCapMemory(Scope* scope, size_t bytes) { OrProcess(scope).cap = bytes; }
-
-void assaySimFailQueuedWork(Scope* scope, uint64_t nth, aclError code) {
+void assaySimFailAtSync(Scope* scope, uint64_t nth, aclError code) {
   OrProcess(scope).tasks_to_failure = nth;
   OrProcess(scope).failure = code;
 }

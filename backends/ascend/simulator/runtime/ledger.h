@@ -16,9 +16,6 @@
 
 struct AssaySimScope {
   AssaySimScope* parent = nullptr;
-  size_t cap = SIZE_MAX;
-  size_t live_bytes = 0;
-  size_t peak_bytes = 0;
   // The task that counts this down to 0 fails with `failure`.
   uint64_t tasks_to_failure = 0;
   aclError failure = ACL_SUCCESS;

@@ -51,13 +51,7 @@ bool WasFreed(const void* address) {
                              [&](const auto& block) { return Holds(block, address); });
 }
 
-size_t FreeBytes(int32_t device) {
-  size_t room = kDeviceBytes - UsedBytes(device);
-  for (const Scope* scope = ChargedScope(); scope != nullptr; scope = scope->parent) {
-    room = std::min(room, scope->cap - std::min(scope->cap, scope->live_bytes));
-  }
-  return room;
-}
+size_t FreeBytes(int32_t device) { return kDeviceBytes - UsedBytes(device); }
 
 std::shared_ptr<Block> NewBlock(size_t size, size_t most) {
   CheckArgument(size > 0, ACL_ERROR_INVALID_PARAM, "the size is 0");
@@ -203,19 +197,12 @@ aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy /*policy*
   block->device = device;
   answer = Register(Kind::kDeviceMemory, block, block->span);
   UsedBytes(device) += size;
-  for (Scope* scope = block->scope; scope != nullptr; scope = scope->parent) {
-    scope->live_bytes += size;
-    scope->peak_bytes = std::max(scope->peak_bytes, scope->live_bytes);
-  }
   return ACL_SUCCESS;
 }
 
 aclError aclrtFree(void* address) {
   const auto block = FreeBlock(Kind::kDeviceMemory, address);
   UsedBytes(block->device) -= block->size;
-  for (Scope* scope = block->scope; scope != nullptr; scope = scope->parent) {
-    scope->live_bytes -= block->size;
-  }
   return ACL_SUCCESS;
 }
 

@@ -78,9 +78,7 @@ void Stream::Enqueue(std::string name, std::function<void()> run) {
   for (Scope* charged = ChargedScope(); charged != nullptr; charged = charged->parent) {
     if (charged->tasks_to_failure == 0) continue;
     if (--charged->tasks_to_failure > 0) continue;
-    run = [code = charged->failure] {
-      throw Fault(code, "failed as assaySimFailQueuedWork asked");
-    };
+    run = [code = charged->failure] { throw Fault(code, "failed as assaySimFailAtSync asked"); };
   }
   Push(*this, std::move(name), std::move(run));
 }

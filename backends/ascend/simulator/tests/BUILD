@@ -28,5 +28,5 @@ cc_unit_test(
     name = "install_test",
     data = ["//backends/ascend/simulator:install"],
     linkopts = ["-ldl"],
-    deps = ["//backends/ascend/simulator:control"],
+    deps = ["//backends/ascend/simulator:control_functions"],
 )

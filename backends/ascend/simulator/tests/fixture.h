@@ -35,7 +35,7 @@ class Simulator : public testing::Test {
     EXPECT_OK(aclrtDestroyStream(stream_));
     for (void* block : blocks_) EXPECT_OK(aclrtFree(block));
     EXPECT_OK(aclrtDestroyContext(context_));
-    EXPECT_STREQ(assaySimListLive(scope_), "");
+    EXPECT_STREQ(assaySimListLeaks(scope_), "");
     EXPECT_STREQ(assaySimListMisuse(scope_), "");
     assaySimCloseScope(scope_);
     RecentError();

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "assay/backends/ascend/cann/cann.h"
-#include "assay/backends/ascend/simulator/control.h"
+#include "assay/backends/ascend/simulator/control_functions.h"
 
 namespace assay::ascend {
 namespace {
@@ -21,16 +21,17 @@ void* Find(const std::string& library, const char* symbol) {
 #define CALL(library, name) reinterpret_cast<decltype(&(name))>(Find(library, #name))
 
 TEST(Install, EachLibraryHasItsOwnFunctions) {
-  for (const char* name : {CANN_RUNTIME_FUNCTIONS(NAME) ASSAY_SIM_FUNCTIONS(NAME) "aclAppLog"}) {
+  for (const char* name :
+       {ASSAY_CANN_RUNTIME_FUNCTIONS(NAME) ASSAY_SIM_FUNCTIONS(NAME) "aclAppLog"}) {
     EXPECT_NE(Find("libacl_rt.so", name), nullptr) << name;
     EXPECT_NE(Find("libascendcl.so", name), nullptr) << name;
     EXPECT_EQ(Find("libopapi.so", name), nullptr) << name;
   }
-  for (const char* name : {CANN_META_FUNCTIONS(NAME)}) {
+  for (const char* name : {ASSAY_CANN_META_FUNCTIONS(NAME)}) {
     EXPECT_NE(Find("libnnopbase.so", name), nullptr) << name;
     EXPECT_EQ(Find("libacl_rt.so", name), nullptr) << name;
   }
-  for (const char* name : {CANN_OPERATOR_FUNCTIONS(NAME)}) {
+  for (const char* name : {ASSAY_CANN_OPERATOR_FUNCTIONS(NAME)}) {
     EXPECT_NE(Find("libopapi.so", name), nullptr) << name;
     EXPECT_EQ(Find("libnnopbase.so", name), nullptr) << name;
   }
@@ -40,7 +41,7 @@ TEST(Install, TheLibrariesShareOneState) {
   EXPECT_EQ(CALL("libacl_rt.so", aclInit)(nullptr), ACL_SUCCESS);
   EXPECT_EQ(CALL("libascendcl.so", aclInit)(nullptr), ACL_ERROR_REPEAT_INITIALIZE);
   aclIntArray* array = CALL("libnnopbase.so", aclCreateIntArray)(nullptr, 0);
-  EXPECT_EQ(CALL("libacl_rt.so", assaySimCountLive)(nullptr, ASSAY_SIM_HANDLE), 1);
+  EXPECT_EQ(CALL("libacl_rt.so", assaySimCountLeaks)(nullptr, ASSAY_SIM_HANDLE), 1);
   EXPECT_EQ(CALL("libnnopbase.so", aclDestroyIntArray)(array), ACLNN_SUCCESS);
   EXPECT_EQ(CALL("libascendcl.so", aclFinalize)(), ACL_SUCCESS);
 }

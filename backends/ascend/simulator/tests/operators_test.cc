@@ -148,7 +148,7 @@ struct Operator {
      return CallWith(aclnn##name##GetWorkspaceSize, values); \
    },                                                        \
    aclnn##name},
-constexpr Operator kOperators[] = {CANN_OPERATORS(OPERATOR, )};
+constexpr Operator kOperators[] = {ASSAY_CANN_OPERATORS(OPERATOR, )};
 
 void PrintTo(const Operator& op, std::ostream* stream) { *stream << op.name; }
 

@@ -188,13 +188,13 @@ TEST_F(Runtime, ListsLeaksOfEveryKind) {
   ASSERT_OK(aclrtMalloc(&device, 100, kPolicy));
   ASSERT_OK(aclrtMallocHost(&pinned, 10));
   const Planned planned(x_, y_);
-  EXPECT_STREQ(assaySimListLive(inner),
+  EXPECT_STREQ(assaySimListLeaks(inner),
                "leak: device memory of 100 bytes\nleak: host memory of 10 bytes\nleak: context\n"
                "leak: stream\nleak: event\nleak: aclTensor of shape [2]\n"
                "leak: aclTensor of shape [2]\nleak: aclIntArray [0]\nleak: executor of aclnnNeg\n");
-  EXPECT_EQ(assaySimCountLive(inner, ASSAY_SIM_HANDLE), 3);
-  EXPECT_EQ(assaySimCountLive(inner, ASSAY_SIM_DEVICE_MEMORY), 1);
-  EXPECT_EQ(assaySimCountLive(scope_, ASSAY_SIM_DEVICE_MEMORY), 4);
+  EXPECT_EQ(assaySimCountLeaks(inner, ASSAY_SIM_HANDLE), 3);
+  EXPECT_EQ(assaySimCountLeaks(inner, ASSAY_SIM_DEVICE_MEMORY), 1);
+  EXPECT_EQ(assaySimCountLeaks(scope_, ASSAY_SIM_DEVICE_MEMORY), 4);
   EXPECT_OK(aclDestroyAclOpExecutor(planned.executor));
   EXPECT_OK(aclrtFreeHost(pinned));
   EXPECT_OK(aclrtFree(device));
@@ -431,24 +431,22 @@ TEST_F(Runtime, ATensorTellsItsShape) {
   EXPECT_OK(aclDestroyTensor(tensor));
 }
 
-TEST_F(Runtime, MemoryCanBeCapped) {
-  assaySimCapMemory(scope_, 3 * kBytes + 100);
+TEST_F(Runtime, MemoryRunsOut) {
   size_t room = 0;
   size_t total = 0;
   ASSERT_OK(aclrtGetMemInfo(ACL_HBM_MEM, &room, &total));
-  EXPECT_EQ(room, 100);
+  EXPECT_EQ(total - room, 3 * kBytes);
+  Allocate(room - 100);
   void* block = nullptr;
   EXPECT_EQ(aclrtMalloc(&block, 101, kPolicy), ACL_ERROR_RT_MEMORY_ALLOCATION);
   ASSERT_OK(aclrtMalloc(&block, 100, kPolicy));
   ASSERT_OK(aclrtFree(block));
-  EXPECT_EQ(assaySimLiveBytes(scope_), 3 * kBytes);
-  EXPECT_EQ(assaySimPeakBytes(scope_), 3 * kBytes + 100);
-  assaySimCapMemory(scope_, SIZE_MAX);
-  EXPECT_EQ(aclrtMalloc(&block, total, kPolicy), ACL_ERROR_RT_MEMORY_ALLOCATION);
+  ASSERT_OK(aclrtGetMemInfo(ACL_HBM_MEM, &room, &total));
+  EXPECT_EQ(room, 100);
 }
 
 TEST_F(Runtime, AFailedTaskShowsOnceAtTheSynchronisation) {
-  assaySimFailQueuedWork(scope_, 2, ACL_ERROR_RT_AICORE_TIMEOUT);
+  assaySimFailAtSync(scope_, 2, ACL_ERROR_RT_AICORE_TIMEOUT);
   void* last = Allocate(kBytes);
   for (void* to : {y_, z_, last}) ASSERT_OK(Negate(x_, to, stream_));
   EXPECT_EQ(aclrtSynchronizeStream(stream_), ACL_ERROR_RT_AICORE_TIMEOUT);
@@ -462,7 +460,7 @@ TEST_F(Runtime, AFailedTaskShowsOnceAtTheSynchronisation) {
 TEST_F(Runtime, StopModeStopsTheContext) {
   ASSERT_OK(aclrtSetStreamFailureMode(stream_, ACL_STOP_ON_FAILURE));
   EXPECT_MISUSE(aclrtSetStreamFailureMode(stream_, 0), ACL_ERROR_RT_PARAM_INVALID, BAD_ARGUMENT);
-  assaySimFailQueuedWork(scope_, 1, ACL_ERROR_RT_AICPU_EXCEPTION);
+  assaySimFailAtSync(scope_, 1, ACL_ERROR_RT_AICPU_EXCEPTION);
   for (void* to : {y_, z_}) ASSERT_OK(Negate(x_, to, stream_));
   EXPECT_EQ(aclrtSynchronizeStream(stream_), ACL_ERROR_RT_AICPU_EXCEPTION);
   EXPECT_TRUE(IsPoison(z_));
@@ -479,7 +477,7 @@ TEST_F(Runtime, ThreadsShareAStreamAndSeeOnlyTheirOwnBooks) {
         ASSERT_OK(Negate(block, block, stream_));
         ASSERT_OK(aclrtSynchronizeStream(stream_));
         ASSERT_EQ(Read(block)[1], step % 2 == 0 ? 2 : -2);
-        ASSERT_EQ(assaySimCountLive(own, ASSAY_SIM_ANY_RESOURCE), 0);
+        ASSERT_EQ(assaySimCountLeaks(own, ASSAY_SIM_ANY_RESOURCE), 0);
       }
       for (int n = 0; n < i; ++n) aclrtFree(nullptr);
       EXPECT_EQ(assaySimCountMisuse(own, ASSAY_SIM_ANY_MISUSE), i);

@@ -1,0 +1,21 @@
+// The functions of control.h, listed as those of cann/functions.h are.
+#ifndef ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_
+#define ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_
+
+#include "assay/backends/ascend/simulator/control.h"
+
+// clang-format off
+#define ASSAY_SIM_FUNCTIONS(X) \
+  X(const char*, assaySimDescribe, (void), ()) \
+  X(AssaySimScope*, assaySimOpenScope, (void), ()) \
+  X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
+  X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \
+  X(size_t, assaySimCountMisuse, (AssaySimScope* scope, AssaySimMisuse kind), (scope, kind)) \
+  X(const char*, assaySimListMisuse, (AssaySimScope* scope), (scope)) \
+  X(void, assaySimClearMisuse, (AssaySimScope* scope), (scope)) \
+  X(size_t, assaySimCountLeaks, (AssaySimScope* scope, AssaySimResource kind), (scope, kind)) \
+  X(const char*, assaySimListLeaks, (AssaySimScope* scope), (scope)) \
+  X(void, assaySimFailAtSync, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code))
+// clang-format on
+
+#endif  // ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_
