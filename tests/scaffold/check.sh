@@ -36,7 +36,7 @@ check_cmake() {
   "$assay" doctor build/Mine_2_plugin.so
   sed -i "${mistakes[$1]}" plugin.cc
   cmake --build build --target Mine_2_plugin
-  if ctest --test-dir build -R plugin_test >/dev/null; then
+  if ctest --test-dir build -R plugin_test &>/dev/null; then
     echo "the test of the $1 passes in spite of a mistake" >&2
     return 1
   fi
