@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/doctor/checks.h"
 #include "assay/matrix/cell.h"

@@ -51,11 +51,10 @@ void OnFault(int number, siginfo_t* info, void* context) {
 
 // The kind as a byte, the message, and a zero byte.
 void Record(Verdict::Kind kind, std::string_view message) {
-  const char mark = static_cast<char>(kind);
-  for (const std::string_view part :
-       {std::string_view(&mark, 1), message.substr(0, message.find('\0')), {"", 1}}) {
-    std::ignore = WriteAll(kVerdictsDescriptor, part);
-  }
+  const char marks[] = {static_cast<char>(kind), 0};
+  std::ignore = WriteAll(kVerdictsDescriptor, {marks, 1}) &&
+                WriteAll(kVerdictsDescriptor, message.substr(0, message.find('\0'))) &&
+                WriteAll(kVerdictsDescriptor, {marks + 1, 1});
 }
 
 void SetActivity(std::string_view activity) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "assay/plugin/components.h"
 #include "assay/plugin/host_bridge.h"
 
 namespace assay::doctor {

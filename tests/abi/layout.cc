@@ -14,9 +14,12 @@ namespace v1 {
 
 #include "assay/plugin/abi.h"
 
-#define FIELD(Struct, field)                                              \
-  static_assert(offsetof(Struct, field) == offsetof(v1::Struct, field) && \
-                sizeof(Struct::field) == sizeof(v1::Struct::field));      \
+template <typename Field>
+constexpr size_t kSizeOf = sizeof(Field);
+
+#define FIELD(Struct, field)                                                               \
+  static_assert(offsetof(Struct, field) == offsetof(v1::Struct, field) &&                  \
+                kSizeOf<decltype(Struct::field)> == kSizeOf<decltype(v1::Struct::field)>); \
   static_assert(__COUNTER__ >= 0);
 #define CONSTANT(name, value) static_assert((name) == (value) && __COUNTER__ >= 0);
 #include "assay/tests/abi/v1_layout.inc"
