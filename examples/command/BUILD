@@ -8,7 +8,7 @@ cc_binary(
     name = "relu",
     srcs = ["relu.c"],
     copts = [
-        "-std=c11",
+        "-std=gnu11",
         "-Wall",
         "-Wextra",
     ],
