@@ -8,7 +8,7 @@ cc_binary(
     name = "relu",
     srcs = ["relu.c"],
     copts = [
-        "-std=gnu11",
+        "-std=c11",
         "-Wall",
         "-Wextra",
     ],

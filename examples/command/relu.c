@@ -3,6 +3,7 @@
  *
  *   cc relu.c -o relu && assay run onnx:node --backends=command:run=./relu
  */
+#define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

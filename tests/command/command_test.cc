@@ -63,10 +63,10 @@ class Command : public ::testing::Test {
 
 TEST_F(Command, EveryKindOfValueReachesPythonAndComesBack) {
   here_.AddModel("cases/scalar", "g (int64 x) => (int64 y) { y = Neg(x) }");
-  here_.AddModel("cases/weights", StrCat("g (float[2000] x) => (float[2000] y) <float[2000] w = {",
-                                         StrJoin(std::vector<int>(2000, 3), ","),
-                                         "}> { v = Neg(w) y = Add(x, v) }"));
-  // The pass changes that graph, whose weights then travel apart from its bytes.
+  here_.AddModel("cases/weights",
+                 StrCat("g (float[2000] x) => (float[2000] y) <float[2000] w = {",
+                        StrJoin(std::vector<int>(2000, 3), ","), "}> { y = Add(x, w) }"));
+  // The pass makes a graph of it, whose weights then travel apart.
   const Finished end = Run(
       StrCat("assay run cases onnx:node --jobs=1 --passes=fold-constants", kEvaluator,
              "--filter='scalar*:weights*:test_identity*:test_string_concat*:test_sequence_insert*:"

@@ -15,6 +15,8 @@ from pages import Block, Page
 
 # Where :commands_test finds its pages.
 RUN_PAGES = r"[^/]*|docs/.*|examples/findings/.*"
+# What Assay writes, or once wrote.
+NOT_PAGES = r"/templates/|^tests/formats/\d"
 FLAG = r"(?<![^\s\[])--[a-z][\w-]*"
 LABEL = r"(?<![^\s\"'=(])(?:@assay)?//([\w./-]*)(?::([\w.+-]+))?"
 VARIABLE = r"ASSAY_[A-Z_]+"
@@ -32,7 +34,7 @@ class Checkout:
         self.pages = {
             name: pages.parse(Path(name), text)
             for name, text in files.items()
-            if name.endswith(".md") and "/templates/" not in name
+            if name.endswith(".md") and not re.search(NOT_PAGES, name)
         }
         self.sources = {
             name: squeezed(text)
@@ -154,7 +156,7 @@ class Checkout:
             variable
             for name, text in self.sources.items()
             if not re.search(r"^tests/|_test\.|BUILD", name)
-            and re.search(r"(?i)environ|getenv|\$\{", text)
+            and re.search(r"getenv|os\.environ|Environment\(|\$\{", text)
             for variable in re.findall(rf'(?:"|\$\{{)({VARIABLE})(?:"|:-)', text)
         }
         yield from (f"docs/cli.md lacks the variable {name}" for name in sorted(read - listed))
