@@ -9,7 +9,6 @@
 namespace assay::ort {
 namespace {
 
-
 class OnnxRuntime : public Backend {
  public:
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
