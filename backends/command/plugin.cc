@@ -37,5 +37,6 @@ ASSAY_PLUGIN(plugin) {
                    {"args", "more arguments; for python, each is a KEY=VALUE for prepare()"}}},
       backend);
   // A plugin is never destroyed, and a compiler may have files to remove.
-  on_exit([](int, void* self) { static_cast<CommandBackend*>(self)->DismissIdle(); }, backend.get());
+  on_exit([](int, void* self) { static_cast<CommandBackend*>(self)->DismissIdle(); },
+          backend.get());
 }

@@ -23,7 +23,8 @@ constexpr size_t kLinesKept = 20;
 constexpr size_t kLongestLineKept = 300;
 
 // It joins the program's process group, and reads a pipe that only we can write to. The kernel
-// closes that even after `kill -9`. PR_SET_PDEATHSIG would follow a thread, and spare grandchildren.
+// closes that even after `kill -9`. PR_SET_PDEATHSIG would follow a thread, and spare
+// grandchildren.
 constexpr char kWatcherScript[] = "trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0";
 
 // Writes what fits of the last piece.
@@ -152,8 +153,8 @@ Reply Process::Ask(const Request& request, std::string_view activity, Host& host
   if (reply) return std::move(*reply);
   const std::optional<ExitStatus> status = AwaitExit(host);
   Kill();
-  std::string message = StrCat(command_.label, " ",
-                               status ? ToString(*status) : "closed descriptor 4", " while ", activity);
+  std::string message = StrCat(
+      command_.label, " ", status ? ToString(*status) : "closed descriptor 4", " while ", activity);
   if (!last_lines_.empty()) message += "\nlast output:";
   for (const std::string& line : last_lines_) message += "\n  " + line;
   throw Error(ErrorKind::kCrashed, message);

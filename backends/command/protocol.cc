@@ -31,7 +31,8 @@ std::optional<ErrorKind> ComplaintOf(std::string_view name) {
 std::string Quoted(std::string_view text) {
   constexpr size_t kLongest = 60;
   std::string shown = Printable(text.substr(0, kLongest));
-  for (size_t at = 0; (at = shown.find('\n', at)) != std::string::npos;) shown.replace(at, 1, "\\n");
+  for (size_t at = 0; (at = shown.find('\n', at)) != std::string::npos;)
+    shown.replace(at, 1, "\\n");
   return StrCat("'", shown, text.size() > kLongest ? "...'" : "'");
 }
 
@@ -290,7 +291,8 @@ Description ReadDescription(const Reply& reply) {
   const std::vector<int>& levels = description.traits.levels;
   for (const auto& [level, passes] : description.passes) {
     if (levels.empty() ? level != 0 : std::ranges::count(levels, level) == 0)
-      throw Malformed(StrCat("pass ", Quoted(passes[0]), " is of level ", level, ", which it lacks"));
+      throw Malformed(
+          StrCat("pass ", Quoted(passes[0]), " is of level ", level, ", which it lacks"));
   }
   if (description.devices.empty()) description.devices.push_back({.name = "cpu"});
   return description;
