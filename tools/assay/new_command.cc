@@ -11,7 +11,7 @@
 
 DEFINE_string(new_out, "", "DIR|The project's folder, which is new or empty. Default: NAME.");
 DEFINE_string(new_source, "",
-              "DIR or URL|Where Bazel finds Assay's source: a checkout, or a git URL. Default: the "
+              "PLACE|Where Bazel finds Assay's source: a checkout, or a git URL. Default: the "
               "checkout that built this program, or else ../assay.");
 
 namespace assay {
