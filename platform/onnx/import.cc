@@ -37,14 +37,27 @@ auto ToVector(const Field& field) {
   return std::vector<typename Field::value_type>(field.begin(), field.end());
 }
 
+// In IR version 1 an attribute does not state its type.
+onnx::AttributeProto::AttributeType TypeOfContent(const onnx::AttributeProto& proto) {
+  if (proto.has_f()) return onnx::AttributeProto::FLOAT;
+  if (proto.has_i()) return onnx::AttributeProto::INT;
+  if (proto.has_s()) return onnx::AttributeProto::STRING;
+  if (proto.has_t()) return onnx::AttributeProto::TENSOR;
+  if (proto.has_g()) return onnx::AttributeProto::GRAPH;
+  if (proto.floats_size() > 0) return onnx::AttributeProto::FLOATS;
+  if (proto.ints_size() > 0) return onnx::AttributeProto::INTS;
+  return proto.strings_size() > 0 ? onnx::AttributeProto::STRINGS : proto.type();
+}
+
 struct Importer {
   std::map<std::string, int> opsets;
   const Model::Weights* weights = nullptr;
   // Inside a function: the attributes of its call.
   Attributes arguments;
+  bool untyped_attributes = false;
 
   Attribute ImportAttribute(const onnx::AttributeProto& proto) const {
-    switch (proto.type()) {
+    switch (untyped_attributes && !proto.has_type() ? TypeOfContent(proto) : proto.type()) {
       case onnx::AttributeProto::INT:
         return proto.i();
       case onnx::AttributeProto::FLOAT:
@@ -181,6 +194,7 @@ Graph ImportModel(const onnx::ModelProto& proto, const Model::Weights& weights) 
   if (!proto.has_graph())
     throw InvalidInput("not an ONNX model, or a truncated one: it has no graph");
   Importer importer{ImportOpsets(proto.opset_import()), &weights};
+  importer.untyped_attributes = proto.ir_version() < 2;
   if (importer.opsets.empty()) {
     // Opsets came with IR version 3.
     if (proto.ir_version() >= 3) throw InvalidInput("the model is truncated, or imports no opset");
