@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <optional>
 #include <utility>
 
@@ -87,6 +88,16 @@ class Session : public Executable {
     if (Host* host = static_cast<Session*>(self)->host_) host->Log(level, "onnxruntime", message);
   }
 
+  // It takes only weights whose memory is not its own.
+  Ort::Value AsWeight(const Tensor& tensor) {
+    if (Bits(tensor.dtype()) >= 8) return ToOrt(tensor);
+    std::string& bytes = packed_weights_.emplace_back(PackBits(tensor));
+    return Ort::Value::CreateTensor(
+        Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault), bytes.data(),
+        bytes.size(), tensor.dims().data(), tensor.dims().size(),
+        static_cast<ONNXTensorElementDataType>(tensor.dtype()));
+  }
+
   void Create(const CompileOptions& options, Host& host) {
     const ProfileRange range(host, "compile");
     Ort::SessionOptions settings = MakeOptions(options);
@@ -95,7 +106,7 @@ class Session : public Executable {
     std::vector<std::string> names;
     for (const auto& [name, tensor] : model_.weights()) {
       names.push_back(name);
-      weights_.push_back(ToOrt(tensor));
+      weights_.push_back(AsWeight(tensor));
     }
     if (!names.empty()) settings.AddExternalInitializers(names, weights_);
 
@@ -111,6 +122,7 @@ class Session : public Executable {
   std::shared_ptr<Ort::Env> environment_;
   Model model_;
   std::atomic<Host*> host_ = nullptr;
+  std::deque<std::string> packed_weights_;
   std::vector<Ort::Value> weights_;
   Ort::Session session_{nullptr};
 };
