@@ -6,19 +6,23 @@ cc_module(
     name = "matrix",
     srcs = [
         "axes.cc",
+        "case_layout.cc",
         "case_source.cc",
         "cell.cc",
         "filter.cc",
         "matrix.cc",
         "selector.cc",
+        "user_files.cc",
     ],
     hdrs = [
         "axes.h",
+        "case_layout.h",
         "case_source.h",
         "cell.h",
         "filter.h",
         "matrix.h",
         "selector.h",
+        "user_files.h",
     ],
     implementation_deps = [
         "//platform/base:files",
@@ -36,28 +40,75 @@ cc_module(
 )
 
 cc_module(
-    name = "case_data",
-    srcs = ["case_data.cc"],
-    hdrs = ["case_data.h"],
+    name = "npy",
+    srcs = [
+        "npy.cc",
+        "zip.cc",
+    ],
+    hdrs = [
+        "npy.h",
+        "zip.h",
+    ],
     implementation_deps = [
+        "//platform/base:text",
+        "@assay_deps//:zlib",
+    ],
+    joined = True,
+    deps = ["//platform/ir:value"],
+)
+
+cc_module(
+    name = "case_data",
+    srcs = [
+        "case_data.cc",
+        "case_files.cc",
+        "data_set_reader.cc",
+    ],
+    hdrs = [
+        "case_data.h",
+        "case_files.h",
+        "data_set_reader.h",
+    ],
+    implementation_deps = [
+        ":npy",
         "//platform/base:files",
         "//platform/base:limits",
+        "//platform/base:random",
         "//platform/base:text",
         "//platform/onnx:schema",
         "//platform/onnx:value_io",
         "@assay_deps//:json",
     ],
+    joined = True,
     deps = [
         ":matrix",
+        "//platform/onnx:model_file",
         "//platform/plugin:interfaces",
     ],
 )
 
+cc_module(
+    name = "test_files",
+    testonly = True,
+    srcs = ["test_files.cc"],
+    hdrs = ["test_files.h"],
+    implementation_deps = ["@assay_deps//:zlib"],
+    deps = ["//platform/base:error"],
+)
+
 cc_unit_test(
     name = "matrix_test",
+    srcs = [
+        "cases_test.cc",
+        "external_data_test.cc",
+        "matrix_test.cc",
+        "npy_test.cc",
+    ],
     deps = [
         ":case_data",
         ":matrix",
+        ":npy",
+        ":test_files",
         "//platform/base:expect_error",
         "//platform/base:files",
         "//platform/base:random",

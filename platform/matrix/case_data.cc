@@ -11,94 +11,194 @@
 #include "assay/base/limits.h"
 #include "assay/base/text.h"
 #include "assay/ir/edges.h"
+#include "assay/matrix/case_files.h"
+#include "assay/matrix/case_layout.h"
+#include "assay/matrix/data_set_reader.h"
+#include "assay/matrix/user_files.h"
+#include "assay/onnx/model_file.h"
 #include "assay/onnx/schema.h"
 #include "assay/onnx/value_io.h"
 
 namespace assay {
 namespace {
 
-// Calls `parse` on the file's contents, and puts the path before any error.
-template <typename Parse>
-auto ParseFile(CaseFiles& files, const std::string& path, Parse parse) {
-  std::string contents = files.Read(path);
+constexpr char kWhereDataGoes[] = "data sets are folders named test_data_set_N";
+
+Model LoadModel(CaseFiles& files, const std::string& path) {
+  Model model = files.ReadModel();
   try {
-    if (contents.starts_with("version https://git-lfs")) {
-      throw InvalidInput("this is a Git LFS pointer; run `git lfs pull` to get the file");
-    }
-    return parse(std::move(contents));
+    Verify(model.graph());
+    if (model.graph().outputs.empty()) throw InvalidInput("the graph has no outputs to check");
   } catch (const Error& error) {
     throw error.In(path);
   }
+  return model;
 }
 
-Model LoadModel(CaseFiles& files, const std::string& path) {
-  return ParseFile(files, path, [&](std::string contents) {
-    if (contents.empty()) throw InvalidInput("the file is empty");
-    Model model = path.ends_with(".onnxtxt") ? Model::FromText(contents)
-                                             : Model::FromBytes(std::move(contents));
-    Verify(model.graph());
-    if (model.graph().outputs.empty()) throw InvalidInput("the graph has no outputs to check");
-    return model;
+// Such as input_0.pb~, #input_0.pb# or test_data_set_0.zip, beside its original.
+bool IsACopy(const std::string& name, const std::vector<FolderEntry>& entries) {
+  const std::string_view bare = std::string_view(name).substr(name.starts_with('#'));
+  return std::ranges::any_of(entries, [&](const FolderEntry& other) {
+    return bare.size() > other.name.size() && bare.starts_with(other.name) &&
+           std::string_view(".~#:").find(bare[other.name.size()]) != bare.npos;
   });
 }
 
-std::vector<std::optional<Value>> LoadValues(CaseFiles& files, const std::string& folder,
-                                             const std::string& role,
-                                             const std::vector<std::string>& names,
-                                             const Graph& graph) {
-  std::vector<std::optional<Value>> values(names.size());
-  for (const Numbered& file : NumberedEntries(folder, files.Entries(folder), role + "_", ".pb")) {
-    if (file.number >= std::ssize(names)) {
-      throw InvalidInput(file.path, ": the model has only ", Counted(std::ssize(names), role));
-    }
-    const std::string& name = names[file.number];
-    const Type type = graph.TypeOf(name);
-    values[file.number] = ParseFile(files, file.path, [&](const std::string& bytes) {
-      Value value = ParseValue(bytes, type);
-      if (role == "input" && !Conforms(value, type)) {
-        throw InvalidInput("it holds ", TypeOf(value), ", but input '", name, "' is ", type);
+// A saved failure has these beside the data that it is to be run on.
+bool IsEvidence(const std::string& name) {
+  return NumberIn(name, "actual_", ".pb") || NumberIn(name, "oracle_", ".pb");
+}
+
+// Reads the data of a case's folder, and refuses whatever is meant as data but would not be read.
+class FolderLoader {
+ public:
+  FolderLoader(const CaseSource& source, CaseFiles& files, const Model& model)
+      : folder_(source.folder()),
+        is_a_case_(StemOf(source.model_path) != source.name.substr(source.name.rfind('/') + 1)),
+        files_(files),
+        entries_(files.Entries(folder_)),
+        reader_(files, model) {}
+
+  std::vector<StoredSet> Load() {
+    std::vector<StoredSet> sets = LoadNumberedSets();
+    const auto judges = [](const StoredSet& stored) { return stored.set.outputs.has_value(); };
+    if (sets.empty() || !std::ranges::all_of(sets, judges)) {
+      if (const std::vector<std::string> loose = LooseData(); !loose.empty()) {
+        if (!sets.empty()) throw NotRead(loose[0], "move it into a data set");
+        sets.push_back(reader_.Read(folder_, loose));
+        sets[0].set.name = StrCat(kDataSetPrefix, 0);
       }
-      return value;
-    });
-  }
-  return values;
-}
-
-// Data under a name that is not read would leave the user believing that it had judged the cell.
-Error Misnamed(const std::string& folder, const std::string& name, const char* advice) {
-  return InvalidInput(folder, "/", name, ": this would not be read; ", advice);
-}
-
-DataSet LoadDataSet(CaseFiles& files, const std::string& folder, const Graph& graph) {
-  const std::vector<FolderEntry>& entries = files.Entries(folder);
-  for (const FolderEntry& entry : entries) {
-    const std::string& name = entry.name;
-    const bool is_data = name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
-    bool known = name.starts_with('.');
-    // The last two are what a saved failure adds.
-    for (const char* prefix : {"input_", "output_", "actual_", "oracle_"})
-      known |= NumberIn(name, prefix, ".pb").has_value();
-    if (is_data && !known)
-      throw Misnamed(folder, name, "data files are named input_K.pb and output_K.pb");
-  }
-  DataSet set{folder.substr(folder.rfind('/') + 1),
-              LoadValues(files, folder, "input", graph.inputs, graph)};
-  const std::vector<std::optional<Value>> outputs =
-      LoadValues(files, folder, "output", graph.outputs, graph);
-  if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return set;
-
-  // Stored outputs mean nothing for faked inputs, and passing over them could hide a wrong result.
-  const auto require_all = [&](const std::vector<std::optional<Value>>& values, const char* role) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (!values[i])
-        throw InvalidInput(folder, ": it stores outputs, but lacks ", role, "_", i, ".pb");
     }
-  };
-  require_all(set.inputs, "input");
-  require_all(outputs, "output");
-  set.outputs.emplace();
-  for (const std::optional<Value>& output : outputs) set.outputs->push_back(*output);
-  return set;
+    RefuseMisnamedSets(sets.empty() || !std::ranges::all_of(sets, judges));
+    return sets;
+  }
+
+ private:
+  std::vector<StoredSet> LoadNumberedSets() {
+    // Folders first: old downloads have both kinds under the same numbers.
+    std::map<std::pair<bool, int64_t>, std::string> names;
+    for (const FolderEntry& entry : entries_) {
+      const std::optional<uint32_t> number = DataSetNumber(entry.name);
+      if (!number) continue;
+      const auto [other, is_new] =
+          names.try_emplace({HasDataExtension(entry.name), *number}, entry.name);
+      if (!is_new) {
+        throw InvalidInput(folder_, ": ", other->second, " and ", entry.name, " are both data set ",
+                           *number);
+      }
+    }
+    std::vector<StoredSet> sets;
+    int64_t last = -1;
+    for (const auto& [key, name] : names) {
+      const std::string path = Join(folder_, name);
+      sets.push_back(key.first ? reader_.Read(path, {path}) : LoadSetFolder(path));
+      last = std::max(last + 1, key.second);
+      sets.back().set.name = StrCat(kDataSetPrefix, last);
+    }
+    return sets;
+  }
+
+  StoredSet LoadSetFolder(const std::string& folder) {
+    const std::vector<FolderEntry>& entries = files_.Entries(folder);
+    std::vector<std::string> paths;
+    for (const FolderEntry& entry : entries) {
+      if (!IsHidden(entry.name) && HasDataExtension(entry.name) && !IsEvidence(entry.name))
+        paths.push_back(Join(folder, entry.name));
+    }
+    StoredSet stored = reader_.Read(folder, paths);
+    if (stored.set.outputs) return stored;
+    for (const FolderEntry& entry : entries) {
+      const std::string& name = entry.name;
+      if (IsHidden(name) || HasDataExtension(name) || IsACopy(name, entries)) continue;
+      const std::string path = Join(folder, name);
+      if (HasForeignDataExtension(name) || IsFolder(folder, entry) || reader_.Recognises(path))
+        throw NotRead(path, kHowToNameData);
+    }
+    return stored;
+  }
+
+  // Beside a model that merely lies in a folder, files of data may be for something else.
+  std::vector<std::string> LooseData() {
+    // In a saved failure, they are what stubs have attached.
+    if (std::ranges::count(entries_, "command.txt", &FolderEntry::name) > 0 &&
+        std::ranges::count(entries_, "message.txt", &FolderEntry::name) > 0)
+      return {};
+    std::vector<std::string> paths;
+    bool meant = is_a_case_;
+    for (const FolderEntry& entry : entries_) {
+      const std::string& name = entry.name;
+      if (IsHidden(name) || !MayBeData(name) || DataSetNumber(name) || IsEvidence(name) ||
+          files_.IsPartOfTheModel(name) || (!HasDataExtension(name) && IsACopy(name, entries_)))
+        continue;
+      paths.push_back(Join(folder_, name));
+      meant = meant || reader_.Recognises(paths.back());
+    }
+    if (!meant) paths.clear();
+    return paths;
+  }
+
+  void RefuseMisnamedSets(bool lacks_outputs) {
+    for (const FolderEntry& entry : entries_) {
+      const std::string& name = entry.name;
+      if (IsHidden(name) || DataSetNumber(name) || HasModelExtension(name)) continue;
+      const bool suspect = lacks_outputs || Lowercase(name).starts_with("test");
+      if ((IsMeantAsADataSet(name) || (suspect && HoldsADataSet(entry))) &&
+          !IsACopy(name, entries_))
+        throw NotRead(Join(folder_, name), kWhereDataGoes);
+    }
+  }
+
+  // Whether it is a folder with outputs, and with no model that they could be for.
+  bool HoldsADataSet(const FolderEntry& entry) {
+    if (!IsFolder(folder_, entry)) return false;
+    bool has_inputs = false;
+    bool has_outputs = false;
+    try {
+      for (const FolderEntry& file : files_.Entries(Join(folder_, entry.name))) {
+        if (HasModelExtension(file.name)) return false;
+        if (IsHidden(file.name) || !MayBeData(file.name)) continue;
+        const std::string path = Lowercase(Join(entry.name, file.name));
+        has_inputs |= path.find("input") != path.npos;
+        has_outputs |= path.find("output") != path.npos || path.find("expected") != path.npos;
+      }
+    } catch (const Error&) {
+      return false;  // It need not be this case's.
+    }
+    return has_outputs && (has_inputs || is_a_case_);
+  }
+
+  const std::string folder_;
+  // Whether the case has the folder's name, so that all in the folder is meant for it.
+  const bool is_a_case_;
+  CaseFiles& files_;
+  const std::vector<FolderEntry>& entries_;
+  DataSetReader reader_;
+};
+
+// An initializer is only its input's default. Where a data set gives another value, the input is
+// fed, by the other sets too.
+void FeedInitializedInputs(std::vector<StoredSet>& sets, Model& model) {
+  const Graph& before = model.graph();
+  std::set<std::string> fed;
+  for (const StoredSet& stored : sets) {
+    for (const auto& [name, value] : stored.initialized) {
+      if (value != Value(before.constants.at(name))) fed.insert(name);
+    }
+  }
+  if (fed.empty()) return;
+  const Model changed = WithoutInitializers(model, fed);
+  for (StoredSet& stored : sets) {
+    std::vector<std::optional<Value>> inputs;
+    size_t next = 0;
+    for (const std::string& name : changed.graph().inputs) {
+      inputs.push_back(
+          fed.contains(name)
+              ? stored.initialized.try_emplace(name, before.constants.at(name)).first->second
+              : stored.set.inputs[next++]);
+    }
+    stored.set.inputs = std::move(inputs);
+  }
+  model = changed;
 }
 
 double CheckedBound(std::optional<double> bound, std::string_view key) {
@@ -124,27 +224,31 @@ std::optional<Tolerance> ParseDataJson(const std::string& text) {
 std::optional<Tolerance> ParseConfigTxt(const std::string& text) {
   std::optional<Tolerance> tolerance;
   for (const std::string& line : Split(text, '\n')) {
-    const std::vector<std::string> parts = Split(line, ':');
-    const std::string key = parts.size() == 2 ? OneLine(parts[0]) : "";
+    const size_t colon = line.find(':');
+    const std::string key = OneLine(line.substr(0, colon));
     const bool relative = key == "relative_per_sample_tolerance";
     if (!relative && key != "per_sample_tolerance") continue;
     if (!tolerance) tolerance.emplace();
     (relative ? tolerance->rtol : tolerance->atol) =
-        CheckedBound(ParseNumber<double>(OneLine(parts[1])), key);
+        CheckedBound(ParseNumber<double>(OneLine(line.substr(colon + 1))), key);
   }
   return tolerance;
 }
 
 std::optional<Tolerance> LoadTolerance(CaseFiles& files, const std::string& folder) {
-  const auto has = [&](const std::string& name) {
-    return std::ranges::count(files.Entries(folder), name, &FolderEntry::name) > 0;
-  };
-  if (has("data.json")) {
-    if (const auto tolerance = ParseFile(files, folder + "/data.json", ParseDataJson))
-      return tolerance;
+  for (const auto& [name, parse] : {std::pair(+kOnnxToleranceFile, &ParseDataJson),
+                                    std::pair(+kRuntimeToleranceFile, &ParseConfigTxt)}) {
+    const FolderEntry* entry = FindEntry(folder, files.Entries(folder), name);
+    if (entry == nullptr) continue;
+    const std::string path = Join(folder, entry->name);
+    const std::string bytes = files.Read(path);
+    try {
+      if (const std::optional<Tolerance> tolerance = parse(AsText(bytes))) return tolerance;
+    } catch (const Error& error) {
+      throw error.In(path);
+    }
   }
-  if (!has("config.txt")) return std::nullopt;
-  return ParseFile(files, folder + "/config.txt", ParseConfigTxt);
+  return std::nullopt;
 }
 
 void SaveValue(const Graph& graph, const std::string& name, const Value& value,
@@ -157,21 +261,17 @@ void SaveValue(const Graph& graph, const std::string& name, const Value& value,
 CaseData LoadCase(const CaseSource& source, uint64_t* digest) {
   CaseFiles files(source);
   CaseData data{LoadModel(files, source.model_path)};
-  const Graph& graph = data.model.graph();
-  if (const std::string folder = source.folder(); !folder.empty()) {
-    const std::vector<FolderEntry>& entries = files.Entries(folder);
-    for (const FolderEntry& entry : entries) {
-      if (entry.name.starts_with("test_data_") && !NumberIn(entry.name, kDataSetPrefix, ""))
-        throw Misnamed(folder, entry.name, "data sets are folders named test_data_set_N");
-    }
-    for (const Numbered& set : NumberedEntries(folder, entries, kDataSetPrefix, "")) {
-      data.data_sets.push_back(LoadDataSet(files, set.path, graph));
-    }
-    data.tolerance = LoadTolerance(files, folder);
+  if (source.owns_folder) {
+    std::vector<StoredSet> sets = FolderLoader(source, files, data.model).Load();
+    FeedInitializedInputs(sets, data.model);
+    for (StoredSet& stored : sets) data.data_sets.push_back(std::move(stored.set));
+    // Beside any other model, files of those names may be for something else.
+    if (!sets.empty() || Lowercase(StemOf(source.model_path)) == "model")
+      data.tolerance = LoadTolerance(files, source.folder());
   }
   if (data.data_sets.empty()) {
-    data.data_sets.push_back(
-        {StrCat(kDataSetPrefix, 0), std::vector<std::optional<Value>>(graph.inputs.size())});
+    data.data_sets.push_back({StrCat(kDataSetPrefix, 0),
+                              std::vector<std::optional<Value>>(data.model.graph().inputs.size())});
   }
   if (digest) *digest = files.Digest();
   return data;
@@ -193,10 +293,14 @@ CaseFacts FactsOf(const Graph& graph) {
 
 void SaveCase(const CaseData& data, const std::string& folder) {
   const Graph& graph = data.model.graph();
-  WriteFile(folder + "/model.onnx", data.model.SelfContainedBytes());
+  if (HasHugeWeights(data.model)) {
+    WriteWithExternalData(data.model, folder + "/model.onnx");
+  } else {
+    WriteFile(folder + "/model.onnx", data.model.SelfContainedBytes());
+  }
   if (data.tolerance) {
     const nlohmann::json json = {{"rtol", data.tolerance->rtol}, {"atol", data.tolerance->atol}};
-    WriteFile(folder + "/data.json", json.dump() + "\n");
+    WriteFile(Join(folder, kOnnxToleranceFile), json.dump() + "\n");
   }
   for (const DataSet& set : data.data_sets) {
     const std::string prefix = StrCat(folder, "/", set.name, "/");

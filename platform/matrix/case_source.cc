@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -16,9 +15,9 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
-#include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/matrix/case_layout.h"
 #include "assay/matrix/cell.h"
 
 namespace assay {
@@ -59,17 +58,6 @@ std::vector<fs::path> SuiteFolders(const std::string& suite) {
   return folders;
 }
 
-// Paths are kept as plain strings throughout: a million of fs::path would take a gigabyte.
-std::string Join(const std::string& folder, std::string_view name) {
-  std::string path;
-  path.reserve(folder.size() + 1 + name.size());
-  return std::move(((path += folder) += folder.ends_with('/') ? "" : "/") += name);
-}
-
-bool IsModel(std::string_view path) {
-  return path.ends_with(".onnx") || path.ends_with(".onnxtxt");
-}
-
 // Zeros if there is nothing.
 struct stat StatusOf(const std::string& path) {
   struct stat status{};
@@ -80,37 +68,6 @@ struct stat StatusOf(const std::string& path) {
 bool HoldsARun(const std::string& folder) {
   return StatusOf(folder + "/run.json").st_mode != 0 &&
          StatusOf(folder + "/results.jsonl").st_mode != 0;
-}
-
-// All pieces of a file but its last must be whole words.
-uint64_t AddBytes(uint64_t hash, std::string_view bytes) {
-  const auto add = [&](uint64_t word) {
-    hash = (hash ^ word) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ (hash >> 32)) * 0x94d049bb133111eb;
-    hash ^= hash >> 29;
-  };
-  for (uint64_t word = 0; bytes.size() >= sizeof(word); bytes.remove_prefix(sizeof(word))) {
-    std::memcpy(&word, bytes.data(), sizeof(word));
-    add(word);
-  }
-  uint64_t last = 0;
-  if (bytes.copy(reinterpret_cast<char*>(&last), sizeof(last)) > 0) add(last);
-  return hash;
-}
-
-// Starting from its size. Whatever cannot be read is 0: it is its own cells' error.
-uint64_t HashOfFile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
-  uint64_t hash = status.st_size;
-  char bytes[65536];
-  for (off_t at = 0; at < status.st_size; at += sizeof(bytes)) {
-    const ssize_t size = pread(file.get(), bytes, sizeof(bytes), at);
-    if (size <= 0) break;
-    hash = AddBytes(hash, {bytes, static_cast<size_t>(size)});
-  }
-  return hash;
 }
 
 class Search {
@@ -134,15 +91,16 @@ class Search {
         throw InvalidInput(argument,
                            ": there is no .onnx or .onnxtxt file in or below this folder");
       }
-    } else if (IsModel(path.string())) {
-      AddCase(path.parent_path(), path.filename(), false, "",
-              folders_[RealPath(path.parent_path())]);
+    } else if (HasModelExtension(path.string()) || StartsLikeAModel(path)) {
+      AddFile(path.parent_path(), path.filename());
     } else {
-      throw InvalidInput(argument, ": a case is a folder, or a .onnx, .onnxtxt or .toml file");
+      throw InvalidInput(argument, ": a case is a folder, an ONNX model or a .toml file");
     }
   }
 
-  std::vector<CaseSource> found;
+  std::vector<CaseSource> cases;
+  // For each case, how much of its model's path is the folder or the stem that names it.
+  std::vector<size_t> name_ends;
 
  private:
   struct Folder {
@@ -157,84 +115,83 @@ class Search {
     return fs::canonical(path, ignored);
   }
 
+  // It has the data that a search would give it, and any that a search could not decide on.
+  void AddFile(const std::string& path, const std::string& model) {
+    const auto [known, is_new] = layouts_.try_emplace(path);
+    Layout& layout = known->second;
+    if (is_new && access(path.c_str(), R_OK) == 0) layout = LayoutOf(path, EntriesIn(path));
+    const bool owns = layout.owner ? layout.owner->empty() || StemOf(*layout.owner) == StemOf(model)
+                                   : layout.models.empty() && layout.has_loose_data;
+    AddCase({.model_path = Join(path, model), .owns_folder = owns}, false,
+            folders_[RealPath(path)]);
+  }
+
   // Returns whether the folder has any case, even one that was found before.
   bool AddFolder(const std::string& path, const std::string& real_path, const std::string& suite) {
     Folder& folder = folders_[real_path];
     if (std::exchange(folder.searched, true)) return folder.has_case;
 
-    std::vector<std::string> models;
-    std::vector<const FolderEntry*> subfolders;
-    bool has_data = false;
-    const std::vector<FolderEntry> entries = EntriesIn(path);
-    for (const FolderEntry& entry : entries) {
-      const std::string& name = entry.name;
-      has_data |= name.starts_with(kDataSetPrefix);
-      if (name.starts_with('.') || name.starts_with(kDataSetPrefix)) continue;
-      if (entry.kind == FolderEntry::kFolder ||
-          (entry.kind == FolderEntry::kOther && S_ISDIR(StatusOf(Join(path, name)).st_mode))) {
-        // An earlier run's failures are cases only for whoever asks for them.
-        if (name != "failures" || !HoldsARun(path)) subfolders.push_back(&entry);
-      } else if (IsModel(name)) {
-        // Text beside a model of the same name is for reading.
-        const bool beside = name.ends_with("txt") &&
-                            std::ranges::binary_search(entries, name.substr(0, name.size() - 3), {},
-                                                       &FolderEntry::name);
-        if (!beside) models.push_back(name);
-      }
+    const Layout layout = LayoutOf(path, EntriesIn(path));
+    if (layout.owner) {
+      CaseSource source{
+          .model_path = Join(path, *layout.owner), .suite = suite, .owns_folder = true};
+      if (layout.has_data_sets)
+        source.bytes = StatusOf(path + "/test_data_set_0/input_0.pb").st_size;
+      AddCase(std::move(source), layout.is_a_case, folder);
     }
-
-    const auto named = std::ranges::find_if(models, [](const std::string& name) {
-      return name == "model.onnx" || name == "model.onnxtxt";
-    });
-    if (has_data || (named != models.end() && models.size() == 1)) {
-      // If the model is missing, reading the case says so.
-      std::string model = named != models.end() ? *named : "model.onnx";
-      if (models.size() == 1) model = models[0];
-      AddCase(path, model, true, suite, folder);
-      std::erase(models, model);
+    for (const std::string& model : layout.models) {
+      // Without an owner to be told, the one case is an error that names them all.
+      if (!layout.owner || (!layout.owner->empty() && model != *layout.owner))
+        AddCase({.model_path = Join(path, model), .suite = suite}, false, folder);
     }
-    for (const std::string& model : models) AddCase(path, model, false, suite, folder);
-    for (const FolderEntry* entry : subfolders) {
-      const std::string inner = Join(path, entry->name);
-      const bool plain = entry->kind == FolderEntry::kFolder && !real_path.empty();
-      folder.has_case |=
-          AddFolder(inner, plain ? Join(real_path, entry->name) : RealPath(inner), suite);
+    for (const auto& [name, kind] : layout.subfolders) {
+      // An earlier run's failures are cases only for whoever asks for them.
+      if (name == "failures" && HoldsARun(path)) continue;
+      const std::string inner = Join(path, name);
+      const bool plain = kind == FolderEntry::kFolder && !real_path.empty();
+      const std::string real_inner = plain ? Join(real_path, name) : RealPath(inner);
+      // A link to a folder above this one is a loop, and no reason to search beyond the argument.
+      if (plain || !real_path.starts_with(Join(real_inner, "")))
+        folder.has_case |= AddFolder(inner, real_inner, suite);
     }
     return folder.has_case;
   }
 
-  void AddCase(const std::string& path, const std::string& model, bool owns_folder,
-               const std::string& suite, Folder& folder) {
+  void AddCase(CaseSource source, bool named_after_folder, Folder& folder) {
     folder.has_case = true;
-    if (!folder.models.insert(model).second) return;
-    CaseSource& source = found.emplace_back(
-        CaseSource{.model_path = Join(path, model), .suite = suite, .owns_folder = owns_folder});
-    source.bytes = StatusOf(source.model_path).st_size;
-    if (owns_folder) source.bytes += StatusOf(path + "/test_data_set_0/input_0.pb").st_size;
+    const std::string& path = source.model_path;
+    const size_t slash = path.rfind('/');
+    if (!folder.models.insert(path.substr(slash + 1)).second) return;
+    source.bytes += StatusOf(path).st_size;
+    name_ends.push_back(named_after_folder ? slash : slash + 1 + StemOf(path).size());
+    cases.push_back(std::move(source));
   }
 
   // By real path.
   std::map<std::string, Folder> folders_;
+  // Of the folders of models that are arguments themselves.
+  std::map<std::string, Layout> layouts_;
 };
 
-// The last `depth` parts, or all, of the case's folder, or of its file without the extension.
-std::string_view Tail(const CaseSource& source, size_t depth) {
-  std::string_view stem = source.model_path;
-  stem = stem.substr(0, stem.rfind(source.owns_folder ? '/' : '.'));
-  size_t slash = stem.size();
-  for (; depth > 0 && slash > 0; --depth) slash = stem.rfind('/', slash - 1);
-  return stem.substr(std::min(slash + 1, stem.size()));
+// The last `depth` parts of the path, or all.
+std::string_view Tail(std::string_view path, size_t depth) {
+  size_t slash = path.size();
+  for (; depth > 0 && slash > 0; --depth) slash = path.rfind('/', slash - 1);
+  return path.substr(std::min(slash + 1, path.size()));
 }
 
-void AssignNames(std::vector<CaseSource>& cases) {
+void AssignNames(std::vector<CaseSource>& cases, const std::vector<size_t>& name_ends) {
+  const auto stem = [&](size_t i) {
+    return std::string_view(cases[i].model_path).substr(0, name_ends[i]);
+  };
   std::vector<size_t> depths(cases.size(), 1);
   for (bool deeper = true; std::exchange(deeper, false);) {
     std::multimap<std::string_view, size_t> by_name;
-    for (size_t i = 0; i < cases.size(); ++i) by_name.emplace(Tail(cases[i], depths[i]), i);
+    for (size_t i = 0; i < cases.size(); ++i) by_name.emplace(Tail(stem(i), depths[i]), i);
     for (auto first = by_name.begin(), end = first; first != by_name.end(); first = end) {
       bool one_stem = true;
       for (; end != by_name.end() && end->first == first->first; ++end)
-        one_stem &= Tail(cases[end->second], SIZE_MAX) == Tail(cases[first->second], SIZE_MAX);
+        one_stem &= stem(end->second) == stem(first->second);
       for (auto sharer = first; !one_stem && sharer != end; ++sharer) ++depths[sharer->second];
       deeper |= !one_stem;
     }
@@ -244,7 +201,7 @@ void AssignNames(std::vector<CaseSource>& cases) {
   std::set<std::string> taken;
   std::vector<size_t> clashing;
   for (size_t i = 0; i < cases.size(); ++i) {
-    cases[i].name = Tail(cases[i], depths[i]);
+    cases[i].name = Tail(stem(i), depths[i]);
     cases[i].named_alone = depths[i] == 1;
     if (!taken.insert(CellNamePart(cases[i].name)).second) clashing.push_back(i);
   }
@@ -256,10 +213,12 @@ void AssignNames(std::vector<CaseSource>& cases) {
   }
 }
 
-std::vector<CaseSource> SearchAll(const std::vector<std::string>& arguments) {
+// What the search remembers of folders is freed before names take their memory.
+std::pair<std::vector<CaseSource>, std::vector<size_t>> SearchAll(
+    const std::vector<std::string>& arguments) {
   Search search;
   for (const std::string& argument : arguments) search.AddArgument(argument);
-  return std::move(search.found);
+  return {std::move(search.cases), std::move(search.name_ends)};
 }
 
 }  // namespace
@@ -271,51 +230,7 @@ std::string CaseSource::folder() const {
 std::string CaseSource::argument() const {
   if (!named_alone) return "";
   if (!suite.empty()) return suite;
-  return owns_folder ? folder() : model_path;
-}
-
-uint64_t DigestOfCase(const CaseSource& source) { return CaseFiles(source).Digest(); }
-
-const std::vector<FolderEntry>& CaseFiles::Entries(const std::string& folder) {
-  const auto found = entries_.find(folder);
-  return found != entries_.end() ? found->second
-                                 : entries_.emplace(folder, EntriesIn(folder)).first->second;
-}
-
-std::string CaseFiles::Read(const std::string& path) {
-  std::string contents = ReadFile(path);
-  hashes_[path] = AddBytes(contents.size(), contents);
-  return contents;
-}
-
-uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_folder) const {
-  digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
-  const auto read = hashes_.find(path);
-  return Rng(digest ^ (read != hashes_.end() ? read->second
-                       : is_folder           ? 0
-                                             : HashOfFile(path)))
-      .Next();
-}
-
-uint64_t CaseFiles::Digest() {
-  uint64_t digest = AddFile(DeriveSeed(0, source_.name), source_.model_path);
-  const std::string folder = source_.folder();
-  if (folder.empty()) return digest;
-  try {
-    // Not the whole folder, which may hold other cases, or the run's own output.
-    for (const auto& [name, kind] : Entries(folder)) {
-      if (name != "data.json" && name != "config.txt" && !name.starts_with("test_data_")) continue;
-      const std::string entry = Join(folder, name);
-      digest = AddFile(digest, entry, kind == FolderEntry::kFolder);
-      if (!name.starts_with(kDataSetPrefix)) continue;
-      for (const FolderEntry& file : Entries(entry)) {
-        if (!file.name.starts_with('.')) digest = AddFile(digest, Join(entry, file.name));
-      }
-    }
-  } catch (const Error&) {
-    return ~digest;  // Loading the case says what is wrong.
-  }
-  return digest;
+  return owns_folder && name != StemOf(model_path) ? folder() : model_path;
 }
 
 bool IsBuiltInSuite(std::string_view argument) { return argument.starts_with("onnx:"); }
@@ -338,9 +253,9 @@ std::string AbsoluteArgument(const std::string& argument) {
 }
 
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments) {
-  std::vector<CaseSource> cases = SearchAll(arguments);
-  AssignNames(cases);
-  return cases;
+  auto [cases, name_ends] = SearchAll(arguments);
+  AssignNames(cases, name_ends);
+  return std::move(cases);
 }
 
 // A run lists several folders for each case, and std::filesystem takes twice the system calls.
@@ -349,12 +264,16 @@ std::vector<FolderEntry> EntriesIn(const std::string& folder) {
   if (file.get() < 0) throw InvalidInput(folder, ": ", SystemErrorText());
   std::vector<FolderEntry> entries;
   alignas(dirent64) char buffer[32768];
-  while (const ssize_t size = getdents64(file.get(), buffer, sizeof(buffer))) {
+  // ext4 gives the last entry the highest offset there is, which saves asking for more.
+  for (off64_t offset = 0; offset != INT64_MAX;) {
+    const ssize_t size = getdents64(file.get(), buffer, sizeof(buffer));
+    if (size == 0) break;
     if (size < 0) throw InvalidInput(folder, ": ", SystemErrorText());
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer + at);
       const std::string_view name = buffer + at + offsetof(dirent64, d_name);
       at += entry->d_reclen;
+      offset = entry->d_off;
       if (name == "." || name == "..") continue;
       entries.push_back({std::string(name), entry->d_type == DT_REG   ? FolderEntry::kFile
                                             : entry->d_type == DT_DIR ? FolderEntry::kFolder

@@ -3,9 +3,9 @@
 #define ASSAY_MATRIX_CASE_SOURCE_H_
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace assay {
@@ -13,13 +13,13 @@ namespace assay {
 struct CaseSource {
   // Unique in the run.
   std::string name;
-  // Absolute.
+  // Absolute. It ends with a slash if a folder has data, but not one model to go with it.
   std::string model_path;
   // The built-in suite that it is from, if any.
   std::string suite;
   // Stands in for its running time.
   uint64_t bytes = 0;
-  // Whether the model's folder is the case, and holds any test_data_set_N folders.
+  // Whether any data in the folder of the model is its own.
   bool owns_folder = false;
   // Whether it has this same name without the run's other cases.
   bool named_alone = true;
@@ -38,9 +38,6 @@ struct CaseSource {
 // then by path, each once. Throws if an argument names nothing, but reads no model.
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments);
 
-// Of its name and of every byte that is read for it, so the same in any checkout.
-uint64_t DigestOfCase(const CaseSource& source);
-
 bool IsBuiltInSuite(std::string_view argument);
 
 // The argument as it would work from any folder.
@@ -56,23 +53,6 @@ struct FolderEntry {
 
 // Sorted by name.
 std::vector<FolderEntry> EntriesIn(const std::string& folder);
-
-// Reads a case's files, and keeps enough of them that its digest needs no second reading.
-class CaseFiles {
- public:
-  explicit CaseFiles(const CaseSource& source) : source_(source) {}
-
-  const std::vector<FolderEntry>& Entries(const std::string& folder);
-  std::string Read(const std::string& path);
-  uint64_t Digest();
-
- private:
-  uint64_t AddFile(uint64_t digest, const std::string& path, bool is_folder = false) const;
-
-  const CaseSource& source_;
-  std::map<std::string, std::vector<FolderEntry>> entries_;
-  std::map<std::string, uint64_t> hashes_;
-};
 
 // The N of "<prefix>N<suffix>".
 std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,

@@ -1,119 +1,15 @@
 #include "assay/matrix/matrix.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "assay/base/expect_error.h"
-#include "assay/base/files.h"
 #include "assay/base/random.h"
-#include "assay/matrix/case_data.h"
 #include "assay/matrix/filter.h"
-#include "assay/onnx/value_io.h"
 
 namespace assay {
 namespace {
 
 using ::testing::ElementsAre;
-
-constexpr char kModel[] =
-    R"(<ir_version: 10, opset_import: ["": 21]> g (float[1] a, float[1] b) => (float[1] y) { y = Add(a, b) })";
-
-class CasesTest : public ::testing::Test {
- protected:
-  void Make(const std::vector<std::string>& paths) {
-    for (const std::string& path : paths) WriteFile(root_ / path, kModel);
-  }
-  void Store(const std::string& path, double number, Dims dims = {1}) {
-    WriteFile(
-        root_ / path,
-        SerializeValue(Tensor::FromDoubles(DType::kFloat32, std::move(dims), {number}), "", {}));
-  }
-  std::vector<std::string> Names(const std::vector<std::string>& arguments) {
-    std::vector<std::string> names;
-    for (const CaseSource& source : FindCases(arguments)) names.push_back(source.name);
-    return names;
-  }
-  CaseData Load() { return LoadCase(FindCases({root_ / "c"}).at(0)); }
-
-  TemporaryFolder root_;
-};
-
-TEST_F(CasesTest, FindsFoldersAndLooseModelsEachOnce) {
-  Make({"a/model.onnx", "a/model.onnxtxt", "b/net.onnx", "b/test_data_set_0/x", "c/d/e.onnxtxt",
-        "c/f.onnx", "c/notes.txt", ".git/g.onnx"});
-  std::filesystem::create_directory_symlink(root_.path(), root_ / "c/loop");
-  EXPECT_THAT(Names({root_.path(), root_ / "a/", root_ / "c/../c/f.onnx"}),
-              ElementsAre("a", "b", "f", "e"));
-}
-
-TEST_F(CasesTest, DropsNoModelBesideACasesOwn) {
-  Make({"c/model.onnx", "c/other.onnx", "c/test_data_set_0/x"});
-  EXPECT_THAT(Names({root_.path()}), ElementsAre("c", "other"));
-}
-
-TEST_F(CasesTest, MisnamedDataIsAnError) {
-  Make({"c/model.onnxtxt", "c/test_data_set_0/notes.txt"});
-  EXPECT_NO_THROW(Load());
-  Store("c/test_data_set_0/output.pb", 1);
-  EXPECT_ERROR(Load(), kInvalidInput, "output.pb: this would not be read");
-  Store("c/test_data_set0/output_0.pb", 1);
-  EXPECT_ERROR(Load(), kInvalidInput, "test_data_set0: this would not be read");
-}
-
-TEST_F(CasesTest, PassesOverTheFailuresOfAnEarlierRun) {
-  Make({"a.onnx", "out/run.json", "out/results.jsonl", "out/failures/x/model.onnx"});
-  EXPECT_THAT(Names({root_.path()}), ElementsAre("a"));
-  EXPECT_THAT(Names({root_ / "out"}), ElementsAre("x"));
-}
-
-TEST_F(CasesTest, NamesTakeAsManyParentsAsMakeThemUnique) {
-  Make({"p/x/m.onnx", "q/x/m.onnx", "q/y/m.onnx", "z/a-b.onnx", "z/a_b.onnx", "z/a_b_2.onnx"});
-  EXPECT_THAT(Names({root_.path()}), ElementsAre("p/x/m", "q/x/m", "y/m", "a-b", "a_b_3", "a_b_2"));
-  const std::vector<CaseSource> cases = FindCases({root_.path()});
-  EXPECT_EQ(cases[0].argument(), "")
-      << "on its own it would have another name, and so another seed";
-  EXPECT_EQ(cases[3].argument(), root_ / "z/a-b.onnx");
-}
-
-TEST_F(CasesTest, AnArgumentThatNamesNothingIsAnError) {
-  Make({"notes.txt"});
-  EXPECT_ERROR(Names({root_ / "absent"}), kInvalidInput, "absent: No such file or directory");
-  EXPECT_ERROR(Names({root_.path()}), kInvalidInput, "there is no .onnx or .onnxtxt file");
-  EXPECT_ERROR(Names({root_ / "notes.txt"}), kInvalidInput, "notes.txt: a case is a folder");
-  EXPECT_ERROR(Names({"onnx:nodes"}), kInvalidInput, "did you mean 'onnx:node'?");
-}
-
-TEST_F(CasesTest, LoadsDataSetsInNumericOrderAndSavesThemAgain) {
-  Make({"c/model.onnxtxt"});
-  Store("c/test_data_set_10/input_1.pb", 5);
-  for (const char* file : {"input_0", "input_1", "output_0"})
-    Store(StrCat("c/test_data_set_9/", file, ".pb"), 1);
-  WriteFile(root_ / "c/config.txt", "per_sample_tolerance: 0.5\r\n");
-  SaveCase(Load(), root_ / "copy");
-
-  const CaseData data = LoadCase(FindCases({root_ / "copy"}).at(0));
-  ASSERT_EQ(data.data_sets.size(), 2);
-  EXPECT_TRUE(data.data_sets[0].outputs);
-  EXPECT_FALSE(data.data_sets[1].inputs[0]);
-  EXPECT_EQ(data.data_sets[1].inputs[1]->tensor().GetDouble(0), 5);
-  EXPECT_EQ(data.tolerance->atol, 0.5);
-  EXPECT_EQ(data.tolerance->rtol, 1e-3);
-}
-
-TEST_F(CasesTest, BadDataNamesTheFileAndTheCause) {
-  Make({"c/model.onnxtxt"});
-  WriteFile(root_ / "c/data.json", R"({"rtol": -1})");
-  EXPECT_ERROR(Load(), kInvalidInput, "data.json: rtol must be a number, 0 or more");
-  Store("c/test_data_set_0/output_0.pb", 1);
-  EXPECT_ERROR(Load(), kInvalidInput, "test_data_set_0: it stores outputs, but lacks input_0.pb");
-  Store("c/test_data_set_0/input_2.pb", 1);
-  EXPECT_ERROR(Load(), kInvalidInput, "input_2.pb: the model has only 2 inputs");
-  Store("c/test_data_set_0/input_0.pb", 1, {1, 1});
-  EXPECT_ERROR(Load(), kInvalidInput,
-               "input_0.pb: it holds float32[1,1], but input 'a' is float32[1]");
-  WriteFile(root_ / "c/model.onnxtxt", "version https://git-lfs");
-  EXPECT_ERROR(Load(), kInvalidInput, "model.onnxtxt: this is a Git LFS pointer");
-}
 
 TEST(Cell, NamesHoldNothingThatAFilterReads) {
   EXPECT_EQ(CellName("a-b:c*d?e\nf", {{"my-npu"}, 2}), "a_b_c_d_e_f__my_npu_O2");

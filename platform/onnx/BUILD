@@ -48,6 +48,18 @@ cc_module(
 )
 
 cc_module(
+    name = "model_file",
+    srcs = ["model_file.cc"],
+    hdrs = ["model_file.h"],
+    implementation_deps = [
+        ":proto_headers",
+        "//platform/base:files",
+        "//platform/base:text",
+    ],
+    deps = [":model"],
+)
+
+cc_module(
     name = "value_io",
     srcs = ["value_io.cc"],
     hdrs = ["value_io.h"],
@@ -91,7 +103,10 @@ cc_module(
         "full_check.h",
         "signature.h",
     ],
-    implementation_deps = [":proto_headers"],
+    implementation_deps = [
+        ":model_file",
+        ":proto_headers",
+    ],
     joined = True,
     deps = [
         ":model",

@@ -13,15 +13,19 @@ namespace assay {
 namespace {
 
 // A model is many small objects, which an arena frees at once.
-const onnx::ModelProto& Parse(const std::string& bytes, google::protobuf::Arena& arena) {
+onnx::ModelProto& Parse(const std::string& bytes, google::protobuf::Arena& arena) {
   auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
   if (proto.ParseFromString(bytes)) return proto;
   CheckMessageDepth(bytes);
   throw InvalidInput("not an ONNX model, or a truncated one");
 }
 
+void CheckFitsInAFile(size_t size) {
+  if (size > INT32_MAX) throw Unsupported("a model of more than 2 GB in one file");
+}
+
 std::string Serialize(const onnx::ModelProto& proto) {
-  if (proto.ByteSizeLong() > INT32_MAX) throw Unsupported("a model of more than 2 GB in one file");
+  CheckFitsInAFile(proto.ByteSizeLong());
   return proto.SerializeAsString();
 }
 
@@ -68,7 +72,23 @@ const Model::Weights& Model::weights() const {
 }
 
 std::string Model::SelfContainedBytes() const {
-  return weights().empty() ? bytes() : Serialize(ExportModel(graph(), nullptr));
+  if (weights().empty()) return bytes();
+  size_t size = 0;
+  for (const auto& [name, weight] : weights()) size += PackedSize(weight.dtype(), weight.size());
+  CheckFitsInAFile(size);
+  google::protobuf::Arena arena;
+  onnx::ModelProto& proto = Parse(bytes(), arena);
+  size_t filled = 0;
+  for (onnx::TensorProto& initializer : *proto.mutable_graph()->mutable_initializer()) {
+    const auto weight = weights().find(initializer.name());
+    if (weight == weights().end()) continue;
+    initializer.Clear();
+    initializer.set_name(weight->first);
+    ExportTensor(weight->second, initializer);
+    ++filled;
+  }
+  // A plugin's model may have weights in subgraphs too, or more than it needs.
+  return filled == weights().size() ? Serialize(proto) : Serialize(ExportModel(graph(), nullptr));
 }
 
 std::string Model::ToText() const {

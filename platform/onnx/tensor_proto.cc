@@ -42,7 +42,8 @@ Tensor FromField(DType dtype, Dims dims, const Field& field) {
 
 Tensor ImportTensor(const onnx::TensorProto& proto) {
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    throw InvalidInput("its data is in an external file, which Assay does not read");
+    throw InvalidInput(
+        "its data is in an external file, which only a model that is a case can have");
   }
   const DType dtype = DTypeFromOnnx(proto.data_type());
   CheckRank(proto.dims_size());

@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/matrix/user_files.h"
 #include "assay/run/failure.h"
 
 namespace assay {
@@ -75,7 +76,7 @@ Timings ReadTimings(const std::vector<std::string>& paths) {
       ReadResults(path, [&](const Result& result) { add(result.case_name, result.seconds); });
       continue;
     }
-    const std::string text = ReadFile(path);
+    const std::string text = ReadTextFile(path);
     try {
       for (const auto& [name, seconds] : TimingsFromJson(text)) add(name, seconds);
     } catch (const Error& error) {

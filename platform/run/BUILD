@@ -51,7 +51,10 @@ cc_module(
     name = "specimen",
     srcs = ["specimen.cc"],
     hdrs = ["specimen.h"],
-    implementation_deps = ["//platform/onnx:value_io"],
+    implementation_deps = [
+        "//platform/onnx:model_file",
+        "//platform/onnx:value_io",
+    ],
     deps = [
         ":job",
         "//platform/matrix:case_data",

@@ -3,6 +3,7 @@
 #define ASSAY_RUN_ERRAND_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct PackedSpecimen {
   std::vector<std::string> outputs;
   std::optional<double> rtol;
   std::optional<double> atol;
+  // By name, those that are not within `model`.
+  std::map<std::string, std::string> weights;
 };
 
 struct Errand {

@@ -166,7 +166,7 @@ Answer ErrandRunner::Run(Errand errand, const RunSettings& settings, Registry& r
       return Evaluate(std::move(errand), context);
     case Errand::Task::kValidate:
       listener.OnPhase(Phase::kLoad);
-      FullCheck(Model::FromBytes(std::move(errand.specimen.model)));
+      FullCheck(Unpack(std::move(errand.specimen)).model);
       return {};
     case Errand::Task::kTry:
       break;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "assay/base/str_cat.h"
+#include "assay/onnx/model_file.h"
 #include "assay/onnx/value_io.h"
 
 namespace assay {
@@ -27,8 +28,13 @@ std::vector<Value> Unpack(const std::vector<std::string>& packed) {
 }
 
 PackedSpecimen Pack(const Specimen& specimen) {
-  PackedSpecimen packed{specimen.model.SelfContainedBytes(), Pack(specimen.inputs),
+  const Model& model = specimen.model;
+  const bool apart = HasHugeWeights(model);
+  PackedSpecimen packed{apart ? model.bytes() : model.SelfContainedBytes(), Pack(specimen.inputs),
                         Pack(specimen.outputs)};
+  for (const auto& [name, weight] : model.weights()) {
+    if (apart) packed.weights[name] = SerializeValue(weight, "", {});
+  }
   if (specimen.tolerance) {
     packed.rtol = specimen.tolerance->rtol;
     packed.atol = specimen.tolerance->atol;
@@ -37,8 +43,11 @@ PackedSpecimen Pack(const Specimen& specimen) {
 }
 
 Specimen Unpack(PackedSpecimen packed) {
-  Specimen specimen{Model::FromBytes(std::move(packed.model)), Unpack(packed.inputs),
-                    Unpack(packed.outputs)};
+  Model::Weights weights;
+  for (auto& [name, bytes] : packed.weights)
+    weights[name] = ParseValue(std::exchange(bytes, {}), {}).tensor();
+  Specimen specimen{Model::FromBytes(std::move(packed.model), std::move(weights)),
+                    Unpack(packed.inputs), Unpack(packed.outputs)};
   if (packed.rtol && packed.atol) specimen.tolerance = {*packed.rtol, *packed.atol};
   return specimen;
 }

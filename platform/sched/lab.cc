@@ -80,7 +80,7 @@ std::optional<std::vector<Value>> Lab::Evaluate(const Specimen& specimen,
 bool Lab::IsValid(const Specimen& specimen) {
   try {
     AskOrThrow({Errand::Task::kValidate,
-                {specimen.model.SelfContainedBytes()},
+                Pack(Specimen{specimen.model}),
                 {},
                 {},
                 0,

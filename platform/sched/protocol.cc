@@ -96,8 +96,8 @@ void Fields(auto& io, Is<CatalogEntry> auto& x) {
   io(kind, info, origin, levels, devices, problem, needs_options, variants);
 }
 void Fields(auto& io, Is<PackedSpecimen> auto& x) {
-  auto& [model, inputs, outputs, rtol, atol] = x;
-  io(model, inputs, outputs, rtol, atol);
+  auto& [model, inputs, outputs, rtol, atol, weights] = x;
+  io(model, inputs, outputs, rtol, atol, weights);
 }
 void Fields(auto& io, Is<Errand> auto& x) {
   auto& [task, specimen, source, cell, seed, timeout, skip_passes, validate, observe] = x;

@@ -7,9 +7,9 @@ cc_module(
     srcs = ["toml_file.cc"],
     hdrs = ["toml_file.h"],
     implementation_deps = [
-        "//platform/base:files",
         "//platform/base:limits",
         "//platform/base:text",
+        "//platform/matrix",
         "@assay_deps//:toml",
     ],
     visibility = ["//visibility:private"],

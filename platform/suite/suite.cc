@@ -1,12 +1,12 @@
 #include "assay/suite/suite.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <utility>
 
 #include "assay/base/text.h"
 #include "assay/ir/dtype.h"
+#include "assay/matrix/case_layout.h"
 #include "assay/matrix/case_source.h"
 
 namespace assay {
@@ -122,11 +122,7 @@ Selector ReadSelector(const TomlValue& rule, std::vector<std::string> other_keys
   return selector;
 }
 
-bool IsSuiteFile(const std::string& argument) {
-  std::string extension = fs::path(argument).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension == ".toml";
-}
+bool IsSuiteFile(const std::string& argument) { return ExtensionOf(argument) == ".toml"; }
 
 Suite ReadSuite(const std::string& path) {
   const TomlValue file =

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <toml++/toml.h>
 
-#include "assay/base/files.h"
 #include "assay/base/limits.h"
 #include "assay/base/text.h"
+#include "assay/matrix/user_files.h"
 
 namespace assay {
 namespace {
@@ -38,9 +38,7 @@ TomlValue Import(const toml::node& node, std::string_view key, const std::string
 }
 
 TomlValue ParseToml(const std::string& path) {
-  const std::string text = ReadFile(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw InvalidInput(path, ": this is UTF-16, but TOML is UTF-8; save it as that");
+  const std::string text = ReadTextFile(path);
   try {
     CheckNesting(text, Syntax::kToml);
   } catch (const Error& error) {
@@ -106,7 +104,7 @@ TomlValue ReadTomlFile(const std::string& path, std::vector<std::string> keys) {
   TomlValue file = ParseToml(path);
   // First, since another version has other keys.
   const TomlValue* version = file.Find("format_version");
-  if (version && version->Number() != kTomlFormatVersion) {
+  if (version && (version->Number() < 1 || version->Number() > kTomlFormatVersion)) {
     throw version->Mistake(
         StrCat("this is format ", version->text, ", but this Assay reads ", kTomlFormatVersion));
   }

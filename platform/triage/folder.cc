@@ -25,7 +25,7 @@ constexpr int kTriageFormatVersion = 1;
 constexpr char kTestFile[] = "reduced_test.cc";
 constexpr char kNextReducedFolder[] = ".reduced-next";
 
-constexpr const char* kCaseNames[] = {"model.onnx", "model.onnxtxt", "data.json",
+constexpr const char* kCaseNames[] = {"model.onnx", "model.onnx.data", "model.onnxtxt", "data.json",
                                       "test_data_set_0"};
 constexpr char kTriageFormat[] = "\"assay-triage\"";
 

@@ -57,12 +57,17 @@ cc_unit_test(
 cc_unit_test(
     name = "run_test",
     size = "medium",
+    srcs = [
+        "files_test.cc",
+        "run_test.cc",
+    ],
     data = [
         ":c_plugin.so",
         ":faulty.so",
         "//examples/plugin:relu.so",
     ],
     deps = [
+        "//platform/matrix:test_files",
         "//platform/onnx:value_io",
         "//tests:assay_process",
     ],

@@ -54,3 +54,12 @@ cc_unit_test(
         "//platform/suite",
     ],
 )
+
+cc_unit_test(
+    name = "npy_test",
+    deps = [
+        ":mutator",
+        "//platform/matrix:npy",
+        "//platform/matrix:test_files",
+    ],
+)

@@ -49,6 +49,7 @@ cc_module(
         "//platform/base:text",
         "//platform/html:report",
         "//platform/matrix",
+        "//platform/matrix:case_data",
         "//platform/report:output_folder",
         "//platform/report:terminal",
         "//platform/sched:interrupt",

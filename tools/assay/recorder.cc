@@ -6,6 +6,7 @@
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/matrix/case_files.h"
 #include "assay/run/failure.h"
 #include "assay/sched/interrupt.h"
 #include "assay/tools/assay/command.h"

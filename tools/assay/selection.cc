@@ -12,6 +12,7 @@
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/matrix/case_files.h"
 #include "assay/plugin/loader.h"
 #include "assay/report/folder_reader.h"
 #include "assay/run/failure.h"

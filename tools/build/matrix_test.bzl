@@ -9,15 +9,25 @@ def _path(file):
     # The start keeps a name from being taken for a flag or for one of ONNX's suites.
     return "./" + file.short_path
 
+def _case_folder(file):
+    """The folder that the file shows to be a case, or None."""
+    parts = _path(file).split("/")
+    for index in [-1, -2]:
+        if parts[index].lower().startswith("test_data_set_"):
+            return "/".join(parts[:index])
+    if parts[-1].lower() in ["model.onnx", "model.onnxtxt"]:
+        return "/".join(parts[:-1])
+    return None
+
 def _cases(files):
-    folders = {_path(file).rpartition("/")[0]: True for file in files if file.basename == "model.onnx"}
+    folders = {_case_folder(file): True for file in files if _case_folder(file)}
 
     # What else a case's folder holds is no case of its own.
     return folders.keys() + [
         _path(file)
         for file in files
-        if (file.is_directory or file.extension in ["onnx", "onnxtxt"]) and
-           _path(file).rpartition("/")[0] not in folders
+        if (file.is_directory or file.extension.lower() in ["onnx", "onnxtxt", "onnxtext"]) and
+           not file.basename.startswith(".") and _path(file).rpartition("/")[0] not in folders
     ]
 
 def _matrix_test_impl(ctx):

@@ -1,0 +1,307 @@
+#include "assay/matrix/data_set_reader.h"
+
+#include <algorithm>
+#include <cctype>
+#include <deque>
+#include <utility>
+
+#include "assay/base/text.h"
+#include "assay/matrix/case_layout.h"
+#include "assay/matrix/npy.h"
+#include "assay/matrix/user_files.h"
+#include "assay/onnx/value_io.h"
+
+namespace assay {
+namespace {
+
+// What a stem such as "input_3", "outputs" or "Output-logits" says.
+struct StemParts {
+  // Absent if it starts with neither word.
+  std::optional<bool> output;
+  std::string rest;
+  std::optional<uint32_t> number;
+};
+
+StemParts PartsOf(std::string_view stem) {
+  const std::string lower = Lowercase(stem);
+  for (const std::string_view word : {"inputs", "input", "outputs", "output"}) {
+    if (!lower.starts_with(word)) continue;
+    stem.remove_prefix(word.size());
+    if (stem.starts_with('_') || stem.starts_with('-')) stem.remove_prefix(1);
+    return {word[0] == 'o', std::string(stem), ParseNumber<uint32_t>(stem)};
+  }
+  return {};
+}
+
+const char* RoleOf(bool output) { return output ? "output" : "input"; }
+
+// A value's name may hold '/' or ':', and a file's may not.
+std::string Folded(std::string_view name) {
+  std::string folded = Lowercase(name);
+  std::ranges::replace_if(
+      folded, [](unsigned char c) { return c < 0x80 && !std::isalnum(c); }, '_');
+  return folded;
+}
+
+// Without what macOS adds.
+std::vector<ZipMember> ArraysIn(const std::string& path, std::string_view archive) {
+  try {
+    std::vector<ZipMember> arrays = ListZip(archive);
+    std::erase_if(arrays, [](const ZipMember& member) {
+      return member.name.starts_with("__MACOSX/") || member.name == ".DS_Store";
+    });
+    for (ZipMember& array : arrays) {
+      if (ExtensionOf(array.name) == ".npy") array.name.resize(array.name.size() - 4);
+    }
+    if (arrays.empty()) throw InvalidInput("it holds no array");
+    return arrays;
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+}
+
+std::vector<Tensor> Unstack(Tensor stack, size_t count) {
+  if (stack.rank() == 0 || std::cmp_not_equal(stack.dims()[0], count))
+    throw InvalidInput("it holds ", Type::Of(stack), ", which is not a stack of ", count);
+  const Dims dims(stack.dims().begin() + 1, stack.dims().end());
+  std::vector<Tensor> tensors;
+  for (size_t i = 0; i < count; ++i) {
+    char* start = static_cast<char*>(stack.mutable_data()) + i * (stack.byte_size() / count);
+    tensors.push_back(Tensor(stack.dtype(), dims, {std::shared_ptr<void>(), start}).Clone());
+  }
+  return tensors;
+}
+
+}  // namespace
+
+struct DataSetReader::Slot {
+  bool output;
+  std::string name;
+  // Among the graph's inputs or outputs. Absent for an input that has an initializer.
+  std::optional<size_t> index;
+
+  bool operator==(const Slot&) const = default;
+};
+
+// One stored value.
+struct DataSetReader::Item {
+  std::string where;
+  // The file's stem, or the array's key.
+  std::string name;
+  StemParts parts;
+  // It is one of these: a whole file, an array of an archive, or a part of such an array.
+  std::string bytes;
+  std::optional<ZipMember> array;
+  std::optional<Tensor> tensor;
+  bool is_protobuf = false;
+
+  std::optional<Slot> slot;
+};
+
+Error NotRead(const std::string& path, std::string_view advice) {
+  return InvalidInput(path, ": this would not be read; ", advice);
+}
+
+const std::vector<std::string>& DataSetReader::NamesOf(bool outputs) const {
+  return outputs ? graph_.outputs : graph_.inputs;
+}
+
+const std::vector<DeclaredInput>& DataSetReader::Declared() {
+  if (!declared_) declared_ = DeclaredInputs(model_);
+  return *declared_;
+}
+
+void DataSetReader::AddArrays(const std::string& path, std::string_view archive,
+                              std::vector<Item>& items) const {
+  const StemParts own = PartsOf(StemOf(path));
+  for (const ZipMember& array : ArraysIn(path, archive)) {
+    Item item{StrCat(path, ": array '", array.name, "'"), array.name, PartsOf(array.name)};
+    StemParts& parts = item.parts;
+    // ONNX's first layout had all inputs in one array, and all outputs in another.
+    if (DataSetNumber(path.substr(path.rfind('/') + 1)) &&
+        (array.name == "inputs" || array.name == "outputs")) {
+      try {
+        parts.number = 0;
+        for (const Tensor& tensor : Unstack(ParseNpy(array), NamesOf(*parts.output).size())) {
+          items.emplace_back(item).tensor = tensor;
+          ++*parts.number;
+        }
+      } catch (const Error& error) {
+        throw error.In(item.where);
+      }
+      continue;
+    }
+    // The archive's name gives the role. NumPy's keys for arrays without one give the position.
+    if (own.output && own.output != parts.output) {
+      parts = {own.output, array.name, NumberIn(array.name, "arr_", "")};
+      if (parts.number) *parts.number += own.number.value_or(0);
+    }
+    items.emplace_back(std::move(item)).array = array;
+  }
+}
+
+std::optional<DataSetReader::Slot> DataSetReader::SlotNamed(const std::string& name, bool outputs) {
+  const std::vector<std::string>& names = NamesOf(outputs);
+  if (const auto found = std::ranges::find(names, name); found != names.end())
+    return Slot{outputs, name, found - names.begin()};
+  if (!outputs && graph_.constants.contains(name) &&
+      std::ranges::count(Declared(), name, &DeclaredInput::name) > 0)
+    return Slot{false, name, std::nullopt};
+  return std::nullopt;
+}
+
+std::optional<DataSetReader::Slot> DataSetReader::SlotByName(const Item& item) {
+  const StemParts& parts = item.parts;
+  // Of an input that is an output too, the name means the input unless it says otherwise.
+  const bool first = parts.output.value_or(false);
+  for (const bool outputs : {first, !first}) {
+    if (auto slot = SlotNamed(item.name, outputs)) return slot;
+  }
+  if (parts.output) {
+    if (parts.rest.empty() && NamesOf(first).size() == 1) return Slot{first, NamesOf(first)[0], 0};
+    if (auto slot = SlotNamed(parts.rest, first)) return slot;
+  }
+  std::optional<Slot> found;
+  for (const bool outputs : {first, !first}) {
+    for (const std::string& name : NamesOf(outputs)) {
+      const bool fits = Folded(name) == Folded(item.name) ||
+                        (parts.output == outputs && Folded(name) == Folded(parts.rest));
+      if (!fits || (found && found->name == name)) continue;
+      if (found)
+        throw InvalidInput(item.where, ": it could be '", found->name, "' or '", name, "'");
+      found = SlotNamed(name, outputs);
+    }
+  }
+  return found;
+}
+
+// "input_1" is a position among the inputs that are fed, or among all that are declared, or it is
+// the very name of one. All the numbered items of a role go by one reading.
+void DataSetReader::PlaceByNumber(std::vector<Item>& items, bool outputs) {
+  const std::vector<std::string>& names = NamesOf(outputs);
+  std::vector<Item*> open;
+  bool positions_fit = true;
+  for (Item& item : items) {
+    if (item.parts.output != outputs || !item.parts.number) continue;
+    const uint32_t number = *item.parts.number;
+    positions_fit &= number < names.size();
+    // The name in a .pb file comes first. Two outputs may share one.
+    const std::string inner(item.is_protobuf ? NameOfSerializedValue(item.bytes) : "");
+    if (number < names.size() && names[number] == inner) {
+      item.slot = Slot{outputs, inner, number};
+    } else if (!inner.empty()) {
+      item.slot = SlotNamed(inner, outputs);
+    }
+    if (!item.slot) open.push_back(&item);
+  }
+  const bool names_fit = std::ranges::all_of(
+      open, [&](const Item* item) { return SlotNamed(item->name, outputs).has_value(); });
+
+  for (Item* item : open) {
+    const uint32_t number = *item->parts.number;
+    // A key is a name, and ONNX's layout says that the number of a .pb file is a position.
+    if (names_fit && (!positions_fit || item->array)) {
+      item->slot = SlotNamed(item->name, outputs);
+    } else if (!positions_fit && !outputs && number < Declared().size()) {
+      item->slot = SlotNamed(Declared()[number].name, false);
+    } else if (number >= names.size()) {
+      throw InvalidInput(item->where, ": the model has only ",
+                         Counted(std::ssize(names), RoleOf(outputs)), ", and they count from 0");
+    } else if (names_fit && !item->is_protobuf && names[number] != item->name) {
+      throw InvalidInput(item->where, ": it could be '", item->name, "' by name, or '",
+                         names[number], "' by position; name it ", RoleOf(outputs), "_NAME");
+    } else {
+      item->slot = Slot{outputs, names[number], number};
+    }
+  }
+}
+
+Value DataSetReader::ValueOf(Item& item) {
+  const Slot& slot = *item.slot;
+  Type type = slot.index ? graph_.TypeOf(slot.name)
+                         : std::ranges::find(Declared(), slot.name, &DeclaredInput::name)->type;
+  // An output's shape is for the checkers to compare.
+  if (slot.output) type.shape.reset();
+  const std::string bytes = std::move(item.bytes);
+  try {
+    Value value;
+    if (item.is_protobuf) {
+      value = ParseValue(bytes, type);
+    } else {
+      value = item.tensor  ? *item.tensor
+              : item.array ? ParseNpy(*item.array, type)
+                           : ParseNpy(bytes, type);
+    }
+    if (!slot.output && !Conforms(value, type))
+      throw InvalidInput("it holds ", TypeOf(value), ", but input '", slot.name, "' is ", type);
+    return value;
+  } catch (const Error& error) {
+    throw error.In(item.where);
+  }
+}
+
+StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::string>& paths) {
+  std::deque<std::string> archives;
+  std::vector<Item> items;
+  items.reserve(paths.size());
+  for (const std::string& path : paths) {
+    const std::string extension = ExtensionOf(path);
+    if (!HasDataExtension(path)) throw NotRead(path, kHowToNameData);
+    if (extension == ".npz") {
+      AddArrays(path, archives.emplace_back(files_.Read(path)), items);
+      continue;
+    }
+    const std::string_view stem = StemOf(path);
+    items.push_back({.where = path,
+                     .name = std::string(stem),
+                     .parts = PartsOf(stem),
+                     .bytes = files_.Read(path),
+                     .is_protobuf = extension == ".pb"});
+  }
+  for (const bool outputs : {false, true}) PlaceByNumber(items, outputs);
+
+  StoredSet stored;
+  std::vector<std::optional<Value>>& inputs = stored.set.inputs;
+  inputs.resize(graph_.inputs.size());
+  std::vector<std::optional<Value>> outputs(graph_.outputs.size());
+  for (Item& item : items) {
+    if (!item.slot) item.slot = SlotByName(item);
+    if (!item.slot) {
+      throw NotRead(item.where, StrCat(kHowToNameData, ": ", StrJoin(graph_.inputs, ", "), " -> ",
+                                       StrJoin(graph_.outputs, ", ")));
+    }
+    const auto& [output, name, index] = *item.slot;
+    std::optional<Value>* place = index ? &(output ? outputs : inputs)[*index] : nullptr;
+    if (place ? place->has_value() : stored.initialized.contains(name)) {
+      throw InvalidInput(std::ranges::find(items, item.slot, &Item::slot)->where, " and ",
+                         item.where, " both stand for ", RoleOf(output), " '", name, "'");
+    }
+    (place ? place->emplace() : stored.initialized[name]) = ValueOf(item);
+  }
+  if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return stored;
+
+  // Stored outputs mean nothing for faked inputs, and passing over them could hide a wrong result.
+  for (const bool output : {false, true}) {
+    const std::vector<std::optional<Value>>& values = output ? outputs : inputs;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (values[i]) continue;
+      throw InvalidInput(where, ": it stores outputs, but lacks ", RoleOf(output), "_", i, ", '",
+                         NamesOf(output)[i], "'");
+    }
+  }
+  stored.set.outputs.emplace();
+  for (std::optional<Value>& output : outputs) stored.set.outputs->push_back(std::move(*output));
+  return stored;
+}
+
+bool DataSetReader::Recognises(const std::string& path) {
+  std::vector<std::string> names = {std::string(StemOf(path))};
+  if (ExtensionOf(path) == ".npz") {
+    for (const ZipMember& array : ArraysIn(path, files_.Read(path))) names.push_back(array.name);
+  }
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return NamesARole(name) || SlotByName({path, name}).has_value();
+  });
+}
+
+}  // namespace assay

@@ -1,0 +1,20 @@
+// NumPy's .npy format, versions 1 to 3.
+#ifndef ASSAY_MATRIX_NPY_H_
+#define ASSAY_MATRIX_NPY_H_
+
+#include <string_view>
+
+#include "assay/ir/type.h"
+#include "assay/matrix/zip.h"
+
+namespace assay {
+
+// Throws, before it reads any element, if the array contradicts `expected`. That also names the
+// types that NumPy lacks, such as bfloat16, whose arrays say only how wide an element is.
+Tensor ParseNpy(std::string_view bytes, const Type& expected = {});
+// One array of a .npz file.
+Tensor ParseNpy(const ZipMember& member, const Type& expected = {});
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_NPY_H_

@@ -1,0 +1,369 @@
+#include "assay/onnx/model_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/text.h"
+#include "assay/onnx/proto.h"
+
+namespace assay {
+namespace {
+
+// Tied weights name the same bytes a few times. A small file must not do so without end.
+constexpr uint64_t kMostReadsOfAByte = 16;
+constexpr uint64_t kBytesAlwaysAllowed = 1 << 20;
+
+onnx::ModelProto ProtoOf(const Model& model) {
+  onnx::ModelProto proto;
+  if (!proto.ParseFromString(model.bytes()))
+    throw InvalidInput("not an ONNX model, or a truncated one");
+  return proto;
+}
+
+struct ExternalTensor {
+  onnx::TensorProto* proto;
+  // Outside functions: the graph whose initializer it is, or the Constant whose value it is.
+  onnx::GraphProto* graph = nullptr;
+  onnx::NodeProto* constant = nullptr;
+
+  std::string location;
+  std::string path;
+  uint64_t offset = 0;
+  uint64_t length = 0;
+  // Schemas read the values of the others, so those must be in the model.
+  bool large = false;
+};
+
+class ExternalTensors {
+ public:
+  explicit ExternalTensors(onnx::ModelProto& model) {
+    Add(*model.mutable_graph());
+    in_function_ = true;
+    for (onnx::FunctionProto& function : *model.mutable_functions()) {
+      for (onnx::AttributeProto& fallback : *function.mutable_attribute_proto()) Add(fallback);
+      for (onnx::NodeProto& node : *function.mutable_node()) Add(node);
+    }
+  }
+
+  std::vector<ExternalTensor> all;
+
+ private:
+  void Add(onnx::TensorProto& tensor, onnx::GraphProto* graph = nullptr,
+           onnx::NodeProto* constant = nullptr) {
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
+    all.push_back({&tensor, in_function_ ? nullptr : graph, in_function_ ? nullptr : constant});
+    for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
+      if (entry.key() == "location") all.back().location = entry.value();
+    }
+  }
+
+  void Add(onnx::SparseTensorProto& tensor) {
+    if (tensor.has_values()) Add(*tensor.mutable_values());
+    if (tensor.has_indices()) Add(*tensor.mutable_indices());
+  }
+
+  void Add(onnx::AttributeProto& attribute, onnx::NodeProto* constant = nullptr) {
+    if (attribute.has_t()) Add(*attribute.mutable_t(), nullptr, constant);
+    if (attribute.has_sparse_tensor()) Add(*attribute.mutable_sparse_tensor());
+    if (attribute.has_g()) Add(*attribute.mutable_g());
+  }
+
+  void Add(onnx::NodeProto& node) {
+    const bool constant = node.op_type() == "Constant" && node.attribute_size() == 1 &&
+                          (node.domain().empty() || node.domain() == "ai.onnx");
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute())
+      Add(attribute, constant ? &node : nullptr);
+  }
+
+  void Add(onnx::GraphProto& graph) {
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) Add(tensor, &graph);
+    for (onnx::SparseTensorProto& tensor : *graph.mutable_sparse_initializer()) Add(tensor);
+    for (onnx::NodeProto& node : *graph.mutable_node()) Add(node);
+  }
+
+  bool in_function_ = false;
+};
+
+Dims DimsOf(const onnx::TensorProto& proto) { return {proto.dims().begin(), proto.dims().end()}; }
+
+// Sets the tensor's offset, length and size class.
+void FindBytes(ExternalTensor& tensor, uint64_t file_size) {
+  const DType dtype = DTypeFromOnnx(tensor.proto->data_type());
+  if (dtype == DType::kString) throw InvalidInput("strings cannot be external");
+  const Dims dims = DimsOf(*tensor.proto);
+  const int64_t count = NumElements(dims);
+  tensor.length = Bits(dtype) < 8 ? PackedSize(dtype, count) : count * ElementSize(dtype);
+  tensor.large = count > kSmallTensorElements;
+  for (const onnx::StringStringEntryProto& entry : tensor.proto->external_data()) {
+    if (entry.key() != "offset" && entry.key() != "length") continue;
+    const std::optional<uint64_t> number = ParseNumber<uint64_t>(entry.value());
+    if (!number)
+      throw InvalidInput("the ", entry.key(), " '", entry.value(), "' is not a number of bytes");
+    if (entry.key() == "offset") {
+      tensor.offset = *number;
+    } else if (*number != tensor.length) {
+      throw InvalidInput("the length is ", *number, ", but ", dtype, dims, " has ", tensor.length,
+                         " bytes");
+    }
+  }
+  if (tensor.offset > file_size || tensor.length > file_size - tensor.offset) {
+    throw InvalidInput("it takes ", tensor.length, " bytes from offset ", tensor.offset, ", but ",
+                       tensor.path, " has only ", file_size);
+  }
+}
+
+// Checks every claim before anything is allocated for one.
+void Locate(std::vector<ExternalTensor>& tensors,
+            const std::function<std::string(const std::string&)>& path_of) {
+  std::map<std::string, std::string> paths;
+  std::map<std::string, uint64_t> sizes;
+  __uint128_t stored = 0;
+  __uint128_t claimed = 0;
+  for (ExternalTensor& tensor : tensors) {
+    try {
+      if (tensor.location.empty()) throw InvalidInput("it has no location");
+      std::string& path = paths[tensor.location];
+      if (path.empty()) path = path_of(tensor.location);
+      tensor.path = path;
+      if (!sizes.contains(path)) {
+        struct stat status{};
+        if (stat(path.c_str(), &status) != 0) throw InvalidInput(path, ": ", SystemErrorText());
+        if (!S_ISREG(status.st_mode)) throw InvalidInput(path, ": not a regular file");
+        stored += sizes[path] = status.st_size;
+      }
+      FindBytes(tensor, sizes[path]);
+      claimed += tensor.length;
+    } catch (const Error& error) {
+      throw error.In("the external data of tensor '", tensor.proto->name(), "'");
+    }
+  }
+  if (claimed > kMostReadsOfAByte * stored + kBytesAlwaysAllowed) {
+    throw InvalidInput("its external tensors take more than ", kMostReadsOfAByte,
+                       " times the size of their files, which is the limit");
+  }
+}
+
+void ReadInto(void* destination, const ExternalTensor& tensor) {
+  const Descriptor file(open(tensor.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.get() < 0) throw InvalidInput(tensor.path, ": ", SystemErrorText());
+  for (uint64_t done = 0; done < tensor.length;) {
+    const ssize_t count = pread(file.get(), static_cast<char*>(destination) + done,
+                                tensor.length - done, static_cast<off_t>(tensor.offset + done));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0)
+      throw InvalidInput(tensor.path, ": ",
+                         count < 0 ? SystemErrorText() : "it has become shorter");
+    done += count;
+  }
+}
+
+void PutInside(const ExternalTensor& tensor, onnx::TensorProto& proto) {
+  proto.clear_data_location();
+  proto.clear_external_data();
+  proto.mutable_raw_data()->resize(tensor.length);
+  ReadInto(proto.mutable_raw_data()->data(), tensor);
+}
+
+Tensor ReadWeight(const ExternalTensor& tensor) {
+  const DType dtype = DTypeFromOnnx(tensor.proto->data_type());
+  if (Bits(dtype) < 8 || dtype == DType::kBool) {  // A Tensor has these in another form.
+    onnx::TensorProto whole = *tensor.proto;
+    PutInside(tensor, whole);
+    return ImportTensor(whole);
+  }
+  Tensor weight(dtype, DimsOf(*tensor.proto));
+  ReadInto(weight.mutable_data(), tensor);
+  return weight;
+}
+
+void SetPlace(onnx::TensorProto& proto, const std::map<std::string, std::string>& entries) {
+  proto.clear_external_data();
+  for (const auto& [key, text] : entries) {
+    onnx::StringStringEntryProto& entry = *proto.add_external_data();
+    entry.set_key(key);
+    entry.set_value(text);
+  }
+}
+
+// Makes it an initializer of the main graph, which an Identity hands on under its old name.
+void Hoist(ExternalTensor& tensor, onnx::GraphProto& main) {
+  onnx::TensorProto& hoisted = *main.add_initializer() = *tensor.proto;
+  onnx::NodeProto* identity = tensor.constant;
+  if (identity != nullptr) {
+    identity->clear_attribute();
+  } else {
+    identity = tensor.graph->add_node();
+    identity->add_output(hoisted.name());
+    auto& nodes = *tensor.graph->mutable_node();
+    std::rotate(nodes.pointer_begin(), nodes.pointer_end() - 1, nodes.pointer_end());
+    auto& own = *tensor.graph->mutable_initializer();
+    own.erase(own.begin() + (std::find(own.pointer_begin(), own.pointer_end(), tensor.proto) -
+                             own.pointer_begin()));
+  }
+  hoisted.set_name(StrCat("assay.weight.", main.initializer_size()));
+  identity->set_op_type("Identity");
+  identity->add_input(hoisted.name());
+  tensor.proto = &hoisted;
+  tensor.graph = &main;
+}
+
+std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  uint64_t number = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes[0]);
+    bytes.remove_prefix(1);
+    number |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return number;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool MayHaveExternalData(std::string_view bytes) {
+  // The key that each such tensor has: in protobuf after its length, and in text after a quote.
+  constexpr std::string_view kKey = "location";
+  for (size_t at = 1; at < bytes.size(); ++at) {
+    const void* found = memmem(bytes.data() + at, bytes.size() - at, kKey.data(), kKey.size());
+    if (found == nullptr) break;
+    at = static_cast<const char*>(found) - bytes.data();
+    if (std::cmp_equal(int{bytes[at - 1]}, kKey.size()) || bytes[at - 1] == '"') return true;
+  }
+  return false;
+}
+
+std::set<std::string> ExternalLocations(const Model& model) {
+  onnx::ModelProto proto = ProtoOf(model);
+  const ExternalTensors tensors(proto);
+  std::set<std::string> locations;
+  for (const ExternalTensor& tensor : tensors.all) locations.insert(tensor.location);
+  return locations;
+}
+
+Model ReadExternalData(const Model& model,
+                       const std::function<std::string(const std::string&)>& path_of,
+                       uint64_t most_inside) {
+  if (!MayHaveExternalData(model.bytes())) return model;
+  onnx::ModelProto proto = ProtoOf(model);
+  std::vector<ExternalTensor> tensors = ExternalTensors(proto).all;
+  if (tensors.empty()) return model;
+  Locate(tensors, path_of);
+
+  onnx::GraphProto& main = *proto.mutable_graph();
+  const auto is_weight = [&](const ExternalTensor& tensor) {
+    return tensor.large && tensor.graph == &main;
+  };
+  uint64_t inside = model.bytes().size();
+  for (const ExternalTensor& tensor : tensors) inside += is_weight(tensor) ? 0 : tensor.length;
+  for (ExternalTensor& tensor : tensors) {
+    const bool movable = tensor.large && (tensor.graph != nullptr || tensor.constant != nullptr);
+    if (inside <= most_inside || !movable || is_weight(tensor)) continue;
+    Hoist(tensor, main);
+    inside -= tensor.length;
+  }
+  if (inside > most_inside) {
+    throw Unsupported("more than ", most_inside,
+                      " bytes of external data in functions, attributes and small tensors");
+  }
+
+  Model::Weights weights;
+  for (const ExternalTensor& tensor : tensors) {
+    if (is_weight(tensor)) {
+      weights[tensor.proto->name()] = ReadWeight(tensor);
+      // As in an exported graph. No backend is to open the file.
+      SetPlace(*tensor.proto, {{"location", "assay-weights"}});
+    } else {
+      PutInside(tensor, *tensor.proto);
+    }
+  }
+  return Model::FromBytes(proto.SerializeAsString(), std::move(weights));
+}
+
+bool HasHugeWeights(const Model& model) {
+  uint64_t total = 0;
+  for (const auto& [name, weight] : model.weights()) total += weight.byte_size();
+  return total > kMostBytesInAModel / 2;
+}
+
+void WriteWithExternalData(const Model& model, const std::string& path) {
+  // ONNX asks for offsets at which a file can be mapped.
+  constexpr uint64_t kPage = 4096;
+  const std::string location = path.substr(path.rfind('/') + 1) + ".data";
+  onnx::ModelProto proto = ProtoOf(model);
+  const ExternalTensors tensors(proto);
+  FileWriter data(path + ".data");
+  uint64_t offset = 0;
+  for (const ExternalTensor& tensor : tensors.all) {
+    const auto found = model.weights().find(tensor.proto->name());
+    if (found == model.weights().end())
+      throw InvalidInput("the model lacks the weight '", tensor.proto->name(), "'");
+    const Tensor& weight = found->second;
+    std::string packed;
+    std::string_view bytes(static_cast<const char*>(weight.data()), weight.byte_size());
+    if (Bits(weight.dtype()) < 8) bytes = packed = PackBits(weight);
+    SetPlace(
+        *tensor.proto,
+        {{"location", location}, {"offset", StrCat(offset)}, {"length", StrCat(bytes.size())}});
+    const std::string padding(-bytes.size() % kPage, '\0');
+    data.Write(bytes);
+    data.Write(padding);
+    offset += bytes.size() + padding.size();
+  }
+  data.Commit();
+  WriteFile(path, proto.SerializeAsString());
+}
+
+std::vector<DeclaredInput> DeclaredInputs(const Model& model) {
+  const onnx::ModelProto proto = ProtoOf(model);
+  std::vector<DeclaredInput> inputs;
+  for (const onnx::ValueInfoProto& input : proto.graph().input())
+    inputs.push_back({input.name(), ImportType(input.type())});
+  return inputs;
+}
+
+Model WithoutInitializers(const Model& model, const std::set<std::string>& inputs) {
+  onnx::ModelProto proto = ProtoOf(model);
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  for (int i = graph.initializer_size(); i-- > 0;) {
+    if (inputs.contains(graph.initializer(i).name()))
+      graph.mutable_initializer()->DeleteSubrange(i, 1);
+  }
+  for (int i = graph.sparse_initializer_size(); i-- > 0;) {
+    if (inputs.contains(graph.sparse_initializer(i).values().name()))
+      graph.mutable_sparse_initializer()->DeleteSubrange(i, 1);
+  }
+  Model::Weights weights = model.weights();
+  for (const std::string& name : inputs) weights.erase(name);
+  return Model::FromBytes(proto.SerializeAsString(), std::move(weights));
+}
+
+// The name decides which message the bytes are, so this has to walk the fields by itself.
+std::string_view NameOfSerializedValue(std::string_view bytes) {
+  enum WireType { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
+  constexpr uint64_t kNameOfTensor = onnx::TensorProto::kNameFieldNumber << 3 | kSized;
+  constexpr uint64_t kNameOfOthers = 1 << 3 | kSized;
+  std::string_view name;
+  while (const std::optional<uint64_t> tag = TakeVarint(bytes)) {
+    const uint64_t type = *tag & 7;
+    uint64_t size = type == kFixed64 ? 8 : type == kFixed32 ? 4 : 0;
+    if (type == kSized) size = TakeVarint(bytes).value_or(0);
+    if (type == kVarint) TakeVarint(bytes);
+    if (size > bytes.size()) break;
+    if (*tag == kNameOfTensor) return bytes.substr(0, size);
+    if (*tag == kNameOfOthers) name = bytes.substr(0, size);
+    bytes.remove_prefix(size);
+  }
+  return name;
+}
+
+}  // namespace assay

@@ -1,0 +1,53 @@
+// What a model has as a file, but not as a graph: external data, and inputs with default values.
+#ifndef ASSAY_ONNX_MODEL_FILE_H_
+#define ASSAY_ONNX_MODEL_FILE_H_
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "assay/onnx/model.h"
+
+namespace assay {
+
+// A quick look at a model, or at a piece of one, in either syntax. It errs only toward true.
+bool MayHaveExternalData(std::string_view bytes);
+// Pieces that overlap by this much miss nothing.
+inline constexpr size_t kExternalDataMarkSize = 10;
+
+std::set<std::string> ExternalLocations(const Model& model);
+
+// Protobuf's limit, less room for the framing.
+inline constexpr uint64_t kMostBytesInAModel = 2'000'000'000;
+
+// The main graph's large initializers become the model's weights, and other tensors go into its
+// bytes. If those would pass `most_inside`, the large constants of nodes and subgraphs become
+// weights too, each behind an Identity. `path_of` gives the file of a location, or throws.
+Model ReadExternalData(const Model& model,
+                       const std::function<std::string(const std::string&)>& path_of,
+                       uint64_t most_inside = kMostBytesInAModel);
+
+// Whether the weights are too large to be put into the model's bytes, for a file or a message.
+bool HasHugeWeights(const Model& model);
+
+// Writes the weights as external data, to "<path>.data".
+void WriteWithExternalData(const Model& model, const std::string& path);
+
+struct DeclaredInput {
+  std::string name;
+  Type type;
+};
+// In order, and with those that have an initializer.
+std::vector<DeclaredInput> DeclaredInputs(const Model& model);
+// Those inputs then have to be fed.
+Model WithoutInitializers(const Model& model, const std::set<std::string>& inputs);
+
+// The name in a serialized tensor, sequence or optional. Empty if it has none.
+std::string_view NameOfSerializedValue(std::string_view bytes);
+
+}  // namespace assay
+
+#endif  // ASSAY_ONNX_MODEL_FILE_H_
