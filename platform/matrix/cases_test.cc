@@ -268,6 +268,7 @@ TEST_F(CasesTest, BadDataNamesTheFileAndTheCause) {
       {{{"config.txt", utf16}}, "config.txt: this is UTF-16"},
       {{{"data.json", "{}"}, {"Data.json", "{}"}}, "Data.json and data.json differ only in letter"},
       {{{"S/output_0.pb", Pb(1)}}, "test_data_set_0: it stores outputs, but lacks input_0, 'a'"},
+      {{{"S/input_0.pb", ""}}, "input_0.pb: the file is empty"},
       {{{"S/input_2.pb", Pb(1)}}, "input_2.pb: the model has only 2 inputs"},
       {{{"S/input_0.pb", Pb(1, "", {1, 1})}},
        "input_0.pb: it holds float32[1,1], but input 'a' is float32[1]"},

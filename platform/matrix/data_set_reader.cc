@@ -226,6 +226,7 @@ Value DataSetReader::ValueOf(Item& item) {
   try {
     Value value;
     if (item.is_protobuf) {
+      if (bytes.empty() && type.is_tensor()) throw InvalidInput("the file is empty");
       value = ParseValue(bytes, type);
     } else {
       value = item.tensor  ? *item.tensor

@@ -42,8 +42,7 @@ Tensor FromField(DType dtype, Dims dims, const Field& field) {
 
 Tensor ImportTensor(const onnx::TensorProto& proto) {
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    throw InvalidInput(
-        "its data is in an external file, which only a model that is a case can have");
+    throw InvalidInput("its data is in an external file, and did not come with it");
   }
   const DType dtype = DTypeFromOnnx(proto.data_type());
   CheckRank(proto.dims_size());

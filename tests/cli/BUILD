@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools/build:cc.bzl", "cc_plugin", "cc_unit_test")
+load("//tools/build:defs.bzl", "assay_matrix_test")
 
 package(default_testonly = True)
 
@@ -67,6 +68,7 @@ cc_unit_test(
         "//examples/plugin:relu.so",
     ],
     deps = [
+        "//platform/gtest:saved_case",
         "//platform/matrix:test_files",
         "//platform/onnx:value_io",
         "//tests:assay_process",
@@ -123,4 +125,28 @@ cc_unit_test(
         "//platform/onnx:value_io",
         "//tests:assay_process",
     ],
+)
+
+# In the runfiles, each of these is a link. The stored output is wrong, as the rule expects, so the
+# test fails if the case loses its data as well as if it cannot reach its weights.
+genrule(
+    name = "linked_case",
+    outs = [
+        "linked/Net.onnxtxt",
+        "linked/weights/w.bin",
+        "linked/test_data_set_0/output_0.pb",
+    ],
+    cmd = r"""set -- $(OUTS)
+        echo '<ir_version: 10, opset_import: ["": 21]> g () => (uint8[2] y)
+              <uint8[2] w = ["location": "weights/w.bin"]> { y = Identity(w) }' > $$1
+        printf AB > $$2
+        printf '\010\002\020\002\112\002AC' > $$3""",
+)
+
+assay_matrix_test(
+    name = "linked_case_test",
+    size = "small",
+    backends = ["reference"],
+    cases = [":linked_case"],
+    expect = ["linked_case.toml"],
 )

@@ -5,6 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/gtest/saved_case.h"
 #include "assay/matrix/test_files.h"
 #include "assay/onnx/model.h"
 #include "assay/tests/assay_process.h"
@@ -60,6 +61,16 @@ TEST_F(FilesTest, ExternalDataReachesEveryBackendAndAFailureStandsAlone) {
                        "--backends=onnxruntime --opt=3")
                   .out,
               HasSubstr("expected 10, actual 9"));
+}
+
+TEST_F(FilesTest, TheKitReadsTheSameFiles) {
+  AddExternalCase("c", 9);
+  for (const char* path : {"c", "c/net.onnx"}) {
+    const SavedCase saved = ReadCaseBeside(here_ / "test.cc", path);
+    EXPECT_EQ(saved.graph.constants.at("w").GetDouble(kSize - 1), 2);
+    EXPECT_EQ(saved.inputs.at("x").tensor().GetDouble(0), 1);
+    EXPECT_EQ(saved.outputs.at(0).tensor().GetDouble(0), 9);
+  }
 }
 
 TEST_F(FilesTest, ExternalWeightsMayBePacked) {
