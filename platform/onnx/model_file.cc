@@ -25,8 +25,7 @@ constexpr uint64_t kBytesAlwaysAllowed = 1 << 20;
 
 onnx::ModelProto ProtoOf(const Model& model) {
   onnx::ModelProto proto;
-  if (!proto.ParseFromString(model.bytes()))
-    throw InvalidInput("not an ONNX model, or a truncated one");
+  if (!proto.ParseFromString(model.bytes())) model.graph();  // Throws, with the cause.
   return proto;
 }
 
