@@ -40,16 +40,17 @@ Catalog OneBackend() {
   return {entry};
 }
 
-// A scanner passes over a value of another type, so each type is tried on a copy.
+// A scanner passes over a value of another type, so it goes back before each try.
 Json ScanTree(JsonScanner& scanner) {
   const JsonScanner start = scanner;
-  if (std::string text; (scanner = start).Read(text)) return text;
-  if (double number = 0; (scanner = start).Read(number)) return number;
-  if (bool truth = false; (scanner = start).Read(truth)) return truth;
+  const auto rewound = [&]() -> JsonScanner& { return scanner = start; };
+  if (std::string text; rewound().Read(text)) return text;
+  if (double number = 0; rewound().Read(number)) return number;
+  if (bool truth = false; rewound().Read(truth)) return truth;
   Json tree;
-  if ((scanner = start).Enter('[')) {
+  if (rewound().Enter('[')) {
     for (tree = Json::array(); scanner.Next();) tree.push_back(ScanTree(scanner));
-  } else if ((scanner = start).Enter('{')) {
+  } else if (rewound().Enter('{')) {
     tree = Json::object();
     for (std::string key; scanner.Next(&key);) tree[key] = ScanTree(scanner);
   }
