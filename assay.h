@@ -1,4 +1,4 @@
-// Public: all that a test needs. docs/writing-tests.md is the guide.
+// Public: all that a test needs, unless it stubs a C API. docs/writing-tests.md is the guide.
 #ifndef ASSAY_ASSAY_H_
 #define ASSAY_ASSAY_H_
 
@@ -20,6 +20,7 @@
 #include "assay/gtest/frames.h"
 #include "assay/gtest/matrix.h"
 #include "assay/gtest/run_pass.h"
+#include "assay/gtest/saved_case.h"
 #include "assay/ir/edges.h"
 #include "assay/plugin/plugin.h"
 #include "assay/stub/scoped.h"

@@ -6,8 +6,8 @@ namespace {
 
 [[maybe_unused]] const bool kHasDefaults = [] {
   // A program's own static may have come first.
-  if (Defaults().backends.empty()) Defaults().backends = {"llvm_cpu"};
-  if (Defaults().faker.empty()) Defaults().faker = "random";
+  if (TestDefaults().backends.empty()) TestDefaults().backends = {"llvm_cpu"};
+  if (TestDefaults().faker.empty()) TestDefaults().faker = "random";
   return true;
 }();
 

@@ -6,7 +6,6 @@
 namespace assay {
 namespace {
 
-// [operator]
 void Infer(InferContext& c) { c.SetOutput(0, c.InputType(0)); }
 
 void Tile(TilingContext& c) {
@@ -40,15 +39,12 @@ ASSAY_TEST(CustomOp, RunsInsideAGraph, Also("backend", "reference")) {
   RunResult run = BuildAndRun(g, {.inputs = {{"x", FakeTensor(F32({5}), Iota())}}});
   EXPECT_THAT(run[0], IsCloseTo(TensorOf(F32({5}), {0, -2, -4, -6, -8})));
 }
-// [end]
 
-// [context]
 TEST(CustomOp, TilesWithoutAGraph) {
   TilingContext context = FakeTilingContext({.inputs = {F32({3, 3})}});
   Tile(context);
   EXPECT_EQ(context.tiling().block_count, 3);
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

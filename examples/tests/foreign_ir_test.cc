@@ -35,7 +35,6 @@ void FuseMultiplyAdd(Function& function) {
   }
 }
 
-// [adapter]
 assay::Graph ToAssayGraph(const Function& function) {
   assay::Graph graph;
   std::map<const Instruction*, std::string> names;
@@ -65,7 +64,6 @@ TEST(FuseMultiplyAdd, LeavesOneInstruction) {
   EXPECT_THAT(f, assay::HasOpCounts({{"fma", 1}}));
   EXPECT_THAT(f, assay::HasNode("fma", assay::ReadsFrom({"%0", "%0", "%1"})));
 }
-// [end]
 
 TEST(FuseMultiplyAdd, KeepsAProductThatIsReadTwice) {
   Function f;

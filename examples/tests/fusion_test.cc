@@ -7,7 +7,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::Not;
 
-// [fold]
 ASSAY_TEST(FoldBatchNorm, FoldsIntoConv, Also("backend", "onnxruntime")) {
   GraphBuilder g;
   auto x = g.Input("x", F32({1, 3, 8, 8}));
@@ -19,9 +18,7 @@ ASSAY_TEST(FoldBatchNorm, FoldsIntoConv, Also("backend", "onnxruntime")) {
               AllOf(HasOpCounts({{"Conv", 1}, {"Relu", 1}}), HasChain({"x", "Conv", "Relu"})));
   EXPECT_THAT(BuildAndRun(folded), MatchesReference(g));
 }
-// [end]
 
-// [phases]
 ASSAY_TEST(OnnxRuntime, FusesConvAndReluFromO2, Only("backend", "onnxruntime"), AllModes("level")) {
   GraphBuilder g;
   auto conv = g.Op("Conv", {g.Input("x", F32({1, 3, 8, 8})), FakeTensor(F32({4, 3, 3, 3}))});
@@ -31,12 +28,11 @@ ASSAY_TEST(OnnxRuntime, FusesConvAndReluFromO2, Only("backend", "onnxruntime"), 
   EXPECT_THAT(BuildAndRun(g), MatchesReference());
   auto fused = HasNode("_", HasAttrs({{"activation", "Relu"}}));
   if (CurrentMode("level") >= "O2") {
-    EXPECT_THAT(capture.At("optimized"), AllOf(fused, HasOpCountsOf({{"Relu", 0}})));
+    EXPECT_THAT(capture.At("optimized"), AllOf(fused, HasOpCountsIncluding({{"Relu", 0}})));
   } else {
     EXPECT_THAT(capture.At("optimized"), AllOf(Not(fused), HasChain({"Conv", "Relu"})));
   }
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

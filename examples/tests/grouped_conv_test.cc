@@ -4,7 +4,6 @@
 namespace assay {
 namespace {
 
-// [grouped]
 ASSAY_TEST(SplitGroupedConv, KeepsTheValues, AllModes("backend")) {
   GraphDef d;
   d.Input("x", F32({1, 4, 6, 6}))
@@ -20,7 +19,6 @@ ASSAY_TEST(SplitGroupedConv, KeepsTheValues, AllModes("backend")) {
   EXPECT_THAT(patched, ::testing::Not(HasNode("Conv", HasAttrs({{"group", 2}}))));
   EXPECT_THAT(BuildAndRun(patched), MatchesReference(d));
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

@@ -4,7 +4,6 @@
 namespace assay {
 namespace {
 
-// [inference]
 TEST(Inference, KeepsTheBatchSymbolic) {
   Graph graph = ParseGraph(R"(g (float[batch, 8] x, float[8, 3] w) => (y) {
     product = MatMul(x, w)
@@ -13,7 +12,6 @@ TEST(Inference, KeepsTheBatchSymbolic) {
   EXPECT_THAT(HideInputs(graph),
               InfersTypes({{"product", F32({"batch", 3})}, {"y", I64({"batch"})}}));
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

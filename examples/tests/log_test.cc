@@ -4,7 +4,6 @@
 namespace assay {
 namespace {
 
-// [log]
 ASSAY_TEST(RuntimeStub, ReplacesAKernel) {
   RuntimeStub runtime;
   runtime.SetKernel("Relu", [](KernelContext& c) {
@@ -17,7 +16,6 @@ ASSAY_TEST(RuntimeStub, ReplacesAKernel) {
   EXPECT_THAT(BuildAndRun(g), ::testing::Not(MatchesReference()));
   EXPECT_THAT(runtime.records(), HasLogCount(1, "[Relu][act] passing", LogLevel::kWarning));
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

@@ -4,7 +4,6 @@
 namespace assay {
 namespace {
 
-// [axes]
 struct Frontend {
   std::string tracer;
   std::string ir;
@@ -29,7 +28,6 @@ ASSAY_TEST(Tracing, TakesTheNewApi, Also("ir", "pir_api"),
            Except({{"tracer", "sot"}, {"ir", "legacy"}}, "SOT never had the old IR")) {
   EXPECT_FALSE(frontend.tracer == "sot" && frontend.ir == "legacy");
 }
-// [end]
 
 }  // namespace
 }  // namespace assay

@@ -27,7 +27,7 @@ struct internal::BuilderState {
     return graph.types.contains(value) || graph.constants.contains(value) ||
            std::ranges::count(graph.inputs, value) > 0 || ProducerOf(value);
   }
-  void Claim(const std::string& name, const Here& here) {
+  void Claim(const std::string& name, const SourceLine& here) {
     if (names.Fresh(name) != name)
       throw InvalidInput(LineOf(here), ": the name '", name, "' is empty or taken");
   }
@@ -83,7 +83,7 @@ Expr GraphBuilder::Handle(const std::string& name) const {
   return value;
 }
 
-std::string GraphBuilder::NameOf(const Expr& value, const Here& here) {
+std::string GraphBuilder::NameOf(const Expr& value, const SourceLine& here) {
   if (value.builder_ == state_) return Find(value.name(), here).name();
   if (!value.constant()) {
     if (value.builder_)
@@ -94,7 +94,7 @@ std::string GraphBuilder::NameOf(const Expr& value, const Here& here) {
                                        : ToSequence(value, here).name();
 }
 
-Expr GraphBuilder::Input(const std::string& name, const Type& type, Here here) {
+Expr GraphBuilder::Input(const std::string& name, const Type& type, SourceLine here) {
   state_->Claim(name, here);
   state_->graph.inputs.push_back(name);
   if (type.known()) state_->graph.types[name] = type;
@@ -119,12 +119,12 @@ Expr GraphBuilder::Scalar(double number, DType dtype) {
 }
 
 Expr GraphBuilder::Op(const std::string& op, const std::vector<Expr>& inputs, const Attrs& attrs,
-                      Here here) {
+                      SourceLine here) {
   return MultiOp(op, inputs, 1, attrs, here).front();
 }
 
 std::vector<Expr> GraphBuilder::MultiOp(const std::string& op, const std::vector<Expr>& inputs,
-                                        int num_outputs, const Attrs& attrs, Here here) {
+                                        int num_outputs, const Attrs& attrs, SourceLine here) {
   Node node = NodeFor(op, state_->graph);
   for (const Expr& input : inputs) node.inputs.push_back(NameOf(input, here));
   try {
@@ -141,7 +141,7 @@ std::vector<Expr> GraphBuilder::MultiOp(const std::string& op, const std::vector
   return outputs;
 }
 
-Expr GraphBuilder::Named(const std::string& name, const Expr& value, Here here) {
+Expr GraphBuilder::Named(const std::string& name, const Expr& value, SourceLine here) {
   const std::string old = NameOf(value, here);
   Node* producer = state_->ProducerOf(old);
   if (producer == nullptr)
@@ -156,19 +156,19 @@ Expr GraphBuilder::Named(const std::string& name, const Expr& value, Here here) 
   return Handle(name);
 }
 
-Expr GraphBuilder::Find(const std::string& name, Here here) const {
+Expr GraphBuilder::Find(const std::string& name, SourceLine here) const {
   if (!state_->Defines(name))
     throw InvalidInput(LineOf(here), ": the graph has no value '", name, "'");
   return Handle(name);
 }
 
-void GraphBuilder::Output(const Expr& value, Here here) {
+void GraphBuilder::Output(const Expr& value, SourceLine here) {
   const std::string name = NameOf(value, here);
   if (name.empty()) throw InvalidInput(LineOf(here), ": an output cannot be left out");
   state_->graph.outputs.push_back(name);
 }
 
-Expr GraphBuilder::ToTensor(const Expr& value, std::optional<DType> dtype, Here here) {
+Expr GraphBuilder::ToTensor(const Expr& value, std::optional<DType> dtype, SourceLine here) {
   Expr tensor = Find(NameOf(value, here), here);
   if (tensor.type().sequence)
     tensor = Op("ConcatFromSequence", {tensor}, {{"axis", 0}, {"new_axis", 1}}, here);
@@ -176,7 +176,7 @@ Expr GraphBuilder::ToTensor(const Expr& value, std::optional<DType> dtype, Here 
                                                 : tensor;
 }
 
-Expr GraphBuilder::ToSequence(const Expr& value, Here here) {
+Expr GraphBuilder::ToSequence(const Expr& value, SourceLine here) {
   if (value.constant() && value.constant()->is_sequence()) {
     const TensorList& items = value.constant()->sequence();
     if (items.empty()) throw InvalidInput(LineOf(here), ": an empty list has no element type");
@@ -191,9 +191,11 @@ Expr GraphBuilder::ToSequence(const Expr& value, Here here) {
   return Op("SplitToSequence", {value}, {{"axis", 0}, {"keepdims", 0}}, here);
 }
 
-Expr GraphBuilder::Copy(const Expr& value, Here here) { return Op("Identity", {value}, {}, here); }
+Expr GraphBuilder::Copy(const Expr& value, SourceLine here) {
+  return Op("Identity", {value}, {}, here);
+}
 
-Graph ParseGraph(std::string_view text, Here here) {
+Graph ParseGraph(std::string_view text, SourceLine here) {
   try {
     const char* header =
         OneLine(text).starts_with('<') ? "" : R"(<ir_version: 10, opset_import: ["": 21]> )";

@@ -55,7 +55,7 @@ class GraphBuilder {
   // Goes on with a graph.
   explicit GraphBuilder(Graph graph);
 
-  Expr Input(const std::string& name, const Type& type, Here here = Here::current());
+  Expr Input(const std::string& name, const Type& type, SourceLine here = SourceLine::current());
   // A new constant, with this name if that is free.
   Expr Weight(const Tensor& tensor, const std::string& name = "weight");
   // A constant that is added once, however often it is asked for.
@@ -64,21 +64,22 @@ class GraphBuilder {
 
   // `op` is "Conv", or "com.example::Scale".
   Expr Op(const std::string& op, const std::vector<Expr>& inputs, const Attrs& attrs = {},
-          Here here = Here::current());
+          SourceLine here = SourceLine::current());
   std::vector<Expr> MultiOp(const std::string& op, const std::vector<Expr>& inputs, int num_outputs,
-                            const Attrs& attrs = {}, Here here = Here::current());
+                            const Attrs& attrs = {}, SourceLine here = SourceLine::current());
 
   // Renames a node's output, and the node with it. Older handles on it are then stale.
-  Expr Named(const std::string& name, const Expr& value, Here here = Here::current());
-  Expr Find(const std::string& name, Here here = Here::current()) const;
-  void Output(const Expr& value, Here here = Here::current());
+  Expr Named(const std::string& name, const Expr& value, SourceLine here = SourceLine::current());
+  Expr Find(const std::string& name, SourceLine here = SourceLine::current()) const;
+  void Output(const Expr& value, SourceLine here = SourceLine::current());
 
   // A host constant joins the graph, a sequence is stacked on a new first axis, and `dtype` casts.
-  Expr ToTensor(const Expr& value, std::optional<DType> dtype = {}, Here here = Here::current());
+  Expr ToTensor(const Expr& value, std::optional<DType> dtype = {},
+                SourceLine here = SourceLine::current());
   // A host list is built element by element, and a tensor is split on its first axis.
-  Expr ToSequence(const Expr& value, Here here = Here::current());
+  Expr ToSequence(const Expr& value, SourceLine here = SourceLine::current());
   // The same value under a fresh name.
-  Expr Copy(const Expr& value, Here here = Here::current());
+  Expr Copy(const Expr& value, SourceLine here = SourceLine::current());
 
   const Graph& graph() const;
   // NOLINTNEXTLINE(google-explicit-constructor): a builder goes wherever a graph does.
@@ -86,13 +87,13 @@ class GraphBuilder {
 
  private:
   Expr Handle(const std::string& name) const;
-  std::string NameOf(const Expr& value, const Here& here);
+  std::string NameOf(const Expr& value, const SourceLine& here);
 
   std::shared_ptr<internal::BuilderState> state_;
 };
 
 // A graph in ONNX's text syntax. Without a header, it is at opset 21.
-Graph ParseGraph(std::string_view text, Here here = Here::current());
+Graph ParseGraph(std::string_view text, SourceLine here = SourceLine::current());
 
 std::ostream& operator<<(std::ostream& stream, const Expr& value);
 std::ostream& operator<<(std::ostream& stream, const GraphBuilder& builder);

@@ -1,12 +1,18 @@
-// What both ways of writing a graph do for each node.
+// What every way of writing a graph does for each node.
 #ifndef ASSAY_DSL_CHECKED_NODE_H_
 #define ASSAY_DSL_CHECKED_NODE_H_
 
 #include <string>
 
-#include "assay/ir/graph.h"
+#include "assay/dsl/types.h"
 
 namespace assay {
+
+// "file.cc:12".
+std::string LineOf(const SourceLine& here);
+
+// Throws if a key is there twice.
+Attributes ToAttributes(const Attrs& attrs);
 
 // Appends the node and records its outputs' types. Throws unless ONNX, or else the current host,
 // accepts it.

@@ -60,11 +60,11 @@ OpConfig OpConfig::OutputAttr(int port, const std::string& key, const std::strin
 struct GraphDef::State {
   // Without a configuration, it is an input, a constant or an outer value.
   struct Declaration {
-    Here here;
+    SourceLine here;
     std::optional<OpConfig> config;
   };
   struct Link {
-    Here here;
+    SourceLine here;
     std::string from;
     int output = 0;
     // Empty for an output of the graph.
@@ -83,7 +83,7 @@ struct GraphDef::State {
     return port == 0 ? node : StrCat(node, ":", port);
   }
 
-  void Declare(const std::string& name, std::optional<OpConfig> config, const Here& here) {
+  void Declare(const std::string& name, std::optional<OpConfig> config, const SourceLine& here) {
     if (name.empty() || name.find(':') != std::string::npos)
       throw InvalidInput(LineOf(here), ": '", name, "' is empty or has a colon");
     const auto [earlier, added] = declared.emplace(name, Declaration{here, std::move(config)});
@@ -180,32 +180,32 @@ GraphDef::GraphDef(int opset) : state_(std::make_shared<State>()) {
 
 GraphDef::Chain GraphDef::From(const std::string& name) { return {state_.get(), name}; }
 
-GraphDef::Chain GraphDef::Outer(const std::string& name, Here here) {
+GraphDef::Chain GraphDef::Outer(const std::string& name, SourceLine here) {
   state_->Declare(name, std::nullopt, here);
   return From(name);
 }
 
-GraphDef::Chain GraphDef::Input(const std::string& name, const Type& type, Here here) {
+GraphDef::Chain GraphDef::Input(const std::string& name, const Type& type, SourceLine here) {
   state_->Declare(name, std::nullopt, here);
   state_->base.inputs.push_back(name);
   if (type.known()) state_->base.types[name] = type;
   return From(name);
 }
 
-GraphDef::Chain GraphDef::Constant(const std::string& name, const Tensor& tensor, Here here) {
+GraphDef::Chain GraphDef::Constant(const std::string& name, const Tensor& tensor, SourceLine here) {
   state_->Declare(name, std::nullopt, here);
   state_->base.constants[name] = tensor;
   return From(name);
 }
 
-GraphDef::Chain GraphDef::Add(const std::string& name, const OpConfig& config, Here here) {
+GraphDef::Chain GraphDef::Add(const std::string& name, const OpConfig& config, SourceLine here) {
   state_->Declare(name, config, here);
   return From(name);
 }
 
 Graph GraphDef::graph() const {
   const State& state = *state_;
-  const auto at = [](const Here& here, const auto& step) {
+  const auto at = [](const SourceLine& here, const auto& step) {
     try {
       step();
     } catch (const Error& error) {
@@ -233,12 +233,12 @@ Graph GraphDef::graph() const {
 }
 
 GraphDef::Chain GraphDef::Chain::To(const std::string& name, const OpConfig& config,
-                                    Here here) const {
+                                    SourceLine here) const {
   state_->Declare(name, config, here);
   return To(name, here);
 }
 
-GraphDef::Chain GraphDef::Chain::To(const std::string& name, Here here) const {
+GraphDef::Chain GraphDef::Chain::To(const std::string& name, SourceLine here) const {
   if (name.empty()) throw InvalidInput(LineOf(here), ": an edge needs a node to end at");
   state_->links.push_back({here, name_, ports_ ? ports_->first : 0, name,
                            ports_ ? std::optional(ports_->second) : std::nullopt, control_});
@@ -257,7 +257,7 @@ GraphDef::Chain GraphDef::Chain::Control() const {
   return chain;
 }
 
-GraphDef::Chain GraphDef::Chain::Output(int port, Here here) const {
+GraphDef::Chain GraphDef::Chain::Output(int port, SourceLine here) const {
   state_->links.push_back({here, name_, port});
   return {state_, name_};
 }

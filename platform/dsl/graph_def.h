@@ -63,13 +63,14 @@ class GraphDef {
   class Chain {
    public:
     // Declares a node, and draws an edge to it.
-    Chain To(const std::string& name, const OpConfig& config, Here here = Here::current()) const;
+    Chain To(const std::string& name, const OpConfig& config,
+             SourceLine here = SourceLine::current()) const;
     // Draws an edge to a node that is declared elsewhere.
-    Chain To(const std::string& name, Here here = Here::current()) const;
+    Chain To(const std::string& name, SourceLine here = SourceLine::current()) const;
     // Shapes the next edge. Otherwise it goes from output 0 to the first input that is still free.
     [[nodiscard]] Chain Edge(int output, int input) const;
     [[nodiscard]] Chain Control() const;
-    Chain Output(int port = 0, Here here = Here::current()) const;
+    Chain Output(int port = 0, SourceLine here = SourceLine::current()) const;
 
    private:
     friend class GraphDef;
@@ -83,12 +84,14 @@ class GraphDef {
 
   explicit GraphDef(int opset = 21);
 
-  Chain Input(const std::string& name, const Type& type, Here here = Here::current());
-  Chain Constant(const std::string& name, const Tensor& tensor, Here here = Here::current());
-  Chain Add(const std::string& name, const OpConfig& config, Here here = Here::current());
+  Chain Input(const std::string& name, const Type& type, SourceLine here = SourceLine::current());
+  Chain Constant(const std::string& name, const Tensor& tensor,
+                 SourceLine here = SourceLine::current());
+  Chain Add(const std::string& name, const OpConfig& config,
+            SourceLine here = SourceLine::current());
   Chain From(const std::string& name);
   // In a subgraph: a value of the graph around it.
-  Chain Outer(const std::string& name, Here here = Here::current());
+  Chain Outer(const std::string& name, SourceLine here = SourceLine::current());
 
   Graph graph() const;
   // NOLINTNEXTLINE(google-explicit-constructor): a definition goes wherever a graph does.

@@ -47,17 +47,6 @@ Attr::Attr(std::string name, std::initializer_list<double> numbers)
 Attr::Attr(std::string name, std::initializer_list<const char*> texts)
     : key(std::move(name)), value(std::vector<std::string>(texts.begin(), texts.end())) {}
 
-Attributes ToAttributes(const Attrs& attrs) {
-  Attributes attributes;
-  for (const Attr& attr : attrs) {
-    if (!attributes.emplace(attr.key, attr.value).second)
-      throw InvalidInput("attribute '", attr.key, "' is given twice");
-  }
-  return attributes;
-}
-
-std::string LineOf(const Here& here) { return StrCat(here.file_name(), ":", here.line()); }
-
 Attr::~Attr() = default;
 
 }  // namespace assay

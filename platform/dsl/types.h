@@ -31,8 +31,7 @@ Tensor TensorOf(const Type& type, const std::vector<double>& elements);
 // An int64 vector, as shapes and axes are.
 Tensor Ints(const std::vector<int64_t>& elements);
 
-// An attribute from plain literals: {"axis", 1}, {"alpha", 0.5}, {"pads", {1, 1}}, {"mode",
-// "edge"}.
+// An attribute from plain literals: {"axis", 1}, {"alpha", 0.5}, {"pads", {1, 1}}.
 struct Attr {
   Attr(std::string name, int number);
   Attr(std::string name, int64_t number);
@@ -55,14 +54,8 @@ struct Attr {
 
 using Attrs = std::vector<Attr>;
 
-// Throws if a key is there twice.
-Attributes ToAttributes(const Attrs& attrs);
-
 // As a last, defaulted argument, it is the caller's line.
-using Here = std::source_location;
-
-// "file.cc:12".
-std::string LineOf(const Here& here);
+using SourceLine = std::source_location;
 
 }  // namespace assay
 

@@ -42,7 +42,7 @@ void RetypeAttributes(Node& node, DType from, DType to) {
     node.attributes.emplace("value", Tensor(DType::kFloat32, {1}));
   for (auto& [key, attribute] : node.attributes) {
     if (const auto* tensor = std::get_if<Tensor>(&attribute); tensor && tensor->dtype() == from) {
-      attribute = Convert(*tensor, to);
+      attribute = ConvertTensor(*tensor, to);
     } else if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) {
       attribute = Subgraph(Retype(**subgraph, from, to));
     } else if ((key == "to" || key == "dtype") &&
@@ -54,7 +54,7 @@ void RetypeAttributes(Node& node, DType from, DType to) {
 
 }  // namespace
 
-ValueInfo InfoOf(const std::string& name, const Value& value) {
+ValueInfo ValueInfoOf(const std::string& name, const Value& value) {
   const Type type = TypeOf(value);
   if (!type.known())
     throw InvalidInput("'", name, "' is ", value.is_none() ? "none" : "an empty list",
@@ -64,12 +64,12 @@ ValueInfo InfoOf(const std::string& name, const Value& value) {
   return {name, type};
 }
 
-ValueInfo InfoOf(const Graph& graph, const std::string& name) {
+ValueInfo ValueInfoOf(const Graph& graph, const std::string& name) {
   if (!graph.TypeOf(name).known()) throw InvalidInput("the graph has no type for '", name, "'");
   return {name, graph.TypeOf(name)};
 }
 
-Graph BindParams(Graph graph, const Params& params) {
+Graph BindParams(Graph graph, const NamedTensors& params) {
   for (const auto& [name, tensor] : params) {
     const auto count = std::ranges::count(graph.inputs, name);
     if (count == 0) continue;
@@ -86,7 +86,7 @@ Graph BindParams(Graph graph, const Params& params) {
   return graph;
 }
 
-Tensor Convert(const Tensor& tensor, DType dtype) {
+Tensor ConvertTensor(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   if (IsFloat(tensor.dtype()) || IsFloat(dtype))
     return Tensor::FromDoubles(dtype, tensor.dims(), tensor.ToDoubles());
@@ -99,11 +99,11 @@ Graph Retype(Graph graph, const std::map<std::string, DType>& dtypes) {
   std::erase_if(graph.types,
                 [&](const auto& entry) { return std::ranges::count(known, entry.first) == 0; });
   for (auto& [name, tensor] : graph.constants) {
-    if (dtypes.contains(known.emplace_back(name))) tensor = Convert(tensor, dtypes.at(name));
+    if (dtypes.contains(known.emplace_back(name))) tensor = ConvertTensor(tensor, dtypes.at(name));
   }
   for (Node& node : graph.nodes) {
     if (!IsConstantNode(node) || !dtypes.contains(known.emplace_back(node.outputs[0]))) continue;
-    node.attributes = {{"value", Convert(ConstantValue(node), dtypes.at(node.outputs[0]))}};
+    node.attributes = {{"value", ConvertTensor(ConstantValue(node), dtypes.at(node.outputs[0]))}};
   }
   for (const auto& [name, dtype] : dtypes) {
     if (std::ranges::count(known, name) == 0)
@@ -117,7 +117,7 @@ Graph Retype(Graph graph, DType from, DType to) {
   if (from == to) return graph;
   const std::set<std::string> pinned = PinConstants(graph, from);
   for (auto& [name, tensor] : graph.constants) {
-    if (tensor.dtype() == from && !pinned.contains(name)) tensor = Convert(tensor, to);
+    if (tensor.dtype() == from && !pinned.contains(name)) tensor = ConvertTensor(tensor, to);
   }
   for (auto& [name, type] : graph.types) {
     if (type.dtype == from) type.dtype = to;

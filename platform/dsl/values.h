@@ -19,20 +19,20 @@ struct ValueInfo {
 };
 
 // Throws for an empty sequence or none, which have no element type, and for mixed element types.
-ValueInfo InfoOf(const std::string& name, const Value& value);
+ValueInfo ValueInfoOf(const std::string& name, const Value& value);
 // ONNX's operators have no sequence of sequences.
-ValueInfo InfoOf(const std::string& name, const std::vector<TensorList>& nested) = delete;
+ValueInfo ValueInfoOf(const std::string& name, const std::vector<TensorList>& nested) = delete;
 // Throws if the graph has no type for the name.
-ValueInfo InfoOf(const Graph& graph, const std::string& name);
+ValueInfo ValueInfoOf(const Graph& graph, const std::string& name);
 
-using Params = std::map<std::string, Tensor>;
+using NamedTensors = std::map<std::string, Tensor>;
 
 // Turns inputs into constants. A name that the graph lacks is ignored. Throws for a tensor that
 // does not fit its input, and for a name that two inputs share.
-Graph BindParams(Graph graph, const Params& params);
+Graph BindParams(Graph graph, const NamedTensors& params);
 
 // Numbers round to nearest, or toward zero for an integer.
-Tensor Convert(const Tensor& tensor, DType dtype);
+Tensor ConvertTensor(const Tensor& tensor, DType dtype);
 
 // Changes the element types of named inputs, constants and outputs, and converts the constants.
 // Other types are forgotten, for inference to find again.

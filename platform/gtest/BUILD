@@ -51,8 +51,8 @@ cc_module(
         "//platform/base:text",
         "//platform/host:binding",
         "//platform/onnx:inference",
-        "//platform/plugin:arithmetic",
         "//platform/plugin:registry",
+        "//platform/plugin:rounded_runs",
     ],
     joined = True,
     deps = [

@@ -68,8 +68,8 @@ bool AddPlugin(const std::function<void(Plugin&)>& add_components) {
   return true;
 }
 
-TestDefaults& Defaults() {
-  static TestDefaults& defaults = *new TestDefaults;
+TestSettings& TestDefaults() {
+  static TestSettings& defaults = *new TestSettings;
   return defaults;
 }
 

@@ -19,7 +19,7 @@ Registry& TestRegistry();
 // to be a mode of the matrix, call it before InitGoogleTest(). Returns true, for a static's sake.
 bool AddPlugin(const std::function<void(Plugin&)>& add_components);
 
-struct TestDefaults {
+struct TestSettings {
   // The default modes of the backend axis. The first also serves tests outside the matrix.
   std::vector<std::string> backends;
   // Supplies the inputs that a run is not given.
@@ -28,7 +28,7 @@ struct TestDefaults {
 };
 
 // Change them before InitGoogleTest().
-TestDefaults& Defaults();
+TestSettings& TestDefaults();
 
 // ASSAY_SEED, or else Bazel's number for a run of --runs_per_test, or else 0.
 uint64_t BaseSeed();

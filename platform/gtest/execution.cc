@@ -11,8 +11,8 @@
 #include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
 #include "assay/onnx/schema.h"
-#include "assay/plugin/arithmetic.h"
 #include "assay/plugin/registry.h"
+#include "assay/plugin/rounded_runs.h"
 
 namespace assay {
 namespace {
@@ -24,7 +24,7 @@ struct Target {
     Verify(model.graph());
     std::string name = build.backend;
     if (name.empty())
-      name = HasMode("backend") ? CurrentMode("backend") : Defaults().backends.at(0);
+      name = HasMode("backend") ? CurrentMode("backend") : TestDefaults().backends.at(0);
     TestRegistry().CheckOptions(ComponentKind::kBackend, name, build.backend_options);
     backend = TestRegistry().GetBackend(name);
     options = {.level = LevelFor(build),
@@ -74,8 +74,8 @@ std::vector<Value> CompleteInputs(const Model& model, const NamedValues& given,
     const auto input = std::ranges::find(graph.inputs, name);
     if (input == graph.inputs.end()) throw InvalidInput(UnknownName("input", name, graph.inputs));
     if (value.is_tensor()) {
-      const Tensor tensor = Convert(value.tensor(), cast.value_or(value.tensor().dtype()));
-      value = tensor.dtype() == DType::kFloat32 ? Convert(tensor, CellDType()) : tensor;
+      const Tensor tensor = ConvertTensor(value.tensor(), cast.value_or(value.tensor().dtype()));
+      value = tensor.dtype() == DType::kFloat32 ? ConvertTensor(tensor, CellDType()) : tensor;
     }
     if (!Conforms(value, graph.TypeOf(name)))
       throw InvalidInput("input '", name, "' is ", graph.TypeOf(name), ", but was given ",
@@ -84,7 +84,7 @@ std::vector<Value> CompleteInputs(const Model& model, const NamedValues& given,
   }
   std::vector<Value> faked;
   if (given.size() < graph.inputs.size())
-    faked = TestRegistry().GetFaker(Defaults().faker).inputs(request, {});
+    faked = TestRegistry().GetFaker(TestDefaults().faker).inputs(request, {});
   std::vector<Value> inputs;
   size_t next = 0;
   for (const std::optional<Value>& input : request.inputs)
@@ -203,7 +203,7 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
   OracleHost host;
   try {
     return TestRegistry()
-        .GetBackend(Defaults().oracle)
+        .GetBackend(TestDefaults().oracle)
         ->Compile(graph, {}, host)
         ->Run(inputs, host);
   } catch (const Error& error) {
@@ -211,14 +211,12 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
   }
 }
 
-std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
-    const Graph& graph, const std::vector<Value>& inputs) {
-  const std::shared_ptr<Backend> oracle = TestRegistry().GetBackend(Defaults().oracle);
-  if (!oracle->Traits({}).rounds) return nullptr;
-  return [=, model = Model(graph)](int sample, const std::string& arithmetic) {
-    OracleHost host;
-    return RunRounded(*oracle, model, inputs, sample, arithmetic, host);
-  };
+RoundedRun internal::RoundingOracle(const Graph& graph, const std::vector<Value>& inputs) {
+  const auto host = std::make_shared<OracleHost>();
+  const RoundedRun run =
+      RoundedRuns(TestRegistry().GetBackend(TestDefaults().oracle), {}, graph, inputs, *host);
+  if (!run) return nullptr;
+  return [host, run](int sample, const std::string& arithmetic) { return run(sample, arithmetic); };
 }
 
 const BuildOptions& internal::NoBuildOptions() {

@@ -21,7 +21,7 @@ using NamedValues = std::map<std::string, Value>;
 
 struct BuildOptions {
   // Bound as constants before compiling.
-  Params params;
+  NamedTensors params;
   // For BuildAndRun(). Those that are left out are faked.
   NamedValues inputs;
   // Converts the inputs that are given, first.
@@ -86,9 +86,12 @@ DType CellDType();
 
 // What the graph should compute. The test's stand-ins for ONNX's own operators do not apply.
 std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
+
+namespace internal {
 // For Evidence::run_rounded. Null if the oracle cannot round.
 std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
     const Graph& graph, const std::vector<Value>& inputs);
+}  // namespace internal
 
 }  // namespace assay
 

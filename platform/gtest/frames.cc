@@ -73,7 +73,7 @@ RunResult StagedModel::Finish() {
   return deinit_ ? deinit_->model.Run(deinit_->from_init) : RunResult();
 }
 
-Expr StagedTest::FromInit(const Expr& value, std::optional<GraphBuilder> user, Here here) {
+Expr StagedTest::FromInit(const Expr& value, std::optional<GraphBuilder> user, SourceLine here) {
   // Its own name could clash with one that the other graph has made up.
   const std::string name = StrCat("init/", init_graph.graph().outputs.size());
   init_graph.Output(init_graph.Named(name, init_graph.Copy(value, here), here), here);

@@ -62,7 +62,7 @@ class StagedTest : public FrameTest {
 
   // Makes a value of Init one of its outputs, and an input of `user`, or else of the current frame.
   Expr FromInit(const Expr& value, std::optional<GraphBuilder> user = {},
-                Here here = Here::current());
+                SourceLine here = SourceLine::current());
 
   // `options.inputs` are for Init.
   StagedModel BuildStages(const BuildOptions& options = {}) const {

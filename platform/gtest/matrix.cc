@@ -14,6 +14,7 @@ namespace assay {
 namespace {
 
 using internal::MatrixTest;
+using internal::TestCell;
 
 struct MatrixState {
   std::vector<MatrixTest> tests;
@@ -76,7 +77,7 @@ void RegisterCells() {
     }
     restrictions.insert(restrictions.end(), test.restrictions.begin(), test.restrictions.end());
     try {
-      for (const TestCell& cell : ExpandModes(restrictions))
+      for (const TestCell& cell : internal::ExpandModes(restrictions))
         test.add(test, State().cells.emplace_back(cell), StrCat(test.name, "__", cell.suffix));
     } catch (const Error& error) {
       AddMistake(test, error.what());
@@ -121,7 +122,7 @@ ModeScope::ModeScope(const TestCell& cell) {
   }
   try {
     for (const auto& [axis_name, mode] : cell.modes) {
-      const Axis axis = FindAxis(axis_name);
+      const ModeAxis axis = FindAxis(axis_name);
       if (axis.enter) axis.enter(mode);
       entered_.emplace_back(axis, mode);
     }

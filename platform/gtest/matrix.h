@@ -17,8 +17,10 @@
 
 #include "assay/gtest/modes.h"
 
-#define ASSAY_TEST(suite, name, ...) ASSAY_MATRIX_TEST_(suite, name, ::testing::Test, __VA_ARGS__)
-#define ASSAY_TEST_F(fixture, name, ...) ASSAY_MATRIX_TEST_(fixture, name, fixture, __VA_ARGS__)
+#define ASSAY_TEST(suite, name, ...) \
+  ASSAY_INTERNAL_MATRIX_TEST(suite, name, ::testing::Test, __VA_ARGS__)
+#define ASSAY_TEST_F(fixture, name, ...) \
+  ASSAY_INTERNAL_MATRIX_TEST(fixture, name, fixture, __VA_ARGS__)
 
 // Restrictions for every matrix test of a suite or fixture.
 #define ASSAY_SUITE(suite, ...)                                                    \
@@ -51,7 +53,7 @@ class ModeScope {
  private:
   void Leave();
 
-  std::vector<std::pair<Axis, std::string>> entered_;
+  std::vector<std::pair<ModeAxis, std::string>> entered_;
   std::unique_ptr<::testing::ScopedTrace> trace_;
 };
 
@@ -87,7 +89,7 @@ void AddCell(const MatrixTest& test, const TestCell& cell, const std::string& na
 }  // namespace assay
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `fixture` is a type.
-#define ASSAY_MATRIX_TEST_(suite, name, fixture, ...)                                            \
+#define ASSAY_INTERNAL_MATRIX_TEST(suite, name, fixture, ...)                                    \
   static_assert(std::is_base_of_v<::testing::Test, fixture>, #fixture " is not a test fixture"); \
   class suite##_##name##_Matrix : public fixture {                                               \
     void TestBody() override;                                                                    \

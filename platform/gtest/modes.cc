@@ -13,10 +13,12 @@
 namespace assay {
 namespace {
 
+using internal::FindAxis;
+using internal::TestCell;
 using Names = std::vector<std::string>;
 
-std::vector<Axis>& ProjectAxes() {
-  static auto& axes = *new std::vector<Axis>;
+std::vector<ModeAxis>& ProjectAxes() {
+  static auto& axes = *new std::vector<ModeAxis>;
   return axes;
 }
 
@@ -24,7 +26,7 @@ bool Contains(const Names& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-Names ModesOf(const Axis& axis) {
+Names ModesOf(const ModeAxis& axis) {
   Names modes = axis.defaults;
   for (const std::string& mode : axis.opt_in) {
     if (!Contains(modes, mode)) modes.push_back(mode);
@@ -42,7 +44,7 @@ void CheckMode(const Names& axes, const std::string& axis, const Names& modes) {
   }
 }
 
-Names SelectModes(const Axis& axis, const std::vector<Restriction>& restrictions) {
+Names SelectModes(const ModeAxis& axis, const std::vector<Restriction>& restrictions) {
   Names selected;
   for (const std::string& mode : ModesOf(axis)) {
     bool wanted = Contains(axis.defaults, mode);
@@ -108,23 +110,23 @@ TestCell CellFor(const Combination& combination, const Names& axes,
 
 }  // namespace
 
-bool DefineAxis(Axis axis) {
+bool DefineAxis(ModeAxis axis) {
   ProjectAxes().push_back(std::move(axis));
   return true;
 }
 
-Axis FindAxis(const std::string& name) {
-  std::vector<Axis> axes = {
-      {"backend", Defaults().backends, TestRegistry().Names(ComponentKind::kBackend)},
+ModeAxis internal::FindAxis(const std::string& name) {
+  std::vector<ModeAxis> axes = {
+      {"backend", TestDefaults().backends, TestRegistry().Names(ComponentKind::kBackend)},
       {"level", {"O0", "O3"}, {"O1", "O2"}},
       {"dtype", {"float32"}, {"float16", "bfloat16", "float64"}}};
   axes.insert(axes.end(), ProjectAxes().begin(), ProjectAxes().end());
   Names names;
-  for (const Axis& axis : axes) names.push_back(axis.name);
+  for (const ModeAxis& axis : axes) names.push_back(axis.name);
   if (std::ranges::count(names, name) > 1)
     throw InvalidInput("the axis '", name, "' is defined twice");
   if (!Contains(names, name)) throw InvalidInput(UnknownName("axis", name, names));
-  return *std::ranges::find(axes, name, &Axis::name);
+  return *std::ranges::find(axes, name, &ModeAxis::name);
 }
 
 Restriction Axes(const ModeList& axes) { return {Restriction::kAxes, "", axes.names}; }
@@ -143,7 +145,7 @@ Restriction Except(const Combination& combination, const char* reason) {
   return {.kind = Restriction::kExcept, .combination = combination, .reason = reason};
 }
 
-std::vector<TestCell> ExpandModes(const std::vector<Restriction>& restrictions) {
+std::vector<TestCell> internal::ExpandModes(const std::vector<Restriction>& restrictions) {
   Names axes = {"backend", "level"};
   for (const Restriction& restriction : restrictions) {
     if (restriction.kind == Restriction::kAxes) axes = restriction.names;

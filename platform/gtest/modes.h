@@ -10,7 +10,7 @@
 
 namespace assay {
 
-struct Axis {
+struct ModeAxis {
   std::string name;
   std::vector<std::string> defaults;
   // Only for the tests that ask for them.
@@ -22,7 +22,7 @@ struct Axis {
 
 // Adds an axis to those that are built in: "backend", "level" (O0 to O3) and "dtype". Call it
 // before InitGoogleTest(). Returns true, for a static's sake.
-bool DefineAxis(Axis axis);
+bool DefineAxis(ModeAxis axis);
 
 // A mode for each of some axes.
 using Combination = std::map<std::string, std::string>;
@@ -39,7 +39,7 @@ struct ModeList {
 };
 
 // Restrictions compose in any order: a mode runs if it is a default or was asked for, and is in
-// every Only() for its axis.
+// every Only() for its axis. Make one with the functions below; its fields are internal.
 struct [[nodiscard]] Restriction {
   enum Kind { kAxes, kOnly, kAlso, kAll, kPlus, kExcept };
 
@@ -63,6 +63,8 @@ Restriction Plus(const Combination& combination);
 // The combinations that have all these modes are reported as skipped, with the reason.
 Restriction Except(const Combination& combination, const char* reason);
 
+namespace internal {
+
 struct TestCell {
   // "llvm_cpu_O3".
   std::string suffix;
@@ -70,6 +72,8 @@ struct TestCell {
   std::vector<std::pair<std::string, std::string>> modes;
   // Empty unless it is excluded.
   std::string skipped_because;
+  // If the restrictions are wrong, this says how, and the test's one cell only fails.
+  std::string mistake;
 };
 
 // Throws if a restriction names an unknown axis or mode, or if no cell is left to run. A backend
@@ -77,8 +81,9 @@ struct TestCell {
 std::vector<TestCell> ExpandModes(const std::vector<Restriction>& restrictions);
 
 // Throws if there is none.
-Axis FindAxis(const std::string& name);
+ModeAxis FindAxis(const std::string& name);
 
+}  // namespace internal
 }  // namespace assay
 
 #endif  // ASSAY_GTEST_MODES_H_

@@ -29,7 +29,7 @@ Pass Sequential(std::initializer_list<PassRef> passes);
 
 struct PassOptions {
   // Bound first.
-  Params params;
+  NamedTensors params;
   int level = 3;
   std::set<std::string> required;
   std::set<std::string> disabled;

@@ -66,13 +66,15 @@ TEST(ArgumentTable, RefusesAMissingRequiredArgumentAndOneOutOfOrder) {
 
 TEST(ArgumentTable, LaysOutANodesInputs) {
   const List inputs = {Tagged(1), Tagged(2), Tagged(3), Tagged(4)};
-  EXPECT_EQ(LayOut({kRequired, kDynamic, kRequired}, {}, inputs).Find(2)->type, Tagged(4).type);
+  EXPECT_EQ(internal::LayOut({kRequired, kDynamic, kRequired}, {}, inputs).Find(2)->type,
+            Tagged(4).type);
   EXPECT_EQ(
-      LayOut({kDynamic, kDynamic}, {.attributes = {{"list_sizes", Dims{1, 3}}}}, inputs).length(1),
+      internal::LayOut({kDynamic, kDynamic}, {.attributes = {{"list_sizes", Dims{1, 3}}}}, inputs)
+          .length(1),
       3);
-  EXPECT_ERROR(LayOut({kDynamic, kDynamic}, {}, inputs), kInvalidInput,
+  EXPECT_ERROR(internal::LayOut({kDynamic, kDynamic}, {}, inputs), kInvalidInput,
                "list_sizes must have 2 sizes");
-  EXPECT_ERROR(LayOut({kRequired}, {}, inputs), kInvalidInput, "3 inputs too many");
+  EXPECT_ERROR(internal::LayOut({kRequired}, {}, inputs), kInvalidInput, "3 inputs too many");
 }
 
 // The model: a row of tags, with 0 for a skipped optional, less those after the last argument.

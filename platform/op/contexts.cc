@@ -99,8 +99,8 @@ const std::vector<Value>& KernelContext::Outputs() const {
   return values_;
 }
 
-ArgumentTable LayOut(std::vector<ParamKind> descriptors, const Node& node,
-                     std::span<const std::optional<Argument>> arguments) {
+ArgumentTable internal::LayOut(std::vector<ParamKind> descriptors, const Node& node,
+                               std::span<const std::optional<Argument>> arguments) {
   if (descriptors.empty()) descriptors.assign(arguments.size(), ParamKind::kOptional);
   ArgumentTable table(descriptors);
   const int64_t lists = table.num_parameters() - table.num_non_dynamic();

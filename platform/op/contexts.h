@@ -110,10 +110,11 @@ class KernelContext : public OpContext {
   std::vector<Value> values_;
 };
 
-// Lays a node's arguments out by parameter. One dynamic parameter takes all that the others leave;
-// several need the node's attribute `list_sizes`. No descriptors means that each is optional.
+namespace internal {
+// Lays a node's arguments out by parameter, as OpDef::inputs describes.
 ArgumentTable LayOut(std::vector<ParamKind> descriptors, const Node& node,
                      std::span<const std::optional<Argument>> arguments);
+}  // namespace internal
 
 }  // namespace assay
 

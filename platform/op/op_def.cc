@@ -24,7 +24,7 @@ ArgumentTable ArgumentsOf(const OpDef& def, const Graph& isolated, std::span<con
     if (position < values.size()) argument.value = values[position];
     argument.format = FormatOf(node, {Port::kInput, static_cast<int>(i)});
   }
-  return LayOut(def.inputs, node, arguments);
+  return internal::LayOut(def.inputs, node, arguments);
 }
 
 template <typename T>

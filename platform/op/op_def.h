@@ -19,7 +19,8 @@ using LowerFunction = std::function<std::vector<Expr>(
 
 // Any part may be left out. For one of ONNX's operators, its schema and inference then still hold.
 struct OpDef {
-  // The schema.
+  // The schema. One dynamic parameter takes all the inputs that the others leave, and several need
+  // the node's attribute `list_sizes`. With no parameters, each input is an optional one.
   std::vector<ParamKind> inputs;
   std::vector<std::string> required_attributes;
 

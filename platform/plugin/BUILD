@@ -121,7 +121,6 @@ cc_module(
     name = "arithmetic",
     srcs = ["arithmetic.cc"],
     hdrs = ["arithmetic.h"],
-    implementation_deps = [":rounded_runs"],
     deps = [
         ":interfaces",
         "//platform/base:text",

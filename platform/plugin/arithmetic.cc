@@ -6,7 +6,6 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/plugin/rounded_runs.h"
 
 namespace assay {
 namespace {
@@ -52,11 +51,6 @@ Arithmetic ParseArithmetic(std::string_view text) {
     }
   }
   return arithmetic;
-}
-
-std::vector<Value> RunRounded(Backend& oracle, const Model& model, std::span<const Value> inputs,
-                              int sample, const std::string& arithmetic, Host& host) {
-  return RoundedRuns(oracle, model, arithmetic, host).Run(inputs, sample, host);
 }
 
 }  // namespace assay

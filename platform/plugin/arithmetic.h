@@ -25,11 +25,6 @@ struct Arithmetic {
 // word wins.
 Arithmetic ParseArithmetic(std::string_view text);
 
-// The outputs of an oracle that has BackendTraits::rounds, when it rounds in its way number
-// `sample`. None if that rounding makes the run fail, as by moving an index out of range.
-std::vector<Value> RunRounded(Backend& oracle, const Model& model, std::span<const Value> inputs,
-                              int sample, const std::string& arithmetic, Host& host);
-
 }  // namespace assay
 
 #endif  // ASSAY_PLUGIN_ARITHMETIC_H_

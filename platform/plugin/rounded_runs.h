@@ -2,8 +2,8 @@
 #ifndef ASSAY_PLUGIN_ROUNDED_RUNS_H_
 #define ASSAY_PLUGIN_ROUNDED_RUNS_H_
 
+#include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,18 +11,12 @@
 
 namespace assay {
 
-// A model that is compiled once for all the ways to round. See ASSAY_FEATURE_ROUNDS.
-class RoundedRuns {
- public:
-  RoundedRuns(Backend& oracle, const Model& model, const std::string& arithmetic, Host& host,
-              Options oracle_options = {});
+using RoundedRun = std::function<std::vector<Value>(int sample, const std::string& arithmetic)>;
 
-  // As Evidence::run_rounded.
-  std::vector<Value> Run(std::span<const Value> inputs, int sample, Host& host);
-
- private:
-  std::unique_ptr<Executable> executable_;
-};
+// For Evidence::run_rounded, or null if the oracle cannot round: see ASSAY_FEATURE_ROUNDS. The
+// model is compiled once for each arithmetic, at first use. The inputs never change.
+RoundedRun RoundedRuns(const std::shared_ptr<Backend>& oracle, const Options& oracle_options,
+                       const Model& model, const std::vector<Value>& inputs, Host& host);
 
 }  // namespace assay
 

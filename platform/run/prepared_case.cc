@@ -212,21 +212,19 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
 
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
-  const std::shared_ptr<Backend> oracle = context.registry.GetBackend(context.settings.oracle.name);
-  if (!oracle->Traits(context.settings.oracle.options).rounds) return nullptr;
-  // By arithmetic, and compiled at first use.
-  const auto compiled = std::make_shared<std::map<std::string, RoundedRuns>>();
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : prepared.data.data_sets[set_index].inputs)
+    inputs.push_back(input.value());
+  const RoundedRun run =
+      RoundedRuns(context.registry.GetBackend(context.settings.oracle.name),
+                  context.settings.oracle.options, prepared.data.model, inputs, context.host);
+  if (!run) return nullptr;
   return [=, &prepared, &context](int sample, const std::string& arithmetic) {
     constexpr int kSamplesKept = 8;
     const std::tuple key(set_index, sample, arithmetic);
     if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
     context.listener.OnPhase(Phase::kOracle);
-    RoundedRuns& runs = compiled
-                            ->try_emplace(arithmetic, *oracle, prepared.data.model, arithmetic,
-                                          context.host, context.settings.oracle.options)
-                            .first->second;
-    std::vector<Value> outputs =
-        runs.Run(CloneInputs(prepared.data.data_sets[set_index]), sample, context.host);
+    std::vector<Value> outputs = run(sample, arithmetic);
     context.listener.OnPhase(Phase::kCheck);
     if (sample < kSamplesKept) prepared.rounded_outputs[key] = outputs;
     return outputs;

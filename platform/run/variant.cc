@@ -14,7 +14,7 @@ namespace {
 
 Value Retyped(const Value& value, DType dtype) {
   const auto convert = [&](const Tensor& tensor) {
-    return tensor.dtype() == DType::kFloat32 ? Convert(tensor, dtype) : tensor;
+    return tensor.dtype() == DType::kFloat32 ? ConvertTensor(tensor, dtype) : tensor;
   };
   if (!value.is_sequence()) return value.is_tensor() ? convert(value.tensor()) : value;
   TensorList tensors;

@@ -163,7 +163,6 @@ std::string GoogleTestSource(const Triage& triage, const RunSettings& settings) 
                             "//   assay_cc_test(name = \"reduced_test\"",
                             in_line.empty() ? ", data = glob([\"reduced/**\"])" : "", ")\n",
                             "#include <cmath>\n\n#include \"assay/assay.h\"\n",
-                            in_line.empty() ? "#include \"assay/gtest/saved_case.h\"\n" : "",
                             settings.plugins.empty() && settings.passes.empty()
                                 ? ""
                                 : "#include \"assay/plugin/registry.h\"\n",
@@ -172,7 +171,7 @@ std::string GoogleTestSource(const Triage& triage, const RunSettings& settings) 
   for (const std::string& plugin : settings.plugins)
     code += StrCat("  TestRegistry().Load(", StringLiteral(plugin), ");\n");
   if (settings.oracle.name != "reference")
-    code += StrCat("  Defaults().oracle = ", StringLiteral(settings.oracle.name), ";\n");
+    code += StrCat("  TestDefaults().oracle = ", StringLiteral(settings.oracle.name), ";\n");
   code += OptionLines(triage.failure.cell.mode, settings);
   code += in_line.empty() ? "  const SavedCase saved = ReadCaseBeside(__FILE__, \"reduced\");\n"
                             "  const Graph& graph = saved.graph;\n"

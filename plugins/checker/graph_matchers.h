@@ -11,7 +11,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "assay/checker/graph_view.h"
 
@@ -19,7 +18,6 @@ namespace assay {
 
 using GraphMatcher = ::testing::Matcher<GraphView>;
 using NodeMatcher = ::testing::Matcher<NodeView>;
-using Peers = std::vector<std::string>;
 
 // {{"Conv", 1}, {"Relu", 2}}, or a map.
 struct OpCounts {
@@ -37,12 +35,12 @@ GraphMatcher HasNodeCount(int count);
 // These, and no other operator.
 GraphMatcher HasOpCounts(const OpCounts& counts);
 // Others may be there too. A count of 0 means none.
-GraphMatcher HasOpCountsOf(const OpCounts& counts);
-GraphMatcher HasAtLeastOps(const OpCounts& counts);
+GraphMatcher HasOpCountsIncluding(const OpCounts& counts);
+GraphMatcher HasOpCountsAtLeast(const OpCounts& counts);
 
 // Each feeds the next, on some path. A peer's port is the input at which the path enters it. Put
 // "->" between two for a control edge.
-GraphMatcher HasChain(std::initializer_list<const char*> list);
+GraphMatcher HasChain(std::initializer_list<const char*> chain);
 
 // Some node that the peer names matches.
 GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher);

@@ -44,7 +44,7 @@ class Spread {
 };
 
 // Takes samples until no element misses, or until more seem to be of no use. `sample` is as
-// RoundedRuns::Run(). The spreads are by output, and may be absent.
+// Evidence::run_rounded. The spreads are by output, and may be absent.
 void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,
            const std::function<std::vector<Value>(int number)>& sample);
 

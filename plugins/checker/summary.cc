@@ -53,10 +53,10 @@ GraphMatcher HasNodeCount(int count) {
 GraphMatcher HasOpCounts(const OpCounts& counts) {
   return CountMatcher("has exactly ", counts, Rule::kExactlyThese);
 }
-GraphMatcher HasOpCountsOf(const OpCounts& counts) {
+GraphMatcher HasOpCountsIncluding(const OpCounts& counts) {
   return CountMatcher("has, among others, ", counts, Rule::kExactly);
 }
-GraphMatcher HasAtLeastOps(const OpCounts& counts) {
+GraphMatcher HasOpCountsAtLeast(const OpCounts& counts) {
   return CountMatcher("has at least ", counts, Rule::kAtLeast);
 }
 

@@ -5,8 +5,10 @@
 
 #include "assay/base/text.h"
 #include "assay/checker/graph_matchers.h"
+#include "assay/dsl/checked_node.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/annotations.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 
 namespace assay {
@@ -23,6 +25,7 @@ struct End {
   auto operator<=>(const End&) const = default;
 };
 
+using Peers = std::vector<std::string>;
 using Ends = std::vector<End>;
 
 std::string ToString(const End& end) {
@@ -188,8 +191,8 @@ std::string ToString(const Attribute& attribute) {
 
 }  // namespace
 
-GraphMatcher HasChain(std::initializer_list<const char*> list) {
-  const Peers peers(list.begin(), list.end());
+GraphMatcher HasChain(std::initializer_list<const char*> chain) {
+  const Peers peers(chain.begin(), chain.end());
   if (peers.empty() || peers.front() == "->" || peers.back() == "->")
     throw InvalidInput("a chain starts and ends with a peer");
   return MakeMatcher<GraphView>(

@@ -29,7 +29,7 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
                           .from_oracle = true,
                           .tolerance = tolerance,
                           .arithmetic = run.arithmetic,
-                          .run_rounded = RoundingOracle(graph, run.inputs)};
+                          .run_rounded = internal::RoundingOracle(graph, run.inputs)};
   const Verdict verdict = CheckValues(evidence, {});
   if (verdict.kind == Verdict::kInconclusive)
     throw InvalidInput("the run cannot be judged: ", verdict.message);

@@ -14,7 +14,7 @@ cc_module(
     ],
     joined = True,
     deps = [
-        ":distribution",
+        ":draw",
         "//platform/base:text",
         "//platform/onnx:inference",
         "//platform/plugin:interfaces",
@@ -22,9 +22,12 @@ cc_module(
 )
 
 cc_module(
-    name = "distribution",
-    srcs = ["distribution.cc"],
-    hdrs = ["distribution.h"],
+    name = "draw",
+    srcs = ["draw.cc"],
+    hdrs = [
+        "distribution.h",
+        "draw.h",
+    ],
     hot = True,
     deps = [
         "//platform/base:random",
@@ -37,7 +40,7 @@ cc_module(
     srcs = ["weights.cc"],
     hdrs = ["weights.h"],
     deps = [
-        ":distribution",
+        ":draw",
         "//platform/onnx:inference",
     ],
 )
@@ -83,7 +86,7 @@ cc_module(
     ],
     joined = True,
     deps = [
-        ":distribution",
+        ":draw",
         ":weights",
         "//platform/device:format",
         "//platform/op:op_def",

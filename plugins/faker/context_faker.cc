@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/device/runtime.h"
+#include "assay/dsl/checked_node.h"
 #include "assay/host/binding.h"
 
 namespace assay {
@@ -15,7 +16,7 @@ Context MakeContext(const FakeCall& call) {
   for (size_t i = 0; i < call.inputs.size(); ++i)
     node.inputs.push_back(call.inputs[i] ? StrCat("x", i) : "");
   for (size_t i = 0; i < call.outputs.size(); ++i) node.outputs.push_back(StrCat("y", i));
-  return Context(node, LayOut(call.descriptors, node, call.inputs), call.outputs,
+  return Context(node, internal::LayOut(call.descriptors, node, call.inputs), call.outputs,
                  call.host ? *call.host : CurrentHost());
 }
 

@@ -2,9 +2,6 @@
 #ifndef ASSAY_FAKER_DISTRIBUTION_H_
 #define ASSAY_FAKER_DISTRIBUTION_H_
 
-#include "assay/base/random.h"
-#include "assay/ir/tensor.h"
-
 namespace assay {
 
 struct Distribution {
@@ -27,9 +24,6 @@ inline Distribution Iota(double start = 0, double step = 1) {
 inline Distribution Filled(double number) { return {Distribution::kConstant, number}; }
 // The type's zeros, ones, extremes, infinities and NaN: each in turn, and then at random.
 inline Distribution EdgeValues() { return {Distribution::kEdges}; }
-
-// Throws if the type cannot follow the distribution.
-Tensor Draw(DType dtype, const Dims& dims, const Distribution& distribution, Rng& rng);
 
 }  // namespace assay
 

@@ -18,21 +18,23 @@ bool SetVariable(const std::string& name, const std::optional<std::string>& valu
 
 }  // namespace
 
-std::string FakeModelData(Graph graph, Damage damage) {
-  if (damage == Damage::kNoOpset) graph.opsets.clear();
-  if (damage == Damage::kDanglingEdge) {
+std::string FakeModelData(Graph graph, ModelDamage damage) {
+  if (damage == ModelDamage::kNoOpset) graph.opsets.clear();
+  if (damage == ModelDamage::kDanglingEdge) {
     if (graph.nodes.empty() || graph.nodes[0].inputs.empty())
       throw InvalidInput("the graph's first node has no edge to cut");
     graph.nodes[0].inputs[0] = NameSource(graph).Fresh("missing");
   }
   std::string bytes = Model(std::move(graph)).SelfContainedBytes();
-  if (damage == Damage::kTruncated) bytes.resize(bytes.size() / 2);
-  if (damage == Damage::kGarbled) bytes[0] = '\x0f';  // Protobuf has no wire type 7.
+  if (damage == ModelDamage::kTruncated) bytes.resize(bytes.size() / 2);
+  if (damage == ModelDamage::kGarbled) bytes[0] = '\x0f';  // Protobuf has no wire type 7.
   return bytes;
 }
 
+struct FakeFiles::Folder : TemporaryFolder {};
+
 FakeFiles::FakeFiles(const std::map<std::string, std::string>& contents)
-    : folder_(std::make_unique<TemporaryFolder>()) {
+    : folder_(std::make_unique<Folder>()) {
   for (const auto& [path, text] : contents) Write(path, text);
 }
 

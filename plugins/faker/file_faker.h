@@ -11,9 +11,7 @@
 
 namespace assay {
 
-class TemporaryFolder;
-
-enum class Damage {
+enum class ModelDamage {
   kNone,
   kTruncated,
   // Bytes that are no protobuf at all.
@@ -24,7 +22,7 @@ enum class Damage {
 };
 
 // The bytes of an ONNX file, for Model::FromBytes() or for a loader under test.
-std::string FakeModelData(Graph graph, Damage damage = Damage::kNone);
+std::string FakeModelData(Graph graph, ModelDamage damage = ModelDamage::kNone);
 
 // A folder tree that goes with this object. A path that ends in '/' is an empty folder.
 class FakeFiles {
@@ -38,7 +36,8 @@ class FakeFiles {
   void Write(const std::string& relative, const std::string& contents) const;
 
  private:
-  std::unique_ptr<TemporaryFolder> folder_;
+  struct Folder;
+  std::unique_ptr<Folder> folder_;
 };
 
 // Sets a variable, or removes it, until the end of its scope. The whole process sees that.

@@ -6,7 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/faker/distribution.h"
+#include "assay/faker/draw.h"
 #include "assay/faker/input_limits.h"
 #include "assay/onnx/inference.h"
 
@@ -42,8 +42,8 @@ void MixSigns(Tensor& tensor) {
   if (tensor.dtype() != DType::kFloat8E8M0) tensor.SetDouble(0, -tensor.GetDouble(0));
 }
 
-Tensor FakeTensor(Rng& rng, DType dtype, const Dims& dims, const Distribution& floats,
-                  const InputLimits& limits) {
+Tensor DrawInput(Rng& rng, DType dtype, const Dims& dims, const Distribution& floats,
+                 const InputLimits& limits) {
   if (dtype == DType::kString || IsComplex(dtype)) return Draw(dtype, dims, {}, rng);
   if (limits.below) {
     const auto last = static_cast<double>(*limits.below - 1);
@@ -129,7 +129,7 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
     TensorList tensors;
     try {
       for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item)
-        tensors.push_back(FakeTensor(rng, type.dtype, dims, floats, limits.at(name)));
+        tensors.push_back(DrawInput(rng, type.dtype, dims, floats, limits.at(name)));
     } catch (const Error& error) {
       throw error.In("input '", name, "'");
     }

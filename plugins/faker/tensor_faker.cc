@@ -2,6 +2,7 @@
 
 #include "assay/device/runtime.h"
 #include "assay/dsl/checked_node.h"
+#include "assay/faker/draw.h"
 #include "assay/gtest/environment.h"
 #include "assay/host/binding.h"
 
@@ -63,7 +64,7 @@ Tensor StoredTensor(const Argument& argument) {
 }
 
 Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,
-               const std::vector<Type>& outputs, const Attrs& attrs, Here here) {
+               const std::vector<Type>& outputs, const Attrs& attrs, SourceLine here) {
   Graph graph = GraphBuilder().graph();
   Node node = NodeFor(op, graph);
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -84,7 +85,7 @@ Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,
   return graph;
 }
 
-Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, Here here) {
+Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, SourceLine here) {
   const Type type = x.type();
   if (!type.shape || type.shape->size() < 2 || !(*type.shape)[1].known()) {
     throw InvalidInput(LineOf(here), ": ", type, " has no known number of channels");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/base/random.h"
 #include "assay/device/format.h"
 #include "assay/dsl/builder.h"
 #include "assay/faker/distribution.h"
@@ -39,10 +40,10 @@ Tensor StoredTensor(const Argument& argument);
 // is left out, and an output of Type() is inferred.
 Graph FakeNode(const std::string& op, const std::vector<Type>& inputs,
                const std::vector<Type>& outputs = {Type()}, const Attrs& attrs = {},
-               Here here = Here::current());
+               SourceLine here = SourceLine::current());
 
 // A BatchNormalization of `x`, with faked constants.
-Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, Here here = Here::current());
+Expr FakeBatchNorm(GraphBuilder& g, const Expr& x, SourceLine here = SourceLine::current());
 
 }  // namespace assay
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "assay/base/error.h"
-#include "assay/faker/distribution.h"
+#include "assay/faker/draw.h"
 #include "assay/onnx/inference.h"
 
 namespace assay {

@@ -1,13 +1,33 @@
 #include "assay/stub/profiler_stub.h"
 
+#include <pthread.h>
+
+#include <map>
+#include <mutex>
+
 #include "assay/base/error.h"
+#include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
 
 namespace assay {
 
+struct ProfilerStub::State {
+  struct Open {
+    size_t index;
+    Stopwatch stopwatch;
+  };
+
+  std::mutex mutex;
+  std::vector<ProfiledRange> ranges;
+  std::map<pthread_t, std::vector<Open>> open;
+};
+
+ProfilerStub::ProfilerStub(Host& parent) : Stub(parent), state_(std::make_unique<State>()) {}
+ProfilerStub::~ProfilerStub() = default;
+
 std::vector<ProfiledRange> ProfilerStub::ranges() const {
-  const std::lock_guard lock(mutex_);
-  return ranges_;
+  const std::lock_guard lock(state_->mutex);
+  return state_->ranges;
 }
 
 std::vector<std::string> ProfilerStub::paths() const {
@@ -18,18 +38,19 @@ std::vector<std::string> ProfilerStub::paths() const {
 
 void ProfilerStub::BeginRange(std::string_view name) {
   Stub::BeginRange(name);
-  const std::lock_guard lock(mutex_);
-  std::vector<Open>& open = open_[pthread_self()];
-  ranges_.push_back({StrCat(open.empty() ? "" : ranges_[open.back().index].path + "/", name)});
-  open.push_back({ranges_.size() - 1});
+  const std::lock_guard lock(state_->mutex);
+  std::vector<State::Open>& open = state_->open[pthread_self()];
+  state_->ranges.push_back(
+      {StrCat(open.empty() ? "" : state_->ranges[open.back().index].path + "/", name)});
+  open.push_back({state_->ranges.size() - 1});
 }
 
 void ProfilerStub::EndRange() {
   {
-    const std::lock_guard lock(mutex_);
-    std::vector<Open>& open = open_[pthread_self()];
+    const std::lock_guard lock(state_->mutex);
+    std::vector<State::Open>& open = state_->open[pthread_self()];
     if (open.empty()) throw BackendFailure("a profile range ended that never began");
-    ranges_[open.back().index].seconds = open.back().stopwatch.seconds();
+    state_->ranges[open.back().index].seconds = open.back().stopwatch.seconds();
     open.pop_back();
   }
   Stub::EndRange();

@@ -2,14 +2,10 @@
 #ifndef ASSAY_STUB_PROFILER_STUB_H_
 #define ASSAY_STUB_PROFILER_STUB_H_
 
-#include <pthread.h>
-
-#include <map>
-#include <mutex>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "assay/base/stopwatch.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
@@ -24,7 +20,8 @@ struct ProfiledRange {
 // Attaches them as profile.txt.
 class ProfilerStub : public Stub {
  public:
-  using Stub::Stub;
+  explicit ProfilerStub(Host& parent);
+  ~ProfilerStub() override;
 
   // In the order in which they began.
   std::vector<ProfiledRange> ranges() const;
@@ -35,14 +32,8 @@ class ProfilerStub : public Stub {
   Attachments Finish() override;
 
  private:
-  struct Open {
-    size_t index;
-    Stopwatch stopwatch;
-  };
-
-  mutable std::mutex mutex_;
-  std::vector<ProfiledRange> ranges_;
-  std::map<pthread_t, std::vector<Open>> open_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace assay

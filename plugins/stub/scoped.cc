@@ -75,7 +75,7 @@ void OperatorStub::Serve(KernelContext& context) {
   }
 }
 
-PhaseCapture::PhaseCapture(std::initializer_list<const char*> phases, Here here)
+PhaseCapture::PhaseCapture(std::initializer_list<const char*> phases, SourceLine here)
     : Host(&CurrentHost()), here_(here) {
   for (const char* phase : phases) captures_[phase];
 }

@@ -97,7 +97,7 @@ class OperatorStub {
 // them never ran, the test fails at the end of the scope.
 class PhaseCapture : public Host {
  public:
-  PhaseCapture(std::initializer_list<const char*> phases, Here here = Here::current());
+  PhaseCapture(std::initializer_list<const char*> phases, SourceLine here = SourceLine::current());
   ~PhaseCapture() override;
 
   // From the latest time that the phase ran. Throws if it has not, and says which have.
@@ -110,7 +110,7 @@ class PhaseCapture : public Host {
  private:
   std::string NeverRan(const std::string& phase) const;
 
-  Here here_;
+  SourceLine here_;
   std::mutex mutex_;
   std::map<std::string, std::vector<Graph>, std::less<>> captures_;
   std::set<std::string> offered_;

@@ -225,7 +225,7 @@ SweepResult internal::Sweep(const std::function<void()>& body, const SweepOption
                  trial.error->what()));
     }
     AddLines(trial.leaks, trial.objections);
-    result.failed.push_back({call, trial.error ? trial.error->what() : ""});
+    result.swept.push_back({call, trial.error ? trial.error->what() : ""});
     if (trial.objections.empty()) continue;
     result.findings.push_back(
         StrCat("when ", which, " fails, ", call, ":\n    ", StrJoin(trial.objections, "\n    ")));
@@ -235,7 +235,7 @@ SweepResult internal::Sweep(const std::function<void()>& body, const SweepOption
 }
 
 std::ostream& operator<<(std::ostream& stream, const SweepResult& result) {
-  return stream << "a sweep over " << Counted(std::ssize(result.failed), "call");
+  return stream << "a sweep over " << Counted(std::ssize(result.swept), "call");
 }
 
 ::testing::Matcher<const SweepResult&> FailsCleanly() {

@@ -24,18 +24,19 @@ void ReportLooseEnds(ApiStub& stub);
 // TBB workers that help that thread; another thread joins with a ScopedHost. At its end the test
 // fails for any misuse that was not taken, and for any fault that never came.
 template <typename Api>
-class Scoped : public Api {
+class ScopedStub : public Api {
  public:
   template <typename... Arguments>
-  explicit Scoped(const Arguments&... arguments) : Api(internal::HostForApiStub(), arguments...) {}
-  ~Scoped() override { internal::ReportLooseEnds(*this); }
+  explicit ScopedStub(const Arguments&... arguments)
+      : Api(internal::HostForApiStub(), arguments...) {}
+  ~ScopedStub() override { internal::ReportLooseEnds(*this); }
 
  private:
   ScopedHost binding_{*this};
 };
 
 // ScopedApi stub("kv_*");
-using ScopedApi = Scoped<ApiStub>;
+using ScopedApi = ScopedStub<ApiStub>;
 
 // Calls to some functions, with conditions on their arguments. It matches a CallRecord.
 class CallTo {
@@ -95,7 +96,7 @@ struct SweptCall {
 };
 
 struct [[nodiscard]] SweepResult {
-  std::vector<SweptCall> failed;
+  std::vector<SweptCall> swept;
   // What went wrong, each with the call that was made to fail.
   std::vector<std::string> findings;
 };

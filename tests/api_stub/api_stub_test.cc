@@ -244,7 +244,7 @@ TEST(SweepFaults, FailsEachCallInTurn) {
   const SweepResult result = Sweep([] { Sum({1, 2}); });
   EXPECT_THAT(result, FailsCleanly());
   std::vector<std::string> outcomes;
-  for (const SweptCall& swept : result.failed)
+  for (const SweptCall& swept : result.swept)
     outcomes.push_back(StrCat(swept.call.number, " ", swept.call.function, " ", swept.error));
   EXPECT_THAT(outcomes, ElementsAre("1 kv_open status 12", "2 kv_add status 5", "3 kv_add status 5",
                                     "4 kv_total status 5"));

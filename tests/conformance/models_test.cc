@@ -66,7 +66,7 @@ TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
 
   const RunResult run = BuildAndRun(graph, {.backend = "llvm_cpu", .level = 3});
   const std::vector<Value> expected = RunOnOracle(graph, run.inputs);
-  const auto round = RoundingOracle(graph, run.inputs);
+  const auto round = internal::RoundingOracle(graph, run.inputs);
   std::map<int, std::vector<Value>> samples;
   const auto judge = [&](const std::vector<Value>& actual) {
     Evidence evidence{graph, run.inputs, actual, expected, /*from_oracle=*/true};

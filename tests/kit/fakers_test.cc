@@ -107,16 +107,16 @@ TEST(FakeGlobalData, HasARegistryAndAnAllocator) {
 
 TEST(FakeModelData, LoadsAgainUnlessItIsDamaged) {
   const Graph graph = FakeNode("Neg", {F32({2})});
-  const auto load = [&](Damage damage) {
+  const auto load = [&](ModelDamage damage) {
     Graph loaded = Model::FromBytes(FakeModelData(graph, damage)).graph();
     Verify(loaded);
     return loaded;
   };
-  EXPECT_EQ(load(Damage::kNone), graph);
-  EXPECT_ERROR(load(Damage::kTruncated), kInvalidInput, "truncated");
-  EXPECT_ERROR(load(Damage::kGarbled), kInvalidInput, "not an ONNX model");
-  EXPECT_ERROR(load(Damage::kNoOpset), kInvalidInput, "imports no opset");
-  EXPECT_ERROR(load(Damage::kDanglingEdge), kInvalidInput, "it reads 'missing'");
+  EXPECT_EQ(load(ModelDamage::kNone), graph);
+  EXPECT_ERROR(load(ModelDamage::kTruncated), kInvalidInput, "truncated");
+  EXPECT_ERROR(load(ModelDamage::kGarbled), kInvalidInput, "not an ONNX model");
+  EXPECT_ERROR(load(ModelDamage::kNoOpset), kInvalidInput, "imports no opset");
+  EXPECT_ERROR(load(ModelDamage::kDanglingEdge), kInvalidInput, "it reads 'missing'");
 }
 
 ASSAY_TEST(FakeWeights, KeepADeepResidualNetworkAliveAndEachWeightCounts) {
@@ -128,7 +128,7 @@ ASSAY_TEST(FakeWeights, KeepADeepResidualNetworkAliveAndEachWeightCounts) {
   }
   g.Output(g.Op("Pow", {x, g.Weight(TensorOf(F32({}), {1}), "exponent")}));
   const Graph faked = FakeWeights(g, 1);
-  EXPECT_THAT(faked, HasOpCountsOf({{"ConstantOfShape", 0}}));
+  EXPECT_THAT(faked, HasOpCountsIncluding({{"ConstantOfShape", 0}}));
   EXPECT_EQ(faked.constants.at("exponent").GetDouble(0), 1);
   const RunResult run = BuildAndRun(faked);
   EXPECT_THAT(run, MatchesReference());

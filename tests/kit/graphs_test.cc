@@ -100,10 +100,10 @@ TEST(Mistakes, NameTheirFileAndLine) {
 }
 
 TEST(Summary, CountsExactlyOrAtLeast) {
-  EXPECT_THAT(Diamond(), AllOf(HasNodeCount(4), HasAtLeastOps({{"Neg", 1}}),
-                               HasOpCountsOf({{"Sub", 1}, {"Conv", 0}})));
+  EXPECT_THAT(Diamond(), AllOf(HasNodeCount(4), HasOpCountsAtLeast({{"Neg", 1}}),
+                               HasOpCountsIncluding({{"Sub", 1}, {"Conv", 0}})));
   EXPECT_REJECTS(Diamond(), HasNodeCount(3), "which has 4");
-  EXPECT_REJECTS(Diamond(), HasAtLeastOps({{"Neg", 2}}), "Neg: expected at least 2, actual 1");
+  EXPECT_REJECTS(Diamond(), HasOpCountsAtLeast({{"Neg", 2}}), "Neg: expected at least 2, actual 1");
   EXPECT_EQ(Rejection(Diamond(), HasOpCounts({{"Split", 1}, {"Relu", 1}, {"Sub", 2}})),
             "whose counts differ:\n  Neg: expected 0, actual 1\n  Sub: expected 2, actual 1");
 }

@@ -27,7 +27,7 @@ class Echo : public Backend {
 
 std::vector<std::string> Cells(const std::vector<Restriction>& restrictions) {
   std::vector<std::string> names;
-  for (const TestCell& cell : ExpandModes(restrictions))
+  for (const internal::TestCell& cell : internal::ExpandModes(restrictions))
     names.push_back(cell.suffix + (cell.skipped_because.empty() ? "" : " skipped"));
   return names;
 }

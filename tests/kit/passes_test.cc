@@ -9,7 +9,7 @@ using ::testing::HasSubstr;
 Graph AddOfProduct() {
   return ParseGraph("g (float[2] x, float[2] w) => (float[2] y) { t = Mul(w, w)  y = Add(x, t) }");
 }
-Params Weights() { return {{"w", TensorOf(F32({2}), {2, 3})}}; }
+NamedTensors Weights() { return {{"w", TensorOf(F32({2}), {2, 3})}}; }
 
 TEST(RunPass, GivesBackTheSameKindAndLeavesItsInputAlone) {
   GraphBuilder g;
@@ -30,7 +30,7 @@ TEST(RunPass, InferenceRunsAlone) {
 }
 
 TEST(BindParams, MakesConstantsAndIgnoresOtherNames) {
-  Params params = Weights();
+  NamedTensors params = Weights();
   params["absent"] = Ints({1});
   EXPECT_THAT(BindParams(AddOfProduct(), params),
               HasNode("Mul", ReadsFrom({"<constant>", "<constant>"})));
@@ -96,7 +96,7 @@ TEST(StandardPasses, RemoveWhatIsRedundant) {
       IsSameGraphAs(ParseGraph("g (float[2, 2] x) => (y) <int64[2] s = {2, 2}> { a = Relu(x)  t = "
                                "Add(a, a)  y = Reshape(t, s) }")));
   EXPECT_THAT(RunPass(FakeNode("HardSwish", {F32({2})}), "expand-functions"),
-              HasOpCountsOf({{"HardSwish", 0}, {"HardSigmoid", 0}}));
+              HasOpCountsIncluding({{"HardSwish", 0}, {"HardSigmoid", 0}}));
 }
 
 TEST(StandardPasses, LeaveWhatIsRandomOrderedReplacedOrShared) {
@@ -120,7 +120,8 @@ TEST(StandardPasses, LeaveWhatIsRandomOrderedReplacedOrShared) {
   EXPECT_THAT(RunPass(shared, all), IsSameGraphAs(shared));
 
   const OperatorStub mul("Mul");
-  EXPECT_THAT(RunPass(AddOfProduct(), all, {.params = Weights()}), HasOpCountsOf({{"Mul", 1}}));
+  EXPECT_THAT(RunPass(AddOfProduct(), all, {.params = Weights()}),
+              HasOpCountsIncluding({{"Mul", 1}}));
 }
 
 ASSAY_TEST(BuildAndRun, BindsCastsAndChecksTheShape, AllModes("backend")) {

@@ -7,15 +7,16 @@ namespace {
 using ::testing::ElementsAre;
 
 template <typename T>
-concept HasInfo = requires(T value) { InfoOf("v", value); };
+concept HasInfo = requires(T value) { ValueInfoOf("v", value); };
 static_assert(HasInfo<TensorList> && !HasInfo<std::vector<TensorList>>);
 
 TEST(ValueInfo, ComesFromValuesAndGraphs) {
-  EXPECT_EQ(InfoOf("t", Ints({1, 2})), (ValueInfo{"t", I64({2})}));
-  EXPECT_EQ(InfoOf("s", TensorList{Ints({1}), Ints({1, 2})}).type, SequenceOf(I64({Dim()})));
-  EXPECT_EQ(InfoOf(ParseGraph("g (float[n, ?, 0] x) => (x) {}"), "x").type, F32({"n", Dim(), 0}));
-  EXPECT_ERROR(InfoOf("s", TensorList{}), kInvalidInput, "'s' is an empty list");
-  EXPECT_ERROR(InfoOf("s", (TensorList{Ints({1}), FakeTensor(F32({1}))})), kInvalidInput,
+  EXPECT_EQ(ValueInfoOf("t", Ints({1, 2})), (ValueInfo{"t", I64({2})}));
+  EXPECT_EQ(ValueInfoOf("s", TensorList{Ints({1}), Ints({1, 2})}).type, SequenceOf(I64({Dim()})));
+  EXPECT_EQ(ValueInfoOf(ParseGraph("g (float[n, ?, 0] x) => (x) {}"), "x").type,
+            F32({"n", Dim(), 0}));
+  EXPECT_ERROR(ValueInfoOf("s", TensorList{}), kInvalidInput, "'s' is an empty list");
+  EXPECT_ERROR(ValueInfoOf("s", (TensorList{Ints({1}), FakeTensor(F32({1}))})), kInvalidInput,
                "differ in their element types");
   EXPECT_ERROR(SequenceOf(SequenceOf(F32({}))), kInvalidInput,
                "a sequence cannot hold seq(float32[])");

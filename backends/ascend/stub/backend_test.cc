@@ -130,7 +130,7 @@ ASSAY_TEST(AscendCalls, EveryFaultGivesACleanErrorThatNamesItsCall) {
   });
   EXPECT_THAT(sweep, FailsCleanly());
   CallTrace failed;
-  for (const SweptCall& swept : sweep.failed) {
+  for (const SweptCall& swept : sweep.swept) {
     failed.push_back(swept.call);
     if (!swept.error.empty()) {
       EXPECT_THAT(swept.error, HasSubstr(swept.call.function));

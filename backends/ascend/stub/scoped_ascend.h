@@ -38,7 +38,7 @@ class AscendRuntimeStub : public ascend::DeviceStub, public DeviceRuntime {
 }  // namespace internal
 
 // It has the methods of ascend::DeviceStub, and is the DeviceRuntime of its scope.
-using ScopedAscend = Scoped<internal::AscendRuntimeStub>;
+using ScopedAscend = ScopedStub<internal::AscendRuntimeStub>;
 
 }  // namespace assay
 

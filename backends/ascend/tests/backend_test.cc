@@ -56,11 +56,11 @@ ASSAY_TEST(Ascend, RunsTheStandardPasses, AllModes("level")) {
   const ScopedProfiler profiler;
   EXPECT_THAT(BuildAndRun(g), MatchesReference());
   EXPECT_THAT(capture.At("optimized"),
-              HasOpCountsOf(
+              HasOpCountsIncluding(
                   {{"Conv", 1}, {"BatchNormalization", CurrentMode("level") < "O2"}, {"Mul", 0}}));
   EXPECT_THAT(profiler.paths(), IsSupersetOf({"compile/expand-functions", "run/aclnnConvolution"}));
   EXPECT_THAT(BuildAndRun(g, {.skip_passes = {"fold-batch-norm"}}), MatchesReference());
-  EXPECT_THAT(capture.At("optimized"), HasOpCountsOf({{"BatchNormalization", 1}}));
+  EXPECT_THAT(capture.At("optimized"), HasOpCountsIncluding({{"BatchNormalization", 1}}));
   EXPECT_ERROR(BuildModel(g, {.skip_passes = {"reuse-bufers"}}), kInvalidInput, "reuse-buffers");
 }
 

@@ -32,7 +32,7 @@ cc_module(
         "//platform/onnx:full_check",
         "//platform/onnx:inference",
         "//platform/plugin:interfaces",
-        "//plugins/faker:distribution",
+        "//plugins/faker:draw",
     ],
 )
 

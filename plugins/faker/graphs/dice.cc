@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "assay/base/error.h"
-#include "assay/faker/distribution.h"
+#include "assay/faker/draw.h"
 #include "assay/ir/float_format.h"
 
 namespace assay::graphs {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/faker/distribution.h"
+#include "assay/faker/draw.h"
 #include "assay/faker/graphs/pitfalls.h"
 #include "assay/onnx/signature.h"
 

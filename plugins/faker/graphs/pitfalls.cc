@@ -13,8 +13,8 @@ constexpr std::string_view kMovesOnly =
     "Where Shape Size Trilu Compress Dropout";
 constexpr std::string_view kIeeeFunctions =
     "Abs Neg Add Sub Mul Div Reciprocal Sqrt Floor Ceil Round Exp Log Tanh Sinh Cosh Asin Acos "
-    "Atan "
-    "Asinh Acosh Atanh Erf IsNaN IsInf Equal Less LessOrEqual Greater GreaterOrEqual Cast CastLike";
+    "Atan Asinh Acosh Atanh Erf IsNaN IsInf Equal Less LessOrEqual Greater GreaterOrEqual Cast "
+    "CastLike";
 constexpr std::string_view kOrdersOnly =
     "Max Min Relu Sign ArgMax ArgMin ReduceMax ReduceMin TopK Hardmax";
 // Beside those of the three lists above that give an empty result.

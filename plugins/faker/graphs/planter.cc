@@ -117,7 +117,6 @@ class Planter {
       return Named(subject_);
     }
     if (name == "opset") return Scalar(draft_.opset());
-    if (name == "sweeps") return Scalar(draft_.settings().sweeps());
     if (name == "size") return Scalar(static_cast<double>(dice_.Size(draft_.settings().sweeps())));
     if (name == "theme" || name == "dtype") {
       const double chance = name == "theme" && !draft_.settings().sweeps() ? 1 : 0;

@@ -1,4 +1,4 @@
-#include "assay/faker/distribution.h"
+#include "assay/faker/draw.h"
 
 #include <algorithm>
 #include <cmath>
@@ -87,8 +87,8 @@ Tensor Draw(DType dtype, const Dims& dims, const Distribution& distribution, Rng
   }
   if (kind == Distribution::kSmall) {
     const double high = IsFloat(dtype) ? 1 : 9;
-    return Draw(dtype, dims, Uniform(dtype == DType::kFloat8E8M0 ? 0 : -high, high),
-                rng);  // It has no sign.
+    const bool has_sign = dtype != DType::kFloat8E8M0;
+    return Draw(dtype, dims, Uniform(has_sign ? -high : 0, high), rng);
   }
 
   Tensor tensor(dtype, dims);
