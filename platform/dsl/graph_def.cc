@@ -258,6 +258,8 @@ GraphDef::Chain GraphDef::Chain::Control() const {
 }
 
 GraphDef::Chain GraphDef::Chain::Output(int port, SourceLine here) const {
+  if (ports_ || control_)
+    throw InvalidInput(LineOf(here), ": Output() takes its own port, and no Edge() or Control()");
   state_->links.push_back({here, name_, port});
   return {state_, name_};
 }

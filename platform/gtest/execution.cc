@@ -1,6 +1,7 @@
 #include "assay/gtest/execution.h"
 
 #include <algorithm>
+#include <atomic>
 #include <iostream>
 #include <utility>
 
@@ -10,6 +11,8 @@
 #include "assay/gtest/matrix.h"
 #include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
+#include "assay/host/binding.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
 #include "assay/plugin/rounded_runs.h"
@@ -92,6 +95,26 @@ std::vector<Value> CompleteInputs(const Model& model, const NamedValues& given,
   return inputs;
 }
 
+class CompileHost : public TestHost {
+ public:
+  std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
+    asked_ = true;
+    return TestHost::FindOperator(name);
+  }
+
+  // A backend that never asks for operators would run its own, and the test's stubs see nothing.
+  void CheckStandIns(const Target& target) const {
+    if (asked_ || target.backend->Traits(target.options.options).host_operators) return;
+    ForEachNode(target.model.graph(), [](const Node& node) {
+      if (IsOverridden(node, CurrentHost()) && SinceVersion(node))
+        throw Unsupported("the test's stand-in for ", node.op, ", as it takes no host operators");
+    });
+  }
+
+ private:
+  std::atomic<bool> asked_ = false;
+};
+
 class OptimizedGraphHost : public TestHost {
  public:
   bool WantsSnapshot(std::string_view phase) override {
@@ -164,10 +187,12 @@ CompiledModel BuildModel(const Graph& graph, const BuildOptions& options) {
   compiled.state_ = std::make_shared<CompiledModel::State>(
       CompiledModel::State{Target(graph, options), options.cast_inputs_to, options.output_shape});
   const Target& target = compiled.state_->target;
-  TestHost host;
+  CompileHost host;
   std::unique_ptr<Executable>& executable = compiled.state_->executable;
-  executable =
-      target.Do([&] { return target.backend->Compile(target.model, target.options, host); });
+  target.Do([&] {
+    executable = target.backend->Compile(target.model, target.options, host);
+    host.CheckStandIns(target);
+  });
 
   // Some backends generate code only once they see inputs. Faked integers could be taken for
   // shapes.

@@ -40,21 +40,14 @@ std::string RerunCommand(const std::string& test) {
   return StrCat(seed, ShellQuote(ExecutablePath()), " ", ShellQuote("--gtest_filter=" + test));
 }
 
-// A test that only fails, so that a mistake in the restrictions cannot pass for no test at all.
-void AddMistake(const MatrixTest& test, const std::string& message) {
-  class Mistake : public ::testing::Test {
-   public:
-    Mistake(const MatrixTest& test, std::string message)
-        : test_(test), message_(std::move(message)) {}
-    void TestBody() override { ADD_FAILURE_AT(test_.file, test_.line) << message_; }
+class EmptyTest : public ::testing::Test {
+  void TestBody() override {}
+};
 
-   private:
-    MatrixTest test_;
-    std::string message_;
-  };
-  ::testing::RegisterTest("BadRestrictions", StrCat(test.suite, "_", test.name).c_str(), nullptr,
-                          nullptr, test.file, test.line,
-                          [=]() -> ::testing::Test* { return new Mistake(test, message); });
+// A cell that only fails, so that a mistake in the restrictions cannot pass for no test at all.
+void AddMistake(const MatrixTest& test, const std::string& message) {
+  test.add(test, State().cells.emplace_back(TestCell{.mistake = message}),
+           StrCat(test.name, "__BadRestrictions"));
 }
 
 void RegisterCells() {
@@ -66,7 +59,14 @@ void RegisterCells() {
   for (const MatrixTest& suite : suites) {
     if (std::ranges::any_of(tests, [&](const MatrixTest& test) { return same_suite(suite, test); }))
       continue;
-    AddMistake(suite, StrCat("ASSAY_SUITE restricts ", suite.suite, ", which has no ASSAY_TEST"));
+    // Not in that suite itself, whose fixture is unknown.
+    AddMistake({"ASSAY_SUITE",
+                suite.suite,
+                suite.file,
+                suite.line,
+                {},
+                &internal::AddCell<::testing::Test, EmptyTest>},
+               StrCat("ASSAY_SUITE restricts ", suite.suite, ", which has no ASSAY_TEST"));
   }
   for (const MatrixTest& test : tests) {
     std::vector<Restriction> restrictions;
@@ -116,6 +116,10 @@ ModeScope::ModeScope(const TestCell& cell) {
                                                     StrCat(name, "\nrerun: ", RerunCommand(name)));
   State().modes = {cell.modes.begin(), cell.modes.end()};
   State().cell_id = ++State().cells_entered;
+  if (!cell.mistake.empty()) {
+    [&] { GTEST_FAIL_AT(test.file(), test.line()) << cell.mistake; }();
+    return;
+  }
   if (!cell.skipped_because.empty()) {
     [&] { GTEST_SKIP() << cell.skipped_because; }();
     return;
@@ -155,7 +159,7 @@ bool AddMatrixTest(const MatrixTest& test) {
 }
 
 bool RestrictSuite(const char* suite, const char* file, int line, Restrictions restrictions) {
-  State().suites.push_back({suite, "Suite", file, line, restrictions, nullptr});
+  State().suites.push_back({suite, "", file, line, restrictions, nullptr});
   return true;
 }
 

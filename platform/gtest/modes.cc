@@ -91,6 +91,22 @@ std::vector<Combination> Combine(const Names& axes, const std::vector<Restrictio
   return combinations;
 }
 
+// Unless the test is about certain levels, a backend that has none of them would go untested.
+void CheckEachBackendRuns(const Names& axes, const std::vector<Restriction>& restrictions,
+                          const std::set<Combination>& combinations) {
+  if (!Contains(axes, "backend")) return;
+  for (const Restriction& restriction : restrictions) {
+    if (restriction.kind == Restriction::kOnly && restriction.axis == "level") return;
+  }
+  for (const std::string& backend : SelectModes(FindAxis("backend"), restrictions)) {
+    const auto runs = [&](const Combination& modes) { return modes.at("backend") == backend; };
+    if (std::ranges::any_of(combinations, runs)) continue;
+    throw InvalidInput("the backend ", backend, " has none of the test's levels, but only ",
+                       TestRegistry().GetBackend(backend)->Traits({}).levels,
+                       "; add one with Also(\"level\", ...)");
+  }
+}
+
 TestCell CellFor(const Combination& combination, const Names& axes,
                  const std::vector<Restriction>& restrictions) {
   TestCell cell;
@@ -167,6 +183,7 @@ std::vector<TestCell> internal::ExpandModes(const std::vector<Restriction>& rest
     if (!suffixes.insert(cells.back().suffix).second)
       throw InvalidInput("two combinations are both named ", cells.back().suffix);
   }
+  CheckEachBackendRuns(axes, restrictions, seen);
   if (std::ranges::none_of(cells,
                            [](const TestCell& cell) { return cell.skipped_because.empty(); })) {
     throw InvalidInput("the restrictions leave no combination to run");

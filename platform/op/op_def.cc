@@ -43,22 +43,22 @@ std::vector<Type> Infer(const OpDef& def, const Node& node, const ArgumentTable&
   return context.output_types();
 }
 
-std::vector<Type> InferByOnnx(Graph isolated, std::span<const Value> values) {
+// By the host's rule for the operator, or else by ONNX's.
+std::vector<Type> InferAsBefore(Graph isolated, std::span<const Value> values, Host& host) {
   for (size_t i = 0; i < values.size(); ++i) {
     if (values[i].is_tensor()) isolated.constants[isolated.inputs.at(i)] = values[i].tensor();
   }
-  Host nobody;
   Node node = isolated.nodes.at(0);
-  return InferNode(node, isolated, nobody);
+  return InferNode(node, isolated, host);
 }
 
 std::vector<Value> RunKernel(const OpDef& def, const Graph& isolated, std::span<const Value> values,
                              Host& host) {
   const Node& node = isolated.nodes.at(0);
   const ArgumentTable arguments = ArgumentsOf(def, isolated, values);
-  TilingContext call(node, arguments,
-                     def.infer ? Infer(def, node, arguments, host) : InferByOnnx(isolated, values),
-                     host);
+  TilingContext call(
+      node, arguments,
+      def.infer ? Infer(def, node, arguments, host) : InferAsBefore(isolated, values, host), host);
   if (def.tiling) def.tiling(call);
   KernelContext context(static_cast<const OpContext&>(call), call.tiling());
   def.kernel(context);

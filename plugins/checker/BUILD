@@ -79,5 +79,6 @@ cc_module(
         "//platform/dsl",
         "//platform/gtest:execution",
         "//platform/gtest:make_matcher",
+        "//platform/onnx:operators",
     ],
 )

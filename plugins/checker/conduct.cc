@@ -78,6 +78,8 @@ Verdict CheckInputsUnchanged(const Evidence& evidence, const Options& /*options*
 
 Verdict CheckQuietLog(const Evidence& evidence, const Options& options) {
   const LogLevel lowest = ParseLogLevel(options.GetString("level", "error"));
+  // The evidence has nothing lower.
+  if (lowest < LogLevel::kWarning) throw InvalidInput("option level must be error or warning");
   for (const LogRecord& record : evidence.log) {
     if (record.level >= lowest)
       return {Verdict::kFail,

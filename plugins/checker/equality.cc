@@ -5,6 +5,7 @@
 #include "assay/checker/graph_matchers.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/annotations.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 
 namespace assay {
@@ -16,6 +17,8 @@ struct Numbered {
   // In the graph's order.
   std::vector<size_t> nodes;
   std::vector<size_t> outputs;
+  // Of the nodes again, by what reads them. Sorted.
+  std::vector<size_t> wiring;
 };
 
 // Shared by both graphs.
@@ -39,6 +42,7 @@ class Numbering {
     }
     for (const std::string& output : graph.outputs)
       numbered.outputs.push_back(NumberOf(output, values));
+    numbered.wiring = NumberWiring(graph, numbered.nodes);
     return numbered;
   }
 
@@ -54,6 +58,28 @@ class Numbering {
   // What neither graph defines can only go by its name.
   size_t NumberOf(const std::string& value, const Numbers& values) {
     return values.contains(value) ? values.at(value) : Intern("outer " + value);
+  }
+
+  // Twin nodes have one number, and yet reading each is not the same as reading one of them twice.
+  std::vector<size_t> NumberWiring(const Graph& graph, const std::vector<size_t>& nodes) {
+    std::map<std::string, std::multiset<std::string>> readers;
+    for (size_t i = 0; i < graph.outputs.size(); ++i)
+      readers[graph.outputs[i]].insert(StrCat("output ", i));
+    std::vector<size_t> wiring;
+    for (size_t i = nodes.size(); i-- > 0;) {
+      const Node& node = graph.nodes[i];
+      std::string text = StrCat(nodes[i], " feeds");
+      for (size_t port = 0; port < node.outputs.size(); ++port) {
+        if (node.has_output(port))
+          text += StrCat(" ", port, "=", StrJoin(readers[node.outputs[port]], ","));
+      }
+      const size_t number = wiring.emplace_back(Intern(text));
+      for (size_t port = 0; port < node.inputs.size(); ++port)
+        readers[node.inputs[port]].insert(StrCat(number, ":", port));
+      for (const std::string& value : CapturedValues(node)) readers[value].insert(StrCat(number));
+    }
+    std::ranges::sort(wiring);
+    return wiring;
   }
 
   size_t NumberNode(Node node, const Numbers& values, const Numbers& named_nodes, int depth) {
@@ -72,9 +98,9 @@ class Numbering {
     }
     for (auto& [key, attribute] : node.attributes) {
       if (!std::holds_alternative<Subgraph>(attribute)) continue;
-      Numbered inner = Number(*std::get<Subgraph>(attribute), values, depth + 1);
-      std::ranges::sort(inner.nodes);
-      attribute = StrCat(inner.nodes, inner.outputs);
+      const Graph& body = *std::get<Subgraph>(attribute);
+      const Numbered inner = Number(body, values, depth + 1);
+      attribute = StrCat(body.inputs.size(), inner.wiring, inner.outputs);
     }
     return Intern(text, node.attributes);
   }
@@ -125,9 +151,11 @@ Objection Compare(const Graph& expected, const Graph& actual) {
         missing.empty() ? "no such node" : missing,
         "\n    actual: ", extra.empty() ? "no such node" : extra);
   }
-  return wanted.outputs == got.outputs
-             ? Objection()
-             : StrCat("which has the same nodes, but other outputs: ", actual.outputs);
+  if (wanted.outputs != got.outputs)
+    return StrCat("which has the same nodes, but other outputs: ", actual.outputs);
+  if (wanted.wiring != got.wiring)
+    return "which has the same nodes, but reads another of two twins, or has other unread outputs";
+  return std::nullopt;
 }
 
 }  // namespace

@@ -4,6 +4,9 @@
 // A *peer* names a node, by its name, its first output's name or its operator; or an input or a
 // constant by its name. These are peers too: "<input>", "<constant>", "<output>", "_" for anything,
 // and "" for an input that is left out. "peer:1" also names the port at the peer's end.
+//
+// All but InfersTypes() look into subgraphs too. Edges are followed within one graph, to its own
+// inputs and outputs, and a value that a subgraph reads feeds the node that holds the subgraph.
 #ifndef ASSAY_CHECKER_GRAPH_MATCHERS_H_
 #define ASSAY_CHECKER_GRAPH_MATCHERS_H_
 
@@ -30,7 +33,8 @@ struct OpCounts {
   std::map<std::string, int> by_op;
 };
 
-// Counts include subgraphs. An operator goes by its bare name, or as "domain::Name".
+// An operator goes by its bare name, or as "domain::Name". In an ONNX graph, a count of 0 for a
+// bare name that ONNX lacks is thrown, since any misspelling would pass.
 GraphMatcher HasNodeCount(int count);
 // These, and no other operator.
 GraphMatcher HasOpCounts(const OpCounts& counts);
@@ -58,11 +62,12 @@ NodeMatcher RunsBefore(std::initializer_list<const char*> peers);
 // One that is left out has its schema's default.
 NodeMatcher HasAttrs(const Attrs& attrs);
 
-// The same nodes, wiring, constants and input types, whatever the names and the nodes' order.
+// The same nodes, wiring and input types, and the same constants where they are read, whatever the
+// names and the nodes' order.
 GraphMatcher IsSameGraphAs(const GraphView& expected);
 
 // Runs inference. The expectations override the types that the graph declares, and then the two
-// sets of named types must be equal.
+// sets of named types must be equal. Inference is not shown the declaration of an expected name.
 GraphMatcher InfersTypes(const std::map<std::string, Type>& expected);
 
 }  // namespace assay

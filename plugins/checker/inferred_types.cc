@@ -14,7 +14,11 @@ Types ResultTypes(const Graph& graph) {
   return types;
 }
 
-Objection CompareInferred(const Graph& graph, Types expected) {
+Objection CompareInferred(Graph graph, Types expected) {
+  // Or a declaration would pass for what inference found.
+  for (const auto& [name, type] : ResultTypes(graph)) {
+    if (expected.contains(name)) graph.types.erase(name);
+  }
   expected.merge(ResultTypes(graph));
   Types actual;
   try {

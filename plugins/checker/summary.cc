@@ -1,12 +1,26 @@
 // The matchers that count nodes.
+#include <algorithm>
+
+#include "assay/base/text.h"
 #include "assay/checker/graph_matchers.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/operators.h"
+#include "assay/onnx/schema.h"
 
 namespace assay {
 namespace {
 
 enum class Rule { kExactlyThese, kExactly, kAtLeast };
+
+// A misspelt operator is absent from every graph.
+void CheckSpelling(const std::string& op, const Graph& graph) {
+  if (!graph.opsets.contains("") || op.find("::") != std::string::npos) return;
+  static const std::vector<std::string> kKnown = OperatorNames(LatestOpset());
+  if (std::ranges::binary_search(kKnown, op)) return;
+  throw InvalidInput(UnknownName("operator", op, kKnown))
+      .In("a count of 0 for one that is not ONNX's needs its domain");
+}
 
 GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) {
   const std::map<std::string, int>& expected = counts.by_op;
@@ -22,6 +36,7 @@ GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) 
         });
         std::string faults;
         for (const auto& [op, count] : actual) {
+          if (count == 0 && expected.at(op) == 0) CheckSpelling(op, view.graph());
           const bool listed = expected.contains(op);
           const int wanted = listed ? expected.at(op) : 0;
           const bool right = rule == Rule::kAtLeast
@@ -37,8 +52,11 @@ GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) 
 
 }  // namespace
 
-OpCounts::OpCounts(std::initializer_list<std::pair<const char*, int>> counts)
-    : by_op(counts.begin(), counts.end()) {}
+OpCounts::OpCounts(std::initializer_list<std::pair<const char*, int>> counts) {
+  for (const auto& [op, count] : counts) {
+    if (!by_op.emplace(op, count).second) throw InvalidInput(op, " is counted twice");
+  }
+}
 OpCounts::OpCounts(const std::map<std::string, int>& counts) : by_op(counts) {}
 OpCounts::~OpCounts() = default;
 

@@ -20,6 +20,7 @@ struct End {
   // For the others: "<input>", "<constant>", "<output>", "<outer>", or "" if it is left out.
   std::string kind;
   std::string name;
+  // Negative for a node whose subgraph reads the value.
   int port = 0;
 
   auto operator<=>(const End&) const = default;
@@ -80,11 +81,22 @@ Ends ReadersOf(const Graph& graph, const std::string& value) {
     for (int port = 0; port < std::ssize(node.inputs) && !value.empty(); ++port) {
       if (node.inputs[port] == value) ends.push_back({.node = &node, .port = port});
     }
+    if (std::ranges::count(CapturedValues(node), value) > 0)
+      ends.push_back({.node = &node, .port = -1});
   }
   for (int port = 0; port < std::ssize(graph.outputs); ++port) {
     if (graph.outputs[port] == value) ends.push_back({nullptr, "<output>", value, port});
   }
   return ends;
+}
+
+// The graph itself first.
+std::vector<const Graph*> WithSubgraphs(const Graph& graph) {
+  std::vector<const Graph*> graphs = {&graph};
+  ForEachNode(graph, [&](const Node& node) {
+    for (const Graph* subgraph : SubgraphsOf(node)) graphs.push_back(subgraph);
+  });
+  return graphs;
 }
 
 Ends NodesNamed(const Graph& graph, const std::vector<std::string>& names) {
@@ -195,9 +207,13 @@ GraphMatcher HasChain(std::initializer_list<const char*> chain) {
   const Peers peers(chain.begin(), chain.end());
   if (peers.empty() || peers.front() == "->" || peers.back() == "->")
     throw InvalidInput("a chain starts and ends with a peer");
-  return MakeMatcher<GraphView>(
-      StrCat("has the chain {", StrJoin(peers, ", "), "}"),
-      [=](const GraphView& view) { return FollowChain(view.graph(), peers); });
+  return MakeMatcher<GraphView>(StrCat("has the chain {", StrJoin(peers, ", "), "}"),
+                                [=](const GraphView& view) -> Objection {
+                                  for (const Graph* graph : WithSubgraphs(view.graph())) {
+                                    if (!FollowChain(*graph, peers)) return std::nullopt;
+                                  }
+                                  return FollowChain(view.graph(), peers);
+                                });
 }
 
 GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
@@ -206,12 +222,14 @@ GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
   return MakeMatcher<GraphView>(
       StrCat("has a node ", peer, " that ", claim.str()), [=](const GraphView& view) -> Objection {
         std::string misses;
-        for (const Node& node : view.graph().nodes) {
-          if (!Names(peer, {&node})) continue;
-          std::ostringstream why;
-          if (matcher.Matches({&view.graph(), &node})) return std::nullopt;
-          matcher.ExplainMatchResultTo({&view.graph(), &node}, &why);
-          misses += StrCat("\n  ", Describe(node), why.str().empty() ? "" : ", ", why.str());
+        for (const Graph* graph : WithSubgraphs(view.graph())) {
+          for (const Node& node : graph->nodes) {
+            if (!Names(peer, {&node})) continue;
+            std::ostringstream why;
+            if (matcher.Matches({graph, &node})) return std::nullopt;
+            matcher.ExplainMatchResultTo({graph, &node}, &why);
+            misses += StrCat("\n  ", Describe(node), why.str().empty() ? "" : ", ", why.str());
+          }
         }
         return misses.empty() ? StrCat("which has no node ", peer) : "which has only:" + misses;
       });

@@ -104,6 +104,7 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
     throw InvalidInput("there are ", evidence.expected->size(), " expected values for ",
                        Counted(std::ssize(graph.outputs), "output"));
   }
+  if (graph.outputs.empty()) return {Verdict::kInconclusive, "the graph has no outputs"};
   const std::map<std::string, std::string> random =
       RandomValues(graph, NamedInputs(graph, evidence.inputs));
 

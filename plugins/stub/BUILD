@@ -36,6 +36,8 @@ cc_module(
     hdrs = ["scoped.h"],
     implementation_deps = [
         "//platform/gtest:matrix",
+        "//platform/onnx:operators",
+        "//platform/onnx:schema",
         "//platform/plugin:registry",
     ],
     deps = [

@@ -30,7 +30,9 @@ void ApiCall::Return(int64_t number) {
 
 bool ApiCall::Succeeded() const {
   if (!function_->failure) return true;
-  const int64_t result = LoadBits(*function_->parameters[0].type, result_);
+  // As signed, so that a failure of -1 means the same in an unsigned type.
+  const int64_t result =
+      internal::LoadBits({internal::CType::kSigned, function_->parameters[0].type->size}, result_);
   if (*function_->failure == 0) return result != 0;
   return *function_->failure < 0 ? result >= 0 : result == 0;
 }

@@ -77,7 +77,10 @@ std::string ToString(const CallRecord& call);
 std::ostream& operator<<(std::ostream& stream, const CallRecord& call);
 
 // In the order in which they returned.
-struct CallTrace : std::vector<CallRecord> {};
+struct CallTrace : std::vector<CallRecord> {
+  // The functions whose calls it would have. Empty if that is not known.
+  std::vector<std::string> watched;
+};
 
 // A numbered line for each call. Of more than `most_lines`, the middle is left out.
 std::string ToString(const CallTrace& calls, size_t most_lines = 200);

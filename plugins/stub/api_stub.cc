@@ -320,6 +320,7 @@ void ApiStub::Replace(const std::string& functions,
 CallTrace ApiStub::calls(const std::string& functions) const {
   const internal::FunctionSet selected = state_->Select(functions);
   CallTrace calls;
+  for (const ApiFunction* function : selected) calls.watched.push_back(function->name);
   const std::lock_guard lock(state_->mutex);
   for (const CallRecord& call : state_->calls) {
     if (selected.contains(internal::FindFunction(call.function))) calls.push_back(call);

@@ -1,6 +1,7 @@
 #include "assay/stub/log_stub.h"
 
-#include "assay/base/str_cat.h"
+#include "assay/base/error.h"
+#include "assay/base/text.h"
 
 namespace assay {
 
@@ -9,6 +10,10 @@ LogStub::~LogStub() = default;
 
 std::vector<LogRecord> LogStub::records() const {
   const std::lock_guard lock(mutex_);
+  if (dropped_ > 0) {
+    throw InvalidInput("the log has lost its first ", Counted(dropped_, "record"),
+                       "; Clear() it on the way, or raise its level");
+  }
   return {records_.begin(), records_.end()};
 }
 

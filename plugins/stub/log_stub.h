@@ -16,6 +16,7 @@ class LogStub : public Stub {
   explicit LogStub(Host& parent, LogLevel lowest = LogLevel::kDebug);
   ~LogStub() override;
 
+  // Throws if some have been dropped, since no count or absence could then be trusted.
   std::vector<LogRecord> records() const;
   void Clear();
   // For the records to come.

@@ -2,12 +2,29 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "assay/base/text.h"
 #include "assay/gtest/environment.h"
+#include "assay/onnx/operators.h"
+#include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
+namespace {
+
+// Null if it is ONNX's own, or new. A stand-in under a misspelt name would see nothing.
+std::shared_ptr<const Operator> OperatorToReplace(const std::string& op, Host& host) {
+  if (auto found = host.FindOperator(op)) return found;
+  if (auto found = TestRegistry().FindOperator(op)) return found;
+  static const std::vector<std::string> kKnown = OperatorNames(LatestOpset());
+  if (op.find("::") == std::string::npos && !std::ranges::binary_search(kKnown, op))
+    throw InvalidInput(UnknownName("operator", op, kKnown));
+  return nullptr;
+}
+
+}  // namespace
 
 void RuntimeStub::Set(const std::string& op, Operator parts) {
   const std::lock_guard lock(mutex_);
@@ -19,16 +36,14 @@ void RuntimeStub::SetOperator(const std::string& op, OpDef def) {
 }
 
 void RuntimeStub::SetKernel(const std::string& op, KernelFunction kernel) {
-  std::shared_ptr<const Operator> earlier = FindOperator(op);
-  if (!earlier) earlier = TestRegistry().FindOperator(op);
+  const std::shared_ptr<const Operator> earlier = OperatorToReplace(op, *this);
   // Without its converter, or the kernel would never be reached.
   Set(op, {.infer = earlier ? earlier->infer : nullptr,
            .kernel = MakeOperator({.kernel = std::move(kernel)}).kernel});
 }
 
 void RuntimeStub::SetConverter(const std::string& op, LowerFunction lower) {
-  std::shared_ptr<const Operator> earlier = FindOperator(op);
-  if (!earlier) earlier = TestRegistry().FindOperator(op);
+  const std::shared_ptr<const Operator> earlier = OperatorToReplace(op, *this);
   Operator parts = earlier ? *earlier : Operator();
   parts.convert = MakeOperator({.lower = std::move(lower)}).convert;
   Set(op, std::move(parts));

@@ -40,7 +40,8 @@ class RuntimeStub : public LogStub {
  public:
   RuntimeStub() : LogStub(CurrentHost()) {}
 
-  // `op` is "Relu", or "com.example::Scale". The operator's other parts stay as they were.
+  // `op` is "Relu", or "com.example::Scale". Its inference stays as it was. A new kernel has no
+  // tiling, and gets its inputs by port.
   void SetKernel(const std::string& op, KernelFunction kernel);
   void SetConverter(const std::string& op, LowerFunction lower);
   // Replaces every part.

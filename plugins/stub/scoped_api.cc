@@ -33,6 +33,13 @@ std::string NearMisses(CallTrace::const_iterator first, CallTrace::const_iterato
   return text;
 }
 
+// A function that nothing watched would pass for one that was never called.
+void CheckWatched(const CallTrace& calls, const CallTo& wanted) {
+  const auto is_wanted = [&](const std::string& name) { return wanted.IsFor({.function = name}); };
+  if (!calls.watched.empty() && std::ranges::none_of(calls.watched, is_wanted))
+    throw InvalidInput("this trace did not watch for calls to ", wanted.description());
+}
+
 // One run of a sweep's body.
 struct Trial {
   CallTrace calls;
@@ -147,6 +154,7 @@ CallsMatcher HasCallCount(const ::testing::Matcher<int64_t>& count, const CallTo
   return MakeMatcher<const CallTrace&>(
       StrCat("has a number of calls to ", call.description(), " that ", Described(count)),
       [=](const CallTrace& calls) -> Objection {
+        CheckWatched(calls, call);
         const int64_t found = std::ranges::count_if(
             calls, [&](const CallRecord& record) { return call.MatchAndExplain(record, nullptr); });
         if (count.Matches(found)) return std::nullopt;
@@ -161,6 +169,7 @@ CallsMatcher HasCallsInOrder(std::initializer_list<CallTo> wanted) {
   return MakeMatcher<const CallTrace&>(
       "has a call to " + StrJoin(descriptions, ", then to "),
       [=](const CallTrace& calls) -> Objection {
+        for (const CallTo& step : steps) CheckWatched(calls, step);
         auto rest = calls.begin();
         for (const CallTo& step : steps) {
           const auto found = std::find_if(rest, calls.end(), [&](const CallRecord& record) {

@@ -75,6 +75,7 @@ class CallTo {
 
 using CallsMatcher = ::testing::Matcher<const CallTrace&>;
 
+// Each throws if the trace did not watch any of the functions that it asks about.
 CallsMatcher HasCall(const CallTo& call);
 CallsMatcher HasCallCount(const ::testing::Matcher<int64_t>& count, const CallTo& call);
 // Others may come between.

@@ -14,11 +14,13 @@
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" int kv_loaded(int number);
 extern "C" int kv_absent();
+extern "C" unsigned kv_size();
 extern "C" int bad_count(int number);
 extern "C" int bad_role(int number);
 // NOLINTEND(readability-identifier-naming)
 ASSAY_STUB(kv_loaded, "number", -1);
 ASSAY_STUB(kv_absent, "", -1);
+ASSAY_STUB(kv_size, "", -1);
 ASSAY_STUB(bad_count, "one, two");
 ASSAY_STUB(bad_role, "new number");
 
@@ -105,6 +107,10 @@ TEST(ApiStub, RefusesWrongNamesAndDeclarations) {
   EXPECT_ERROR(HasCallCount(0, "kv_ad"), kInvalidInput, "unknown stubbed function 'kv_ad'");
   EXPECT_ERROR(CallTo("kv_add").With("amont", 1), kInvalidInput, "unknown parameter 'amont'");
   EXPECT_ERROR(stub.calls("kv_open"), kInvalidInput, "has not taken over kv_open");
+  EXPECT_ERROR(Rejection(stub.calls(), HasCallCount(0, "kv_open")), kInvalidInput,
+               "did not watch for calls to kv_open");
+  EXPECT_ERROR(Rejection(stub.calls("kv_add"), Not(HasCall("kv_close"))), kInvalidInput,
+               "did not watch for calls to kv_close");
   EXPECT_ERROR(stub.Fail("kv_close"), kInvalidInput, "kv_close has no declared failure");
   EXPECT_ERROR(stub.Fail("kv_close", 1, 3), kInvalidInput, "kv_close returns no number");
   EXPECT_ERROR(stub.Fail("kv_add", 0), kInvalidInput, "there is no call 0");
@@ -146,6 +152,16 @@ TEST(ApiStub, FailsTheNthCallOnly) {
   EXPECT_EQ(total, 3);
   EXPECT_EQ(ToString(stub.calls()[2]), "kv_add(store=store#1, amount=1) = 77 (injected)");
   EXPECT_NONFATAL_FAILURE(StoreStub().Fail("kv_add", 3), "call 3 to kv_add was to fail, but never");
+}
+
+TEST(ApiStub, KnowsTheFailureOfAnUnsignedResult) {
+  StoreStub stub;
+  stub.Replace("kv_size", [](ApiCall& call) {
+    EXPECT_TRUE(call.Succeeded());
+    call.Return(-1);
+    EXPECT_FALSE(call.Succeeded());
+  });
+  EXPECT_EQ(kv_size(), UINT32_MAX);
 }
 
 TEST(ApiStub, FindsLeaksAndSecondReleases) {

@@ -10,7 +10,7 @@ ASSAY_TEST(Sample, IsWrong) {
   EXPECT_THAT(run, MatchesReference(FakeNode("Neg", {F32({2})})));
 }
 
-ASSAY_TEST(Typo, NeverRuns, Also("level", "O4")) { FAIL(); }
+ASSAY_TEST(Typo, NeverRuns, Also("level", "O4")) { FAIL() << "its body ran"; }
 
 ASSAY_SUITE(Nobody, AllModes("level"));
 

@@ -78,6 +78,8 @@ ASSAY_TEST(GraphDef, HasSubgraphs) {
   d.Input("x", F32({2}));
   EXPECT_EQ(d.graph().TypeOf("if"), F32({2}));
   EXPECT_THAT(d, HasOpCounts({{"If", 1}, {"Neg", 1}, {"Abs", 1}}));
+  EXPECT_THAT(d, AllOf(HasNode("Neg", ReadsFrom({"x"})), HasChain({"Abs", "<output>"}),
+                       HasChain({"x", "If"}), Not(HasChain({"x", "If:0"}))));
   EXPECT_THAT(BuildAndRun(d), MatchesReference());
 }
 
@@ -90,6 +92,7 @@ TEST(Mistakes, NameTheirFileAndLine) {
   EXPECT_MISTAKE(d.From("x").To("rleu"), "unknown node 'rleu'; did you mean 'relu'?");
   EXPECT_MISTAKE(d.Add("neg", "Abs"), "'neg' is already declared, at ");
   EXPECT_MISTAKE(d.From("relu").Output(1), "'relu' has no output 1");
+  EXPECT_MISTAKE(d.From("split").Edge(1, 0).Output(), "Output() takes its own port");
   EXPECT_MISTAKE(d.From("x").Edge(0, 0).To("neg"), "input 0 of 'neg' already reads");
   EXPECT_MISTAKE(d.From("x").To("a", OpConfig("Neg").Inputs(0)), "'a' has no input 0");
   EXPECT_MISTAKE(d.Add("a", "Neg").To("b", "Neg").To("a"), "there is a cycle among a, b");
@@ -106,6 +109,29 @@ TEST(Summary, CountsExactlyOrAtLeast) {
   EXPECT_REJECTS(Diamond(), HasOpCountsAtLeast({{"Neg", 2}}), "Neg: expected at least 2, actual 1");
   EXPECT_EQ(Rejection(Diamond(), HasOpCounts({{"Split", 1}, {"Relu", 1}, {"Sub", 2}})),
             "whose counts differ:\n  Neg: expected 0, actual 1\n  Sub: expected 2, actual 1");
+}
+
+TEST(Summary, RefusesCountsThatAnyGraphWouldPass) {
+  EXPECT_ERROR(Rejection(Diamond(), HasOpCountsIncluding({{"Rleu", 0}})), kInvalidInput,
+               "unknown operator 'Rleu'");
+  EXPECT_THAT(Diamond(), HasOpCountsIncluding({{"my::Fused", 0}}));
+  EXPECT_THAT(Graph(), HasOpCountsIncluding({{"of_another_ir", 0}}));
+  EXPECT_ERROR(HasOpCounts({{"Neg", 1}, {"Neg", 2}}), kInvalidInput, "Neg is counted twice");
+}
+
+TEST(Topology, AValueThatOnlyASubgraphReadsIsNotUnread) {
+  const Graph graph = ParseGraph(R"(g (bool c, float x) => (y) { t = Abs(x)
+    y = If<then_branch = a () => (p) { p = Neg(t) }, else_branch = b () => (q) { q = Exp(x) }>(c) })");
+  EXPECT_REJECTS(graph, HasNode("Abs", Feeds({})), "which feeds {If -> 'y'}");
+}
+
+TEST(Topology, TwinsAreNotOneNode) {
+  const auto graph = [](const char* operands) {
+    return ParseGraph(StrCat("g (float x) => (y) { a = Bernoulli(x)  b = Bernoulli(x)  y = Sub(",
+                             operands, ") }"));
+  };
+  EXPECT_THAT(graph("b, a"), IsSameGraphAs(graph("a, b")));
+  EXPECT_REJECTS(graph("a, a"), IsSameGraphAs(graph("a, b")), "reads another of two twins");
 }
 
 TEST(Topology, ProducersAndConsumersGoByPort) {

@@ -25,6 +25,10 @@ class Echo : public Backend {
   }
 };
 
+class Middling : public Echo {
+  BackendTraits Traits(const Options&) override { return {.levels = {1, 2}}; }
+};
+
 std::vector<std::string> Cells(const std::vector<Restriction>& restrictions) {
   std::vector<std::string> names;
   for (const internal::TestCell& cell : internal::ExpandModes(restrictions))
@@ -58,6 +62,20 @@ TEST(Modes, RestrictionsComposeInAnyOrder) {
   EXPECT_ERROR(Cells({Also("levels", "O1")}), kInvalidInput,
                "unknown axis 'levels'; did you mean 'level'?");
   EXPECT_ERROR(Cells({Also("two", "a")}), kInvalidInput, "'two' is not among the test's axes");
+}
+
+TEST(Modes, ABackendIsNotLeftOutForItsLevelsUnlessTheTestIsAboutLevels) {
+  const Restriction middling = Also("backend", "middling");
+  EXPECT_ERROR(Cells({middling}), kInvalidInput, "none of the test's levels, but only [1,2]");
+  EXPECT_THAT(Cells({middling, Also("level", "O2")}), ::testing::Contains("middling_O2"));
+  EXPECT_THAT(Cells({middling, Only("level", "O3")}), ElementsAre("llvm_cpu_O3"));
+}
+
+TEST(StandIns, AreRefusedByABackendThatWouldIgnoreThem) {
+  OutsideMatrix("it brings a backend of its own");
+  const OperatorStub stub("Identity");
+  EXPECT_ERROR(BuildAndRun(FakeNode("Identity", {F32({2})}), {.backend = "echo"}), kUnsupported,
+               "the test's stand-in for Identity");
 }
 
 class Scoped : public ::testing::Test {
@@ -135,14 +153,18 @@ TEST(Names, ABadRestrictionIsAFailingTestAndNoSilentGap) {
   EXPECT_THAT(Sample("", "--gtest_filter='-Sample.*'"),
               AllOf(HasSubstr("failing_sample.cc:"), HasSubstr("unknown level 'O4'"),
                     HasSubstr("ASSAY_SUITE restricts Nobody"), HasSubstr("2 FAILED TESTS")));
+  EXPECT_THAT(Sample("", "--gtest_filter='Typo.NeverRuns*'"),
+              AllOf(HasSubstr("1 FAILED TEST"), Not(HasSubstr("its body ran"))));
 }
 
 }  // namespace
 }  // namespace assay
 
 int main(int argc, char** argv) {
-  assay::AddPlugin(
-      [](assay::Plugin& plugin) { plugin.AddBackend({"echo"}, std::make_shared<assay::Echo>()); });
+  assay::AddPlugin([](assay::Plugin& plugin) {
+    plugin.AddBackend({"echo"}, std::make_shared<assay::Echo>());
+    plugin.AddBackend({"middling"}, std::make_shared<assay::Middling>());
+  });
   assay::DefineAxis({.name = "two",
                      .defaults = {"a", "b"},
                      .enter = [](const std::string& mode) { assay::events += " enter " + mode; },

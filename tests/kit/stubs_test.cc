@@ -8,6 +8,7 @@
 #include <gtest/gtest-spi.h>
 #include <thread>
 
+#include "assay/plugin/registry.h"
 #include "assay/tests/kit/rejection.h"
 
 namespace assay {
@@ -103,6 +104,23 @@ ASSAY_TEST(Stubs, AnOperatorStubRecordsReturnsAndFails) {
   EXPECT_ERROR(model.Run(), kBackendFailure, "the device is on fire");
 }
 
+ASSAY_TEST(Stubs, AnOperatorStubKeepsACustomOperatorsInference) {
+  const MagicOp op("my::Wide", {.infer = [](InferContext& c) { c.SetOutput(0, I64({3})); }});
+  const OperatorStub wide("my::Wide");
+  EXPECT_EQ(BuildAndRun(FakeNode("my::Wide", {F32({1})}))[0], Ints({0, 0, 0}));
+}
+
+TEST(OperatorStub, NeedsAnOperatorThatExists) {
+  EXPECT_ERROR(OperatorStub("Rleu"), kInvalidInput, "unknown operator 'Rleu'");
+  EXPECT_ERROR(RuntimeStub().SetConverter("relu", {}), kInvalidInput, "unknown operator 'relu'");
+}
+
+ASSAY_TEST(Stubs, AForgottenOutputMatchesNothing) {
+  GraphBuilder g;
+  g.Op("Neg", {g.Input("x", F32({2}))});
+  EXPECT_ERROR(Rejection(BuildAndRun(g), MatchesReference()), kInvalidInput, "has no outputs");
+}
+
 ASSAY_TEST(Stubs, WhatCannotBeJudgedMatchesNeitherWay, Only("backend", {"reference", "llvm_cpu"})) {
   const RunResult run = BuildAndRun(FakeNode("Bernoulli", {F32({0})}), {.backend = "reference"});
   EXPECT_ERROR(Rejection(run, Not(MatchesReference())), kInvalidInput,
@@ -126,6 +144,23 @@ TEST(ScopedLog, KeepsGlogsAndKernelsRecordsByLevel) {
                  R"(which has no "first" after "second")");
   log.Clear();
   EXPECT_THAT(log.records(), ElementsAre());
+}
+
+TEST(ScopedLog, GivesNoRecordsOnceItHasLostSome) {
+  Host nobody;
+  LogStub log(nobody);
+  for (int i = 0; i <= 100'000; ++i) log.Log(LogLevel::kInfo, "", "");
+  EXPECT_ERROR(log.records(), kInvalidInput, "has lost its first 1 record");
+  log.Clear();
+  EXPECT_THAT(log.records(), ElementsAre());
+}
+
+TEST(QuietLog, RefusesALevelThatItCannotSee) {
+  const Checker quiet = TestRegistry().GetChecker("quiet-log");
+  const Evidence warned{.model = NegOfAbs(), .log = {{LogLevel::kWarning, "backend", "careful"}}};
+  EXPECT_EQ(quiet(warned, {}).kind, Verdict::kPass);
+  EXPECT_EQ(quiet(warned, {{{"level", "warning"}}}).kind, Verdict::kFail);
+  EXPECT_ERROR(quiet(warned, {{{"level", "info"}}}), kInvalidInput, "must be error or warning");
 }
 
 TEST(ScopedProfiler, RecordsNestedRanges) {

@@ -31,6 +31,11 @@ TEST(InfersTypes, ExpectationsOverrideDeclarationsAndTheSetsMustBeEqual) {
             "float32[?], inferred float32[2]");
 }
 
+TEST(InfersTypes, ADeclarationIsNoInference) {
+  EXPECT_REJECTS(FakeNode("my::Opaque", {F32({2})}, {F32({2})}), InfersTypes({{"y0", F32({2})}}),
+                 "missing: y0");
+}
+
 ASSAY_TEST(Handle, BecomesATensorOrASequence, AllModes("backend")) {
   GraphBuilder g;
   const Expr constant = g.ToTensor(Ints({1, 2}));

@@ -31,8 +31,10 @@ Settings ReadSettings(const Options& options) {
     throw InvalidInput("option nodes must be from 1 to ", kMostNodes);
   const std::vector<std::string>& known = TheCookbook().known_ops;
   for (const std::string& op : settings.ops) {
-    if (!std::binary_search(known.begin(), known.end(), op))
-      throw InvalidInput(UnknownName("operator", op, known));
+    if (std::binary_search(known.begin(), known.end(), op)) continue;
+    if (SignatureOf({.op = op, .opset = LatestOpset()}))
+      throw InvalidInput("the graph faker has no recipe for ", op);
+    throw InvalidInput(UnknownName("operator", op, known));
   }
   std::vector<std::string> names;
   for (const DType dtype : AllDTypes()) names.push_back(ToString(dtype));
@@ -42,6 +44,20 @@ Settings ReadSettings(const Options& options) {
     settings.dtypes.push_back(AllDTypes()[found - names.begin()]);
   }
   return settings;
+}
+
+// Whether some input of an operator that was asked for takes a type that was.
+bool OpsMayTakeDTypes(const Settings& settings) {
+  for (const std::string& op : settings.ops) {
+    const std::optional<Signature> signature = SignatureOf({.op = op, .opset = LatestOpset()});
+    if (!signature) return true;
+    for (const Signature::Input& input : signature->inputs) {
+      for (const DType dtype : input.dtypes) {
+        if (settings.Allows(dtype)) return true;
+      }
+    }
+  }
+  return settings.ops.empty() || settings.dtypes.empty();
 }
 
 class Inventor {
@@ -75,6 +91,10 @@ class Inventor {
     }
     // One such case among many must not end the run.
     if (base) throw Unsupported("no valid mutation of the case was found: ", reason_);
+    if (!OpsMayTakeDTypes(settings_)) {
+      reason_ = StrCat("no input of ", StrJoin(settings_.ops, " or "), " takes ",
+                       StrJoin(settings_.dtypes, " or "));
+    }
     throw InvalidInput("no graph can be made of these operators and dtypes: ", reason_);
   }
 

@@ -151,7 +151,8 @@ TEST(GraphFaker, RefusesBadOptions) {
   EXPECT_ERROR(Invent(0, {{"dtypes", "flaot32"}}), kInvalidInput, "did you mean 'float32'?");
   EXPECT_ERROR(Invent(0, {{"nodes", "0"}}), kInvalidInput, "nodes must be from 1");
   EXPECT_ERROR(Invent(0, {{"nodes", "1"}, {"ops", "Sin"}, {"dtypes", "int8"}}), kInvalidInput,
-               "no graph can be made");
+               "no graph can be made of these operators and dtypes: no input of Sin takes int8");
+  EXPECT_ERROR(Invent(0, {{"ops", "StringConcat"}}), kInvalidInput, "no recipe for StringConcat");
 }
 
 TEST(GraphFaker, MutatesACaseAndKeepsItsInputs) {
