@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -44,6 +45,17 @@ void CheckMode(const Names& axes, const std::string& axis, const Names& modes) {
   }
 }
 
+// Nothing if it cannot say without options, as one that is told which compiler to run.
+std::optional<std::vector<int>> LevelsOf(const std::string& backend_name) {
+  const std::shared_ptr<Backend> backend = TestRegistry().GetBackend(backend_name);
+  try {
+    return backend->Traits({}).levels;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInvalidInput) throw;
+    return std::nullopt;
+  }
+}
+
 Names SelectModes(const ModeAxis& axis, const std::vector<Restriction>& restrictions) {
   Names selected;
   for (const std::string& mode : ModesOf(axis)) {
@@ -51,7 +63,8 @@ Names SelectModes(const ModeAxis& axis, const std::vector<Restriction>& restrict
     bool allowed = true;
     for (const Restriction& restriction : restrictions) {
       if (restriction.axis != axis.name) continue;
-      wanted |= restriction.kind == Restriction::kAll || Contains(restriction.names, mode);
+      wanted |= restriction.kind == Restriction::kAll ? axis.name != "backend" || LevelsOf(mode)
+                                                      : Contains(restriction.names, mode);
       allowed &= restriction.kind != Restriction::kOnly || Contains(restriction.names, mode);
     }
     if (wanted && allowed) selected.push_back(mode);
@@ -64,8 +77,7 @@ Names SelectModes(const ModeAxis& axis, const std::vector<Restriction>& restrict
 // Returns false if the backend lacks the level.
 bool FitLevelToBackend(Combination& combination) {
   if (!combination.contains("backend") || !combination.contains("level")) return true;
-  const std::vector<int> levels =
-      TestRegistry().GetBackend(combination["backend"])->Traits({}).levels;
+  const std::vector<int> levels = LevelsOf(combination["backend"]).value_or(std::vector<int>());
   if (levels.empty()) combination["level"] = "O0";
   return levels.empty() || std::ranges::any_of(levels, [&](int level) {
            return StrCat("O", level) == combination["level"];
@@ -102,7 +114,7 @@ void CheckEachBackendRuns(const Names& axes, const std::vector<Restriction>& res
     const auto runs = [&](const Combination& modes) { return modes.at("backend") == backend; };
     if (std::ranges::any_of(combinations, runs)) continue;
     throw InvalidInput("the backend ", backend, " has none of the test's levels, but only ",
-                       TestRegistry().GetBackend(backend)->Traits({}).levels,
+                       LevelsOf(backend).value_or(std::vector<int>()),
                        "; add one with Also(\"level\", ...)");
   }
 }

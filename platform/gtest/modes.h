@@ -57,6 +57,7 @@ Restriction Axes(const ModeList& axes);
 // The reason tells `assay lint` that a test is meant to have one cell.
 Restriction Only(const char* axis, const ModeList& modes, const char* reason = "");
 Restriction Also(const char* axis, const ModeList& modes);
+// Less the backends that need options, which run only where they are named.
 Restriction AllModes(const char* axis);
 // One more combination, with a mode for each axis.
 Restriction Plus(const Combination& combination);

@@ -71,6 +71,13 @@ TEST(Modes, ABackendIsNotLeftOutForItsLevelsUnlessTheTestIsAboutLevels) {
   EXPECT_THAT(Cells({middling, Only("level", "O3")}), ElementsAre("llvm_cpu_O3"));
 }
 
+TEST(Modes, ABackendThatNeedsOptionsRunsOnlyWhereItIsNamed) {
+  EXPECT_THAT(
+      Cells({AllModes("backend"), AllModes("level")}),
+      AllOf(::testing::Contains("reference_O0"), Not(::testing::Contains(HasSubstr("command")))));
+  EXPECT_THAT(Cells({Only("backend", "command")}), ElementsAre("command_O0"));
+}
+
 TEST(StandIns, AreRefusedByABackendThatWouldIgnoreThem) {
   OutsideMatrix("it brings a backend of its own");
   const OperatorStub stub("Identity");
