@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Holds the public headers, those that start with "Public:", to the list and the rules of docs/api.md.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+export LC_ALL=C
+
+status=0
+fault() {
+  echo "$*" >&2
+  status=1
+}
+
+# shellcheck disable=SC2016  # The backquotes are Markdown's.
+listed=$(sed -nE 's/^\| \[`([^`]+\.h)`\]\(\.\.\/([^)]+)\).*/\2 assay\/\1/p' docs/api.md)
+public=$(git grep --untracked -lE '^(//|/\*) Public:' -- '*.h' |
+  sed -E 's#^((platform|plugins)/)?(.*)#& assay/\3#')
+diff <(sort <<<"$listed") <(sort <<<"$public") >&2 ||
+  fault "docs/api.md (<) and the headers that say 'Public:' (>) differ"
+
+while read -r file _; do
+  while read -r include; do
+    name=${include:1:-1}
+    case $include in
+      \"*) [[ $public$'\n' == *" $name"$'\n'* ]] || fault "$file includes $name, which is not public" ;;
+      \<gtest/gtest.h\> | \<gmock/gmock.h\>)
+        [[ $file != platform/* || $file == platform/gtest/* ]] ||
+          fault "$file includes $name, and plugins have no GoogleTest"
+        ;;
+      \<dlpack/dlpack.h\> | \<std*.h\>) ;;
+      \<*[./]*\>) fault "$file includes $name, which users may lack" ;;
+    esac
+  done < <(sed -nE 's/^\s*#\s*include\s*([<"][^>"]+[>"]).*/\1/p' "$file")
+
+  # CANN's constants keep CANN's names.
+  [[ $file != backends/ascend/cann/* ]] || continue
+  while read -r macro; do
+    [[ $macro == ASSAY_* ]] || fault "$file defines $macro, which does not start with ASSAY_"
+  done < <(sed -nE 's/^\s*#\s*define\s+(\w+).*/\1/p' "$file")
+done <<<"$public"
+exit $status
