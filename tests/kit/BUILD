@@ -32,6 +32,7 @@ assay_cc_test(
         "//platform/device:lease",
         "//platform/pass:standard_passes",
         "//platform/plugin:registry",
+        "@assay_deps//:glog",
         "@assay_deps//:tbb",
     ],
 )
