@@ -60,7 +60,7 @@ void RegisterCells() {
     if (std::ranges::any_of(tests, [&](const MatrixTest& test) { return same_suite(suite, test); }))
       continue;
     // Not in that suite itself, whose fixture is unknown.
-    AddMistake({"ASSAY_SUITE",
+    AddMistake({"UnusedSuite",
                 suite.suite,
                 suite.file,
                 suite.line,

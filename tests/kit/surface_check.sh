@@ -12,16 +12,20 @@ fault() {
 
 # shellcheck disable=SC2016  # The backquotes are Markdown's.
 listed=$(sed -nE 's/^\| \[`([^`]+\.h)`\]\(\.\.\/([^)]+)\).*/\2 assay\/\1/p' docs/api.md)
-public=$(git grep --untracked -lE '^(//|/\*) Public:' -- '*.h' |
+public=$(git grep --untracked -lE '^(//|/\*) Public:' -- '*.h' ':!tests' |
   sed -E 's#^((platform|plugins)/)?(.*)#& assay/\3#')
 diff <(sort <<<"$listed") <(sort <<<"$public") >&2 ||
   fault "docs/api.md (<) and the headers that say 'Public:' (>) differ"
+
+# What a public header needs and yet promises nothing. It obeys the same rules.
+reachable="$public
+backends/ascend/cann/functions.h assay/backends/ascend/cann/functions.h"
 
 while read -r file _; do
   while read -r include; do
     name=${include:1:-1}
     case $include in
-      \"*) [[ $public$'\n' == *" $name"$'\n'* ]] || fault "$file includes $name, which is not public" ;;
+      \"*) [[ $reachable$'\n' == *" $name"$'\n'* ]] || fault "$file includes $name, which is not public" ;;
       \<gtest/gtest.h\> | \<gmock/gmock.h\>)
         [[ $file != platform/* || $file == platform/gtest/* ]] ||
           fault "$file includes $name, and plugins have no GoogleTest"
@@ -36,5 +40,5 @@ while read -r file _; do
   while read -r macro; do
     [[ $macro == ASSAY_* ]] || fault "$file defines $macro, which does not start with ASSAY_"
   done < <(sed -nE 's/^\s*#\s*define\s+(\w+).*/\1/p' "$file")
-done <<<"$public"
+done <<<"$reachable"
 exit $status
