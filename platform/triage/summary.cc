@@ -56,7 +56,7 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
   constexpr size_t kLongestText = 8000;
   const Result& failure = triage.failure;
   const Graph& graph = triage.reduced.specimen->model.graph();
-  const std::string backend = ToString(failure.cell.mode.backend);
+  const std::string backend = ToString(BackendOf(failure.cell.mode));
 
   std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
                             CodeSpan(StrJoin(Culprits(triage), ", ")), "\n\n");

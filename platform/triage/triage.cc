@@ -84,7 +84,7 @@ const std::vector<std::string>& Culprits(const Triage& triage) {
 }
 
 std::string CauseKey(const Triage& triage) {
-  return StrCat(triage.failure.cell.mode.backend, " ", StrJoin(Culprits(triage), " "), " ",
+  return StrCat(BackendOf(triage.failure.cell.mode), " ", StrJoin(Culprits(triage), " "), " ",
                 triage.failure.status == Status::kFail ? "fail" : SymptomOf(triage.failure));
 }
 

@@ -217,6 +217,13 @@ TEST_F(TriageTest, ARunTriagesEachCauseOnce) {
   EXPECT_FALSE(std::filesystem::exists(here_ / ".out/triage"));
 }
 
+// They may choose between two compilers.
+TEST_F(TriageTest, OptionsOnAnAxisKeepCausesApart) {
+  Assay("run chain.onnxtxt --backends=planted --opt=3 --axes=option.fault=one,other --triage");
+  EXPECT_THAT(List("assay-out/triage"),
+              ElementsAre(HasSubstr("planted-fail-match-"), HasSubstr("planted-fail-match-")));
+}
+
 TEST_F(TriageTest, TheGeneratedTestsCompileAndFail) {
   const Finished run =
       here_.Run(StrCat("cd ", ShellQuote(DataPath(".")),

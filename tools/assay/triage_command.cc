@@ -133,7 +133,7 @@ void TriageFailures(const std::string& out, const Selection& selection, const Ru
   std::map<std::string, Group> groups;
   ReadResults(out, [&](const Result& result) {
     if (!FailsTheRun(result.status) || result.status == Status::kXpass) return;
-    Group& group = groups[StrCat(result.cell.mode.backend.name, " ", result.status, " ",
+    Group& group = groups[StrCat(BackendOf(result.cell.mode), " ", result.status, " ",
                                  result.facts.operators, GeneralCause(CauseOf(result)))];
     const auto order = [](const Result& x) { return std::pair(-x.cell.mode.level, x.cell.name); };
     if (group.cells.empty() || order(result) < order(group.example)) group.example = result;
