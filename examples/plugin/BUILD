@@ -1,4 +1,3 @@
-load("//tools/build:cc.bzl", "cc_plugin")
 load("//tools/build:defs.bzl", "assay_plugin")
 
 package(default_visibility = ["//:internal"])
@@ -10,12 +9,11 @@ assay_plugin(
     srcs = ["relu_backend.cc"],
 )
 
-cc_plugin(
+assay_plugin(
     name = "plain.so",
     srcs = ["plain_backend.c"],
     copts = [
         "-std=c11",
         "-pedantic",
     ],
-    deps = ["//platform/plugin:abi"],
 )

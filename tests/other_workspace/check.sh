@@ -12,7 +12,7 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 mkdir "$work/project"
 cd "$work/project"
 cp "$root"/examples/{plugin/relu_backend.cc,matrix/models/vector.onnxtxt,tests/fusion_test.cc} .
-cp "$root"/examples/{ascend/dense_layer.c,tests/device_stub_test.cc} .
+cp "$root"/examples/{ascend/dense_layer.c,plugin/plain_backend.c,tests/device_stub_test.cc} .
 cp "$root"/tests/install/project/{answer.c,answer_stub.cc,answer_test.cc} .
 cat >WORKSPACE <<END
 load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
@@ -36,6 +36,7 @@ load("@assay//tools/build:defs.bzl", "assay_api_stubs", "assay_cc_test", "assay_
 assay_cc_test(name = "fusion_test")
 assay_plugin(name = "relu.so", srcs = ["relu_backend.cc"])
 assay_matrix_test(name = "test", backends = ["relu"], cases = ["vector.onnxtxt"], plugins = [":relu.so"])
+assay_plugin(name = "plain.so", srcs = ["plain_backend.c"], copts = ["-Werror"])
 
 cc_library(name = "answer", srcs = ["answer.c"], linkstatic = True)
 assay_api_stubs(name = "answer_stub", deps = [":answer"])

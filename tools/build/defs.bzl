@@ -4,12 +4,14 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load(":cc.bzl", "cc_plugin")
 load(":matrix_test.bzl", "matrix_test")
 
-def assay_plugin(name, deps = [], copts = [], **kwargs):
-    """A plugin library in C++, for --plugins. The name ends in .so."""
+def assay_plugin(name, srcs = [], deps = [], copts = [], **kwargs):
+    """A plugin library, whose name ends in .so. One that is all C gets only the ABI's header."""
+    in_c = srcs and type(srcs) == "list" and all([str(src).endswith((".c", ".h")) for src in srcs])
     cc_plugin(
         name = name,
-        copts = ["-std=c++20"] + copts,
-        deps = deps + [Label("//:sdk")],
+        srcs = srcs,
+        copts = ([] if in_c else ["-std=c++20"]) + copts,
+        deps = deps + [Label("//platform/plugin:abi" if in_c else "//:sdk")],
         **kwargs
     )
 
@@ -31,7 +33,7 @@ def assay_cc_test(name, srcs = None, deps = [], copts = [], plugins = [], data =
         **kwargs
     )
 
-def assay_api_stubs(name, srcs = None, deps = [], copts = [], **kwargs):
+def assay_api_stubs(name, srcs = None, deps = [], copts = [], linkopts = [], **kwargs):
     """Lines of ASSAY_STUB and ASSAY_STUB_STATIC for tests to depend on, by default from <name>.cc.
 
     It has the linker send the calls to each function of ASSAY_STUB_STATIC through its stub.
@@ -51,7 +53,7 @@ def assay_api_stubs(name, srcs = None, deps = [], copts = [], **kwargs):
         srcs = srcs,
         additional_linker_inputs = [name + ".wraps"],
         copts = ["-std=c++20"] + copts,
-        linkopts = ["-Wl,@$(location %s.wraps)" % name],
+        linkopts = ["-Wl,@$(location %s.wraps)" % name] + linkopts,
         linkstatic = True,
         deps = deps + [Label("//plugins/stub:api")],
         alwayslink = True,

@@ -6,7 +6,7 @@ package(default_testonly = True)
 # Each folder of sources is a library in cmake/AssayConfig.cmake.
 PARTS = [
     ("//:kit", "kit"),
-    ("//platform/pass:standard_passes", "kit"),
+    ("//:sdk", "kit"),
     ("//platform/gtest:main", "main"),
     ("//backends/ascend/stub", "ascend_stub"),
     ("//backends/ascend/cann:headers", "ascend_stub"),
