@@ -41,7 +41,7 @@ while read -r header; do
   name=$(sed -E 's#^(platform|plugins)/##' <<<"$header")
   cmp "$root/$header" "$prefix/include/assay/$name" || fail "a public header is missing"
   echo "#include \"assay/$name\""
-done < <(git -C "$root" grep -l -E '^(//|/\*) Public:' -- '*.h') >headers.cc
+done < <(git -C "$root" grep -l -E '^(//|/\*) Public:' -- '*.h' ':!tests') >headers.cc
 exported=$(nm --dynamic --defined-only "$prefix"/lib/libassay.so.*)
 ! grep -v -e '5assay.*@@ASSAY_' -e ' A ASSAY_' <<<"$exported" || fail "libassay exports those too"
 
