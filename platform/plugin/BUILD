@@ -51,13 +51,12 @@ cc_module(
     ],
 )
 
-# All that a plugin in C++ needs.
+# Puts C++ components behind the ABI. Users get it through //:sdk.
 cc_module(
     name = "plugin",
     srcs = ["plugin.cc"],
     hdrs = ["plugin.h"],
     implementation_deps = [":bridge"],
-    visibility = ["//visibility:public"],
     deps = [
         ":abi",
         ":interfaces",
@@ -85,7 +84,6 @@ cc_module(
     ],
     joined = True,
     linkopts = ["-ldl"],
-    visibility = ["//visibility:public"],
     deps = [
         ":abi",
         ":interfaces",
