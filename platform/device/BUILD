@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_unit_test")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -6,8 +6,6 @@ cc_module(
     name = "lease",
     srcs = ["lease.cc"],
     hdrs = ["lease.h"],
-    # Its time goes to system calls, so it may as well compile quickly.
-    copts = TEST_COPTS,
     implementation_deps = [
         "//platform/base:files",
         "//platform/base:text",

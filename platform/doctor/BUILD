@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module")
+load("//tools/build:cc.bzl", "cc_module")
 
 package(default_visibility = ["//:internal"])
 
@@ -19,8 +19,6 @@ cc_module(
         "probe.h",
         "samples.h",
     ],
-    # Its time goes to starting processes, so it may as well compile quickly.
-    copts = TEST_COPTS,
     implementation_deps = [
         "//platform/base:random",
         "//platform/base:stopwatch",

@@ -37,7 +37,9 @@ std::string RerunCommand(const std::string& test) {
     return StrCat("bazel test ", ShellQuote(target), seed.empty() ? " " : " --test_env=" + seed,
                   ShellQuote("--test_filter=" + test));
   }
-  return StrCat(seed, ShellQuote(ExecutablePath()), " ", ShellQuote("--gtest_filter=" + test));
+  const char* plugins = std::getenv("ASSAY_PLUGIN_PATH");
+  return StrCat(seed, plugins ? StrCat("ASSAY_PLUGIN_PATH=", ShellQuote(plugins), " ") : "",
+                ShellQuote(ExecutablePath()), " ", ShellQuote("--gtest_filter=" + test));
 }
 
 class EmptyTest : public ::testing::Test {

@@ -145,6 +145,13 @@ TEST(Names, AFilterRunsExactlyOneCellAndItsFailureEndsWithThatCommand) {
                                    "--test_filter=Sample.IsWrong__llvm_cpu_O3\n\n[  FAILED  ]")));
 }
 
+TEST(Names, OutsideBazelTheCommandKeepsThePlugins) {
+  const FakeFiles empty;
+  const std::string plugins = "ASSAY_PLUGIN_PATH=" + ShellQuote(empty / ".");
+  EXPECT_THAT(Sample(plugins, "--gtest_filter=Sample.IsWrong__llvm_cpu_O3"),
+              HasSubstr("rerun: " + plugins + " "));
+}
+
 TEST(Names, ShardsSplitTheCells) {
   const auto shard = [](int index) {
     return Sample(StrCat("GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=", index),

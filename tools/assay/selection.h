@@ -16,7 +16,7 @@ namespace assay {
 
 inline constexpr char kCaseHelp[] =
     "A CASE is a folder in ONNX's backend-test layout, a folder to search for such\n"
-    "folders and for loose models, a .onnx or .onnxtxt file, a suite file (.toml), or\n"
+    "folders and for loose models, a model's file, a suite file (.toml), or\n"
     "one of ONNX's own suites: onnx:node, onnx:pytorch, onnx:simple, onnx:models. Each\n"
     "case gives one cell, <case>__<backend>_O<level>, for each backend and level, with\n"
     "_<value> for each further axis. Flags override a suite file.\n";

@@ -14,7 +14,8 @@ _COPTS = [
     "-ffp-contract=off",
 ]
 
-# Tests spend their time in the libraries, and compile several times faster this way.
+# Tests spend their time in the libraries, and compile several times faster this way. Keep it out of
+# the program: the linker may take an object's copies of std::string's functions for the whole process.
 TEST_COPTS = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 
 # Most code runs once for each graph, and builds a quarter faster at -O1.

@@ -26,8 +26,6 @@ cc_module(
         "planter.h",
         "recipe.h",
     ],
-    # Its time goes to the oracle and to ONNX, and it compiles in little over half the time this way.
-    copts = ["-Og"],
     joined = True,
     deps = [
         "//platform/base:text",
