@@ -3,6 +3,7 @@
  *
  *   cc relu.c -o relu && assay run onnx:node --backends=command:run=./relu
  */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): POSIX chose the name. */
 #define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>

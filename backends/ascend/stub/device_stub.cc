@@ -71,6 +71,7 @@ class MisuseWatch {
  private:
   // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a member's.
 #define MEMBER(result, name, parameters, arguments) decltype(&::name) name = nullptr;
+  // NOLINTNEXTLINE(readability-identifier-naming): each is named after its function.
   ASSAY_SIM_FUNCTIONS(MEMBER)
 #undef MEMBER
   AssaySimScope* own_ = nullptr;
