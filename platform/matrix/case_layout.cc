@@ -146,8 +146,8 @@ bool IsMeantAsADataSet(std::string_view name) {
          DataSetNumber(name).has_value();
 }
 
-Layout LayoutOf(const std::string& folder, const std::vector<FolderEntry>& entries) {
-  Layout layout;
+FolderLayout LayoutOf(const std::string& folder, const std::vector<FolderEntry>& entries) {
+  FolderLayout layout;
   std::vector<std::string>& models = layout.models;
   std::vector<const FolderEntry*> other_files;
   bool has_inputs = false;

@@ -45,7 +45,7 @@ std::optional<uint32_t> DataSetNumber(std::string_view name);
 // Whether it is named so, or nearly.
 bool IsMeantAsADataSet(std::string_view name);
 
-struct Layout {
+struct FolderLayout {
   // Without the text that is beside a model of the same name, for reading.
   std::vector<std::string> models;
   // Without data sets.
@@ -58,7 +58,7 @@ struct Layout {
   bool is_a_case = false;
 };
 
-Layout LayoutOf(const std::string& folder, const std::vector<FolderEntry>& entries);
+FolderLayout LayoutOf(const std::string& folder, const std::vector<FolderEntry>& entries);
 
 }  // namespace assay
 

@@ -118,7 +118,7 @@ class Search {
   // It has the data that a search would give it, and any that a search could not decide on.
   void AddFile(const std::string& path, const std::string& model) {
     const auto [known, is_new] = layouts_.try_emplace(path);
-    Layout& layout = known->second;
+    FolderLayout& layout = known->second;
     if (is_new && access(path.c_str(), R_OK) == 0) layout = LayoutOf(path, EntriesIn(path));
     const bool owns = layout.owner ? layout.owner->empty() || StemOf(*layout.owner) == StemOf(model)
                                    : layout.models.empty() && layout.has_loose_data;
@@ -131,7 +131,7 @@ class Search {
     Folder& folder = folders_[real_path];
     if (std::exchange(folder.searched, true)) return folder.has_case;
 
-    const Layout layout = LayoutOf(path, EntriesIn(path));
+    const FolderLayout layout = LayoutOf(path, EntriesIn(path));
     if (layout.owner) {
       CaseSource source{
           .model_path = Join(path, *layout.owner), .suite = suite, .owns_folder = true};
@@ -170,7 +170,7 @@ class Search {
   // By real path.
   std::map<std::string, Folder> folders_;
   // Of the folders of models that are arguments themselves.
-  std::map<std::string, Layout> layouts_;
+  std::map<std::string, FolderLayout> layouts_;
 };
 
 // The last `depth` parts of the path, or all.
