@@ -1,31 +1,13 @@
 #include "assay/matrix/zip.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "assay/base/error.h"
 
-// The build's environment has zlib's library without its header. This much of its ABI is fixed for
-// libz.so.1, and inflateInit2_() checks the size of the stream.
-extern "C" {
-int inflateInit2_(void* stream, int window_bits, const char* version, int stream_size);
-int inflate(void* stream, int flush);
-int inflateEnd(void* stream);
-unsigned long crc32_z(unsigned long crc, const unsigned char* bytes, size_t size);
-}
-
 namespace assay {
-
-struct Unpacker::Stream {
-  const char* next_in;
-  unsigned int avail_in;
-  unsigned long total_in;
-  unsigned char* next_out;
-  unsigned int avail_out;
-  unsigned long total_out;
-  void* of_zlib_itself[8];
-};
-
 namespace {
 
 constexpr uint64_t kAlwaysUnpacked = uint64_t{1} << 30;
@@ -135,10 +117,9 @@ std::vector<ZipMember> ListZip(std::string_view archive) {
 Unpacker::Unpacker(const ZipMember& member)
     : packed_(member.packed), left_(member.size), stated_crc_(member.crc) {
   if (!member.deflated) return;
-  stream_ = std::make_unique<Stream>();
-  constexpr int kWithoutHeader = -15;
-  if (inflateInit2_(stream_.get(), kWithoutHeader, "1", sizeof(Stream)) != 0)
-    throw Unavailable("zlib cannot start");
+  stream_ = std::make_unique<z_stream>();
+  constexpr int kWithoutHeader = -MAX_WBITS;
+  if (inflateInit2(stream_.get(), kWithoutHeader) != Z_OK) throw Unavailable("zlib cannot start");
 }
 
 Unpacker::~Unpacker() {
@@ -147,18 +128,17 @@ Unpacker::~Unpacker() {
 
 void Unpacker::Inflate(unsigned char* destination, uint64_t size) {
   constexpr uint64_t kMostAtOnce = 1 << 30;
-  constexpr int kMoreToCome = 0;
-  constexpr int kStreamEnd = 1;
   while (size > 0) {
-    stream_->next_in = packed_.data();
+    const auto* packed = reinterpret_cast<const unsigned char*>(packed_.data());
+    stream_->next_in = packed;
     stream_->avail_in = std::min<uint64_t>(packed_.size(), kMostAtOnce);
     stream_->next_out = destination;
     stream_->avail_out = std::min(size, kMostAtOnce);
-    const int status = inflate(stream_.get(), /*flush=*/0);
-    packed_.remove_prefix(stream_->next_in - packed_.data());
+    const int status = inflate(stream_.get(), Z_NO_FLUSH);
+    packed_.remove_prefix(stream_->next_in - packed);
     size -= stream_->next_out - destination;
     destination = stream_->next_out;
-    if (status != kMoreToCome && (status != kStreamEnd || size > 0)) throw DamagedZip();
+    if (status != Z_OK && (status != Z_STREAM_END || size > 0)) throw DamagedZip();
   }
 }
 

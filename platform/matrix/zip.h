@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+struct z_stream_s;
+
 namespace assay {
 
 struct ZipMember {
@@ -38,15 +40,13 @@ class Unpacker {
   std::string Read(uint64_t size);
 
  private:
-  struct Stream;
-
   void Inflate(unsigned char* destination, uint64_t size);
 
   std::string_view packed_;
   uint64_t left_;
   std::optional<uint32_t> stated_crc_;
   uint64_t crc_ = 0;
-  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<z_stream_s> stream_;
 };
 
 }  // namespace assay

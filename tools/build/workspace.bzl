@@ -15,6 +15,7 @@ _HEADERS = {
     "symbolize": ["absl"],
     "tbb": ["oneapi", "tbb"],
     "toml": ["toml++"],
+    "zlib": ["zconf.h", "zlib.h"],
 }
 
 def _deps_repository_impl(ctx):
