@@ -44,11 +44,6 @@ bool IsACopy(const std::string& name, const std::vector<FolderEntry>& entries) {
   });
 }
 
-// A saved failure has these beside the data that it is to be run on.
-bool IsEvidence(const std::string& name) {
-  return NumberIn(name, "actual_", ".pb") || NumberIn(name, "oracle_", ".pb");
-}
-
 // Reads the data of a case's folder, and refuses whatever is meant as data but would not be read.
 class FolderLoader {
  public:
@@ -57,23 +52,35 @@ class FolderLoader {
         is_a_case_(StemOf(source.model_path) != source.name.substr(source.name.rfind('/') + 1)),
         files_(files),
         entries_(files.Entries(folder_)),
+        graph_(model.graph()),
         reader_(files, model) {}
 
   std::vector<StoredSet> Load() {
     std::vector<StoredSet> sets = LoadNumberedSets();
     const auto judges = [](const StoredSet& stored) { return stored.set.outputs.has_value(); };
-    if (sets.empty() || !std::ranges::all_of(sets, judges)) {
-      if (const std::vector<std::string> loose = LooseData(); !loose.empty()) {
-        if (!sets.empty()) throw NotRead(loose[0], "move it into a data set");
-        sets.push_back(reader_.Read(folder_, loose));
-        sets[0].set.name = StrCat(kDataSetPrefix, 0);
-      }
+    const std::vector<std::string> loose =
+        LooseData(!sets.empty() && std::ranges::all_of(sets, judges));
+    if (!loose.empty()) {
+      if (!sets.empty()) throw NotRead(loose[0], "move it into a data set");
+      sets.push_back(reader_.Read(folder_, loose));
+      sets[0].set.name = StrCat(kDataSetPrefix, 0);
     }
-    RefuseMisnamedSets(sets.empty() || !std::ranges::all_of(sets, judges));
+    RefuseMisnamedSets(/*has_sets=*/!sets.empty());
     return sets;
   }
 
  private:
+  bool IsASavedFailure() const {
+    return std::ranges::count(entries_, "command.txt", &FolderEntry::name) > 0 &&
+           std::ranges::count(entries_, "message.txt", &FolderEntry::name) > 0;
+  }
+
+  // A saved failure has these beside the data that it is to be run on, and so may a copy of one.
+  bool IsEvidence(const std::string& name) const {
+    return (NumberIn(name, "actual_", ".pb") || NumberIn(name, "oracle_", ".pb")) &&
+           (IsASavedFailure() || std::ranges::count(graph_.outputs, StemOf(name)) == 0);
+  }
+
   std::vector<StoredSet> LoadNumberedSets() {
     // Folders first: old downloads have both kinds under the same numbers.
     std::map<std::pair<bool, int64_t>, std::string> names;
@@ -102,6 +109,8 @@ class FolderLoader {
     const std::vector<FolderEntry>& entries = files_.Entries(folder);
     std::vector<std::string> paths;
     for (const FolderEntry& entry : entries) {
+      if (Lowercase(entry.name) == kOnnxToleranceFile)
+        throw NotRead(Join(folder, entry.name), "move it beside the model");
       if (!IsHidden(entry.name) && HasDataExtension(entry.name) && !IsEvidence(entry.name))
         paths.push_back(Join(folder, entry.name));
     }
@@ -111,60 +120,78 @@ class FolderLoader {
       const std::string& name = entry.name;
       if (IsHidden(name) || HasDataExtension(name) || IsACopy(name, entries)) continue;
       const std::string path = Join(folder, name);
-      if (HasForeignDataExtension(name) || IsFolder(folder, entry) || reader_.Recognises(path))
+      if (HasForeignDataExtension(name) || IsFolder(folder, entry) || reader_.RolesOf(path).any())
         throw NotRead(path, kHowToNameData);
     }
     return stored;
   }
 
-  // Beside a model that merely lies in a folder, files of data may be for something else.
-  std::vector<std::string> LooseData() {
-    // In a saved failure, they are what stubs have attached.
-    if (std::ranges::count(entries_, "command.txt", &FolderEntry::name) > 0 &&
-        std::ranges::count(entries_, "message.txt", &FolderEntry::name) > 0)
-      return {};
+  // Beside a model that merely lies in a folder, files of data may be for something else. So may
+  // any but outputs, once the data sets are whole.
+  std::vector<std::string> LooseData(bool sets_are_whole) {
+    // There, they are what stubs have attached.
+    if (IsASavedFailure()) return {};
     std::vector<std::string> paths;
-    bool meant = is_a_case_;
+    bool meant = is_a_case_ && !sets_are_whole;
     for (const FolderEntry& entry : entries_) {
       const std::string& name = entry.name;
       if (IsHidden(name) || !MayBeData(name) || DataSetNumber(name) || IsEvidence(name) ||
           files_.IsPartOfTheModel(name) || (!HasDataExtension(name) && IsACopy(name, entries_)))
         continue;
-      paths.push_back(Join(folder_, name));
-      meant = meant || reader_.Recognises(paths.back());
+      const std::string path = Join(folder_, name);
+      if (sets_are_whole && reader_.RolesOf(path).outputs) return {path};
+      meant = meant || (!sets_are_whole && reader_.RolesOf(path).any());
+      paths.push_back(path);
     }
     if (!meant) paths.clear();
     return paths;
   }
 
-  void RefuseMisnamedSets(bool lacks_outputs) {
+  // Outputs in other subfolders may be for something else, unless all here is meant for the case
+  // or there are inputs for them.
+  void RefuseMisnamedSets(bool has_sets) {
+    bool meant = is_a_case_ || has_sets;
+    std::string with_outputs;
     for (const FolderEntry& entry : entries_) {
       const std::string& name = entry.name;
       if (IsHidden(name) || DataSetNumber(name) || HasModelExtension(name)) continue;
-      const bool suspect = lacks_outputs || Lowercase(name).starts_with("test");
-      if ((IsMeantAsADataSet(name) || (suspect && HoldsADataSet(entry))) &&
-          !IsACopy(name, entries_))
-        throw NotRead(Join(folder_, name), kWhereDataGoes);
+      const bool misnamed = IsMeantAsADataSet(name);
+      if ((!misnamed && !IsFolder(folder_, entry)) || IsACopy(name, entries_)) continue;
+      if (misnamed) throw NotRead(Join(folder_, name), kWhereDataGoes);
+      const Roles roles = RolesBelow(name, /*depth=*/2);
+      meant |= roles.inputs;
+      if (roles.outputs && with_outputs.empty()) with_outputs = name;
     }
+    if (meant && !with_outputs.empty()) throw NotRead(Join(folder_, with_outputs), kWhereDataGoes);
   }
 
-  // Whether it is a folder with outputs, and with no model that they could be for.
-  bool HoldsADataSet(const FolderEntry& entry) {
-    if (!IsFolder(folder_, entry)) return false;
-    bool has_inputs = false;
-    bool has_outputs = false;
+  // Of the data in a subfolder that has no model of its own. It may be a large collection, so this
+  // opens one archive, and enters a few folders.
+  Roles RolesBelow(const std::string& relative, int depth) {
+    constexpr int kMostFolders = 16;
+    const std::string folder = Join(folder_, relative);
+    const std::string words = Lowercase(relative);
+    const auto says = [&](const char* word) { return words.find(word) != words.npos; };
+    Roles roles;
+    int archives = 0;
+    int folders = 0;
     try {
-      for (const FolderEntry& file : files_.Entries(Join(folder_, entry.name))) {
-        if (HasModelExtension(file.name)) return false;
-        if (IsHidden(file.name) || !MayBeData(file.name)) continue;
-        const std::string path = Lowercase(Join(entry.name, file.name));
-        has_inputs |= path.find("input") != path.npos;
-        has_outputs |= path.find("output") != path.npos || path.find("expected") != path.npos;
+      for (const FolderEntry& entry : files_.Entries(folder)) {
+        const std::string& name = entry.name;
+        if (HasModelExtension(name)) return {};
+        if (IsHidden(name)) continue;
+        if (MayBeData(name)) {
+          roles.Add({says("input"), says("output") || says("expected") || says("golden")});
+          roles.Add(
+              reader_.RolesOf(Join(folder, name), ExtensionOf(name) == ".npz" && ++archives == 1));
+        } else if (depth > 1 && IsFolder(folder, entry) && ++folders <= kMostFolders) {
+          roles.Add(RolesBelow(Join(relative, name), depth - 1));
+        }
       }
     } catch (const Error&) {
-      return false;  // It need not be this case's.
+      return {};  // It need not be this case's.
     }
-    return has_outputs && (has_inputs || is_a_case_);
+    return roles;
   }
 
   const std::string folder_;
@@ -172,8 +199,18 @@ class FolderLoader {
   const bool is_a_case_;
   CaseFiles& files_;
   const std::vector<FolderEntry>& entries_;
+  const Graph& graph_;
   DataSetReader reader_;
 };
+
+std::vector<StoredSet> LoadOwnArchive(CaseFiles& files, const Model& model) {
+  const std::string path = files.OwnArchive();
+  DataSetReader reader(files, model);
+  if (path.empty() || !reader.RolesOf(path).any()) return {};
+  StoredSet stored = reader.Read(path, {path});
+  stored.set.name = StrCat(kDataSetPrefix, 0);
+  return {stored};
+}
 
 // An initializer is only its input's default. Where a data set gives another value, the input is
 // fed, by the other sets too.
@@ -211,6 +248,11 @@ std::optional<Tolerance> ParseDataJson(const std::string& text) {
   CheckNesting(text, Syntax::kJson);
   const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!json.is_object()) throw InvalidInput("not a JSON object");
+  for (const auto& item : json.items()) {
+    const std::string& key = item.key();
+    if (key != "rtol" && key != "atol" && Lowercase(key).find("tol") != key.npos)
+      throw InvalidInput(UnknownName("key", key, {"atol", "rtol"}));
+  }
   if (!json.contains("rtol") && !json.contains("atol")) return std::nullopt;
   const auto bound = [&](const char* key, double fallback) {
     if (!json.contains(key)) return fallback;
@@ -261,14 +303,13 @@ void SaveValue(const Graph& graph, const std::string& name, const Value& value,
 CaseData LoadCase(const CaseSource& source, uint64_t* digest) {
   CaseFiles files(source);
   CaseData data{LoadModel(files, source.model_path)};
-  if (source.owns_folder) {
-    std::vector<StoredSet> sets = FolderLoader(source, files, data.model).Load();
-    FeedInitializedInputs(sets, data.model);
-    for (StoredSet& stored : sets) data.data_sets.push_back(std::move(stored.set));
-    // Beside any other model, files of those names may be for something else.
-    if (!sets.empty() || Lowercase(StemOf(source.model_path)) == "model")
-      data.tolerance = LoadTolerance(files, source.folder());
-  }
+  std::vector<StoredSet> sets = source.owns_folder ? FolderLoader(source, files, data.model).Load()
+                                                   : LoadOwnArchive(files, data.model);
+  FeedInitializedInputs(sets, data.model);
+  for (StoredSet& stored : sets) data.data_sets.push_back(std::move(stored.set));
+  // Beside any other model, files of those names may be for something else.
+  if (source.owns_folder && (!sets.empty() || Lowercase(StemOf(source.model_path)) == "model"))
+    data.tolerance = LoadTolerance(files, source.folder());
   if (data.data_sets.empty()) {
     data.data_sets.push_back({StrCat(kDataSetPrefix, 0),
                               std::vector<std::optional<Value>>(data.model.graph().inputs.size())});

@@ -67,6 +67,12 @@ const std::vector<FolderEntry>& CaseFiles::Entries(const std::string& folder) {
                                  : entries_.emplace(folder, EntriesIn(folder)).first->second;
 }
 
+std::string CaseFiles::OwnArchive() const {
+  const std::string& model = source_.model_path;
+  const std::string path = model.substr(0, model.size() - ExtensionOf(model).size()) + ".npz";
+  return access(path.c_str(), F_OK) == 0 ? path : "";
+}
+
 std::string CaseFiles::Read(const std::string& path) {
   std::string contents = ReadFile(path);
   hashes_[path] = AddBytes(contents.size(), contents);
@@ -170,7 +176,10 @@ uint64_t CaseFiles::Digest() {
       digest = Rng(digest ^ HashOfFile(path)).Next();
 
     const std::string folder = source_.folder();
-    if (folder.empty()) return digest;
+    if (folder.empty()) {
+      const std::string archive = OwnArchive();
+      return archive.empty() ? digest : AddFile(digest, archive);
+    }
     // Not the whole folder, which may hold other cases, notes, or the run's own output.
     for (const auto& [name, kind] : Entries(folder)) {
       const std::string lower = Lowercase(name);

@@ -17,6 +17,9 @@ class CaseFiles {
  public:
   explicit CaseFiles(const CaseSource& source) : source_(source) {}
 
+  const std::string& model_path() const { return source_.model_path; }
+  // For a model that does not own its folder: the .npz file of its stem, or "" if there is none.
+  std::string OwnArchive() const;
   const std::vector<FolderEntry>& Entries(const std::string& folder);
   // Each throws with the file's path, for a Git LFS pointer too.
   std::string Read(const std::string& path);

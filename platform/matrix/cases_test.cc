@@ -241,6 +241,47 @@ TEST_F(CasesTest, AMisnamedOutputIsNeverPassedOver) {
   EXPECT_ERROR(Load("c/net.onnx"), kInvalidInput, "set0: this would not be read");
 }
 
+TEST_F(CasesTest, OutputsElsewhereInTheFolderAreNeverPassedOver) {
+  const std::string archive = ZipFile({{"a.npy", Npy(5)}, {"b.npy", Npy(3)}, {"y.npy", Npy(2)}});
+  const Files forms[] = {{{"inputs/a.npy", Npy(5)}, {"outputs/0.npy", Npy(2)}},
+                         {{"a.npy", Npy(5)}, {"golden/0.npy", Npy(2)}},
+                         {{"data/a.npy", Npy(5)}, {"data/y.npy", Npy(2)}},
+                         {{"data/all.npz", archive}},
+                         {{"tests/set0/input_0.pb", Pb(5)}, {"tests/set0/output_0.pb", Pb(2)}},
+                         Whole({{"output_0.pb", Pb(2)}}),
+                         Whole({{"all.npz", archive}}),
+                         Whole({{"sample_1/output_0.pb", Pb(2)}}),
+                         {{"net.npz", ZipFile({{"arr_0.npy", Npy(5)}})}},
+                         {{"net_y.npy", Npy(2)}}};
+  for (Files files : forms) {
+    SCOPED_TRACE(files[0].first);
+    files.emplace_back("net.onnx", Binary());
+    Fill(files);
+    for (const char* argument : {"c", "c/net.onnx"})
+      EXPECT_ERROR(Load(argument), kInvalidInput, ": this would not be read; ");
+  }
+  Fill({{"net.onnx", Binary()},
+        {"results/y.npy", Npy(2)},
+        {"net.npz", ZipFile({{"w.npy", Npy(1)}})},
+        {"other/model.onnx", Binary()},
+        {"other/a/input_0.pb", Pb(1)}});
+  EXPECT_EQ(Summary(Load("c/net.onnx")), "? ?");
+  EXPECT_EQ(With(Whole({{"input_image.npy", Npy(1)}})), "5 3 -> 2");
+  EXPECT_EQ(With({{"S/x.npy", Npy(5)}, {"S/actual_0.pb", Pb(2)}},
+                 Text("(float[1] x) => (float[1] actual_0) { actual_0 = Neg(x) }")),
+            "5 -> 2");
+}
+
+TEST_F(CasesTest, ALooseModelHasTheArchiveOfItsName) {
+  Fill({{"net.onnx", Binary()}, {"other.onnx", Binary()}});
+  const uint64_t without = DigestOfCase(FindCases({root_ / "c"}).at(0));
+  WriteFile(root_ / "c/net.npz",
+            ZipFile({{"a.npy", Npy(5)}, {"b.npy", Npy(3)}, {"y.npy", Npy(2)}}));
+  EXPECT_EQ(Summary(Load()), "5 3 -> 2");
+  EXPECT_EQ(Summary(Load("c/other.onnx")), "? ?");
+  EXPECT_NE(DigestOfCase(FindCases({root_ / "c"}).at(0)), without);
+}
+
 TEST_F(CasesTest, LoadsDataSetsInNumericOrderAndSavesThemAgain) {
   EXPECT_EQ(With(Whole({{"test_data_set_10/input_1.pb", Pb(10)},
                         {"test_data_set_9/input_1.pb", Pb(9)},
@@ -265,6 +306,9 @@ TEST_F(CasesTest, BadDataNamesTheFileAndTheCause) {
   const std::string utf16("\xff\xfe<\0i\0", 6);
   const std::pair<Files, const char*> rows[] = {
       {{{"data.json", R"({"rtol": -1})"}}, "data.json: rtol must be a number, 0 or more"},
+      {{{"data.json", R"({"rtoll": 0})"}}, "data.json: unknown key 'rtoll'"},
+      {Whole({{"S/data.json", "{}"}}), "data.json: this would not be read"},
+      {{{"S/a.pb", Pb(1, "b")}}, "it could be 'a' by its name, or 'b' by the name inside it"},
       {{{"config.txt", utf16}}, "config.txt: this is UTF-16"},
       {{{"data.json", "{}"}, {"Data.json", "{}"}}, "Data.json and data.json differ only in letter"},
       {{{"S/output_0.pb", Pb(1)}}, "test_data_set_0: it stores outputs, but lacks input_0, 'a'"},

@@ -216,6 +216,15 @@ void DataSetReader::PlaceByNumber(std::vector<Item>& items, bool outputs) {
   }
 }
 
+void DataSetReader::RefuseAnotherInnerName(const Item& item) {
+  if (!item.slot || !item.is_protobuf) return;
+  const std::string inner(NameOfSerializedValue(item.bytes));
+  if (inner != item.slot->name && SlotNamed(inner, item.slot->output)) {
+    throw InvalidInput(item.where, ": it could be '", item.slot->name, "' by its name, or '", inner,
+                       "' by the name inside it");
+  }
+}
+
 Value DataSetReader::ValueOf(Item& item) {
   const Slot& slot = *item.slot;
   Type type = slot.index ? graph_.TypeOf(slot.name)
@@ -266,7 +275,10 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
   inputs.resize(graph_.inputs.size());
   std::vector<std::optional<Value>> outputs(graph_.outputs.size());
   for (Item& item : items) {
-    if (!item.slot) item.slot = SlotByName(item);
+    if (!item.slot) {
+      item.slot = SlotByName(item);
+      RefuseAnotherInnerName(item);
+    }
     if (!item.slot) {
       throw NotRead(item.where, StrCat(kHowToNameData, ": ", StrJoin(graph_.inputs, ", "), " -> ",
                                        StrJoin(graph_.outputs, ", ")));
@@ -295,14 +307,26 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
   return stored;
 }
 
-bool DataSetReader::Recognises(const std::string& path) {
+Roles DataSetReader::RolesOf(const std::string& path, bool opens_archive) {
   std::vector<std::string> names = {std::string(StemOf(path))};
-  if (ExtensionOf(path) == ".npz") {
+  if (opens_archive && ExtensionOf(path) == ".npz") {
     for (const ZipMember& array : ArraysIn(path, files_.Read(path))) names.push_back(array.name);
   }
-  return std::ranges::any_of(names, [&](const std::string& name) {
-    return NamesARole(name) || SlotByName({path, name}).has_value();
-  });
+  // As in net_y.npy, or the arrays without names of net.npz.
+  const std::string own = Lowercase(StemOf(files_.model_path()));
+  const std::string stem = Lowercase(names[0]);
+  if (stem.starts_with(own + "_") || stem.starts_with(own + "-") || stem.starts_with(own + "."))
+    names.push_back(names[0].substr(own.size() + 1));
+  Roles roles{.outputs = stem == own && std::ranges::count(names, "arr_0") > 0};
+  for (const std::string& name : names) {
+    const std::optional<Slot> slot = SlotByName({path, name});
+    if (!slot && !NamesARole(name)) continue;
+    const std::string lower = Lowercase(name);
+    const bool input =
+        slot ? !slot->output : lower.starts_with("in") || lower.find("input") != lower.npos;
+    (input ? roles.inputs : roles.outputs) = true;
+  }
+  return roles;
 }
 
 }  // namespace assay

@@ -20,6 +20,17 @@ struct StoredSet {
   std::map<std::string, Value> initialized;
 };
 
+struct Roles {
+  bool inputs = false;
+  bool outputs = false;
+
+  bool any() const { return inputs || outputs; }
+  void Add(Roles more) {
+    inputs |= more.inputs;
+    outputs |= more.outputs;
+  }
+};
+
 class DataSetReader {
  public:
   DataSetReader(CaseFiles& files, const Model& model)
@@ -29,8 +40,8 @@ class DataSetReader {
   // for them all in a message.
   StoredSet Read(const std::string& where, const std::vector<std::string>& paths);
 
-  // Whether the name of the file, or of an array in it, says that it is data for this model.
-  bool Recognises(const std::string& path);
+  // What the name of the file says that it holds for this model, and those of its arrays.
+  Roles RolesOf(const std::string& path, bool opens_archive = true);
 
  private:
   struct Item;
@@ -42,6 +53,7 @@ class DataSetReader {
   std::optional<Slot> SlotNamed(const std::string& name, bool outputs);
   std::optional<Slot> SlotByName(const Item& item);
   void PlaceByNumber(std::vector<Item>& items, bool outputs);
+  void RefuseAnotherInnerName(const Item& item);
   Value ValueOf(Item& item);
 
   CaseFiles& files_;
