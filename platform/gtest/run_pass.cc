@@ -1,8 +1,11 @@
 #include "assay/gtest/run_pass.h"
 
+#include <algorithm>
 #include <iostream>
 #include <utility>
 
+#include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/execution.h"
 #include "assay/gtest/test_host.h"
@@ -31,6 +34,18 @@ class PrintingHost : public TestHost {
   std::set<std::string, std::less<>> phases_;
 };
 
+// A misspelt name would leave a test that checks something else.
+void CheckNames(const Pass& pass, const PassOptions& options) {
+  std::vector<std::string> known = pass.parts;
+  known.push_back(pass.name);
+  for (const auto* names : {&options.required, &options.disabled, &options.print_after}) {
+    for (const std::string& name : *names) {
+      if (std::ranges::count(known, name) == 0)
+        throw InvalidInput(UnknownName("pass", name, known));
+    }
+  }
+}
+
 }  // namespace
 
 PassRef::PassRef(Pass own) : pass(std::move(own)) {}
@@ -44,6 +59,7 @@ Pass Sequential(std::initializer_list<PassRef> passes) {
 }
 
 Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& options) {
+  CheckNames(pass.pass, options);
   Graph result = BindParams(graph, options.params);
   Verify(result);
   PrintingHost host(options.print_after);

@@ -31,6 +31,7 @@ struct PassOptions {
   // Bound first.
   NamedTensors params;
   int level = 3;
+  // Each name in these three is the pass's own, or one of its parts.
   std::set<std::string> required;
   std::set<std::string> disabled;
   // Prints the graph after these passes. To assert on it, use a PhaseCapture.

@@ -41,14 +41,21 @@ bool ApplyPass(const Pass& pass, Graph& graph, const PassContext& context) {
 
 Pass Sequential(std::vector<Pass> passes, std::string name) {
   std::vector<std::string> names;
-  for (const Pass& pass : passes) names.push_back(pass.name);
+  std::vector<std::string> parts;
+  for (const Pass& pass : passes) {
+    names.push_back(pass.name);
+    parts.push_back(pass.name);
+    parts.insert(parts.end(), pass.parts.begin(), pass.parts.end());
+  }
   return {.name = std::move(name),
           .summary = StrJoin(names, ", then "),
-          .rewrite = [passes = std::move(passes)](Graph& graph, const PassContext& context) {
-            bool changed = false;
-            for (const Pass& pass : passes) changed |= ApplyPass(pass, graph, context);
-            return changed;
-          }};
+          .rewrite =
+              [passes = std::move(passes)](Graph& graph, const PassContext& context) {
+                bool changed = false;
+                for (const Pass& pass : passes) changed |= ApplyPass(pass, graph, context);
+                return changed;
+              },
+          .parts = std::move(parts)};
 }
 
 }  // namespace assay

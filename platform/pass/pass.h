@@ -36,6 +36,8 @@ struct Pass {
   int level = 0;
   // Rewrites the graph, and returns whether it changed anything.
   std::function<bool(Graph& graph, const PassContext& context)> rewrite;
+  // The names of the passes that it applies, at any depth, so that a test can name them.
+  std::vector<std::string> parts;
 };
 
 // Whether the context lets the pass run.

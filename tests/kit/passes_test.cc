@@ -73,6 +73,18 @@ TEST(Sequential, ObeysItsContext) {
   EXPECT_FALSE(capture.At("eliminate-dead-code").FindConstant("w"));
 }
 
+TEST(Sequential, RefusesANameThatItLacks) {
+  const Pass nested = Sequential({Sequential({"fold-constants"}), "eliminate-dead-code"});
+  EXPECT_EQ(RunPass(AddOfProduct(), nested, {.params = Weights(), .disabled = {"fold-constants"}})
+                .nodes.size(),
+            2);
+  const std::set<std::string> misspelt = {"fold-constant"};
+  for (const PassOptions& options :
+       {PassOptions{.required = misspelt}, PassOptions{.disabled = misspelt},
+        PassOptions{.print_after = misspelt}})
+    EXPECT_ERROR(RunPass(AddOfProduct(), nested, options), kInvalidInput, "fold-constants");
+}
+
 TEST(Sequential, VerifiesAfterEachPass) {
   const auto dropping = [](bool admits) {
     return Pass{.name = "drop", .rewrite = [=](Graph& graph, const PassContext&) {
