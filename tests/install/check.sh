@@ -53,6 +53,10 @@ for backend in reference llvm_cpu onnxruntime ascend; do
     fail "$backend did not pass"
 done
 
+echo "-- the README's triage"
+./link triage "$prefix/share/doc/assay/tests/cases/bugs/pad_maxpool_negative_buried" \
+  --backends=onnxruntime --out=triage | grep 'blame: *Pad_Fusion'
+
 echo "-- a CMake project with the system's compiler and libraries"
 cp -r "$root/tests/install/project" "their project"
 cp -r "$root/examples" headers.cc "their project"

@@ -24,9 +24,9 @@ declare -A mistakes=(
 
 # Each project takes the place of the last, so that they share one build of Assay's own code.
 new_project() {
-  find "$work/project" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
+  find "$project" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
   "$assay" new "$1" Mine_2 --out="$work/new" --source="$root" >/dev/null
-  find "$work/new" -mindepth 1 -maxdepth 1 -exec mv -t "$work/project" {} +
+  find "$work/new" -mindepth 1 -maxdepth 1 -exec mv -t "$project" {} +
 }
 
 check_cmake() {
@@ -56,13 +56,15 @@ check_bazel() {
 }
 
 check_c
-mkdir "$work/project"
-cd "$work/project"
 for tool in "$@"; do
+  # CMake's projects must cope with what Bazel itself does not.
+  project=$work/project
+  [[ $tool == bazel ]] || project="$work/my project,2"
+  mkdir "$project"
+  cd "$project"
   for kind in backend faker stub checker pass operator; do
     echo "== $kind, with $tool"
     new_project "$kind"
     "check_$tool" "$kind"
   done
-  rm -rf build
 done

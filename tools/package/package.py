@@ -15,6 +15,7 @@ INCLUDE = re.compile(r'^#include "(assay/[^"]+)"', re.MULTILINE)
 PUBLIC = re.compile(r"(//|/\*) Public:")
 ONNX_DATA = "lib/python3.11/site-packages/onnx/backend/test/data"
 ONNX_SUITES = ["light", "node", "pytorch-converted", "pytorch-operator", "simple"]
+MANUAL = ["README.md", "CONTRIBUTING.md", "docs", "examples", "tests/cases"]
 # These give the archive data or compiled code, but no library.
 EMBEDDED_PACKAGES = {"dlpack", "nlohmann_json", "onnx", "tomlplusplus"}
 
@@ -90,6 +91,14 @@ def add_licenses(folder: Path, deps: Path, libraries: Iterable[Path]) -> None:
     (folder / "README").write_text("\n".join(lines) + "\n")
 
 
+def add_manual(folder: Path) -> None:
+    """With the files that its commands use."""
+    for part in map(Path, MANUAL):
+        for path in [part, *part.rglob("*")]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                copy(path, folder / path)
+
+
 def add_cmake_package(prefix: Path, version: str, libstdcxx: Path) -> None:
     for template in HERE.glob("cmake/*"):
         text = template.read_text().replace("@VERSION@", version)
@@ -113,6 +122,7 @@ def lay_out(prefix: Path, manifest_path: Path, version: str) -> None:
     copy(deps / "include/dlpack/dlpack.h", prefix / "include/dlpack/dlpack.h")
     for suite in ONNX_SUITES:
         shutil.copytree(deps / ONNX_DATA / suite, prefix / "share/assay/onnx" / suite)
+    add_manual(prefix / "share/doc/assay")
     add_licenses(prefix / "share/assay/licenses", deps, bundled)
     add_cmake_package(prefix, version, deps / "lib/libstdc++.so.6")
 

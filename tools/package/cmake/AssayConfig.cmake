@@ -1,4 +1,4 @@
-# Public: Assay's CMake package. docs/installing.md, in Assay's sources, describes it.
+# Public: Assay's CMake package. share/doc/assay/docs/installing.md describes it.
 # Names that start with an underscore are private.
 if(CMAKE_VERSION VERSION_LESS 3.20)
   set(Assay_FOUND FALSE)
