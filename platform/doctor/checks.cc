@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <latch>
 #include <set>
 #include <thread>
 
@@ -236,13 +237,22 @@ std::string CheckLending(const Patient& patient) { return WatchAll(patient, Watc
 
 std::string CheckRepeatedUse(const Patient& patient) {
   const Subject subject(patient);
-  for (const Sample& sample : subject.AcceptedSamples()) {
+  const std::vector<Sample> samples = subject.AcceptedSamples();
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
     const std::vector<RoundResult> results = subject.Try(subject.ExerciseOf(sample, {1, 2, 1}));
     // The last round's inputs are a checker's, so they stay.
-    const std::vector<RoundResult> anew = subject.Try(subject.ExerciseOf(sample, {2, 1}));
-    if (results[0] == results[2] && results[1] == anew[0]) continue;
-    throw BackendFailure("given ", sample.occasion,
-                         ", what it returns depends on the calls that came before");
+    Exercise again = subject.ExerciseOf(sample, {2, 1});
+    if (results[0] != results[2] || results[1] != subject.Try(again)[0]) {
+      throw BackendFailure("given ", sample.occasion,
+                           ", what it returns depends on the calls that came before");
+    }
+    const Sample& other = samples[(i + 1) % samples.size()];
+    again.once_compiled = [&] { subject.Try(subject.ExerciseOf(other)); };
+    if (subject.is(ASSAY_BACKEND) && results[1] != subject.Try(again)[0]) {
+      throw BackendFailure("given ", sample.occasion,
+                           ", it answers otherwise once it has compiled ", other.occasion);
+    }
   }
   return "";
 }
@@ -256,18 +266,32 @@ std::string CheckDeterminism(const Patient& patient) {
 }
 
 std::string CheckThreads(const Patient& patient) {
+  constexpr int kThreads = 4;
   const Subject subject(patient);
-  const Exercise exercise = subject.ExerciseOf(subject.AcceptedSamples().front(), {1, 2, 3, 4});
-  const std::vector<RoundResult> alone = subject.Try(exercise);
-  // Otherwise this would repeat what "repeated use" says.
-  if (subject.Try(exercise) != alone) throw Unavailable("it is not repeatable on one thread");
-  std::vector<RoundResult> results[4];
-  {
-    std::vector<std::jthread> threads;
-    for (auto& result : results) threads.emplace_back([&] { result = subject.Try(exercise); });
+  const Sample sample = subject.AcceptedSamples().front();
+  std::vector<Exercise> exercises;
+  std::vector<std::vector<RoundResult>> alone;
+  // No two threads have the same inputs, or one could take another's results unnoticed.
+  for (uint64_t seed = 1; exercises.size() < kThreads; seed += 4) {
+    exercises.push_back(subject.ExerciseOf(sample, {seed, seed + 1, seed + 2, seed + 3}));
+    alone.push_back(subject.Try(exercises.back()));
   }
-  if (std::ranges::count(results, alone) == std::ssize(results)) return "";
-  throw BackendFailure("given ", exercise.occasion, ", it answers otherwise on several threads");
+  // Otherwise this would repeat what "repeated use" says.
+  if (subject.Try(exercises[0]) != alone[0])
+    throw Unavailable("it is not repeatable on one thread");
+  std::vector<std::vector<RoundResult>> together(kThreads);
+  {
+    std::latch start(kThreads);
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < kThreads; ++i) {
+      threads.emplace_back([&, i] {
+        start.arrive_and_wait();
+        together[i] = subject.Try(exercises[i], Watch::kSharing);
+      });
+    }
+  }
+  if (together == alone) return "";
+  throw BackendFailure("given ", sample.occasion, ", it answers otherwise on several threads");
 }
 
 std::string CheckInvalidInput(const Patient& patient) {

@@ -83,7 +83,7 @@ std::optional<std::string> RunChecks(const Examination& examination, std::span<c
       checks = checks.subspan(1);
       Verdict verdict = Confirm(examination, check, component, first);
       if (verdict.kind == Verdict::kPass) texts += std::exchange(verdict.message, "");
-      report({subject, check.name, verdict});
+      report({subject, check.name, verdict, check.vital});
       if (check.vital && verdict.kind != Verdict::kPass) return std::nullopt;
     }
   }

@@ -28,6 +28,8 @@ struct CheckResult {
   std::string subject;
   std::string check;
   Verdict verdict;
+  // Whether other checks build on it.
+  bool vital;
 };
 
 // Reports each check as it ends. Those that build on one that did not pass are left out.

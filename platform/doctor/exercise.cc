@@ -236,6 +236,7 @@ std::vector<RoundResult> CompileAndRun(const Exercise& exercise, Probe& probe) {
   } catch (const Error& error) {
     return std::vector(exercise.rounds.size(), RoundResult{error});
   }
+  if (exercise.once_compiled) exercise.once_compiled();
   std::vector<RoundResult> results = EachRound(exercise, [&](const Round& round) {
     return RunBackend(exercise, round, args.executable, probe);
   });

@@ -30,6 +30,8 @@ struct Exercise {
   bool expose_values = false;
   // For passes and fakers.
   const AssayComponent* evaluator = nullptr;
+  // If set, a backend runs only after this.
+  std::function<void()> once_compiled;
 };
 
 struct RoundResult {

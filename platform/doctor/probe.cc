@@ -57,6 +57,13 @@ void Record(Verdict::Kind kind, std::string_view message) {
                 WriteAll(kVerdictsDescriptor, {marks + 1, 1});
 }
 
+// Meanwhile another thread overwrites a buffer that they share.
+AssayStatus TakeLate(const AssayCall* call, AssayValue* value) {
+  constexpr useconds_t kMicroseconds = 2000;
+  usleep(kMicroseconds);
+  return static_cast<const Call*>(call->caller)->table()->return_value(call, value);
+}
+
 void SetActivity(std::string_view activity) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
@@ -136,17 +143,19 @@ Answer Probe::Ask(const char* function,
   if (component_.kind != ASSAY_STUB) host = ForThisCall(host, sizeof(AssayHost), "the host");
   Call call(component_, static_cast<const AssayHost*>(host), options_);
   parcel_ = &call.parcel();
+  AssayCall table = *call.table();
+  if (watch_ == Watch::kSharing) table.return_value = TakeLate;
   AssayStatus status = ASSAY_OK;
   try {
-    status = invoke(
-        static_cast<const AssayCall*>(ForThisCall(call.table(), sizeof(AssayCall), "the call")));
+    status =
+        invoke(static_cast<const AssayCall*>(ForThisCall(&table, sizeof(AssayCall), "the call")));
   } catch (...) {
     Fail(StrCat("it let an exception out: ", CurrentError().what()));
   }
   TakeBack();
   JudgeStatus(call, status);
   call.Finish(status);
-  if (watch_ != Watch::kErrors) {
+  if (WatchesOwnership()) {
     for (const Value& value : call.values) returned_.emplace_back(value, value.Clone());
   }
   return {std::move(call.values), call.model, std::move(call.texts), std::move(call.devices)};
@@ -155,16 +164,15 @@ Answer Probe::Ask(const char* function,
 void Probe::JudgeStatus(const Call& call, AssayStatus status) {
   try {
     host_.ThrowIfFailed();
-    call.Finish(ASSAY_OK);
+    call.ThrowIfFaulty();
+    if (status == ASSAY_OK) call.Finish(status);
   } catch (const Error& error) {
     Fail(error.what());
   }
   if (status < ASSAY_OK || status > ASSAY_CRASHED)
     Fail(StrCat("it returned ", status, ", which is no AssayStatus"));
-  if (status != ASSAY_OK && call.reason().empty())
+  if (status != ASSAY_OK && call.reason().value_or("").empty())
     Fail(StrCat("it returned status ", status, ", and did not say why with call->fail"));
-  if (status == ASSAY_OK && !call.reason().empty())
-    Fail("it returned ASSAY_OK after it had failed with: " + call.reason());
 }
 
 AssayModel* Probe::Give(const Model& model) {
@@ -187,7 +195,7 @@ AssayValues Probe::Give(const std::vector<Value>& values, const char* noun) {
 }
 
 void Probe::Lend(DLManagedTensorVersioned*& slot, const std::string& what) {
-  if (watch_ == Watch::kErrors) {
+  if (!WatchesOwnership()) {
     // So that a fault of ownership fails its own check, and no other.
     slot->deleter = [](DLManagedTensorVersioned* /*self*/) {};
     return;
@@ -213,7 +221,7 @@ void Probe::Lend(DLManagedTensorVersioned*& slot, const std::string& what) {
 }
 
 const void* Probe::ForThisCall(const void* data, size_t size, const char* what) {
-  if (watch_ == Watch::kErrors) return data;
+  if (!WatchesOwnership()) return data;
   const std::string complaint =
       StrCat("it used ", what, " that ", function_, " was given, after that had returned");
   return pages_.emplace_back(CopyToPages(data, size, complaint))->start;

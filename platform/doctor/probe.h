@@ -30,6 +30,8 @@ void CatchUseOfReturnedMemory();
 enum class Watch {
   // Only that errors are reported properly.
   kErrors,
+  // The same, but slow to take each value that is returned.
+  kSharing,
   // Also the ownership of what the component is given and returns.
   kOwnership,
   // The same, with tensors that have no deleter.
@@ -75,6 +77,7 @@ class Probe {
  private:
   struct Loan;
 
+  bool WatchesOwnership() const { return watch_ >= Watch::kOwnership; }
   std::string Activity() const;
   void Lend(DLManagedTensorVersioned*& slot, const std::string& what);
   // A copy that is taken back when this call ends, if ownership is watched.

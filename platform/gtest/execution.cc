@@ -15,6 +15,7 @@
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
+#include "assay/plugin/requests.h"
 #include "assay/plugin/rounded_runs.h"
 
 namespace assay {
@@ -30,7 +31,7 @@ struct Target {
       name = HasMode("backend") ? CurrentMode("backend") : TestDefaults().backends.at(0);
     TestRegistry().CheckOptions(ComponentKind::kBackend, name, build.backend_options);
     backend = TestRegistry().GetBackend(name);
-    options = {.level = LevelFor(build),
+    options = {.level = LevelFor(name, build),
                .options = build.backend_options,
                .skip_passes = build.skip_passes};
     held = LeaseTestDevice(name, build.backend_options);
@@ -41,13 +42,12 @@ struct Target {
       description += StrCat(" (", device.simulated ? "simulated: " : "", device.name, ")");
   }
 
-  int LevelFor(const BuildOptions& build) const {
+  int LevelFor(const std::string& name, const BuildOptions& build) const {
     const std::vector<int> levels = backend->Traits(build.backend_options).levels;
     if (levels.empty()) return 0;
     const int level = build.level.value_or(
         HasMode("level") ? std::stoi(CurrentMode("level").substr(1)) : levels.back());
-    if (std::ranges::count(levels, level) == 0)
-      throw InvalidInput("the backend has no level ", level, "; it has ", StrJoin(levels, ", "));
+    CheckLevel(name, levels, level);
     return level;
   }
 

@@ -24,7 +24,7 @@ class Tensor {
  public:
   // No type and no elements.
   Tensor();
-  // Zeros, or empty strings, aligned to 64 bytes.
+  // Zeros, or empty strings, aligned to 64 bytes. Throws beyond the limits of docs/limits.md.
   Tensor(DType dtype, Dims dims);
   // Views `data`, which the pointer keeps alive.
   Tensor(DType dtype, Dims dims, std::shared_ptr<void> data);

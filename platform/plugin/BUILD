@@ -70,11 +70,13 @@ cc_module(
         "foreign.cc",
         "loader.cc",
         "registry.cc",
+        "requests.cc",
     ],
     hdrs = [
         "foreign.h",
         "loader.h",
         "registry.h",
+        "requests.h",
     ],
     implementation_deps = [
         ":bridge",

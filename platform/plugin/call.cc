@@ -58,13 +58,20 @@ Call::Call(const AssayComponent& component, const AssayHost* host, const Options
           }};
 }
 
-void Call::Finish(AssayStatus status) const {
+void Call::ThrowIfFaulty() const {
   if (fault_) throw Error(*fault_);
-  if (status == ASSAY_OK) return;
+}
+
+void Call::Finish(AssayStatus status) const {
+  ThrowIfFaulty();
+  if (status == ASSAY_OK && !reason_) return;
+  if (status == ASSAY_OK)
+    throw InternalError(name_, " returned ASSAY_OK after it had failed with: ", *reason_);
   const bool known = status >= ASSAY_INVALID_INPUT && status <= ASSAY_CRASHED;
+  const std::string reason = reason_.value_or("");
   throw Error(
       known ? static_cast<ErrorKind>(status) : ErrorKind::kInternal,
-      reason_.empty() ? StrCat(name_, " returned status ", status, " and no reason") : reason_);
+      reason.empty() ? StrCat(name_, " returned status ", status, " and no reason") : reason);
 }
 
 void Reply::Return(std::span<const Value> values) const {

@@ -33,8 +33,10 @@ class Call {
 
   // Throws what the component, which returned `status`, failed with.
   void Finish(AssayStatus status) const;
+  // Only if it returned something malformed.
+  void ThrowIfFaulty() const;
   // What it gave to `fail`.
-  const std::string& reason() const { return reason_; }
+  const std::optional<std::string>& reason() const { return reason_; }
 
   // What it returned.
   std::vector<Value> values;
@@ -49,7 +51,7 @@ class Call {
   const char* name_;
   Parcel parcel_;
   AssayCall table_;
-  std::string reason_;
+  std::optional<std::string> reason_;
   // In what it returned. It counts even if the component ignores it.
   std::optional<Error> fault_;
 };

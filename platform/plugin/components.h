@@ -40,6 +40,8 @@ struct FakeRequest {
   uint64_t seed = 0;
   // Whether the case says that its weights are only placeholders, as onnx:models does.
   bool placeholder_weights = false;
+  // The call's, for logging and custom operators. Null only where no host made the call.
+  Host* host = nullptr;
 };
 
 // A model, with a value for each of its inputs.
@@ -55,6 +57,8 @@ struct InventRequest {
   std::optional<FakeCase> base;
   // Computes any graph on the oracle, and throws what the oracle does.
   std::function<std::vector<Value>(const Graph&, std::span<const Value> inputs)> evaluate;
+  // As in FakeRequest.
+  Host* host = nullptr;
 };
 
 // It has `inputs`, `invent` or both.
@@ -119,6 +123,8 @@ struct Evidence {
   // none, if that fails the run. If the run met a result that ONNX leaves unspecified, further sets
   // of outputs follow: those of the same run with other numbers in its place. May be null.
   std::function<std::vector<Value>(int sample, const std::string& arithmetic)> run_rounded;
+  // As in FakeRequest.
+  Host* host = nullptr;
 };
 
 struct Verdict {

@@ -7,6 +7,7 @@
 #include "assay/base/text.h"
 #include "assay/host/binding.h"
 #include "assay/plugin/host_bridge.h"
+#include "assay/plugin/requests.h"
 
 namespace assay {
 namespace {
@@ -115,16 +116,9 @@ class BackendBehindAbi : public Backend {
     const BackendTraits traits = Traits(options.options);
     if (options.expose_values && !traits.exposes_values)
       throw Unsupported(component_.name, " cannot expose inner values");
-    if (!traits.levels.empty() && std::ranges::count(traits.levels, options.level) == 0) {
-      throw InvalidInput("backend ", component_.name, " has no level ", options.level, "; it has ",
-                         StrJoin(traits.levels, ", "));
-    }
-    if (options.skip_passes.empty()) return;
-    const std::vector<std::string> passes = Passes(traits.highest_level(), options.options);
-    for (const std::string& name : options.skip_passes) {
-      if (!passes.empty() && std::ranges::count(passes, name) == 0)
-        throw InvalidInput(UnknownName("pass", name, passes));
-    }
+    CheckLevel(component_.name, traits.levels, options.level);
+    for (const std::string& pass : options.skip_passes)
+      CheckSkippable(component_.name, *this, options.options, pass);
   }
 
   BackendTraits AskTraits(const Options& options) const {
@@ -202,6 +196,8 @@ class StubBehindAbi : public Stub {
   std::unique_ptr<StandIn> stand_in_;
 };
 
+Host& OrCurrent(Host* host) { return host ? *host : CurrentHost(); }
+
 template <typename Collect>
 auto CallFaker(const AssayComponent& component, decltype(AssayFaker::fake_inputs) function,
                const FakeRequest& request, const Options& options, Collect collect) {
@@ -210,7 +206,7 @@ auto CallFaker(const AssayComponent& component, decltype(AssayFaker::fake_inputs
                              parcel.Add(request.inputs), request.seed, request.placeholder_weights};
     return function(call, &args);
   };
-  return CallComponent(component, CurrentHost(), options, fake, collect);
+  return CallComponent(component, OrCurrent(request.host), options, fake, collect);
 }
 
 FakeCase CallInvent(const AssayComponent& component, const InventRequest& request,
@@ -227,7 +223,7 @@ FakeCase CallInvent(const AssayComponent& component, const InventRequest& reques
                                &evaluator.component()};
     return TableOf<AssayFaker>(component).invent(call, &args);
   };
-  return CallComponent(component, CurrentHost(), options, invent, [](Call& call) {
+  return CallComponent(component, OrCurrent(request.host), options, invent, [](Call& call) {
     if (!call.model) throw InternalError("it gave no model");
     return FakeCase{*call.model, std::move(call.values)};
   });
@@ -317,13 +313,14 @@ Checker ForeignChecker(const AssayComponent& component) {
               .run_rounded = evidence.run_rounded ? &run_rounded.component() : nullptr};
       return table.check(call, &args);
     };
-    return CallComponent(component, CurrentHost(), options, check, [&](const Call& call) {
-      if (args.verdict < ASSAY_VERDICT_PASS || args.verdict > ASSAY_VERDICT_INCONCLUSIVE) {
-        throw InternalError("it gave no verdict");
-      }
-      Attachments texts(call.texts.begin(), call.texts.end());
-      return Verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
-    });
+    return CallComponent(
+        component, OrCurrent(evidence.host), options, check, [&](const Call& call) {
+          if (args.verdict < ASSAY_VERDICT_PASS || args.verdict > ASSAY_VERDICT_INCONCLUSIVE) {
+            throw InternalError("it gave no verdict");
+          }
+          Attachments texts(call.texts.begin(), call.texts.end());
+          return Verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
+        });
   };
 }
 

@@ -68,10 +68,11 @@ AssayStatus ListPasses(const AssayCall* call, int32_t level) {
   });
 }
 
-FakeRequest TakeRequest(const AssayFakeArgs* args) {
+FakeRequest TakeRequest(const AssayFakeArgs* args, Host& host) {
   FakeRequest request{.model = Take(args->model),
                       .seed = args->seed,
-                      .placeholder_weights = args->placeholder_weights != 0};
+                      .placeholder_weights = args->placeholder_weights != 0,
+                      .host = &host};
   for (AssayValue* input : std::span(args->inputs.items, args->inputs.size)) {
     request.inputs.push_back(input ? std::optional(Take(input)) : std::nullopt);
   }
@@ -79,21 +80,21 @@ FakeRequest TakeRequest(const AssayFakeArgs* args) {
 }
 
 AssayStatus FakeInputs(const AssayCall* call, const AssayFakeArgs* args) {
-  return Serve(call, [&](const Reply& reply) {
-    reply.Return(reply.self<Faker>().inputs(TakeRequest(args), reply.options()));
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    reply.Return(reply.self<Faker>().inputs(TakeRequest(args, host), reply.options()));
   });
 }
 
 AssayStatus FakeModel(const AssayCall* call, const AssayFakeArgs* args) {
-  return Serve(call, [&](const Reply& reply) {
-    if (const auto model = reply.self<Faker>().model(TakeRequest(args), reply.options()))
+  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
+    if (const auto model = reply.self<Faker>().model(TakeRequest(args, host), reply.options()))
       reply.Return(*model);
   });
 }
 
 AssayStatus Invent(const AssayCall* call, const AssayInventArgs* args) {
   return ServeWithHost(call, [&](const Reply& reply, Host& host) {
-    InventRequest request{.seed = args->seed};
+    InventRequest request{.seed = args->seed, .host = &host};
     if (args->base) request.base = {Take(args->base), Take(args->base_inputs)};
     request.evaluate = [&host, evaluator = ForeignOperator(args->evaluator)](
                            const Graph& graph, std::span<const Value> inputs) {
@@ -149,7 +150,8 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
                       .from_oracle = args->expected_source == ASSAY_EXPECTED_ORACLE,
                       .attachments = Take(args->attachments, args->num_attachments),
                       .inputs_after = Take(args->inputs_after),
-                      .arithmetic = std::string(FromAbi(args->arithmetic))};
+                      .arithmetic = std::string(FromAbi(args->arithmetic)),
+                      .host = &host};
     for (const AssayLogRecord& record : std::span(args->log, args->num_log_records)) {
       evidence.log.push_back({static_cast<LogLevel>(record.level),
                               std::string(FromAbi(record.source)),

@@ -36,7 +36,7 @@ class Registry {
   Registry();
   ~Registry();
 
-  // Loads a plugin library. Loading one twice does nothing.
+  // Loads a plugin library, or a folder as LoadFolder() does. Loading one twice does nothing.
   void Load(const std::string& path);
   // Loads each *.so in a folder, but assay_backend_NAME.so only when backend NAME is asked for.
   void LoadFolder(const std::string& folder);

@@ -33,8 +33,8 @@ Verdict CheckTypes(const Evidence& evidence, const Options& /*options*/) {
       graph.constants[graph.inputs[i]] = input.tensor();
   }
   try {
-    Host nobody;
-    InferTypes(graph, nobody);
+    Host host(evidence.host);
+    InferTypes(graph, host);
   } catch (const Error& error) {
     return {Verdict::kInconclusive, StrCat("inference fails for these inputs: ", error.what())};
   }

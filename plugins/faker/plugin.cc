@@ -8,7 +8,7 @@ namespace assay {
 namespace {
 
 std::optional<Model> FakeAllWeights(const FakeRequest& request, const Options& /*options*/) {
-  Graph graph = FakeWeights(request.model.graph(), request.seed);
+  Graph graph = FakeWeights(request.model.graph(), request.seed, request.host);
   return graph == request.model.graph() ? std::nullopt : std::optional<Model>(std::move(graph));
 }
 

@@ -93,8 +93,8 @@ Graph WithSizes(const FakeRequest& request, int64_t fallback) {
     }
   }
   try {
-    Host nobody;
-    InferTypes(graph, nobody);
+    Host host(request.host);
+    InferTypes(graph, host);
   } catch (const Error& error) {
     // Whoever runs the model will say what is wrong with it. The types so far still help.
     if (error.kind() != ErrorKind::kInvalidInput) throw;

@@ -70,6 +70,24 @@ TEST(RandomInputs, SuitTheOperatorsThatReadThem) {
   EXPECT_THAT(values[2].tensor().ToDoubles(), Each(Ge(0.09)));
 }
 
+TEST(RandomInputs, IndicesFitWhatTheHostInfersOfACustomOperator) {
+  struct Knowing : Host {
+    std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
+      const auto infer = [](const Graph&, Host&) {
+        return std::vector{Type::Of(DType::kFloat32, {3})};
+      };
+      return name == "my::Three" ? std::make_shared<const Operator>(Operator{.infer = infer})
+                                 : nullptr;
+    }
+  } host;
+  FakeRequest request{Model::FromText(R"(<ir_version: 10, opset_import: ["": 21, "my": 1]>
+    g (int64[99] index) => () { table = my.Three()  a = Gather(table, index) })"),
+                      {std::nullopt}};
+  request.host = &host;
+  const std::vector<int64_t> indices = FakeRandomInputs(request, {}).at(0).tensor().ToInts();
+  EXPECT_THAT(std::set(indices.begin(), indices.end()), ElementsAre(0, 1, 2));
+}
+
 TEST(RandomInputs, SequenceLengthsFitTheTimeAxis) {
   const std::vector<Value> values = Fake(R"(
     g (int32[99] lens, int64[99] reversed, float[3, 99, 1] x, float[99, 2] rows, float[1, 1, 1] w) => () {

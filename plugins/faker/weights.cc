@@ -64,9 +64,10 @@ Moments Rectified(const Moments& x) {
 
 class WeightFaker {
  public:
-  WeightFaker(Graph& graph, uint64_t seed) : graph_(graph), typed_(graph), seed_(seed) {
-    Host nobody;
-    InferTypes(typed_, nobody);
+  WeightFaker(Graph& graph, uint64_t seed, Host* parent)
+      : graph_(graph), typed_(graph), seed_(seed) {
+    Host host(parent);
+    InferTypes(typed_, host);
     for (const auto& [name, tensor] : graph.constants) origins_[name] = name;
   }
 
@@ -161,8 +162,8 @@ class WeightFaker {
 
 }  // namespace
 
-Graph FakeWeights(Graph graph, uint64_t seed) {
-  WeightFaker(graph, seed).Run();
+Graph FakeWeights(Graph graph, uint64_t seed, Host* host) {
+  WeightFaker(graph, seed, host).Run();
   return graph;
 }
 

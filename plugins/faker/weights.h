@@ -4,14 +4,16 @@
 
 #include <cstdint>
 
+#include "assay/host/host.h"
 #include "assay/ir/graph.h"
 
 namespace assay {
 
 // Draws new floats for each constant, or ConstantOfShape, that is the weight, bias or scale of a
 // layer. Other constants stay. Each weight is scaled to an estimate of its layer's input, so that
-// activations keep a variance near 1 at any depth.
-Graph FakeWeights(Graph graph, uint64_t seed);
+// activations keep a variance near 1 at any depth. A host says what its custom operators' types
+// are.
+Graph FakeWeights(Graph graph, uint64_t seed, Host* host = nullptr);
 
 }  // namespace assay
 

@@ -56,6 +56,8 @@ constexpr Fault kFaults[] = {
     {"backend:reuses output", "ownership", "a tensor that it returned changed later"},
     {"backend:takes lent", "lent tensors", "only lent"},
     {"backend:drifts", "repeated use", "depends on the calls that came before"},
+    {"backend:one program", "repeated use", "once it has compiled"},
+    {"backend:one buffer", "threads", "otherwise on several threads"},
     {"backend:one thread", "threads", "otherwise on several threads"},
     {"backend:open range", "use of the host", "do not pair up"},
     {"backend:no snapshot", "use of the host", "gave no snapshot"},
@@ -125,7 +127,9 @@ TEST_F(PluginDoctorTest, FindsStrayExports) {
 }
 
 TEST_F(PluginDoctorTest, WhatItCouldNotTryIsNoPass) {
-  EXPECT_THAT(Examine("backend:picky").out,
+  const Finished doctor = Examine("backend:picky");
+  EXPECT_EQ(doctor.status.code, 2);
+  EXPECT_THAT(doctor.out,
               AllOf(HasSubstr("inconclusive  valid input: it took none of the models"),
                     ::testing::Not(HasSubstr("ownership")), EndsWith("1 inconclusive\n")));
 }
@@ -140,9 +144,25 @@ TEST_F(PluginDoctorTest, TakesASampleAndOptions) {
     EXPECT_EQ(Examine("backend:", flag).status.code, 2) << flag;
 }
 
+TEST_F(PluginDoctorTest, TellsAFolderFromABackend) {
+  here_.Run("mkdir mine reference && cp " + DataPath("tests/abi/patient.so") + " mine");
+  ExpectSound(here_.Run("assay doctor mine"));
+  EXPECT_THAT(here_.Run("assay doctor reference").out, HasSubstr("reference: ready"));
+  EXPECT_THAT(here_.Run("assay doctor reference --options=a=1").err, HasSubstr("is for a PLUGIN"));
+}
+
+TEST_F(PluginDoctorTest, InARunTooAFailureCountsWhateverTheStatus) {
+  here_.AddModel("relu", "g (float[2, 3] x) => (float[2, 3] y) { y = Relu(x) }");
+  const Finished run = here_.Run(
+      "PATIENT='backend:fails quietly' assay run relu.onnxtxt --backends=patient --opt=0 "
+      "--plugins=" +
+      DataPath("tests/abi/patient.so"));
+  EXPECT_THAT(run.out, HasSubstr("ASSAY_OK after it had failed with: bad luck"));
+}
+
 TEST_F(PluginDoctorTest, TheBuiltInPluginsPass) {
   const Finished doctor = here_.Run("assay doctor " + DataPath("tools/assay/plugins"));
-  EXPECT_EQ(doctor.status.code, 0) << doctor.out;
+  EXPECT_THAT(doctor.out, HasSubstr(" 0 failed, "));
   std::string subject;
   for (const std::string& line : Split(doctor.out, '\n')) {
     if (!line.starts_with(' ')) subject = line;

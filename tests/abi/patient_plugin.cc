@@ -36,7 +36,7 @@ AssayStatus Return(const AssayCall* call, float number, DLDataType type = {kDLFl
   float own[6];
   DLManagedTensorVersioned lent;
   const bool reuses = Has("reuses output") && gettid() == getpid();
-  float* data = reuses ? shared : own;
+  float* data = reuses || Has("one buffer") ? shared : own;
   std::fill_n(data, 6, number);
   DLManagedTensorVersioned* slot = reuses ? &kept : &lent;
   *slot = {.version = {DLPACK_MAJOR_VERSION, 0}, .dl_tensor = {data, {kDLCPU, 0}, 2, type, shape}};
@@ -46,6 +46,8 @@ AssayStatus Return(const AssayCall* call, float number, DLDataType type = {kDLFl
 }
 
 // ---- A backend that takes a model of Relu, and repeats its input's first element. ----
+
+thread_local const void* latest_program = nullptr;
 
 struct Program {
   AssayString bytes;
@@ -78,7 +80,7 @@ AssayStatus Compile(const AssayCall* call, AssayCompileArgs* args) {
   const AssayString bytes = args->model->bytes;
   if (!Mentions(bytes, "Relu") && !(Has("takes garbage") && Mentions(bytes, "no model")))
     return Refuse(call, args);
-  args->executable = new Program{bytes, call->host};
+  latest_program = args->executable = new Program{bytes, call->host};
   return ASSAY_OK;
 }
 
@@ -114,6 +116,7 @@ AssayStatus Run(const AssayCall* call, void* executable, AssayValues inputs) {
   }
   float number = *static_cast<const float*>(x.data);
   Mishandle(input.tensors[0], program);
+  if (Has("one program") && latest_program != executable) number = 0;
   if (Has("drifts")) number += static_cast<float>(program.runs++);
   if (Has("one thread") && gettid() != getpid()) number = 0;
   if (Has("no output")) return ASSAY_OK;

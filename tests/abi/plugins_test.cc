@@ -170,6 +170,16 @@ TEST_F(CustomOperatorTest, JudgesABackendsOwnKernel) {
   EXPECT_EQ(StatusOf("--backends=faulty --rtol=0.1", scaled("-1.01")), "pass");
 }
 
+TEST_F(CustomOperatorTest, TheTypesCheckerKnowsItsInference) {
+  const std::string flags = "--backends=faulty --checkers=types";
+  EXPECT_EQ(StatusOf(flags, "(float[4] x) => (float[n] y) { y = com.example.my_name(x) }"), "pass");
+  EXPECT_EQ(StatusOf(flags, R"((float[4] x) => (float[n] y) {
+    a = com.example.my_name(x)
+    y = Concat<axis = 0>(a, a)
+  })"),
+            "fail");
+}
+
 TEST_F(CustomOperatorTest, TheOraclesRoundingRunsGoThroughIt) {
   const std::string only_rounding = R"((float[64] x) => (float[64] y) <float k = {0.3}> {
     a = com.example.my_name<by = 0.3>(x)

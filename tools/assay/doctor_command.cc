@@ -9,6 +9,7 @@
 #include "assay/base/text.h"
 #include "assay/doctor/doctor.h"
 #include "assay/plugin/loader.h"
+#include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
 
@@ -57,9 +58,11 @@ std::vector<std::string> Findings(const CatalogEntry& backend) {
 }
 
 // All of them, if none is named.
-int DescribeBackends(const std::vector<std::string>& names) {
-  Catalog backends =
-      MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe({.everything = true});
+int DescribeBackends(const std::vector<ComponentSpec>& specs) {
+  const auto describe = [](const CatalogRequest& request) {
+    return MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe(request);
+  };
+  Catalog backends = describe({.everything = true});
   std::erase_if(backends, [](const CatalogEntry& entry) {
     return entry.listing.kind != ComponentKind::kBackend;
   });
@@ -67,16 +70,23 @@ int DescribeBackends(const std::vector<std::string>& names) {
   for (const CatalogEntry& backend : backends) known.push_back(backend.listing.info.name);
   if (known.empty())
     throw Unavailable("there is no backend in ", PluginSettings().plugin_folders[0]);
-  for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0)
-      throw InvalidInput(UnknownName("backend", name, known));
+  const Catalog all = specs.empty() ? Catalog() : std::exchange(backends, {});
+  for (const ComponentSpec& spec : specs) {
+    if (std::ranges::count(known, spec.name) == 0)
+      throw InvalidInput(UnknownName("backend", spec.name, known));
+    CatalogEntry& entry = backends.emplace_back(BackendEntry(all, spec.name));
+    if (spec.options.values.empty()) continue;
+    try {
+      entry = BackendEntry(describe({.backends = {spec}}), spec.name);
+    } catch (const Error& error) {
+      entry = {.listing = entry.listing, .problem = error.what()};
+    }
   }
 
   int status = kExitOk;
   std::string text;
   for (const CatalogEntry& backend : backends) {
     const std::string& name = backend.listing.info.name;
-    if (!names.empty() && std::ranges::count(names, name) == 0) continue;
     if (backend.needs_options) {
       text += StrCat(text.empty() ? "" : "\n", name, ": needs options\n  ", backend.problem, "\n");
       continue;
@@ -114,10 +124,12 @@ int ExaminePlugins(const std::vector<std::string>& libraries) {
 
   std::map<Verdict::Kind, int> counts;
   std::string subject;
+  bool cut_short = false;
   const auto print = [&](const doctor::CheckResult& result) {
     constexpr const char* kWords[] = {"pass", "FAIL", "inconclusive"};
     const auto& [kind, message] = result.verdict;
     ++counts[kind];
+    cut_short |= result.vital && kind != Verdict::kPass;
     const std::string text =
         StrCat(result.subject == subject ? "" : result.subject + "\n", "  ", kWords[kind - 1], "  ",
                result.check, message.empty() ? "" : ": ", OneLine(message), "\n");
@@ -132,18 +144,31 @@ int ExaminePlugins(const std::vector<std::string>& libraries) {
   }
   std::printf("\n%d passed, %d failed, %d inconclusive\n", counts[Verdict::kPass],
               counts[Verdict::kFail], counts[Verdict::kInconclusive]);
-  return counts[Verdict::kFail] > 0 ? kExitFailures : kExitOk;
+  if (counts[Verdict::kFail] > 0) return kExitFailures;
+  if (cut_short) throw Unavailable("a component could not be tried, so its checks were left out");
+  return kExitOk;
+}
+
+bool IsAPath(const std::string& operand) {
+  const std::string name = operand.substr(0, operand.find(':'));
+  std::error_code error;
+  return name.find('/') != std::string::npos || name.ends_with(".so") || operand == "." ||
+         (std::filesystem::is_directory(operand, error) && !PluginsIn(operand).empty());
 }
 
 int Doctor(const Invocation& invocation) {
-  std::vector<std::string> backends;
+  std::vector<ComponentSpec> backends;
   std::vector<std::string> libraries;
   for (const std::string& operand : invocation.operands) {
-    if (operand.find('/') == std::string::npos && !operand.ends_with(".so") && operand != ".") {
-      backends.push_back(operand);
+    if (!IsAPath(operand)) {
+      backends.push_back(ParseOneComponent(operand));
       continue;
     }
     for (const std::string& library : LibrariesAt(operand)) libraries.push_back(library);
+  }
+  for (const std::string flag : {"sample", "options", "timeout"}) {
+    if (libraries.empty() && WasGiven("doctor_" + flag))
+      throw InvalidInput("--", flag, " is for a PLUGIN; a backend takes options as NAME:key=value");
   }
   const int status = libraries.empty() || !backends.empty() ? DescribeBackends(backends) : kExitOk;
   return libraries.empty() ? status : std::max(status, ExaminePlugins(libraries));
@@ -155,10 +180,11 @@ Command DoctorCommand() {
   return {"doctor",
           "[BACKEND | PLUGIN]...",
           "Says what each backend found on this machine, or checks a plugin",
-          "A PLUGIN is the path of a library, or of a folder of them. Each of its components\n"
-          "is checked against the ABI's contract. The exit status is 1 if a check fails, or if\n"
-          "one of the backends, by default all, cannot be used or with --require-hardware has\n"
-          "only a simulator.\n",
+          "A BACKEND is NAME or NAME:key=value. A PLUGIN is the path of a library, or of a\n"
+          "folder of them. Each of its components is checked against the ABI's contract. The\n"
+          "exit status is 1 if a check fails, or if one of the backends, by default all, cannot\n"
+          "be used or with --require-hardware has only a simulator. It is 2 if a component\n"
+          "could not be tried.\n",
           {"plugins", "require_hardware", "doctor_sample", "doctor_options", "doctor_timeout"},
           Doctor};
 }

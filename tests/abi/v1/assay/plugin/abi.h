@@ -70,9 +70,10 @@ typedef struct AssayValues {
   size_t size;
 } AssayValues;
 
-/* A serialized ONNX ModelProto. A case that nothing has changed arrives as its file's bytes. The
- * data of each initializer marked as external is in `weights`, under AssayValue's rules. A model's
- * inputs are those of its graph that have no initializer. */
+/* A serialized ONNX ModelProto. A case that nothing has changed arrives as its file's bytes, unless
+ * it has external data. The data of each initializer marked as external is in `weights`, under
+ * AssayValue's rules: open no file for it. A model's inputs are those of its graph that have no
+ * initializer. */
 typedef struct AssayModel {
   size_t struct_size;
   AssayString bytes;
