@@ -122,6 +122,16 @@ std::optional<Outcome> FindFalseDeclaration(const CaseSource& source, const Grap
   return std::nullopt;
 }
 
+size_t BytesOf(const std::vector<Value>& values) {
+  size_t bytes = 0;
+  for (const Value& value : values) {
+    if (value.is_tensor()) bytes += value.tensor().byte_size();
+    if (!value.is_sequence()) continue;
+    for (const Tensor& item : value.sequence()) bytes += item.byte_size();
+  }
+  return bytes;
+}
+
 std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
   return StrCat("the oracle, ", settings.oracle.name, ", ", what);
 }
@@ -220,13 +230,16 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
                   context.settings.oracle.options, prepared.data.model, inputs, context.host);
   if (!run) return nullptr;
   return [=, &prepared, &context](int sample, const std::string& arithmetic) {
-    constexpr int kSamplesKept = 8;
     const std::tuple key(set_index, sample, arithmetic);
     if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
     context.listener.OnPhase(Phase::kOracle);
     std::vector<Value> outputs = run(sample, arithmetic);
     context.listener.OnPhase(Phase::kCheck);
-    if (sample < kSamplesKept) prepared.rounded_outputs[key] = outputs;
+    // Most cells need a few. A failing one needs dozens, in each trial of its triage.
+    constexpr int kAlwaysKept = 8;
+    constexpr size_t kMostBytesOfLaterOnes = 1 << 18;
+    if (sample < kAlwaysKept || BytesOf(outputs) <= kMostBytesOfLaterOnes)
+      prepared.rounded_outputs[key] = outputs;
     return outputs;
   };
 }

@@ -61,7 +61,7 @@ struct PreparedCase {
   std::string no_oracle;
   // By data set, once a cell has failed on its stored outputs: the oracle's, if it has any.
   std::map<size_t, std::optional<std::vector<Value>>> second_opinions;
-  // By data set, sample and arithmetic: the first few of RoundedOutputs(), which most cells need.
+  // By data set, sample and arithmetic: the first few of RoundedOutputs(), and small ones.
   std::map<std::tuple<size_t, int, std::string>, std::vector<Value>> rounded_outputs;
   std::string faked_inputs;
   // If set, no cell can run, and this is why.
