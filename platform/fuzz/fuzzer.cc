@@ -16,8 +16,7 @@ namespace {
 
 class Fuzzer {
  public:
-  Fuzzer(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener)
-      : plan_(plan), causes_(causes), listener_(listener) {}
+  Fuzzer(const FuzzPlan& plan, const FuzzListener& listener) : plan_(plan), listener_(listener) {}
 
   FuzzOutcome Run() {
     WithThreadForEachJob(plan_.jobs, [&] {
@@ -56,6 +55,20 @@ class Fuzzer {
     return lab.Invent(seed, base.get(), plan_.timeout_seconds);
   }
 
+  void Start(Lab& lab) {
+    const std::lock_guard lock(mutex_);
+    if (causes_ != nullptr) return;
+    const int64_t bases = std::ssize(plan_.bases);
+    for (int64_t i = 0; i < (plan_.graphs > 0 ? std::min(plan_.graphs, bases) : bases); ++i) {
+      try {
+        lab.Fetch(plan_.bases[(plan_.first + i) % bases], {});
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kInvalidInput) throw;
+      }
+    }
+    causes_ = &listener_.on_start();
+  }
+
   void RunGraph(int64_t number, Lab& lab) {
     const std::string name = StrCat(kGraphPrefix, number);
     SpecimenPtr specimen;
@@ -64,6 +77,7 @@ class Fuzzer {
     } catch (const Error& error) {
       // A wrong option or case would be wrong every time.
       if (error.kind() == ErrorKind::kInvalidInput) throw;
+      Start(lab);
       std::vector<Trial> trials;
       for (const Mode& mode : plan_.modes) {
         const bool lacks = error.kind() == ErrorKind::kUnsupported;
@@ -74,6 +88,7 @@ class Fuzzer {
       }
       return Report(number, trials);
     }
+    Start(lab);
     if (!plan_.keep_folder.empty())
       SaveCase(AsCase(*specimen), StrCat(plan_.keep_folder, "/", name));
 
@@ -102,7 +117,7 @@ class Fuzzer {
       failure.cells.push_back(trial.result.cell.name);
     }
     if (failure.cells.empty()) return;
-    const Causes::Filing filing = causes_.Add(failure, lab);
+    const Causes::Filing filing = causes_->Add(failure, lab);
     for (Trial& trial : trials) {
       if (FailsTheRun(trial.result.status))
         trial.result.message += "\nfinding: " + StrJoin(filing.folders, "\nfinding: ");
@@ -126,7 +141,7 @@ class Fuzzer {
   }
 
   const FuzzPlan& plan_;
-  Causes& causes_;
+  Causes* causes_ = nullptr;
   const FuzzListener& listener_;
   const Stopwatch stopwatch_;
   std::atomic<int64_t> next_ = 0;
@@ -138,8 +153,8 @@ class Fuzzer {
 
 }  // namespace
 
-FuzzOutcome Fuzz(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener) {
-  return Fuzzer(plan, causes, listener).Run();
+FuzzOutcome Fuzz(const FuzzPlan& plan, const FuzzListener& listener) {
+  return Fuzzer(plan, listener).Run();
 }
 
 }  // namespace assay

@@ -38,6 +38,9 @@ struct FuzzPlan {
 
 // It gets one call at a time.
 struct FuzzListener {
+  // Once the faker has taken its options and the cases have been read, and before anything is
+  // written. Returns where failures go.
+  std::function<Causes&()> on_start;
   std::function<void(const Result&)> on_result;
   std::function<void(const std::string&)> on_news;
 };
@@ -48,7 +51,7 @@ struct FuzzOutcome {
 };
 
 // Returns early on an interrupt. Throws if the faker fails.
-FuzzOutcome Fuzz(const FuzzPlan& plan, Causes& causes, const FuzzListener& listener);
+FuzzOutcome Fuzz(const FuzzPlan& plan, const FuzzListener& listener);
 
 }  // namespace assay
 

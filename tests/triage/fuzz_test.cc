@@ -104,10 +104,14 @@ TEST_F(FuzzTest, AFakersInvalidGraphIsNoFinding) {
   EXPECT_FALSE(std::filesystem::exists(here_ / "assay-out/findings"));
 }
 
-TEST_F(FuzzTest, RefusesWhatItCannotDo) {
+TEST_F(FuzzTest, RefusesWhatItCannotDoAndKeepsTheEarlierResults) {
+  here_.AddModel("bases/a", "g (float[2] x) => (float[2] y) { y = Neg(x) }");
+  WriteFile(here_ / "bases/b.onnx", "");
+  here_.Run("assay fuzz --backends=reference --cases=2");
   for (const auto& [flags, cause] : {std::pair("--ops=Rellu", "Relu"),
                                      {"--dtypes=flaot32", "float32"},
                                      {"--faker=random", "does not invent"},
+                                     {"bases --jobs=1", "b.onnx: the file is empty"},
                                      {"--nodes=0", "--nodes"},
                                      {"--backends=reference,reference", "twice"},
                                      {"--cases=0", "--cases"},
@@ -115,6 +119,7 @@ TEST_F(FuzzTest, RefusesWhatItCannotDo) {
     const Finished run = here_.Run(StrCat("assay fuzz ", flags));
     EXPECT_EQ(run.status.code, 2) << flags;
     EXPECT_THAT(run.err, HasSubstr(cause));
+    EXPECT_EQ(here_.Results().size(), 2) << flags;
   }
 }
 

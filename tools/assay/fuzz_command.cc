@@ -126,8 +126,10 @@ int FuzzBackends(const Invocation& invocation) {
     throw InvalidInput("there is no case to mutate");
   const std::string out = ChooseOutputFolder(bases);
   FuzzPlan plan = PlanFromFlags(invocation, std::move(bases), out);
-  const auto [catalog, modes, summary] =
+  const ModeSelection selection =
       SelectModes(AxesOf({}), *MakeWorkerScheduler(plan.settings, {plan.program}));
+  const Modes& modes = selection.modes;
+  const Catalog& catalog = selection.catalog;
   std::set<std::string> names;
   for (int64_t i = 0; i < modes.size(); ++i) {
     const Mode& mode = plan.modes.emplace_back(modes[i]);
@@ -135,28 +137,33 @@ int FuzzBackends(const Invocation& invocation) {
       throw InvalidInput("--backends names ", mode.backend.name, " twice");
   }
 
-  RemoveEarlierExtras(out, plan);
-  OutputFolder folder(out, {.command = invocation.words,
-                            .directory = std::filesystem::current_path(),
-                            .seed = FLAGS_fuzz_seed,
-                            .jobs = plan.jobs,
-                            .identity = {{"backends", summary},
-                                         {"seed", StrCat(FLAGS_fuzz_seed)},
-                                         {"fuzzed by", ToString(plan.settings.inventor)}},
-                            .catalog = catalog});
-  Causes causes(
-      {StrCat(out, "/", kFindingsFolder), plan.settings, catalog, FLAGS_fuzz_triage_seconds});
+  std::optional<OutputFolder> folder;
+  std::optional<Causes> causes;
+  const auto on_start = [&]() -> Causes& {
+    RemoveEarlierExtras(out, plan);
+    folder.emplace(out, RunRecord{.command = invocation.words,
+                                  .directory = std::filesystem::current_path(),
+                                  .seed = FLAGS_fuzz_seed,
+                                  .jobs = plan.jobs,
+                                  .identity = {{"backends", selection.summary},
+                                               {"seed", StrCat(FLAGS_fuzz_seed)},
+                                               {"fuzzed by", ToString(plan.settings.inventor)}},
+                                  .catalog = catalog});
+    return causes.emplace(Causes::Setup{StrCat(out, "/", kFindingsFolder), plan.settings, catalog,
+                                        FLAGS_fuzz_triage_seconds});
+  };
   Terminal terminal({.cells = plan.seconds > 0 ? 0 : plan.graphs * modes.size(),
                      .catalog = catalog,
                      .counts_only = true});
   const auto on_result = [&](const Result& result) {
-    folder.Add(result);
+    folder->Add(result);
     terminal.Add(result);
   };
   const FuzzOutcome outcome =
-      Fuzz(plan, causes, {on_result, [&](const std::string& news) { terminal.Note(news); }});
+      Fuzz(plan, {on_start, on_result, [&](const std::string& news) { terminal.Note(news); }});
 
-  const std::vector<std::string> findings = causes.Finish();
+  if (!folder) throw Unavailable("no cell reached a verdict");
+  const std::vector<std::string> findings = causes->Finish();
   std::string remarks;
   if (!outcome.ulps.empty()) {
     WriteFile(StrCat(out, "/", kUlpsFile), outcome.ulps.ToTsv());
@@ -167,10 +174,10 @@ int FuzzBackends(const Invocation& invocation) {
              InterruptSignal() != 0 ? ", until it was interrupted" : "",
              findings.empty() ? "" : ":", "\n");
   for (const std::string& line : findings) remarks += StrCat("  ", line, "\n");
-  if (InterruptSignal() == 0) folder.SelectWhatWasAdded();
-  folder.Finish(plan.program);
+  if (InterruptSignal() == 0) folder->SelectWhatWasAdded();
+  folder->Finish(plan.program);
   terminal.Finish(StrCat(out, "/", kHtmlFile), remarks);
-  return ExitStatusOf(folder.run());
+  return ExitStatusOf(folder->run());
 }
 
 }  // namespace
