@@ -272,7 +272,12 @@ class Server:
         # Outputs may use the memory of inputs without keeping them alive, as ONNX Runtime's do.
         inputs = list(read_values(request))
         outputs = self.prepared.run(inputs)
+        if outputs is None:
+            raise TypeError("run() returned None")
         if isinstance(outputs, Mapping):
+            for name in self.output_names:
+                if name not in outputs:
+                    raise ValueError(f"run() returned no output {name!r}; it has {list(outputs)}")
             outputs = [outputs[name] for name in self.output_names]
         elif hasattr(outputs, "__array__"):
             outputs = [outputs]
@@ -292,21 +297,22 @@ class Server:
         except SystemExit:
             raise
         except BaseException as error:
-            return [complaint(error)]
+            return [complaint(error, brief=kind == "describe")]
 
 
-def complaint(error: BaseException) -> Field:
-    """Its first line can stand alone."""
+def complaint(error: BaseException, brief: bool) -> Field:
+    """Its first line can stand alone. A brief one has a place instead of a traceback."""
     first_line = str(error).strip().partition("\n")[0][:LONGEST_HEADLINE]
     text = type(error).__name__ + (f": {first_line}" if first_line else "")
     unsupported = any(base.__name__ in UNSUPPORTED for base in type(error).__mro__)
-    if not unsupported:
-        frames = error.__traceback__
-        while frames is not None and frames.tb_frame.f_globals is globals():
-            frames = frames.tb_next
-        text += "\n" + "".join(
-            traceback.format_exception(type(error), error, frames or error.__traceback__)
-        )
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    if brief or (unsupported and not first_line):
+        places = [f for f in traceback.extract_tb(frames) if "importlib" not in f.filename]
+        text += "".join(f" ({place.filename}:{place.lineno})" for place in places[-1:])
+    elif not unsupported and frames is not None:
+        text += "\n" + "".join(traceback.format_exception(type(error), error, frames))
     data = text.encode(errors="backslashreplace")
     return Field("unsupported" if unsupported else "error", (), data)
 

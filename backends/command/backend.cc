@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <utility>
 
 #include "assay/backends/command/command_line.h"
@@ -98,8 +99,14 @@ class CommandBackend::CompiledModel : public Executable {
     StandardError log;
     try {
       RequireOk(loan_.process().Ask(Request::Release(), "releasing a model", log));
-    } catch (const std::exception& error) {
+    } catch (...) {
+      const Error error = CurrentError();
       log.Log(LogLevel::kWarning, "command", error.what());
+      if (error.kind() != ErrorKind::kCrashed) return;
+      // A corrupt heap often shows only now. A destructor can report it only as a native backend's
+      // would, and the cell's message quotes the last line.
+      log.Log(LogLevel::kError, "command", Split(error.what(), '\n').front());
+      std::abort();
     }
   }
 

@@ -94,6 +94,7 @@ TEST(Protocol, EachFaultOfAReplyIsNamed) {
       {"ok  0:\n", "is not NAME"},
       {"ok 99999999999999999999:\n", "is not NAME"},
       {std::string(5000, 'a'), "does not start with NAME"},
+      {"ok 0:\nerror 4:oops\nend 0:\n", "'error' must be its first field"},
       {"end 0:\n", "it starts with 'end'"},
       {"error 2:oops\n", "are followed by 'ps\\n' and not by a newline"},
       {"ok 0:\nend 0:\nok 0:\n", "follows its end"},

@@ -252,6 +252,8 @@ void ReplyParser::StartField() {
     throw Malformed(StrCat("it starts with ", Quoted(field.name),
                            " and not with ok, unsupported, error or crash"));
   }
+  if (!fields_.empty() && ComplaintOf(field.name))
+    throw Malformed(StrCat(Quoted(field.name), " must be its first field"));
   if (fields_.size() == kMostFields)
     throw Malformed(StrCat("it has more than ", kMostFields, " fields"));
   missing_ = field.numbers.back();

@@ -37,7 +37,7 @@ std::string ToString(const Selector& selector) {
 Treatment TreatmentOf(const Cell& cell, const CaseFacts& facts,
                       const std::vector<Override>& overrides) {
   Treatment all;
-  for (const auto& [where, own] : overrides) {
+  for (const auto& [where, own, origin] : overrides) {
     if (!where.Matches(cell, facts)) continue;
     if (!own.skip_reason.empty()) all.skip_reason = own.skip_reason;
     if (own.timeout) all.timeout = own.timeout;

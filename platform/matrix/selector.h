@@ -38,6 +38,8 @@ struct Treatment {
 struct Override {
   Selector where;
   Treatment treatment;
+  // "file:line", if it is a rule of a suite.
+  std::string origin;
 };
 
 // Each field comes from the last override that selects the cell and sets it.

@@ -54,9 +54,7 @@ struct RunRecord {
   Totals totals;
   double seconds = 0;
 
-  bool Fails(Status status) const {
-    return FailsTheRun(status) && !(allow_flaky && status == Status::kFlaky);
-  }
+  bool Fails(Status status) const { return FailsTheRun(status, allow_flaky); }
   // How many cells fail the run.
   int64_t failed() const;
   // Whether any cell was found right or wrong.

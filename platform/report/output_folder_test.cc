@@ -57,15 +57,14 @@ TEST(OutputFolder, ReadsBackWhatItWrote) {
   full.attempts = 3;
   full.observed = Status::kCrash;
   full.reason = "known";
-  RunRecord run{.command = {"assay", "run"},
-                .seed = UINT64_MAX,
-                .shard = {1, 3},
-                .identity = {{"seed", "1"}},
-                .matrix = {9, UINT64_MAX},
-                .catalog = {{{ComponentKind::kBackend, {"npu"}, "npu.so"},
-                             {},
-                             {{"npu:1", 2, true, "found"}}}},
-                .rules = {{"k.toml:3", "known", 2, 1}}};
+  RunRecord run{
+      .command = {"assay", "run"},
+      .seed = UINT64_MAX,
+      .shard = {1, 3},
+      .identity = {{"seed", "1"}},
+      .matrix = {9, UINT64_MAX},
+      .catalog = {{{ComponentKind::kBackend, {"npu"}, "npu.so"}, {{"npu:1", 2, true, "found"}}}},
+      .rules = {{"k.toml:3", "known", 2, 1}}};
   run.selected.Add("a");
   const TemporaryFolder out;
   OutputFolder folder(out.path(), run);

@@ -78,6 +78,7 @@ class LineReader {
                                       {"reason", &Result::reason},
                                       {"faked_inputs", &Result::faked_inputs},
                                       {"contents", &Result::contents},
+                                      {"judged_by", &Result::judged_by},
                                       {"folder", &Result::folder},
                                       {"rerun", &Result::rerun}};
     for (const auto& [name, member] : kTexts) {
@@ -172,6 +173,7 @@ std::string ResultToJson(const Result& result) {
   if (result.attempts != 1) out.Key("attempts").Raw(StrCat(result.attempts));
   if (result.observed) out.Key("observed").Text(ToString(*result.observed));
   out.TextIfAny("reason", result.reason);
+  out.TextIfAny("judged_by", result.judged_by);
   out.TextIfAny("faked_inputs", result.faked_inputs);
   if (!result.absent_dims.empty()) out.List("absent_dims", result.absent_dims);
   out.TextIfAny("contents", result.contents);

@@ -121,9 +121,7 @@ void Terminal::StopBar() {
   ticker_.join();
 }
 
-bool Terminal::Fails(Status status) const {
-  return FailsTheRun(status) && !(setup_.allow_flaky && status == Status::kFlaky);
-}
+bool Terminal::Fails(Status status) const { return FailsTheRun(status, setup_.allow_flaky); }
 
 int64_t Terminal::Failed() const {
   return totals_.all.failed() - (setup_.allow_flaky ? totals_.all.Of(Status::kFlaky) : 0);

@@ -65,7 +65,8 @@ class JobRunner {
                   .faked_inputs = prepared_ ? prepared_->faked_inputs : "",
                   .facts = facts_,
                   .device = run.device ? run.device->name : "",
-                  .simulated = run.device && run.device->simulated};
+                  .simulated = run.device && run.device->simulated,
+                  .judged_by = std::move(run.judged_by)};
     if (digest_ != 0) result.contents = StrCat(digest_);
     if (variant_) result.absent_dims = variant_->absent_dims;
     if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())

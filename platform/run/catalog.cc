@@ -5,6 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/plugin/requests.h"
 #include "assay/run/device_pool.h"
 
 namespace assay {
@@ -19,7 +20,6 @@ void AddVariant(const ComponentSpec& spec, const RunSettings& settings, Registry
     if (traits.version.empty())
       traits.version = registry.Describe(ComponentKind::kBackend, spec.name).info.version;
     if (entry.variants.empty()) {
-      entry.levels = traits.levels;
       version = traits.version;
     } else if (std::ranges::count(entry.variants, traits.version, &BackendVariant::version) == 0) {
       version += "; " + traits.version;
@@ -104,19 +104,6 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
   }
 }
 
-// Otherwise a misspelt name would read as an error of the backend, in every cell.
-void CheckSkippedPasses(Registry& registry, const ComponentSpec& spec,
-                        const std::vector<std::string>& skipped) {
-  if (skipped.empty()) return;
-  const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
-  const std::vector<std::string> passes =
-      backend->Passes(backend->Traits(spec.options).highest_level(), spec.options);
-  for (const std::string& name : skipped) {
-    if (!passes.empty() && std::ranges::count(passes, name) == 0)
-      throw InvalidInput("backend ", spec.name, ": ", UnknownName("pass", name, passes));
-  }
-}
-
 Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
   for (const ComponentKind kind : kAllComponentKinds) {
@@ -194,8 +181,11 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
   for (const ComponentSpec& backend : request.backends) {
     const std::vector<ComponentSpec> specs = UnderAxes(backend, request.axes, registry);
     add(ComponentKind::kBackend, specs);
-    for (const ComponentSpec& spec : specs)
-      CheckSkippedPasses(registry, spec, settings.skip_passes);
+    // Otherwise a misspelt name would read as an error of the backend, in every cell.
+    for (const ComponentSpec& spec : specs) {
+      for (const std::string& pass : settings.skip_passes)
+        CheckSkippable(spec.name, *registry.GetBackend(spec.name), spec.options, pass);
+    }
   }
   add(ComponentKind::kBackend, {settings.oracle});
   add(ComponentKind::kFaker, {settings.faker, settings.inventor});

@@ -20,14 +20,13 @@ struct BackendVariant {
 struct CatalogEntry {
   ComponentListing listing;
   // The rest is for backends.
-  std::vector<int> levels;
   // For a run, only those that it may use.
   std::vector<Device> devices;
   // Why it cannot be used, if it cannot.
   std::string problem;
   // Whether that is only for lack of options.
   bool needs_options = false;
-  // `levels` are the first one's, while the version and the devices cover them all.
+  // The version and the devices cover them all.
   std::vector<BackendVariant> variants;
 
   // The one that has most in common with the options.

@@ -91,18 +91,25 @@ struct Execution {
   std::optional<Error> failure;
 };
 
-// Compiles once, on the device that the cell holds, and runs every data set.
-Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunContext& context,
+// Where a cell's model runs.
+struct Target {
+  ComponentSpec backend;
+  int level;
+  int device;
+};
+
+// Compiles once, and runs every data set.
+Execution Execute(const PreparedCase& prepared, const Target& target, const RunContext& context,
                   Host& stubs, CellRun& run) {
   Complaints host(&stubs);
   const ScopedHost binding(host);
   Execution execution;
   try {
     context.listener.OnPhase(Phase::kCompile);
-    const ComponentSpec spec = BackendOf(mode);
+    const ComponentSpec& spec = target.backend;
     const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
-    CompileOptions options{.level = mode.level,
-                           .device = context.HoldDevice(spec).index,
+    CompileOptions options{.level = target.level,
+                           .device = target.device,
                            .threads = context.settings.threads,
                            .options = spec.options};
     options.skip_passes.insert(context.settings.skip_passes.begin(),
@@ -130,7 +137,7 @@ Execution Execute(const PreparedCase& prepared, const Mode& mode, const RunConte
   return execution;
 }
 
-Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Mode& mode,
+Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Target& target,
                        const RunContext& context) {
   if (error.kind() == ErrorKind::kCrashed) return {Status::kCrash, error.what()};
   if (error.kind() != ErrorKind::kUnsupported) return {Status::kError, error.what()};
@@ -144,16 +151,17 @@ Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const M
   });
   if (!invented.empty()) return {Status::kError, invented};
   // An optimisation that makes a supported graph unsupported is a bug.
-  const int lowest = context.registry.GetBackend(mode.backend.name)
-                         ->Traits(BackendOf(mode).options)
+  const int lowest = context.registry.GetBackend(target.backend.name)
+                         ->Traits(target.backend.options)
                          .lowest_level();
-  if (mode.level != lowest) {
+  if (target.level != lowest) {
     CellRun unused;
     const std::optional<Error> refusal =
-        Execute(prepared, {mode.backend, lowest, mode.axes}, context, context.host, unused).failure;
+        Execute(prepared, {target.backend, lowest, target.device}, context, context.host, unused)
+            .failure;
     if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
-      return {Status::kError, StrCat("refused at level ", mode.level, " but not at level ", lowest,
-                                     ": ", error.what())};
+      return {Status::kError, StrCat("refused at level ", target.level, " but not at level ",
+                                     lowest, ": ", error.what())};
     }
   }
   return {Status::kUnsupported, error.what()};
@@ -209,9 +217,19 @@ Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execu
   return outcome;
 }
 
-bool IsJudgedByItself(const PreparedCase& prepared, const Mode& mode, const RunSettings& settings) {
-  if (mode.backend.name != settings.oracle.name || mode.level != 0 || !settings.passes.empty() ||
-      BackendOf(mode).options.values != settings.oracle.options.values)
+std::string JudgesOf(const PreparedCase& prepared) {
+  const bool stored = std::ranges::any_of(
+      prepared.data.data_sets, [](const DataSet& set) { return set.outputs.has_value(); });
+  const bool oracle = std::ranges::any_of(prepared.oracle_outputs,
+                                          [](const auto& outputs) { return outputs.has_value(); });
+  if (stored) return oracle ? "both" : "stored";
+  return oracle ? "oracle" : "";
+}
+
+bool IsJudgedByItself(const PreparedCase& prepared, const Target& target,
+                      const RunSettings& settings) {
+  if (target.backend.name != settings.oracle.name || target.level != 0 ||
+      !settings.passes.empty() || target.backend.options.values != settings.oracle.options.values)
     return false;
   return std::ranges::any_of(prepared.oracle_outputs,
                              [](const auto& outputs) { return outputs.has_value(); });
@@ -223,21 +241,27 @@ CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& cont
   CellRun run;
   try {
     context.listener.OnPhase(Phase::kCompile);
-    const HeldDevice held = context.HoldDevice(BackendOf(mode));
+    Target target{BackendOf(mode), mode.level};
+    const HeldDevice held = context.HoldDevice(target.backend);
+    target.device = held.index;
     run.device = held.device;
     context.listener.OnDevice(*held.device);
     StubStack stubs(context.host);
     for (const ComponentSpec& stub : context.settings.stubs) stubs.Push(stub, context.registry);
-    Execution execution = Execute(prepared, mode, context, stubs.top(), run);
+    Execution execution = Execute(prepared, target, context, stubs.top(), run);
     // Explaining a failure may compile again, and the cell has room for one model on its device.
     if (execution.failure) execution.executable.reset();
     stubs.Finish(run.attachments);
-    run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, mode, context)
+    if (!execution.failure) run.judged_by = JudgesOf(prepared);
+    run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, target, context)
                                     : Judge(prepared, run, execution, context);
-    if (run.outcome.status == Status::kCrash) context.devices.Forget(BackendOf(mode));
-    if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, mode, context.settings)) {
+    if (run.outcome.status == Status::kCrash) context.devices.Forget(target.backend);
+    if (run.outcome.status == Status::kPass &&
+        IsJudgedByItself(prepared, target, context.settings)) {
       run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
     }
+    // The executable goes with this scope.
+    context.listener.OnPhase(Phase::kRelease);
   } catch (const std::exception&) {
     run.outcome = {Status::kError, CurrentError().what()};
   }

@@ -17,6 +17,8 @@ struct CellRun {
   Attachments attachments;
   // Null if it got none.
   const Device* device = nullptr;
+  // As in a Result.
+  std::string judged_by;
 };
 
 CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context);

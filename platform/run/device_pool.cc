@@ -31,8 +31,7 @@ HeldDevice DevicePool::Hold(const ComponentSpec& backend, const RunSettings& set
                             Registry& registry, RunListener& listener) {
   Entry& entry = backends_[ToString(backend)];
   if (entry.usable.empty()) {
-    // A backend may start a process here. That is no cell's time, however short the timeout.
-    constexpr double kStartSeconds = 60;
+    // A backend may start a process here.
     const Stopwatch start;
     listener.OnAllowance(kStartSeconds);
     entry.devices = registry.GetBackend(backend.name)->Devices(backend.options);

@@ -140,7 +140,8 @@ Answer ErrandRunner::Try(Errand errand, const RunContext& context) {
                  .run_seconds = run.run_seconds,
                  .facts = FactsOf(prepared.data.model.graph()),
                  .device = run.device ? run.device->name : "",
-                 .simulated = run.device && run.device->simulated}};
+                 .simulated = run.device && run.device->simulated,
+                 .judged_by = std::move(run.judged_by)}};
   if (!errand.observe) return answer;
   if (!run.actual.empty()) answer.actual = Pack(run.actual[0]);
   for (const auto& outputs : {prepared.oracle_outputs[0], prepared.data.data_sets[0].outputs}) {

@@ -15,8 +15,8 @@ ComponentSpec BackendOf(const Mode& mode) {
 
 std::string ToString(Phase phase) {
   constexpr const char* kNames[] = {
-      "loading the case", "faking",  "running the oracle", "applying passes",
-      "compiling",        "running", "checking",           "saving the failure"};
+      "loading the case", "faking",   "running the oracle",  "applying passes",   "compiling",
+      "running",          "checking", "releasing the model", "saving the failure"};
   return kNames[static_cast<int>(phase)];
 }
 

@@ -69,7 +69,7 @@ struct CaseJob {
 ComponentSpec BackendOf(const Mode& mode);
 
 // What is being done, so that a crash or a hang is blamed on the right thing.
-enum class Phase { kLoad, kFake, kOracle, kPasses, kCompile, kRun, kCheck, kSave };
+enum class Phase { kLoad, kFake, kOracle, kPasses, kCompile, kRun, kCheck, kRelease, kSave };
 
 // The phases before these are shared by several cells.
 inline bool BelongsToCell(Phase phase) { return phase >= Phase::kCompile; }

@@ -11,6 +11,9 @@
 
 namespace assay {
 
+// Starting a process and loading its plugins is no cell's time, however short the timeout.
+inline constexpr double kStartSeconds = 60;
+
 // Hears of each step before it is taken, since the process may not survive it.
 class RunListener {
  public:

@@ -21,9 +21,10 @@ Status ParseStatus(std::string_view text) {
   throw InvalidInput("'", text, "' is not a status");
 }
 
-bool FailsTheRun(Status status) {
+bool FailsTheRun(Status status, bool allow_flaky) {
   return status == Status::kFail || status == Status::kError || status == Status::kCrash ||
-         status == Status::kTimeout || status == Status::kXpass || status == Status::kFlaky;
+         status == Status::kTimeout || status == Status::kXpass ||
+         (status == Status::kFlaky && !allow_flaky);
 }
 
 std::string_view CauseOf(const Result& result) {

@@ -32,8 +32,8 @@ inline constexpr Status kAllStatuses[] = {
 
 std::string ToString(Status status);
 Status ParseStatus(std::string_view text);
-// True of kFlaky too, though a run may allow that.
-bool FailsTheRun(Status status);
+
+bool FailsTheRun(Status status, bool allow_flaky = false);
 
 struct Result {
   Cell cell;
@@ -65,6 +65,8 @@ struct Result {
   std::vector<std::string> absent_dims;
   // The digest of the case's files.
   std::string contents;
+  // What the checkers had to compare with: "stored", "oracle" or, over several data sets, "both".
+  std::string judged_by;
 };
 
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";

@@ -11,12 +11,10 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/run/listener.h"
 
 namespace assay {
 namespace {
-
-// Starting a worker and loading its plugins is no cell's time, however short the timeout.
-constexpr double kStartSeconds = 60;
 
 // The same in every process.
 double MonotonicSeconds() {

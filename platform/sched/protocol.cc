@@ -46,7 +46,8 @@ void Fields(auto& io, Is<AxisSpec> auto& x) {
   io(name, values);
 }
 void Fields(auto& io, Is<Override> auto& x) {
-  auto& [where, treatment] = x;
+  // Only the runner names an override.
+  auto& [where, treatment, origin] = x;
   auto& [cells, operators, dtypes, axes] = where;
   auto& [skip_reason, timeout, rtol, atol] = treatment;
   io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
@@ -66,9 +67,10 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
 void Fields(auto& io, Is<Result> auto& x) {
   // Retries and rules are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
-         facts, device, simulated, attempts, observed, reason, absent_dims, contents] = x;
+         facts, device, simulated, attempts, observed, reason, absent_dims, contents, judged_by] =
+      x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims, contents);
+     device, simulated, absent_dims, contents, judged_by);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes] = x;
@@ -91,9 +93,9 @@ void Fields(auto& io, Is<BackendVariant> auto& x) {
   io(options, levels, version);
 }
 void Fields(auto& io, Is<CatalogEntry> auto& x) {
-  auto& [listing, levels, devices, problem, needs_options, variants] = x;
+  auto& [listing, devices, problem, needs_options, variants] = x;
   auto& [kind, info, origin] = listing;
-  io(kind, info, origin, levels, devices, problem, needs_options, variants);
+  io(kind, info, origin, devices, problem, needs_options, variants);
 }
 void Fields(auto& io, Is<PackedSpecimen> auto& x) {
   auto& [model, inputs, outputs, rtol, atol, weights] = x;

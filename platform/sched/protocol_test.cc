@@ -31,7 +31,7 @@ TEST(Protocol, AMessageComesBackAsItWent) {
 
 TEST(Protocol, DamageGivesAnErrorOrAnotherValidMessage) {
   const Catalog catalog = {
-      {{ComponentKind::kBackend, {"b", "s", "v", {{"o", "t"}}}, "b.so"}, {0, 3}, {{"cpu"}}}};
+      {{ComponentKind::kBackend, {"b", "s", "v", {{"o", "t"}}}, "b.so"}, {{"cpu"}}}};
   Rng rng(1);
   for (const std::string& bytes : {Encode(SampleResult()), Encode(catalog)}) {
     for (size_t size = 0; size < bytes.size(); ++size)

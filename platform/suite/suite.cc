@@ -150,13 +150,14 @@ Suite ReadSuite(const std::string& path) {
   }
   if (const TomlValue* rules = file.Find("override")) {
     for (const TomlValue& rule : rules->Items()) {
-      suite.overrides.push_back(
-          {ReadSelector(rule, {"timeout", "rtol", "atol", "reason"}), ReadTreatment(rule)});
+      suite.overrides.push_back({ReadSelector(rule, {"timeout", "rtol", "atol", "reason"}),
+                                 ReadTreatment(rule), rule.where});
     }
   }
   if (const TomlValue* rules = file.Find("exclude")) {
     for (const TomlValue& rule : rules->Items())
-      suite.overrides.push_back({ReadSelector(rule, {"reason"}), {rule.Get("reason").Text()}});
+      suite.overrides.push_back(
+          {ReadSelector(rule, {"reason"}), {rule.Get("reason").Text()}, rule.where});
   }
   return suite;
 }

@@ -36,6 +36,7 @@ class DoctorTest : public ::testing::Test {
   void ExpectBroken(const std::string& variables, const std::string& cause) {
     const Finished doctor = With(variables, "assay doctor");
     EXPECT_EQ(doctor.status.code, 1);
+    EXPECT_EQ(With(variables, "assay doctor ascend:allow_hf32=true").status.code, 1);
     EXPECT_THAT(doctor.out, AllOf(HasSubstr("ascend: cannot be used"), HasSubstr(cause),
                                   HasSubstr("llvm_cpu: ready\n"), Not(HasSubstr("simulator"))));
     const Finished run = With(variables, "assay run relu.onnxtxt --backends=ascend");

@@ -239,6 +239,24 @@ TEST_F(SuiteTest, ExclusionsTolerancesAndTimeoutsReachTheirCells) {
   EXPECT_THAT(here_.Run("assay run suites/s.toml --atol=0").out, HasSubstr("0 passed, 2 failed"));
 }
 
+TEST_F(SuiteTest, ARuleThatSelectsNothingIsNamed) {
+  here_.AddModel("cases/tight", kWrong);
+  WriteSuite(R"(axes = { backend = "nothing", opt = 0 }
+    override = [{ cells = "tight*", atol = 2 }, { cells = "tight", atol = 0 }]
+    exclude = [{ operator = "neg", reason = "a slip" }])");
+  const std::string out = here_.Run("assay run suites/s.toml").out;
+  EXPECT_EQ(
+      std::ranges::count_if(Split(out, '\n'),
+                            [](const std::string& line) {
+                              return line.ends_with(": this rule selects no cell of this run");
+                            }),
+      2)
+      << out;
+  EXPECT_EQ(here_.Results().at("tight__nothing_O0").judged_by, "oracle");
+  EXPECT_THAT(here_.Run("assay run suites/s.toml --filter='t*'").out,
+              ::testing::Not(HasSubstr("no cell")));
+}
+
 TEST_F(SuiteTest, RulesWrittenFromARunTurnItGreenUntilABugIsFixed) {
   here_.AddModel("cases/a", kWrong);
   here_.AddModel("cases/b", kWrong);

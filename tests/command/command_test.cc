@@ -109,6 +109,18 @@ TEST_F(Command, EachMisbehaviourCostsOneCell) {
   EXPECT_LE(Words("starts").size(), 2);
 }
 
+TEST_F(Command, ADeathAfterTheRunIsACrashAndSlipsAreNamed) {
+  AddCases({"abstract", "misnamed", "teardown"});
+  Run("assay run cases --jobs=1 --backends=command:python=unruly");
+  const auto results = here_.Results();
+  EXPECT_THAT(results.at("abstract__command_O0").message, ContainsRegex("unruly.py:[0-9]+"));
+  EXPECT_THAT(results.at("misnamed__command_O0").message,
+              HasSubstr("no output 'y'; it has ['out']"));
+  EXPECT_EQ(results.at("teardown__command_O0").status, Status::kCrash);
+  EXPECT_THAT(results.at("teardown__command_O0").message,
+              AllOf(HasSubstr("while releasing the model"), HasSubstr("unruly died of SIGABRT")));
+}
+
 TEST_F(Command, AHangIsATimeoutButASlowStartIsNot) {
   AddCases({"hangs", "segfault"});
   here_.AddModel("cases/z", "z (float x) => (float y) { y = Neg(x) }");
@@ -218,8 +230,16 @@ TEST_F(Command, AMistakeIsRefusedBeforeAnyCell) {
     const Finished end =
         Run("assay run cases " + ShellQuote(StrCat("--backends=command", options)));
     EXPECT_EQ(end.status.code, 2) << options;
-    EXPECT_THAT(end.err, HasSubstr(message));
+    EXPECT_THAT(end.err, AllOf(HasSubstr(message), Not(HasSubstr("Traceback"))));
   }
+}
+
+TEST_F(Command, TheDoctorStartsACompiler) {
+  EXPECT_THAT(Run("assay doctor command:python=./unruly.py").out,
+              AllOf(HasSubstr("command: ready"), HasSubstr("device: toy")));
+  const Finished absent = Run("assay doctor command:python=absent");
+  EXPECT_EQ(absent.status.code, 1);
+  EXPECT_THAT(absent.out, AllOf(HasSubstr("cannot be used"), HasSubstr("No module named")));
 }
 
 TEST_F(Command, IsListedWithoutOptions) {

@@ -36,7 +36,15 @@ class Prepared:
         self.evaluator = ReferenceEvaluator(model)
         self.halves = halves
 
+    def __del__(self):
+        if self.name == "teardown":
+            os.abort()
+
     def run(self, inputs):
+        if self.name == "abstract":
+            raise NotImplementedError
+        if self.name == "misnamed":
+            return {"out": inputs[0]}
         if self.name == "raises":
             raise ValueError("no luck\nat all")
         if self.name == "segfault":

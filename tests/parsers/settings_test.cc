@@ -166,7 +166,7 @@ reason = "long sums"
              [&](const std::string& text) {
                WriteFile(folder / "suite.toml", text);
                const Suite suite = ReadSuite(folder / "suite.toml");
-               for (const auto& [where, treatment] : suite.overrides) {
+               for (const auto& [where, treatment, origin] : suite.overrides) {
                  for (const auto& bound : {treatment.timeout, treatment.rtol, treatment.atol})
                    EXPECT_TRUE(!bound || (std::isfinite(*bound) && *bound >= 0));
                }

@@ -14,7 +14,8 @@ std::vector<std::string> LinesAbout(const CatalogEntry& entry) {
   std::vector<std::string> lines = {info.summary};
   std::vector<std::string> facts;
   if (!info.version.empty()) facts.push_back("version: " + info.version);
-  if (!entry.levels.empty()) facts.push_back("levels: " + StrJoin(entry.levels, ", "));
+  if (!entry.variants.empty() && !entry.variants[0].levels.empty())
+    facts.push_back("levels: " + StrJoin(entry.variants[0].levels, ", "));
   std::vector<std::string> devices;
   for (const Device& device : entry.devices)
     devices.push_back(device.name + (device.simulated ? " (simulated)" : ""));

@@ -35,6 +35,8 @@ Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord 
       settings_(std::move(settings)),
       rules_(std::move(rules)) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
+  idle_overrides_ = settings_.overrides;
+  std::erase_if(idle_overrides_, [](const Override& rule) { return rule.origin.empty(); });
   run.identity["contents"] = cases.front().digest != 0 ? Contents() : "";
   std::vector<uint64_t> digests;
   for (const CaseSource& source : cases) digests.push_back(source.digest);
@@ -105,6 +107,9 @@ std::string Recorder::Contents() {
 }
 
 void Recorder::CountRules(const Result& result) {
+  std::erase_if(idle_overrides_, [&](const Override& rule) {
+    return rule.where.Matches(result.cell, result.facts);
+  });
   // A cell that was not run says nothing of a bug.
   if (result.status == Status::kSkipped) return;
   for (size_t i = 0; i < rules_.size(); ++i) {
@@ -122,9 +127,20 @@ void Recorder::CountDims(const Result& result) {
   }
 }
 
-void Recorder::RefuseAbsentDims() const {
+bool Recorder::RanEverything() const {
   const RunRecord& run = folder_->run();
-  if (!run.complete || run.shard.count > 1 || !run.identity.at("filter").empty()) return;
+  return run.complete && run.shard.count == 1 && run.identity.at("filter").empty();
+}
+
+std::string Recorder::DescribeIdleOverrides() const {
+  std::string lines;
+  for (const Override& rule : idle_overrides_)
+    lines += StrCat(rule.origin, ": this rule selects no cell of this run\n");
+  return RanEverything() ? lines : "";
+}
+
+void Recorder::RefuseAbsentDims() const {
+  if (!RanEverything()) return;
   for (const auto& [axis, present] : dims_) {
     if (!present)
       throw InvalidInput("the axis ", axis,
@@ -173,7 +189,8 @@ const RunRecord& Recorder::Finish() {
     throw Error(error.kind(),
                 StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
   }
-  terminal_->Finish(StrCat(setup_.out, "/", kHtmlFile), DescribeIdleRules(folder_->run()));
+  terminal_->Finish(StrCat(setup_.out, "/", kHtmlFile),
+                    DescribeIdleOverrides() + DescribeIdleRules(folder_->run()));
   return folder_->run();
 }
 

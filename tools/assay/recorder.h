@@ -54,6 +54,9 @@ class Recorder : public RunObserver {
   std::string Contents();
   void CountRules(const Result& result);
   void CountDims(const Result& result);
+  std::string DescribeIdleOverrides() const;
+  // Whether every cell of the matrix has a result.
+  bool RanEverything() const;
 
   const Setup setup_;
   const std::vector<CaseSource>& cases_;
@@ -63,6 +66,8 @@ class Recorder : public RunObserver {
   const RunSettings settings_;
   const std::vector<KnownFailure> rules_;
   std::vector<RuleUse> uses_;
+  // The suite's rules that have selected no cell so far.
+  std::vector<Override> idle_overrides_;
   // The cells whose earlier results stand.
   std::unordered_set<uint64_t> done_;
   // By axis, whether a case that ran may have had the dimension.

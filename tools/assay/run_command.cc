@@ -72,7 +72,7 @@ Identity IdentityOf(const Selection& selection, const RunSettings& settings,
   identity["skipped passes"] = StrJoin(settings.skip_passes, ",");
   identity["expect"] = rules.empty() ? "" : StrCat(DigestOf(rules));
   uint64_t overrides = 0;
-  for (const auto& [where, own] : settings.overrides) {
+  for (const auto& [where, own, origin] : settings.overrides) {
     if (own.skip_reason.empty() && !own.rtol && !own.atol) continue;
     overrides =
         DeriveSeed(overrides, StrCat(where, own.rtol.value_or(-1), " ", own.atol.value_or(-1)));
@@ -102,7 +102,7 @@ int Run(const Invocation& invocation) {
     throw InvalidInput("--retries must be ", kMostRetries, " or less");
   const int jobs = FLAGS_in_process ? 1 : JobCount();
   const double triage_seconds = TriageSeconds();
-  std::vector<std::string> rule_files = SplitPaths(FLAGS_expect);
+  std::vector<std::string> rule_files = SplitList(FLAGS_expect);
   std::vector<KnownFailure> rules = ReadKnownFailures(rule_files);
   const std::string out = ChooseOutputFolder(request.cases);
   RunSettings settings = MakeSettings(invocation, request.suite, out);
@@ -135,7 +135,7 @@ int Run(const Invocation& invocation) {
   const RunSettings plain = settings;
   // Any other rerun is to show the failure as it is, but an xpass takes the rules to repeat.
   for (std::string& file : rule_files) file = AbsoluteArgument(file);
-  settings.rerun_flags.insert(settings.rerun_flags.begin(), "--expect=" + JoinPaths(rule_files));
+  settings.rerun_flags.insert(settings.rerun_flags.begin(), "--expect=" + JoinList(rule_files));
   Recorder::Start start = FLAGS_resume ? Recorder::kResume : Recorder::kAfresh;
   if (FLAGS_rerun_failed) start = Recorder::kRerunFailed;
   Recorder recorder({out, start, FLAGS_fail_fast, FLAGS_verbose, !FLAGS_in_process},

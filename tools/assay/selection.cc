@@ -14,6 +14,7 @@
 #include "assay/base/text.h"
 #include "assay/matrix/case_files.h"
 #include "assay/plugin/loader.h"
+#include "assay/plugin/requests.h"
 #include "assay/report/folder_reader.h"
 #include "assay/run/failure.h"
 #include "assay/tools/assay/command_line.h"
@@ -63,10 +64,7 @@ std::vector<int> LevelsOf(const CatalogEntry& backend, const Options& options,
   }
   for (const int level : wanted) {
     if (std::ranges::find(has, level) != has.end()) continue;
-    if (axis != nullptr) {
-      throw InvalidInput("backend ", backend.listing.info.name, " has no level ", level,
-                         "; it has ", StrJoin(has, ", "));
-    }
+    if (axis != nullptr) CheckLevel(backend.listing.info.name, has, level);
     wanted = {has.front(), has.back()};
     break;
   }
@@ -94,8 +92,9 @@ std::vector<BackendModes> ModesOf(const ComponentSpec& backend,
                                   const std::vector<ComponentSpec>& all, const Catalog& catalog,
                                   std::vector<AxisSpec>& axes) {
   const CatalogEntry& entry = BackendEntry(catalog, backend.name);
-  const bool levels_vary = std::ranges::any_of(
-      entry.variants, [&](const BackendVariant& each) { return each.levels != entry.levels; });
+  const bool levels_vary = std::ranges::any_of(entry.variants, [&](const BackendVariant& each) {
+    return each.levels != entry.variants[0].levels;
+  });
   std::vector<BackendModes> parts = {{backend, {}, {}, WhatSetsApart(backend, all, axes)}};
   std::vector<std::string> keys;
   for (const OptionInfo& option : entry.listing.info.options) {
@@ -178,24 +177,24 @@ std::vector<ComponentSpec> ParseSomeComponents(const std::string& text) {
   return ParseComponents(text);
 }
 
-std::vector<std::string> SplitPaths(std::string_view list) {
-  std::vector<std::string> paths(list.empty() ? 0 : 1);
+std::vector<std::string> SplitList(std::string_view list) {
+  std::vector<std::string> items(list.empty() ? 0 : 1);
   for (size_t i = 0; i < list.size(); ++i) {
     if (list[i] == ',') {
-      paths.emplace_back();
+      items.emplace_back();
       continue;
     }
     if (list.substr(i, 2) == "\\," || list.substr(i, 2) == "\\\\") ++i;
-    paths.back() += list[i];
+    items.back() += list[i];
   }
-  return paths;
+  return items;
 }
 
-std::string JoinPaths(const std::vector<std::string>& paths) {
+std::string JoinList(const std::vector<std::string>& items) {
   std::string list;
-  for (const std::string& path : paths) {
+  for (const std::string& item : items) {
     if (!list.empty()) list += ',';
-    for (const char c : path) {
+    for (const char c : item) {
       if (c == ',' || c == '\\') list += '\\';
       list += c;
     }
@@ -206,7 +205,7 @@ std::string JoinPaths(const std::vector<std::string>& paths) {
 RunSettings PluginSettings() {
   RunSettings settings{
       .plugin_folders = {std::filesystem::path(ExecutablePath()).replace_filename("plugins")}};
-  for (const std::string& library : SplitPaths(FLAGS_plugins)) {
+  for (const std::string& library : SplitList(FLAGS_plugins)) {
     settings.plugins.push_back(ParseFlag("plugins", library, AbsoluteArgument));
   }
   for (const std::string& entry : PluginPath()) {
@@ -251,8 +250,8 @@ Request ReadRequest(const Invocation& invocation) {
 
   Suite& suite = request.suite;
   request.axes = AxesOf(suite);
-  if (!suite.plugins.empty()) suite.flags["plugins"] = JoinPaths(suite.plugins);
-  if (!suite.expect.empty()) suite.flags["expect"] = JoinPaths(suite.expect);
+  if (!suite.plugins.empty()) suite.flags["plugins"] = JoinList(suite.plugins);
+  if (!suite.expect.empty()) suite.flags["expect"] = JoinList(suite.expect);
   for (const auto& [flag, value] : suite.flags) {
     if (!WasGiven(flag)) gflags::SetCommandLineOption(flag.c_str(), value.c_str());
   }

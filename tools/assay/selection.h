@@ -24,9 +24,10 @@ inline constexpr char kCaseHelp[] =
 // The flags that choose cells.
 std::vector<std::string> SelectionFlags();
 
-// A flag's list of paths. In a path, a comma is written "\,", and a backslash may be doubled.
-std::vector<std::string> SplitPaths(std::string_view list);
-std::string JoinPaths(const std::vector<std::string>& paths);
+// A flag's list of paths or names. In an item, a comma is written "\,", and a backslash may be
+// doubled.
+std::vector<std::string> SplitList(std::string_view list);
+std::string JoinList(const std::vector<std::string>& items);
 
 // With just the plugins filled in.
 RunSettings PluginSettings();

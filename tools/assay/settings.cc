@@ -29,7 +29,8 @@ DEFINE_double(atol, 0, "A|The absolute tolerance. Default: the case's own.");
 DEFINE_string(oracle, "reference", "NAME|The backend that judges a case without stored outputs.");
 DEFINE_string(passes, "",
               "A,B|Rewrite each model before the backends get it, to test those passes by value.");
-DEFINE_string(skip_passes, "", "A,B|The backends' own passes to leave out.");
+DEFINE_string(skip_passes, "",
+              "A,B|The backends' own passes to leave out. A backslash escapes a comma.");
 
 namespace assay {
 
@@ -79,7 +80,7 @@ RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const
   settings.stubs = ParseFlag("stubs", FLAGS_stubs, ParseComponents);
   settings.checkers = ParseFlag("checkers", FLAGS_checkers, ParseSomeComponents);
   settings.passes = ParseFlag("passes", FLAGS_passes, ParseComponents);
-  settings.skip_passes = Split(FLAGS_skip_passes, ',');
+  settings.skip_passes = SplitList(FLAGS_skip_passes);
   settings.overrides = suite.overrides;
   settings.overrides.push_back({{},
                                 {"", given("timeout", FLAGS_timeout), given("rtol", FLAGS_rtol),
@@ -93,7 +94,7 @@ RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const
   settings.rerun_program = invocation.program;
   settings.rerun_cases = suite.cases;
   if (!settings.plugins.empty())
-    settings.rerun_flags.push_back("--plugins=" + JoinPaths(settings.plugins));
+    settings.rerun_flags.push_back("--plugins=" + JoinList(settings.plugins));
   for (const char* flag : {"seed", "faker", "stubs", "checkers", "oracle", "passes", "skip_passes",
                            "memory_limit", "devices", "require_hardware"}) {
     if (WasGiven(flag)) settings.rerun_flags.push_back(FlagAsWord(flag));

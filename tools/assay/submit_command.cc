@@ -77,7 +77,7 @@ Submission MakeSubmission(const Invocation& invocation) {
 // So that a mistake shows now, and not after a wait in the queue.
 void CheckRequest(const Invocation& invocation) {
   Request request = ReadRequest(invocation);
-  ReadKnownFailures(SplitPaths(FLAGS_expect));
+  ReadKnownFailures(SplitList(FLAGS_expect));
   if (HoldsACase(FLAGS_out, request.cases))
     throw InvalidInput("--out: a new run in ", FLAGS_out,
                        " would remove the case that it is to run");
@@ -95,7 +95,7 @@ int Submit(const Invocation& invocation) {
   CheckRequest(invocation);
   // With the suite's, and since a task may not get ASSAY_PLUGIN_PATH.
   if (const RunSettings settings = PluginSettings(); !settings.plugins.empty())
-    submission.command.push_back("--plugins=" + JoinPaths(settings.plugins));
+    submission.command.push_back("--plugins=" + JoinList(settings.plugins));
   RequireFreeFolder(submission.folder);
   if (!std::filesystem::exists(submission.folder) &&
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
