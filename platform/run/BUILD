@@ -62,6 +62,13 @@ cc_module(
 )
 
 cc_module(
+    name = "reproducer",
+    srcs = ["reproducer.cc"],
+    hdrs = ["reproducer.h"],
+    deps = ["//platform/matrix:case_data"],
+)
+
+cc_module(
     name = "case_runner",
     srcs = [
         "case_runner.cc",
@@ -78,6 +85,7 @@ cc_module(
         "variant.h",
     ],
     implementation_deps = [
+        ":reproducer",
         ":specimen",
         "//platform/base:limits",
         "//platform/base:random",

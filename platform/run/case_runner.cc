@@ -11,28 +11,10 @@
 #include "assay/run/cell_runner.h"
 #include "assay/run/failure.h"
 #include "assay/run/prepared_case.h"
+#include "assay/run/reproducer.h"
 
 namespace assay {
 namespace {
-
-// Makes the failure's folder a case of its own. Returns why it could not, if so.
-std::string SaveReproducer(const PreparedCase& prepared, const CellRun& run,
-                           const std::string& folder) {
-  try {
-    SaveCase(prepared.data, folder);
-    const Graph& graph = prepared.data.model.graph();
-    for (size_t i = 0; i < prepared.oracle_outputs.size(); ++i) {
-      const std::string prefix = StrCat(folder, "/", prepared.data.data_sets[i].name, "/");
-      if (i < run.actual.size()) SaveOutputs(graph, run.actual[i], prefix + "actual_");
-      // Not as output_K.pb, which would be judged by another rule.
-      if (prepared.oracle_outputs[i])
-        SaveOutputs(graph, *prepared.oracle_outputs[i], prefix + "oracle_");
-    }
-    return "";
-  } catch (const std::exception&) {
-    return CurrentError().what();
-  }
-}
 
 Outcome OutcomeOfCurrentError() {
   const Error error = CurrentError();
@@ -79,8 +61,10 @@ class JobRunner {
 
   void SaveUnsavedFailure() {
     GetReady(job_.cells.at(0));
-    if (prepared_)
-      SaveReproducer(*prepared_, {}, StrCat(context_.settings.out, "/", job_.unsaved_failure));
+    if (prepared_) {
+      SaveReproducer(prepared_->data, prepared_->oracle_outputs, {}, context_.settings.out,
+                     job_.unsaved_failure);
+    }
   }
 
  private:
@@ -166,8 +150,8 @@ class JobRunner {
       run.attachments.emplace("output.txt", std::move(output));
     RecordFailure(context_.settings, job_.source, run.attachments, result);
     if (result.folder.empty()) return;
-    const std::string problem =
-        SaveReproducer(*prepared_, run, StrCat(context_.settings.out, "/", result.folder));
+    const std::string problem = SaveReproducer(prepared_->data, prepared_->oracle_outputs,
+                                               run.actual, context_.settings.out, result.folder);
     if (!problem.empty()) result.message.insert(CauseOf(result).size(), "\nnot saved: " + problem);
   }
 

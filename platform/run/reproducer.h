@@ -1,0 +1,22 @@
+// Makes the folder of a failed cell a case of its own.
+#ifndef ASSAY_RUN_REPRODUCER_H_
+#define ASSAY_RUN_REPRODUCER_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/case_data.h"
+
+namespace assay {
+
+// Saves the case in `folder`, which is relative to the output folder `out`. The oracle's and the
+// backend's outputs are by data set, and either list may be short. Returns why it could not, if so.
+std::string SaveReproducer(const CaseData& data,
+                           const std::vector<std::optional<std::vector<Value>>>& oracle_outputs,
+                           const std::vector<std::vector<Value>>& actual_outputs,
+                           const std::string& out, const std::string& folder);
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_REPRODUCER_H_
