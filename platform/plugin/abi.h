@@ -210,6 +210,9 @@ typedef struct AssayFakeArgs {
   AssayValues inputs;          /* One for each input; null where the case lacks it. */
   uint64_t seed;               /* Use no other randomness. */
   int64_t placeholder_weights; /* Whether the case says that its weights are only that. */
+  /* 0 at first. It counts up while the inputs so far make an output all NaN or one constant, and
+   * the seed changes with it. A faker may answer with other ranges, or ignore it. */
+  int64_t attempt;
 } AssayFakeArgs;
 
 typedef struct AssayInventArgs {
@@ -287,7 +290,8 @@ typedef struct AssayCheckArgs {
 
 typedef struct AssayChecker {
   size_t struct_size;
-  /* Gives its reason, if any, with return_text under the key "message". */
+  /* Gives its reason, if any, with return_text under the key "message". If it is inconclusive only
+   * because ONNX leaves the answer open, it also gives "random" or "unspecified" under "open". */
   AssayStatus (*check)(const AssayCall* call, AssayCheckArgs* args);
 } AssayChecker;
 

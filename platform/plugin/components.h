@@ -42,6 +42,9 @@ struct FakeRequest {
   bool placeholder_weights = false;
   // The call's, for logging and custom operators. Null only where no host made the call.
   Host* host = nullptr;
+  // 0 at first. It counts up while the inputs so far make an output all NaN or one constant, and
+  // the seed changes with it. A faker may answer with other ranges, or ignore it.
+  int attempt = 0;
 };
 
 // A model, with a value for each of its inputs.
@@ -129,10 +132,14 @@ struct Evidence {
 
 struct Verdict {
   enum Kind { kPass = 1, kFail = 2, kInconclusive = 3 };
+  // Whether ONNX itself leaves the answer open: to a random draw, or unspecified on these inputs.
+  enum Openness { kNotOpen = 0, kRandom = 1, kUnspecified = 2 };
 
   Kind kind = kFail;
-  // Why, unless it passed. The first line can stand alone.
+  // Why, or a note if it passed. The first line can stand alone.
   std::string message;
+  // For kInconclusive, if nothing else keeps the checker from a verdict.
+  Openness openness = kNotOpen;
 };
 
 using Checker = std::function<Verdict(const Evidence&, const Options&)>;

@@ -202,8 +202,9 @@ template <typename Collect>
 auto CallFaker(const AssayComponent& component, decltype(AssayFaker::fake_inputs) function,
                const FakeRequest& request, const Options& options, Collect collect) {
   const auto fake = [&](const AssayCall* call, Parcel& parcel) {
-    const AssayFakeArgs args{sizeof(AssayFakeArgs), parcel.Add(request.model),
-                             parcel.Add(request.inputs), request.seed, request.placeholder_weights};
+    const AssayFakeArgs args{sizeof(AssayFakeArgs),       parcel.Add(request.model),
+                             parcel.Add(request.inputs),  request.seed,
+                             request.placeholder_weights, request.attempt};
     return function(call, &args);
   };
   return CallComponent(component, OrCurrent(request.host), options, fake, collect);
@@ -319,7 +320,10 @@ Checker ForeignChecker(const AssayComponent& component) {
             throw InternalError("it gave no verdict");
           }
           Attachments texts(call.texts.begin(), call.texts.end());
-          return Verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
+          Verdict verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
+          if (texts["open"] == "random") verdict.openness = Verdict::kRandom;
+          if (texts["open"] == "unspecified") verdict.openness = Verdict::kUnspecified;
+          return verdict;
         });
   };
 }

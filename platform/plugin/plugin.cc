@@ -72,7 +72,8 @@ FakeRequest TakeRequest(const AssayFakeArgs* args, Host& host) {
   FakeRequest request{.model = Take(args->model),
                       .seed = args->seed,
                       .placeholder_weights = args->placeholder_weights != 0,
-                      .host = &host};
+                      .host = &host,
+                      .attempt = static_cast<int>(Widen(args).attempt)};
   for (AssayValue* input : std::span(args->inputs.items, args->inputs.size)) {
     request.inputs.push_back(input ? std::optional(Take(input)) : std::nullopt);
   }
@@ -175,6 +176,8 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
     const Verdict verdict = reply.self<Checker>()(evidence, reply.options());
     args->verdict = verdict.kind;
     reply.Return("message", verdict.message);
+    if (verdict.openness != Verdict::kNotOpen)
+      reply.Return("open", verdict.openness == Verdict::kRandom ? "random" : "unspecified");
   });
 }
 

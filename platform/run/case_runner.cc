@@ -48,7 +48,8 @@ class JobRunner {
                   .facts = facts_,
                   .device = run.device ? run.device->name : "",
                   .simulated = run.device && run.device->simulated,
-                  .judged_by = std::move(run.judged_by)};
+                  .judged_by = std::move(run.judged_by),
+                  .open_by_nature = run.outcome.open_by_nature};
     if (digest_ != 0) result.contents = StrCat(digest_);
     if (variant_) result.absent_dims = variant_->absent_dims;
     if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())

@@ -186,7 +186,13 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellR
   return evidence;
 }
 
-// The first failure, or else the first doubt.
+// Which of two outcomes that are no failure a cell reports: the higher, or else the first.
+int Precedence(const Outcome& outcome) {
+  if (outcome.status == Status::kPass) return outcome.message.empty() ? 0 : 1;
+  return outcome.open_by_nature ? 2 : 3;
+}
+
+// The first failure, or else the first doubt, or else the first note.
 Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execution,
               const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
@@ -205,10 +211,14 @@ Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execu
           if (evidence.second_opinion) verdict = check(evidence, checker.options);
         }
         if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
-        if (verdict.kind == Verdict::kInconclusive && outcome.status == Status::kPass) {
+        Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
+        if (verdict.kind == Verdict::kInconclusive) {
           const std::string cause = evidence.expected ? "" : ": " + prepared.no_oracle;
-          outcome = {Status::kInconclusive, where + verdict.message + cause};
+          own = {Status::kInconclusive, where + verdict.message + cause,
+                 verdict.openness == Verdict::kRandom ||
+                     (verdict.openness == Verdict::kUnspecified && prepared.ignores_seed)};
         }
+        if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
       } catch (const Error& error) {
         throw error.In("checker ", checker.name);
       }

@@ -141,7 +141,8 @@ Answer ErrandRunner::Try(Errand errand, const RunContext& context) {
                  .facts = FactsOf(prepared.data.model.graph()),
                  .device = run.device ? run.device->name : "",
                  .simulated = run.device && run.device->simulated,
-                 .judged_by = std::move(run.judged_by)}};
+                 .judged_by = std::move(run.judged_by),
+                 .open_by_nature = run.outcome.open_by_nature}};
   if (!errand.observe) return answer;
   if (!run.actual.empty()) answer.actual = Pack(run.actual[0]);
   for (const auto& outputs : {prepared.oracle_outputs[0], prepared.data.data_sets[0].outputs}) {

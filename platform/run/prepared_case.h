@@ -48,6 +48,8 @@ struct RunContext {
 struct Outcome {
   Status status;
   std::string message;
+  // As in a Result.
+  bool open_by_nature = false;
 };
 
 struct PreparedCase {

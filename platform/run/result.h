@@ -67,6 +67,9 @@ struct Result {
   std::string contents;
   // What the checkers had to compare with: "stored", "oracle" or, over several data sets, "both".
   std::string judged_by;
+  // For kInconclusive: whether the only cause is that the case is random, or that ONNX leaves its
+  // result unspecified on its own stored inputs.
+  bool open_by_nature = false;
 };
 
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";

@@ -67,10 +67,10 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
 void Fields(auto& io, Is<Result> auto& x) {
   // Retries and rules are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
-         facts, device, simulated, attempts, observed, reason, absent_dims, contents, judged_by] =
-      x;
+         facts, device, simulated, attempts, observed, reason, absent_dims, contents, judged_by,
+         open_by_nature] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims, contents, judged_by);
+     device, simulated, absent_dims, contents, judged_by, open_by_nature);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes] = x;

@@ -187,28 +187,37 @@ std::optional<std::string> Spread::Fault() const {
   return std::nullopt;
 }
 
-std::optional<std::string> Spread::Doubt() const {
-  if (form_unspecified_)
-    return "its shape or text depends on a result that ONNX leaves unspecified";
-  if (!same_form_) return "rounding alone changes its shape or text";
+std::optional<Verdict> Spread::Doubt() const {
+  if (form_unspecified_) {
+    return Verdict{Verdict::kInconclusive,
+                   "its shape or text depends on a result that ONNX leaves unspecified",
+                   Verdict::kUnspecified};
+  }
+  if (!same_form_)
+    return Verdict{Verdict::kInconclusive, "rounding alone changes its shape or text"};
+  std::optional<Verdict> doubt;
   for (const Item& item : items_) {
     if (item.differing.empty()) continue;
     const int64_t open = std::ranges::count_if(item.differing, [&](const Element& element) {
       return element.unspecified && element.IsOutside(item.is_float());
     });
-    if (open > 0) {
-      return StrCat("it differs in ", open, " of its ", item.exact.size(),
-                    " elements, which depend on a result that ONNX leaves unspecified");
-    }
     const double typical = TypicalSize(item.exact);
-    const int64_t unjudged = std::ranges::count_if(
-        item.differing, [&](const Element& element) { return element.SaysNothing(typical); });
+    const int64_t unjudged = std::ranges::count_if(item.differing, [&](const Element& element) {
+      return element.SaysNothing(typical) && !(open > 0 && element.unspecified);
+    });
     if (static_cast<double>(unjudged) > kMostUnjudged * static_cast<double>(item.exact.size())) {
-      return StrCat("rounding alone can change ", unjudged, " of its ", item.exact.size(),
-                    " elements by their whole size");
+      return Verdict{Verdict::kInconclusive,
+                     StrCat("rounding alone can change ", unjudged, " of its ", item.exact.size(),
+                            " elements by their whole size")};
+    }
+    if (open > 0 && !doubt) {
+      doubt = {Verdict::kInconclusive,
+               StrCat("it differs in ", open, " of its ", item.exact.size(),
+                      " elements, which depend on a result that ONNX leaves unspecified"),
+               Verdict::kUnspecified};
     }
   }
-  return std::nullopt;
+  return doubt;
 }
 
 void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,

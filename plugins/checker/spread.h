@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "assay/ir/value.h"
+#include "assay/plugin/components.h"
 
 namespace assay {
 
@@ -26,8 +27,8 @@ class Spread {
   int64_t misses() const;
   // Describes them, if there are any.
   std::optional<std::string> Fault() const;
-  // Why the actual value cannot be judged, if it cannot.
-  std::optional<std::string> Doubt() const;
+  // An inconclusive verdict, if the actual value cannot be judged.
+  std::optional<Verdict> Doubt() const;
 
  private:
   struct Element;

@@ -79,12 +79,13 @@ Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
   if (!AllAgree(exact, evidence.actual, rule))
     return {Verdict::kFail, faults + "\nthe oracle agrees with neither"};
   // Where a sum cancels, ONNX's default tolerance can be finer than the stored outputs' own
-  // rounding. They then reject the exact result, and can judge nothing.
+  // rounding. They then reject the exact result, to which the backend was held just above, at that
+  // same tolerance.
   if (!HasOwnTolerance(evidence, options) &&
       AllAgree(*evidence.expected, exact, LastPlaceTolerance)) {
-    return {Verdict::kInconclusive,
-            "the stored outputs are too noisy for their tolerance, and reject the exact result as "
-            "well: " +
+    return {Verdict::kPass,
+            "it matches the oracle; the stored outputs are too noisy for their tolerance, and "
+            "reject the exact result as well: " +
                 faults.substr(0, faults.find('\n'))};
   }
   return {Verdict::kFail,
@@ -111,27 +112,35 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   const std::vector<std::optional<Spread>> spreads = ComputeSpreads(evidence, options, random);
 
   std::vector<std::string> faults;
-  std::string doubt;
+  Verdict verdict{Verdict::kPass};
+  // Keeps the first among those that excuse the case least.
+  const auto doubt = [&](const std::string& message, Verdict::Openness openness) {
+    const bool excuses_less = verdict.openness != Verdict::kNotOpen &&
+                              openness != Verdict::kRandom && openness != verdict.openness;
+    if (verdict.kind == Verdict::kPass || excuses_less)
+      verdict = {Verdict::kInconclusive, message, openness};
+  };
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string& name = graph.outputs[i];
     const Value& actual = evidence.actual[i];
     std::optional<std::string> fault;
     if (spreads[i]) {
       fault = spreads[i]->Fault();
-      const std::optional<std::string> why = fault ? std::nullopt : spreads[i]->Doubt();
-      if (why && doubt.empty()) doubt = StrCat("output '", name, "': ", *why);
+      if (const std::optional<Verdict> why = fault ? std::nullopt : spreads[i]->Doubt())
+        doubt(StrCat("output '", name, "': ", why->message), why->openness);
     } else if (evidence.expected && !random.contains(name)) {
       fault = FindMismatch((*evidence.expected)[i], actual, rule);
     } else if (!Conforms(actual, graph.TypeOf(name))) {
       fault = StrCat("declared as ", graph.TypeOf(name), ", actual ", TypeOf(actual));
-    } else if (doubt.empty()) {
-      doubt = evidence.expected
-                  ? StrCat("output '", name, "' depends on the random draws of ", random.at(name))
-                  : "there are no outputs to compare with";
+    } else if (random.contains(name)) {
+      doubt(StrCat("output '", name, "' depends on the random draws of ", random.at(name)),
+            Verdict::kRandom);
+    } else {
+      doubt("there are no outputs to compare with", Verdict::kNotOpen);
     }
     if (fault) faults.push_back(StrCat("output '", name, "': ", *fault));
   }
-  if (faults.empty()) return {doubt.empty() ? Verdict::kPass : Verdict::kInconclusive, doubt};
+  if (faults.empty()) return verdict;
 
   constexpr size_t kFaultsShown = 3;
   if (const size_t count = faults.size(); count > kFaultsShown) {

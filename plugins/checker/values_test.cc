@@ -111,7 +111,26 @@ TEST(Values, WhatCannotBeJudgedNeverPasses) {
               HasSubstr("fail: output 'Identity': declared as int8[*], actual float32[1]"));
 }
 
-TEST(Values, OnlyNoiseInTheStoredOutputsMakesTheirFailureInconclusive) {
+TEST(Values, SaysWhenOnlyOnnxLeavesTheAnswerOpen) {
+  Evidence evidence = About(Floats({1, 2}), Floats({1, 3}), "Bernoulli");
+  EXPECT_EQ(CheckValues(evidence, {}).openness, Verdict::kRandom);
+
+  evidence = About(Floats({1, 2}), Floats({1, 3}));
+  evidence.from_oracle = true;
+  const auto openness = [&](const std::vector<Value>& rounded) {
+    evidence.run_rounded = [=](int, const std::string&) { return rounded; };
+    const Verdict verdict = CheckValues(evidence, {});
+    EXPECT_EQ(verdict.kind, Verdict::kInconclusive);
+    return verdict.openness;
+  };
+  // A second set of outputs is a guess at an unspecified result. One alone only widens the bound.
+  EXPECT_EQ(openness({Floats({1, 2}), Floats({1, 7})}), Verdict::kUnspecified);
+  EXPECT_EQ(openness({Floats({1, 7})}), Verdict::kNotOpen);
+  evidence.expected.reset();
+  EXPECT_EQ(openness({}), Verdict::kNotOpen);
+}
+
+TEST(Values, OnlyNoiseInTheStoredOutputsLetsTheOracleOverruleThem) {
   const auto judge = [](double stored, double exact, double actual, const Options& options = {}) {
     Evidence evidence = About(Floats({5, -5, stored}), Floats({5, -5, actual}));
     evidence.second_opinion = {{Floats({5, -5, exact})}};
@@ -120,7 +139,8 @@ TEST(Values, OnlyNoiseInTheStoredOutputsMakesTheirFailureInconclusive) {
   const auto fails = [](const char* text) {
     return ::testing::AllOf(::testing::StartsWith("fail"), HasSubstr(text));
   };
-  EXPECT_THAT(judge(2e-7, 0, 0), HasSubstr("inconclusive: the stored outputs are too noisy"));
+  EXPECT_THAT(judge(2e-7, 0, 0), "pass");
+  EXPECT_THAT(judge(2e-7, 0, 4e-7), fails("agrees with neither"));
   EXPECT_THAT(judge(2e-7, 0, 0, {{{"atol", "1e-7"}}}), fails("suspect the stored outputs"));
   EXPECT_THAT(judge(1e-6, 0, 0), fails("suspect the stored outputs"));
   EXPECT_THAT(judge(2e-7, 0, -2e-7), fails("agrees with neither"));

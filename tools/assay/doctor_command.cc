@@ -127,7 +127,7 @@ int ExaminePlugins(const std::vector<std::string>& libraries) {
   bool cut_short = false;
   const auto print = [&](const doctor::CheckResult& result) {
     constexpr const char* kWords[] = {"pass", "FAIL", "inconclusive"};
-    const auto& [kind, message] = result.verdict;
+    const auto& [kind, message, openness] = result.verdict;
     ++counts[kind];
     cut_short |= result.vital && kind != Verdict::kPass;
     const std::string text =
