@@ -7,6 +7,7 @@
 #include <latch>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "assay/device/lease.h"
 #include "assay/doctor/exercise.h"
@@ -38,7 +39,10 @@ class Witness : public Host {
 };
 
 const AssayComponent& ComponentOf(const Patient& patient) {
-  return *OpenPlugin(patient.examination.plugin)->components[patient.component];
+  const AssayPlugin* plugin = OpenPlugin(patient.examination.plugin);
+  const AssayComponent& component = *plugin->components[patient.component];
+  PluginFloatMode::Of(plugin).AddComponent(component);
+  return component;
 }
 
 Options OptionsFor(const Patient& patient) {
@@ -391,6 +395,23 @@ std::string CheckUseOfHost(const Patient& patient) {
   throw BackendFailure("it has ASSAY_FEATURE_HOST_OPERATORS, but did not call the host's kernel");
 }
 
+std::string CheckFloatModeAfterCalls(const Patient& patient) {
+  const Subject subject(patient);
+  const PluginFloatMode& mode = *PluginFloatMode::Of(ComponentOf(patient));
+  const auto attempt = [&](const Exercise& exercise) {
+    subject.Try(exercise);
+    RequireSameFloatMode("a call", mode.after_loading(), mode.latest());
+  };
+  for (const Sample& sample : subject.AcceptedSamples()) {
+    Exercise exercise = subject.ExerciseOf(sample);
+    attempt(exercise);
+    for (const int level : subject.traits().levels) {
+      if (std::exchange(exercise.level, level) != level) attempt(exercise);
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 std::span<const Check> ComponentChecks() {
@@ -404,7 +425,8 @@ std::span<const Check> ComponentChecks() {
       {"repeated use", CheckRepeatedUse},
       {"determinism", CheckDeterminism, false, ComponentKind::kFaker, true},
       {"threads", CheckThreads},
-      {"use of the host", CheckUseOfHost}};
+      {"use of the host", CheckUseOfHost},
+      {"floating-point mode", CheckFloatModeAfterCalls}};
   return kChecks;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "assay/doctor/doctor.h"
+#include "assay/plugin/float_mode.h"
 #include "assay/plugin/registry.h"
 
 namespace assay::doctor {
@@ -32,6 +33,11 @@ struct Check {
 // One returns a line for each component, such as "backend mine". The others return nothing.
 std::span<const Check> LibraryChecks();
 std::span<const Check> ComponentChecks();
+
+// The library's check of the floating-point mode that loading it leaves.
+inline constexpr char kFloatModeAtLoading[] = "floating-point mode at loading";
+// Throws if the modes differ, and says that `cause` has changed it.
+void RequireSameFloatMode(const char* cause, FloatMode before, FloatMode after);
 
 // All that the examination has.
 Options OptionsOf(const Examination& examination);

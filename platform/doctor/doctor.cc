@@ -115,6 +115,12 @@ void Examine(const Examination& examination,
   }
 }
 
+std::string FloatModeSetByLoading(const Examination& examination) {
+  const Check checks[] = {LibraryChecks().front(), {kFloatModeAtLoading}};
+  const std::vector<Verdict> verdicts = RunInChild(examination, checks, 0);
+  return verdicts.size() == std::size(checks) ? verdicts.back().message : "";
+}
+
 int ExamineMain(std::span<const std::string> arguments) {
   if (arguments.size() < 6) throw InvalidInput(kExamineArgument, " is for `assay doctor` alone");
   PrintBacktraceOnDeath();

@@ -35,6 +35,10 @@ struct CheckResult {
 // Reports each check as it ends. Those that build on one that did not pass are left out.
 void Examine(const Examination& examination, const std::function<void(const CheckResult&)>& report);
 
+// Says which floating-point mode the plugin sets as it loads. Empty if it sets none, or cannot
+// load.
+std::string FloatModeSetByLoading(const Examination& examination);
+
 // Given this first argument, the running program must call ExamineMain() with the others.
 inline constexpr char kExamineArgument[] = "--examine";
 int ExamineMain(std::span<const std::string> arguments);

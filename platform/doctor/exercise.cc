@@ -142,7 +142,7 @@ uint64_t RunStub(const Exercise& exercise, const Round& round, Probe& probe) {
                       sizeof(AssayHost)));
   }
   probe.Announce("a function of its host");
-  ForeignHost host(stand_in, beneath);
+  ForeignHost host(stand_in, beneath, PluginFloatMode::Of(probe.component()));
   UseHost(exercise, round, host, probe);
   const Answer answer =
       probe.Ask("leave", [&](const AssayCall* call) { return table.leave(call, stand_in); });
@@ -242,7 +242,7 @@ std::vector<RoundResult> CompileAndRun(const Exercise& exercise, Probe& probe) {
   });
   probe.Announce("destroy");
   try {
-    table.destroy(args.executable);
+    InFloatModeOf(probe.component(), [&] { table.destroy(args.executable); });
   } catch (...) {
     probe.Fail(StrCat("it let an exception out: ", CurrentError().what()));
   }

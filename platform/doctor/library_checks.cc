@@ -94,13 +94,28 @@ std::string CheckExports(const Patient& patient) {
                      "assay_plugin, or link it with a version script");
 }
 
+std::string CheckFloatModeAtLoading(const Patient& patient) {
+  const AssayPlugin* plugin = OpenPlugin(patient.examination.plugin);
+  RequireSameFloatMode("loading it", FloatMode(), PluginFloatMode::Of(plugin).after_loading());
+  return "";
+}
+
 }  // namespace
+
+void RequireSameFloatMode(const char* cause, FloatMode before, FloatMode after) {
+  if (after == before) return;
+  throw InvalidInput(cause, " sets ", DescribeChange(before, after),
+                     "; Assay keeps that to this plugin, but it would change the results of any "
+                     "other program that uses this code; put the earlier mode back, and link "
+                     "without -ffast-math, -Ofast and -mpc32");
+}
 
 std::span<const Check> LibraryChecks() {
   static constexpr Check kChecks[] = {{"loading", CheckLoading, true},
                                       {"tables", CheckTables, true},
                                       {"names", CheckNames},
-                                      {"exports", CheckExports}};
+                                      {"exports", CheckExports},
+                                      {kFloatModeAtLoading, CheckFloatModeAtLoading}};
   return kChecks;
 }
 

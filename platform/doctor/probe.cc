@@ -147,8 +147,9 @@ Answer Probe::Ask(const char* function,
   if (watch_ == Watch::kSharing) table.return_value = TakeLate;
   AssayStatus status = ASSAY_OK;
   try {
+    const void* given = ForThisCall(&table, sizeof(AssayCall), "the call");
     status =
-        invoke(static_cast<const AssayCall*>(ForThisCall(&table, sizeof(AssayCall), "the call")));
+        InFloatModeOf(component_, [&] { return invoke(static_cast<const AssayCall*>(given)); });
   } catch (...) {
     Fail(StrCat("it let an exception out: ", CurrentError().what()));
   }

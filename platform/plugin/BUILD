@@ -34,17 +34,22 @@ cc_module(
     srcs = [
         "call.cc",
         "dlpack.cc",
+        "float_mode.cc",
         "host_bridge.cc",
         "marshal.cc",
     ],
     hdrs = [
         "call.h",
         "dlpack.h",
+        "float_mode.h",
         "host_bridge.h",
         "marshal.h",
     ],
     joined = True,
-    visibility = ["//platform/doctor:__pkg__"],
+    visibility = [
+        "//platform/doctor:__pkg__",
+        "//tests/abi:__pkg__",
+    ],
     deps = [
         ":abi",
         ":interfaces",

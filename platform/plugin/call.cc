@@ -12,6 +12,7 @@ void ThrowIfRefused(AssayStatus status) {
 template <typename Accept>
 AssayStatus Call::Receive(const AssayCall* call, Accept accept) {
   Call& self = *static_cast<Call*>(call->caller);
+  const ScopedFloatMode scope(self.float_mode_);
   try {
     accept(self);
     return ASSAY_OK;

@@ -10,6 +10,7 @@
 
 #include "assay/base/error.h"
 #include "assay/plugin/backend.h"
+#include "assay/plugin/float_mode.h"
 #include "assay/plugin/marshal.h"
 
 namespace assay {
@@ -49,6 +50,8 @@ class Call {
   static AssayStatus Receive(const AssayCall* call, Accept accept);
 
   const char* name_;
+  // The functions that take results run in the mode of the caller.
+  const FloatMode float_mode_ = FloatMode::Current();
   Parcel parcel_;
   AssayCall table_;
   std::optional<std::string> reason_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/plugin/float_mode.h"
 
 namespace assay {
 namespace {
@@ -154,7 +155,11 @@ Tensor FromDlpack(DLManagedTensorVersioned*& slot) {
     return Tensor(dtype, dims, std::shared_ptr<void>(data, [](void*) {})).Clone();
   }
   DLManagedTensorVersioned* taken = std::exchange(slot, nullptr);
-  return {dtype, dims, std::shared_ptr<void>(data, [taken](void*) { taken->deleter(taken); })};
+  const auto release = [taken](void*) {
+    const ScopedFloatMode scope(FloatMode::Current());
+    taken->deleter(taken);
+  };
+  return {dtype, dims, std::shared_ptr<void>(data, release)};
 }
 
 }  // namespace assay

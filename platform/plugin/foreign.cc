@@ -30,7 +30,9 @@ class ForeignExecutable : public Executable {
         table_(TableOf<AssayBackend>(component)),
         options_(std::move(options)),
         handle_(handle) {}
-  ~ForeignExecutable() override { table_.destroy(handle_); }
+  ~ForeignExecutable() override {
+    InFloatModeOf(component_, [&] { table_.destroy(handle_); });
+  }
 
   void Prepare(std::span<const Value> inputs, Host& host) override {
     if (table_.prepare) Invoke(table_.prepare, inputs, host);
@@ -154,17 +156,16 @@ class StandIn {
   StandIn(const AssayComponent& component, Host& parent, Options options)
       : component_(component), options_(std::move(options)), parent_(parent) {
     const Call call(component_, parent_.table(), options_);
-    call.Finish(TableOf<AssayStub>(component_).enter(call.table(), &table_));
+    call.Finish(InFloatModeOf(
+        component_, [&] { return TableOf<AssayStub>(component_).enter(call.table(), &table_); }));
     if (table_ == nullptr) throw InternalError("stub ", component_.name, " made no host");
-    host_.emplace(table_, parent_.table());
+    host_.emplace(table_, parent_.table(), PluginFloatMode::Of(component_));
   }
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
 
   ~StandIn() {
-    if (table_ == nullptr) return;
-    const Call call(component_, parent_.table(), options_);
-    TableOf<AssayStub>(component_).leave(call.table(), table_);
+    if (table_ != nullptr) CallLeave(Call(component_, parent_.table(), options_));
   }
 
   Host& host() { return *host_; }
@@ -172,12 +173,18 @@ class StandIn {
   Attachments Leave() {
     if (table_ == nullptr) throw InvalidInput("stub ", component_.name, " has already finished");
     const Call call(component_, parent_.table(), options_);
-    call.Finish(TableOf<AssayStub>(component_).leave(call.table(), std::exchange(table_, nullptr)));
+    call.Finish(CallLeave(call));
     parent_.ThrowIfFailed();
     return {call.texts.begin(), call.texts.end()};
   }
 
  private:
+  AssayStatus CallLeave(const Call& call) {
+    return InFloatModeOf(component_, [&] {
+      return TableOf<AssayStub>(component_).leave(call.table(), std::exchange(table_, nullptr));
+    });
+  }
+
   AssayComponent component_;
   Options options_;
   HostTable parent_;

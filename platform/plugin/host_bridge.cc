@@ -6,29 +6,24 @@
 namespace assay {
 namespace {
 
-AssayStatus ServeInfer(const AssayCall* call, AssayModel* node) {
-  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
-    Graph graph = Take(node).graph();
-    const std::vector<Type> types = reply.self<const Operator>().infer(graph, host);
-    if (types.size() != graph.outputs.size()) {
-      throw InvalidInput("its inference gave ", types.size(), " types for ", graph.outputs.size(),
-                         " outputs");
-    }
-    for (size_t i = 0; i < types.size(); ++i) graph.types[graph.outputs[i]] = types[i];
-    reply.Return(Model(std::move(graph)));
-  });
+void ServeInfer(const Operator& op, const Reply& reply, Host& host, AssayModel* node) {
+  Graph graph = Take(node).graph();
+  const std::vector<Type> types = op.infer(graph, host);
+  if (types.size() != graph.outputs.size()) {
+    throw InvalidInput("its inference gave ", types.size(), " types for ", graph.outputs.size(),
+                       " outputs");
+  }
+  for (size_t i = 0; i < types.size(); ++i) graph.types[graph.outputs[i]] = types[i];
+  reply.Return(Model(std::move(graph)));
 }
 
-AssayStatus ServeConvert(const AssayCall* call, AssayModel* node) {
-  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
-    reply.Return(Model(reply.self<const Operator>().convert(Take(node).graph(), host)));
-  });
+void ServeConvert(const Operator& op, const Reply& reply, Host& host, AssayModel* node) {
+  reply.Return(Model(op.convert(Take(node).graph(), host)));
 }
 
-AssayStatus ServeKernel(const AssayCall* call, AssayModel* node, AssayValues inputs) {
-  return ServeWithHost(call, [&](const Reply& reply, Host& host) {
-    reply.Return(reply.self<const Operator>().kernel(Take(node).graph(), Take(inputs), host));
-  });
+void ServeKernel(const Operator& op, const Reply& reply, Host& host, AssayModel* node,
+                 AssayValues inputs) {
+  reply.Return(op.kernel(Take(node).graph(), Take(inputs), host));
 }
 
 Graph CallForGraph(const AssayComponent& component,
@@ -45,16 +40,28 @@ Graph CallForGraph(const AssayComponent& component,
 
 }  // namespace
 
-OperatorTable::OperatorTable(std::string name, std::shared_ptr<const Operator> op)
+template <auto kBody, typename... Arguments>
+AssayStatus OperatorTable::ServeOperator(const AssayCall* call, Arguments... arguments) {
+  const auto& self = *static_cast<const OperatorTable*>(call->self);
+  std::optional<ScopedFloatMode> scope;
+  if (self.float_mode_) scope.emplace(*self.float_mode_);
+  return ServeWithHost(
+      call, [&](const Reply& reply, Host& host) { kBody(*self.op_, reply, host, arguments...); });
+}
+
+OperatorTable::OperatorTable(std::string name, std::shared_ptr<const Operator> op,
+                             std::optional<FloatMode> float_mode)
     : name_(std::move(name)),
       op_(std::move(op)),
-      table_{sizeof(AssayOperator), op_->infer ? ServeInfer : nullptr,
-             op_->convert ? ServeConvert : nullptr, op_->kernel ? ServeKernel : nullptr},
+      float_mode_(float_mode),
+      table_{sizeof(AssayOperator), op_->infer ? &ServeOperator<ServeInfer, AssayModel*> : nullptr,
+             op_->convert ? &ServeOperator<ServeConvert, AssayModel*> : nullptr,
+             op_->kernel ? &ServeOperator<ServeKernel, AssayModel*, AssayValues> : nullptr},
       component_{.struct_size = sizeof(AssayComponent),
                  .kind = ASSAY_OPERATOR,
                  .name = name_.c_str(),
                  .table = &table_,
-                 .self = const_cast<Operator*>(op_.get())} {}
+                 .self = this} {}
 
 Operator ForeignOperator(const AssayComponent* component) {
   const AssayComponent whole = Widen(component);
@@ -88,6 +95,7 @@ Operator ForeignOperator(const AssayComponent* component) {
 template <typename Body>
 auto HostTable::Guard(const AssayHost* table, Body body) {
   HostTable& self = Of(table);
+  const ScopedFloatMode scope(self.float_mode_);
   try {
     return body(self);
   } catch (...) {
@@ -135,8 +143,10 @@ HostTable::HostTable(Host& host) : host_(host), table_{sizeof(AssayHost), this} 
     });
   };
   table_.deallocate = [](const AssayHost* table, void* memory) {
-    const std::lock_guard lock(Of(table).mutex_);
-    Of(table).allocations_.erase(memory);
+    Guard(table, [&](HostTable& self) {
+      const std::lock_guard lock(self.mutex_);
+      self.allocations_.erase(memory);
+    });
   };
   table_.intercept = [](const AssayHost* table, AssayString function, void* real) {
     void* chosen = Guard(
@@ -167,6 +177,7 @@ const AssayHost* ForeignHost::TableWith(Function AssayHost::* function) const {
 template <typename Function, typename... Arguments>
 auto ForeignHost::Ask(Function AssayHost::* function, Arguments... arguments) const {
   const AssayHost* table = TableWith(function);
+  const ScopedFloatMode scope(float_mode_);
   return (table->*function)(table, arguments...);
 }
 
@@ -205,7 +216,10 @@ std::shared_ptr<void> ForeignHost::Allocate(size_t size) {
   void* memory = Ask(&AssayHost::allocate, size);
   if (memory == nullptr) return nullptr;
   const AssayHost* table = TableWith(&AssayHost::deallocate);
-  return {memory, [table](void* lent) { table->deallocate(table, lent); }};
+  return {memory, [table, float_mode = float_mode_](void* lent) {
+            const ScopedFloatMode scope(float_mode);
+            table->deallocate(table, lent);
+          }};
 }
 
 void* ForeignHost::Intercept(std::string_view function, void* real) {

@@ -17,15 +17,22 @@ namespace assay {
 // An Operator as an ASSAY_OPERATOR component.
 class OperatorTable {
  public:
-  OperatorTable(std::string name, std::shared_ptr<const Operator> op);
+  // The operator runs in `float_mode`, whoever calls it. A plugin's own operator has none, since
+  // the host puts the plugin's mode in place.
+  OperatorTable(std::string name, std::shared_ptr<const Operator> op,
+                std::optional<FloatMode> float_mode = FloatMode::Current());
   OperatorTable(const OperatorTable&) = delete;
   OperatorTable& operator=(const OperatorTable&) = delete;
 
   const AssayComponent& component() const { return component_; }
 
  private:
+  template <auto kBody, typename... Arguments>
+  static AssayStatus ServeOperator(const AssayCall* call, Arguments... arguments);
+
   std::string name_;
   std::shared_ptr<const Operator> op_;
+  std::optional<FloatMode> float_mode_;
   AssayOperator table_;
   AssayComponent component_;
 };
@@ -50,6 +57,8 @@ class HostTable {
   static auto Guard(const AssayHost* table, Body body);
 
   Host& host_;
+  // The host runs in the mode of the code that made this table, whichever thread calls it.
+  const FloatMode float_mode_ = FloatMode::Current();
   AssayHost table_;
   std::mutex mutex_;
   std::optional<Error> failure_;
@@ -61,9 +70,11 @@ class HostTable {
 // And back. The tables outlive it.
 class ForeignHost : public Host {
  public:
-  // `beneath` answers where a stub's table has no function.
-  explicit ForeignHost(const AssayHost* table, const AssayHost* beneath = nullptr)
-      : table_(table), beneath_(beneath) {}
+  // `beneath` answers where a stub's table has no function. `float_mode` is that of the stub's
+  // plugin.
+  explicit ForeignHost(const AssayHost* table, const AssayHost* beneath = nullptr,
+                       PluginFloatMode* float_mode = nullptr)
+      : table_(table), beneath_(beneath), float_mode_(float_mode) {}
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override;
   void BeginRange(std::string_view name) override;
@@ -84,6 +95,7 @@ class ForeignHost : public Host {
 
   const AssayHost* table_;
   const AssayHost* beneath_;
+  PluginFloatMode* float_mode_;
   std::mutex mutex_;
   std::map<const AssayComponent*, std::shared_ptr<const Operator>> operators_;
 };
@@ -95,7 +107,8 @@ auto CallComponent(const AssayComponent& component, Host& host, const Options& o
                    Invoke invoke, Collect collect) {
   HostTable table(host);
   Call call(component, table.table(), options);
-  const AssayStatus status = invoke(call.table(), call.parcel());
+  const AssayStatus status =
+      InFloatModeOf(component, [&] { return invoke(call.table(), call.parcel()); });
   table.ThrowIfFailed();
   call.Finish(status);
   return collect(call);

@@ -12,10 +12,12 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/plugin/float_mode.h"
 
 namespace assay {
 namespace {
@@ -159,6 +161,10 @@ const AssayPlugin* OpenPlugin(const std::string& path) {
   CheckedHeader(file);
   // Without a slash, dlopen would search the system's folders.
   const std::string place = path.find('/') == std::string::npos ? "./" + path : path;
+  // Only the thread that runs the library's constructors sees the mode that they set.
+  static std::mutex loading;
+  const std::lock_guard lock(loading);
+  const ScopedFloatMode scope{FloatMode()};
   void* library = dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) throw file.Unloadable(ExplainDlerror(place, dlerror()));
   void* entry = dlsym(library, kEntryPoint);
@@ -169,7 +175,9 @@ const AssayPlugin* OpenPlugin(const std::string& path) {
                            : "; define it, or in C++ use ASSAY_PLUGIN");
   }
   try {
-    return reinterpret_cast<decltype(&AssayGetPlugin)>(entry)();
+    const AssayPlugin* plugin = reinterpret_cast<decltype(&AssayGetPlugin)>(entry)();
+    PluginFloatMode::Of(plugin);
+    return plugin;
   } catch (...) {
     throw CurrentError().In(path, ": ", kEntryPoint);
   }

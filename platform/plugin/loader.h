@@ -22,7 +22,8 @@ std::vector<std::string> PluginsIn(const std::string& folder);
 // Runs none of its code. Throws if the file is not a whole library for this machine.
 std::optional<std::vector<std::string>> ExportedSymbols(const std::string& path);
 
-// What the library's entry point returns. The library stays loaded for good.
+// What the library's entry point returns. The library stays loaded for good. It is loaded in the
+// default floating-point mode, and keeps to itself any other that it sets.
 const AssayPlugin* OpenPlugin(const std::string& path);
 
 // As C++ spells it, if it is a symbol of C++.

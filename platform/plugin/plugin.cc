@@ -266,8 +266,8 @@ void Plugin::AddPass(ComponentInfo info, PassFactory make_pass) {
 }
 
 void Plugin::AddOperator(ComponentInfo info, Operator op) {
-  const auto table =
-      std::make_shared<OperatorTable>(info.name, std::make_shared<const Operator>(std::move(op)));
+  const auto table = std::make_shared<OperatorTable>(
+      info.name, std::make_shared<const Operator>(std::move(op)), std::nullopt);
   state_->kept.push_back(table);
   state_->Add(ASSAY_OPERATOR, std::move(info), table->component().table, table->component().self);
 }

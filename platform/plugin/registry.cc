@@ -88,6 +88,7 @@ std::vector<Entry> EntriesOf(const AssayPlugin* table, const std::string& origin
   std::vector<Entry> entries;
   for (const AssayComponent* component : std::span(plugin.components, plugin.num_components)) {
     entries.push_back(MakeEntry(Widen(component), origin));
+    PluginFloatMode::Of(table).AddComponent(Widen(component));
   }
   return entries;
 }

@@ -105,3 +105,22 @@ cc_unit_test(
         "//tests:assay_process",
     ],
 )
+
+cc_plugin(
+    name = "float_mode.so",
+    srcs = ["float_mode_plugin.cc"],
+    copts = TEST_COPTS,
+    deps = ["//platform/plugin:abi"],
+)
+
+cc_unit_test(
+    name = "float_mode_test",
+    size = "medium",
+    data = [":float_mode.so"],
+    deps = [
+        "//platform/matrix:test_files",
+        "//platform/plugin:bridge",
+        "//platform/plugin:registry",
+        "//tests:assay_process",
+    ],
+)

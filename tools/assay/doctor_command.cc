@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
@@ -57,15 +58,28 @@ std::vector<std::string> Findings(const CatalogEntry& backend) {
   return lines;
 }
 
+// A paragraph for each of these components' libraries that sets a floating-point mode as it loads.
+std::string FloatModeWarnings(const Catalog& components) {
+  std::set<std::string> libraries;
+  for (const CatalogEntry& component : components) libraries.insert(component.listing.origin);
+  std::string text;
+  for (const std::string& library : libraries) {
+    const std::string change =
+        doctor::FloatModeSetByLoading({.plugin = library, .timeout_seconds = FLAGS_doctor_timeout});
+    if (!change.empty()) text += StrCat("\nwarning: ", library, ": ", change, "\n");
+  }
+  return text;
+}
+
 // All of them, if none is named.
 int DescribeBackends(const std::vector<ComponentSpec>& specs) {
   const auto describe = [](const CatalogRequest& request) {
     return MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe(request);
   };
-  Catalog backends = describe({.everything = true});
-  std::erase_if(backends, [](const CatalogEntry& entry) {
-    return entry.listing.kind != ComponentKind::kBackend;
-  });
+  Catalog backends;
+  Catalog others;
+  for (CatalogEntry& entry : describe({.everything = true}))
+    (entry.listing.kind == ComponentKind::kBackend ? backends : others).push_back(std::move(entry));
   std::vector<std::string> known;
   for (const CatalogEntry& backend : backends) known.push_back(backend.listing.info.name);
   if (known.empty())
@@ -100,7 +114,8 @@ int DescribeBackends(const std::vector<ComponentSpec>& specs) {
                    "\n");
     for (const std::string& line : Findings(backend)) text += StrCat("  ", line, "\n");
   }
-  std::fputs(Printable(text).c_str(), stdout);
+  others.insert(others.end(), backends.begin(), backends.end());
+  std::fputs(Printable(text + FloatModeWarnings(others)).c_str(), stdout);
   return status;
 }
 
