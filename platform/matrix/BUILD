@@ -11,6 +11,7 @@ cc_module(
         "cell.cc",
         "filter.cc",
         "matrix.cc",
+        "model_forms.cc",
         "selector.cc",
         "user_files.cc",
     ],
@@ -21,6 +22,7 @@ cc_module(
         "cell.h",
         "filter.h",
         "matrix.h",
+        "model_forms.h",
         "selector.h",
         "user_files.h",
     ],
@@ -58,23 +60,49 @@ cc_module(
 )
 
 cc_module(
+    name = "raw_tensor",
+    srcs = [
+        "raw_tensor.cc",
+        "safetensors.cc",
+    ],
+    hdrs = [
+        "raw_tensor.h",
+        "safetensors.h",
+    ],
+    implementation_deps = [
+        "//platform/base:limits",
+        "@assay_deps//:json",
+    ],
+    joined = True,
+    deps = ["//platform/ir:value"],
+)
+
+cc_module(
     name = "case_data",
     srcs = [
         "case_data.cc",
         "case_files.cc",
+        "data_recognizer.cc",
         "data_set_reader.cc",
+        "folder_files.cc",
+        "folder_loader.cc",
     ],
     hdrs = [
         "case_data.h",
         "case_files.h",
+        "data_recognizer.h",
         "data_set_reader.h",
+        "folder_files.h",
+        "folder_loader.h",
     ],
     implementation_deps = [
         ":npy",
+        ":raw_tensor",
         "//platform/base:files",
         "//platform/base:limits",
         "//platform/base:random",
         "//platform/base:text",
+        "//platform/onnx:protobuf_text",
         "//platform/onnx:schema",
         "//platform/onnx:value_io",
         "@assay_deps//:json",
@@ -100,6 +128,7 @@ cc_unit_test(
     name = "matrix_test",
     srcs = [
         "cases_test.cc",
+        "data_forms_test.cc",
         "external_data_test.cc",
         "matrix_test.cc",
         "npy_test.cc",
@@ -108,6 +137,7 @@ cc_unit_test(
         ":case_data",
         ":matrix",
         ":npy",
+        ":raw_tensor",
         ":test_files",
         "//platform/base:expect_error",
         "//platform/base:files",

@@ -13,8 +13,11 @@
 #include "assay/base/files.h"
 #include "assay/base/random.h"
 #include "assay/matrix/case_layout.h"
+#include "assay/matrix/data_recognizer.h"
+#include "assay/matrix/folder_files.h"
+#include "assay/matrix/model_forms.h"
 #include "assay/matrix/user_files.h"
-#include "assay/onnx/model_file.h"
+#include "assay/onnx/protobuf_text.h"
 
 namespace assay {
 namespace {
@@ -59,18 +62,85 @@ bool IsBelow(const fs::path& path, const fs::path& folder) {
   return !folder.empty() && path.string().starts_with(Join(folder, ""));
 }
 
+Model ParseModel(const std::string& path, std::string contents) {
+  try {
+    if (contents.empty()) throw InvalidInput("the file is empty");
+    if (const std::string advice = AdviceForContents(contents); !advice.empty())
+      throw InvalidInput(advice);
+    switch (FormOf(path, contents)) {
+      case ModelForm::kOnnxText:
+        return Model::FromText(AsText(contents));
+      case ModelForm::kTextProto:
+        return ModelFromTextProto(AsText(contents));
+      case ModelForm::kJson:
+        return ModelFromJson(AsText(contents));
+      case ModelForm::kBinary:
+        break;
+    }
+    return Model::FromBytes(std::move(contents));
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+}
+
+// The form in which the path of a file is compared with that of some external data.
+std::string Comparable(const fs::path& path) { return Lowercase(path.lexically_normal().string()); }
+
+std::vector<std::string> PathsOf(const std::string& folder, std::vector<std::string> names) {
+  std::ranges::sort(names);
+  for (std::string& name : names) name = Join(folder, name);
+  return names;
+}
+
 }  // namespace
 
+std::string CaseFiles::model_folder() const {
+  return source_.model_path.substr(0, std::max<size_t>(source_.model_path.rfind('/'), 1));
+}
+
+const ModelFolder& CaseFiles::Folder() {
+  if (folder_) return *folder_;
+  // A model that was named by itself may lie in a folder that cannot be listed.
+  folder_ = source_.owns_folder || access(model_folder().c_str(), R_OK) == 0
+                ? ModelFolder::Read(model_folder())
+                : std::make_shared<const ModelFolder>();
+  return *folder_;
+}
+
 const std::vector<FolderEntry>& CaseFiles::Entries(const std::string& folder) {
+  if (folder == model_folder()) return Folder().entries;
   const auto found = entries_.find(folder);
   return found != entries_.end() ? found->second
                                  : entries_.emplace(folder, EntriesIn(folder)).first->second;
 }
 
-std::string CaseFiles::OwnArchive() const {
-  const std::string& model = source_.model_path;
-  const std::string path = model.substr(0, model.size() - ExtensionOf(model).size()) + ".npz";
-  return access(path.c_str(), F_OK) == 0 ? path : "";
+bool CaseFiles::IsASavedFailure() {
+  const auto has = [&](const std::string& name) {
+    return std::ranges::binary_search(Folder().entries, name, {}, &FolderEntry::name);
+  };
+  return has("command.txt") && has("message.txt");
+}
+
+std::vector<std::string> CaseFiles::PossibleOwnData() {
+  // Beside a saved failure lies what stubs have attached. ONNX's light models have outputs beside
+  // them, but not the inputs that those are for.
+  if (source_.has_placeholder_weights() || IsASavedFailure()) return {};
+  const ModelFolder& folder = Folder();
+  std::vector<std::string> names;
+  const auto own = folder.files_by_model.find(Lowercase(StemOf(source_.model_path)));
+  if (own != folder.files_by_model.end()) names = own->second;
+  for (const std::string& name : folder.other_files) {
+    if (source_.owns_folder || IsNamedAfter(source_.model_path, name)) names.push_back(name);
+  }
+  return PathsOf(model_folder(), names);
+}
+
+std::vector<std::string> CaseFiles::PossibleSharedData() {
+  if (source_.has_placeholder_weights() || source_.owns_folder || Folder().layout.owner) return {};
+  std::vector<std::string> names = Folder().other_files;
+  std::erase_if(names,
+                [&](const std::string& name) { return IsNamedAfter(source_.model_path, name); });
+  return PathsOf(model_folder(), names);
 }
 
 std::string CaseFiles::Read(const std::string& path) {
@@ -84,27 +154,32 @@ std::string CaseFiles::Read(const std::string& path) {
   return contents;
 }
 
-Model CaseFiles::ParseModel() {
-  const std::string& path = source_.model_path;
-  std::string contents = Read(path);
-  try {
-    if (contents.empty()) throw InvalidInput("the file is empty");
-    return IsTextModel(path, contents) ? Model::FromText(AsText(contents))
-                                       : Model::FromBytes(std::move(contents));
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+const Model& CaseFiles::ParsedModel() {
+  if (!parsed_) parsed_ = ParseModel(source_.model_path, Read(source_.model_path));
+  return *parsed_;
+}
+
+const DeclaredPorts& CaseFiles::Ports() {
+  if (!ports_) ports_ = PortsOf(ParsedModel());
+  return *ports_;
 }
 
 Model CaseFiles::ReadModel() {
   if (source_.model_path.ends_with('/')) {
     const std::string folder = source_.folder();
-    const std::vector<std::string> models = LayoutOf(folder, Entries(folder)).models;
-    if (models.empty()) throw InvalidInput(folder, ": it has data sets, but no model");
+    const std::vector<std::string>& models = Folder().layout.models;
+    if (models.empty()) {
+      for (const FolderEntry& entry : Folder().entries) {
+        const std::string advice = AdviceForExtension(entry.name);
+        if (!advice.empty() && !IsMeantAsADataSet(entry.name))
+          throw InvalidInput(Join(folder, entry.name), ": ", advice);
+      }
+      throw InvalidInput(folder, ": it has data sets, but no model");
+    }
     throw InvalidInput(folder, ": its data could be for ", StrJoin(models, " or "),
                        "; give that file as the case, or let it alone be named model.onnx");
   }
-  const Model model = ParseModel();
+  const Model& model = ParsedModel();
   try {
     return ReadExternalData(
         model, [&](const std::string& location) { return FindExternalData(location); });
@@ -146,11 +221,31 @@ std::string CaseFiles::FindExternalData(const std::string& location) {
   return real;
 }
 
-bool CaseFiles::IsPartOfTheModel(const std::string& name) const {
-  for (const auto& [location, path] : external_paths_) {
-    if (Lowercase(fs::path(location).lexically_normal().string()) == Lowercase(name)) return true;
+bool CaseFiles::IsPartOfTheModel(const std::string& path) const {
+  for (const auto& [location, real_path] : external_paths_) {
+    if (Comparable(Join(model_folder(), location)) == Comparable(path)) return true;
   }
-  return source_.model_path.ends_with("/" + name);
+  return path == source_.model_path;
+}
+
+bool CaseFiles::IsPartOfAModel(const std::string& path) {
+  if (IsPartOfTheModel(path)) return true;
+  if (HasDataExtension(path)) return false;
+  if (!other_locations_) {
+    other_locations_.emplace();
+    for (const std::string& name : Folder().layout.models) {
+      const std::string model = Join(model_folder(), name);
+      try {
+        if (model == source_.model_path || !MayHaveExternalData(MappedFile(model).bytes()))
+          continue;
+        for (const std::string& location : ExternalLocations(ParseModel(model, ReadFile(model))))
+          other_locations_->insert(Comparable(Join(model_folder(), location)));
+      } catch (const Error&) {
+        continue;  // It is an error of that model's own cells.
+      }
+    }
+  }
+  return other_locations_->contains(Comparable(path));
 }
 
 uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_folder) const {
@@ -162,6 +257,40 @@ uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_fo
       .Next();
 }
 
+// Not the whole folder counts, since it may hold other cases, notes, or the run's own output. A
+// file that is refused counts too, so that no earlier result hides the error.
+uint64_t CaseFiles::AddData(uint64_t digest) {
+  DataRecognizer recognizer(*this);
+  const std::string folder = model_folder();
+  const auto add_possible = [&](const std::string& parent, const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      const bool added_below = source_.owns_folder && IsAlwaysData(parent, path);
+      if (!added_below && recognizer.LooksLikeData(path)) digest = AddFile(digest, path);
+    }
+  };
+  add_possible(folder, PossibleOwnData());
+  for (const std::string& path : PossibleSharedData()) {
+    if (recognizer.MayBeShared(path)) digest = AddFile(digest, path);
+  }
+  if (!source_.owns_folder) return digest;
+  for (const auto& [name, kind] : Folder().entries) {
+    const std::string lower = Lowercase(name);
+    const bool is_set = DataSetNumber(name) && !HoldsSeveralTensors(name);
+    if (IsHidden(name) || !(DataSetNumber(name) || HasDataExtension(name) ||
+                            lower == kOnnxToleranceFile || lower == kRuntimeToleranceFile))
+      continue;
+    const std::string entry = Join(folder, name);
+    digest = AddFile(digest, entry, kind == FolderEntry::kFolder);
+    if (!is_set) continue;
+    for (const FolderEntry& file : Entries(entry)) {
+      if (!IsHidden(file.name) && HasDataExtension(file.name))
+        digest = AddFile(digest, Join(entry, file.name));
+    }
+    add_possible(entry, PathsOf(entry, PossibleDataIn(entry, Entries(entry))));
+  }
+  return digest;
+}
+
 uint64_t CaseFiles::Digest() {
   bool external_data_unseen = false;
   if (!hashes_.contains(source_.model_path))
@@ -169,36 +298,15 @@ uint64_t CaseFiles::Digest() {
   uint64_t digest = AddFile(DeriveSeed(0, source_.name), source_.model_path);
   try {
     if (external_data_unseen) {
-      for (const std::string& location : ExternalLocations(ParseModel()))
+      for (const std::string& location : ExternalLocations(ParsedModel()))
         FindExternalData(location);
     }
     for (const auto& [location, path] : external_paths_)
       digest = Rng(digest ^ HashOfFile(path)).Next();
-
-    const std::string folder = source_.folder();
-    if (folder.empty()) {
-      const std::string archive = OwnArchive();
-      return archive.empty() ? digest : AddFile(digest, archive);
-    }
-    // Not the whole folder, which may hold other cases, notes, or the run's own output.
-    for (const auto& [name, kind] : Entries(folder)) {
-      const std::string lower = Lowercase(name);
-      const bool is_set = DataSetNumber(name) && !HasDataExtension(name);
-      if (IsHidden(name) || !(is_set || HasDataExtension(name) || lower == kOnnxToleranceFile ||
-                              lower == kRuntimeToleranceFile))
-        continue;
-      const std::string entry = Join(folder, name);
-      digest = AddFile(digest, entry, kind == FolderEntry::kFolder);
-      if (!is_set) continue;
-      for (const FolderEntry& file : Entries(entry)) {
-        if (!IsHidden(file.name) && HasDataExtension(file.name))
-          digest = AddFile(digest, Join(entry, file.name));
-      }
-    }
+    return AddData(digest);
   } catch (const Error&) {
     return ~digest;  // Loading the case says what is wrong.
   }
-  return digest;
 }
 
 uint64_t DigestOfCase(const CaseSource& source) { return CaseFiles(source).Digest(); }

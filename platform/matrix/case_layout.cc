@@ -1,55 +1,32 @@
 #include "assay/matrix/case_layout.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <initializer_list>
 #include <set>
+#include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/files.h"
+#include "assay/matrix/model_forms.h"
 #include "assay/matrix/user_files.h"
 
 namespace assay {
 namespace {
 
-bool IsAmong(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+// Of several forms of one model, those of the lowest rank are run.
+int RankOfForm(std::string_view model) {
+  const std::string extension = ExtensionOf(model);
+  return extension == ".onnx" ? 0 : IsAmong(extension, {".onnxtxt", ".onnxtext"}) ? 1 : 2;
 }
 
-bool HasTextExtension(std::string_view name) {
-  return IsAmong(ExtensionOf(name), {".onnxtxt", ".onnxtext"});
-}
-
-// A ModelProto starts with its IR version, and goes on with a field that is a string or a message,
-// or with the model's version. A TensorProto that starts alike goes on with a size or its type.
-bool StartsLikeProtobuf(std::string_view bytes) {
-  return bytes.size() > 2 && bytes[0] == '\x08' && ((bytes[2] & 7) == 2 || bytes[2] == '\x28');
-}
-
-bool StartsLikeText(std::string_view bytes) {
-  constexpr size_t kLongestComment = 4096;
-  bytes = bytes.substr(0, kLongestComment);
-  const size_t header = bytes.find('<');
-  return header != bytes.npos && bytes.find("opset_import", header) != bytes.npos;
-}
-
-void DropTextBesideModels(std::vector<std::string>& models) {
-  if (models.size() < 2) return;
-  std::set<std::string, std::less<>> binary;
-  for (const std::string& model : models) {
-    if (!HasTextExtension(model)) binary.emplace(StemOf(model));
+void SeparateListings(FolderLayout& layout) {
+  if (layout.models.size() < 2) return;
+  std::set<std::pair<std::string, int>> forms;
+  for (const std::string& model : layout.models) forms.emplace(StemOf(model), RankOfForm(model));
+  for (std::string& model : std::exchange(layout.models, {})) {
+    const int lowest = forms.lower_bound({std::string(StemOf(model)), 0})->second;
+    (RankOfForm(model) == lowest ? layout.models : layout.listings).push_back(std::move(model));
   }
-  std::erase_if(models, [&](const std::string& model) {
-    return HasTextExtension(model) && binary.contains(StemOf(model));
-  });
-}
-
-bool IsBackup(std::string_view name) {
-  return name.ends_with('~') || name.ends_with('#') ||
-         IsAmong(ExtensionOf(name), {".bak", ".old", ".orig", ".tmp"});
 }
 
 }  // namespace
@@ -92,34 +69,47 @@ const FolderEntry* FindEntry(const std::string& folder, const std::vector<Folder
 
 bool IsHidden(std::string_view name) { return name.starts_with('.') || name == "__MACOSX"; }
 
-bool HasModelExtension(std::string_view name) {
-  return ExtensionOf(name) == ".onnx" || HasTextExtension(name);
-}
-
-bool IsTextModel(std::string_view name, std::string_view bytes) {
-  return !StartsLikeProtobuf(bytes) && (HasTextExtension(name) || StartsLikeText(bytes));
-}
-
-bool StartsLikeAModel(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  char start[4096];
-  const std::string_view bytes(start,
-                               std::max<ssize_t>(pread(file.get(), start, sizeof(start), 0), 0));
-  try {
-    RefuseLfsPointer(bytes);
-  } catch (const Error&) {
-    return true;  // Reading the case names it.
-  }
-  return StartsLikeProtobuf(bytes) || StartsLikeText(bytes);
+bool IsBackup(std::string_view name) {
+  return name.ends_with('~') || name.ends_with('#') || name.ends_with(":Zone.Identifier") ||
+         IsAmong(ExtensionOf(name), {".bak", ".old", ".orig", ".tmp"});
 }
 
 bool HasDataExtension(std::string_view name) {
   return IsAmong(ExtensionOf(name), {".pb", ".npy", ".npz"});
 }
 
+bool HasRawExtension(std::string_view name) { return IsAmong(ExtensionOf(name), {".bin", ".raw"}); }
+
+bool HoldsSeveralTensors(std::string_view name) {
+  return IsAmong(ExtensionOf(name), {".npz", ".safetensors"});
+}
+
+bool IsReadAsData(std::string_view name) {
+  return HasDataExtension(name) || HasRawExtension(name) || HoldsSeveralTensors(name);
+}
+
 bool HasForeignDataExtension(std::string_view name) {
-  return IsAmong(ExtensionOf(name), {".bin", ".csv", ".dat", ".gz", ".h5", ".mat", ".pbtxt", ".pkl",
-                                     ".pt", ".pth", ".raw", ".safetensors"});
+  return IsAmong(ExtensionOf(name),
+                 {".csv", ".dat", ".gz", ".h5", ".mat", ".pbtxt", ".pkl", ".pt", ".pth"});
+}
+
+bool MayHoldData(std::string_view name) {
+  static const std::set<std::string, std::less<>> kOtherExtensions = {
+      // Documents and settings.
+      ".cfg", ".conf", ".diff", ".dot", ".htm", ".html", ".ini", ".lock", ".log", ".md", ".patch",
+      ".pdf", ".rst", ".toml", ".xml",
+      // Programs.
+      ".a", ".asc", ".bat", ".bazel", ".bzl", ".c", ".cc", ".cmake", ".cpp", ".cs", ".cu", ".go",
+      ".h", ".hpp", ".ipynb", ".java", ".js", ".ll", ".mlir", ".o", ".ps1", ".py", ".pyc", ".rs",
+      ".s", ".sh", ".so", ".ts",
+      // Pictures and sounds.
+      ".bmp", ".flac", ".gif", ".jpeg", ".jpg", ".mp3", ".mp4", ".png", ".svg", ".wav", ".webp",
+      // Other forms of a model, and its weights.
+      ".bias", ".engine", ".om", ".onnx_data", ".ort", ".tflite", ".weight"};
+  if (IsHidden(name)) return false;
+  return IsReadAsData(name) || !(IsBackup(name) || HasModelExtension(name) ||
+                                 kOtherExtensions.contains(ExtensionOf(name)) ||
+                                 IsAmong(name, {"run.json", "results.jsonl", "triage.json"}));
 }
 
 bool NamesARole(std::string_view name) {
@@ -127,18 +117,44 @@ bool NamesARole(std::string_view name) {
   for (const char* word : {"input", "output", "expected", "golden"}) {
     if (lower.find(word) != lower.npos) return true;
   }
-  return IsAmong(std::string_view(lower).substr(0, lower.find_first_of("._-0123456789")),
-                 {"in", "out", "ref", "result"});
+  return HasAWordOf(name, {"answer", "answers", "expect", "groundtruth", "gt", "in", "out", "ref",
+                           "reference", "result", "results", "true", "truth"});
 }
 
-bool MayBeData(std::string_view name) {
-  return HasDataExtension(name) || (HasForeignDataExtension(name) && NamesARole(name));
+bool IsARoleFolder(std::string_view name) {
+  return IsAmong(Lowercase(name), {"input", "inputs", "output", "outputs", "expected", "golden"});
+}
+
+void DropDeviceOutputs(const std::string& folder, std::vector<FolderEntry>& entries) {
+  const auto is_raw = [](std::string_view start) {
+    return [start](const FolderEntry& entry) {
+      return HasRawExtension(entry.name) && Lowercase(entry.name).starts_with(start);
+    };
+  };
+  if (Lowercase(StemOf(folder)) == "output" && std::ranges::any_of(entries, is_raw("golden")))
+    std::erase_if(entries, is_raw("output"));
+}
+
+ResultsKind KindOfResults(const std::string& folder, const std::vector<FolderEntry>& entries) {
+  const auto has = [&](const std::string& name) {
+    return std::ranges::binary_search(entries, name, {}, &FolderEntry::name);
+  };
+  // Other programs use these two names too, and Assay's files start with their format.
+  const auto has_format = [&](const char* name, const char* format) {
+    constexpr size_t kFirstLines = 256;
+    return has(name) &&
+           StartOfFile(Join(folder, name), kFirstLines).find(format) != std::string::npos;
+  };
+  if (has_format("triage.json", "\"assay-triage\"")) return ResultsKind::kTriageFolder;
+  return has(".assay-lock") || has_format("run.json", "\"assay-run\"") ? ResultsKind::kOutputFolder
+                                                                       : ResultsKind::kNone;
 }
 
 std::optional<uint32_t> DataSetNumber(std::string_view name) {
   const std::string lower = Lowercase(name);
-  if (!lower.ends_with(".npz")) return NumberIn(lower, kDataSetPrefix, "");
-  return NumberIn(lower, lower.starts_with(kDataSetPrefix) ? kDataSetPrefix : "test_data_", ".npz");
+  if (!HoldsSeveralTensors(name)) return NumberIn(lower, kDataSetPrefix, "");
+  return NumberIn(lower, lower.starts_with(kDataSetPrefix) ? kDataSetPrefix : "test_data_",
+                  ExtensionOf(name));
 }
 
 bool IsMeantAsADataSet(std::string_view name) {
@@ -159,17 +175,18 @@ FolderLayout LayoutOf(const std::string& folder, const std::vector<FolderEntry>&
       layout.has_data_sets = true;
     } else if (IsFolder(folder, entry)) {
       layout.subfolders.push_back(entry);
-    } else if (HasModelExtension(name)) {
+      layout.has_loose_data |= IsARoleFolder(name);
+    } else if (HasModelExtension(name) || IsAModel(Join(folder, name))) {
       models.push_back(name);
     } else {
-      const bool data = MayBeData(name);
-      layout.has_loose_data |= data;
+      const bool data = IsReadAsData(name) || HasForeignDataExtension(name);
+      layout.has_loose_data |= MayHoldData(name);
       has_inputs |= data && Lowercase(name).starts_with("input");
       has_outputs |= data && Lowercase(name).starts_with("output");
       if (!NamesARole(name) && !IsBackup(name)) other_files.push_back(&entry);
     }
   }
-  DropTextBesideModels(models);
+  SeparateListings(layout);
   if (models.empty() && (layout.has_data_sets || has_outputs)) {
     for (const FolderEntry* entry : other_files) {
       if (StartsLikeAModel(Join(folder, entry->name))) models.push_back(entry->name);
@@ -190,6 +207,8 @@ FolderLayout LayoutOf(const std::string& folder, const std::vector<FolderEntry>&
                                : layout.has_data_sets || (has_outputs && !models.empty())) {
     layout.is_a_case = true;
     layout.owner = named.size() == 1 ? named[0] : "";
+  } else if (named.size() == 1 && layout.has_loose_data) {
+    layout.owner = named[0];
   }
   return layout;
 }

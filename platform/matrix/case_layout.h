@@ -25,22 +25,34 @@ const FolderEntry* FindEntry(const std::string& folder, const std::vector<Folder
 
 // Dot files, and what macOS adds to archives.
 bool IsHidden(std::string_view name);
-bool HasModelExtension(std::string_view name);
-// Whether the bytes are in ONNX's text syntax. Only where they do not tell does the name.
-bool IsTextModel(std::string_view name, std::string_view bytes);
-// For a file with no telling name.
-bool StartsLikeAModel(const std::string& path);
+bool IsBackup(std::string_view name);
 
-// .pb, .npy or .npz.
+// A .pb, .npy or .npz file is meant as data wherever it lies in a case.
 bool HasDataExtension(std::string_view name);
-// That of a format for tensors that is not read, such as .bin.
+// A .bin or .raw file holds the bytes of one tensor, or something else altogether.
+bool HasRawExtension(std::string_view name);
+// Whether it is a .npz or .safetensors file.
+bool HoldsSeveralTensors(std::string_view name);
+// Whether it is in any of those formats.
+bool IsReadAsData(std::string_view name);
+// Whether it is in a format for tensors that is not read, such as .h5.
 bool HasForeignDataExtension(std::string_view name);
+// False for hidden files, backups, models, documents, source code, pictures and Assay's results.
+bool MayHoldData(std::string_view name);
 // Whether the name says that it holds inputs or outputs, in whichever words.
 bool NamesARole(std::string_view name);
-// Whether a file beside a model may be its data, even in a format that is not read.
-bool MayBeData(std::string_view name);
 
-// The N of test_data_set_N, test_data_set_N.npz and test_data_N.npz.
+// Whether the files of a subfolder of this name count as lying beside it, as those of input/ do.
+bool IsARoleFolder(std::string_view name);
+// Ascend C's samples write a device's results beside golden.bin, as output_z.bin. This drops those
+// from the entries of such a subfolder.
+void DropDeviceOutputs(const std::string& folder, std::vector<FolderEntry>& entries);
+
+enum class ResultsKind { kNone, kOutputFolder, kTriageFolder };
+// Says whether Assay has written its results to this folder.
+ResultsKind KindOfResults(const std::string& folder, const std::vector<FolderEntry>& entries);
+
+// The N of test_data_set_N, test_data_set_N.npz and test_data_N.npz, or of such a .safetensors.
 std::optional<uint32_t> DataSetNumber(std::string_view name);
 // Whether it is named so, or nearly.
 bool IsMeantAsADataSet(std::string_view name);
@@ -48,9 +60,12 @@ bool IsMeantAsADataSet(std::string_view name);
 struct FolderLayout {
   // Without the text that is beside a model of the same name, for reading.
   std::vector<std::string> models;
+  // That text.
+  std::vector<std::string> listings;
   // Without data sets.
   std::vector<FolderEntry> subfolders;
   bool has_data_sets = false;
+  // Whether any file or subfolder beside the models may be their data.
   bool has_loose_data = false;
   // The model that the data belongs to. Empty if one is needed, but there are none or several.
   std::optional<std::string> owner;

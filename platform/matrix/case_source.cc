@@ -19,6 +19,8 @@
 #include "assay/base/text.h"
 #include "assay/matrix/case_layout.h"
 #include "assay/matrix/cell.h"
+#include "assay/matrix/model_forms.h"
+#include "assay/matrix/user_files.h"
 
 namespace assay {
 namespace {
@@ -65,9 +67,32 @@ struct stat StatusOf(const std::string& path) {
   return status;
 }
 
-bool HoldsARun(const std::string& folder) {
-  return StatusOf(folder + "/run.json").st_mode != 0 &&
-         StatusOf(folder + "/results.jsonl").st_mode != 0;
+// Enough to reach the mark of each format that AdviceForContents() knows.
+constexpr size_t kBytesWithAMark = 512;
+
+std::string AdviceForFile(const std::string& path) {
+  const std::string advice = AdviceForExtension(path);
+  return advice.empty() ? AdviceForContents(StartOfFile(path, kBytesWithAMark)) : advice;
+}
+
+// Says why a search does not run a file that may be a model. Empty for any other file.
+std::string WhyPassedOver(const std::string& folder, const std::string& name) {
+  if (IsHidden(name) || IsBackup(name) || IsMeantAsADataSet(name)) return "";
+  const std::string extension = ExtensionOf(name);
+  const std::string path = Join(folder, name);
+  const bool named_as_model =
+      Lowercase(StemOf(name)) == "model" || Lowercase(name).find(".onnx") != name.npos;
+  if (!named_as_model && NamesARole(name)) return "";
+  if (std::string advice = AdviceForExtension(name); !advice.empty()) return advice;
+  if (HasTextProtoExtension(name) || (named_as_model && extension == ".json"))
+    return "it does not start like an ONNX model; give it as a case to see why";
+  // A folder may hold a great many other files, which are not worth opening.
+  if (HoldsSeveralTensors(name) || extension.ends_with("data") ||
+      !(named_as_model || extension.empty() || extension == ".pb") || !MayHoldData(name))
+    return "";
+  if (StartsLikeAModel(path))
+    return "it may be an ONNX model; give it as a case, or let its name end in .onnx";
+  return AdviceForContents(StartOfFile(path, kBytesWithAMark));
 }
 
 class Search {
@@ -75,7 +100,7 @@ class Search {
   void AddArgument(const std::string& argument) {
     if (IsBuiltInSuite(argument)) {
       for (const fs::path& folder : SuiteFolders(argument))
-        AddFolder(folder, RealPath(folder), argument);
+        AddFolder(folder, RealPath(folder), argument, /*named=*/true);
       return;
     }
     const fs::path path = AbsoluteArgument(argument);
@@ -83,21 +108,20 @@ class Search {
     const fs::file_status status = fs::status(path, error);
     if (error) throw InvalidInput(argument, ": ", error.message());
     if (fs::is_directory(status)) {
-      // An output folder without cases of its own stands for its failures.
-      const std::string failures = Join(path, "failures");
-      if (!AddFolder(path, RealPath(path), "") &&
-          !(HoldsARun(path) && S_ISDIR(StatusOf(failures).st_mode) &&
-            AddFolder(failures, RealPath(failures), ""))) {
-        throw InvalidInput(argument,
-                           ": there is no .onnx or .onnxtxt file in or below this folder");
-      }
-    } else if (HasModelExtension(path.string()) || StartsLikeAModel(path)) {
+      AddNamedFolder(argument, path);
+    } else if (HasModelExtension(path.string()) || HasTextProtoExtension(path.string()) ||
+               StartsLikeAModel(path)) {
       AddFile(path.parent_path(), path.filename());
     } else {
-      throw InvalidInput(argument, ": a case is a folder, an ONNX model or a .toml file");
+      const std::string advice = AdviceForFile(path);
+      throw InvalidInput(
+          argument, ": ",
+          advice.empty() ? "a case is a folder, an ONNX model or a .toml file" : advice);
     }
   }
 
+  // By path.
+  std::map<std::string, std::string> passed_over;
   std::vector<CaseSource> cases;
   // For each case, how much of its model's path is the folder or the stem that names it.
   std::vector<size_t> name_ends;
@@ -126,12 +150,65 @@ class Search {
             folders_[RealPath(path)]);
   }
 
-  // Returns whether the folder has any case, even one that was found before.
-  bool AddFolder(const std::string& path, const std::string& real_path, const std::string& suite) {
-    Folder& folder = folders_[real_path];
-    if (std::exchange(folder.searched, true)) return folder.has_case;
+  // A folder with results, but without cases of its own, stands for its failures. If it has none,
+  // it stands for the reduced cases of its triages, and the graphs that fuzzing has kept.
+  void AddNamedFolder(const std::string& argument, const std::string& path) {
+    const auto add = [&](const std::string& folder) {
+      return AddFolder(folder, RealPath(folder), "", /*named=*/true);
+    };
+    saved_.clear();
+    if (add(path)) return;
+    const std::string failures = Join(path, "failures");
+    if (KindOfResults(path, EntriesIn(path)) == ResultsKind::kOutputFolder &&
+        S_ISDIR(StatusOf(failures).st_mode) && add(failures))
+      return;
+    bool has_case = false;
+    for (const std::string& folder : std::exchange(saved_, {})) has_case |= add(folder);
+    if (has_case) return;
+    const auto first = passed_over.lower_bound(Join(path, ""));
+    throw InvalidInput(argument, ": there is no .onnx or .onnxtxt file in or below this folder",
+                       first == passed_over.end() || !first->first.starts_with(Join(path, ""))
+                           ? ""
+                           : StrCat("; passed over ", first->first, ": ", first->second));
+  }
 
-    const FolderLayout layout = LayoutOf(path, EntriesIn(path));
+  void NoteFilesPassedOver(const std::string& path, const std::vector<FolderEntry>& entries,
+                           const FolderLayout& layout) {
+    for (const FolderEntry& entry : entries) {
+      const std::string& name = entry.name;
+      if (std::ranges::binary_search(layout.models, name) || IsFolder(path, entry)) continue;
+      std::string why;
+      if (!std::ranges::binary_search(layout.listings, name)) {
+        why = WhyPassedOver(path, name);
+      } else if (ExtensionOf(name) != ".onnxtxt") {  // Assay itself saves a listing so.
+        why =
+            "it is taken for another form of the model of the same name; give it as a case to run "
+            "it";
+      }
+      if (!why.empty()) passed_over.emplace(Join(path, name), std::move(why));
+    }
+  }
+
+  // Returns whether the folder has any case, even one that was found before. Assay's own results
+  // are cases only for whoever has `named` their folder.
+  bool AddFolder(const std::string& path, const std::string& real_path, const std::string& suite,
+                 bool named) {
+    Folder& folder = folders_[real_path];
+    if (folder.searched) return folder.has_case;
+
+    const std::vector<FolderEntry> entries = EntriesIn(path);
+    const FolderLayout layout = LayoutOf(path, entries);
+    const ResultsKind results = KindOfResults(path, entries);
+    if (results != ResultsKind::kNone && !named) {
+      if (results == ResultsKind::kTriageFolder) saved_.push_back(path);
+      if (!layout.models.empty() || !layout.subfolders.empty())
+        passed_over.emplace(path,
+                            "it holds Assay's own results; give it as a case to run what it holds");
+      return false;
+    }
+    folder.searched = true;
+    passed_over.erase(path);
+    if (suite.empty()) NoteFilesPassedOver(path, entries, layout);
     if (layout.owner) {
       CaseSource source{
           .model_path = Join(path, *layout.owner), .suite = suite, .owns_folder = true};
@@ -145,14 +222,17 @@ class Search {
         AddCase({.model_path = Join(path, model), .suite = suite}, false, folder);
     }
     for (const auto& [name, kind] : layout.subfolders) {
-      // An earlier run's failures are cases only for whoever asks for them.
-      if (name == "failures" && HoldsARun(path)) continue;
       const std::string inner = Join(path, name);
+      if (results == ResultsKind::kOutputFolder &&
+          IsAmong(name, {"earlier", "failures", "graphs"})) {
+        if (name == "graphs") saved_.push_back(inner);
+        continue;
+      }
       const bool plain = kind == FolderEntry::kFolder && !real_path.empty();
       const std::string real_inner = plain ? Join(real_path, name) : RealPath(inner);
       // A link to a folder above this one is a loop, and no reason to search beyond the argument.
       if (plain || !real_path.starts_with(Join(real_inner, "")))
-        folder.has_case |= AddFolder(inner, real_inner, suite);
+        folder.has_case |= AddFolder(inner, real_inner, suite, /*named=*/false);
     }
     return folder.has_case;
   }
@@ -171,6 +251,8 @@ class Search {
   std::map<std::string, Folder> folders_;
   // Of the folders of models that are arguments themselves.
   std::map<std::string, FolderLayout> layouts_;
+  // The triage folders and the graphs of fuzzing that were passed over below the latest argument.
+  std::vector<std::string> saved_;
 };
 
 // The last `depth` parts of the path, or all.
@@ -215,9 +297,14 @@ void AssignNames(std::vector<CaseSource>& cases, const std::vector<size_t>& name
 
 // What the search remembers of folders is freed before names take their memory.
 std::pair<std::vector<CaseSource>, std::vector<size_t>> SearchAll(
-    const std::vector<std::string>& arguments) {
+    const std::vector<std::string>& arguments, std::vector<std::string>* passed_over) {
   Search search;
   for (const std::string& argument : arguments) search.AddArgument(argument);
+  if (passed_over != nullptr && !search.passed_over.empty()) {
+    for (const CaseSource& source : search.cases) search.passed_over.erase(source.model_path);
+    for (const auto& [path, why] : search.passed_over)
+      passed_over->push_back(StrCat(path, ": ", why));
+  }
   return {std::move(search.cases), std::move(search.name_ends)};
 }
 
@@ -252,8 +339,9 @@ std::string AbsoluteArgument(const std::string& argument) {
   return path;
 }
 
-std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments) {
-  auto [cases, name_ends] = SearchAll(arguments);
+std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments,
+                                  std::vector<std::string>* passed_over) {
+  auto [cases, name_ends] = SearchAll(arguments, passed_over);
   AssignNames(cases, name_ends);
   return std::move(cases);
 }

@@ -35,8 +35,10 @@ struct CaseSource {
 };
 
 // `arguments` are folders, models and built-in suites. The cases come in the arguments' order and
-// then by path, each once. Throws if an argument names nothing, but reads no model.
-std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments);
+// then by path, each once. Throws if an argument names nothing, but reads no model. `passed_over`
+// gets "PATH: why" for each thing that a search left out, though it may hold a model.
+std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments,
+                                  std::vector<std::string>* passed_over = nullptr);
 
 bool IsBuiltInSuite(std::string_view argument);
 

@@ -115,7 +115,8 @@ TEST_F(CasesTest, DropsNoModelBesideACasesOwn) {
 }
 
 TEST_F(CasesTest, PassesOverTheFailuresOfAnEarlierRun) {
-  Make({"a.onnx", "out/run.json", "out/results.jsonl", "out/failures/x/model.onnx"});
+  Make({"a.onnx", "out/results.jsonl", "out/failures/x/model.onnx"});
+  WriteFile(root_ / "out/run.json", R"({"format": "assay-run"})");
   EXPECT_THAT(Names({root_.path()}), ElementsAre("a"));
   EXPECT_THAT(Names({root_ / "out"}), ElementsAre("x"));
 }
@@ -230,9 +231,9 @@ TEST_F(CasesTest, StrayFilesChangeNothing) {
 
 TEST_F(CasesTest, AMisnamedOutputIsNeverPassedOver) {
   for (const char* name :
-       {"S/ouput_0.pb", "S/expected.npy", "S/output_0.bin", "S/output_0", "S/output_0.pb.txt",
+       {"S/ouput_0.pb", "S/expect.npy", "S/output_0.dat", "S/output_0", "S/output_0.pb.txt",
         "S/output_0 (1).pb", "S/y.txt", "S/res.raw", "S/outputs/0.pb", "output_0.pb", "z.npy",
-        "golden.bin", "test_data_set1/output_0.pb", "data/output_0.pb", "outputs/0.pb"}) {
+        "golden.txt", "test_data_set1/output_0.pb", "data/output_0.pb", "outputs/0.pb"}) {
     EXPECT_THAT(With({{"S/input_0.pb", Pb(5)}, {"S/input_1.pb", Pb(3)}, {name, Pb(2)}}),
                 ::testing::HasSubstr(": this would not be read; "))
         << name;
@@ -252,7 +253,7 @@ TEST_F(CasesTest, OutputsElsewhereInTheFolderAreNeverPassedOver) {
                          Whole({{"all.npz", archive}}),
                          Whole({{"sample_1/output_0.pb", Pb(2)}}),
                          {{"net.npz", ZipFile({{"arr_0.npy", Npy(5)}})}},
-                         {{"net_y.npy", Npy(2)}}};
+                         {{"net_y.txt", "2"}}};
   for (Files files : forms) {
     SCOPED_TRACE(files[0].first);
     files.emplace_back("net.onnx", Binary());

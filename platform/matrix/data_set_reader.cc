@@ -1,63 +1,31 @@
 #include "assay/matrix/data_set_reader.h"
 
 #include <algorithm>
-#include <cctype>
 #include <deque>
 #include <utility>
 
 #include "assay/base/text.h"
 #include "assay/matrix/case_layout.h"
+#include "assay/matrix/data_recognizer.h"
 #include "assay/matrix/npy.h"
+#include "assay/matrix/raw_tensor.h"
+#include "assay/matrix/safetensors.h"
 #include "assay/matrix/user_files.h"
 #include "assay/onnx/value_io.h"
 
 namespace assay {
 namespace {
 
-// What a stem such as "input_3", "outputs" or "Output-logits" says.
-struct StemParts {
-  // Absent if it starts with neither word.
-  std::optional<bool> output;
-  std::string rest;
-  std::optional<uint32_t> number;
-};
-
-StemParts PartsOf(std::string_view stem) {
-  const std::string lower = Lowercase(stem);
-  for (const std::string_view word : {"inputs", "input", "outputs", "output"}) {
-    if (!lower.starts_with(word)) continue;
-    stem.remove_prefix(word.size());
-    if (stem.starts_with('_') || stem.starts_with('-')) stem.remove_prefix(1);
-    return {word[0] == 'o', std::string(stem), ParseNumber<uint32_t>(stem)};
-  }
-  return {};
-}
-
 const char* RoleOf(bool output) { return output ? "output" : "input"; }
 
-// A value's name may hold '/' or ':', and a file's may not.
-std::string Folded(std::string_view name) {
-  std::string folded = Lowercase(name);
-  std::ranges::replace_if(
-      folded, [](unsigned char c) { return c < 0x80 && !std::isalnum(c); }, '_');
-  return folded;
-}
-
-// Without what macOS adds.
-std::vector<ZipMember> ArraysIn(const std::string& path, std::string_view archive) {
-  try {
-    std::vector<ZipMember> arrays = ListZip(archive);
-    std::erase_if(arrays, [](const ZipMember& member) {
-      return member.name.starts_with("__MACOSX/") || member.name == ".DS_Store";
-    });
-    for (ZipMember& array : arrays) {
-      if (ExtensionOf(array.name) == ".npy") array.name.resize(array.name.size() - 4);
-    }
-    if (arrays.empty()) throw InvalidInput("it holds no array");
-    return arrays;
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+// The name of a file that holds several tensors gives their role. NumPy's keys for arrays without a
+// name give their position.
+StemParts PartsOfKey(const StemParts& of_file, const std::string& key) {
+  StemParts parts = PartsOf(key);
+  if (!of_file.output || of_file.output == parts.output) return parts;
+  parts = {of_file.output, key, NumberIn(key, "arr_", "")};
+  if (parts.number) *parts.number += of_file.number.value_or(0);
+  return parts;
 }
 
 std::vector<Tensor> Unstack(Tensor stack, size_t count) {
@@ -89,11 +57,14 @@ struct DataSetReader::Item {
   // The file's stem, or the array's key.
   std::string name;
   StemParts parts;
-  // It is one of these: a whole file, an array of an archive, or a part of such an array.
+  // It is one of these: a whole file, an array of an archive, or a tensor that is already read.
   std::string bytes;
   std::optional<ZipMember> array;
   std::optional<Tensor> tensor;
   bool is_protobuf = false;
+  bool is_raw = false;
+  // Whether `name` is a key inside a file.
+  bool is_key = false;
 
   std::optional<Slot> slot;
 };
@@ -106,15 +77,16 @@ const std::vector<std::string>& DataSetReader::NamesOf(bool outputs) const {
   return outputs ? graph_.outputs : graph_.inputs;
 }
 
-const std::vector<DeclaredInput>& DataSetReader::Declared() {
-  if (!declared_) declared_ = DeclaredInputs(model_);
-  return *declared_;
-}
-
 void DataSetReader::AddArrays(const std::string& path, std::string_view archive,
                               std::vector<Item>& items) const {
-  const StemParts own = PartsOf(StemOf(path));
-  for (const ZipMember& array : ArraysIn(path, archive)) {
+  const StemParts own = PartsOf(DataRecognizer(files_).NameOf(path));
+  std::vector<ZipMember> arrays;
+  try {
+    arrays = ArraysIn(archive);
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+  for (const ZipMember& array : arrays) {
     Item item{StrCat(path, ": array '", array.name, "'"), array.name, PartsOf(array.name)};
     StemParts& parts = item.parts;
     // ONNX's first layout had all inputs in one array, and all outputs in another.
@@ -131,12 +103,31 @@ void DataSetReader::AddArrays(const std::string& path, std::string_view archive,
       }
       continue;
     }
-    // The archive's name gives the role. NumPy's keys for arrays without one give the position.
-    if (own.output && own.output != parts.output) {
-      parts = {own.output, array.name, NumberIn(array.name, "arr_", "")};
-      if (parts.number) *parts.number += own.number.value_or(0);
-    }
+    parts = PartsOfKey(own, array.name);
+    item.is_key = true;
     items.emplace_back(std::move(item)).array = array;
+  }
+}
+
+void DataSetReader::AddTensors(const std::string& path, std::vector<Item>& items) {
+  const std::string bytes = files_.Read(path);
+  std::vector<std::pair<std::string, Tensor>> tensors;
+  try {
+    tensors = ParseSafetensors(bytes);
+    if (tensors.empty()) throw InvalidInput("it holds no tensor");
+  } catch (const Error& error) {
+    throw error.In(path);
+  }
+  DataRecognizer recognizer(files_);
+  const std::string name = recognizer.NameOf(path);
+  for (const auto& [key, tensor] : tensors) {
+    // The format needs a key even for one tensor, and then the file's name may be what counts.
+    const bool by_key = tensors.size() > 1 || recognizer.RolesOfName(key).exact;
+    items.push_back({.where = StrCat(path, ": tensor '", key, "'"),
+                     .name = by_key ? key : name,
+                     .parts = by_key ? PartsOfKey(PartsOf(name), key) : PartsOf(name),
+                     .tensor = tensor,
+                     .is_key = by_key});
   }
 }
 
@@ -145,7 +136,7 @@ std::optional<DataSetReader::Slot> DataSetReader::SlotNamed(const std::string& n
   if (const auto found = std::ranges::find(names, name); found != names.end())
     return Slot{outputs, name, found - names.begin()};
   if (!outputs && graph_.constants.contains(name) &&
-      std::ranges::count(Declared(), name, &DeclaredInput::name) > 0)
+      std::ranges::count(Declared(), name, &DeclaredPort::name) > 0)
     return Slot{false, name, std::nullopt};
   return std::nullopt;
 }
@@ -200,7 +191,7 @@ void DataSetReader::PlaceByNumber(std::vector<Item>& items, bool outputs) {
   for (Item* item : open) {
     const uint32_t number = *item->parts.number;
     // A key is a name, and ONNX's layout says that the number of a .pb file is a position.
-    if (names_fit && (!positions_fit || item->array)) {
+    if (names_fit && (!positions_fit || item->is_key)) {
       item->slot = SlotNamed(item->name, outputs);
     } else if (!positions_fit && !outputs && number < Declared().size()) {
       item->slot = SlotNamed(Declared()[number].name, false);
@@ -228,16 +219,21 @@ void DataSetReader::RefuseAnotherInnerName(const Item& item) {
 Value DataSetReader::ValueOf(Item& item) {
   const Slot& slot = *item.slot;
   Type type = slot.index ? graph_.TypeOf(slot.name)
-                         : std::ranges::find(Declared(), slot.name, &DeclaredInput::name)->type;
-  // An output's shape is for the checkers to compare.
-  if (slot.output) type.shape.reset();
+                         : std::ranges::find(Declared(), slot.name, &DeclaredPort::name)->type;
+  // An output's shape is for the checkers to compare, but raw data has no other.
+  if (slot.output && !item.is_raw) type.shape.reset();
   const std::string bytes = std::move(item.bytes);
   try {
     Value value;
     if (item.is_protobuf) {
       if (bytes.empty() && type.is_tensor()) throw InvalidInput("the file is empty");
       value = ParseValue(bytes, type);
+    } else if (item.is_raw) {
+      value = ParseRawTensor(bytes, type);
     } else {
+      if (item.tensor && slot.output && type.known() &&
+          (type.sequence || item.tensor->dtype() != type.dtype))
+        throw InvalidInput("it holds ", Type::Of(*item.tensor), ", not ", type);
       value = item.tensor  ? *item.tensor
               : item.array ? ParseNpy(*item.array, type)
                            : ParseNpy(bytes, type);
@@ -250,24 +246,41 @@ Value DataSetReader::ValueOf(Item& item) {
   }
 }
 
+// A tensor that was converted for a vendor's tool often lies beside its original.
+bool DataSetReader::Repeats(const Item& item, const Value& value) const {
+  if (!value.is_tensor()) return false;
+  if (!item.is_raw) return item.tensor == value.tensor();
+  const Type type = Type::Of(value.tensor());
+  return HasRawSize(type, item.bytes.size()) && ParseRawTensor(item.bytes, type) == value.tensor();
+}
+
 StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::string>& paths) {
   std::deque<std::string> archives;
   std::vector<Item> items;
   items.reserve(paths.size());
   for (const std::string& path : paths) {
     const std::string extension = ExtensionOf(path);
-    if (!HasDataExtension(path)) throw NotRead(path, kHowToNameData);
+    if (!IsReadAsData(path)) throw NotRead(path, kHowToNameData);
     if (extension == ".npz") {
       AddArrays(path, archives.emplace_back(files_.Read(path)), items);
       continue;
     }
-    const std::string_view stem = StemOf(path);
+    if (extension == ".safetensors") {
+      AddTensors(path, items);
+      continue;
+    }
+    const std::string name = DataRecognizer(files_).NameOf(path);
     items.push_back({.where = path,
-                     .name = std::string(stem),
-                     .parts = PartsOf(stem),
+                     .name = name,
+                     .parts = PartsOf(name),
                      .bytes = files_.Read(path),
-                     .is_protobuf = extension == ".pb"});
+                     .is_protobuf = extension == ".pb",
+                     .is_raw = HasRawExtension(path)});
   }
+  // Those that may repeat another come last.
+  std::ranges::stable_sort(items, {}, [](const Item& item) {
+    return item.is_raw ? 2 : item.tensor ? 1 : 0;
+  });
   for (const bool outputs : {false, true}) PlaceByNumber(items, outputs);
 
   StoredSet stored;
@@ -286,6 +299,7 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
     const auto& [output, name, index] = *item.slot;
     std::optional<Value>* place = index ? &(output ? outputs : inputs)[*index] : nullptr;
     if (place ? place->has_value() : stored.initialized.contains(name)) {
+      if (Repeats(item, place ? **place : stored.initialized.at(name))) continue;
       throw InvalidInput(std::ranges::find(items, item.slot, &Item::slot)->where, " and ",
                          item.where, " both stand for ", RoleOf(output), " '", name, "'");
     }
@@ -305,28 +319,6 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
   stored.set.outputs.emplace();
   for (std::optional<Value>& output : outputs) stored.set.outputs->push_back(std::move(*output));
   return stored;
-}
-
-Roles DataSetReader::RolesOf(const std::string& path, bool opens_archive) {
-  std::vector<std::string> names = {std::string(StemOf(path))};
-  if (opens_archive && ExtensionOf(path) == ".npz") {
-    for (const ZipMember& array : ArraysIn(path, files_.Read(path))) names.push_back(array.name);
-  }
-  // As in net_y.npy, or the arrays without names of net.npz.
-  const std::string own = Lowercase(StemOf(files_.model_path()));
-  const std::string stem = Lowercase(names[0]);
-  if (stem.starts_with(own + "_") || stem.starts_with(own + "-") || stem.starts_with(own + "."))
-    names.push_back(names[0].substr(own.size() + 1));
-  Roles roles{.outputs = stem == own && std::ranges::count(names, "arr_0") > 0};
-  for (const std::string& name : names) {
-    const std::optional<Slot> slot = SlotByName({path, name});
-    if (!slot && !NamesARole(name)) continue;
-    const std::string lower = Lowercase(name);
-    const bool input =
-        slot ? !slot->output : lower.starts_with("in") || lower.find("input") != lower.npos;
-    (input ? roles.inputs : roles.outputs) = true;
-  }
-  return roles;
 }
 
 }  // namespace assay

@@ -20,55 +20,38 @@ struct StoredSet {
   std::map<std::string, Value> initialized;
 };
 
-struct Roles {
-  bool inputs = false;
-  bool outputs = false;
-
-  bool any() const { return inputs || outputs; }
-  void Add(Roles more) {
-    inputs |= more.inputs;
-    outputs |= more.outputs;
-  }
-};
-
 class DataSetReader {
  public:
-  DataSetReader(CaseFiles& files, const Model& model)
-      : files_(files), model_(model), graph_(model.graph()) {}
+  DataSetReader(CaseFiles& files, const Model& model) : files_(files), graph_(model.graph()) {}
 
-  // Of the .pb, .npy and .npz files at `paths`, each of which must have its place. `where` stands
-  // for them all in a message.
+  // Each of the files at `paths` must have its place. `where` stands for them all in a message.
   StoredSet Read(const std::string& where, const std::vector<std::string>& paths);
-
-  // What the name of the file says that it holds for this model, and those of its arrays.
-  Roles RolesOf(const std::string& path, bool opens_archive = true);
 
  private:
   struct Item;
   struct Slot;
 
   const std::vector<std::string>& NamesOf(bool outputs) const;
-  const std::vector<DeclaredInput>& Declared();
+  const std::vector<DeclaredPort>& Declared() { return files_.Ports().inputs; }
   void AddArrays(const std::string& path, std::string_view archive, std::vector<Item>& items) const;
+  void AddTensors(const std::string& path, std::vector<Item>& items);
   std::optional<Slot> SlotNamed(const std::string& name, bool outputs);
   std::optional<Slot> SlotByName(const Item& item);
   void PlaceByNumber(std::vector<Item>& items, bool outputs);
   void RefuseAnotherInnerName(const Item& item);
   Value ValueOf(Item& item);
+  bool Repeats(const Item& item, const Value& value) const;
 
   CaseFiles& files_;
-  const Model& model_;
   const Graph& graph_;
-  // Few cases need them, and they cost a second parse.
-  std::optional<std::vector<DeclaredInput>> declared_;
 };
 
 // Data under a name that is not read would leave the user believing that it had judged the cell.
 Error NotRead(const std::string& path, std::string_view advice);
 
 inline constexpr char kHowToNameData[] =
-    "data is in .pb, .npy or .npz files, named input_K and output_K or after the model's inputs "
-    "and outputs";
+    "move it away if it is not this case's data; data is in .pb, .npy, .npz, .safetensors, .bin or "
+    ".raw files, named input_K and output_K or after the model's inputs and outputs";
 
 }  // namespace assay
 

@@ -1,5 +1,7 @@
 #include "assay/matrix/npy.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -220,6 +222,20 @@ Tensor ReadStrings(Unpacker& source, const NpyHeader& header, const NpyElement& 
 
 Tensor ParseNpy(std::string_view bytes, const Type& expected) {
   return ParseNpy(ZipMember{.packed = bytes, .size = bytes.size()}, expected);
+}
+
+std::vector<ZipMember> ArraysIn(std::string_view archive) {
+  std::vector<ZipMember> arrays = ListZip(archive);
+  std::erase_if(arrays, [](const ZipMember& member) {
+    return member.name.starts_with("__MACOSX/") || member.name == ".DS_Store";
+  });
+  for (ZipMember& array : arrays) {
+    const size_t dot = array.name.rfind('.');
+    if (dot != std::string::npos && strcasecmp(&array.name[dot], ".npy") == 0)
+      array.name.resize(dot);
+  }
+  if (arrays.empty()) throw InvalidInput("it holds no array");
+  return arrays;
 }
 
 Tensor ParseNpy(const ZipMember& member, const Type& expected) {

@@ -3,6 +3,7 @@
 #define ASSAY_MATRIX_NPY_H_
 
 #include <string_view>
+#include <vector>
 
 #include "assay/ir/type.h"
 #include "assay/matrix/zip.h"
@@ -12,7 +13,9 @@ namespace assay {
 // Throws, before it reads any element, if the array contradicts `expected`. That also names the
 // types that NumPy lacks, such as bfloat16, whose arrays say only how wide an element is.
 Tensor ParseNpy(std::string_view bytes, const Type& expected = {});
-// One array of a .npz file.
+// The arrays of a .npz file, named by their keys. Throws if there is none.
+std::vector<ZipMember> ArraysIn(std::string_view archive);
+// One of them.
 Tensor ParseNpy(const ZipMember& member, const Type& expected = {});
 
 }  // namespace assay

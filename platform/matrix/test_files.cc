@@ -45,6 +45,22 @@ std::string NpyVector(const std::vector<float>& numbers) {
   return NpyFile("<f4", StrCat("(", numbers.size(), ",)"), BytesOf(numbers));
 }
 
+std::string SafetensorsFileWithHeader(std::string_view header, std::string_view data) {
+  return StrCat(LittleEndian(header.size(), 8), header, data);
+}
+
+std::string SafetensorsFile(const std::vector<SafetensorsEntry>& entries) {
+  std::string header = R"({"__metadata__":{"format":"pt"})";
+  std::string data;
+  for (const SafetensorsEntry& entry : entries) {
+    header +=
+        StrCat(",\"", entry.name, R"(":{"dtype":")", entry.dtype, R"(","shape":)", entry.shape,
+               R"(,"data_offsets":[)", data.size(), ",", data.size() + entry.data.size(), "]}");
+    data += entry.data;
+  }
+  return SafetensorsFileWithHeader(header + "}  ", data);
+}
+
 std::string ZipFile(const std::vector<std::pair<std::string, std::string>>& members, ZipForm form) {
   const auto u16 = [](uint64_t number) { return LittleEndian(number, 2); };
   const auto u32 = [](uint64_t number) { return LittleEndian(number, 4); };

@@ -29,6 +29,16 @@ struct ZipForm {
 std::string ZipFile(const std::vector<std::pair<std::string, std::string>>& members,
                     ZipForm form = {});
 
+struct SafetensorsEntry {
+  std::string name;
+  std::string dtype;
+  // A JSON list.
+  std::string shape;
+  std::string data;
+};
+std::string SafetensorsFile(const std::vector<SafetensorsEntry>& entries);
+std::string SafetensorsFileWithHeader(std::string_view header, std::string_view data);
+
 inline constexpr char kLfsPointer[] =
     "version https://git-lfs.github.com/spec/v1\noid sha256:0123456789abcdef\nsize 12345\n";
 

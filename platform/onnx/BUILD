@@ -60,6 +60,19 @@ cc_module(
 )
 
 cc_module(
+    name = "protobuf_text",
+    srcs = ["protobuf_text.cc"],
+    hdrs = ["protobuf_text.h"],
+    implementation_deps = [
+        ":proto_headers",
+        "//platform/base:limits",
+        "//platform/base:text",
+        "@assay_deps//:absl_status",
+    ],
+    deps = [":model"],
+)
+
+cc_module(
     name = "value_io",
     srcs = ["value_io.cc"],
     hdrs = ["value_io.h"],

@@ -236,7 +236,8 @@ bool MayHaveExternalData(std::string_view bytes) {
     const void* found = memmem(bytes.data() + at, bytes.size() - at, kKey.data(), kKey.size());
     if (found == nullptr) break;
     at = static_cast<const char*>(found) - bytes.data();
-    if (std::cmp_equal(int{bytes[at - 1]}, kKey.size()) || bytes[at - 1] == '"') return true;
+    const char before = bytes[at - 1];
+    if (std::cmp_equal(int{before}, kKey.size()) || before == '"' || before == '\'') return true;
   }
   return false;
 }
@@ -322,12 +323,21 @@ void WriteWithExternalData(const Model& model, const std::string& path) {
   WriteFile(path, proto.SerializeAsString());
 }
 
-std::vector<DeclaredInput> DeclaredInputs(const Model& model) {
+DeclaredPorts PortsOf(const Model& model) {
   const onnx::ModelProto proto = ProtoOf(model);
-  std::vector<DeclaredInput> inputs;
-  for (const onnx::ValueInfoProto& input : proto.graph().input())
-    inputs.push_back({input.name(), ImportType(input.type())});
-  return inputs;
+  const onnx::GraphProto& graph = proto.graph();
+  std::set<std::string> initialized;
+  for (const onnx::TensorProto& tensor : graph.initializer()) initialized.insert(tensor.name());
+  for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer())
+    initialized.insert(tensor.values().name());
+  DeclaredPorts ports;
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    ports.inputs.push_back(
+        {input.name(), ImportType(input.type()), initialized.contains(input.name())});
+  }
+  for (const onnx::ValueInfoProto& output : graph.output())
+    ports.outputs.push_back({output.name(), ImportType(output.type())});
+  return ports;
 }
 
 Model WithoutInitializers(const Model& model, const std::set<std::string>& inputs) {

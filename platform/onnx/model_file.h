@@ -13,7 +13,7 @@
 
 namespace assay {
 
-// A quick look at a model, or at a piece of one, in either syntax. It errs only toward true.
+// A quick look at a model, or at a piece of one, in any syntax. It errs only toward true.
 bool MayHaveExternalData(std::string_view bytes);
 // Pieces that overlap by this much miss nothing.
 inline constexpr size_t kExternalDataMarkSize = 10;
@@ -36,12 +36,19 @@ bool HasHugeWeights(const Model& model);
 // Writes the weights as external data, to "<path>.data".
 void WriteWithExternalData(const Model& model, const std::string& path);
 
-struct DeclaredInput {
+struct DeclaredPort {
   std::string name;
   Type type;
+  bool has_initializer = false;
 };
-// In order, and with those that have an initializer.
-std::vector<DeclaredInput> DeclaredInputs(const Model& model);
+// A model's inputs and outputs, in order. The inputs include those that have an initializer.
+struct DeclaredPorts {
+  std::vector<DeclaredPort> inputs;
+  std::vector<DeclaredPort> outputs;
+};
+// It does not need the model's external data.
+DeclaredPorts PortsOf(const Model& model);
+
 // Those inputs then have to be fed.
 Model WithoutInitializers(const Model& model, const std::set<std::string>& inputs);
 

@@ -72,9 +72,14 @@ Tensor ImportTensor(const onnx::TensorProto& proto) {
 
 Tensor ImportTensor(const onnx::SparseTensorProto& proto) {
   const Tensor values = ImportTensor(proto.values());
-  const Tensor indices = ImportTensor(proto.indices());
   CheckRank(proto.dims_size());
   Tensor dense(values.dtype(), Dims(proto.dims().begin(), proto.dims().end()));
+  // A tensor that is all zeros may leave its indices out.
+  if (proto.indices().data_type() == onnx::TensorProto::UNDEFINED) {
+    if (values.size() > 0) throw InvalidInput("a sparse tensor has values, but no indices");
+    return dense;
+  }
+  const Tensor indices = ImportTensor(proto.indices());
   // An index is either one row-major position or one coordinate for each axis.
   const Dims limits = indices.rank() == 2 ? dense.dims() : Dims{dense.size()};
   CheckSize("indices", indices.size(), values.size() * limits.size(), dense.dtype(), dense.dims());

@@ -63,3 +63,14 @@ cc_unit_test(
         "//platform/matrix:test_files",
     ],
 )
+
+cc_unit_test(
+    name = "case_files_test",
+    deps = [
+        ":mutator",
+        "//platform/matrix",
+        "//platform/matrix:raw_tensor",
+        "//platform/matrix:test_files",
+        "//platform/onnx:protobuf_text",
+    ],
+)

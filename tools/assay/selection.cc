@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <filesystem>
 #include <set>
 #include <thread>
@@ -160,6 +161,20 @@ std::vector<std::string> CaseArguments(const Invocation& invocation, Suite& suit
   return arguments;
 }
 
+// Tells the user what the search has passed over.
+std::vector<CaseSource> FindCasesAndReport(const std::vector<std::string>& arguments) {
+  constexpr size_t kMostLines = 20;
+  std::vector<std::string> lines;
+  std::vector<CaseSource> cases = FindCases(arguments, &lines);
+  if (const size_t all = lines.size(); all > kMostLines) {
+    lines.resize(kMostLines - 1);
+    lines.push_back(StrCat(all - lines.size(), " more"));
+  }
+  for (const std::string& line : lines)
+    std::fprintf(stderr, "assay: passed over %s\n", OneLine(Printable(line)).c_str());
+  return cases;
+}
+
 std::string DigestOf(const Timings& timings) {
   uint64_t digest = 0;
   for (const auto& [name, seconds] : timings) digest = DeriveSeed(digest, StrCat(name, seconds));
@@ -240,7 +255,7 @@ std::vector<AxisSpec> AxesOf(const Suite& suite) {
 
 std::vector<CaseSource> CasesOf(const Invocation& invocation) {
   Suite suite;
-  return FindCases(CaseArguments(invocation, suite));
+  return FindCasesAndReport(CaseArguments(invocation, suite));
 }
 
 Request ReadRequest(const Invocation& invocation) {
@@ -255,7 +270,7 @@ Request ReadRequest(const Invocation& invocation) {
   for (const auto& [flag, value] : suite.flags) {
     if (!WasGiven(flag)) gflags::SetCommandLineOption(flag.c_str(), value.c_str());
   }
-  request.cases = FindCases(arguments);
+  request.cases = FindCasesAndReport(arguments);
   suite.cases.clear();
   for (const std::string& argument : arguments) suite.cases.push_back(AbsoluteArgument(argument));
   return request;

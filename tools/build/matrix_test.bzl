@@ -2,6 +2,8 @@
 
 visibility("private")
 
+_MODEL_EXTENSIONS = ["onnx", "onnxtxt", "onnxtext", "onnxjson", "txtpb", "textproto"]
+
 def _quote(word):
     return "'" + word.replace("'", "'\\''") + "'"
 
@@ -15,7 +17,7 @@ def _case_folder(file):
     for index in [-1, -2]:
         if parts[index].lower().startswith("test_data_set_"):
             return "/".join(parts[:index])
-    if parts[-1].lower() in ["model.onnx", "model.onnxtxt"]:
+    if parts[-1].lower() in ["model." + extension for extension in _MODEL_EXTENSIONS]:
         return "/".join(parts[:-1])
     return None
 
@@ -26,7 +28,7 @@ def _cases(files):
     return folders.keys() + [
         _path(file)
         for file in files
-        if (file.is_directory or file.extension.lower() in ["onnx", "onnxtxt", "onnxtext"]) and
+        if (file.is_directory or file.extension.lower() in _MODEL_EXTENSIONS) and
            not file.basename.startswith(".") and _path(file).rpartition("/")[0] not in folders
     ]
 

@@ -1,0 +1,21 @@
+// Tensors that are stored as nothing but their elements: row-major and little-endian.
+#ifndef ASSAY_MATRIX_RAW_TENSOR_H_
+#define ASSAY_MATRIX_RAW_TENSOR_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "assay/ir/type.h"
+
+namespace assay {
+
+// Whether the type is that of a tensor with a fixed size, and that size is `size` bytes. A type of
+// fewer than 8 bits may be packed, as in ONNX, or take a byte for each element, as in NumPy.
+bool HasRawSize(const Type& type, uint64_t size);
+
+// Throws unless HasRawSize(), and says why.
+Tensor ParseRawTensor(std::string_view bytes, const Type& type);
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_RAW_TENSOR_H_
