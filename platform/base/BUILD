@@ -119,3 +119,9 @@ cc_module(
     hdrs = ["words.h"],
     deps = [":error"],
 )
+
+cc_module(
+    name = "minimize",
+    srcs = ["minimize.cc"],
+    hdrs = ["minimize.h"],
+)

@@ -70,6 +70,8 @@ class Modes {
   std::vector<AxisValue> FirstValues() const;
   // How many there would be without further axes.
   int64_t plain_size() const { return plain_size_; }
+  // How many each variant has: one for each backend, set of options and level.
+  int64_t variant_size() const { return variant_size_; }
 
  private:
   struct Block {

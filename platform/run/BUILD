@@ -48,6 +48,38 @@ cc_module(
 )
 
 cc_module(
+    name = "executor",
+    hdrs = ["executor.h"],
+    deps = [
+        ":job",
+        "//platform/plugin:registry",
+    ],
+)
+
+cc_module(
+    name = "executors",
+    srcs = [
+        "executor_pool.cc",
+        "local_executor.cc",
+    ],
+    hdrs = [
+        "base_host.h",
+        "executor_pool.h",
+        "local_executor.h",
+    ],
+    implementation_deps = [
+        "//platform/base:minimize",
+        "//platform/base:stopwatch",
+        "//platform/host:binding",
+    ],
+    joined = True,
+    deps = [
+        ":catalog",
+        ":executor",
+    ],
+)
+
+cc_module(
     name = "specimen",
     srcs = ["specimen.cc"],
     hdrs = ["specimen.h"],
@@ -102,6 +134,7 @@ cc_module(
     joined = True,
     deps = [
         ":catalog",
+        ":executors",
         ":job",
         "//platform/plugin:registry",
     ],

@@ -37,26 +37,22 @@ class JobRunner {
     const double waited = context_.devices.seconds_waited();
     std::optional<Outcome> obstacle = GetReady(cell);
     CellRun run =
-        obstacle ? CellRun{std::move(*obstacle)} : RunCell(*prepared_, cell.mode, context_);
+        obstacle ? CellRun{std::move(*obstacle)}
+                 : RunAndDiagnoseCell(*prepared_, {job_.source, cell}, timeout_seconds_, context_);
     Result result{.cell = cell,
                   .case_name = job_.source.name,
-                  .status = run.outcome.status,
-                  .message = std::move(run.outcome.message),
-                  .compile_seconds = run.compile_seconds,
-                  .run_seconds = run.run_seconds,
                   .faked_inputs = prepared_ ? prepared_->faked_inputs : "",
-                  .facts = facts_,
-                  .device = run.device ? run.device->name : "",
-                  .simulated = run.device && run.device->simulated,
-                  .judged_by = std::move(run.judged_by),
-                  .open_by_nature = run.outcome.open_by_nature};
+                  .facts = facts_};
+    CopyToResult(run, result);
     if (digest_ != 0) result.contents = StrCat(digest_);
     if (variant_) result.absent_dims = variant_->absent_dims;
     if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
       result.message = AbsenceOf(result.absent_dims.back());
     // A case that cannot be read has nothing to save, and nothing to run again.
     if (FailsTheRun(result.status) && prepared_) Save(run, result);
-    result.seconds = stopwatch.seconds() - (context_.devices.seconds_waited() - waited);
+    result.seconds =
+        stopwatch.seconds() - run.overhead_seconds - (context_.devices.seconds_waited() - waited);
+    result.seconds = std::max(result.seconds, 0.0);
     return result;
   }
 
@@ -123,9 +119,10 @@ class JobRunner {
     return false;
   }
 
-  Treatment Treat(const Cell& cell) const {
+  Treatment Treat(const Cell& cell) {
     Treatment treatment = TreatmentOf(cell, facts_, context_.settings.overrides);
-    context_.listener.OnTimeout(treatment.timeout.value_or(kDefaultTimeoutSeconds));
+    timeout_seconds_ = treatment.timeout.value_or(kDefaultTimeoutSeconds);
+    context_.listener.OnTimeout(timeout_seconds_);
     return treatment;
   }
 
@@ -147,12 +144,14 @@ class JobRunner {
 
   void Save(CellRun& run, Result& result) const {
     context_.listener.OnPhase(Phase::kSave);
-    if (std::string output = context_.listener.Output(); !output.empty())
-      run.attachments.emplace("output.txt", std::move(output));
-    RecordFailure(context_.settings, job_.source, run.attachments, result);
+    Attachments& attachments = run.execution.attachments;
+    if (const std::string output = context_.listener.Output(); !output.empty())
+      attachments["output.txt"].insert(0, output);
+    RecordFailure(context_.settings, job_.source, attachments, result, run.earlier_cells);
     if (result.folder.empty()) return;
-    const std::string problem = SaveReproducer(prepared_->data, prepared_->oracle_outputs,
-                                               run.actual, context_.settings.out, result.folder);
+    const std::string problem =
+        SaveReproducer(prepared_->data, prepared_->oracle_outputs, run.execution.output_sets,
+                       context_.settings.out, result.folder);
     if (!problem.empty()) result.message.insert(CauseOf(result).size(), "\nnot saved: " + problem);
   }
 
@@ -162,6 +161,8 @@ class JobRunner {
   // Only if the runner lacks it.
   uint64_t digest_ = 0;
   std::optional<Outcome> unreadable_;
+  // Of the latest cell.
+  double timeout_seconds_ = 0;
   // The rest is of the latest cell's variant.
   const Mode* mode_ = nullptr;
   std::optional<Variant> variant_;
@@ -172,10 +173,10 @@ class JobRunner {
 }  // namespace
 
 void RunCase(const CaseJob& job, const RunSettings& settings, Registry& registry,
-             DevicePool& devices, RunListener& listener) {
+             DevicePool& devices, ExecutorPool& executors, RunListener& listener) {
   BaseHost host(registry, listener);
   const ScopedHost binding(host);
-  const RunContext context{settings, registry, devices, listener, host};
+  const RunContext context{settings, registry, devices, listener, host, &executors};
   JobRunner runner(job, context);
   if (!job.unsaved_failure.empty()) return runner.SaveUnsavedFailure();
   for (const Cell& cell : job.cells) {

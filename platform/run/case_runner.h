@@ -3,12 +3,13 @@
 #define ASSAY_RUN_CASE_RUNNER_H_
 
 #include "assay/run/device_pool.h"
+#include "assay/run/executor_pool.h"
 
 namespace assay {
 
 // Whatever the case or a plugin throws ends up in a result.
 void RunCase(const CaseJob& job, const RunSettings& settings, Registry& registry,
-             DevicePool& devices, RunListener& listener);
+             DevicePool& devices, ExecutorPool& executors, RunListener& listener);
 
 }  // namespace assay
 

@@ -1,188 +1,55 @@
 #include "assay/run/cell_runner.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/stopwatch.h"
-#include "assay/host/binding.h"
+#include "assay/base/text.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
+#include "assay/run/executor_pool.h"
 
 namespace assay {
 namespace {
 
-// Adds the time until the end of its scope, even if that comes by an exception.
-class Timed {
- public:
-  explicit Timed(double& total) : total_(total) {}
-  ~Timed() { total_ += stopwatch_.seconds(); }
+using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
 
- private:
-  double& total_;
-  Stopwatch stopwatch_;
-};
-
-// The run's stubs, each on top of the one before.
-class StubStack {
- public:
-  explicit StubStack(Host& base) : base_(base) {}
-  ~StubStack() {
-    while (!stubs_.empty()) stubs_.pop_back();
-  }
-
-  void Push(const ComponentSpec& spec, Registry& registry) {
-    try {
-      stubs_.emplace_back(spec.name, registry.GetStub(spec.name)(top(), spec.options));
-    } catch (const Error& error) {
-      throw error.In("stub ", spec.name);
-    }
-  }
-
-  Host& top() { return stubs_.empty() ? base_ : *stubs_.back().second; }
-
-  void Finish(Attachments& attachments) {
-    for (; !stubs_.empty(); stubs_.pop_back()) {
-      try {
-        attachments.merge(stubs_.back().second->Finish());
-      } catch (const Error& error) {
-        throw error.In("stub ", stubs_.back().first);
-      }
-    }
-  }
-
- private:
-  Host& base_;
-  std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
-};
-
-// Keeps the first warnings and errors, for the checkers.
-class Complaints : public Host {
- public:
-  using Host::Host;
-
-  void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    constexpr int kMostOfALevel = 100;
-    Host::Log(level, source, message);
-    const std::lock_guard lock(mutex_);
-    if (level < LogLevel::kWarning || ++counts_[level] > kMostOfALevel) return;
-    records_.push_back({level, std::string(source), std::string(message)});
-  }
-
-  std::vector<LogRecord> records() {
-    const std::lock_guard lock(mutex_);
-    return records_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<LogLevel, int> counts_;
-  std::vector<LogRecord> records_;
-};
-
-// What the checkers need beyond the outputs.
-struct Execution {
-  std::unique_ptr<Executable> executable;
-  std::vector<std::vector<Value>> inputs_after;
-  std::vector<LogRecord> log;
-  std::string arithmetic;
-  // What the backend threw.
-  std::optional<Error> failure;
-};
-
-// Where a cell's model runs.
-struct Target {
-  ComponentSpec backend;
-  int level;
-  int device;
-};
-
-// Compiles once, and runs every data set.
-Execution Execute(const PreparedCase& prepared, const Target& target, const RunContext& context,
-                  Host& stubs, CellRun& run) {
-  Complaints host(&stubs);
-  const ScopedHost binding(host);
-  Execution execution;
-  try {
-    context.listener.OnPhase(Phase::kCompile);
-    const ComponentSpec& spec = target.backend;
-    const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
-    CompileOptions options{.level = target.level,
-                           .device = target.device,
-                           .threads = context.settings.threads,
-                           .options = spec.options};
-    options.skip_passes.insert(context.settings.skip_passes.begin(),
-                               context.settings.skip_passes.end());
-    {
-      const Timed timed(run.compile_seconds);
-      execution.executable = backend->Compile(prepared.model, options, host);
-    }
-    execution.arithmetic = backend->Traits(spec.options).arithmetic;
-    for (const DataSet& set : prepared.data.data_sets) {
-      const std::vector<Value>& inputs = execution.inputs_after.emplace_back(CloneInputs(set));
-      if (!run.actual.empty()) context.listener.OnPhase(Phase::kCompile);
-      {
-        const Timed timed(run.compile_seconds);
-        execution.executable->Prepare(inputs, host);
-      }
-      context.listener.OnPhase(Phase::kRun);
-      const Timed timed(run.run_seconds);
-      run.actual.push_back(execution.executable->Run(inputs, host));
-    }
-  } catch (const Error& error) {
-    execution.failure = error;
-  }
-  execution.log = host.records();
-  return execution;
+std::vector<Value> InputsOf(const DataSet& set) {
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
+  return inputs;
 }
 
-Outcome ExplainFailure(const Error& error, const PreparedCase& prepared, const Target& target,
-                       const RunContext& context) {
-  if (error.kind() == ErrorKind::kCrashed) return {Status::kCrash, error.what()};
-  if (error.kind() != ErrorKind::kUnsupported) return {Status::kError, error.what()};
-  std::string invented;
+// A backend is right to refuse an operator that does not exist, but the case is then at fault.
+Outcome OutcomeOfFailure(const Execution& execution, const PreparedCase& prepared, Host& host) {
+  Outcome outcome{execution.status, execution.message};
+  if (execution.status != Status::kUnsupported) return outcome;
   ForEachNode(prepared.model.graph(), [&](const Node& node) {
     if (!node.domain.empty() || node.opset > LatestOpset() || SinceVersion(node) ||
-        context.host.FindOperator(node.op))
+        host.FindOperator(node.op))
       return;
-    invented =
-        StrCat("the model is not valid: ONNX has no operator ", node.op, " at opset ", node.opset);
+    outcome = {Status::kError, StrCat("the model is not valid: ONNX has no operator ", node.op,
+                                      " at opset ", node.opset)};
   });
-  if (!invented.empty()) return {Status::kError, invented};
-  // An optimisation that makes a supported graph unsupported is a bug.
-  const int lowest = context.registry.GetBackend(target.backend.name)
-                         ->Traits(target.backend.options)
-                         .lowest_level();
-  if (target.level != lowest) {
-    CellRun unused;
-    const std::optional<Error> refusal =
-        Execute(prepared, {target.backend, lowest, target.device}, context, context.host, unused)
-            .failure;
-    if (!refusal || refusal->kind() != ErrorKind::kUnsupported) {
-      return {Status::kError, StrCat("refused at level ", target.level, " but not at level ",
-                                     lowest, ": ", error.what())};
-    }
-  }
-  return {Status::kUnsupported, error.what()};
+  return outcome;
 }
 
-Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const CellRun& run,
-                     const Execution& execution, Host& host) {
+Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const Execution& execution) {
   const DataSet& set = prepared.data.data_sets[set_index];
   Evidence evidence{.model = prepared.data.model,
-                    .actual = run.actual[set_index],
+                    .inputs = InputsOf(set),
+                    .actual = execution.output_sets.at(set_index),
                     .expected = set.outputs ? set.outputs : prepared.oracle_outputs[set_index],
                     .from_oracle = !set.outputs,
                     .tolerance = prepared.data.tolerance,
-                    .attachments = run.attachments,
-                    .inputs_after = execution.inputs_after[set_index],
+                    .attachments = execution.attachments,
+                    .inputs_after = InputsOf(set),
                     .log = execution.log,
                     .arithmetic = execution.arithmetic};
-  evidence.run_again = [&](std::span<const Value> inputs) {
-    return execution.executable->Run(Clones(inputs), host);
-  };
-  for (const std::optional<Value>& input : set.inputs) evidence.inputs.push_back(*input);
+  for (const ChangedInput& input : execution.changed_inputs) {
+    if (input.set == set_index) evidence.inputs_after.at(input.index) = input.value;
+  }
   return evidence;
 }
 
@@ -193,13 +60,14 @@ int Precedence(const Outcome& outcome) {
 }
 
 // The first failure, or else the first doubt, or else the first note.
-Outcome Judge(PreparedCase& prepared, const CellRun& run, const Execution& execution,
+Outcome Judge(PreparedCase& prepared, const Execution& execution, const RunAgain& run_again,
               const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
   Outcome outcome{Status::kPass};
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   for (size_t i = 0; i < sets.size(); ++i) {
-    Evidence evidence = EvidenceFor(prepared, i, run, execution, context.host);
+    Evidence evidence = EvidenceFor(prepared, i, execution);
+    evidence.run_again = run_again;
     if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : context.settings.checkers) {
@@ -236,46 +104,214 @@ std::string JudgesOf(const PreparedCase& prepared) {
   return oracle ? "oracle" : "";
 }
 
-bool IsJudgedByItself(const PreparedCase& prepared, const Target& target,
+bool IsJudgedByItself(const PreparedCase& prepared, const ExecutionRequest& request,
                       const RunSettings& settings) {
-  if (target.backend.name != settings.oracle.name || target.level != 0 ||
-      !settings.passes.empty() || target.backend.options.values != settings.oracle.options.values)
+  if (request.backend.name != settings.oracle.name || request.level != 0 ||
+      !settings.passes.empty() || request.backend.options.values != settings.oracle.options.values)
     return false;
   return std::ranges::any_of(prepared.oracle_outputs,
                              [](const auto& outputs) { return outputs.has_value(); });
 }
 
+ExecutionRequest RequestFor(const PreparedCase& prepared, const Mode& mode, double timeout_seconds,
+                            const RunSettings& settings) {
+  ExecutionRequest request{.timeout_seconds = timeout_seconds,
+                           .model = prepared.model,
+                           .backend = BackendOf(mode),
+                           .level = mode.level,
+                           .threads = settings.threads,
+                           .skip_passes = settings.skip_passes};
+  for (const DataSet& set : prepared.data.data_sets) request.input_sets.push_back(InputsOf(set));
+  return request;
+}
+
+bool GiveTheSameEvidence(const Execution& a, const Execution& b) {
+  return a.output_sets == b.output_sets && a.attachments == b.attachments && a.log.empty() &&
+         b.log.empty() && a.changed_inputs.empty() && b.changed_inputs.empty();
+}
+
+// Has the executor run the request, and judges the outputs. `earlier` is another trial of the same
+// cell, or null.
+CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionRequest request,
+                        const CellRun* earlier, const RunContext& context) {
+  using Step = ExecutionRequest::Step;
+  request.keeps_model = context.executors->keeps_models();
+  // The oracle could not have the device while the kept model holds it.
+  if (request.keeps_model && request.backend.name == context.settings.oracle.name) {
+    for (size_t i = 0; i < prepared.data.data_sets.size(); ++i) {
+      if (prepared.data.data_sets[i].outputs) SecondOpinion(prepared, i, context);
+    }
+  }
+  CellRun run;
+  // A later step that fails becomes the cell's failure, whatever a checker makes of it.
+  std::optional<Execution> later_failure;
+  const auto execute = [&](ExecutionRequest step) {
+    const Stopwatch stopwatch;
+    step.timeout_seconds = request.timeout_seconds;
+    Execution execution = executor.Execute(std::move(step));
+    run.overhead_seconds += stopwatch.seconds() - execution.seconds;
+    if (execution.status != Status::kPass && !later_failure) later_failure = execution;
+    return execution;
+  };
+  run.execution = execute(request);
+  if (run.execution.status != Status::kPass) {
+    run.outcome = OutcomeOfFailure(run.execution, prepared, context.host);
+    return run;
+  }
+
+  // Judging a failure can take dozens of runs of the oracle.
+  if (earlier && earlier->outcome.status == Status::kFail && !request.keeps_model &&
+      GiveTheSameEvidence(earlier->execution, run.execution)) {
+    run.outcome = earlier->outcome;
+    run.judged_by = earlier->judged_by;
+    return run;
+  }
+
+  bool released_too_soon = false;
+  const RunAgain run_again = [&](std::span<const Value> inputs) {
+    released_too_soon = !request.keeps_model;
+    if (released_too_soon || later_failure) throw Unavailable("the model has been released");
+    Execution again = execute({Step::kRunAgain, {Clones(inputs)}});
+    context.listener.OnPhase(Phase::kCheck);
+    if (later_failure) throw BackendFailure(again.message);
+    return std::move(again.output_sets.at(0));
+  };
+  try {
+    run.judged_by = JudgesOf(prepared);
+    run.outcome = Judge(prepared, run.execution, run_again, context);
+  } catch (const std::exception&) {
+    run.outcome = {Status::kInconclusive, CurrentError().what()};
+  }
+  if (released_too_soon) {
+    context.executors->KeepModels();
+    return ExecuteAndJudge(prepared, executor, std::move(request), earlier, context);
+  }
+  if (request.keeps_model && executor.IsAlive()) execute({Step::kRelease});
+  if (later_failure) {
+    run.outcome = {later_failure->status, later_failure->message};
+    run.execution.over_memory = later_failure->over_memory;
+    run.execution.attachments.merge(later_failure->attachments);
+  }
+  if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, request, context.settings))
+    run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
+  return run;
+}
+
+// Makes the trials that an ExecutorPool asks for, and keeps the first and the latest.
+class CellTrials {
+ public:
+  CellTrials(PreparedCase& prepared, const RunContext& context)
+      : prepared_(prepared), context_(context) {
+    context_.listener.OnPhase(Phase::kAwaitBackend);
+  }
+
+  ExecutorPool::TrialResult operator()(Executor& executor, const ExecutionRequest& request) {
+    const Stopwatch stopwatch;
+    latest_.reset();
+    CellRun run =
+        ExecuteAndJudge(prepared_, executor, request, first_ ? &first_->run : nullptr, context_);
+    context_.listener.OnPhase(Phase::kAwaitBackend);
+    const ExecutorPool::TrialResult result{FailsTheRun(run.outcome.status),
+                                           run.execution.over_memory,
+                                           stopwatch.seconds() - run.overhead_seconds};
+    (first_ ? latest_ : first_) =
+        TimedRun{std::move(run), result.seconds, result.failed ? executor.Output() : ""};
+    return result;
+  }
+
+  bool has_first() const { return first_.has_value(); }
+  CellRun TakeFirst() { return Take(*first_); }
+  CellRun TakeLatest() { return Take(latest_ ? *latest_ : *first_); }
+
+ private:
+  struct TimedRun {
+    CellRun run;
+    double seconds;
+    // What the backend printed.
+    std::string output;
+  };
+
+  CellRun Take(TimedRun& trial) const {
+    trial.run.overhead_seconds = stopwatch_.seconds() - trial.seconds;
+    if (!trial.output.empty()) trial.run.execution.attachments.emplace("output.txt", trial.output);
+    return std::move(trial.run);
+  }
+
+  PreparedCase& prepared_;
+  const RunContext& context_;
+  const Stopwatch stopwatch_;
+  std::optional<TimedRun> first_;
+  std::optional<TimedRun> latest_;
+};
+
+// The first line of a failure's message can stand alone, so the cause goes there.
+void NameEarlierCells(CellRun& run) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> names;
+  for (const CellOfCase& earlier : run.earlier_cells) {
+    if (names.size() < kMostNamed) names.push_back(earlier.cell.name);
+  }
+  if (const size_t more = run.earlier_cells.size() - names.size(); more > 0)
+    names.push_back(StrCat("and ", more, " more"));
+  std::string& message = run.outcome.message;
+  message.insert(std::min(message.find('\n'), message.size()),
+                 StrCat(", but only after ", StrJoin(names, ", "), " in the same process"));
+  message += "\nit does not fail by itself, so the backend was damaged by what ran earlier";
+}
+
+// A process could not be started, or could not load the plugins.
+CellRun WithoutBackend() {
+  return {{Status::kInconclusive, StrCat("the backend was not reached: ", CurrentError().what())}};
+}
+
 }  // namespace
 
-CellRun RunCell(PreparedCase& prepared, const Mode& mode, const RunContext& context) {
-  CellRun run;
+CellRun RunCell(PreparedCase& prepared, const Mode& mode, double timeout_seconds,
+                const RunContext& context) {
   try {
-    context.listener.OnPhase(Phase::kCompile);
-    Target target{BackendOf(mode), mode.level};
-    const HeldDevice held = context.HoldDevice(target.backend);
-    target.device = held.index;
-    run.device = held.device;
-    context.listener.OnDevice(*held.device);
-    StubStack stubs(context.host);
-    for (const ComponentSpec& stub : context.settings.stubs) stubs.Push(stub, context.registry);
-    Execution execution = Execute(prepared, target, context, stubs.top(), run);
-    // Explaining a failure may compile again, and the cell has room for one model on its device.
-    if (execution.failure) execution.executable.reset();
-    stubs.Finish(run.attachments);
-    if (!execution.failure) run.judged_by = JudgesOf(prepared);
-    run.outcome = execution.failure ? ExplainFailure(*execution.failure, prepared, target, context)
-                                    : Judge(prepared, run, execution, context);
-    if (run.outcome.status == Status::kCrash) context.devices.Forget(target.backend);
-    if (run.outcome.status == Status::kPass &&
-        IsJudgedByItself(prepared, target, context.settings)) {
-      run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
-    }
-    // The executable goes with this scope.
-    context.listener.OnPhase(Phase::kRelease);
+    CellTrials trials(prepared, context);
+    context.executors->Try(RequestFor(prepared, mode, timeout_seconds, context.settings),
+                           std::ref(trials));
+    return trials.TakeFirst();
   } catch (const std::exception&) {
-    run.outcome = {Status::kError, CurrentError().what()};
+    return WithoutBackend();
+  }
+}
+
+CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, double timeout_seconds,
+                           const RunContext& context) {
+  CellTrials trials(prepared, context);
+  Diagnosis diagnosis;
+  try {
+    diagnosis = context.executors->TryAndDiagnose(
+        RequestFor(prepared, cell.cell.mode, timeout_seconds, context.settings), cell,
+        std::ref(trials));
+  } catch (const std::exception&) {
+    return trials.has_first() ? trials.TakeFirst() : WithoutBackend();
+  }
+  if (diagnosis.kind == Diagnosis::kOwnResult) return trials.TakeLatest();
+  CellRun run = trials.TakeFirst();
+  run.earlier_cells = std::move(diagnosis.earlier_cells);
+  if (diagnosis.kind == Diagnosis::kDamaged) {
+    NameEarlierCells(run);
+  } else {
+    run.outcome.message +=
+        "\nit does not fail each time on a new process, whether alone or after the cells that ran "
+        "before it; one of those may have damaged the backend";
   }
   return run;
+}
+
+void CopyToResult(const CellRun& run, Result& result) {
+  const Execution& execution = run.execution;
+  result.status = run.outcome.status;
+  result.message = run.outcome.message;
+  result.compile_seconds = execution.compile_seconds;
+  result.run_seconds = execution.run_seconds;
+  result.device = execution.device ? execution.device->name : "";
+  result.simulated = execution.device && execution.device->simulated;
+  result.judged_by = run.judged_by;
+  result.open_by_nature = run.outcome.open_by_nature;
 }
 
 }  // namespace assay

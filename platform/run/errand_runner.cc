@@ -47,8 +47,22 @@ Answer Evaluate(Errand errand, const RunContext& context) {
   context.listener.OnPhase(Phase::kOracle);
   const Specimen specimen = Unpack(std::move(errand.specimen));
   const ComponentSpec& backend = errand.cell.mode.backend;
-  return {.actual = Pack(RunAtLowestLevel(backend.name.empty() ? context.settings.oracle : backend,
-                                          specimen.model, specimen.inputs, context))};
+  if (backend.name.empty()) {
+    return {.actual = Pack(RunAtLowestLevel(context.settings.oracle, specimen.model,
+                                            specimen.inputs, context))};
+  }
+  Execution execution;
+  context.executors->Try({.input_sets = {specimen.inputs},
+                          .timeout_seconds = errand.timeout_seconds,
+                          .model = specimen.model,
+                          .backend = backend,
+                          .threads = context.settings.threads},
+                         [&](Executor& executor, const ExecutionRequest& request) {
+                           execution = executor.Execute(request);
+                           return ExecutorPool::TrialResult();
+                         });
+  if (execution.status != Status::kPass) throw BackendFailure(execution.message);
+  return {.actual = Pack(execution.output_sets.at(0))};
 }
 
 RunSettings Without(const std::vector<std::string>& passes, RunSettings settings) {
@@ -126,25 +140,19 @@ Answer ErrandRunner::Try(Errand errand, const RunContext& context) {
     return {{errand.cell, errand.source.name, Status::kSkipped, prepared.obstacle->message}};
 
   const RunSettings settings = Without(errand.skip_passes, context.settings);
-  const RunContext trial{settings, context.registry, context.devices, context.listener,
-                         context.host};
+  const RunContext trial{settings,         context.registry, context.devices,
+                         context.listener, context.host,     context.executors};
   std::optional<Outcome> failed_pass = ApplyPasses(prepared, trial);
-  CellRun run =
-      failed_pass ? CellRun{std::move(*failed_pass)} : RunCell(prepared, errand.cell.mode, trial);
+  const CellRun run = failed_pass
+                          ? CellRun{std::move(*failed_pass)}
+                          : RunCell(prepared, errand.cell.mode, errand.timeout_seconds, trial);
   Answer answer{{.cell = errand.cell,
                  .case_name = errand.source.name,
-                 .status = run.outcome.status,
-                 .message = std::move(run.outcome.message),
-                 .seconds = stopwatch.seconds(),
-                 .compile_seconds = run.compile_seconds,
-                 .run_seconds = run.run_seconds,
-                 .facts = FactsOf(prepared.data.model.graph()),
-                 .device = run.device ? run.device->name : "",
-                 .simulated = run.device && run.device->simulated,
-                 .judged_by = std::move(run.judged_by),
-                 .open_by_nature = run.outcome.open_by_nature}};
+                 .seconds = stopwatch.seconds() - run.overhead_seconds,
+                 .facts = FactsOf(prepared.data.model.graph())}};
+  CopyToResult(run, answer.result);
   if (!errand.observe) return answer;
-  if (!run.actual.empty()) answer.actual = Pack(run.actual[0]);
+  if (!run.execution.output_sets.empty()) answer.actual = Pack(run.execution.output_sets[0]);
   for (const auto& outputs : {prepared.oracle_outputs[0], prepared.data.data_sets[0].outputs}) {
     if (outputs) answer.expected = Pack(*outputs);
   }
@@ -152,10 +160,10 @@ Answer ErrandRunner::Try(Errand errand, const RunContext& context) {
 }
 
 Answer ErrandRunner::Run(Errand errand, const RunSettings& settings, Registry& registry,
-                         DevicePool& devices, RunListener& listener) {
+                         DevicePool& devices, ExecutorPool& executors, RunListener& listener) {
   BaseHost host(registry, listener);
   const ScopedHost binding(host);
-  const RunContext context{settings, registry, devices, listener, host};
+  const RunContext context{settings, registry, devices, listener, host, &executors};
   listener.OnTimeout(errand.timeout_seconds);
   switch (errand.task) {
     case Errand::Task::kFetch:

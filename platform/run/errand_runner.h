@@ -6,6 +6,7 @@
 
 #include "assay/run/device_pool.h"
 #include "assay/run/errand.h"
+#include "assay/run/executor_pool.h"
 
 namespace assay {
 
@@ -20,7 +21,7 @@ class ErrandRunner {
 
   // Throws if there is no answer. Whatever becomes of a trial is an answer.
   Answer Run(Errand errand, const RunSettings& settings, Registry& registry, DevicePool& devices,
-             RunListener& listener);
+             ExecutorPool& executors, RunListener& listener);
 
  private:
   Answer Invent(Errand errand, const RunContext& context);

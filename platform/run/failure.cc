@@ -7,6 +7,7 @@
 #include "assay/base/files.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/matrix/axes.h"
 
 namespace assay {
 namespace {
@@ -22,23 +23,49 @@ std::string FileName(std::string name) {
   return StrCat(name.substr(0, cut), "_", DeriveSeed(0, name));
 }
 
-std::vector<std::string> RerunWords(const RunSettings& settings, const CaseSource& source,
-                                    const Result& result) {
-  const Cell& cell = result.cell;
-  if (!settings.rerun_target.empty())
-    return {"bazel", "test", settings.rerun_target, "--test_filter=" + cell.name};
-  std::vector<std::string> words = {settings.rerun_program, "run"};
-  if (source.named_alone) {
-    words.push_back(source.argument());
-  } else {
-    words.insert(words.end(), settings.rerun_cases.begin(), settings.rerun_cases.end());
+void AddOnce(std::vector<std::string>& items, const std::string& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+// As --axes takes them: each axis with the values that any of the cells has.
+std::string AxesOf(const std::vector<CellOfCase>& cells) {
+  std::vector<std::string> axes;
+  for (const AxisValue& own : cells.back().cell.mode.axes) {
+    std::vector<std::string> values;
+    for (const CellOfCase& other : cells) {
+      if (const std::string* value = ValueOn(other.cell.mode, own.axis)) AddOnce(values, *value);
+    }
+    axes.push_back(StrCat(own.axis, "=", StrJoin(values, ",")));
   }
+  return StrJoin(axes, ":");
+}
+
+// The failed cell is the last of `cells`.
+std::vector<std::string> RerunWords(const RunSettings& settings,
+                                    const std::vector<CellOfCase>& cells, const Result& result) {
+  const Cell& cell = result.cell;
+  std::vector<std::string> names;
+  std::vector<std::string> cases;
+  for (const CellOfCase& each : cells) {
+    names.push_back(each.cell.name);
+    AddOnce(cases, each.source.named_alone ? each.source.argument() : "");
+  }
+  const std::string filter = StrJoin(names, ":");
+  if (!settings.rerun_target.empty()) {
+    std::vector<std::string> words = {"bazel", "test", settings.rerun_target,
+                                      "--test_filter=" + filter};
+    if (cells.size() > 1)
+      words.insert(words.end(), {"--test_arg=--in-order", "--test_sharding_strategy=disabled"});
+    return words;
+  }
+  if (std::ranges::count(cases, "") > 0) cases = settings.rerun_cases;
+  std::vector<std::string> words = {settings.rerun_program, "run"};
+  words.insert(words.end(), cases.begin(), cases.end());
   words.push_back(StrCat("--backends=", cell.mode.backend));
   words.push_back(StrCat("--opt=", cell.mode.level));
-  std::vector<std::string> axes;
-  for (const auto& [axis, value] : cell.mode.axes) axes.push_back(StrCat(axis, "=", value));
-  if (!axes.empty()) words.push_back("--axes=" + StrJoin(axes, ":"));
-  words.push_back("--filter=" + cell.name);
+  if (!cell.mode.axes.empty()) words.push_back("--axes=" + AxesOf(cells));
+  words.push_back("--filter=" + filter);
+  if (cells.size() > 1) words.emplace_back("--in-order");
   // Alone in its run, the cell then gets as many threads as it had.
   words.push_back(StrCat("--jobs=", settings.threads));
   const Treatment treatment = TreatmentOf(cell, result.facts, settings.overrides);
@@ -51,16 +78,20 @@ std::vector<std::string> RerunWords(const RunSettings& settings, const CaseSourc
 
 }  // namespace
 
-void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result) {
-  std::vector<std::string> words = RerunWords(settings, source, result);
+void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result,
+                     std::span<const CellOfCase> earlier_cells) {
+  std::vector<CellOfCase> cells(earlier_cells.begin(), earlier_cells.end());
+  cells.push_back({source, result.cell});
+  std::vector<std::string> words = RerunWords(settings, cells, result);
   for (std::string& word : words) word = ShellQuote(word);
   result.rerun = StrJoin(words, " ");
   result.message += StrCat(kRerunLabel, result.rerun);
 }
 
 void RecordFailure(const RunSettings& settings, const CaseSource& source,
-                   const std::map<std::string, std::string>& attachments, Result& result) {
-  AddRerunCommand(settings, source, result);
+                   const std::map<std::string, std::string>& attachments, Result& result,
+                   std::span<const CellOfCase> earlier_cells) {
+  AddRerunCommand(settings, source, result, earlier_cells);
   std::string folder = kFailuresFolder;
   for (const std::string& part : Split(result.cell.name, '/')) folder += "/" + FileName(part);
   try {

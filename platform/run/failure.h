@@ -3,6 +3,7 @@
 #define ASSAY_RUN_FAILURE_H_
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "assay/run/job.h"
@@ -12,13 +13,21 @@ namespace assay {
 
 inline constexpr char kFailuresFolder[] = "failures";
 
-// Gives the result the one shell command that runs just its cell again, and ends its message so.
-void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result);
+struct CellOfCase {
+  CaseSource source;
+  Cell cell;
+};
+
+// Gives the result the one shell command that runs just its cell again, and ends its message so. If
+// the cell fails only after `earlier_cells`, the command runs those first.
+void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result,
+                     std::span<const CellOfCase> earlier_cells = {});
 
 // Adds that command, and starts the cell's folder below failures/ afresh: with the message, the
 // command and the attachments. If the folder cannot be written, the message says so.
 void RecordFailure(const RunSettings& settings, const CaseSource& source,
-                   const std::map<std::string, std::string>& attachments, Result& result);
+                   const std::map<std::string, std::string>& attachments, Result& result,
+                   std::span<const CellOfCase> earlier_cells = {});
 
 }  // namespace assay
 

@@ -14,9 +14,16 @@ ComponentSpec BackendOf(const Mode& mode) {
 }
 
 std::string ToString(Phase phase) {
-  constexpr const char* kNames[] = {
-      "loading the case", "faking",   "running the oracle",  "applying passes",   "compiling",
-      "running",          "checking", "releasing the model", "saving the failure"};
+  constexpr const char* kNames[] = {"loading the case",
+                                    "faking",
+                                    "running the oracle",
+                                    "applying passes",
+                                    "waiting for the backend",
+                                    "compiling",
+                                    "running",
+                                    "releasing the model",
+                                    "checking",
+                                    "saving the failure"};
   return kNames[static_cast<int>(phase)];
 }
 

@@ -35,7 +35,9 @@ struct RunSettings {
   std::vector<std::string> filters;
   // For each backend.
   int threads = 1;
-  // For each worker, in MiB; 0 for none.
+  // Whether the cells run one after another, in the order in which `filters` name them.
+  bool in_order = false;
+  // For each process, in MiB; 0 for none.
   uint32_t memory_limit = 0;
   // As ChooseDevices() takes them.
   std::string devices;
@@ -68,11 +70,29 @@ struct CaseJob {
 // The mode's backend, with the options of its `option.<key>` axes too.
 ComponentSpec BackendOf(const Mode& mode);
 
-// What is being done, so that a crash or a hang is blamed on the right thing.
-enum class Phase { kLoad, kFake, kOracle, kPasses, kCompile, kRun, kCheck, kRelease, kSave };
+// A worker keeps a process for each backend and level that it uses, but no more than these.
+inline constexpr int kMostBackendProcesses = 16;
+
+// What is being done, so that a crash or a hang is blamed on the right thing. A worker is in
+// kAwaitBackend while the backend's own process goes through kCompile, kRun and kRelease.
+enum class Phase {
+  kLoad,
+  kFake,
+  kOracle,
+  kPasses,
+  kAwaitBackend,
+  kCompile,
+  kRun,
+  kRelease,
+  kCheck,
+  kSave
+};
 
 // The phases before these are shared by several cells.
-inline bool BelongsToCell(Phase phase) { return phase >= Phase::kCompile; }
+inline bool BelongsToCell(Phase phase) { return phase >= Phase::kAwaitBackend; }
+inline bool BelongsToBackend(Phase phase) {
+  return phase >= Phase::kCompile && phase <= Phase::kRelease;
+}
 
 // "compiling", "running the oracle".
 std::string ToString(Phase phase);

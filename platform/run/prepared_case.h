@@ -9,27 +9,13 @@
 #include <tuple>
 #include <vector>
 
+#include "assay/run/base_host.h"
 #include "assay/run/device_pool.h"
 #include "assay/run/variant.h"
 
 namespace assay {
 
-// At the bottom of every cell's stubs.
-class BaseHost : public Host {
- public:
-  BaseHost(Registry& registry, RunListener& listener) : registry_(registry), listener_(listener) {}
-
-  void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    listener_.OnLog(level, source, message);
-  }
-  std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
-    return registry_.FindOperator(name);
-  }
-
- private:
-  Registry& registry_;
-  RunListener& listener_;
-};
+class ExecutorPool;
 
 // What every step of a case has at hand.
 struct RunContext {
@@ -38,6 +24,8 @@ struct RunContext {
   DevicePool& devices;
   RunListener& listener;
   Host& host;
+  // It is null where no cell runs.
+  ExecutorPool* executors = nullptr;
 
   HeldDevice HoldDevice(const ComponentSpec& backend) const {
     return devices.Hold(backend, settings, registry, listener);

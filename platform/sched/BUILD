@@ -19,6 +19,7 @@ cc_module(
     deps = [
         "//platform/base:files",
         "//platform/run:catalog",
+        "//platform/run:executor",
         "//platform/run:job",
     ],
 )
@@ -30,15 +31,61 @@ cc_module(
 )
 
 cc_module(
-    name = "worker_main",
-    srcs = ["worker_main.cc"],
-    hdrs = ["worker_main.h"],
+    name = "heap_poison",
+    srcs = ["heap_poison.cc"],
+    hdrs = ["heap_poison.h"],
+    # Otherwise the compiler turns malloc and memset into calls of each other.
+    copts = ["-fno-builtin"],
+    hot = True,
+)
+
+cc_unit_test(
+    name = "heap_poison_test",
+    deps = [":heap_poison"],
+)
+
+cc_module(
+    name = "worker_process",
+    srcs = ["worker_process.cc"],
+    hdrs = [
+        "worker_arguments.h",
+        "worker_process.h",
+    ],
     implementation_deps = [
         ":backtrace",
+        ":interrupt",
+        "//platform/base:text",
+    ],
+    deps = [
         ":protocol",
         "//platform/base:subprocess",
-        "//platform/run:case_runner",
     ],
+)
+
+cc_module(
+    name = "worker_main",
+    srcs = [
+        "backend_main.cc",
+        "backend_process.cc",
+        "memory_limit.cc",
+        "request_server.cc",
+        "worker_main.cc",
+    ],
+    hdrs = [
+        "backend_process.h",
+        "memory_limit.h",
+        "request_server.h",
+        "worker_main.h",
+    ],
+    implementation_deps = [
+        ":backtrace",
+        ":heap_poison",
+        "//platform/base:text",
+        "//platform/run:case_runner",
+        "//platform/run:executors",
+    ],
+    joined = True,
+    deps = [":worker_process"],
 )
 
 cc_module(
@@ -49,25 +96,22 @@ cc_module(
         "lab.cc",
         "scheduler.cc",
         "supervisor.cc",
-        "worker_process.cc",
     ],
     hdrs = [
         "dispatcher.h",
         "lab.h",
         "scheduler.h",
         "supervisor.h",
-        "worker_process.h",
     ],
     implementation_deps = [
         ":arena",
-        ":backtrace",
+        ":heap_poison",
         ":interrupt",
-        ":protocol",
-        ":worker_main",
+        ":worker_process",
         "//platform/base:stopwatch",
-        "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/run:case_runner",
+        "//platform/run:executors",
         "@assay_deps//:tbb",
     ],
     joined = True,

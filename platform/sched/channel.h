@@ -2,7 +2,9 @@
 #ifndef ASSAY_SCHED_CHANNEL_H_
 #define ASSAY_SCHED_CHANNEL_H_
 
+#include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -17,8 +19,9 @@ class Channel {
 
   int descriptor() const { return socket_.get(); }
 
-  // False if the other end is gone.
-  bool Send(const Message& message) const;
+  // False if the other end is gone. The message is freed before its last bytes go, so a crash in
+  // freeing a backend's outputs comes before the answer is whole.
+  bool Send(Message message) const;
 
   // Waits for bytes, and keeps them. False if the other end is gone.
   bool Fill();
@@ -29,9 +32,15 @@ class Channel {
   void Finish() const;
 
  private:
+  bool Write(std::string_view bytes) const;
+  void BeginPart(bool is_tensor, size_t size);
+
   Descriptor socket_;
   std::string received_;
   size_t consumed_ = 0;
+  // These belong to the next message. Fill() reads straight into what the last one still lacks.
+  std::deque<IncomingPart> parts_;
+  std::span<char> unfilled_;
 };
 
 }  // namespace assay

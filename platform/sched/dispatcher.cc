@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/matrix/filter.h"
 #include "assay/sched/interrupt.h"
 
 namespace assay {
@@ -17,15 +19,64 @@ constexpr double kSecondsInABatch = 0.03;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Matrix& matrix, int hosts, int retries, RunObserver& observer)
+Dispatcher::Dispatcher(const Matrix& matrix, const RunSettings& settings, int hosts, int retries,
+                       RunObserver& observer)
     : matrix_(matrix),
       hosts_(hosts),
       retries_(retries),
       observer_(observer),
-      left_(matrix.slices().rbegin(), matrix.slices().rend()) {
-  std::ranges::stable_sort(left_, {}, [&](const Slice& slice) -> uint64_t {
-    return matrix.has_timings() ? slice.microseconds : matrix.cases()[slice.case_index].bytes;
+      rounds_((matrix.modes().variant_size() - 1) / kMostBackendProcesses + 1) {
+  if (settings.in_order) {
+    QueueInOrder(settings.filters);
+  } else {
+    QueueNextRound();
+  }
+}
+
+CaseJob Dispatcher::JobOf(const Slice& slice) {
+  CaseJob job{matrix_.cases()[slice.case_index], {}, matrix_.modes().FirstValues()};
+  matrix_.ForEachCell(slice, [&](Cell cell) {
+    if (observer_.Wants(cell)) job.cells.push_back(std::move(cell));
   });
+  return job;
+}
+
+void Dispatcher::QueueInOrder(const std::vector<std::string>& filters) {
+  const std::vector<std::string> patterns = Split(StrJoin(filters, ":"), ':');
+  std::multimap<ptrdiff_t, CaseJob> jobs;
+  for (const Slice& slice : matrix_.slices()) {
+    CaseJob job = JobOf(slice);
+    for (const Cell& cell : std::exchange(job.cells, {})) {
+      const auto first = std::ranges::find_if(patterns, [&](const std::string& pattern) {
+        return !pattern.empty() && FilterAccepts(pattern, cell.name);
+      });
+      jobs.emplace(first - patterns.begin(), job)->second.cells = {cell};
+    }
+  }
+  for (auto& [place, job] : jobs) given_back_.push_back(std::move(job));
+  rounds_queued_ = rounds_;
+}
+
+bool Dispatcher::QueueNextRound() {
+  if (rounds_queued_ == rounds_) return false;
+  const int64_t first = rounds_queued_++ * kMostBackendProcesses;
+  const int64_t variant_size = matrix_.modes().variant_size();
+  const int64_t last = std::min(first + kMostBackendProcesses, variant_size);
+  for (const Slice& slice : matrix_.slices()) {
+    if (rounds_ == 1) left_.push_back(slice);
+    for (int64_t variant = slice.begin - slice.begin % variant_size;
+         rounds_ > 1 && variant < slice.end; variant += variant_size) {
+      Slice part{slice.case_index, std::max(slice.begin, variant + first),
+                 std::min(slice.end, variant + last), 0, slice.microseconds};
+      matrix_.ForEachCell(part, [&](const Cell&) { ++part.cells; });
+      if (part.cells > 0) left_.push_back(part);
+    }
+  }
+  std::ranges::reverse(left_);
+  std::ranges::stable_sort(left_, {}, [&](const Slice& slice) -> uint64_t {
+    return matrix_.has_timings() ? slice.microseconds : matrix_.cases()[slice.case_index].bytes;
+  });
+  return true;
 }
 
 bool Dispatcher::stopped() const { return stopped_ || InterruptSignal() != 0; }
@@ -76,13 +127,11 @@ std::optional<CaseJob> Dispatcher::Next() {
     given_back_.pop_front();
     return job;
   }
-  while (!left_.empty() && !stopped()) {
+  while (!stopped() && (!left_.empty() || QueueNextRound())) {
+    if (left_.empty()) continue;
     const Slice piece = matrix_.TakePiece(left_.back(), hosts_, kMostCellsInAJob);
     if (left_.back().cells == 0) left_.pop_back();
-    CaseJob job{matrix_.cases()[piece.case_index], {}, matrix_.modes().FirstValues()};
-    matrix_.ForEachCell(piece, [&](Cell cell) {
-      if (observer_.Wants(cell)) job.cells.push_back(std::move(cell));
-    });
+    CaseJob job = JobOf(piece);
     if (!job.cells.empty()) return job;
   }
   return std::nullopt;
@@ -107,7 +156,8 @@ void Dispatcher::RunWithRetries(CaseJob job, JobHost& host) {
     host.Run({job.source, std::exchange(job.cells, {}), job.first_values}, *this,
              [&](Result result) {
                const std::lock_guard lock(mutex_);
-               if (stopped_) return;
+               // The signal that interrupts a run may reach a backend's process too.
+               if (stopped_ || (stopped() && result.status == Status::kCrash)) return;
                seconds_a_cell_ += (result.seconds - seconds_a_cell_) / 4;
                const bool failed = retries_ > 0 && observer_.WouldRetry(result);
                if (failed && retry < retries_) {

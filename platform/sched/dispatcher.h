@@ -32,7 +32,8 @@ class JobHost {
 // Any thread may use it.
 class Dispatcher {
  public:
-  Dispatcher(const Matrix& matrix, int hosts, int retries, RunObserver& observer);
+  Dispatcher(const Matrix& matrix, const RunSettings& settings, int hosts, int retries,
+             RunObserver& observer);
 
   // Longest first: one job, or several if cells have been quick. None when there are no more, or
   // once it has stopped. It waits while another taker might still give some back.
@@ -49,6 +50,10 @@ class Dispatcher {
   void OnLongWait(const std::string& backend);
 
  private:
+  CaseJob JobOf(const Slice& slice);
+  void QueueInOrder(const std::vector<std::string>& filters);
+  // Returns false if the last round has been queued already.
+  bool QueueNextRound();
   std::optional<CaseJob> Next();
   void RunWithRetries(CaseJob job, JobHost& host);
 
@@ -59,7 +64,10 @@ class Dispatcher {
 
   std::mutex mutex_;
   RunObserver& observer_;
-  // The next is last.
+  // Each round runs all cases on as many backends and levels as a worker keeps processes for.
+  int64_t rounds_queued_ = 0;
+  const int64_t rounds_;
+  // The rest of this round. The next is last.
   std::vector<Slice> left_;
   // These come before those.
   std::deque<CaseJob> given_back_;

@@ -3,7 +3,9 @@
 
 #include "assay/base/text.h"
 #include "assay/run/case_runner.h"
+#include "assay/run/local_executor.h"
 #include "assay/sched/dispatcher.h"
+#include "assay/sched/heap_poison.h"
 
 namespace assay {
 namespace {
@@ -29,6 +31,7 @@ class Listener : public RunListener {
 class InProcessScheduler : public Scheduler, private JobHost {
  public:
   explicit InProcessScheduler(RunSettings settings) : settings_(std::move(settings)) {
+    PoisonNewMemory();
     LoadPlugins(settings_, registry_);
   }
 
@@ -38,7 +41,7 @@ class InProcessScheduler : public Scheduler, private JobHost {
 
   void Run(const Matrix& matrix, int retries, int threads, RunObserver& observer) override {
     settings_.threads = threads;
-    Dispatcher dispatcher(matrix, 1, retries, observer);
+    Dispatcher dispatcher(matrix, settings_, 1, retries, observer);
     for (std::deque<CaseJob> jobs; !(jobs = dispatcher.Take()).empty(); dispatcher.EndBatch()) {
       for (CaseJob& job : jobs) dispatcher.Run(std::move(job), *this);
     }
@@ -47,7 +50,9 @@ class InProcessScheduler : public Scheduler, private JobHost {
  private:
   void Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) override {
     Listener listener(dispatcher, deliver);
-    RunCase(job, settings_, registry_, devices_, listener);
+    LocalExecutor executor(settings_, registry_, devices_, listener);
+    ExecutorPool executors(executor);
+    RunCase(job, settings_, registry_, devices_, executors, listener);
   }
 
   RunSettings settings_;

@@ -33,7 +33,7 @@ Answer Lab::Ask(Errand errand) {
   kept_.reset();
   if (loss.cause == Loss::kStopped) throw Stopped();
   DescribeLoss(loss, lost.result);
-  if (loss.progress.phase < Phase::kPasses) lost.result.status = Status::kSkipped;
+  if (loss.progress.phase != Phase::kPasses) lost.result.status = Status::kSkipped;
   return lost;
 }
 

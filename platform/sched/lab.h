@@ -28,7 +28,7 @@ struct TrialOptions {
 };
 
 struct Trial {
-  // kSkipped if the specimen is at fault, or if the oracle died of it.
+  // kSkipped if the specimen is at fault, or if the oracle or a checker died of it.
   Result result;
   std::vector<Value> actual;
   std::vector<Value> expected;

@@ -56,8 +56,11 @@ Progress::~Progress() { munmap(shared_, sizeof(Shared)); }
 // Each write below comes before the one that Read() takes first, so a reader never pairs a new
 // limit with an old start.
 void Progress::Enter(std::optional<Phase> next, double timeout_seconds) {
-  const bool in_cell = shared_->phase > static_cast<int>(Phase::kCompile);
-  if (!in_cell || !next || !BelongsToCell(*next) || *next == Phase::kSave) {
+  const int previous = shared_->phase;
+  const bool same_clock = previous > 0 && BelongsToBackend(static_cast<Phase>(previous - 1)) &&
+                          next && BelongsToBackend(*next);
+  if (next == Phase::kAwaitBackend) timeout_seconds = 0;
+  if (!same_clock) {
     shared_->started = MonotonicSeconds();
     shared_->timeout =
         next || timeout_seconds == 0 ? timeout_seconds : std::max(timeout_seconds, kStartSeconds);

@@ -23,8 +23,8 @@ class Progress {
 
   int descriptor() const { return memory_.get(); }
 
-  // Compiling, running and checking share one clock, and each other phase has its own. No phase
-  // means between two pieces of work. A timeout of 0 is none.
+  // A backend's phases share one clock, and each other phase has its own. No phase means between
+  // two pieces of work. A timeout of 0 is none, and waiting for a backend never has one.
   void Enter(std::optional<Phase> next, double timeout_seconds);
   // The clock stands still meanwhile.
   void SetWaiting(bool waiting);

@@ -54,11 +54,11 @@ void Fields(auto& io, Is<Override> auto& x) {
 }
 void Fields(auto& io, Is<RunSettings> auto& x) {
   auto& [folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
-         overrides, filters, threads, memory_limit, devices, require_hardware, out, program, cases,
-         flags, target] = x;
+         overrides, filters, threads, in_order, memory_limit, devices, require_hardware, out,
+         program, cases, flags, target] = x;
   io(folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
-     overrides, filters, threads, memory_limit, devices, require_hardware, out, program, cases,
-     flags, target);
+     overrides, filters, threads, in_order, memory_limit, devices, require_hardware, out, program,
+     cases, flags, target);
 }
 void Fields(auto& io, Is<CaseJob> auto& x) {
   auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
@@ -118,25 +118,76 @@ void Fields(auto& io, Is<Batch> auto& x) {
   io(jobs, threads);
 }
 void Fields(auto& io, Is<Done> auto& x) { io(x.goes_on); }
+void Fields(auto& io, Is<ExecutionRequest> auto& x) {
+  auto& [step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model] = x;
+  io(step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model);
+}
+void Fields(auto& io, Is<ChangedInput> auto& x) {
+  auto& [set, index, value] = x;
+  io(set, index, value);
+}
+void Fields(auto& io, Is<LogRecord> auto& x) {
+  auto& [level, source, message] = x;
+  io(level, source, message);
+}
+void Fields(auto& io, Is<Execution> auto& x) {
+  // Only the worker can tell that a process exceeded the limit.
+  auto& [status, message, over_memory, outputs, changed_inputs, log, attachments, arithmetic,
+         device, seconds, compile, run] = x;
+  io(status, message, outputs, changed_inputs, log, attachments, arithmetic, device, seconds,
+     compile, run);
+}
+
+// Anything smaller is quicker to copy than to send by itself.
+constexpr size_t kSmallestPart = 1 << 16;
+// This bit of a size says that the bytes are in the next part.
+constexpr size_t kInPart = size_t{1} << 63;
+
+enum class ValueKind { kNone, kTensor, kSequence };
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 class Writer {
  public:
+  explicit Writer(std::vector<OutgoingPart>* parts) : parts_(parts) {}
+
   void operator()(const auto&... fields) { (Write(fields), ...); }
 
   std::string bytes;
 
  private:
-  void Write(const std::string& text) {
-    Write(text.size());
-    bytes += text;
+  void WriteBytes(OutgoingPart part) {
+    const bool apart = parts_ != nullptr && part.bytes.size() >= kSmallestPart;
+    Write(part.bytes.size() | (apart ? kInPart : 0));
+    if (apart) {
+      parts_->push_back(part);
+    } else {
+      bytes += part.bytes;
+    }
   }
-  void Write(const std::optional<double>& number) {
-    (*this)(number.has_value(), number.value_or(0));
+  void Write(const std::string& text) { WriteBytes({text}); }
+  void Write(const Tensor& tensor) {
+    (*this)(tensor.dtype(), tensor.dims());
+    if (tensor.dtype() == DType::kString) {
+      for (const std::string& text : tensor.elements<std::string>()) Write(text);
+    } else {
+      WriteBytes({{static_cast<const char*>(tensor.data()), tensor.byte_size()}, true});
+    }
   }
-  void Write(const std::map<std::string, std::string>& pairs) {
+  void Write(const Value& value) {
+    if (value.is_none()) Write(ValueKind::kNone);
+    if (value.is_tensor()) (*this)(ValueKind::kTensor, value.tensor());
+    if (value.is_sequence()) (*this)(ValueKind::kSequence, value.sequence());
+  }
+  void Write(const Model& model) { (*this)(model.bytes(), model.weights()); }
+  template <typename T>
+  void Write(const std::optional<T>& item) {
+    Write(item.has_value());
+    if (item) Write(*item);
+  }
+  template <typename T>
+  void Write(const std::map<std::string, T>& pairs) {
     Write(pairs.size());
     for (const auto& [key, value] : pairs) (*this)(key, value);
   }
@@ -153,6 +204,8 @@ class Writer {
       Fields(*this, field);
     }
   }
+
+  std::vector<OutgoingPart>* parts_;
 };
 
 // The largest value of each type that has fewer values than bit patterns.
@@ -161,11 +214,18 @@ int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
 int Largest(ComponentKind /*tag*/) { return std::size(kAllComponentKinds); }
 int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kCrashed); }
 int Largest(Errand::Task /*tag*/) { return static_cast<int>(Errand::Task::kTry); }
+int Largest(ExecutionRequest::Step /*tag*/) {
+  return static_cast<int>(ExecutionRequest::Step::kRelease);
+}
+int Largest(LogLevel /*tag*/) { return static_cast<int>(LogLevel::kError); }
+int Largest(DType /*tag*/) { return static_cast<int>(AllDTypes().size()); }
+int Largest(ValueKind /*tag*/) { return static_cast<int>(ValueKind::kSequence); }
 
 // A plugin can write anything to the channel, so nothing is taken on trust.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, std::deque<IncomingPart> parts)
+      : rest_(bytes), parts_(std::move(parts)) {}
 
   void operator()(auto&... fields) { (Read(fields), ...); }
 
@@ -179,7 +239,7 @@ class Reader {
   static void Require(bool condition) {
     if (!condition) throw InvalidInput("a garbled message");
   }
-  bool finished() const { return rest_.empty(); }
+  bool finished() const { return rest_.empty() && parts_.empty(); }
 
  private:
   std::string_view Take(size_t size) {
@@ -187,13 +247,55 @@ class Reader {
     return std::exchange(rest_, rest_.substr(size)).substr(0, size);
   }
 
-  void Read(std::string& text) { text = Take(Next<size_t>()); }
-  void Read(std::optional<double>& number) {
-    const bool present = Next<bool>();
-    number = Next<double>();
-    if (!present) number.reset();
+  template <typename T>
+  T TakePart() {
+    Require(!parts_.empty() && std::holds_alternative<T>(parts_.front()));
+    T part = std::get<T>(std::move(parts_.front()));
+    parts_.pop_front();
+    return part;
   }
-  void Read(std::map<std::string, std::string>& pairs) {
+
+  void Read(std::string& text) {
+    const auto size = Next<size_t>();
+    text = size >= kInPart ? TakePart<std::string>() : std::string(Take(size));
+  }
+  void Read(Tensor& tensor) {
+    const auto dtype = Next<DType>();
+    const auto dims = Next<Dims>();
+    const auto count = static_cast<size_t>(NumElements(dims));
+    if (dtype == DType::kString) {
+      Require(count <= rest_.size());
+      tensor = Tensor(dtype, dims);
+      for (std::string& text : tensor.mutable_elements<std::string>()) Read(text);
+      return;
+    }
+    const size_t size = count * ElementSize(dtype);
+    if (const auto stated = Next<size_t>(); stated == size) {
+      const std::string_view bytes = Take(size);
+      tensor = Tensor(dtype, dims);
+      bytes.copy(static_cast<char*>(tensor.mutable_data()), size);
+    } else {
+      const auto part = std::make_shared<Tensor>(TakePart<Tensor>());
+      Require(stated == (size | kInPart) && part->byte_size() == size);
+      tensor = Tensor(dtype, dims, {part, part->mutable_data()});
+    }
+  }
+  void Read(Value& value) {
+    const auto kind = Next<ValueKind>();
+    if (kind == ValueKind::kTensor) value = Next<Tensor>();
+    if (kind == ValueKind::kSequence) value = Next<TensorList>();
+  }
+  void Read(std::optional<Model>& model) {
+    if (!Next<bool>()) return;
+    auto bytes = Next<std::string>();
+    model = Model::FromBytes(std::move(bytes), Next<Model::Weights>());
+  }
+  template <typename T>
+  void Read(std::optional<T>& item) {
+    if (Next<bool>()) Read(item.emplace());
+  }
+  template <typename T>
+  void Read(std::map<std::string, T>& pairs) {
     for (auto count = Next<size_t>(); count > 0; --count) Read(pairs[Next<std::string>()]);
   }
   template <typename T>
@@ -205,8 +307,10 @@ class Reader {
     if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
       int number = 0;
       Take(sizeof(T)).copy(reinterpret_cast<char*>(&number), sizeof(T));
-      constexpr int kSmallest =
-          std::is_same_v<T, ComponentKind> || std::is_same_v<T, ErrorKind> ? 1 : 0;
+      constexpr int kSmallest = std::is_same_v<T, ComponentKind> || std::is_same_v<T, ErrorKind> ||
+                                        std::is_same_v<T, DType>
+                                    ? 1
+                                    : 0;
       Require(number >= kSmallest && number <= Largest(static_cast<T>(1)));
       field = static_cast<T>(number);
     } else if constexpr (Scalar<T>) {
@@ -217,6 +321,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  std::deque<IncomingPart> parts_;
 };
 
 template <size_t kIndex = 0>
@@ -230,14 +335,14 @@ Message ReadAlternative(Reader& reader, size_t index) {
 
 }  // namespace
 
-std::string Encode(const Message& message) {
-  Writer writer;
+std::string Encode(const Message& message, std::vector<OutgoingPart>* parts) {
+  Writer writer(parts);
   std::visit([&](const auto& content) { writer(message.index(), content); }, message);
   return std::move(writer.bytes);
 }
 
-Message Decode(std::string_view bytes) {
-  Reader reader(bytes);
+Message Decode(std::string_view bytes, std::deque<IncomingPart> parts) {
+  Reader reader(bytes, std::move(parts));
   Message message = ReadAlternative(reader, reader.Next<size_t>());
   Reader::Require(reader.finished());
   return message;

@@ -3,6 +3,7 @@
 #ifndef ASSAY_SCHED_PROTOCOL_H_
 #define ASSAY_SCHED_PROTOCOL_H_
 
+#include <deque>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "assay/base/error.h"
 #include "assay/run/catalog.h"
 #include "assay/run/errand.h"
+#include "assay/run/executor.h"
 #include "assay/run/job.h"
 #include "assay/run/result.h"
 
@@ -42,13 +44,24 @@ struct Refusal {
 
 // The runner sends RunSettings, once, and then a request at a time. The worker answers a
 // CatalogRequest with a Catalog, an Errand with an Answer, and each job of a Batch with CaseFacts
-// and Results, then Done.
+// and Results, then Done. A worker speaks to a backend's process in the same way, and that answers
+// a CatalogRequest with a Catalog, and an ExecutionRequest with an Execution.
 using Message = std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFacts, Result, Done,
-                             Refusal, Errand, Answer>;
+                             Refusal, Errand, Answer, ExecutionRequest, Execution>;
 
-std::string Encode(const Message& message);
+// Large texts and tensors travel apart from the rest of a message, so that neither side copies
+// them.
+struct OutgoingPart {
+  std::string_view bytes;
+  bool is_tensor = false;
+};
+// A tensor arrives as one of bytes.
+using IncomingPart = std::variant<std::string, Tensor>;
+
+// Without `parts`, the result holds everything.
+std::string Encode(const Message& message, std::vector<OutgoingPart>* parts = nullptr);
 // Throws on anything that Encode() did not make.
-Message Decode(std::string_view bytes);
+Message Decode(std::string_view bytes, std::deque<IncomingPart> parts = {});
 
 }  // namespace assay
 

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include <thread>
+
 #include "assay/base/expect_error.h"
 #include "assay/base/random.h"
 #include "assay/sched/channel.h"
@@ -64,6 +66,31 @@ TEST(Channel, DeliversWholeMessagesAndNoticesStrayBytes) {
   EXPECT_ERROR(receiver.Next(), kInvalidInput, "garbled");
   sender.Finish();
   EXPECT_FALSE(receiver.Fill());
+}
+
+TEST(Channel, CarriesModelsAndValuesOfAnySize) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  const Channel sender{Descriptor(ends[0])};
+  Channel receiver{Descriptor(ends[1])};
+  Tensor large(DType::kInt32, {3, 100'001});
+  for (int64_t i = 0; i < large.size(); ++i) large.SetInt(i, i);
+  const ExecutionRequest request{
+      .input_sets = {{large, Value(), Tensor(DType::kFloat16, {0, 2})},
+                     {TensorList{Tensor::FromInts(DType::kInt2, {}, {-2}), large},
+                      Tensor::FromStrings({2}, {"", std::string(70'000, 's')})}},
+      .model = Model::FromBytes(std::string(100'000, 'm'), {{"w", large}})};
+  const std::jthread sending([&] {
+    for (int i = 0; i < 2; ++i) sender.Send(request);
+  });
+  for (int i = 0; i < 2; ++i) {
+    std::optional<Message> message;
+    while (!(message = receiver.Next())) ASSERT_TRUE(receiver.Fill());
+    const auto& received = std::get<ExecutionRequest>(*message);
+    EXPECT_EQ(received.input_sets, request.input_sets);
+    EXPECT_EQ(received.model->bytes(), request.model->bytes());
+    EXPECT_EQ(received.model->weights(), request.model->weights());
+  }
 }
 
 }  // namespace

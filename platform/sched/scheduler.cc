@@ -35,7 +35,7 @@ class WorkerScheduler : public Scheduler {
     tbb::concurrent_bounded_queue<Supervisor*> idle;
     for (Supervisor& supervisor : supervisors_) idle.push(&supervisor);
 
-    Dispatcher dispatcher(matrix, jobs, retries, observer);
+    Dispatcher dispatcher(matrix, settings_, jobs, retries, observer);
     using Jobs = std::deque<CaseJob>;
     const auto take = [&](tbb::flow_control& flow) {
       Jobs batch = dispatcher.Take();

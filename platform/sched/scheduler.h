@@ -47,8 +47,9 @@ struct WorkerOptions {
   int early_jobs = 1;
 };
 
-// A TBB pipeline that feeds cases, longest first, to persistent worker processes. A crash, a hang
-// or too much memory costs one cell, and the worker is replaced. This process loads no plugin.
+// A TBB pipeline that feeds cases, longest first, to persistent worker processes. Each of those
+// runs a backend in a further process. A crash, a hang or too much memory costs one cell, and the
+// process is replaced. This process loads no plugin.
 std::unique_ptr<Scheduler> MakeWorkerScheduler(RunSettings settings, WorkerOptions options);
 
 // One cell after another on this thread, with no isolation and no limits, for a debugger.

@@ -4,10 +4,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/text.h"
 #include "assay/run/failure.h"
-#include "assay/sched/backtrace.h"
-#include "assay/sched/interrupt.h"
 
 namespace assay {
 namespace {
@@ -36,29 +33,17 @@ size_t CellsSharing(const CaseJob& job, std::optional<Phase> phase) {
 
 }  // namespace
 
-void Supervisor::Send(const Message& request, const Cell& first_cell) {
+void Supervisor::Send(Message request, const Cell& first_cell) {
   if (!worker_) {
     worker_ = std::make_unique<WorkerProcess>(program_, settings_);
     used_ = false;
   }
   worker_->Send(
-      request,
+      std::move(request),
       TreatmentOf(first_cell, {}, settings_.overrides).timeout.value_or(kDefaultTimeoutSeconds));
 }
 
-Catalog Supervisor::AwaitCatalog() {
-  auto answer = worker_->Receive([](const Progress::Snapshot&) { return InterruptSignal() == 0; });
-  if (const auto* loss = std::get_if<Loss>(&answer)) {
-    worker_.reset();
-    const auto [line, frames] = FindLastWords(loss->output);
-    const std::string hint = frames.empty() ? line : "in " + frames.front();
-    throw Unavailable("a worker ", loss->what, " while loading the plugins ",
-                      StrJoin(settings_.plugins, ", "), hint.empty() ? "" : ": ", hint);
-  }
-  Message& message = std::get<Message>(answer);
-  if (const auto* refusal = std::get_if<Refusal>(&message)) throw InvalidInput(refusal->reason);
-  return std::get<Catalog>(std::move(message));
-}
+Catalog Supervisor::AwaitCatalog() { return worker_->ReceiveCatalog(settings_); }
 
 void Supervisor::RunBatch(std::deque<CaseJob> jobs, Dispatcher& dispatcher) {
   ahead_ = std::move(jobs);
@@ -87,8 +72,8 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
   size_t done = 0;
   const WorkerProcess::Patience patience = [&](const Progress::Snapshot& progress) {
     if (progress.waiting && progress.seconds > kLongWaitSeconds && done < results_due) {
-      dispatcher.OnLongWait(progress.phase == Phase::kCompile ? job.cells[done].mode.backend.name
-                                                              : settings_.oracle.name);
+      const bool for_cell = progress.phase == Phase::kAwaitBackend;
+      dispatcher.OnLongWait(for_cell ? job.cells[done].mode.backend.name : settings_.oracle.name);
     }
     if (since_sending_.seconds() > kLongBatchSeconds)
       dispatcher.GiveBack(ahead_, worker_->WithdrawJobs());
@@ -138,11 +123,9 @@ void Supervisor::Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver
     const std::optional<Loss> loss = Attempt(job, dispatcher, deliver);
     if (!loss || loss->cause == Loss::kStopped || job.cells.empty()) return;
 
-    // An earlier cell may have left the worker damaged or swollen, so try again on a new one what
-    // is not plainly this cell's doing.
+    // The work on an earlier case may have left the worker damaged or swollen.
     const std::optional<Phase> phase = loss->progress.phase;
-    const bool died_early = loss->cause == Loss::kDied && phase && !BelongsToCell(*phase);
-    if (used_ && (!phase || died_early || loss->cause == Loss::kOverMemory)) continue;
+    if (used_ && (!phase || loss->cause != Loss::kTimedOut)) continue;
 
     if (phase == Phase::kOracle) {
       job.oracle_failure = loss->what;
@@ -153,7 +136,7 @@ void Supervisor::Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver
       results.push_back(Blame(*loss, job.source, job.cells[i]));
     for (const Result& result : results) {
       // Any earlier, and getting the case ready to be saved would end the same way.
-      if (phase >= Phase::kPasses && !result.folder.empty()) {
+      if (phase >= Phase::kPasses && phase != Phase::kSave && !result.folder.empty()) {
         CaseJob saving{
             job.source, {result.cell}, job.first_values, job.oracle_failure, result.folder};
         Attempt(saving, dispatcher, deliver);

@@ -34,7 +34,7 @@ class Supervisor : public JobHost {
   // Removes the cells that it delivers from the job. Nothing if the worker finished it.
   std::optional<Loss> Attempt(CaseJob& job, Dispatcher& dispatcher, const Deliver& deliver);
   Result Blame(const Loss& loss, const CaseSource& source, const Cell& cell) const;
-  void Send(const Message& request, const Cell& first_cell);
+  void Send(Message request, const Cell& first_cell);
 
   const RunSettings& settings_;
   const std::string& program_;

@@ -1,14 +1,17 @@
-// The worker's side of the scheduler.
+// The processes below the runner. Each serves its parent's requests until there are no more, and
+// returns the exit status.
 #ifndef ASSAY_SCHED_WORKER_MAIN_H_
 #define ASSAY_SCHED_WORKER_MAIN_H_
 
+#include "assay/sched/worker_arguments.h"
+
 namespace assay {
 
-// The argument with which the program is started as a worker.
-inline constexpr char kWorkerArgument[] = "--internal-worker";
-
-// Serves the runner's requests until there are no more, and returns the exit status.
+// A worker loads cases, fakes their inputs, asks the oracle and checks the results.
 int WorkerMain();
+
+// A backend's process compiles and runs models for a worker, on one backend at one level.
+int BackendMain();
 
 }  // namespace assay
 

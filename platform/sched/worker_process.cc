@@ -10,9 +10,10 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/run/listener.h"
 #include "assay/sched/backtrace.h"
 #include "assay/sched/interrupt.h"
-#include "assay/sched/worker_main.h"
 
 namespace assay {
 namespace {
@@ -34,33 +35,63 @@ constexpr const char* kTestProtocolVariables[] = {
     "TESTBRIDGE_TEST_ONLY",   "TEST_PREMATURE_EXIT_FILE", "TEST_SHARD_INDEX",
     "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
+Status StatusOf(const Loss& loss) {
+  return loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
+}
+
+// What happened, the last line that the process printed, and the top of its backtrace.
+std::string MessageOf(const Loss& loss) {
+  constexpr size_t kFramesShown = 8;
+  const std::optional<Phase> phase = loss.progress.phase;
+  std::string message =
+      StrCat("the worker ", loss.what, " while ", phase ? ToString(*phase) : "starting");
+  const auto [line, frames] = FindLastWords(loss.output);
+  if (!line.empty()) message += "\nlast output: " + line;
+  for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
+    message += "\n  at " + frames[i];
+  return message;
+}
+
 }  // namespace
 
 void DescribeLoss(const Loss& loss, Result& result) {
-  constexpr size_t kFramesShown = 8;
-  const Progress::Snapshot& progress = loss.progress;
-  result.status = loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
-  result.message = StrCat("the worker ", loss.what, " while ",
-                          progress.phase ? ToString(*progress.phase) : "starting");
-  result.seconds = progress.seconds;
-  result.device = progress.device.name;
-  result.simulated = progress.device.simulated;
-  const auto [line, frames] = FindLastWords(loss.output);
-  if (!line.empty()) result.message += "\nlast output: " + line;
-  for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
-    result.message += "\n  at " + frames[i];
+  result.message = MessageOf(loss);
+  result.seconds = loss.progress.seconds;
+  if (loss.progress.phase == Phase::kPasses) {
+    result.status = StatusOf(loss);
+  } else if (loss.progress.phase == Phase::kSave) {
+    result.status = Status::kError;
+    result.message.insert(0, "the cell failed, and then ");
+  } else {
+    result.status = Status::kInconclusive;
+    result.message.insert(0, "not the backend's fault: ");
+  }
 }
 
-WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings)
+Execution ExecutionOf(const Loss& loss) {
+  Execution execution{.status = StatusOf(loss),
+                      .message = MessageOf(loss),
+                      .over_memory = loss.cause == Loss::kOverMemory,
+                      .attachments = {{"log.txt", loss.log}, {"output.txt", loss.output}},
+                      .seconds = loss.progress.seconds};
+  if (!loss.progress.device.name.empty()) execution.device = loss.progress.device;
+  return execution;
+}
+
+WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings,
+                             const char* argument)
     : memory_limit_(settings.memory_limit) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw Unavailable("cannot start a worker: ", SystemErrorText());
   }
   channel_.emplace(Descriptor(ends[0]));
+  // A process that is stuck between two cells reads nothing, and must not hold up a large message.
+  const timeval longest_write{.tv_sec = static_cast<time_t>(kStartSeconds), .tv_usec = 0};
+  setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &longest_write, sizeof(longest_write));
   const Descriptor theirs(ends[1]);
   // A terminal signals the whole process group, but the runner decides when a worker stops.
-  Subprocess::Setup setup{.arguments = {program, kWorkerArgument},
+  Subprocess::Setup setup{.arguments = {program, argument},
                           .descriptors = {{STDOUT_FILENO, output_.descriptor()},
                                           {STDERR_FILENO, output_.descriptor()},
                                           {kChannelDescriptor, theirs.get()},
@@ -80,13 +111,13 @@ WorkerProcess::~WorkerProcess() {
   if (!busy_ && InterruptSignal() == 0) process_->Wait(kGrace);
 }
 
-void WorkerProcess::Send(const Message& message, double timeout_seconds) {
+void WorkerProcess::Send(Message message, double timeout_seconds) {
   progress_.Enter(std::nullopt, timeout_seconds);
   const auto* batch = std::get_if<Batch>(&message);
   in_batch_ = batch != nullptr;
   if (batch) progress_.OfferJobs(batch->jobs.size() - 1);
   busy_ = true;
-  channel_->Send(message);
+  channel_->Send(std::move(message));
 }
 
 Loss WorkerProcess::Abandon(Loss::Cause cause, std::string what) {
@@ -113,10 +144,7 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
         return std::move(*message);
       }
     } catch (const Error& error) {
-      // The worker may have gone on meanwhile, but these bytes came before its next result.
-      Loss loss = Abandon(Loss::kDied, StrCat("sent ", error.what()));
-      loss.progress.phase = Phase::kRun;
-      return loss;
+      return Abandon(Loss::kDied, StrCat("sent ", error.what()));
     }
     if (!patience(progress_.Read())) return Abandon(Loss::kStopped, "was interrupted");
 
@@ -146,6 +174,19 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
       return loss;
     }
   }
+}
+
+Catalog WorkerProcess::ReceiveCatalog(const RunSettings& settings) {
+  auto answer = Receive([](const Progress::Snapshot&) { return InterruptSignal() == 0; });
+  if (const auto* loss = std::get_if<Loss>(&answer)) {
+    const auto [line, frames] = FindLastWords(loss->output);
+    const std::string hint = frames.empty() ? line : "in " + frames.front();
+    throw Unavailable("a worker ", loss->what, " while loading the plugins ",
+                      StrJoin(settings.plugins, ", "), hint.empty() ? "" : ": ", hint);
+  }
+  Message& message = std::get<Message>(answer);
+  if (const auto* refusal = std::get_if<Refusal>(&message)) throw InvalidInput(refusal->reason);
+  return std::get<Catalog>(std::move(message));
 }
 
 }  // namespace assay

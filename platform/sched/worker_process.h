@@ -1,4 +1,4 @@
-// The runner's handle on one worker.
+// The runner's handle on one worker, or a worker's on the process of a backend.
 #ifndef ASSAY_SCHED_WORKER_PROCESS_H_
 #define ASSAY_SCHED_WORKER_PROCESS_H_
 
@@ -10,6 +10,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/sched/channel.h"
 #include "assay/sched/progress.h"
+#include "assay/sched/worker_arguments.h"
 
 namespace assay {
 
@@ -26,18 +27,21 @@ struct Loss {
   Progress::Snapshot progress;
 };
 
-// Sets the status, message, seconds and device.
+// Sets the status, message and seconds. A loss in Assay's own work gives no verdict.
 void DescribeLoss(const Loss& loss, Result& result);
+// The same for the process of a backend, every loss of which is that backend's doing.
+Execution ExecutionOf(const Loss& loss);
 
 class WorkerProcess {
  public:
-  // `program` calls WorkerMain() when it is given kWorkerArgument.
-  WorkerProcess(const std::string& program, const RunSettings& settings);
+  // `program` calls WorkerMain() or BackendMain() when it is given their `argument`.
+  WorkerProcess(const std::string& program, const RunSettings& settings,
+                const char* argument = kWorkerArgument);
   // Lets an idle worker exit by itself, so that it flushes coverage data and the like.
   ~WorkerProcess();
 
   // Only while the worker is idle. If it is gone, Receive() says how.
-  void Send(const Message& message, double timeout_seconds);
+  void Send(Message message, double timeout_seconds);
 
   // Returns how many of the batch's last jobs the worker will now not start.
   size_t WithdrawJobs() { return progress_.WithdrawJobs(); }
@@ -47,8 +51,12 @@ class WorkerProcess {
   // Asked now and then whether to go on waiting.
   using Patience = std::function<bool(const Progress::Snapshot&)>;
   std::variant<Message, Loss> Receive(const Patience& patience);
+  // Waits for the answer to a CatalogRequest, and throws if it is anything else.
+  Catalog ReceiveCatalog(const RunSettings& settings);
 
   Loss Abandon(Loss::Cause cause, std::string what);
+
+  std::string Output() const { return output_.Read(); }
 
  private:
   uint32_t memory_limit_;

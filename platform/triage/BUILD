@@ -8,19 +8,18 @@ cc_module(
     srcs = [
         "blame.cc",
         "draft.cc",
-        "minimize.cc",
         "reduce.cc",
         "shrink.cc",
     ],
     hdrs = [
         "blame.h",
         "draft.h",
-        "minimize.h",
         "reduce.h",
     ],
     joined = True,
     visibility = ["//visibility:private"],
     deps = [
+        "//platform/base:minimize",
         "//platform/ir:graph",
         "//platform/ir:value",
     ],

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "assay/triage/minimize.h"
+#include "assay/base/minimize.h"
 
 namespace assay {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "assay/base/minimize.h"
 #include "assay/ir/edges.h"
-#include "assay/triage/minimize.h"
 
 namespace assay {
 

@@ -242,7 +242,7 @@ TEST_P(InterruptTest, KeepsTheResultsSoFarAndLeavesNoWorker) {
   runner->Signal(GetParam());
   for (const std::string& pid : workers_) kill(std::stoi(pid), GetParam());
   EXPECT_EQ(runner->Wait().signal, GetParam());
-  for (const std::string& pid : workers_) EXPECT_FALSE(IsRunning(pid));
+  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return !IsRunning(pid); }));
   EXPECT_THAT(here_.Statuses(),
               ElementsAre(Pair("a__faulty_O0", "pass"), Pair("a__faulty_O3", "pass")));
   EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"),

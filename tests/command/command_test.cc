@@ -105,8 +105,11 @@ TEST_F(Command, EachMisbehaviourCostsOneCell) {
   EXPECT_EQ(results.at("a__command_O0").device, "toy");
   EXPECT_TRUE(results.at("a__command_O0").simulated);
   EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"), HasSubstr("\"unruly 7.1\""));
-  // It stays up between cells. The crash may have been the last of them.
-  EXPECT_LE(Words("starts").size(), 2);
+  // It stays up between cells. Only a failure starts another, to be confirmed there.
+  const size_t starts = Words("starts").size();
+  Run("assay run cases --jobs=1 --backends=command:python=unruly --filter='a_*:ex*:lack*:views*'");
+  EXPECT_EQ(here_.Statuses().size(), 4);
+  EXPECT_EQ(Words("starts").size(), starts + 1);
 }
 
 TEST_F(Command, ADeathAfterTheRunIsACrashAndSlipsAreNamed) {

@@ -52,6 +52,7 @@ std::string ProgramAsTyped(const std::string& argument) {
 
 int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == kWorkerArgument) return WorkerMain();
+  if (words.size() == 2 && words[1] == kBackendArgument) return BackendMain();
   if (words.size() >= 2 && words[1] == kInspectArgument)
     return InspectMain(std::span(words).subspan(2));
   if (words.size() == 2 && words[1] == "--version") {

@@ -28,6 +28,8 @@ DEFINE_uint32(retries, 0, "N|How often a failed cell is tried again. If it passe
 DEFINE_bool(allow_flaky, false, "Flaky cells do not fail the run.");
 DEFINE_bool(fail_fast, false, "Stops at the first failure.");
 DEFINE_bool(triage, false, "Then triages each distinct failure, into triage/ of the output.");
+DEFINE_bool(in_order, false,
+            "Runs cells one at a time, in the order in which --filter names them.");
 DEFINE_bool(in_process, false,
             "Runs cells in this process, one at a time and with no limits, for a debugger.");
 DEFINE_bool(bazel_test, false,
@@ -100,7 +102,7 @@ int Run(const Invocation& invocation) {
 
   if (FLAGS_retries > kMostRetries)
     throw InvalidInput("--retries must be ", kMostRetries, " or less");
-  const int jobs = FLAGS_in_process ? 1 : JobCount();
+  const int jobs = FLAGS_in_process || FLAGS_in_order ? 1 : JobCount();
   const double triage_seconds = TriageSeconds();
   std::vector<std::string> rule_files = SplitList(FLAGS_expect);
   std::vector<KnownFailure> rules = ReadKnownFailures(rule_files);
@@ -108,6 +110,7 @@ int Run(const Invocation& invocation) {
   RunSettings settings = MakeSettings(invocation, request.suite, out);
   if (bazel) settings.rerun_target = bazel->target;
   settings.filters = request.filters;
+  settings.in_order = FLAGS_in_order;
   const bool runs_every_case = !FLAGS_resume && !FLAGS_rerun_failed && request.shard.count == 1 &&
                                std::ranges::all_of(request.filters, std::ranges::empty);
   // The workers then digest what they read.
@@ -166,9 +169,9 @@ Command RunCommand() {
       Run};
   command.flags.insert(command.flags.end(), {"jobs", "timeout", "faker"});
   for (const std::string& flag : SettingsFlags()) command.flags.push_back(flag);
-  command.flags.insert(command.flags.end(),
-                       {"expect", "resume", "rerun_failed", "retries", "allow_flaky", "fail_fast",
-                        "triage", "triage_seconds", "in_process", "bazel_test", "verbose"});
+  command.flags.insert(command.flags.end(), {"expect", "resume", "rerun_failed", "retries",
+                                             "allow_flaky", "fail_fast", "triage", "triage_seconds",
+                                             "in_order", "in_process", "bazel_test", "verbose"});
   return command;
 }
 

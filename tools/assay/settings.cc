@@ -15,7 +15,8 @@
 DECLARE_uint64(seed);
 DEFINE_uint32(jobs, 0, "N|How many cores to use, and so how many cells run at once. Default: all.");
 DEFINE_double(timeout, assay::kDefaultTimeoutSeconds, "SECONDS|For each cell; 0 for no limit.");
-DEFINE_uint32(memory_limit, 0, "MB|The resident memory of each worker, in MiB. Default: no limit.");
+DEFINE_uint32(memory_limit, 0,
+              "MB|The resident memory of each process, in MiB. Default: no limit.");
 DEFINE_string(out, "assay-out", "DIR|Where the results go. They replace an earlier run's.");
 DEFINE_string(devices, "",
               "A,B|The devices to spread cells over, by number or name. Default: all.");
