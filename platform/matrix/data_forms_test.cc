@@ -117,6 +117,7 @@ TEST_F(DataFormsTest, OtherFilesThatLookLikeDataAreNamed) {
                         {"case.golden", "cat"},
                         {"sample.json", R"({"x": [1, 0], "y": [[-2, 0]]})"},
                         {"sample.bin", Raw(2)},
+                        {"scores.txt", "-2.5e-01\n0\n"},
                         {"output/golden.txt", "2 0"}};
   for (const char* name : {"model.onnx", "net.onnx"}) {
     for (const std::string folder : {"", "S/"}) {
@@ -128,6 +129,10 @@ TEST_F(DataFormsTest, OtherFilesThatLookLikeDataAreNamed) {
         EXPECT_NE(DigestOfCase(Source("c")), clean) << file;
       }
     }
+  }
+  for (const char* file : {"z.bin", "z.h5"}) {
+    EXPECT_THAT(With({{"x.npy", NpyVector({1, 0})}, {file, Raw(2)}}, Negation("n")),
+                HasSubstr(StrCat(file, ": this would not be read")));
   }
   const Files whole = {{"S/x.bin", Raw(1)}, {"S/y.bin", Raw(2)}};
   for (const char* file : {"golden.txt", "x.bin", "S/golden.txt"}) {
@@ -141,6 +146,7 @@ TEST_F(DataFormsTest, WhatComesWithAModelIsNotData) {
   const Files companions = {
       {"README.md", "x"},
       {"LICENSE", "MIT"},
+      {"requirements.txt", "a==1.2\nb==3.4\n"},
       {"config.json", R"({"x": [1, 2], "output": [3]})"},
       {"input_shapes.json", R"({"x": [2]})"},
       {"tokenizer.json", R"({"vocab": {"labels": 7}})"},

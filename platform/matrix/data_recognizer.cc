@@ -20,10 +20,12 @@ constexpr size_t kBytesToLookAt = 65536;
 
 // Such a file describes the model or belongs to it, as input_shapes.json and output_weights.bin do.
 bool NamesSomethingElse(std::string_view name) {
-  return HasAWordOf(name, {"calibration", "config", "configuration", "failures", "info",  "licence",
-                           "license",     "log",    "metadata",      "names",    "notes", "params",
-                           "readme",      "schema", "shape",         "shapes",   "spec",  "tiling",
-                           "tokenizer",   "weight", "weights",       "workspace"});
+  return HasAWordOf(
+      name,
+      {"args",     "requirements", "timings", "version", "calibration", "config",   "configuration",
+       "failures", "info",         "licence", "license", "log",         "metadata", "names",
+       "notes",    "params",       "readme",  "schema",  "shape",       "shapes",   "spec",
+       "tiling",   "tokenizer",    "weight",  "weights", "workspace"});
 }
 
 bool IsAGenericName(std::string_view name) {
@@ -47,6 +49,22 @@ bool HoldsNumbers(std::string_view bytes) {
   });
   constexpr int kLettersOfAHeading = 8;
   return digits > 0 && 4 * (letters - kLettersOfAHeading) <= digits;
+}
+
+// Whether the text has a number for each element of the type. Where it is cut short, or the type
+// has open dimensions, the count need only be possible.
+bool HasNumbersFor(const Type& type, std::string_view text) {
+  if (!type.is_tensor() || !type.shape) return false;
+  Dims known;
+  for (const Dim& dim : *type.shape) {
+    if (dim.known()) known.push_back(dim.size);
+  }
+  const int64_t elements = NumElements(known);
+  int64_t count = 0;
+  for (size_t at = 0; (at = text.find_first_of("0123456789", at)) != text.npos; ++count)
+    at = text.find_first_not_of("0123456789.eE+-", at);
+  if (text.size() == kBytesToLookAt) return !type.is_static() || elements >= count;
+  return type.is_static() ? count == elements : count > 1 && elements > 0 && count % elements == 0;
 }
 
 bool HasNumbersUnderKey(const std::string& json, const std::string& key) {
@@ -211,19 +229,31 @@ bool DataRecognizer::MayBeShared(const std::string& path) {
   }
 }
 
+bool DataRecognizer::MayBeATensor(const std::string& path) {
+  const std::string_view stem = StemOf(path);
+  return !NamesSomethingElse(stem) && !HasAWordOf(stem, {"model"}) && !files_.IsPartOfAModel(path);
+}
+
 bool DataRecognizer::HasSizeOfAPort(const std::string& path) {
-  if ((!HasRawExtension(path) && ExtensionOf(path) != ".dat") || NamesSomethingElse(StemOf(path)) ||
-      HasAWordOf(StemOf(path), {"model"}))
-    return false;
-  std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(path, error);
-  const auto fits = [&](const DeclaredPort& port) {
-    return !port.has_initializer && HasRawSize(port.type, size);
+  const auto any_port = [&](const auto& fits) {
+    const auto is_fed_and_fits = [&](const DeclaredPort& port) {
+      return !port.has_initializer && fits(port.type);
+    };
+    return (std::ranges::any_of(files_.Ports().inputs, is_fed_and_fits) ||
+            std::ranges::any_of(files_.Ports().outputs, is_fed_and_fits)) &&
+           MayBeATensor(path);
   };
-  return !error && size > 0 &&
-         (std::ranges::any_of(files_.Ports().inputs, fits) ||
-          std::ranges::any_of(files_.Ports().outputs, fits)) &&
-         !files_.IsPartOfAModel(path);
+  if (HasRawExtension(path) || ExtensionOf(path) == ".dat") {
+    std::error_code error;
+    const uintmax_t size = std::filesystem::file_size(path, error);
+    if (!error && size > 0 && any_port([&](const Type& type) { return HasRawSize(type, size); }))
+      return true;
+  }
+  if (IsReadAsData(path) || Lowercase(path).ends_with(StrCat("/", kOnnxToleranceFile)))
+    return false;
+  const std::string text = StartOfFile(path, kBytesToLookAt);
+  return text.find('\0') == text.npos && HoldsNumbers(text) &&
+         any_port([&](const Type& type) { return HasNumbersFor(type, text); });
 }
 
 }  // namespace assay

@@ -51,7 +51,9 @@ class DataRecognizer {
   Roles RolesOfName(const std::string& name);
   // From the file's name and the names inside it. The external data of a model has no role.
   Roles RolesOf(const std::string& path);
-  // Whether it is raw data of just the size of an input or an output.
+  // False if the file belongs to a model, or if its name says that it is something else.
+  bool MayBeATensor(const std::string& path);
+  // Whether it has just as many bytes as an input or an output, or as many numbers in text.
   bool HasSizeOfAPort(const std::string& path);
   bool LooksLikeData(const std::string& path) {
     return RolesOf(path).any() || HasSizeOfAPort(path);

@@ -45,6 +45,7 @@ class FolderLoader {
       if (!sets.empty()) throw NotRead(loose[0], "move it into a data set, or away from the model");
       sets.push_back(ReadLooseSet(loose));
     }
+    if (!std::ranges::all_of(sets, judges)) RefuseOtherTensors(loose);
     RefuseMisnamedSets(/*has_sets=*/!sets.empty(), loose);
     return sets;
   }
@@ -124,7 +125,8 @@ class FolderLoader {
 
     // The oracle would judge this set, so whatever else it holds may be its outputs.
     for (const std::string& path : others) {
-      if ((IsReadAsData(path) || HasForeignDataExtension(path)) && !files_.IsPartOfAModel(path))
+      const bool is_a_tensor = IsReadAsData(path) || HasForeignDataExtension(path);
+      if (is_a_tensor ? !files_.IsPartOfAModel(path) : recognizer_.HasSizeOfAPort(path))
         throw NotRead(path, kHowToNameData);
     }
     for (const FolderEntry& entry : entries) {
@@ -158,6 +160,17 @@ class FolderLoader {
     }
     if (!meant) paths.clear();
     return paths;
+  }
+
+  // Beside stored inputs that have no outputs, any file in a format for tensors may be those
+  // outputs.
+  void RefuseOtherTensors(const std::vector<std::string>& read) {
+    for (const std::string& path : files_.PossibleOwnData()) {
+      if ((HasRawExtension(path) || HasForeignDataExtension(path)) &&
+          !std::ranges::binary_search(read, path) && AdviceForExtension(path).empty() &&
+          recognizer_.MayBeATensor(path))
+        throw NotRead(path, kHowToNameData);
+    }
   }
 
   // Outputs in other subfolders may be for something else, unless all here is meant for the case
