@@ -61,4 +61,10 @@ std::string GeneralCause(std::string_view message) {
   return cause;
 }
 
+std::string OwnReason(const Result& result) {
+  if (result.reason.empty() || GeneralCause(result.reason) == GeneralCause(result.message))
+    return "";
+  return result.reason;
+}
+
 }  // namespace assay

@@ -104,7 +104,7 @@ class ReportWriter {
 
  private:
   size_t OutcomeIndex(const Result& result) {
-    const bool fails = run_.Fails(result.status);
+    const bool fails = run_.policy.Fails(result);
     const std::string_view message = CauseOf(result);
     std::string cause = GeneralCause(result.reason.empty() ? message : result.reason);
     if (causes_[fails].size() >= kMostCauses && !causes_[fails].contains(cause))
@@ -124,7 +124,7 @@ class ReportWriter {
                     {"cause", JsonString(cause)},
                     {"message", JsonString(whole ? message : cause,
                                            brief ? kLongestHeadline : kLongestMessage)},
-                    {"reason", if_whole(result.reason)},
+                    {"reason", if_whole(OwnReason(result))},
                     {"command", if_whole(result.rerun)},
                     {"folder", if_whole(result.folder)}}));
     text_[fails] += block_.outcomes.bytes() - before;
@@ -174,6 +174,7 @@ class ReportWriter {
                        {"started", JsonString(run_.started)},
                        {"seconds", Fixed(run_.seconds, 3)},
                        {"unfinished", StrCat(run_.selected.cells - cells_)},
+                       {"untested", JsonString(run_.DescribeUntested())},
                        {"statuses", JsonStrings(statuses)},
                        {"simulated", JsonStrings({simulated_.begin(), simulated_.end()})},
                        {"plugins", JsonArray(plugins)},

@@ -13,11 +13,13 @@
 namespace assay {
 namespace {
 
-constexpr const char* kTitles[] = {"newly failing",     "newly unsupported", "much slower", "fixed",
-                                   "otherwise changed", "appeared",          "vanished"};
+constexpr const char* kTitles[] = {
+    "newly failing", "newly unsupported", "no longer judged", "much slower",
+    "fixed",         "otherwise changed", "appeared",         "vanished"};
 
 struct Earlier {
   Status status;
+  bool failed;
   bool simulated;
   double compile_seconds;
   double run_seconds;
@@ -25,18 +27,23 @@ struct Earlier {
 };
 
 std::optional<Change> StatusChange(Status before, bool failed, Status now, bool fails) {
-  const bool was_broken = failed || before == Status::kXfail;
-  // A known bug that stopped showing is fixed, though its stale rule fails the run.
-  if (before != now && before != Status::kXpass && was_broken &&
-      (now == Status::kPass || now == Status::kXpass))
-    return Change::kFixed;
-  if (fails && !failed) return Change::kNewlyFailing;
+  using enum Status;
+  // Only flags or rules can differ, and a flaky cell is a bug even if it used to be allowed.
+  if (before == now)
+    return now == kFlaky && fails && !failed ? std::optional(Change::kNewlyFailing) : std::nullopt;
+  // A refusal in place of these is the backend's fix, and loses no judgement of its outputs.
+  const bool gave_no_outputs = before == kError || before == kCrash || before == kTimeout;
+  if (now == kUnsupported && before != kSkipped && !gave_no_outputs)
+    return Change::kNewlyUnsupported;
+  if (IsVerdict(before) && (now == kInconclusive || now == kSkipped))
+    return Change::kNoLongerJudged;
   // An xpass had the right values.
-  if (fails && before == Status::kXpass && now != before) return Change::kNewlyFailing;
-  if (before == now) return std::nullopt;
-  const bool worked = before == Status::kPass || before == Status::kXpass ||
-                      before == Status::kInconclusive || before == Status::kFlaky;
-  return worked && now == Status::kUnsupported ? Change::kNewlyUnsupported : Change::kOther;
+  if (before == kXpass) return fails ? Change::kNewlyFailing : Change::kOther;
+  // A known bug that stopped showing is fixed, though its stale rule fails the run.
+  if (now == kXpass && before != kPass && before != kSkipped) return Change::kFixed;
+  if (now == kPass && (failed || before == kXfail)) return Change::kFixed;
+  // A cell that failed the old run only for want of a verdict has now shown a bug.
+  return fails && !(failed && IsVerdict(before)) ? Change::kNewlyFailing : Change::kOther;
 }
 
 // A cell's whole time is no guide: whichever of a case's cells comes first pays for the oracle.
@@ -81,7 +88,7 @@ std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecor
 
 int64_t RunDiff::regressions() const {
   return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kNewlyUnsupported)) +
-         std::ssize(Of(Change::kSlower));
+         std::ssize(Of(Change::kNoLongerJudged)) + std::ssize(Of(Change::kSlower));
 }
 
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
@@ -91,8 +98,8 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   std::unordered_map<std::string, Earlier> earlier;
   RunDiff diff;
   diff.simulated[0] = ReadSoundResults(old_folder, old_run, [&](const Result& result) {
-    earlier[result.cell.name] = {result.status, result.simulated, result.compile_seconds,
-                                 result.run_seconds};
+    earlier[result.cell.name] = {result.status, old_run.policy.Fails(result), result.simulated,
+                                 result.compile_seconds, result.run_seconds};
   });
 
   const auto add = [&](Change change, const std::string& cell, const std::string& text) {
@@ -100,7 +107,7 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
                                                    Printable(text));
   };
   diff.simulated[1] = ReadSoundResults(new_folder, new_run, [&](const Result& now) {
-    const bool fails = new_run.Fails(now.status);
+    const bool fails = new_run.policy.Fails(now);
     const auto found = earlier.find(now.cell.name);
     if (found == earlier.end()) {
       add(fails ? Change::kNewlyFailing : Change::kAppeared, now.cell.name,
@@ -110,8 +117,7 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
     Earlier& before = found->second;
     before.seen_again = true;
     ++diff.common;
-    if (const auto change =
-            StatusChange(before.status, old_run.Fails(before.status), now.status, fails)) {
+    if (const auto change = StatusChange(before.status, before.failed, now.status, fails)) {
       add(*change, now.cell.name, StrCat(before.status, " -> ", StatusAndCause(now)));
     } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
       add(Change::kSlower, now.cell.name, phases);

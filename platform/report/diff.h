@@ -10,10 +10,11 @@
 
 namespace assay {
 
-// The first three are regressions.
+// The first four are regressions.
 enum class Change {
   kNewlyFailing,
   kNewlyUnsupported,
+  kNoLongerJudged,
   kSlower,
   kFixed,
   kOther,
@@ -29,7 +30,7 @@ struct Slowdown {
 
 struct RunDiff {
   // For each Change, a line for each cell, sorted.
-  std::array<std::vector<std::string>, 7> lines;
+  std::array<std::vector<std::string>, 8> lines;
   // How many cells both runs have.
   int64_t common = 0;
   // The backends that ran on a simulator, in the old run and in the new.

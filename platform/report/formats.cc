@@ -122,12 +122,47 @@ std::string DifferenceBetween(const Identity& found, const Identity& wanted) {
   return StrJoin(differences, "; ");
 }
 
-int64_t RunRecord::failed() const {
-  return totals.all.failed() - (allow_flaky ? totals.all.Of(Status::kFlaky) : 0);
+bool RunRecord::HasVerdict() const {
+  return std::ranges::any_of(totals.all.by_status,
+                             [](const auto& count) { return IsVerdict(count.first); });
 }
 
-bool RunRecord::HasVerdict() const {
-  return totals.all.failed() + totals.all.Of(Status::kPass) + totals.all.Of(Status::kXfail) > 0;
+std::string RunRecord::DescribeUntestedBackends() const {
+  if (!complete || (shard.count > 1 && !stands_alone)) return "";
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> parts;
+  for (const auto& [backend, cells] : totals.without_verdict) {
+    if (parts.size() == kMostNamed) {
+      parts.push_back(StrCat(totals.without_verdict.size() - kMostNamed, " more"));
+      break;
+    }
+    std::vector<std::string> counts;
+    for (const auto& [status, count] : cells.counts.by_status)
+      counts.push_back(StrCat(count, " ", status));
+    parts.push_back(StrCat("the backend ", backend, " (", StrJoin(counts, ", "),
+                           "; the first says: ", cells.first_message, ")"));
+  }
+  // A shard of nothing but exclusions is as good as empty.
+  if (parts.empty() && !HasVerdict() && shard.count == 1) return "no cell reached a verdict";
+  return parts.empty() ? "" : "no cell reached a verdict on " + StrJoin(parts, ", nor on ");
+}
+
+std::string RunRecord::DescribeUntestedAxes() const {
+  if (!complete || shard.count > 1 ||
+      (identity.contains("filter") && !identity.at("filter").empty()))
+    return "";
+  for (const auto& [axis, present] : totals.dims) {
+    if (!present)
+      return StrCat("the axis ", axis,
+                    " tested nothing: no case that ran has an input with that dimension");
+  }
+  return "";
+}
+
+std::string RunRecord::DescribeUntested() const {
+  std::vector<std::string> lines = {DescribeUntestedBackends(), DescribeUntestedAxes()};
+  std::erase(lines, "");
+  return StrJoin(lines, "\n");
 }
 
 std::string RunToJson(const RunRecord& run) {
@@ -146,10 +181,18 @@ std::string RunToJson(const RunRecord& run) {
                {"matrix_cells", run.matrix.cells},
                {"matrix_digest", StrCat(run.matrix.sum)},
                {"complete", run.complete},
-               {"allow_flaky", run.allow_flaky},
+               {"allow_flaky", run.policy.allow_flaky},
+               {"allow_inconclusive", run.policy.allow_inconclusive},
+               {"deny_unsupported", run.policy.deny_unsupported},
                {"seconds", Microseconds(run.seconds)}};
   for (const Status status : kAllStatuses)
     json["totals"][ToString(status)] = run.totals.all.Of(status);
+  json["exempt"] = Json::object();
+  for (const auto& [status, count] : run.totals.all.exempt)
+    json["exempt"][ToString(status)] = count;
+  json["backends_without_verdict"] = Json::array();
+  for (const auto& [backend, cells] : run.totals.without_verdict)
+    json["backends_without_verdict"].push_back(Printable(backend));
   WriteCatalog(run.catalog, json);
   json["rules"] = Json::array();
   for (const RuleUse& rule : run.rules) {
@@ -178,7 +221,9 @@ RunRecord RunFromJson(std::string_view text) {
         .selected = ReadDigest(json, "selected"),
         .matrix = ReadDigest(json, "matrix"),
         .complete = json.at("complete"),
-        .allow_flaky = json.at("allow_flaky"),
+        // A run from before these two fields allowed both kinds of cell.
+        .policy = {json.at("allow_flaky"), json.value("allow_inconclusive", true),
+                   json.value("deny_unsupported", false)},
         .catalog = ReadCatalog(json),
         .seconds = std::max(0.0, json.at("seconds").get<double>())};
     if (run.shard.index >= run.shard.count)
@@ -189,7 +234,12 @@ RunRecord RunFromJson(std::string_view text) {
     for (const Status status : kAllStatuses) {
       if (const int count = Count(json.at("totals").value(ToString(status), Json(0U))))
         run.totals.all.by_status[status] = count;
+      if (const int count =
+              Count(json.value("exempt", Json::object()).value(ToString(status), Json(0U))))
+        run.totals.all.exempt[status] = count;
     }
+    for (const Json& backend : json.value("backends_without_verdict", Json::array()))
+      run.totals.without_verdict[backend.get<std::string>()];
     return run;
   } catch (const Json::exception& error) {
     throw InvalidInput("not the record of a run: ", error.what());

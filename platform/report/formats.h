@@ -46,19 +46,27 @@ struct RunRecord {
   CellDigest matrix;
   // Whether each selected cell has its result.
   bool complete = false;
-  bool allow_flaky = false;
+  ExitPolicy policy;
+  // Whether this is a shard that no merge follows, as in a Bazel test. It is not stored.
+  bool stands_alone = false;
   // The components and devices in use. Read back, it lacks summaries, options and levels.
   Catalog catalog;
   std::vector<RuleUse> rules;
-  // Read back, it has only `all.by_status`.
+  // Read back, it has only the counts of `all` and the keys of `without_verdict`.
   Totals totals;
   double seconds = 0;
 
-  bool Fails(Status status) const { return FailsTheRun(status, allow_flaky); }
   // How many cells fail the run.
-  int64_t failed() const;
+  int64_t failed() const { return totals.all.Failing(policy); }
   // Whether any cell was found right or wrong.
   bool HasVerdict() const;
+
+  // Each names what the run was to test and did not, which makes it exit with 2. Each is empty if
+  // there is nothing, or if only the rest of the run or the other shards could tell.
+  std::string DescribeUntestedBackends() const;
+  std::string DescribeUntestedAxes() const;
+  // Both, on a line each.
+  std::string DescribeUntested() const;
 };
 
 std::string RunToJson(const RunRecord& run);

@@ -9,7 +9,8 @@
 
 namespace assay {
 
-// Cells that never ran count as one error, so that a stopped run cannot look green.
+// A run that stopped, or left a backend or an axis untested, has one more error, so that it cannot
+// look green.
 // `also` sees each result, which saves another report from reading them again.
 void WriteJunit(const std::string& folder, const RunRecord& run,
                 const std::function<void(const Result&)>& also);

@@ -27,7 +27,9 @@ struct Part {
 Identity CommonPart(const RunRecord& run) {
   Identity common = run.identity;
   common["the number of shards"] = StrCat(run.shard.count);
-  common["allow-flaky"] = run.allow_flaky ? "true" : "false";
+  common["allow-flaky"] = run.policy.allow_flaky ? "true" : "false";
+  common["allow-inconclusive"] = run.policy.allow_inconclusive ? "true" : "false";
+  common["deny-unsupported"] = run.policy.deny_unsupported ? "true" : "false";
   common["the number of rules"] = StrCat(run.rules.size());
   return common;
 }
@@ -194,7 +196,8 @@ RunRecord MergeShards(const MergeRequest& request) {
   if (request.shards.empty()) throw InvalidInput("name the shards' output folders");
   std::vector<Part> parts;
   for (const std::string& folder : request.shards) {
-    parts.push_back({folder, ReadRun(folder)});
+    RunRecord& run = parts.emplace_back(folder, ReadRun(folder)).run;
+    run.policy = request.choose_policy(run.policy);
     RequireApart(request.out, folder);
   }
   RequireOneWholeRun(parts);

@@ -2,6 +2,7 @@
 #ifndef ASSAY_REPORT_MERGE_H_
 #define ASSAY_REPORT_MERGE_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,12 @@ struct MergeRequest {
   std::vector<std::string> command;
   // As OutputFolder::Finish() takes it.
   std::string program;
+  // Gives the policy to judge by, from that of a shard.
+  std::function<ExitPolicy(ExitPolicy)> choose_policy = std::identity();
 };
 
 // Throws before it touches `out`, naming each shard that is missing, doubled, unfinished, damaged
-// or of another matrix.
+// or of another matrix or build.
 RunRecord MergeShards(const MergeRequest& request);
 
 }  // namespace assay

@@ -159,7 +159,7 @@ void OutputFolder::Continue(const Sequel& sequel) {
 void OutputFolder::Count(const Result& result) {
   run_.totals.Add(result);
   written_.Add(result.cell.name);
-  failures_.Consider(result, run_.Fails(result.status));
+  failures_.Consider(result, run_.policy.Fails(result));
 }
 
 void OutputFolder::Add(const Result& result) {

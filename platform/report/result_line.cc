@@ -16,6 +16,9 @@ namespace {
 // Thirty years. Within it a double holds each microsecond, and no sum of times overflows.
 double PlausibleSeconds(double seconds) { return seconds > 0 ? std::min(seconds, 1e9) : 0; }
 
+// JSON has no NaN or infinity, and a rule's limit is a multiple of it.
+double PlausibleError(double error) { return error > 0 ? std::min(error, 1e300) : 0; }
+
 class LineWriter {
  public:
   LineWriter& Raw(std::string_view json) {
@@ -50,6 +53,16 @@ class LineWriter {
     if (!text.empty()) Key(key).Text(text);
   }
 
+  void WriteDeviation(const Deviation& deviation) {
+    Key("deviation").Raw(StrCat(R"({"elements":)", deviation.elements));
+    Key("wrong_elements").Raw(StrCat(deviation.wrong_elements));
+    Key("non_finite").Raw(StrCat(deviation.non_finite));
+    Key("error").Raw(ToString(PlausibleError(deviation.error)));
+    Key("wrong_shape").Raw(deviation.wrong_shape ? "true" : "false");
+    List("outputs", deviation.outputs);
+    Raw("}");
+  }
+
   std::string line;
 };
 
@@ -78,6 +91,7 @@ class LineReader {
                                       {"reason", &Result::reason},
                                       {"faked_inputs", &Result::faked_inputs},
                                       {"contents", &Result::contents},
+                                      {"build", &Result::build},
                                       {"judged_by", &Result::judged_by},
                                       {"folder", &Result::folder},
                                       {"rerun", &Result::rerun}};
@@ -89,6 +103,8 @@ class LineReader {
     if (key == "compile_seconds") return ReadSeconds(result_.compile_seconds);
     if (key == "run_seconds") return ReadSeconds(result_.run_seconds);
     if (key == "simulated") return json_.Read(result_.simulated);
+    if (key == "open_by_nature") return json_.Read(result_.open_by_nature);
+    if (key == "deviation") return ReadDeviation(result_.deviation);
     if (key == "opset") return ReadWhole(result_.facts.opset);
     if (key == "attempts") return ReadWhole(result_.attempts);
     if (key == "status" || key == "observed") {
@@ -115,6 +131,35 @@ class LineReader {
     double number = 0;
     if (!json_.Read(number)) return false;
     whole = static_cast<int>(std::clamp(number, -1e9, 1e9));
+    return true;
+  }
+
+  void ReadCount(int64_t& count) {
+    if (double number = 0; json_.Read(number))
+      count = static_cast<int64_t>(std::clamp(number, 0.0, 1e15));
+  }
+
+  bool ReadDeviation(Deviation& deviation) {
+    if (!json_.Enter('{')) return false;
+    deviation = {.measured = true};
+    for (std::string key; json_.Next(&key);) {
+      if (key == "elements") {
+        ReadCount(deviation.elements);
+      } else if (key == "wrong_elements") {
+        ReadCount(deviation.wrong_elements);
+      } else if (key == "non_finite") {
+        ReadCount(deviation.non_finite);
+      } else if (key == "error") {
+        json_.Read(deviation.error);
+      } else if (key == "wrong_shape") {
+        json_.Read(deviation.wrong_shape);
+      } else if (key == "outputs") {
+        ReadList(deviation.outputs);
+      } else {
+        json_.Skip();
+      }
+    }
+    deviation.error = PlausibleError(deviation.error);
     return true;
   }
 
@@ -174,9 +219,12 @@ std::string ResultToJson(const Result& result) {
   if (result.observed) out.Key("observed").Text(ToString(*result.observed));
   out.TextIfAny("reason", result.reason);
   out.TextIfAny("judged_by", result.judged_by);
+  if (result.open_by_nature) out.Key("open_by_nature").Raw("true");
+  if (result.deviation.measured) out.WriteDeviation(result.deviation);
   out.TextIfAny("faked_inputs", result.faked_inputs);
   if (!result.absent_dims.empty()) out.List("absent_dims", result.absent_dims);
   out.TextIfAny("contents", result.contents);
+  out.TextIfAny("build", result.build);
   out.TextIfAny("folder", result.folder);
   out.TextIfAny("rerun", result.rerun);
   return std::move(out.Raw("}").line);

@@ -12,6 +12,7 @@
 #include "assay/base/files.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/html/cause.h"
 
 namespace assay {
 namespace {
@@ -54,7 +55,35 @@ std::string Duration(double seconds) {
   return StrCat(whole / 60, " min ", whole % 60, " s");
 }
 
+// The rule's reason, and how the cell failed in this run.
+std::string DescribeKnownFailure(const Result& result) {
+  const std::string reason = OwnReason(result);
+  const std::string headline = result.message.substr(0, result.message.find('\n'));
+  if (reason.empty() || headline.empty()) return reason + headline;
+  return StrCat(reason, " (this run: ", headline, ")");
+}
+
+const char* ColourOf(Status status, bool fails) {
+  if (status == Status::kPass) return kGreen;
+  return fails ? kRed : kYellow;
+}
+
 }  // namespace
+
+std::string DescribeUnjudgedFailures(const RunRecord& run) {
+  std::string lines;
+  if (const int64_t count = run.totals.all.Failing(run.policy, Status::kInconclusive)) {
+    lines += StrCat("the run fails for ", Counted(count, "inconclusive cell"),
+                    "; store the cases' inputs and outputs, write rules with `assay expect`, or "
+                    "give --allow-inconclusive\n");
+  }
+  if (const int64_t count = run.totals.all.Failing(run.policy, Status::kUnsupported)) {
+    lines +=
+        StrCat("the run fails for ", Counted(count, "unsupported cell"),
+               ", because of --deny-unsupported; `assay expect` writes rules for such cells\n");
+  }
+  return lines;
+}
 
 std::string DescribeIdleRules(const RunRecord& run) {
   if (!run.complete || run.selected != run.matrix) return "";
@@ -121,16 +150,7 @@ void Terminal::StopBar() {
   ticker_.join();
 }
 
-bool Terminal::Fails(Status status) const { return FailsTheRun(status, setup_.allow_flaky); }
-
-int64_t Terminal::Failed() const {
-  return totals_.all.failed() - (setup_.allow_flaky ? totals_.all.Of(Status::kFlaky) : 0);
-}
-
-const char* Terminal::ColourOf(Status status) const {
-  if (status == Status::kPass) return kGreen;
-  return Fails(status) ? kRed : kYellow;
-}
+int64_t Terminal::Failed() const { return totals_.all.Failing(setup_.policy); }
 
 std::string Terminal::Paint(const char* colour, const std::string& text) const {
   return colour_ ? StrCat("\x1b[", colour, "m", text, "\x1b[0m") : text;
@@ -156,12 +176,13 @@ std::string Terminal::Bar() const {
 
 std::string Terminal::Line(const Result& result) const {
   const std::string status = ToString(result.status);
-  const bool failed = FailsTheRun(result.status);
-  std::string line = StrCat(Paint(ColourOf(result.status), status), Spaces(8, status + " "), " ",
-                            failed ? Paint(kBold, result.cell.name) : result.cell.name);
+  const bool fails = setup_.policy.Fails(result);
+  const bool failed = fails || FailsTheRun(result.status);
+  std::string line = StrCat(Paint(ColourOf(result.status, fails), status), Spaces(8, status + " "),
+                            " ", failed ? Paint(kBold, result.cell.name) : result.cell.name);
   if (result.simulated) line += Paint(kYellow, " (simulated)");
   const std::string message =
-      Printable(result.status == Status::kXfail ? result.reason : result.message);
+      Printable(failed || result.reason.empty() ? result.message : DescribeKnownFailure(result));
   if (message.empty()) return line + "\n";
   if (!failed || message.find('\n') == std::string::npos)
     return StrCat(line, ": ", OneLine(message), "\n");
@@ -175,7 +196,7 @@ void Terminal::Add(const Result& result) {
   if (setup_.counts_only) return;
   if (!bar_shown_) {
     Print(Line(result));
-  } else if (setup_.every_cell || FailsTheRun(result.status)) {
+  } else if (setup_.every_cell || FailsTheRun(result.status) || setup_.policy.Fails(result)) {
     Print(kEraseLine + Line(result) + Bar());
   }
 }
@@ -215,27 +236,40 @@ std::string Terminal::Table() const {
     table += StrCat(name, Spaces(name_width, name), "  ", level, Spaces(5, level));
     for (const Status status : shown) {
       const std::string count = StrCat(counts.Of(status));
+      const bool fails = counts.Failing(setup_.policy, status) > 0;
       table += right(count, column(status)) +
-               Paint(counts.Of(status) > 0 ? ColourOf(status) : kDim, count);
+               Paint(counts.Of(status) > 0 ? ColourOf(status, fails) : kDim, count);
     }
     table += StrCat(right(Duration(counts.seconds), kTimeWidth), Duration(counts.seconds), "\n");
   }
   return table;
 }
 
-void Terminal::Finish(const std::string& report, const std::string& remarks) {
+void Terminal::Finish(const RunRecord& run, const std::string& report, const std::string& remarks) {
   StopBar();
   const Counts& counts = totals_.all;
   const int64_t passed = counts.Of(Status::kPass);
-  std::string summary = StrCat(passed, " passed, ", Failed(), " failed");
-  if (Failed() > 0 || passed > 0) summary = Paint(Failed() > 0 ? kRed : kGreen, summary);
+  int64_t bugs = 0;
+  std::string others;
   for (const auto& [status, count] : counts.by_status) {
-    if (status != Status::kPass && !Fails(status)) summary += StrCat(", ", count, " ", status);
+    const int64_t failing = counts.Failing(setup_.policy, status);
+    if (IsVerdict(status) && failing > 0) {
+      bugs += failing;
+    } else if (failing > 0) {
+      others += ", " + Paint(kRed, StrCat(count, " ", status, " (", failing, " not allowed)"));
+    } else if (status != Status::kPass) {
+      others += StrCat(", ", count, " ", status);
+    }
   }
+  std::string summary = StrCat(passed, " passed, ", bugs, " failed");
+  const bool red = Failed() > 0 || !run.DescribeUntested().empty();
+  if (red || passed > 0) summary = Paint(red ? kRed : kGreen, summary);
+  summary += others;
   if (counts.cells() < setup_.cells)
     summary += StrCat(", ", setup_.cells - counts.cells(), " not run");
+  const std::string notes = remarks + DescribeUnjudgedFailures(run);
   Print(StrCat("\n", counts.cells() > 0 ? Table() + "\n" : "",
-               remarks.empty() ? "" : Paint(kYellow, Printable(remarks)) + "\n", summary, " in ",
+               notes.empty() ? "" : Paint(kYellow, Printable(notes)) + "\n", summary, " in ",
                Duration(stopwatch_.seconds()),
                counts.simulated ? Paint(kYellow, ", with simulated devices") : "",
                "; report: ", Printable(report), "\n"));

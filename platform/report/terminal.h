@@ -17,6 +17,9 @@ namespace assay {
 // are none for a shard or an unfinished run.
 std::string DescribeIdleRules(const RunRecord& run);
 
+// Lines that say why inconclusive or unsupported cells fail the run, if any do.
+std::string DescribeUnjudgedFailures(const RunRecord& run);
+
 // Writes to standard output. On a terminal: a live progress bar, and failures as they come.
 // Elsewhere: a plain line for each cell.
 class Terminal {
@@ -28,7 +31,7 @@ class Terminal {
     bool every_cell = false;
     // Whether a terminal may have the bar. It would get in the way of a debugger.
     bool live = true;
-    bool allow_flaky = false;
+    ExitPolicy policy;
     // For a warning of simulated devices.
     Catalog catalog;
     // The results from before, which count among the cells.
@@ -45,13 +48,11 @@ class Terminal {
 
   // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line
   // with the path of the report.
-  void Finish(const std::string& report, const std::string& remarks = "");
+  void Finish(const RunRecord& run, const std::string& report, const std::string& remarks = "");
 
  private:
   void StopBar();
-  bool Fails(Status status) const;
   int64_t Failed() const;
-  const char* ColourOf(Status status) const;
   std::string Bar() const;
   std::string Line(const Result& result) const;
   std::string Table() const;

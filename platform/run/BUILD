@@ -29,11 +29,13 @@ cc_module(
     srcs = [
         "catalog.cc",
         "device_pool.cc",
+        "loaded_libraries.cc",
     ],
     hdrs = [
         "catalog.h",
         "device_pool.h",
         "listener.h",
+        "loaded_libraries.h",
     ],
     implementation_deps = [
         "//platform/base:stopwatch",
@@ -80,6 +82,39 @@ cc_module(
 )
 
 cc_module(
+    name = "builds",
+    srcs = [
+        "builds.cc",
+        "file_digest.cc",
+    ],
+    hdrs = [
+        "builds.h",
+        "file_digest.h",
+    ],
+    implementation_deps = [
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:text",
+    ],
+    joined = True,
+    deps = [":catalog"],
+)
+
+cc_module(
+    name = "deviation",
+    srcs = ["deviation.cc"],
+    hdrs = ["deviation.h"],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/onnx:randomness",
+    ],
+    deps = [
+        ":job",
+        "//platform/matrix:case_data",
+    ],
+)
+
+cc_module(
     name = "specimen",
     srcs = ["specimen.cc"],
     hdrs = ["specimen.h"],
@@ -117,6 +152,7 @@ cc_module(
         "variant.h",
     ],
     implementation_deps = [
+        ":deviation",
         ":reproducer",
         ":specimen",
         "//platform/base:limits",

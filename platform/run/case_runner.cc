@@ -9,6 +9,7 @@
 #include "assay/host/binding.h"
 #include "assay/matrix/filter.h"
 #include "assay/run/cell_runner.h"
+#include "assay/run/deviation.h"
 #include "assay/run/failure.h"
 #include "assay/run/prepared_case.h"
 #include "assay/run/reproducer.h"
@@ -144,6 +145,10 @@ class JobRunner {
 
   void Save(CellRun& run, Result& result) const {
     context_.listener.OnPhase(Phase::kSave);
+    if (result.status == Status::kFail) {
+      result.deviation =
+          MeasureDeviation(prepared_->data, prepared_->oracle_outputs, run.execution.output_sets);
+    }
     Attachments& attachments = run.execution.attachments;
     if (const std::string output = context_.listener.Output(); !output.empty())
       attachments["output.txt"].insert(0, output);

@@ -1,12 +1,14 @@
 #include "assay/run/catalog.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/plugin/requests.h"
 #include "assay/run/device_pool.h"
+#include "assay/run/loaded_libraries.h"
 
 namespace assay {
 namespace {
@@ -104,6 +106,33 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
   }
 }
 
+// Finds the files of plugins, with the libraries that they open when they are loaded or described.
+class PluginFileFinder {
+ public:
+  // `describe` returns the path of the plugin that it has called.
+  void Watch(const auto& describe) {
+    const std::vector<std::string> before = LoadedLibraries();
+    std::vector<std::string>& opened = opened_[describe()];
+    for (std::string& path : LoadedLibraries()) {
+      if (std::ranges::find(before, path) == before.end()) opened.push_back(std::move(path));
+    }
+  }
+
+  const std::vector<std::string>& FilesOf(const std::string& plugin) {
+    std::vector<std::string>& files = files_[plugin];
+    if (!files.empty()) return files;
+    std::vector<std::string> opened = LibrariesLoadedWith(plugin, at_start_);
+    opened.insert(opened.end(), opened_[plugin].begin(), opened_[plugin].end());
+    return files = PluginFiles(plugin, opened);
+  }
+
+ private:
+  const std::vector<std::string> at_start_ = LoadedLibraries();
+  // Both are by the plugin's path.
+  std::map<std::string, std::vector<std::string>> opened_;
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
 Catalog DescribeEverything(Registry& registry) {
   Catalog catalog;
   for (const ComponentKind kind : kAllComponentKinds) {
@@ -164,21 +193,34 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
                      Registry& registry) {
   if (request.everything) return DescribeEverything(registry);
   Catalog catalog;
+  PluginFileFinder finder;
+  const auto entry_for = [&](ComponentKind kind, const ComponentSpec& spec) -> CatalogEntry& {
+    registry.CheckOptions(kind, spec.name, spec.options);
+    const auto entry = std::ranges::find_if(catalog, [&](const CatalogEntry& each) {
+      return each.listing.kind == kind && each.listing.info.name == spec.name;
+    });
+    if (entry != catalog.end()) return *entry;
+    return catalog.emplace_back(CatalogEntry{registry.Describe(kind, spec.name)});
+  };
   const auto add = [&](ComponentKind kind, const std::vector<ComponentSpec>& specs) {
     for (const ComponentSpec& spec : specs) {
       if (spec.name.empty()) continue;  // Listing cells needs no faker or oracle.
-      registry.CheckOptions(kind, spec.name, spec.options);
-      const auto same = [&](const CatalogEntry& entry) {
-        return entry.listing.kind == kind && entry.listing.info.name == spec.name;
-      };
-      auto entry = std::ranges::find_if(catalog, same);
-      if (entry == catalog.end())
-        entry = catalog.insert(entry, CatalogEntry{registry.Describe(kind, spec.name)});
-      if (kind == ComponentKind::kBackend) AddVariant(spec, settings, registry, *entry);
+      if (kind == ComponentKind::kBackend) {
+        finder.Watch([&] {
+          CatalogEntry& entry = entry_for(kind, spec);
+          AddVariant(spec, settings, registry, entry);
+          return entry.listing.origin;
+        });
+      } else {
+        entry_for(kind, spec);
+      }
+      // This is not watched, since a backend may load the code that it has just compiled.
       TryOptions(registry, kind, spec);
     }
   };
   for (const ComponentSpec& backend : request.backends) {
+    // The first use of a backend may load its plugin.
+    finder.Watch([&] { return registry.Describe(ComponentKind::kBackend, backend.name).origin; });
     const std::vector<ComponentSpec> specs = UnderAxes(backend, request.axes, registry);
     add(ComponentKind::kBackend, specs);
     // Otherwise a misspelt name would read as an error of the backend, in every cell.
@@ -194,6 +236,7 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
   add(ComponentKind::kPass, settings.passes);
   for (const std::string& name : registry.Names(ComponentKind::kOperator))
     add(ComponentKind::kOperator, {{name}});
+  for (CatalogEntry& entry : catalog) entry.files = finder.FilesOf(entry.listing.origin);
   return catalog;
 }
 

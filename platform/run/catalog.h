@@ -19,7 +19,7 @@ struct BackendVariant {
 
 struct CatalogEntry {
   ComponentListing listing;
-  // The rest is for backends.
+  // The next four are for backends.
   // For a run, only those that it may use.
   std::vector<Device> devices;
   // Why it cannot be used, if it cannot.
@@ -28,6 +28,8 @@ struct CatalogEntry {
   bool needs_options = false;
   // The version and the devices cover them all.
   std::vector<BackendVariant> variants;
+  // For a run, the plugin's file and those of the libraries that it brings in.
+  std::vector<std::string> files;
 
   // The one that has most in common with the options.
   const BackendVariant& Under(const Options& options) const;

@@ -21,10 +21,20 @@ Status ParseStatus(std::string_view text) {
   throw InvalidInput("'", text, "' is not a status");
 }
 
-bool FailsTheRun(Status status, bool allow_flaky) {
+bool FailsTheRun(Status status) {
   return status == Status::kFail || status == Status::kError || status == Status::kCrash ||
-         status == Status::kTimeout || status == Status::kXpass ||
-         (status == Status::kFlaky && !allow_flaky);
+         status == Status::kTimeout || status == Status::kXpass || status == Status::kFlaky;
+}
+
+bool IsVerdict(Status status) {
+  return status != Status::kUnsupported && status != Status::kSkipped &&
+         status != Status::kInconclusive;
+}
+
+bool IsExempt(const Result& result) {
+  return !IsVerdict(result.status) &&
+         (!result.reason.empty() ||
+          (result.status == Status::kInconclusive && result.open_by_nature));
 }
 
 std::string_view CauseOf(const Result& result) {

@@ -2,6 +2,7 @@
 #ifndef ASSAY_RUN_RESULT_H_
 #define ASSAY_RUN_RESULT_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,7 +34,29 @@ inline constexpr Status kAllStatuses[] = {
 std::string ToString(Status status);
 Status ParseStatus(std::string_view text);
 
-bool FailsTheRun(Status status, bool allow_flaky = false);
+// Whether the status reports a bug. An ExitPolicy says which cells fail a particular run.
+bool FailsTheRun(Status status);
+
+// Whether a cell with this status was found right or wrong.
+bool IsVerdict(Status status);
+
+// How wrong a cell's outputs are, over all of its data sets.
+struct Deviation {
+  // Only a cell that had the status `fail` is measured.
+  bool measured = false;
+  // The outputs that have a wrong element or shape, sorted.
+  std::vector<std::string> outputs;
+  // Whether a shape, an element type, a sequence's length or the number of outputs is wrong.
+  bool wrong_shape = false;
+  // How many elements were compared, and how many of those are wrong.
+  int64_t elements = 0;
+  int64_t wrong_elements = 0;
+  // How many of the wrong ones are NaN or infinite.
+  int64_t non_finite = 0;
+  // The largest difference of two finite elements, divided by the size of the expected one, or by
+  // the typical size in its tensor if that is larger.
+  double error = 0;
+};
 
 struct Result {
   Cell cell;
@@ -59,7 +82,7 @@ struct Result {
   int attempts = 1;
   // For kXfail and kFlaky: how it failed.
   std::optional<Status> observed;
-  // For kXfail and kXpass: the rule's.
+  // The reason of the rule that expects this result or, for kXpass, that expects another.
   std::string reason;
   // The cell's axes "dim.<symbol>" whose symbol no input of the case has.
   std::vector<std::string> absent_dims;
@@ -70,7 +93,14 @@ struct Result {
   // For kInconclusive: whether the only cause is that the case is random, or that ONNX leaves its
   // result unspecified on its own stored inputs.
   bool open_by_nature = false;
+  Deviation deviation;
+  // A digest of the code that ran and judged the cell, from Builds::OfCell().
+  std::string build;
 };
+
+// Whether a cell has no verdict, and yet never fails a run: a rule expects that, or the case is
+// open by its nature.
+bool IsExempt(const Result& result);
 
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";
 

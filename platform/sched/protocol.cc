@@ -64,13 +64,17 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
   auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
   io(source, cells, first_values, oracle_failure, unsaved_failure);
 }
+void Fields(auto& io, Is<Deviation> auto& x) {
+  auto& [measured, outputs, wrong_shape, elements, wrong_elements, non_finite, error] = x;
+  io(measured, outputs, wrong_shape, elements, wrong_elements, non_finite, error);
+}
 void Fields(auto& io, Is<Result> auto& x) {
-  // Retries and rules are the runner's business, and stay there.
+  // Retries, rules and builds are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, contents, judged_by,
-         open_by_nature] = x;
+         open_by_nature, deviation, build] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims, contents, judged_by, open_by_nature);
+     device, simulated, absent_dims, contents, judged_by, open_by_nature, deviation);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes] = x;
@@ -93,9 +97,9 @@ void Fields(auto& io, Is<BackendVariant> auto& x) {
   io(options, levels, version);
 }
 void Fields(auto& io, Is<CatalogEntry> auto& x) {
-  auto& [listing, devices, problem, needs_options, variants] = x;
+  auto& [listing, devices, problem, needs_options, variants, files] = x;
   auto& [kind, info, origin] = listing;
-  io(kind, info, origin, devices, problem, needs_options, variants);
+  io(kind, info, origin, devices, problem, needs_options, variants, files);
 }
 void Fields(auto& io, Is<PackedSpecimen> auto& x) {
   auto& [model, inputs, outputs, rtol, atol, weights] = x;

@@ -20,10 +20,12 @@ cc_module(
     name = "suite",
     srcs = [
         "expectations.cc",
+        "failure_limits.cc",
         "suite.cc",
     ],
     hdrs = [
         "expectations.h",
+        "failure_limits.h",
         "suite.h",
     ],
     implementation_deps = [

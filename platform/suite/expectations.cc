@@ -10,7 +10,8 @@
 namespace assay {
 namespace {
 
-constexpr Status kExpectable[] = {Status::kFail, Status::kError, Status::kCrash, Status::kTimeout};
+constexpr Status kExpectable[] = {Status::kFail,    Status::kError,       Status::kCrash,
+                                  Status::kTimeout, Status::kUnsupported, Status::kInconclusive};
 
 Status ReadStatus(const TomlValue& value) {
   std::vector<std::string> names;
@@ -21,9 +22,13 @@ Status ReadStatus(const TomlValue& value) {
 }
 
 KnownFailure ReadRule(const TomlValue& table) {
-  KnownFailure rule{.cells = ReadSelector(table, {"status", "message", "strict", "reason"}),
+  std::vector<std::string> keys = {"status", "message", "strict", "reason"};
+  keys.insert(keys.end(), std::begin(kLimitKeys), std::end(kLimitKeys));
+  KnownFailure rule{.cells = ReadSelector(table, keys),
                     .reason = table.Get("reason").Text(),
-                    .where = table.where};
+                    .where = table.where,
+                    .limits = ReadLimits(table),
+                    .stated_limits = StatedLimits(table)};
   for (const TomlValue& status : table.Get("status").Items())
     rule.statuses.push_back(ReadStatus(status));
   if (rule.statuses.empty()) throw table.Get("status").Mistake("status is empty");
@@ -36,11 +41,27 @@ Status FailureOf(const Result& result) {
   return result.status == Status::kXfail ? result.observed.value_or(Status::kFail) : result.status;
 }
 
+// Whether the rule has the result's status and message, however wrong its outputs are.
+bool DescribesKind(const KnownFailure& rule, const Result& result) {
+  return std::ranges::find(rule.statuses, FailureOf(result)) != rule.statuses.end() &&
+         Printable(CauseOf(result)).find(rule.message) != std::string::npos;
+}
+
+std::string ReasonFor(const Result& result) {
+  // A reason that only quotes an earlier failure is out of date.
+  if (!result.reason.empty() && !ParseMismatch(result.reason)) return result.reason;
+  const std::string headline = OneLine(result.message.substr(0, result.message.find('\n')));
+  // The numbers go into the limits. In a reason, they would be taken for those of a later run.
+  const std::optional<QuotedMismatch> mismatch = ParseMismatch(headline);
+  if (mismatch && result.deviation.measured)
+    return StrCat("output '", mismatch->output, "' has wrong values");
+  return headline.empty() ? ToString(FailureOf(result)) : headline;
+}
+
 }  // namespace
 
 bool KnownFailure::Explains(const Result& result) const {
-  return std::ranges::find(statuses, FailureOf(result)) != statuses.end() &&
-         Printable(CauseOf(result)).find(message) != std::string::npos;
+  return DescribesKind(*this, result) && limits.Excess(result).empty();
 }
 
 std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths) {
@@ -61,13 +82,14 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
   for (const KnownFailure& rule : rules) {
     if (!rule.cells.Matches(result.cell, result.facts)) continue;
     if (rule.Explains(result)) {
-      result.observed = std::exchange(result.status, Status::kXfail);
+      if (IsVerdict(result.status)) result.observed = std::exchange(result.status, Status::kXfail);
       result.reason = rule.reason;
       return;
     }
     if (missed == nullptr && (rule.strict || !passed)) missed = &rule;
+    if (!passed && DescribesKind(rule, result)) missed = &rule;
   }
-  if (missed == nullptr) return;
+  if (missed == nullptr || !IsVerdict(result.status)) return;
   const std::string expected =
       StrCat(missed->where, " expects ", StrJoin(missed->statuses, " or "),
              missed->message.empty() ? "" : StrCat(" with '", missed->message, "'"));
@@ -75,6 +97,10 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
     result.status = Status::kXpass;
     result.reason = missed->reason;
     result.message = StrCat("it passed, but ", expected, ": ", OneLine(missed->reason));
+  } else if (DescribesKind(*missed, result)) {
+    result.message.insert(CauseOf(result).size(),
+                          StrCat("\nworse than the known failure: ", missed->where, " ",
+                                 missed->limits.Excess(result)));
   } else {
     result.message.insert(CauseOf(result).size(), "\nnot the known failure: " + expected);
   }
@@ -83,18 +109,18 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
 uint64_t DigestOf(const std::vector<KnownFailure>& rules) {
   uint64_t digest = 0;
   for (const KnownFailure& rule : rules)
-    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict}, rule.message));
+    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict}, rule.message,
+                                       rule.stated_limits));
   return digest;
 }
 
-void RuleWriter::Add(const Result& result) {
+void RuleWriter::Add(const Result& result, bool fails) {
   const Status status = FailureOf(result);
   if (std::ranges::find(kExpectable, status) == std::end(kExpectable)) return;
-  const std::string headline = OneLine(result.message.substr(0, result.message.find('\n')));
-  std::string reason = result.reason.empty() ? headline : result.reason;
-  if (reason.empty()) reason = ToString(status);
-  cells_[StrCat("status = \"", status, "\"\nreason = ", TomlQuote(reason), "\n")].push_back(
-      result.cell.name);
+  if (!IsVerdict(status) && !fails && result.reason.empty()) return;
+  cells_[StrCat("status = \"", status, "\"\n", WriteLimits(result.deviation),
+                "reason = ", TomlQuote(ReasonFor(result)), "\n")]
+      .push_back(result.cell.name);
 }
 
 std::string RuleWriter::Text() const {

@@ -9,6 +9,7 @@
 
 #include "assay/matrix/selector.h"
 #include "assay/run/result.h"
+#include "assay/suite/failure_limits.h"
 
 namespace assay {
 
@@ -22,6 +23,9 @@ struct KnownFailure {
   std::string reason;
   // "file:line".
   std::string where;
+  FailureLimits limits;
+  // As StatedLimits() gives them.
+  std::string stated_limits;
 
   // `result` is of a cell that this rule selects, before Judge() or after it.
   bool Explains(const Result& result) const;
@@ -30,7 +34,8 @@ struct KnownFailure {
 std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths);
 
 // Turns a failure that a rule explains into xfail, and a pass that a strict rule selects into
-// xpass.
+// xpass. An unsupported or inconclusive cell that a rule explains keeps its status, and gets the
+// rule's reason.
 void Judge(const std::vector<KnownFailure>& rules, Result& result);
 
 // Changes with anything in the rules that could change a verdict.
@@ -39,7 +44,8 @@ uint64_t DigestOf(const std::vector<KnownFailure>& rules);
 // Makes a file of rules from a run's failures, expected ones included.
 class RuleWriter {
  public:
-  void Add(const Result& result);
+  // `fails` is whether the result fails its run.
+  void Add(const Result& result, bool fails);
   std::string Text() const;
 
  private:

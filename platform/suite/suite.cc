@@ -125,10 +125,26 @@ Selector ReadSelector(const TomlValue& rule, std::vector<std::string> other_keys
 bool IsSuiteFile(const std::string& argument) { return ExtensionOf(argument) == ".toml"; }
 
 Suite ReadSuite(const std::string& path) {
-  const TomlValue file =
-      ReadTomlFile(path, {"cases", "plugins", "expect", "axes", "exclude", "override", "faker",
-                          "oracle", "stubs", "checkers", "passes", "timeout", "rtol", "atol",
-                          "seed", "retries", "memory_limit"});
+  const TomlValue file = ReadTomlFile(path, {"cases",
+                                             "plugins",
+                                             "expect",
+                                             "axes",
+                                             "exclude",
+                                             "override",
+                                             "faker",
+                                             "oracle",
+                                             "stubs",
+                                             "checkers",
+                                             "passes",
+                                             "timeout",
+                                             "rtol",
+                                             "atol",
+                                             "seed",
+                                             "retries",
+                                             "memory_limit",
+                                             "allow_flaky",
+                                             "allow_inconclusive",
+                                             "deny_unsupported"});
   const fs::path folder = fs::absolute(path).parent_path();
   Suite suite{ReadPaths(file.Find("cases"), folder), ReadPaths(file.Find("plugins"), folder),
               ReadPaths(file.Find("expect"), folder)};
@@ -146,6 +162,8 @@ Suite ReadSuite(const std::string& path) {
       if (!number || (key != "seed" && *number > UINT32_MAX))
         throw item.Mistake(key + " must be a whole number, 0 or more");
       suite.flags[key] = item.text;
+    } else if (key == "allow_flaky" || key == "allow_inconclusive" || key == "deny_unsupported") {
+      suite.flags[key] = item.Bool() ? "true" : "false";
     }
   }
   if (const TomlValue* rules = file.Find("override")) {

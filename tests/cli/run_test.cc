@@ -138,7 +138,7 @@ TEST_F(RunTest, ARunWithoutAVerdictIsNoSuccessButAnEmptyShardIs) {
   here_.AddModel("custom", "g (float[2] x) => (float[2] y) { y = my.Same(x) }");
   const Finished run = here_.Run("assay run . --backends=llvm_cpu,onnxruntime,reference");
   EXPECT_EQ(run.status.code, 2);
-  EXPECT_EQ(run.err, "assay: no cell reached a verdict\n");
+  EXPECT_THAT(run.err, HasSubstr("assay: no cell reached a verdict on the backend llvm_cpu"));
   for (const auto& [cell, result] : here_.Results()) {
     EXPECT_EQ(result.status, Status::kUnsupported) << cell;
     EXPECT_THAT(result.message, HasSubstr("Same"));

@@ -259,7 +259,7 @@ TEST_F(SuiteTest, ARuleThatSelectsNothingIsNamed) {
 
 TEST_F(SuiteTest, RulesWrittenFromARunTurnItGreenUntilABugIsFixed) {
   here_.AddModel("cases/a", kWrong);
-  here_.AddModel("cases/b", kWrong);
+  here_.AddModel("cases/b", "g (float[2] x) => (float[2] z) { z = Neg(x) }");
   here_.AddModel("cases/c", kRight);
   EXPECT_EQ(here_.Run(run_ + "; assay expect assay-out > known.toml").status.code, 0);
   const std::string run = run_ + "--expect=known.toml ";
@@ -274,7 +274,7 @@ TEST_F(SuiteTest, RulesWrittenFromARunTurnItGreenUntilABugIsFixed) {
   const Finished fixed = here_.Run(run);
   EXPECT_EQ(fixed.status.code, 1);
   EXPECT_THAT(fixed.out, AllOf(HasSubstr("known.toml:3: this rule no longer fires on its 1 cell"),
-                               HasSubstr("selected by 1 rule: known.toml:10")));
+                               HasSubstr("selected by 1 rule: known.toml:13")));
   EXPECT_EQ(here_.Statuses().at("a__nothing_O0"), "xpass");
   here_.Run("cd /; " + here_.Results().at("a__nothing_O0").rerun);
   EXPECT_THAT(here_.Statuses("assay-out/rerun"), ElementsAre(Pair("a__nothing_O0", "xpass")));

@@ -139,7 +139,7 @@ TEST(KnownFailures, ThoseThatWeWriteExplainTheirFailure) {
                Result result{
                    .cell = {CellName(text, mode), mode}, .status = Status::kFail, .message = text};
                RuleWriter writer;
-               writer.Add(result);
+               writer.Add(result, true);
                WriteFile(folder / "rules.toml", writer.Text());
                EXPECT_NO_THROW(Judge(ReadKnownFailures({folder / "rules.toml"}), result));
                EXPECT_EQ(result.status, Status::kXfail);

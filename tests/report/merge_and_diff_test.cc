@@ -133,7 +133,7 @@ TEST_F(Folders, DiffSortsEachChangeOfStatus) {
       {kXfail, kError, Change::kNewlyFailing}, {kXpass, kFail, Change::kNewlyFailing},
       {kPass, kFlaky, Change::kNewlyFailing},  {kPass, kUnsupported, Change::kNewlyUnsupported},
       {kTimeout, kPass, Change::kFixed},       {kXfail, kXpass, Change::kFixed},
-      {kFail, kUnsupported, Change::kOther},   {kFail, kCrash, Change::kOther},
+      {kError, kUnsupported, Change::kOther},  {kFail, kCrash, Change::kOther},
       {kFail, kXfail, Change::kOther},         {kUnsupported, kPass, Change::kOther}};
   for (const auto& [before, now, change] : changes) {
     Write("old", {}, {Of("c", before), Of("same", kFail)});

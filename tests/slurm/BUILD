@@ -1,5 +1,10 @@
 load("//tools/build:cc.bzl", "cc_unit_test")
 
+exports_files(
+    ["mock_slurm.sh"],
+    visibility = ["//tests:__subpackages__"],
+)
+
 # check.sh does the like on a real cluster.
 cc_unit_test(
     name = "submit_test",

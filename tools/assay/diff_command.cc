@@ -41,8 +41,8 @@ Command DiffCommand() {
           "OLD NEW",
           "Tells what changed between two runs",
           "OLD and NEW are output folders. Exits with 1 if a cell is newly failing, newly\n"
-          "unsupported or much slower. Otherwise it exits with 2 if NEW is unfinished or\n"
-          "shares no cell with OLD, and else with 0.\n",
+          "unsupported, no longer judged or much slower. Otherwise it exits with 2 if NEW is\n"
+          "unfinished or shares no cell with OLD, and else with 0.\n",
           {"slower", "noise", "diff_limit"},
           Diff};
 }

@@ -9,10 +9,11 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/fuzz/fuzzer.h"
-#include "assay/report/folder_reader.h"
+#include "assay/report/output_folder.h"
+#include "assay/report/terminal.h"
 #include "assay/sched/interrupt.h"
 #include "assay/tools/assay/command_line.h"
-#include "assay/tools/assay/recorder.h"
+#include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
 
@@ -37,6 +38,8 @@ namespace {
 constexpr int64_t kDefaultGraphs = 1000;
 constexpr char kUlpsFile[] = "ulps.tsv";
 constexpr char kKeptFolder[] = "graphs";
+// Nobody relies on a verdict for one invented graph.
+constexpr ExitPolicy kFuzzPolicy{.allow_inconclusive = true};
 
 ComponentSpec InventorFromFlags() {
   ComponentSpec faker = ParseFlag("faker", FLAGS_fuzz_faker, ParseOneComponent);
@@ -148,11 +151,13 @@ int FuzzBackends(const Invocation& invocation) {
                                   .identity = {{"backends", selection.summary},
                                                {"seed", StrCat(FLAGS_fuzz_seed)},
                                                {"fuzzed by", ToString(plan.settings.inventor)}},
+                                  .policy = kFuzzPolicy,
                                   .catalog = catalog});
     return causes.emplace(Causes::Setup{StrCat(out, "/", kFindingsFolder), plan.settings, catalog,
                                         FLAGS_fuzz_triage_seconds});
   };
   Terminal terminal({.cells = plan.seconds > 0 ? 0 : plan.graphs * modes.size(),
+                     .policy = kFuzzPolicy,
                      .catalog = catalog,
                      .counts_only = true});
   const auto on_result = [&](const Result& result) {
@@ -176,7 +181,7 @@ int FuzzBackends(const Invocation& invocation) {
   for (const std::string& line : findings) remarks += StrCat("  ", line, "\n");
   if (InterruptSignal() == 0) folder->SelectWhatWasAdded();
   folder->Finish(plan.program);
-  terminal.Finish(StrCat(out, "/", kHtmlFile), remarks);
+  terminal.Finish(folder->run(), StrCat(out, "/", kHtmlFile), remarks);
   return ExitStatusOf(folder->run());
 }
 

@@ -6,6 +6,7 @@
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
 #include "assay/suite/expectations.h"
+#include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/selection.h"
 
 namespace assay {
@@ -31,8 +32,10 @@ const std::vector<std::string>& OutputFolders(const Invocation& invocation) {
 
 int PrintRules(const Invocation& invocation) {
   RuleWriter writer;
-  for (const std::string& folder : OutputFolders(invocation))
-    ReadResults(folder, [&](const Result& result) { writer.Add(result); });
+  for (const std::string& folder : OutputFolders(invocation)) {
+    const ExitPolicy policy = WithPolicyFlags(ReadRun(folder).policy);
+    ReadResults(folder, [&](const Result& result) { writer.Add(result, policy.Fails(result)); });
+  }
   std::fputs(writer.Text().c_str(), stdout);
   return kExitOk;
 }
@@ -53,9 +56,11 @@ Command ExpectCommand() {
   return {"expect",
           "DIR...",
           "Prints a run's failures as rules for `run --expect`",
-          "Each DIR is an output folder. A rule's reason is the first line of its failure,\n"
-          "until you write a better one. Expected failures keep their reasons.\n",
-          {},
+          "Each DIR is an output folder. A rule for wrong values has limits, so that it does\n"
+          "not cover a much worse failure. Its reason comes from the failure, until you write\n"
+          "a better one, and expected failures keep theirs. Inconclusive and unsupported cells\n"
+          "get rules if they fail the run, or would fail it under the flags given here.\n",
+          {"allow_inconclusive", "deny_unsupported"},
           PrintRules};
 }
 

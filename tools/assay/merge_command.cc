@@ -9,7 +9,8 @@
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
 #include "assay/report/merge.h"
-#include "assay/tools/assay/recorder.h"
+#include "assay/report/terminal.h"
+#include "assay/tools/assay/exit_status.h"
 
 DECLARE_string(out);
 
@@ -22,16 +23,17 @@ int Merge(const Invocation& invocation) { return MergeAndReport(invocation.opera
 
 int MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation) {
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
-  const RunRecord run = MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath()});
+  const RunRecord run =
+      MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath(), WithPolicyFlags});
   std::vector<std::string> totals;
   for (const auto& [status, count] : run.totals.all.by_status)
     totals.push_back(StrCat(count, " ", status));
-  std::puts(
-      Printable(StrCat(DescribeIdleRules(run), "merged ", Counted(std::ssize(shards), "shard"),
-                       ", ", Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
-                       run.totals.all.simulated ? ", with simulated devices" : "",
-                       "\nreport: ", FLAGS_out, "/", kHtmlFile))
-          .c_str());
+  std::puts(Printable(StrCat(DescribeIdleRules(run), DescribeUnjudgedFailures(run), "merged ",
+                             Counted(std::ssize(shards), "shard"), ", ",
+                             Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
+                             run.totals.all.simulated ? ", with simulated devices" : "",
+                             "\nreport: ", FLAGS_out, "/", kHtmlFile))
+                .c_str());
   return ExitStatusOf(run);
 }
 
@@ -40,8 +42,9 @@ Command MergeCommand() {
           "DIR...",
           "Joins the output folders of a matrix's shards into one",
           "It refuses shards that are missing, doubled, unfinished, damaged or of another\n"
-          "matrix, names them, and exits with 2. Otherwise it exits as one run would have.\n",
-          {"out"},
+          "matrix or build, names them, and exits with 2. Otherwise it exits as one run would\n"
+          "have. A flag that is given here replaces the one that the shards ran with.\n",
+          {"out", "allow_flaky", "allow_inconclusive", "deny_unsupported"},
           Merge};
 }
 

@@ -9,7 +9,7 @@
 #include "assay/matrix/case_files.h"
 #include "assay/run/failure.h"
 #include "assay/sched/interrupt.h"
-#include "assay/tools/assay/command.h"
+#include "assay/tools/assay/earlier_run.h"
 
 namespace assay {
 namespace {
@@ -19,39 +19,33 @@ constexpr int64_t kFewCells = 20;
 
 }  // namespace
 
-int ExitStatusOf(const RunRecord& run) {
-  if (run.failed() > 0) return kExitFailures;
-  const Counts& counts = run.totals.all;
-  // A shard of nothing but exclusions is as good as empty.
-  const bool empty_shard = run.shard.count > 1 && counts.Of(Status::kSkipped) == run.selected.cells;
-  if (!run.HasVerdict() && !empty_shard) throw Unavailable("no cell reached a verdict");
-  return kExitOk;
-}
-
-Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run,
-                   RunSettings settings, std::vector<KnownFailure> rules)
+Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, const Builds& builds,
+                   RunRecord run, RunSettings settings, std::vector<KnownFailure> rules)
     : setup_(std::move(setup)),
       cases_(cases),
+      builds_(builds),
       settings_(std::move(settings)),
       rules_(std::move(rules)) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
   idle_overrides_ = settings_.overrides;
   std::erase_if(idle_overrides_, [](const Override& rule) { return rule.origin.empty(); });
   run.identity["contents"] = cases.front().digest != 0 ? Contents() : "";
-  std::vector<uint64_t> digests;
-  for (const CaseSource& source : cases) digests.push_back(source.digest);
-  std::ranges::sort(digests);
+  std::optional<EarlierRun> earlier;
   const OutputFolder::Sequel sequel{
-      .check = [&](const RunRecord& earlier) { RefuseAnotherMatrix(earlier, run); },
+      .check =
+          [&](const RunRecord& record) {
+            try {
+              earlier.emplace(record, run, cases, builds, setup_.start == kRerunFailed);
+            } catch (const Error& error) {
+              throw InvalidInput("cannot go on with the run in ", setup_.out, ", since ",
+                                 error.what());
+            }
+          },
       .keep =
           [&](const Result& result) {
-            if (setup_.start == kRerunFailed && run.Fails(result.status)) return false;
-            // What became of a case says nothing of it once it has changed.
-            const auto digest = ParseNumber<uint64_t>(result.contents);
-            if (!digest || !std::ranges::binary_search(digests, *digest)) return false;
-            if (!done_.insert(CellHash(result.cell.name)).second) return false;
+            if (!earlier->Keeps(result) || !done_.insert(CellHash(result.cell.name)).second)
+              return false;
             CountRules(result);
-            CountDims(result);
             return true;
           }};
   if (setup_.start == kRerunFailed && !IsOutputFolder(setup_.out))
@@ -62,34 +56,15 @@ Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord 
   terminal_.emplace(Terminal::Setup{.cells = run.selected.cells,
                                     .every_cell = setup_.every_cell || left <= kFewCells,
                                     .live = setup_.live,
-                                    .allow_flaky = run.allow_flaky,
+                                    .policy = run.policy,
                                     .catalog = run.catalog,
                                     .earlier = folder_->run().totals});
+  if (earlier) {
+    for (const std::string& note : earlier->Notes()) terminal_->Note(note);
+  }
   if (!done_.empty())
     terminal_->Note(StrCat("kept ", Counted(std::ssize(done_), "result"), "; ",
                            Counted(left, "cell"), " to run"));
-}
-
-void Recorder::RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const {
-  if (earlier.identity.contains("fuzzed by"))
-    throw InvalidInput("cannot go on with the run in ", setup_.out,
-                       ", since it is of `assay fuzz`");
-  Identity before = earlier.identity;
-  Identity now = run.identity;
-  for (auto [identity, record] : {std::pair(&before, &earlier), std::pair(&now, &run)}) {
-    (*identity)["shard"] = StrCat(record->shard.index, "/", record->shard.count);
-    if (setup_.start != kRerunFailed) continue;
-    // These are what a fix changes.
-    identity->erase("versions");
-    identity->erase("contents");
-  }
-  // It was killed before it knew. Each result still says what it was of.
-  if (before["contents"].empty()) now["contents"].clear();
-  std::string difference = DifferenceBetween(now, before);
-  if (difference.empty() && earlier.selected != run.selected) difference = "it has other cells";
-  if (difference.empty()) return;
-  throw InvalidInput("cannot go on with the run in ", setup_.out,
-                     ", since the matrix has changed: ", difference);
 }
 
 uint64_t Recorder::DigestOf(const CaseSource& source, const std::string& reported) {
@@ -119,14 +94,6 @@ void Recorder::CountRules(const Result& result) {
   }
 }
 
-void Recorder::CountDims(const Result& result) {
-  if (result.status == Status::kSkipped) return;
-  for (const auto& [axis, value] : result.cell.mode.axes) {
-    if (axis.starts_with(kDimAxis))
-      dims_[axis] |= std::ranges::count(result.absent_dims, axis) == 0;
-  }
-}
-
 bool Recorder::RanEverything() const {
   const RunRecord& run = folder_->run();
   return run.complete && run.shard.count == 1 && run.identity.at("filter").empty();
@@ -139,15 +106,6 @@ std::string Recorder::DescribeIdleOverrides() const {
   return RanEverything() ? lines : "";
 }
 
-void Recorder::RefuseAbsentDims() const {
-  if (!RanEverything()) return;
-  for (const auto& [axis, present] : dims_) {
-    if (!present)
-      throw InvalidInput("the axis ", axis,
-                         " tested nothing: no case that ran has an input with that dimension");
-  }
-}
-
 bool Recorder::WouldRetry(const Result& result) {
   if (!FailsTheRun(result.status)) return false;
   Result judged = result;
@@ -158,7 +116,7 @@ bool Recorder::WouldRetry(const Result& result) {
 bool Recorder::Report(const CaseSource& source, Result result) {
   Judge(rules_, result);
   CountRules(result);
-  CountDims(result);
+  result.build = builds_.OfCell(result.cell.mode);
   result.contents = StrCat(DigestOf(source, result.contents));
   if (result.status == Status::kXpass) AddRerunCommand(settings_, source, result);
   try {
@@ -167,7 +125,7 @@ bool Recorder::Report(const CaseSource& source, Result result) {
     throw Unavailable(error.what(), "; make room, and go on with --resume");
   }
   terminal_->Add(result);
-  if (!setup_.fail_fast || !folder_->run().Fails(result.status)) return true;
+  if (!setup_.fail_fast || !folder_->run().policy.Fails(result)) return true;
   terminal_->Note("stopping at the first failure; --resume goes on from here");
   return false;
 }
@@ -189,7 +147,7 @@ const RunRecord& Recorder::Finish() {
     throw Error(error.kind(),
                 StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
   }
-  terminal_->Finish(StrCat(setup_.out, "/", kHtmlFile),
+  terminal_->Finish(folder_->run(), StrCat(setup_.out, "/", kHtmlFile),
                     DescribeIdleOverrides() + DescribeIdleRules(folder_->run()));
   return folder_->run();
 }

@@ -2,7 +2,6 @@
 #ifndef ASSAY_TOOLS_ASSAY_RECORDER_H_
 #define ASSAY_TOOLS_ASSAY_RECORDER_H_
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -12,13 +11,11 @@
 
 #include "assay/report/output_folder.h"
 #include "assay/report/terminal.h"
+#include "assay/run/builds.h"
 #include "assay/sched/scheduler.h"
 #include "assay/suite/expectations.h"
 
 namespace assay {
-
-// Throws if no cell reached a verdict.
-int ExitStatusOf(const RunRecord& run);
 
 class Recorder : public RunObserver {
  public:
@@ -32,11 +29,11 @@ class Recorder : public RunObserver {
     bool live = true;
   };
 
-  // Completes the identity with the contents of `cases`, which outlive it: at once if they have
-  // their digests, or else at the end. Throws if the folder cannot be used, or holds a run that
-  // this one cannot go on with.
-  Recorder(Setup setup, const std::vector<CaseSource>& cases, RunRecord run, RunSettings settings,
-           std::vector<KnownFailure> rules);
+  // `cases` and `builds` outlive it. Completes the identity with the contents of the cases: at once
+  // if they have their digests, or else at the end. Throws if the folder cannot be used, or holds a
+  // run that this one cannot go on with.
+  Recorder(Setup setup, const std::vector<CaseSource>& cases, const Builds& builds, RunRecord run,
+           RunSettings settings, std::vector<KnownFailure> rules);
 
   bool Wants(const Cell& cell) override { return !done_.contains(CellHash(cell.name)); }
   bool WouldRetry(const Result& result) override;
@@ -44,22 +41,19 @@ class Recorder : public RunObserver {
   void OnLongWait(const std::string& backend) override;
 
   const RunRecord& Finish();
-  // After a whole run without a filter, throws if an axis names a dimension that no case had.
-  void RefuseAbsentDims() const;
 
  private:
-  void RefuseAnotherMatrix(const RunRecord& earlier, const RunRecord& run) const;
   // From the case, its result, or else its files.
   uint64_t DigestOf(const CaseSource& source, const std::string& reported = "");
   std::string Contents();
   void CountRules(const Result& result);
-  void CountDims(const Result& result);
   std::string DescribeIdleOverrides() const;
   // Whether every cell of the matrix has a result.
   bool RanEverything() const;
 
   const Setup setup_;
   const std::vector<CaseSource>& cases_;
+  const Builds& builds_;
   // Of the cases that came without one, by a hash of the name.
   std::unordered_map<uint64_t, uint64_t> digests_;
   // For the rerun command of an xpass.
@@ -70,8 +64,6 @@ class Recorder : public RunObserver {
   std::vector<Override> idle_overrides_;
   // The cells whose earlier results stand.
   std::unordered_set<uint64_t> done_;
-  // By axis, whether a case that ran may have had the dimension.
-  std::map<std::string, bool> dims_;
   std::set<std::string> awaited_;
   std::optional<OutputFolder> folder_;
   std::optional<Terminal> terminal_;

@@ -12,6 +12,7 @@
 #include "assay/sched/interrupt.h"
 #include "assay/tools/assay/bazel_protocol.h"
 #include "assay/tools/assay/command_line.h"
+#include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/recorder.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
@@ -23,9 +24,10 @@ DECLARE_uint32(jobs);
 DECLARE_string(out);
 DEFINE_string(expect, "", "A.toml,B.toml|Known failures. `assay expect` writes them from a run.");
 DEFINE_bool(resume, false, "Keeps the results in --out, if any, and runs the other cells.");
-DEFINE_bool(rerun_failed, false, "The same, but also runs the failed cells again.");
+DEFINE_bool(
+    rerun_failed, false,
+    "The same, but also runs again the failed cells, and those whose case or code has changed.");
 DEFINE_uint32(retries, 0, "N|How often a failed cell is tried again. If it passes, it is flaky.");
-DEFINE_bool(allow_flaky, false, "Flaky cells do not fail the run.");
 DEFINE_bool(fail_fast, false, "Stops at the first failure.");
 DEFINE_bool(triage, false, "Then triages each distinct failure, into triage/ of the output.");
 DEFINE_bool(in_order, false,
@@ -62,12 +64,14 @@ void ObeyBazel(const BazelTest& bazel, Request& request) {
 
 // Limits of time and memory are left out, so that a run can go on with more of either.
 Identity IdentityOf(const Selection& selection, const RunSettings& settings,
-                    const std::vector<KnownFailure>& rules) {
+                    const std::vector<KnownFailure>& rules, const Builds& builds) {
   Identity identity = selection.choices;
+  identity.insert(builds.identity().begin(), builds.identity().end());
+  identity["backends"] = builds.WithoutFolders(identity["backends"]);
   identity["cases"] = StrCat(selection.matrix.cases().size());
   identity["seed"] = StrCat(settings.seed);
   identity["faker"] = ToString(settings.faker);
-  identity["oracle"] = ToString(settings.oracle);
+  identity["oracle"] = builds.WithoutFolders(ToString(settings.oracle));
   identity["stubs"] = StrJoin(settings.stubs, ",");
   identity["checkers"] = StrJoin(settings.checkers, ",");
   identity["passes"] = StrJoin(settings.passes, ",");
@@ -125,15 +129,17 @@ int Run(const Invocation& invocation) {
   // Backends get the cores that a small matrix leaves without a worker.
   const int cores = std::min(JobCount(), tbb::info::default_concurrency());
   const int threads = settings.threads = std::max(1, cores / selection.matrix.MostTakers(jobs));
+  const Builds builds(selection.catalog, settings);
   RunRecord record{.command = invocation.words,
                    .directory = fs::current_path(),
                    .seed = FLAGS_seed,
                    .shard = selection.shard,
                    .jobs = jobs,
-                   .identity = IdentityOf(selection, settings, rules),
+                   .identity = IdentityOf(selection, settings, rules, builds),
                    .selected = selection.matrix.selected(),
                    .matrix = selection.matrix.in_all_shards(),
-                   .allow_flaky = FLAGS_allow_flaky,
+                   .policy = WithPolicyFlags({}),
+                   .stands_alone = bazel && bazel->shard,
                    .catalog = selection.catalog};
   const RunSettings plain = settings;
   // Any other rerun is to show the failure as it is, but an xpass takes the rules to repeat.
@@ -142,7 +148,7 @@ int Run(const Invocation& invocation) {
   Recorder::Start start = FLAGS_resume ? Recorder::kResume : Recorder::kAfresh;
   if (FLAGS_rerun_failed) start = Recorder::kRerunFailed;
   Recorder recorder({out, start, FLAGS_fail_fast, FLAGS_verbose, !FLAGS_in_process},
-                    selection.matrix.cases(), std::move(record), std::move(settings),
+                    selection.matrix.cases(), builds, std::move(record), std::move(settings),
                     std::move(rules));
   RemoveTriages(StrCat(out, "/", kTriagesFolder));
   scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), threads, recorder);
@@ -150,7 +156,6 @@ int Run(const Invocation& invocation) {
   scheduler.reset();
   if (FLAGS_triage) TriageFailures(out, selection, plain, triage_seconds);
   if (bazel) bazel->Publish(out);
-  recorder.RefuseAbsentDims();
   return ExitStatusOf(run);
 }
 
@@ -164,14 +169,15 @@ Command RunCommand() {
       StrCat(kCaseHelp, "\n",
              "Missing inputs are faked. Stored outputs judge a cell; without them, the oracle\n"
              "does. Exits with 0 if nothing failed, 1 if something did, and 2 if the request\n"
-             "was refused or no cell reached a verdict.\n"),
+             "was refused or a backend reached no verdict.\n"),
       SelectionFlags(),
       Run};
   command.flags.insert(command.flags.end(), {"jobs", "timeout", "faker"});
   for (const std::string& flag : SettingsFlags()) command.flags.push_back(flag);
-  command.flags.insert(command.flags.end(), {"expect", "resume", "rerun_failed", "retries",
-                                             "allow_flaky", "fail_fast", "triage", "triage_seconds",
-                                             "in_order", "in_process", "bazel_test", "verbose"});
+  command.flags.insert(command.flags.end(),
+                       {"expect", "resume", "rerun_failed", "retries", "allow_flaky",
+                        "allow_inconclusive", "deny_unsupported", "fail_fast", "triage",
+                        "triage_seconds", "in_order", "in_process", "bazel_test", "verbose"});
   return command;
 }
 

@@ -1,0 +1,114 @@
+#include "assay/run/builds.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "assay/base/random.h"
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/run/file_digest.h"
+#include "assay/run/loaded_libraries.h"
+
+namespace assay {
+namespace {
+
+// Any other file that an option names may be one that the backend writes, such as a log.
+bool IsCodeFile(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(SELFMAG, '\0');
+  std::ifstream(path).read(start.data(), SELFMAG);
+  return path.ends_with(".py") || start == ELFMAG || start.starts_with("#!");
+}
+
+std::vector<std::string> CodeFilesIn(const Options& options) {
+  std::vector<std::string> files;
+  for (const auto& [key, value] : options.values) {
+    for (std::string word : Split(value, ' ')) {
+      // A Python file may be followed by the name of something in it.
+      if (const size_t dot = word.rfind(".py."); dot != std::string::npos) word.resize(dot + 3);
+      if (IsCodeFile(word)) files.push_back(word);
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(catalog) {
+  std::map<std::string, uint64_t> known;
+  // A sum does not depend on the order of the files.
+  const auto digest_of = [&](const std::vector<std::string>& files) {
+    uint64_t sum = 0;
+    for (const std::string& file : files) {
+      const auto [found, first] = known.try_emplace(file);
+      if (first) found->second = DigestOfFile(file);
+      sum += found->second;
+    }
+    return sum;
+  };
+  uint64_t shared = digest_of(ProgramFiles());
+  identity_[StrCat(kBuildKey, "assay")] = StrCat(shared);
+
+  std::map<const BackendVariant*, uint64_t> backends;
+  for (const CatalogEntry& entry : catalog) {
+    const std::string name = StrCat(entry.listing.kind, " ", entry.listing.info.name);
+    uint64_t digest = digest_of(entry.files);
+    const uint64_t plugin = DeriveSeed(digest, name);
+    for (const BackendVariant& variant : entry.variants) {
+      const std::vector<std::string> files = CodeFilesIn(variant.options);
+      files_in_options_.insert(files_in_options_.end(), files.begin(), files.end());
+      const std::string spec = ToString(ComponentSpec{name, variant.options});
+      digest += backends[&variant] =
+          DeriveSeed(plugin + digest_of(files), WithoutFolders(spec) + " " + variant.version);
+    }
+    identity_[StrCat(kBuildKey, name)] = StrCat(digest);
+    if (entry.variants.empty()) shared += plugin;
+
+    const std::string folder = std::filesystem::path(entry.listing.origin).parent_path();
+    if (std::ranges::count(settings.plugin_folders, folder) == 0)
+      users_plugin_files_.insert(users_plugin_files_.end(), entry.files.begin(), entry.files.end());
+  }
+  shared += backends.at(&BackendIn(catalog, {settings.oracle}));
+  for (const auto& [variant, digest] : backends)
+    of_cells_[variant] = StrCat(DeriveSeed(shared, StrCat(digest)));
+}
+
+const std::string& Builds::OfCell(const Mode& mode) const {
+  return of_cells_.at(&BackendIn(catalog_, mode));
+}
+
+bool Builds::IsCurrent(const std::string& digest) const {
+  return std::ranges::any_of(of_cells_, [&](const auto& each) { return each.second == digest; });
+}
+
+std::string Builds::WithoutFolders(std::string specs) const {
+  for (const std::string& path : files_in_options_) {
+    const size_t folder_size = path.rfind('/') + 1;
+    for (size_t at = specs.find(path, 1); at != std::string::npos; at = specs.find(path, at + 1)) {
+      if (specs[at - 1] == '=' || specs[at - 1] == ' ') specs.erase(at, folder_size);
+    }
+  }
+  return specs;
+}
+
+std::string Builds::LastChangeByUser() const {
+  std::time_t latest = 0;
+  for (const std::vector<std::string>* files : {&users_plugin_files_, &files_in_options_}) {
+    for (const std::string& file : *files) {
+      if (struct stat status{}; stat(file.c_str(), &status) == 0)
+        latest = std::max(latest, status.st_mtim.tv_sec);
+    }
+  }
+  if (latest == 0) return "";
+  std::tm utc{};
+  char text[32];
+  return {text, std::strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&latest, &utc))};
+}
+
+}  // namespace assay

@@ -1,0 +1,48 @@
+// Identifies the code that a run tests, and the code that judges it, by its contents.
+#ifndef ASSAY_RUN_BUILDS_H_
+#define ASSAY_RUN_BUILDS_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/run/catalog.h"
+
+namespace assay {
+
+// The start of each key of Builds::identity().
+inline constexpr std::string_view kBuildKey = "the build of ";
+
+// A component's build is its plugin's files. A backend's also has the version that it reports, and
+// the programs, libraries and Python files that its options name.
+class Builds {
+ public:
+  // The catalog is that of a run with these settings, and outlives this object.
+  Builds(const Catalog& catalog, const RunSettings& settings);
+
+  // A digest for Assay and for each component, under a key such as "the build of backend npu".
+  const std::map<std::string, std::string>& identity() const { return identity_; }
+
+  // One digest of all that decides a cell's result: its backend, and all that every cell uses.
+  const std::string& OfCell(const Mode& mode) const;
+  // Whether OfCell() gives this for some cell.
+  bool IsCurrent(const std::string& digest) const;
+
+  // Takes the folders off the paths of the options that were identified by their contents.
+  std::string WithoutFolders(std::string specs) const;
+
+  // When the last of the files that did not come with Assay was written, in UTC as in RFC 3339.
+  // It is empty if there are none.
+  std::string LastChangeByUser() const;
+
+ private:
+  const Catalog& catalog_;
+  std::map<std::string, std::string> identity_;
+  std::map<const BackendVariant*, std::string> of_cells_;
+  std::vector<std::string> files_in_options_;
+  std::vector<std::string> users_plugin_files_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_BUILDS_H_

@@ -1,0 +1,17 @@
+// Identifies a file by its contents.
+#ifndef ASSAY_RUN_FILE_DIGEST_H_
+#define ASSAY_RUN_FILE_DIGEST_H_
+
+#include <cstdint>
+#include <string>
+
+namespace assay {
+
+// It is 0 for what is not a readable file. A compiler's libraries can take longer to read than a
+// small run takes, so the digest of a large file is kept in the user's cache until the file
+// changes.
+uint64_t DigestOfFile(const std::string& path);
+
+}  // namespace assay
+
+#endif  // ASSAY_RUN_FILE_DIGEST_H_

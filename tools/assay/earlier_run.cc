@@ -1,0 +1,100 @@
+#include "assay/tools/assay/earlier_run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+
+namespace assay {
+
+EarlierRun::EarlierRun(const RunRecord& earlier, const RunRecord& now,
+                       const std::vector<CaseSource>& cases, const Builds& builds,
+                       bool rerun_failed)
+    : earlier_(earlier),
+      now_(now),
+      builds_(builds),
+      rerun_failed_(rerun_failed),
+      plugins_changed_(builds.LastChangeByUser() > earlier.started ||
+                       !earlier.identity.contains("versions") ||
+                       earlier.identity.at("versions") != Printable(now.identity.at("versions"))) {
+  RefuseDifferences();
+  for (const CaseSource& source : cases) case_digests_.push_back(source.digest);
+  std::ranges::sort(case_digests_);
+}
+
+void EarlierRun::RefuseDifferences() const {
+  if (earlier_.identity.contains("fuzzed by")) throw InvalidInput("it is of `assay fuzz`");
+  Identity before = earlier_.identity;
+  Identity now = now_.identity;
+  for (auto [identity, record] : {std::pair(&before, &earlier_), std::pair(&now, &now_)}) {
+    (*identity)["shard"] = StrCat(record->shard.index, "/", record->shard.count);
+    std::erase_if(*identity, [](const auto& entry) { return entry.first.starts_with(kBuildKey); });
+    if (!rerun_failed_) continue;
+    // A fix changes these, and each result says which build and which contents it came from.
+    identity->erase("versions");
+    identity->erase("contents");
+  }
+  // It was killed before it knew. Each result still says what it was of.
+  if (before["contents"].empty()) now["contents"].clear();
+  const std::string difference = DifferenceBetween(now, before);
+
+  if (const std::vector<std::string> changed = ChangedBuilds();
+      !changed.empty() && !rerun_failed_) {
+    throw InvalidInput("its results came from another build of ", StrJoin(changed, ", "),
+                       difference.empty() ? "" : ", and " + difference,
+                       "; --rerun-failed runs those cells again");
+  }
+  if (!difference.empty()) throw InvalidInput("the matrix has changed: ", difference);
+  if (earlier_.selected != now_.selected)
+    throw InvalidInput("the matrix has changed: it has other cells");
+}
+
+std::vector<std::string> EarlierRun::ChangedBuilds() const {
+  std::vector<std::string> names;
+  for (const auto& [key, digest] : earlier_.identity) {
+    if (!key.starts_with(kBuildKey)) continue;
+    const auto found = now_.identity.find(key);
+    // A component that only one of the runs has is a change of the matrix.
+    if (found != now_.identity.end() && found->second != digest)
+      names.push_back(key.substr(kBuildKey.size()));
+  }
+  return names;
+}
+
+bool EarlierRun::Keeps(const Result& result) {
+  // Release 1.0.0 recorded no builds, so versions and the times of files are all there is to go by.
+  const bool unrecorded = result.build.empty();
+  if (unrecorded ? plugins_changed_ : !builds_.IsCurrent(result.build)) {
+    ++dropped_for_build_;
+    return false;
+  }
+  // It did not record whether a cell is open by nature either.
+  if (unrecorded && result.status == Status::kInconclusive) return false;
+  // What became of a case says nothing of it once it has changed.
+  const auto digest = ParseNumber<uint64_t>(result.contents);
+  if (!digest || !std::ranges::binary_search(case_digests_, *digest)) return false;
+  if (rerun_failed_ && (now_.policy.Fails(result) ||
+                        earlier_.totals.without_verdict.contains(BackendLabel(result.cell.mode))))
+    return false;
+  kept_without_build_ += unrecorded;
+  return true;
+}
+
+std::vector<std::string> EarlierRun::Notes() const {
+  std::vector<std::string> notes;
+  if (dropped_for_build_ > 0) {
+    const std::vector<std::string> changed = ChangedBuilds();
+    notes.push_back(StrCat("running ", Counted(dropped_for_build_, "cell"),
+                           " again, whose results came from another build",
+                           changed.empty() ? "" : " of ", StrJoin(changed, ", ")));
+  }
+  if (kept_without_build_ > 0) {
+    notes.push_back(StrCat("an earlier release of Assay gave ",
+                           Counted(kept_without_build_, "result"),
+                           " that this run keeps; a new run would check those cells again"));
+  }
+  return notes;
+}
+
+}  // namespace assay

@@ -1,0 +1,17 @@
+// The flags that decide which cells fail a run, and the exit status that follows.
+#ifndef ASSAY_TOOLS_ASSAY_EXIT_STATUS_H_
+#define ASSAY_TOOLS_ASSAY_EXIT_STATUS_H_
+
+#include "assay/report/formats.h"
+
+namespace assay {
+
+// The policy, with the flags that were given in place of its own values.
+ExitPolicy WithPolicyFlags(ExitPolicy policy);
+
+// Throws, for status 2, if a backend reached no verdict or an axis tested nothing.
+int ExitStatusOf(const RunRecord& run);
+
+}  // namespace assay
+
+#endif  // ASSAY_TOOLS_ASSAY_EXIT_STATUS_H_
