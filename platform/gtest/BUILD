@@ -38,12 +38,14 @@ cc_module(
     srcs = [
         "execution.cc",
         "frames.cc",
+        "heap_perturbation.cc",
         "run_pass.cc",
         "test_device.cc",
     ],
     hdrs = [
         "execution.h",
         "frames.h",
+        "heap_perturbation.h",
         "run_pass.h",
         "test_device.h",
     ],

@@ -8,6 +8,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
+#include "assay/gtest/heap_perturbation.h"
 #include "assay/gtest/matrix.h"
 #include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
@@ -54,6 +55,7 @@ struct Target {
   // Says where an error happened.
   template <typename Step>
   auto Do(Step step) const {
+    const ScopedHeapPerturbation perturbation;
     try {
       return step();
     } catch (const Error& error) {

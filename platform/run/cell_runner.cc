@@ -256,7 +256,8 @@ void NameEarlierCells(CellRun& run) {
   std::string& message = run.outcome.message;
   message.insert(std::min(message.find('\n'), message.size()),
                  StrCat(", but only after ", StrJoin(names, ", "), " in the same process"));
-  message += "\nit does not fail by itself, so the backend was damaged by what ran earlier";
+  message +=
+      "\nit does not fail by itself, so what ran earlier damages the backend or exposes its fault";
 }
 
 // A process could not be started, or could not load the plugins.

@@ -23,6 +23,7 @@ assay_cc_test(
         "passes_test.cc",
         "property_test.cc",
         "stubs_test.cc",
+        "unwritten_test.cc",
         "values_test.cc",
     ],
     copts = TEST_COPTS,
