@@ -195,7 +195,7 @@ Command FuzzCommand() {
       "The oracle judges each graph. Failures are reduced and merged by cause, into\n"
       "findings/ of the output. With cases, each graph is a mutant of one of them. Exits\n"
       "with 0 if nothing failed, 1 if something did, and 2 if the request was refused or\n"
-      "no cell reached a verdict.\n",
+      "a backend reached no verdict.\n",
       {"backends", "opt", "fuzz_seed", "fuzz_cases", "fuzz_seconds", "fuzz_nodes", "fuzz_ops",
        "fuzz_dtypes", "fuzz_first", "fuzz_keep", "fuzz_faker", "plugins", "jobs", "fuzz_timeout",
        "fuzz_triage_seconds"},
