@@ -16,7 +16,7 @@
   X(aclInit) X(aclGetRecentErrMsg) X(aclrtGetDeviceCount) X(aclrtGetSocName) \
   X(aclrtCreateContext) X(aclrtSetCurrentContext) X(aclrtDestroyContext) \
   X(aclrtCreateStream) X(aclrtSynchronizeStream) X(aclrtDestroyStream) \
-  X(aclrtMalloc) X(aclrtMemcpy) X(aclrtFree) \
+  X(aclrtMalloc) X(aclrtMemcpy) X(aclrtMemsetAsync) X(aclrtFree) \
   X(aclCreateTensor) X(aclCreateScalar) X(aclCreateIntArray) X(aclCreateTensorList) \
   X(aclDestroyTensor) X(aclDestroyScalar) X(aclDestroyIntArray) X(aclDestroyTensorList) \
   X(aclDestroyAclOpExecutor)

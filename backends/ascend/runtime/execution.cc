@@ -9,7 +9,7 @@ void Execution::Place(size_t buffer) {
   if (source.input) {
     address = stream_.Upload(inputs_[*source.input]);
   } else if (!source.constant) {
-    address = stream_.Allocate(source.bytes, policy_.reuse_buffers);
+    address = stream_.AllocatePoisoned(source.bytes, policy_.reuse_buffers);
   } else if (source.is_weight && policy_.keep_weights) {
     address = stream_.Weight(*source.constant);
   } else {

@@ -112,6 +112,16 @@ void* Stream::Allocate(size_t bytes, bool reuse) {
   return block;
 }
 
+void* Stream::AllocatePoisoned(size_t bytes, bool reuse) {
+  // This is NaN as float16, and about -1.7e38 as float32 and bfloat16.
+  constexpr int32_t kPoisonByte = 0xfe;
+  void* block = Allocate(bytes, reuse);
+  busy_ = true;
+  api_->Check("aclrtMemsetAsync",
+              api_->aclrtMemsetAsync(block, bytes, kPoisonByte, bytes, stream_));
+  return block;
+}
+
 void Stream::Retire(void* block) {
   if (const auto entry = blocks_.extract(block)) retired_.emplace(entry.mapped(), block);
 }

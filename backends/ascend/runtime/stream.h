@@ -30,6 +30,9 @@ class Stream {
 
   // With `reuse` it may be a retired block, which only queued work may touch.
   void* Allocate(size_t bytes, bool reuse);
+  // As Allocate(), and queues a fill with a pattern that is no likely result. A kernel that does
+  // not write all its output then cannot pass with what an earlier run left in the device's pool.
+  void* AllocatePoisoned(size_t bytes, bool reuse);
   // Nothing that is queued from now on needs what the block holds.
   void Retire(void* block);
   void* Upload(const Tensor& tensor);

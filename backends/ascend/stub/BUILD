@@ -50,6 +50,7 @@ assay_cc_test(
     srcs = [
         "backend_test.cc",
         "device_stub_test.cc",
+        "poison_test.cc",
     ],
     copts = TEST_COPTS,
     deps = [

@@ -130,7 +130,8 @@ ASSAY_TEST(Ascend, AFaultOnTheDeviceNamesItsNodeAtLevel0) {
   const CompiledModel model =
       BuildModel(ParseGraph("g (float[2] x) => (y) { e = Exp(x) n = Neg(e) y = Abs(n) }"));
   AssaySimScope* scope = assaySimOpenScope();
-  assaySimFailAtSync(scope, 2, ACL_ERROR_RT_AICORE_EXCEPTION);
+  // Each operator is queued after the fill of its output.
+  assaySimFailAtSync(scope, 4, ACL_ERROR_RT_AICORE_EXCEPTION);
   EXPECT_ERROR(model.Run(), kBackendFailure,
                CurrentMode("level") == "O0"
                    ? "Neg -> 'n': aclrtSynchronizeStream failed with 507015"
