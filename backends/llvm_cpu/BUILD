@@ -57,6 +57,7 @@ cc_module(
         "//platform/base:text",
         "//platform/ir:graph",
         "//platform/ir:value",
+        "//platform/onnx:rounded_size",
     ],
 )
 

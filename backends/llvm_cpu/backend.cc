@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "assay/backends/llvm_cpu/runtime/program.h"
-#include "assay/ir/edges.h"
-#include "assay/ir/writer.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/plugin.h"
@@ -13,59 +11,11 @@
 namespace assay::llvm_cpu {
 namespace {
 
-// The node between casts from and to its 16-bit floats, if it is a function that gives any.
-std::optional<Graph> Widened(const Node& node, const Graph& scope, Host& host) {
-  if (!node.domain.empty() || IsPrimitive(node) || IsOverridden(node, host)) return std::nullopt;
-  const auto is_narrow = [&](const std::string& value) {
-    const Type type = scope.TypeOf(value);
-    return type.is_tensor() && IsFloat(type.dtype) && Bits(type.dtype) == 16;
-  };
-  std::vector<Type> types;
-  for (const std::string& input : node.inputs) types.push_back(scope.TypeOf(input));
-  if (std::ranges::none_of(node.inputs, is_narrow) ||
-      std::ranges::none_of(node.outputs, is_narrow) || !FunctionBody(node, types)) {
-    return std::nullopt;
-  }
-  GraphWriter g(node.opset);
-  const auto cast = [&](const std::string& value, DType to) {
-    return g.Op("Cast", {value}, {{"to", static_cast<int64_t>(to)}});
-  };
-  std::vector<std::string> inputs;
-  for (const std::string& input : node.inputs) {
-    const std::string name = g.Input(StrCat("x", inputs.size()), {});
-    inputs.push_back(input.empty() ? "" : is_narrow(input) ? cast(name, DType::kFloat32) : name);
-  }
-  std::vector<std::string> outputs =
-      g.MultiOp(node.op, inputs, static_cast<int>(node.outputs.size()), node.attributes);
-  const size_t call = g.graph().nodes.size() - 1;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::string& output = node.outputs[i];
-    g.Output(is_narrow(output) ? cast(outputs[i], scope.TypeOf(output).dtype) : outputs[i]);
-  }
-  Graph body = g.graph();
-  // A function's body may depend on which outputs are wanted.
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!node.has_output(i)) body.nodes[call].outputs[i].clear();
-  }
-  return body;
-}
-
-// Otherwise a function would round after each node of its body.
-Pass WidenFunctionsPass() {
-  return {"widen-functions", "Computes functions of 16-bit floats in float32", 0,
-          [](Graph& graph, const PassContext& context) {
-            return ReplaceNodes(graph, [&](const Node& node, const Graph& scope) {
-              return Widened(node, scope, context.host);
-            });
-          }};
-}
-
 // Those of level 0 leave only primitives, and cannot be skipped.
 std::vector<Pass> GraphPasses() {
   Pass fold_again = FoldConstantsPass();
   fold_again.level = FoldBatchNormPass().level;
   return {InferTypesPass(),
-          WidenFunctionsPass(),
           ExpandFunctionsPass(IsPrimitive),
           FoldConstantsPass(),
           EliminateIdentitiesPass(),

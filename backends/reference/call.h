@@ -20,6 +20,9 @@ namespace assay::reference {
 enum class Role {
   kComputes,  // A real backend may round its results.
   kMoves,     // It only moves, selects or makes up elements, so every backend has to be exact.
+  // Its function body runs instead if the run rounds, so that each step does, or if the host
+  // replaces an operator in that body.
+  kFunction,
 };
 
 // The choices that ONNX leaves to a backend, as one run makes them. The oracle's own run has none.
@@ -48,6 +51,8 @@ class Surroundings {
   virtual bool InFunctionBody() const = 0;
   // How often this node has run before in this run, as it does in a loop.
   virtual int64_t Repetition() const = 0;
+  // For a size that depends on rounding. A run takes the usual one everywhere, or the other.
+  virtual int64_t ChooseSize(int64_t usual, int64_t other) = 0;
   // Null in the oracle's own run.
   virtual Latitude* latitude() const = 0;
 };

@@ -210,6 +210,10 @@ ErrorModel ErrorModelOf(const Node& node, Role role, std::span<const Datum> inpu
   // A wide integer is rounded on its way into the product too.
   if (IsAmong(node, {"DequantizeLinear"}) && Bits(inputs[0].type().dtype) > 8)
     return {.relative = 1};
+  // A float32 attribute meets a 16-bit number, so either it or the float32 result is rounded too.
+  if (IsAmong(node, {"LeakyRelu", "Shrink"}) && IsFloatArray(inputs, 0) &&
+      Bits(inputs[0].type().dtype) == 16)
+    return {.relative = 1};
   if (IsAmong(node, {"Add", "DequantizeLinear", "Dropout", "LeakyRelu", "Mod", "Mul", "PRelu",
                      "Shrink", "Sub"}))
     return {ErrorModel::kRounded};

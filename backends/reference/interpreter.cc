@@ -1,5 +1,6 @@
 #include "assay/backends/reference/interpreter.h"
 
+#include <algorithm>
 #include <new>
 #include <stdexcept>
 #include <unordered_map>
@@ -36,6 +37,8 @@ struct RunState {
   Latitude* latitude;
 
   std::unordered_map<const Step*, int64_t> repetitions;
+  // Set once the run has met a size that depends on rounding.
+  std::optional<bool> takes_other_sizes;
 };
 
 // One execution of a graph, a subgraph or a function body.
@@ -89,6 +92,11 @@ class Frame : public Surroundings {
 
   bool InFunctionBody() const override { return in_function_body_; }
   int64_t Repetition() const override { return run_.repetitions[step_]++; }
+  int64_t ChooseSize(int64_t usual, int64_t other) override {
+    if (usual == other) return usual;
+    if (!run_.takes_other_sizes) run_.takes_other_sizes = latitude() && latitude()->Draw() > 0;
+    return *run_.takes_other_sizes ? other : usual;
+  }
   Latitude* latitude() const override { return run_.latitude; }
 
  private:
@@ -115,15 +123,16 @@ class Frame : public Surroundings {
   void RunStep(const Node& node) {
     Data inputs = Read(node.inputs);
     const bool on_host = HasHostKernel(node, run_.host);
-    const Role role = on_host         ? Role::kComputes
-                      : step_->kernel ? step_->kernel->role
-                                      : Role::kMoves;
+    const Kernel* kernel = step_->kernel;
+    if (kernel && kernel->role == Role::kFunction && !on_host && NeedsBody(inputs))
+      kernel = nullptr;
+    const Role role = on_host ? Role::kComputes : kernel ? kernel->role : Role::kMoves;
     if (run_.latitude) run_.latitude->Before(node, role, inputs);
     Data outputs;
     if (on_host) {
       outputs = Widen(RunHostKernel(node, Narrow(inputs), run_.host));
-    } else if (step_->kernel != nullptr) {
-      outputs = step_->kernel->run(Call(step_->node, inputs, *this)).data;
+    } else if (kernel != nullptr) {
+      outputs = kernel->run(Call(step_->node, inputs, *this)).data;
     } else {
       outputs = RunFunctionBody(inputs);
     }
@@ -146,10 +155,16 @@ class Frame : public Surroundings {
     for (const std::string& name : step_->dead) values_.erase(name);
   }
 
-  Data RunFunctionBody(Data inputs) {
+  Plan& BodyFor(const Data& inputs) {
     std::vector<Type> types;
     for (const Datum& input : inputs) types.push_back(input.type());
-    Plan& body = Plan::BodyOf(*step_, std::move(types), run_.host);
+    return Plan::BodyOf(*step_, std::move(types), run_.host);
+  }
+
+  bool NeedsBody(const Data& inputs) { return run_.latitude || BodyFor(inputs).changed_by_host; }
+
+  Data RunFunctionBody(Data inputs) {
+    Plan& body = BodyFor(inputs);
     inputs.resize(body.graph.inputs.size());
     return Frame(body, *this, /*is_function_body=*/true).Run(std::move(inputs));
   }
@@ -162,6 +177,27 @@ class Frame : public Surroundings {
   Step* step_ = nullptr;
   std::unordered_map<std::string, Datum> values_;
 };
+
+bool AreAsDeclared(std::span<const Value> outputs, const Graph& graph) {
+  return std::ranges::equal(outputs, graph.outputs, [&](const Value& value, const auto& name) {
+    return Conforms(value, graph.TypeOf(name));
+  });
+}
+
+// Where a size depends on rounding, a model may fit only one of the two. A run that rounds shows
+// what a backend may give, so it does not mind what the outputs are declared as.
+std::vector<Value> RunWithSizesThatFit(Plan& plan, RunState& run, std::span<const Value> inputs) {
+  try {
+    std::vector<Value> outputs = Narrow(Frame(plan, run).Run(Widen(inputs)));
+    if (!run.takes_other_sizes || run.latitude || AreAsDeclared(outputs, plan.graph))
+      return outputs;
+  } catch (const Error& error) {
+    if (!run.takes_other_sizes || error.kind() != ErrorKind::kInvalidInput) throw;
+  }
+  run.takes_other_sizes = !*run.takes_other_sizes;
+  run.repetitions.clear();
+  return Narrow(Frame(plan, run).Run(Widen(inputs)));
+}
 
 }  // namespace
 
@@ -188,7 +224,7 @@ std::vector<Value> Interpreter::Run(std::span<const Value> inputs, Host& host,
             type);
   }
   RunState run{host, observer, latitude};
-  return Narrow(Frame(state_->plan, run).Run(Widen(inputs)));
+  return RunWithSizesThatFit(state_->plan, run, inputs);
 }
 
 std::vector<Value> Evaluate(const Graph& graph, std::span<const Value> inputs) {

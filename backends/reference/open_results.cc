@@ -57,6 +57,9 @@ bool IsWhollyOpen(const FinishedNode& finished, const ErrorModel& model) {
   if (IsAmong(node, {"Hardmax", "NonMaxSuppression", "TopK", "Unique"}))
     return std::ranges::any_of(finished.inputs, HasNan);
   if (IsAmong(node, {"ReduceMean"})) return finished.inputs[0].array().size() == 0;
+  // A lone pixel has no two corners to align. Runtimes put it at -1, 0 or 1.
+  if (IsAmong(node, {"AffineGrid"}) && node.Get<int64_t>("align_corners", 0) != 0)
+    return std::ranges::count(finished.inputs[1].array().ints().subspan(2), 1) > 0;
   // Quantised numbers mean nothing with a scale of 0.
   if (IsAmong(node, {"DequantizeLinear", "QuantizeLinear"})) return HasZero(finished.inputs[1]);
   if (IsAmong(node, {"QLinearConv", "QLinearMatMul"}))

@@ -22,7 +22,7 @@ Step MakeStep(const Node& node, Host& host) {
   Step step{.node = node};
   if (SinceVersion(node)) {
     AddDefaultAttributes(step.node);
-    if (node.domain.empty()) step.kernel = FindKernel(node.op);
+    step.kernel = FindKernel(node.qualified_op());
   } else if (!HasHostKernel(node, host)) {
     throw UnsupportedOperator(node);
   }
@@ -58,8 +58,11 @@ Plan& Plan::BodyOf(Step& step, std::vector<Type> input_types, Host& host) {
     for (size_t i = 0; i < body->outputs.size(); ++i) {
       if (!step.node.has_output(i)) body->outputs[i].clear();
     }
+    bool changed_by_host = false;
+    ForEachNode(*body, [&](const Node& node) { changed_by_host |= IsOverridden(node, host); });
     ApplyHostConverters(*body, host);
     step.body = std::make_unique<Plan>(std::move(*body), host);
+    step.body->changed_by_host = changed_by_host;
     step.body_types = std::move(input_types);
   }
   return *step.body;

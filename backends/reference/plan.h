@@ -18,7 +18,7 @@ struct Plan;
 struct Step {
   // With its default attributes.
   Node node;
-  // Null if the node runs as its function body, or only in the host.
+  // Null if the node runs only as its function body, or only in the host.
   const Kernel* kernel = nullptr;
   // The values that nothing reads after this step.
   std::vector<std::string> dead;
@@ -40,6 +40,8 @@ struct Plan {
   Graph graph;
   // One for each node.
   std::vector<Step> steps;
+  // For a function body: whether the host has a kernel or a converter for an operator in it.
+  bool changed_by_host = false;
 };
 
 }  // namespace assay::reference

@@ -87,9 +87,54 @@ cc_module(
     name = "schema",
     srcs = ["schema.cc"],
     hdrs = ["schema.h"],
-    implementation_deps = [":proto_headers"],
+    implementation_deps = [
+        ":own_bodies",
+        ":proto_headers",
+    ],
     deps = [
         ":model",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "own_bodies",
+    srcs = [
+        "attention_body.cc",
+        "body_writer.cc",
+        "own_bodies.cc",
+    ],
+    hdrs = [
+        "body_writer.h",
+        "own_bodies.h",
+    ],
+    joined = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        "//platform/base:text",
+        "//platform/ir:writer",
+    ],
+)
+
+cc_module(
+    name = "rounded_size",
+    srcs = ["rounded_size.cc"],
+    hdrs = ["rounded_size.h"],
+    deps = [
+        "//platform/base:error",
+        "//platform/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "shape_rules",
+    srcs = ["shape_rules.cc"],
+    hdrs = ["shape_rules.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":rounded_size",
+        "//platform/base:error",
+        "//platform/base:text",
         "//platform/ir:graph",
     ],
 )
@@ -98,7 +143,10 @@ cc_module(
     name = "inference",
     srcs = ["inference.cc"],
     hdrs = ["inference.h"],
-    implementation_deps = [":proto_headers"],
+    implementation_deps = [
+        ":proto_headers",
+        ":shape_rules",
+    ],
     deps = [
         ":schema",
         "//platform/host",

@@ -12,6 +12,7 @@
 #include "assay/onnx/proto.h"
 #include "assay/onnx/schema.h"
 #include "assay/onnx/schema_registry.h"
+#include "assay/onnx/shape_rules.h"
 
 namespace assay {
 namespace {
@@ -92,7 +93,8 @@ struct NodeFacts {
   NodeFacts(const Node& node, const Graph& scope) : proto(OutlineNode(node)) {
     for (const std::string& input : node.inputs) {
       if (input.empty()) continue;
-      types_by_name[input] = &types.emplace_back(ExportType(scope.TypeOf(input)));
+      const Type type = TypeShownToOnnx(node, scope, input);
+      types_by_name[input] = &types.emplace_back(ExportType(type));
       const Tensor* constant = scope.FindConstant(input);
       if (constant == nullptr || constant->size() > kSmallTensorElements) continue;
       ExportTensor(*constant, data.emplace_back());
@@ -150,6 +152,7 @@ std::vector<Type> InferBySchema(const onnx::OpSchema& schema, Node& node, const 
     throw InvalidInput(OneLine(error.what()));
   }
   for (size_t i = 0; i < types.size(); ++i) types[i] = ImportType(*context.getOutputType(i));
+  CorrectInferredTypes(node, scope, types);
   return types;
 }
 

@@ -7,6 +7,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/own_bodies.h"
 #include "assay/onnx/proto.h"
 #include "assay/onnx/schema_registry.h"
 
@@ -84,21 +85,35 @@ void VerifyIn(const Graph& graph, const Scope* outer) {
   }
 }
 
-// ONNX's body adds a float32 causal mask to a bias of any type, and can leave the attention weights
-// in the softmax's type.
-void RepairAttention(Graph& body) {
-  for (Node& node : std::exchange(body.nodes, {})) {
-    if (node.op == "Add" && node.inputs[1] == "MaskTri") {
-      body.nodes.push_back({.op = "CastLike",
-                            .inputs = {"MaskTri", node.inputs[0]},
-                            .outputs = {"MaskTriLikeBias"},
-                            .opset = node.opset});
-      node.inputs[1] = "MaskTriLikeBias";
-    } else if (node.op == "Identity" && node.inputs[0] == "AttnWeightSoftmax") {
-      node.inputs[0] = "SoftmaxOut";
-    }
-    body.nodes.push_back(std::move(node));
+std::optional<Graph> WriteBody(OwnBody write, const Node& call, std::span<const Type> input_types) {
+  if (!call.has_input(0)) return std::nullopt;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.has_input(i) && (i >= input_types.size() || !input_types[i].known()))
+      return std::nullopt;
   }
+  try {
+    VerifyPorts(call);
+    BodyWriter writer(call, input_types);
+    for (const std::string& output : write(writer)) writer.Output(output);
+    Graph body = writer.graph();
+    body.name = call.op;
+    body.outputs.resize(call.outputs.size());
+    AdoptOpset(body, call);
+    return body;
+  } catch (const Error& error) {
+    throw error.In(Describe(call));
+  }
+}
+
+// It takes a shape of int32 too, and its body does not.
+void RepairCenterCropPad(Graph& body) {
+  Node cast{.op = "Cast",
+            .inputs = {"shape_as_given"},
+            .outputs = {body.inputs.at(1)},
+            .attributes = {{"to", static_cast<int64_t>(DType::kInt64)}},
+            .opset = body.nodes.at(0).opset};
+  body.inputs[1] = cast.inputs[0];
+  body.nodes.insert(body.nodes.begin(), std::move(cast));
 }
 
 // It takes bfloat16, which the loss in its body does only from opset 22.
@@ -133,9 +148,11 @@ void AddDefaultAttributes(Node& node) {
 
 std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_types) {
   const onnx::OpSchema* schema = FindSchema(node);
-  if (schema == nullptr) return std::nullopt;
+  if (schema == nullptr || !(schema->HasFunction() || schema->HasContextDependentFunction()))
+    return std::nullopt;
   Node call = node;
   AddDefaultAttributes(call);
+  if (const OwnBody own = FindOwnBody(call)) return WriteBody(own, call, input_types);
 
   onnx::FunctionProto built;
   const onnx::FunctionProto* function = &built;
@@ -161,13 +178,11 @@ std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_
     if (std::ranges::none_of(built.opset_import(), is_default)) {
       built.add_opset_import()->set_version(LatestOpset());
     }
-  } else if (schema->HasFunction()) {
-    function = schema->GetFunction(BestVersion(schema->function_opset_versions(), call.opset));
   } else {
-    return std::nullopt;
+    function = schema->GetFunction(BestVersion(schema->function_opset_versions(), call.opset));
   }
   Graph body = ImportFunction(*function, call);
-  if (call.qualified_op() == "Attention") RepairAttention(body);
+  if (call.qualified_op() == "CenterCropPad") RepairCenterCropPad(body);
   if (call.qualified_op() == "SoftmaxCrossEntropyLoss") RepairCrossEntropy(body);
   AdoptOpset(body, call);
   return body;

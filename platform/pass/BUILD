@@ -17,6 +17,7 @@ cc_module(
     name = "standard_passes",
     srcs = [
         "eliminate.cc",
+        "expand_functions.cc",
         "fold_batch_norm.cc",
         "fold_constants.cc",
         "split_grouped_conv.cc",
@@ -25,11 +26,23 @@ cc_module(
     hdrs = ["standard_passes.h"],
     joined = True,
     deps = [
+        ":declared_shapes",
         ":pass",
         ":rewrite",
         "//platform/ir:writer",
         "//platform/onnx:inference",
         "//platform/onnx:randomness",
+    ],
+)
+
+cc_module(
+    name = "declared_shapes",
+    srcs = ["declared_shapes.cc"],
+    hdrs = ["declared_shapes.h"],
+    deps = [
+        ":rewrite",
+        "//platform/onnx:inference",
+        "//platform/onnx:rounded_size",
     ],
 )
 

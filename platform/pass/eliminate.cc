@@ -7,7 +7,9 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/inference.h"
 #include "assay/onnx/randomness.h"
+#include "assay/pass/declared_shapes.h"
 #include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
 
@@ -40,11 +42,33 @@ bool IsIdentity(const Node& node, const Graph& graph) {
   return only_shapes && input.is_static() && input == output;
 }
 
-bool EliminateIdentities(Graph& graph, Host& host) {
-  return BypassNodes(graph, [&](const Node& node) -> Equivalents {
-    if (!IsIdentity(node, graph) || !IsTransparent(node, host)) return std::nullopt;
-    return std::vector{node.inputs[0]};
+bool BypassIdentities(Graph& graph, Host& host) {
+  return RewriteAtEveryDepth(graph, [&](Graph& one) {
+    return BypassNodes(one, [&](const Node& node) -> Equivalents {
+      if (!IsIdentity(node, one) || !IsTransparent(node, host)) return std::nullopt;
+      return std::vector{node.inputs[0]};
+    });
   });
+}
+
+// Whether some node may be an identity by its types, which may be declared wrongly.
+bool HasIdentityByType(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const bool here = IsIdentity(node, graph) && !IsIdentity(node, Graph{});
+    return here || !SubgraphsOf(node).empty();
+  });
+}
+
+bool EliminateIdentities(Graph& graph, const PassContext& context) {
+  if (!HasIdentityByType(graph)) return BypassIdentities(graph, context.host);
+  Graph rewritten = graph;
+  bool changed = false;
+  RewriteWithoutDeclaredShapes(rewritten, [&](Graph& bare) {
+    InferTypes(bare, context.host);
+    changed = BypassIdentities(bare, context.host);
+  });
+  if (changed) graph = std::move(rewritten);
+  return changed;
 }
 
 // The same for equal attributes, and seldom for others.
@@ -111,8 +135,8 @@ bool EliminateDeadCode(Graph& graph, Host& host) {
 }  // namespace
 
 Pass EliminateIdentitiesPass() {
-  return AtEveryDepth("eliminate-identities", "Removes nodes whose output is their input", 1,
-                      EliminateIdentities);
+  return {"eliminate-identities", "Removes nodes whose output is their input", 1,
+          EliminateIdentities};
 }
 
 Pass EliminateCommonSubexpressionsPass() {

@@ -4,6 +4,7 @@
 #include "assay/base/error.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/pass/declared_shapes.h"
 #include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
 
@@ -87,7 +88,8 @@ bool FoldConstants(Graph& graph, const PassContext& context, bool is_subgraph) {
 Pass FoldConstantsPass() {
   return {"fold-constants", "Computes the nodes that read only constants or known shapes", 1,
           [](Graph& graph, const PassContext& context) {
-            return FoldConstants(graph, context, false);
+            return RewriteWithoutDeclaredShapes(
+                graph, [&](Graph& bare) { FoldConstants(bare, context, false); });
           }};
 }
 

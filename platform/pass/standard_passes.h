@@ -1,6 +1,6 @@
 // Public: the standard passes. None touches a node that the host overrides or that has no
 // schema or a control edge, and none changes the names or the order of a graph's inputs and
-// outputs.
+// outputs. None relies on a declared shape, other than that of the graph's inputs.
 #ifndef ASSAY_PASS_STANDARD_PASSES_H_
 #define ASSAY_PASS_STANDARD_PASSES_H_
 
@@ -11,11 +11,12 @@
 
 namespace assay {
 
-// "infer-types", from level 0.
+// "infer-types", from level 0. An inferred shape replaces a declared one that contradicts it.
 Pass InferTypesPass();
 
 // "expand-functions", from level 0: replaces each node that `is_native` refuses by its ONNX
-// function body, again and again, in subgraphs too. A node without a body stays.
+// function body, again and again, in subgraphs too. A node without a body stays. A function of
+// 16-bit floats is computed in float32.
 Pass ExpandFunctionsPass(std::function<bool(const Node&)> is_native);
 
 // "fold-constants", from level 1: computes the nodes that read only constants, and Shape and Size

@@ -49,6 +49,45 @@ cc_unit_test(
     ],
 )
 
+cc_module(
+    name = "node_samples",
+    testonly = True,
+    srcs = ["node_samples.cc"],
+    hdrs = ["node_samples.h"],
+    deps = [
+        "//backends/reference:interpreter",
+        "//platform/base:random",
+        "//platform/matrix:case_data",
+        "//platform/onnx:full_check",
+        "//plugins/faker/graphs",
+    ],
+)
+
+cc_unit_test(
+    name = "operator_properties_test",
+    size = "large",
+    data = ["//tools/assay:plugins"],
+    deps = [
+        ":node_samples",
+        "//platform/onnx:operators",
+        "//platform/pass:standard_passes",
+        "//platform/plugin:registry",
+        "//platform/plugin:rounded_runs",
+        "//plugins/checker:values",
+    ],
+)
+
+cc_unit_test(
+    name = "onnx_faults_test",
+    size = "medium",
+    data = ["//tools/assay:plugins"],
+    deps = [
+        "//platform/pass:standard_passes",
+        "//platform/plugin:registry",
+        "//tests:assay_process",
+    ],
+)
+
 # The larger models are the slow test's, which .ci/full runs.
 [
     assay_cc_test(

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "assay/backends/ascend/lower/op.h"
-#include "assay/ir/float_format.h"
+#include "assay/onnx/rounded_size.h"
 
 namespace assay::ascend {
 namespace {
@@ -227,10 +227,12 @@ Items Range(const Op& op) {
   int64_t whole = 0;
   const bool exact =
       !IsFloat(dtype) && !__builtin_sub_overflow(op.KnownInt(1), op.KnownInt(0), &whole);
-  double span = exact ? static_cast<double>(whole) : value(1).GetDouble(0) - value(0).GetDouble(0);
-  // Rounded as in ONNX's shape inference, which the graph passes believe.
-  if (IsFloat(dtype) && dtype != DType::kFloat64) span = RoundTo(DType::kFloat32, span);
-  const double count = std::max(std::ceil(span / delta), 0.0);
+  const double start = value(0).GetDouble(0);
+  const double limit = value(1).GetDouble(0);
+  const double span = exact ? static_cast<double>(whole) : limit - start;
+  const double count = IsFloat(dtype) && delta != 0
+                           ? static_cast<double>(RangeSize(dtype, start, limit, delta).For(op.node))
+                           : std::max(std::ceil(span / delta), 0.0);
   Require(delta != 0 && count <= INT32_MAX, "its length is not a reasonable number");
   const Array steps = Widen(Reshape(op.In(2), {}));
   const Array indices = Cast(Iota(op.builder, static_cast<int64_t>(count)), steps.dtype);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/backends/ascend/lower/op.h"
+#include "assay/onnx/rounded_size.h"
 
 namespace assay::ascend {
 namespace {
@@ -67,8 +68,12 @@ std::vector<Axis> Geometry(const Op& op) {
     const int64_t input = x.dims[indices[i]];
     const double length = scales[i].Times(input);
     Require(scales[i].value() >= 0 && length <= INT32_MAX, "cannot scale by ", scales[i].value());
-    axes.push_back({indices[i], input, static_cast<int64_t>(sizes.empty() ? length : length + 0.5),
-                    scales[i], crops ? roi[i] : 0, crops ? roi[count + i] : 1});
+    const auto [to, from] = scales[i];
+    const int64_t output = sizes.empty()         ? ScaledSize(input, to).For(op.node)
+                           : policy == "stretch" ? sizes[i]
+                                                 : ProportionalSize(input, to, from).For(op.node);
+    axes.push_back(
+        {indices[i], input, output, scales[i], crops ? roi[i] : 0, crops ? roi[count + i] : 1});
   }
   return axes;
 }

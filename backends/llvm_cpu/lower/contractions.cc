@@ -1,5 +1,6 @@
 // Sums of products: matrix products and convolutions. And the determinant.
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
@@ -27,10 +28,12 @@ Outputs Gemm(Op& op) {
   const double alpha = op.Float("alpha", 1);
   const double beta = op.Float("beta", 1);
   // Integers stay exact unless a factor makes that impossible.
-  const bool in_doubles = !IsFloat(a.dtype()) && (alpha != 1 || beta != 1);
+  const auto is_whole = [](double x) { return x == std::trunc(x) && std::fabs(x) < 0x1p63; };
+  const bool in_doubles = !IsFloat(a.dtype()) && !(is_whole(alpha) && is_whole(beta));
   const auto scaled = [&](Expr x, double factor) {
     if (in_doubles) x = ToDouble(x);
-    return factor == 1 ? x : x * factor;
+    if (factor == 1) return x;
+    return IsFloat(x.type()) ? x * factor : x * Cast(x.type(), static_cast<int64_t>(factor));
   };
   return op.Map(a.dtype(), dims, [&](const Index& i) {
     const Expr sum = SumOfProducts(

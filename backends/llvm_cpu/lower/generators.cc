@@ -4,7 +4,7 @@
 
 #include "assay/backends/llvm_cpu/loop/encoding.h"
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
-#include "assay/ir/float_format.h"
+#include "assay/onnx/rounded_size.h"
 
 namespace assay::llvm_cpu {
 namespace {
@@ -37,15 +37,12 @@ Outputs EyeLike(Op& op) {
                 [&](const Index& i) { return i[1] - i[0] == op.Int("k", 0); });
 }
 
-int64_t RangeLength(const Tensor& start, const Tensor& limit, const Tensor& delta) {
+int64_t RangeLength(const Node& node, const Tensor& start, const Tensor& limit,
+                    const Tensor& delta) {
   Expect(delta.GetDouble(0) != 0, "delta is 0");
   if (IsFloat(start.dtype())) {
-    // Rounded as in ONNX's shape inference, which the graph passes believe.
-    const double distance =
-        RoundTo(ComputeType(start.dtype()), limit.GetDouble(0) - start.GetDouble(0));
-    const double length = std::ceil(distance / delta.GetDouble(0));
-    Expect(length < 0x1p62, "the range has no end");
-    return static_cast<int64_t>(std::max(length, 0.0));
+    return RangeSize(start.dtype(), start.GetDouble(0), limit.GetDouble(0), delta.GetDouble(0))
+        .For(node);
   }
   const bool rising = delta.GetInt(0) > 0;
   const int64_t low = (rising ? start : limit).GetInt(0);
@@ -57,7 +54,7 @@ int64_t RangeLength(const Tensor& start, const Tensor& limit, const Tensor& delt
 }
 
 Outputs Range(Op& op) {
-  const int64_t length = RangeLength(op.Known(0), op.Known(1), op.Known(2));
+  const int64_t length = RangeLength(op.node(), op.Known(0), op.Known(1), op.Known(2));
   const DType wide = IsFloat(op.In(0).dtype()) ? DType::kFloat64 : DType::kInt64;
   return op.Map(op.In(0).dtype(), {length}, [&](const Index& i) {
     return Cast(wide, op.In(0).Flat(0)) + Cast(wide, i[0]) * Cast(wide, op.In(2).Flat(0));

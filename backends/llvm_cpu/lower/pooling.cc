@@ -104,10 +104,13 @@ Outputs Col2Im(Op& op) {
   const Window window = Window::Over(op, op.KnownInts(1), op.KnownInts(2));
   const Dims planes = {x.dim(0), x.dim(1) / NumElements(window.kernel)};
   const Array columns = x.Reshaped(Join(Join(planes, window.kernel), window.output));
+  // In one bit, two true elements would add up to false.
+  const DType sum_type = x.dtype() == DType::kBool ? DType::kInt64 : x.compute_type();
   return op.Map(x.dtype(), Join(planes, window.input), [&](const Index& i) {
-    return Sum(x.compute_type(), window.kernel, [&](const Index& tap) {
+    return Sum(sum_type, window.kernel, [&](const Index& tap) {
       const Window::Covering from = window.Inverse(Part(i, 2), tap);
-      return Select(from.exists, columns(JoinIndex(JoinIndex(Part(i, 0, 2), tap), from.window)), 0);
+      const Expr term = columns(JoinIndex(JoinIndex(Part(i, 0, 2), tap), from.window));
+      return Select(from.exists, Cast(sum_type, term), 0);
     });
   });
 }

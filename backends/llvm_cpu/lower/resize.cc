@@ -4,6 +4,7 @@
 
 #include "assay/backends/llvm_cpu/lower/lowerings.h"
 #include "assay/backends/llvm_cpu/lower/patterns.h"
+#include "assay/onnx/rounded_size.h"
 
 namespace assay::llvm_cpu {
 namespace {
@@ -44,8 +45,9 @@ std::vector<Stretch> ReadStretches(const Op& op) {
   for (size_t k = 0; k < axes.size(); ++k) {
     const int64_t from = x.dim(axes[k]);
     const auto size = static_cast<double>(from);
-    Stretch stretch{static_cast<int>(axes[k]), from,
-                    WholeSize(by_size ? given[k] : given[k] * size), given[k], by_size ? size : 1};
+    const int64_t to = by_size ? WholeSize(given[k]) : ScaledSize(from, given[k]).For(op.node());
+    Expect(to < int64_t{1} << 40, "cannot resize to ", to, " elements");
+    Stretch stretch{static_cast<int>(axes[k]), from, to, given[k], by_size ? size : 1};
     Expect(from > 0 || stretch.to == 0, "cannot enlarge an empty axis");
     if (op.opset() >= 11 && op.Has(1) && op.In(1).size() == 2 * std::ssize(axes)) {
       stretch.roi_begin = ToDouble(op.In(1).Flat(static_cast<int64_t>(k)));
@@ -61,7 +63,8 @@ std::vector<Stretch> ReadStretches(const Op& op) {
   for (Stretch& stretch : stretches) {
     stretch.numerator = common.numerator;
     stretch.denominator = common.denominator;
-    stretch.to = WholeSize(stretch.exact_size() + 0.5);
+    stretch.to =
+        ProportionalSize(stretch.from, common.numerator, common.denominator).For(op.node());
   }
   return stretches;
 }

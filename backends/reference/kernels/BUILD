@@ -34,6 +34,7 @@ cc_module(
         "//platform/base:text",
         "//platform/ir:value",
         "//platform/onnx:inference",
+        "//platform/onnx:rounded_size",
     ],
 )
 

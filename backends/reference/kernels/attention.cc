@@ -1,6 +1,6 @@
-// Attention. Its function body mixes float32 masks with scores of other types, and gives its last
-// output the softmax's type instead of the query's.
+// Attention, with the correction that ONNX made after release 1.22 (pull request 8068).
 #include <cmath>
+#include <numeric>
 
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
@@ -50,26 +50,42 @@ Array MaskBias(const Call& call, const Array& scores) {
   return BroadcastTo(TakeAlong(bias, bias.rank() - 1, keys, &hidden), scores.dims());
 }
 
-Array Masked(const Call& call, const Array& scores) {
-  Array y = call.Has(3) ? Add(scores, MaskBias(call, scores)) : scores.Clone();
-  if (call.Has(6)) RequireDims(call[6], {y.dim(0)}, "nonpad_kv_seqlen");
+// All that is added to the scores.
+Array ScoreBias(const Call& call, const Array& scores) {
+  Array bias = call.Has(3) ? MaskBias(call, scores).Clone() : Array(scores.dtype(), scores.dims());
+  if (call.Has(6)) RequireDims(call[6], {bias.dim(0)}, "nonpad_kv_seqlen");
   const bool causal = call.Flag("is_causal");
-  const int64_t past = call.Has(4) ? call[4].dim(2) : 0;
-  const int64_t queries = y.dim(2);
-  const int64_t keys = y.dim(3);
-  for (int64_t i = 0; i < y.size(); ++i) {
-    const bool future = causal && i % keys > past + i / keys % queries;
-    const bool padding = call.Has(6) && i % keys >= call[6].ints()[i / (y.size() / y.dim(0))];
-    if (future || padding) y.mutable_reals()[i] -= HUGE_VAL;
+  const int64_t queries = bias.dim(2);
+  const int64_t keys = bias.dim(3);
+  for (int64_t i = 0; i < bias.size(); ++i) {
+    const int64_t key = i % keys;
+    const int64_t query = i / keys % queries;
+    const int64_t valid = call.Has(6) ? call[6].ints()[i / (bias.size() / bias.dim(0))] : keys;
+    // The queries come after the past keys, or are the last of the valid keys.
+    const bool future = call.Has(4)   ? key > query + call[4].dim(2)
+                        : call.Has(6) ? key - query + queries > valid
+                                      : key > query;
+    if ((causal && future) || key >= valid) bias.mutable_reals()[i] -= HUGE_VAL;
   }
-  return y;
+  return bias;
 }
 
-// The node may ask for a narrower type here than its own.
-Array WeightsOf(const Call& call, const Array& scores) {
+// The node may ask for a narrower type here than its own. A query that sees no key gives zeros.
+Array WeightsOf(const Call& call, const Array& scores, const Array& bias) {
   const DType precision = call.ElementType("softmax_precision", scores.dtype());
   const Rows rows(call.PerhapsRounded(scores.As(precision)), {3});
-  return call.PerhapsRounded(rows.Transform<double>(SoftmaxInPlace)).As(scores.dtype());
+  const Array weights = call.PerhapsRounded(rows.Transform<double>(SoftmaxInPlace));
+  const Array highest = Rows(bias, {3}).Reduce<double>(bias.dtype(), true, [](auto row) {
+    return std::accumulate(row.begin(), row.end(), -HUGE_VAL, kMax);
+  });
+  return Zip<double>(weights, highest, scores.dtype(),
+                     [](double weight, double top) { return top == -HUGE_VAL ? 0 : weight; });
+}
+
+Array ScaledScores(const Call& call, const Array& query, const Array& keys) {
+  const double scale = call.Float("scale", 1 / std::sqrt(static_cast<double>(query.dim(3))));
+  return Multiply(MatrixProduct(query, MoveAxis(ForEachQueryHead(keys, query), 3, 2)),
+                  Array::Scalar(query.dtype(), scale));
 }
 
 Results Attention(const Call& call) {
@@ -77,17 +93,15 @@ Results Attention(const Call& call) {
   const Array keys = Present(call, 1, 4);
   const Array values = Present(call, 2, 5);
   const DType dtype = query.dtype();
-  const double scale = call.Float("scale", 1 / std::sqrt(static_cast<double>(query.dim(3))));
   const double cap = call.Float("softcap");
 
   // ONNX scales before the product, so only the scaled scores have to fit the type.
-  const Array scores = call.PerhapsRounded(
-      Multiply(MatrixProduct(query, MoveAxis(ForEachQueryHead(keys, query), 3, 2)),
-               Array::Scalar(dtype, scale)));
+  const Array scores = call.PerhapsRounded(ScaledScores(call, query, keys));
   const Array capped =
       Map<double>(scores, dtype, [&](double x) { return cap == 0 ? x : cap * std::tanh(x / cap); });
-  const Array masked = call.PerhapsRounded(Masked(call, capped));
-  const Array weights = call.PerhapsRounded(WeightsOf(call, masked));
+  const Array bias = ScoreBias(call, capped);
+  const Array masked = call.PerhapsRounded(Add(capped, bias));
+  const Array weights = call.PerhapsRounded(WeightsOf(call, masked, bias));
   Array y = MatrixProduct(weights, ForEachQueryHead(values, query));
   if (call[0].rank() == 3)
     y = MoveAxis(y, 1, 2).Reshaped({y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});
@@ -98,7 +112,28 @@ Results Attention(const Call& call) {
   return {y, keys, values, stages[stage]};
 }
 
-constexpr Kernel kAttentionKernels[] = {{"Attention", Attention}};
+// Subgraphs may change the scores and the weights.
+Results FlexAttention(const Call& call) {
+  for (size_t input = 0; input < 3; ++input) RequireRank(call[input], 4, "an input");
+  const DType dtype = call[0].dtype();
+  const Array query = call[0].As(
+      call.ElementType("softmax_precision", dtype == DType::kFloat64 ? dtype : DType::kFloat32));
+  const auto modified = [&](const char* subgraph, const Array& x) {
+    if (!call.HasAttribute(subgraph)) return x;
+    const Data results = call.surroundings().RunSubgraph(subgraph, {x});
+    Require(results.size() == 1, subgraph, " does not have one output");
+    RequireDims(results[0].array(), x.dims(), subgraph);
+    return results[0].array();
+  };
+  const Array scores = modified("score_mod", ScaledScores(call, query, call[1]));
+  const Array weights = modified("prob_mod", Rows(scores, {3}).Transform<double>(SoftmaxInPlace));
+  return MatrixProduct(weights, ForEachQueryHead(call[2], query)).As(dtype);
+}
+
+constexpr Kernel kAttentionKernels[] = {
+    {"Attention", Attention},
+    {"ai.onnx.preview::FlexAttention", FlexAttention, Role::kFunction},
+};
 
 }  // namespace
 

@@ -4,11 +4,12 @@ namespace assay::reference {
 
 const Kernel* FindKernel(std::string_view op) {
   for (const auto family :
-       {AttentionKernels, BinaryKernels,   CastKernels,     ControlKernels,   ConvolutionKernels,
-        EinsumKernels,    GatherKernels,   GenerateKernels, MatrixKernels,    NormalizationKernels,
-        PoolKernels,      QuantizeKernels, RandomKernels,   RecurrentKernels, ReduceKernels,
-        RegionKernels,    ResizeKernels,   SearchKernels,   SequenceKernels,  ShapeKernels,
-        SignalKernels,    SliceKernels,    TextKernels,     UnaryKernels}) {
+       {AttentionKernels,     BinaryKernels, CastKernels,     ControlKernels, ConvolutionKernels,
+        EinsumKernels,        GatherKernels, GenerateKernels, LossKernels,    MatrixKernels,
+        NormalizationKernels, PoolKernels,   QuantizeKernels, RandomKernels,  RecurrentKernels,
+        ReduceKernels,        RegionKernels, ResizeKernels,   SearchKernels,  SequenceKernels,
+        ShapeKernels,         SignalKernels, SliceKernels,    TextKernels,    TokenMixingKernels,
+        UnaryKernels}) {
     for (const Kernel& kernel : family()) {
       if (kernel.op == op) return &kernel;
     }

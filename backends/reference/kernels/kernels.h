@@ -1,4 +1,4 @@
-// The table of operators. One that is not in it runs as its ONNX function body.
+// The table of operators.
 #ifndef ASSAY_BACKENDS_REFERENCE_KERNELS_KERNELS_H_
 #define ASSAY_BACKENDS_REFERENCE_KERNELS_KERNELS_H_
 
@@ -9,7 +9,7 @@
 
 namespace assay::reference {
 
-// For an operator of the default domain, at any opset. Null if there is none.
+// By the qualified name of an operator, at any opset. Null if there is none.
 const Kernel* FindKernel(std::string_view op);
 
 // Each family is in the file of its name.
@@ -21,6 +21,7 @@ std::span<const Kernel> ConvolutionKernels();
 std::span<const Kernel> EinsumKernels();
 std::span<const Kernel> GatherKernels();
 std::span<const Kernel> GenerateKernels();
+std::span<const Kernel> LossKernels();
 std::span<const Kernel> MatrixKernels();
 std::span<const Kernel> NormalizationKernels();
 std::span<const Kernel> PoolKernels();
@@ -36,6 +37,7 @@ std::span<const Kernel> ShapeKernels();
 std::span<const Kernel> SignalKernels();
 std::span<const Kernel> SliceKernels();
 std::span<const Kernel> TextKernels();
+std::span<const Kernel> TokenMixingKernels();
 std::span<const Kernel> UnaryKernels();
 
 }  // namespace assay::reference

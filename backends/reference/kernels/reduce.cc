@@ -126,10 +126,7 @@ double ShiftAndSumExp(std::span<double> row) {
 Results Softmax(const Call& call) { return SoftmaxRows(call).Transform<double>(SoftmaxInPlace); }
 
 Results LogSoftmax(const Call& call) {
-  return SoftmaxRows(call).Transform<double>([](std::span<double> row) {
-    const double log_sum = std::log(ShiftAndSumExp(row));
-    for (double& x : row) x -= log_sum;
-  });
+  return SoftmaxRows(call).Transform<double>(LogSoftmaxInPlace);
 }
 
 Results Hardmax(const Call& call) {
@@ -159,6 +156,11 @@ constexpr Kernel kReduceKernels[] = {
 };
 
 }  // namespace
+
+void LogSoftmaxInPlace(std::span<double> row) {
+  const double log_sum = std::log(ShiftAndSumExp(row));
+  for (double& x : row) x -= log_sum;
+}
 
 void SoftmaxInPlace(std::span<double> row) {
   const double sum = ShiftAndSumExp(row);

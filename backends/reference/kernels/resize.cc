@@ -5,6 +5,7 @@
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
 #include "assay/backends/reference/kernels/sampling.h"
+#include "assay/onnx/rounded_size.h"
 
 namespace assay::reference {
 namespace {
@@ -43,6 +44,10 @@ std::vector<double> GivenScales(const Call& call) {
   return {scales.reals().begin(), scales.reals().end()};
 }
 
+int64_t ChosenSize(const Call& call, const RoundedSize& size) {
+  return call.surroundings().ChooseSize(size.usual, size.other);
+}
+
 void ApplySizes(const Call& call, std::vector<ResizedAxis>& axes) {
   const Ints sizes = call.IntsOf(3);
   Require(sizes.size() == axes.size(), "the sizes ", sizes, " are not one for each axis");
@@ -57,7 +62,8 @@ void ApplySizes(const Call& call, std::vector<ResizedAxis>& axes) {
       std::ranges::minmax(axes, {}, [](const ResizedAxis& axis) { return axis.scale.value(); });
   for (ResizedAxis& axis : axes) {
     axis.scale = (policy == "not_larger" ? least : most).scale;
-    axis.output = PixelAt(axis.scale.Times(static_cast<double>(axis.input)) + 0.5);
+    axis.output = ChosenSize(
+        call, ProportionalSize(axis.input, axis.scale.numerator, axis.scale.denominator));
   }
 }
 
@@ -79,7 +85,7 @@ std::vector<ResizedAxis> ReadAxes(const Call& call) {
   for (size_t i = 0; i < axes.size(); ++i) {
     Require(scales[i] > 0, "the scales ", scales, " are not positive");
     axes[i].scale = {scales[i]};
-    axes[i].output = PixelAt(static_cast<double>(axes[i].input) * scales[i]);
+    axes[i].output = ChosenSize(call, ScaledSize(axes[i].input, scales[i]));
   }
   return axes;
 }
@@ -188,6 +194,7 @@ Array ToType(const Call& call, const Array& y, DType dtype) {
 
 Results Resize(const Call& call) {
   const std::string_view mode = call.Choice("mode", {"nearest", "linear", "bilinear", "cubic"});
+  Require(mode != "cubic" || call.opset() >= 11, "the mode cubic needs opset 11");
   const std::string_view coordinate_mode = CoordinateMode(call);
   const bool crops = coordinate_mode == "tf_crop_and_resize";
   std::vector<ResizedAxis> axes = ReadAxes(call);

@@ -56,6 +56,7 @@ class Rows {
 };
 
 void SoftmaxInPlace(std::span<double> row);
+void LogSoftmaxInPlace(std::span<double> row);
 
 }  // namespace assay::reference
 

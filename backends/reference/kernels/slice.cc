@@ -3,6 +3,7 @@
 
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
+#include "assay/base/limits.h"
 
 namespace assay::reference {
 namespace {
@@ -124,7 +125,27 @@ Results ReverseSequence(const Call& call) {
   return Take(x, x.dims(), offsets);
 }
 
+// An odd element is cropped from the end, or padded there.
+Results CenterCropPad(const Call& call) {
+  Array y = call[0];
+  const Ints axes =
+      call.HasAttribute("axes") ? Axes(call.IntList("axes"), y.rank()) : Iota(y.rank());
+  RequireDims(call[1], {std::ssize(axes)}, "the shape");
+  Dims dims = y.dims();
+  for (size_t i = 0; i < axes.size(); ++i) dims[axes[i]] = call[1].ints()[i];
+  if (NumElements(dims) == 0) return Array(y.dtype(), dims);
+  for (const int64_t axis : axes) {
+    const int64_t size = y.dim(axis);
+    CheckElements(dims[axis]);
+    Ints positions = Iota(dims[axis], (size - dims[axis]) / 2);
+    for (int64_t& position : positions) position = position < 0 || position >= size ? -1 : position;
+    y = TakeAlong(y, static_cast<int>(axis), positions);
+  }
+  return y;
+}
+
 constexpr Kernel kSliceKernels[] = {
+    {"CenterCropPad", CenterCropPad, Role::kFunction},
     {"Compress", Compress, Role::kMoves},
     {"Pad", Pad, Role::kMoves},
     {"ReverseSequence", ReverseSequence, Role::kMoves},

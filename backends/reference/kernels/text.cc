@@ -59,6 +59,11 @@ Results StringNormalizer(const Call& call) {
   const Array& x = call[0];
   Require(x.rank() == 1 || (x.rank() == 2 && x.dim(0) == 1), x, " is neither [C] nor [1,C]");
   const std::string_view action = call.Choice("case_change_action", {"NONE", "LOWER", "UPPER"});
+  // These languages pair the letter i with another capital.
+  const auto locale = call.node().Get<std::string>("locale", "");
+  if ((locale.starts_with("tr") || locale.starts_with("az")) &&
+      (action != "NONE" || !call.Flag("is_case_sensitive")))
+    throw Unsupported("changing the case of text in the locale '", locale, "'");
   const auto key = [&](const std::string& word) {
     return call.Flag("is_case_sensitive") ? word : ChangeCase(word, /*upper=*/false);
   };

@@ -53,6 +53,13 @@ Results Celu(const Call& call) {
   return MapReals(call[0], [&](double x) { return x < 0 ? alpha * std::expm1(x / alpha) : x; });
 }
 
+double Mish(double x) { return x * std::tanh(activation::Softplus(x, 0, 0)); }
+
+Results Swish(const Call& call) {
+  const double alpha = call.Float("alpha");
+  return MapReals(call[0], [&](double x) { return x * activation::Sigmoid(alpha * x, 0, 0); });
+}
+
 Results Selu(const Call& call) {
   const double alpha = call.Float("alpha");
   const double gamma = call.Float("gamma");
@@ -135,6 +142,7 @@ constexpr Kernel kUnaryKernels[] = {
     {"IsNaN", IsNaN},
     {"LeakyRelu", Activation<activation::LeakyRelu>},
     {"Log", Real<::log>},
+    {"Mish", Real<Mish>, Role::kFunction},
     {"Neg", Neg, Role::kMoves},
     {"Not", Not},
     {"Reciprocal", Real<Reciprocal>},
@@ -149,6 +157,7 @@ constexpr Kernel kUnaryKernels[] = {
     {"Softplus", Activation<activation::Softplus>},
     {"Softsign", Activation<activation::Softsign>},
     {"Sqrt", Real<::sqrt>},
+    {"Swish", Swish, Role::kFunction},
     {"Tan", Real<::tan>},
     {"Tanh", Real<::tanh>},
     {"ThresholdedRelu", Activation<activation::ThresholdedRelu>, Role::kMoves},
