@@ -2,24 +2,32 @@ load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
-exports_files(["assay_backend_command.py"])
+exports_files([
+    "assay_backend_command.py",
+    "assay_code_digest.py",
+])
 
 cc_module(
     name = "backend",
     srcs = [
         "backend.cc",
         "command_line.cc",
+        "output_relay.cc",
         "process.cc",
+        "program_digest.cc",
         "protocol.cc",
     ],
     hdrs = [
         "backend.h",
         "command_line.h",
+        "output_relay.h",
         "process.h",
+        "program_digest.h",
         "protocol.h",
     ],
     joined = True,
     deps = [
+        "//platform/base:content_hash",
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",

@@ -13,6 +13,7 @@ import importlib
 import importlib.util
 import os
 import re
+import runpy
 import struct
 import sys
 import traceback
@@ -32,6 +33,11 @@ REQUEST_DESCRIPTOR = 3
 REPLY_DESCRIPTOR = 4
 STRING_SIZE = struct.Struct("<Q")
 LONGEST_HEADLINE = 500
+DIGEST_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "assay_code_digest.py")
+
+# NumPy keeps up to 7 freed buffers of each size below 1,024 bytes, and hands them out again.
+NUMPY_CACHE_DEPTH = 7
+FILLERS = [numpy.full(size, 0x5A, numpy.uint8) for size in range(1, 1024)] * NUMPY_CACHE_DEPTH
 
 # By the name of the class or of a base, since their modules may be absent. ONNX's
 # BackendIsNotSupposedToImplementIt is a SkipTest, and the last two are pytest's and ONNX Runtime's.
@@ -100,7 +106,9 @@ def array_of(field: Field) -> Any:
         return onnx.numpy_helper.to_array(tensor)
     # to_array() would drop trailing NULs, and refuse what is not UTF-8.
     texts = [decode(text) for text in tensor.string_data]
-    return numpy.array(texts, dtype=object).reshape(tensor.dims)
+    array = numpy.array(texts, dtype=object).reshape(tensor.dims)
+    array.flags.writeable = False
+    return array
 
 
 def read_values(fields: list[Field]) -> Iterator[Any]:
@@ -137,6 +145,18 @@ def value_fields(value: Any) -> list[Field]:
             raise TypeError("an output is a list of lists, but a sequence holds only tensors")
         return [Field("sequence", [len(value)]), *map(tensor_field, value)]
     return [tensor_field(value)]
+
+
+def changed_inputs(request: list[Field], arrays: list[Any]) -> Iterator[Field]:
+    """Native code can write even to a read-only array. `arrays` are those of the request."""
+    sent = [field for field in request if field.name == "tensor"]
+    for index, array in enumerate(arrays):
+        if array.dtype == object or array.tobytes() == sent[index].data:
+            continue
+        # Elements of less than a byte travel packed.
+        data = tensor_field(array).data
+        if data != sent[index].data:
+            yield Field("changed", [index], data)
 
 
 def insert_weights(graph: onnx.GraphProto, weights: Mapping[str, Field]) -> None:
@@ -207,6 +227,14 @@ class Server:
         self.levels: list[int] = []
         self.prepared: Any = None
         self.output_names: list[str] = []
+        self.has_run = False
+
+    def forget_answers(self) -> None:
+        """An output that the backend leaves unwritten must not hold an earlier run's answer."""
+        if self.has_run:
+            # These copies take every buffer out of NumPy's cache, and leave it overwritten.
+            list(map(numpy.ndarray.copy, FILLERS))
+        self.has_run = False
 
     def hook(self, name: str, default: Any, *arguments: Any) -> Any:
         function = getattr(self.backend, name, None)
@@ -231,12 +259,16 @@ class Server:
                 raise ValueError(f"the argument {argument!r} is not KEY=VALUE")
             self.options[key] = value
         device = self.options.pop("device", None)
+        code_digest = runpy.run_path(DIGEST_SCRIPT)["code_digest"]
+        known = set(sys.modules)
         self.backend, module = find_backend(self.name)
+        build = code_digest(module, set(sys.modules) - known, self.options.values())
         package = sys.modules.get(module.__name__.partition(".")[0])
         owners = [each for each in (self.backend, module, package) if hasattr(each, "__version__")]
         versions = [str(owner.__version__) for owner in owners[:1] if owner is not None]
         yield Field("protocol", [PROTOCOL])
-        yield Field("version", (), encode(" ".join([self.name, *versions])))
+        words = [os.path.basename(self.name), *versions, f"(build {build})"]
+        yield Field("version", (), encode(" ".join(words)))
         yield Field("accepts", (), b"weight")
         yield Field("arithmetic", (), encode(self.hook("assay_arithmetic", "")))
         yield from self.devices(device)
@@ -258,6 +290,7 @@ class Server:
             options["level"] = fields["level"].numbers[0]
         if hasattr(self.backend, "assay_passes"):
             options["skip_passes"] = {field.text for field in request if field.name == "skip"}
+        self.forget_answers()
         if not hasattr(self.backend, "prepare"):
             self.prepared = Session(self.backend, model, options)
             return []
@@ -271,6 +304,10 @@ class Server:
     def run(self, request: list[Field]) -> Iterator[Field]:
         # Outputs may use the memory of inputs without keeping them alive, as ONNX Runtime's do.
         inputs = list(read_values(request))
+        lists = [value if isinstance(value, list) else [value] for value in inputs]
+        arrays = [array for each in lists for array in each if array is not None]
+        self.forget_answers()
+        self.has_run = True
         outputs = self.prepared.run(inputs)
         if outputs is None:
             raise TypeError("run() returned None")
@@ -283,6 +320,7 @@ class Server:
             outputs = [outputs]
         for output in outputs:
             yield from value_fields(output)
+        yield from changed_inputs(request, arrays)
 
     def release(self, _: list[Field]) -> list[Field]:
         self.prepared = None

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/backends/command/command_line.h"
+#include "assay/backends/command/program_digest.h"
 #include "assay/base/text.h"
 #include "assay/plugin/converted_model.h"
 
@@ -26,6 +27,10 @@ struct CommandBackend::Compiler {
       // Never Unsupported, which would excuse every cell.
       throw Unavailable(command.label, ": ", error.what());
     }
+    // The Python adapter has put a digest there itself.
+    if (command.run_words == 0) return;
+    std::string& version = description.traits.version;
+    version += StrCat(version.empty() ? "" : " ", "(build ", ProgramDigest(process), ")");
   }
 
   Process process;
@@ -116,7 +121,10 @@ class CommandBackend::CompiledModel : public Executable {
                          ", not ", inputs.size());
     }
     const ProfileRange range(host, "run");
-    return ReadValues(loan_.process().Ask(Request::Run(inputs), "running", host));
+    const Reply reply = loan_.process().Ask(Request::Run(inputs), "running", host);
+    std::vector<Value> outputs = ReadValues(reply);
+    RepeatInputChanges(reply, inputs);
+    return outputs;
   }
 
  private:

@@ -44,6 +44,7 @@ Command CommandOf(const Options& options, const std::string& adapter) {
     // Unbuffered, or a crash would lose its last output.
     command.arguments.insert(command.arguments.end(), {"-u", adapter, command.label});
   } else if (AddWords(options, "run", command) > 0) {
+    command.run_words = command.arguments.size();
     if (options.Has("interpreter")) throw InvalidInput("the option interpreter goes with python");
     command.label = command.arguments[0].substr(command.arguments[0].rfind('/') + 1);
   } else {

@@ -4,8 +4,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "assay/base/stopwatch.h"
@@ -19,13 +21,28 @@ constexpr int kReplyDescriptor = 4;
 constexpr int kTickMilliseconds = 50;
 constexpr double kExitSeconds = 2;
 constexpr size_t kPipeSize = 1 << 16;
-constexpr size_t kLinesKept = 20;
-constexpr size_t kLongestLineKept = 300;
 
 // It joins the program's process group, and reads a pipe that only we can write to. The kernel
 // closes that even after `kill -9`. PR_SET_PDEATHSIG would follow a thread, and spare
 // grandchildren.
 constexpr char kWatcherScript[] = "trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0";
+
+// With these, glibc's malloc() overwrites every block that it hands out, so an output that a run
+// leaves unwritten never holds an earlier answer. Blocks from the per-thread cache would be spared.
+std::string MallocTunables() {
+  const char* users = std::getenv("GLIBC_TUNABLES");
+  std::vector<std::string> tunables = Split(users ? users : "", ':');
+  std::erase_if(tunables, [](const std::string& tunable) {
+    return tunable.empty() || tunable.starts_with("glibc.malloc.tcache_count=");
+  });
+  const bool has_own_byte = std::getenv("MALLOC_PERTURB_") != nullptr ||
+                            std::ranges::any_of(tunables, [](const std::string& tunable) {
+                              return tunable.starts_with("glibc.malloc.perturb=");
+                            });
+  if (!has_own_byte) tunables.emplace_back("glibc.malloc.perturb=165");
+  tunables.emplace_back("glibc.malloc.tcache_count=0");
+  return StrJoin(tunables, ":");
+}
 
 // Writes what fits of the last piece.
 void WriteSome(int descriptor, std::vector<std::string_view>& pieces) {
@@ -56,6 +73,7 @@ Process::Process(Command command, double stall_seconds)
                                                      {STDERR_FILENO, output_.writer.get()},
                                                      {kRequestDescriptor, requests_.reader.get()},
                                                      {kReplyDescriptor, replies_.writer.get()}},
+                                     .environment = {{"GLIBC_TUNABLES", MallocTunables()}},
                                      .group = 0});
   replies_.writer = Descriptor();
   watcher_.emplace(Subprocess::Setup{.arguments = {"/bin/sh", "-c", kWatcherScript},
@@ -79,30 +97,24 @@ void Process::Kill() {
 
 bool Process::IsAlive() { return !killed_ && !program_->Wait({}); }
 
-void Process::RelayOutput(Host& host, bool unfinished_line_too) {
+void Process::ReadOutput(Host& host) {
   char buffer[kPipeSize];
   const ssize_t count = read(output_.reader.get(), buffer, sizeof(buffer));
-  if (count > 0) unfinished_line_.append(buffer, count);
-  std::vector<std::string> lines = Split(std::exchange(unfinished_line_, ""), '\n');
-  if (lines.empty()) return;
-  if (lines.back().empty() || (!unfinished_line_too && lines.back().size() < kPipeSize)) {
-    unfinished_line_ = std::move(lines.back());
-    lines.pop_back();
-  }
-  for (const std::string& line : lines) {
-    host.Log(LogLevel::kInfo, "command", line);
-    if (!line.empty()) last_lines_.push_back(line.substr(0, kLongestLineKept));
-    if (last_lines_.size() > kLinesKept) last_lines_.pop_front();
-  }
+  if (count > 0) relay_.Add({buffer, static_cast<size_t>(count)}, host);
+}
+
+void Process::FinishOutput(Host& host) {
+  ReadOutput(host);
+  relay_.Flush(host);
 }
 
 std::optional<ExitStatus> Process::AwaitExit(Host& host) {
   std::optional<ExitStatus> status;
   for (const Stopwatch waited; !status && waited.seconds() < kExitSeconds;) {
-    RelayOutput(host, false);
+    ReadOutput(host);
     status = program_->Wait(std::chrono::milliseconds(1));
   }
-  RelayOutput(host, true);
+  FinishOutput(host);
   return status;
 }
 
@@ -118,7 +130,8 @@ std::optional<Reply> Process::Exchange(const Request& request, Host& host) {
                        {output_.reader.get(), POLLIN, 0}};
     const int ready = poll(events, std::size(events), ended ? 0 : kTickMilliseconds);
     if (ready < 0) continue;
-    if (ready == 0 || events[2].revents != 0) RelayOutput(host, ready == 0);
+    if (ready == 0) relay_.FlushAtPause(host);
+    if (events[2].revents != 0) ReadOutput(host);
     if (events[0].revents != 0) {
       char buffer[kPipeSize];
       const ssize_t count = read(replies_.reader.get(), buffer, sizeof(buffer));
@@ -146,17 +159,17 @@ Reply Process::Ask(const Request& request, std::string_view activity, Host& host
     reply = Exchange(request, host);
   } catch (const Error& error) {
     Kill();
-    RelayOutput(host, true);
+    FinishOutput(host);
     throw error.In(command_.label, ", while ", activity);
   }
-  RelayOutput(host, true);
+  FinishOutput(host);
   if (reply) return std::move(*reply);
   const std::optional<ExitStatus> status = AwaitExit(host);
   Kill();
   std::string message = StrCat(
       command_.label, " ", status ? ToString(*status) : "closed descriptor 4", " while ", activity);
-  if (!last_lines_.empty()) message += "\nlast output:";
-  for (const std::string& line : last_lines_) message += "\n  " + line;
+  if (!relay_.last_lines().empty()) message += "\nlast output:";
+  for (const std::string& line : relay_.last_lines()) message += "\n  " + line;
   throw Error(ErrorKind::kCrashed, message);
 }
 

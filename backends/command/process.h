@@ -2,12 +2,12 @@
 #ifndef ASSAY_BACKENDS_COMMAND_PROCESS_H_
 #define ASSAY_BACKENDS_COMMAND_PROCESS_H_
 
-#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "assay/backends/command/output_relay.h"
 #include "assay/backends/command/protocol.h"
 #include "assay/base/subprocess.h"
 
@@ -17,6 +17,8 @@ struct Command {
   // What messages call it.
   std::string label;
   std::vector<std::string> arguments;
+  // How many of the arguments are from the option `run`. It is 0 for a Python module.
+  size_t run_words = 0;
 
   bool operator==(const Command&) const = default;
 };
@@ -45,9 +47,10 @@ class Process {
   // Whether it can take a request.
   bool IsAlive();
   // So that the message of a later death has nothing of earlier models.
-  void ForgetOutput() { last_lines_.clear(); }
+  void ForgetOutput() { relay_ = {}; }
 
   const Command& command() const { return command_; }
+  pid_t pid() const { return program_->pid(); }
 
  private:
   struct Pipe {
@@ -59,7 +62,8 @@ class Process {
 
   // Nothing if the process has died, or has closed its end.
   std::optional<Reply> Exchange(const Request& request, Host& host);
-  void RelayOutput(Host& host, bool unfinished_line_too);
+  void ReadOutput(Host& host);
+  void FinishOutput(Host& host);
   std::optional<ExitStatus> AwaitExit(Host& host);
   void Kill();
 
@@ -73,8 +77,7 @@ class Process {
   std::optional<Subprocess> program_;
   std::optional<Subprocess> watcher_;
   bool killed_ = false;
-  std::string unfinished_line_;
-  std::deque<std::string> last_lines_;
+  OutputRelay relay_;
 };
 
 }  // namespace assay::command

@@ -319,4 +319,24 @@ std::vector<Value> ReadValues(const Reply& reply) {
   return values;
 }
 
+void RepeatInputChanges(const Reply& reply, std::span<const Value> inputs) {
+  // A copy of a tensor shares its elements.
+  TensorList tensors;
+  for (const Value& input : inputs) {
+    if (input.is_tensor()) tensors.push_back(input.tensor());
+    if (input.is_sequence())
+      tensors.insert(tensors.end(), input.sequence().begin(), input.sequence().end());
+  }
+  for (const Field& field : reply) {
+    if (field.name != "changed") continue;
+    Tensor& tensor =
+        tensors[NumberOf(field, 0, "an input tensor's index", std::ssize(tensors) - 1)];
+    if (tensor.dtype() == DType::kString) throw Malformed("'changed' cannot be about strings");
+    Field contents{"tensor", tensor.dims(), field.data};
+    contents.numbers.insert(contents.numbers.begin(), static_cast<int>(tensor.dtype()));
+    const Tensor changed = ReadTensor(contents);
+    if (changed.size() > 0) std::memcpy(tensor.mutable_data(), changed.data(), changed.byte_size());
+  }
+}
+
 }  // namespace assay::command

@@ -91,6 +91,10 @@ void RequireOk(const Reply& reply);
 Description ReadDescription(const Reply& reply);
 std::vector<Value> ReadValues(const Reply& reply);
 
+// If the process wrote to its copies of the inputs, this writes the same to `inputs`. A checker
+// then sees what a backend in our own process would have left.
+void RepeatInputChanges(const Reply& reply, std::span<const Value> inputs);
+
 }  // namespace assay::command
 
 #endif  // ASSAY_BACKENDS_COMMAND_PROTOCOL_H_

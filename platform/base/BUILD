@@ -22,6 +22,12 @@ cc_module(
 )
 
 cc_module(
+    name = "content_hash",
+    srcs = ["content_hash.cc"],
+    hdrs = ["content_hash.h"],
+)
+
+cc_module(
     name = "limits",
     srcs = ["limits.cc"],
     hdrs = ["limits.h"],

@@ -4,7 +4,12 @@ load("//tools/build:cc.bzl", "cc_unit_test")
 cc_unit_test(
     name = "command_test",
     size = "medium",
+    srcs = [
+        "careless_test.cc",
+        "command_test.cc",
+    ],
     data = [
+        "careless.py",
         "unruly.py",
         "//examples/command:numpy_backend.py",
         "//examples/command:relu",

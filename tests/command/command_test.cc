@@ -104,7 +104,7 @@ TEST_F(Command, EachMisbehaviourCostsOneCell) {
               AllOf(HasSubstr("[command] ok 0:\n"), HasSubstr(" from C\n")));
   EXPECT_EQ(results.at("a__command_O0").device, "toy");
   EXPECT_TRUE(results.at("a__command_O0").simulated);
-  EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"), HasSubstr("\"unruly 7.1\""));
+  EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"), HasSubstr("\"unruly 7.1 (build "));
   // It stays up between cells. Only a failure starts another, to be confirmed there.
   const size_t starts = Words("starts").size();
   Run("assay run cases --jobs=1 --backends=command:python=unruly --filter='a_*:ex*:lack*:views*'");

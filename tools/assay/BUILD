@@ -8,6 +8,7 @@ plugin_folder(
         "//backends/ascend/stub:assay_stub_ascend.so",
         "//backends/command:assay_backend_command.py",
         "//backends/command:assay_backend_command.so",
+        "//backends/command:assay_code_digest.py",
         "//backends/onnxruntime:assay_backend_onnxruntime.so",
         "//backends/llvm_cpu:assay_backend_llvm_cpu.so",
         "//backends/reference:assay_backend_reference.so",
