@@ -16,6 +16,7 @@ cc_module(
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
+        "//platform/run:reproducer",
         "//platform/sched:arena",
         "@assay_deps//:tbb",
     ],

@@ -9,6 +9,7 @@
 #include "assay/base/error.h"
 #include "assay/base/random.h"
 #include "assay/base/stopwatch.h"
+#include "assay/run/reproducer.h"
 #include "assay/sched/arena.h"
 
 namespace assay {
@@ -89,8 +90,11 @@ class Fuzzer {
       return Report(number, trials);
     }
     Start(lab);
-    if (!plan_.keep_folder.empty())
-      SaveCase(AsCase(*specimen), StrCat(plan_.keep_folder, "/", name));
+    if (plan_.keeps_graphs) {
+      const std::string problem = SaveReproducer(AsCase(*specimen), {}, {}, plan_.settings.out,
+                                                 StrCat(kGraphsFolder, "/", name));
+      if (!problem.empty()) throw Unavailable(problem);
+    }
 
     std::vector<Trial> trials;
     for (const Mode& mode : plan_.modes) {

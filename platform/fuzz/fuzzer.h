@@ -12,9 +12,6 @@
 
 namespace assay {
 
-// A graph's name is this, and its number.
-inline constexpr std::string_view kGraphPrefix = "graph_";
-
 struct FuzzPlan {
   RunSettings settings;
   // As a Lab takes it.
@@ -29,8 +26,8 @@ struct FuzzPlan {
   int64_t graphs = 0;
   double seconds = 0;
   double timeout_seconds = 0;
-  // If not empty, every graph is saved there.
-  std::string keep_folder;
+  // Whether every graph is saved in graphs/ of the output folder.
+  bool keeps_graphs = false;
   bool measures_ulps = false;
   // The command that runs one graph again, less its number.
   std::string rerun_prefix;

@@ -118,8 +118,8 @@ std::optional<Tolerance> LoadTolerance(CaseFiles& files, const std::string& fold
 }
 
 void SaveValue(const Graph& graph, const std::string& name, const Value& value,
-               const std::string& path) {
-  WriteFile(path, SerializeValue(value, name, graph.TypeOf(name)));
+               const std::string& path, const WriteBytes& write) {
+  write(path, SerializeValue(value, name, graph.TypeOf(name)));
 }
 
 }  // namespace
@@ -156,31 +156,33 @@ CaseFacts FactsOf(const Graph& graph) {
           graph.opsets.contains("") ? graph.opsets.at("") : 0};
 }
 
-void SaveCase(const CaseData& data, const std::string& folder) {
+void SaveCase(const CaseData& data, const std::string& folder, const WriteBytes& write) {
   const Graph& graph = data.model.graph();
   if (HasHugeWeights(data.model)) {
     WriteWithExternalData(data.model, folder + "/model.onnx");
   } else {
-    WriteFile(folder + "/model.onnx", data.model.SelfContainedBytes());
+    write(folder + "/model.onnx", data.model.SelfContainedBytes());
   }
   if (data.tolerance) {
     const nlohmann::json json = {{"rtol", data.tolerance->rtol}, {"atol", data.tolerance->atol}};
-    WriteFile(Join(folder, kOnnxToleranceFile), json.dump() + "\n");
+    write(Join(folder, kOnnxToleranceFile), json.dump() + "\n");
   }
   for (const DataSet& set : data.data_sets) {
     const std::string prefix = StrCat(folder, "/", set.name, "/");
     for (size_t i = 0; i < set.inputs.size(); ++i) {
       if (set.inputs[i])
-        SaveValue(graph, graph.inputs[i], *set.inputs[i], StrCat(prefix, "input_", i, ".pb"));
+        SaveValue(graph, graph.inputs[i], *set.inputs[i], StrCat(prefix, "input_", i, ".pb"),
+                  write);
     }
-    if (set.outputs) SaveOutputs(graph, *set.outputs, prefix + "output_");
+    if (set.outputs) SaveOutputs(graph, *set.outputs, prefix + "output_", write);
   }
 }
 
-void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix) {
+void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix,
+                 const WriteBytes& write) {
   for (size_t i = 0; i < values.size(); ++i) {
     SaveValue(graph, i < graph.outputs.size() ? graph.outputs[i] : "", values[i],
-              StrCat(prefix, i, ".pb"));
+              StrCat(prefix, i, ".pb"), write);
   }
 }
 

@@ -2,6 +2,7 @@
 #ifndef ASSAY_MATRIX_CASE_DATA_H_
 #define ASSAY_MATRIX_CASE_DATA_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,10 +36,15 @@ CaseData LoadCase(const CaseSource& source, uint64_t* digest = nullptr);
 
 CaseFacts FactsOf(const Graph& graph);
 
-void SaveCase(const CaseData& data, const std::string& folder);
+// Acts as WriteFile() does.
+using WriteBytes = std::function<void(const std::string& path, std::string_view bytes)>;
+
+// A model with huge weights is written directly, and every other file through `write`.
+void SaveCase(const CaseData& data, const std::string& folder, const WriteBytes& write);
 
 // Writes "<prefix>K.pb" for each output K.
-void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix);
+void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix,
+                 const WriteBytes& write);
 
 }  // namespace assay
 

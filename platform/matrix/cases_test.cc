@@ -289,7 +289,7 @@ TEST_F(CasesTest, LoadsDataSetsInNumericOrderAndSavesThemAgain) {
                         {"test_data_0.npz", ZipFile({{"a.npy", Npy(11)}})},
                         {"Config.TXT", "\xef\xbb\xbfper_sample_tolerance: 0.5\r\n"}})),
             "5 3 -> 2; ? 9; ? 10; 11 ?");
-  SaveCase(Load(), root_ / "copy");
+  SaveCase(Load(), root_ / "copy", WriteFile);
   const CaseData data = Load("copy");
   EXPECT_EQ(Summary(data), "5 3 -> 2; ? 9; ? 10; 11 ?");
   EXPECT_EQ(data.tolerance->atol, 0.5);

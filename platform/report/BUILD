@@ -38,6 +38,30 @@ cc_module(
 )
 
 cc_module(
+    name = "locked_folder",
+    srcs = [
+        "earlier_work.cc",
+        "folder_entries.cc",
+        "locked_folder.cc",
+    ],
+    hdrs = [
+        "earlier_work.h",
+        "folder_entries.h",
+        "locked_folder.h",
+    ],
+    implementation_deps = [
+        ":formats",
+        "//platform/base:content_hash",
+        "//platform/base:text",
+    ],
+    joined = True,
+    deps = [
+        "//platform/base:files",
+        "//platform/folder:written_files",
+    ],
+)
+
+cc_module(
     name = "output_folder",
     srcs = [
         "junit.cc",
@@ -54,6 +78,7 @@ cc_module(
     joined = True,
     deps = [
         ":formats",
+        ":locked_folder",
         "//platform/base:stopwatch",
         "//platform/html:report",
     ],

@@ -16,6 +16,16 @@ inline constexpr char kJunitFile[] = "junit.xml";
 inline constexpr char kHtmlFile[] = "report.html";
 // Where a rerun command writes, so that looking into a failure does not replace its run.
 inline constexpr char kRerunFolder[] = "rerun";
+// A command locks this file, since NFS locks only what is open for writing.
+inline constexpr char kLockFile[] = ".assay-lock";
+inline constexpr char kShardsFolder[] = "shards";
+
+// The files of `assay submit` in shards/. The first has a line for each job array, and marks the
+// folder as Assay's. The last exists once the shards have been merged.
+inline constexpr char kJobsFile[] = "assay-jobs.txt";
+inline constexpr char kScriptFile[] = "job.sh";
+inline constexpr char kTimingsCopyFile[] = "timings.json";
+inline constexpr char kMergedFile[] = ".assay-merged";
 
 // Whether a result's `folder` is below failures/. One that was read from a file might not be.
 bool IsFailureFolder(const std::string& folder);

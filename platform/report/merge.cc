@@ -167,22 +167,16 @@ std::string Redirected(const std::string& command, const std::string& out) {
   return StrJoin(words, " ");
 }
 
-void Relocate(const std::string& shard, const std::string& out, Result& result) {
+void Relocate(const std::string& shard, const FileList& shard_files, const std::string& out,
+              Result& result) {
   std::string message(CauseOf(result));
   if (!result.rerun.empty()) result.rerun = Redirected(result.rerun, out);
   const fs::path from = fs::path(shard) / result.folder;
   std::error_code error;
   if (IsFailureFolder(result.folder) && fs::is_directory(fs::symlink_status(from, error))) {
-    const std::string to = out + "/" + result.folder;
-    fs::create_directories(to, error);
-    if (!error) {
-      fs::copy(from, to,
-               fs::copy_options::recursive | fs::copy_options::skip_symlinks |
-                   fs::copy_options::overwrite_existing,
-               error);
-    }
-    if (error) throw Unavailable("cannot copy ", from.string(), " to ", to, ": ", error.message());
-    if (!result.rerun.empty()) WriteFile(to + "/command.txt", result.rerun + "\n");
+    const FolderWriter writer(out);
+    writer.Copy(shard, shard_files, result.folder);
+    if (!result.rerun.empty()) writer.Write(result.folder + "/command.txt", result.rerun + "\n");
   } else if (!result.folder.empty()) {
     message += StrCat("\nnot saved: ", shard, " has no folder ", result.folder);
     result.folder.clear();
@@ -209,8 +203,9 @@ RunRecord MergeShards(const MergeRequest& request) {
   OutputFolder merged(request.out, whole);
   const std::string out = AbsoluteArgument(request.out);
   for (const Part& part : parts) {
+    const FileList files(part.folder);
     ReadResults(part.folder, [&](Result result) {
-      Relocate(part.folder, out, result);
+      Relocate(part.folder, files, out, result);
       merged.Add(result);
     });
   }

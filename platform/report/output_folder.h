@@ -8,8 +8,10 @@
 
 #include "assay/base/files.h"
 #include "assay/base/stopwatch.h"
+#include "assay/folder/folder_writer.h"
 #include "assay/html/saved_failures.h"
 #include "assay/report/folder_reader.h"
+#include "assay/report/locked_folder.h"
 
 namespace assay {
 
@@ -23,10 +25,11 @@ class OutputFolder {
     std::function<bool(const Result&)> keep;
   };
 
-  // Without a sequel, replaces an earlier run's files. Leaves any others alone. Throws if another
-  // run is using the folder, or if something that is not from a run has one of our names.
+  // Without a sequel, clears an earlier run and the `other_parts`, as LockedFolder does. Throws if
+  // another run is using the folder, or if something that is not from a run has one of our names.
   // The totals of `run` start from nothing, its seconds go on, and an empty `started` means now.
-  OutputFolder(std::string path, RunRecord run, const Sequel* sequel = nullptr);
+  OutputFolder(std::string path, RunRecord run, const Sequel* sequel = nullptr,
+               std::vector<FolderPart> other_parts = {});
 
   // Written when this returns.
   void Add(const Result& result);
@@ -36,6 +39,7 @@ class OutputFolder {
   void Finish(const std::string& program = "");
 
   const RunRecord& run() const { return run_; }
+  const LockedFolder& locked() const { return locked_; }
   // For a run that does not know its cells beforehand.
   void SelectWhatWasAdded() { run_.selected = run_.matrix = written_; }
   void set_identity(const std::string& name, std::string text) {
@@ -44,18 +48,15 @@ class OutputFolder {
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
 
  private:
-  std::string PathOf(std::string_view name) const { return path_ + "/" + std::string(name); }
-  void RefuseForeignFiles() const;
-  void Lock();
   void Continue(const Sequel& sequel);
   void Count(const Result& result);
 
-  std::string path_;
+  LockedFolder locked_;
+  FolderWriter writer_;
   RunRecord run_;
   SavedFailures failures_;
   CellDigest written_;
   Stopwatch stopwatch_;
-  Descriptor lock_;
   Descriptor results_;
 };
 

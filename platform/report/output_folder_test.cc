@@ -152,7 +152,7 @@ TEST(OutputFolder, ReplacesOnlyAnEarlierRunsFiles) {
   const TemporaryFolder out;
   WriteFile(out / "mine.txt", "keep");
   OutputFolder(out.path(), {}).Add(Make("a", Status::kPass));
-  WriteFile(out / "failures/x/a__npu_O3/command.txt", "");
+  FolderWriter(out.path()).Write("failures/x/a__npu_O3/command.txt", "");
 
   const OutputFolder second(out.path(), {});
   EXPECT_EQ(ReadFile(out / "results.jsonl"), "");

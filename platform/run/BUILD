@@ -19,6 +19,7 @@ cc_module(
         "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
+        "//platform/folder:written_files",
     ],
     joined = True,
     deps = ["//platform/matrix"],
@@ -132,6 +133,10 @@ cc_module(
     name = "reproducer",
     srcs = ["reproducer.cc"],
     hdrs = ["reproducer.h"],
+    implementation_deps = [
+        "//platform/folder:written_files",
+        "//platform/onnx:model_file",
+    ],
     deps = ["//platform/matrix:case_data"],
 )
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "assay/base/error.h"
-#include "assay/base/files.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/folder/folder_writer.h"
 #include "assay/matrix/axes.h"
 
 namespace assay {
@@ -95,18 +95,20 @@ void RecordFailure(const RunSettings& settings, const CaseSource& source,
   std::string folder = kFailuresFolder;
   for (const std::string& part : Split(result.cell.name, '/')) folder += "/" + FileName(part);
   try {
-    const std::string path = StrCat(settings.out, "/", folder, "/");
+    const FolderWriter writer(settings.out);
+    // Only an earlier try of this cell can have left it, since the run cleared failures/.
     std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-    // First, since a later run knows by it that the folder is ours.
-    WriteFile(path + "command.txt", result.rerun + "\n");
-    for (const auto& [name, text] : attachments) WriteFile(path + FileName(Printable(name)), text);
+    std::filesystem::remove_all(writer.PathOf(folder), ignored);
+    const std::string prefix = folder + "/";
+    writer.Write(prefix + "command.txt", result.rerun + "\n");
+    for (const auto& [name, text] : attachments)
+      writer.Write(prefix + FileName(Printable(name)), text);
     const std::string simulator =
         result.simulated ? StrCat("\n", result.cell.mode.backend.name,
                                   " ran on a SIMULATOR, not on hardware: ", result.device)
                          : "";
-    WriteFile(path + "message.txt",
-              Printable(StrCat(result.status, ": ", CauseOf(result), simulator, "\n")));
+    writer.Write(prefix + "message.txt",
+                 Printable(StrCat(result.status, ": ", CauseOf(result), simulator, "\n")));
     result.folder = folder;
   } catch (const Error& error) {
     result.message.insert(CauseOf(result).size(), StrCat("\nnot saved: ", error.what()));

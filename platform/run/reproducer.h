@@ -1,4 +1,4 @@
-// Makes the folder of a failed cell a case of its own.
+// Saves a case in an output folder, with the outputs that show how it failed.
 #ifndef ASSAY_RUN_REPRODUCER_H_
 #define ASSAY_RUN_REPRODUCER_H_
 

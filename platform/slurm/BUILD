@@ -6,10 +6,12 @@ cc_module(
     name = "slurm",
     srcs = [
         "queue.cc",
+        "shard_files.cc",
         "submission.cc",
     ],
     hdrs = [
         "queue.h",
+        "shard_files.h",
         "submission.h",
     ],
     implementation_deps = [
@@ -17,6 +19,7 @@ cc_module(
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/base:words",
+        "//platform/folder:written_files",
         "//platform/report:formats",
         "//platform/sched:interrupt",
     ],

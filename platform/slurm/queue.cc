@@ -18,11 +18,17 @@ constexpr std::string_view kEndStates[] = {"BOOT_FAIL",     "CANCELLED", "COMPLE
                                            "DEADLINE",      "FAILED",    "NODE_FAIL",
                                            "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
 
+// From Slurm's messages, and from Call().
+constexpr std::string_view kPassingFailures[] = {
+    "timed out",    "Unable to contact", "Zero Bytes", "onnection",        "temporarily",
+    "standby mode", "gave no answer",    "died of",    "printed no job id"};
+
 // These would hide tasks, change the output, or make a command wait.
 constexpr const char* kUnwantedVariables[] = {
-    "SBATCH_WAIT",  "SQUEUE_ACCOUNT",   "SQUEUE_FORMAT2", "SQUEUE_LICENSES",
-    "SQUEUE_NAMES", "SQUEUE_PARTITION", "SQUEUE_QOS",     "SCANCEL_INTERACTIVE",
-    "SQUEUE_USERS", "SCANCEL_STATE",    "SCANCEL_NAME",   "SCANCEL_PARTITION"};
+    "SBATCH_WAIT",     "SQUEUE_ACCOUNT",   "SQUEUE_FORMAT2", "SQUEUE_LICENSES",
+    "SQUEUE_NAMES",    "SQUEUE_PARTITION", "SQUEUE_QOS",     "SCANCEL_INTERACTIVE",
+    "SQUEUE_USERS",    "SCANCEL_STATE",    "SCANCEL_NAME",   "SCANCEL_PARTITION",
+    "SCANCEL_ACCOUNT", "SCANCEL_QOS",      "SCANCEL_USER",   "SCANCEL_WCKEY"};
 
 std::string Call(const std::vector<std::string>& arguments) {
   const Capture out;
@@ -54,6 +60,23 @@ std::string CallOn(const Job& job, std::vector<std::string> arguments) {
 // between versions. Such a folder goes without Slurm's messages. The script writes the rest.
 std::string LogPattern(const std::string& folder) {
   return folder.find_first_of("%\\") == std::string::npos ? folder + "/%a.log" : "/dev/null";
+}
+
+// The last value that sbatch's options give for one of them, such as "-J" or "--job-name".
+std::string OptionValue(const std::vector<std::string>& options, const std::string& letter,
+                        const std::string& name) {
+  std::string value;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string& word = options[i];
+    if (word == letter || word == name) {
+      if (i + 1 < options.size()) value = options[++i];
+    } else if (word.starts_with(name + "=")) {
+      value = word.substr(name.size() + 1);
+    } else if (word.starts_with(letter)) {
+      value = word.substr(letter.size());
+    }
+  }
+  return value;
 }
 
 }  // namespace
@@ -100,7 +123,7 @@ Job SubmitArray(const ArrayRequest& request) {
   std::vector<std::string> arguments = {
       "sbatch",
       "--parsable",
-      "--job-name=assay",
+      "--job-name=" + request.name,
       "--open-mode=append",
       "--output=" + LogPattern(request.log_folder),
       StrCat("--array=", IndexRanges(request.indices),
@@ -113,6 +136,34 @@ Job SubmitArray(const ArrayRequest& request) {
     if (const std::optional<Job> job = Job::Parse(line)) return *job;
   }
   throw Unavailable("sbatch printed no job id, but: ", OneLine(answer));
+}
+
+std::vector<Job> FindArrays(const ArrayRequest& request) {
+  const std::string users_name = OptionValue(request.options, "-J", "--job-name");
+  std::vector<std::string> clusters = Split(OptionValue(request.options, "-M", "--clusters"), ',');
+  if (clusters.empty()) clusters.emplace_back();
+  std::vector<Job> jobs;
+  for (const std::string& cluster : clusters) {
+    // Other jobs may have the user's name too, so there the script must match as well.
+    const std::string answer =
+        CallOn({"", cluster}, {"squeue", "--noheader", "--all", "--states=all",
+                               users_name.empty() ? "--format=%F" : "--format=%F|%o",
+                               "--name=" + (users_name.empty() ? request.name : users_name)});
+    for (const std::string& line : Split(answer, '\n')) {
+      const std::optional<Job> job = Job::Parse(line.substr(0, line.find('|')));
+      if (job && (users_name.empty() || line.ends_with("|" + request.script)))
+        jobs.push_back({job->id, cluster});
+    }
+  }
+  std::ranges::sort(jobs, std::greater(),
+                    [](const Job& job) { return ParseNumber<uint64_t>(job.id); });
+  return jobs;
+}
+
+bool IsPassingFailure(std::string_view message) {
+  return std::ranges::any_of(kPassingFailures, [&](std::string_view words) {
+    return message.find(words) != std::string_view::npos;
+  });
 }
 
 std::map<int, TaskState> QueryArray(const Job& job) {

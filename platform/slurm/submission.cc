@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <map>
+#include <optional>
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -11,22 +12,38 @@
 #include "assay/base/files.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
+#include "assay/folder/folder_writer.h"
 #include "assay/report/folder_reader.h"
 #include "assay/sched/interrupt.h"
 #include "assay/slurm/queue.h"
+#include "assay/slurm/shard_files.h"
 
 namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A line for each array. It also marks the folder as ours.
-constexpr char kJobsFile[] = "/assay-jobs.txt";
-constexpr char kScriptFile[] = "/job.sh";
-// A controller that restarts is back within this many.
-constexpr int kMostFailedPolls = 60;
-// On a network file system, a task's files can show later than its end.
+// A controller that restarts is back within this time.
+constexpr double kLongestOutageSeconds = 1800;
+// A task counts as lost no sooner than this.
 constexpr int kPollsUntilLost = 2;
+// A busy controller may take a job some time after sbatch has given up.
+constexpr int kLookupsUntilAbsent = 3;
+constexpr int kMostFailedSubmissions = 5;
+// The name of an array is this, and a random number.
+constexpr std::string_view kJobNamePrefix = "assay-";
+
+std::string NameInShards(std::string_view file) { return StrCat(kShardsFolder, "/", file); }
+
+// Those that Slurm and the batch script write.
+std::vector<std::string> TaskFileNames(int shards) {
+  std::vector<std::string> names;
+  for (int i = 0; i < shards; ++i) {
+    for (const char* extension : {".log", ".status"})
+      names.push_back(NameInShards(StrCat(i, extension)));
+  }
+  return names;
+}
 
 std::string Words(const std::vector<std::string>& words) {
   std::string text;
@@ -36,31 +53,17 @@ std::string Words(const std::vector<std::string>& words) {
 
 // The total is spelled out, since Slurm's count is that of the tasks submitted again.
 std::string BatchScript(const Submission& submission) {
-  return StrCat("#!/usr/bin/env bash\n",                                             //
-                "shard=", ShellQuote(submission.folder), "/$SLURM_ARRAY_TASK_ID\n",  //
-                "exec >>\"$shard.log\" 2>&1\n",                                      //
-                "cd ", ShellQuote(fs::current_path().string()), " &&\n ",            //
-                Words(submission.command), " \\\n",                                  //
+  return StrCat("#!/usr/bin/env bash\n",                                               //
+                "shard=", ShellQuote(submission.folder()), "/$SLURM_ARRAY_TASK_ID\n",  //
+                "exec >>\"$shard.log\" 2>&1\n",                                        //
+                "cd ", ShellQuote(fs::current_path().string()), " &&\n ",              //
+                Words(submission.command), " \\\n",                                    //
                 submission.jobs_from_slurm ? "  --jobs=\"${SLURM_CPUS_ON_NODE:-0}\"" : " ",
                 " --shard=\"$SLURM_ARRAY_TASK_ID/", submission.shards, "\" --out=\"$shard\" \\\n",
                 "  --", Words(submission.operands), "\n",  //
                 "status=$?\n",                             //
                 "echo \"$status\" >\"$shard.status\"\n",   //
                 "exit \"$status\"\n");
-}
-
-// What assay or Slurm said last, as opposed to a cell's line.
-std::string LastComplaint(const std::string& log) {
-  std::ifstream file(log);
-  if (!file)
-    return "it left no log, so check that the nodes share " + fs::path(log).parent_path().string();
-  std::string complaint;
-  std::string last;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("assay: ") || line.starts_with("slurmstepd")) complaint = line;
-    if (!line.empty()) last = line;
-  }
-  return StrCat(log, " says: ", complaint.empty() ? last : complaint);
 }
 
 struct Task {
@@ -71,22 +74,17 @@ struct Task {
   int tries = 0;
   // An index of the arrays.
   size_t job = 0;
+  // Its name is empty until Slurm has listed the task.
   TaskState state;
   int polls_gone = 0;
+  Stopwatch since_gone;
+};
 
-  // Absence from the queue proves nothing, so its files decide.
-  Stage Judge() const {
-    int status = -1;
-    if (!(std::ifstream(folder + ".status") >> status) || status > 2) return kQueued;
-    try {
-      const RunRecord run = ReadRun(folder);
-      if (!run.complete) return status == 1 && run.failed() > 0 ? kStopped : kQueued;
-      // Status 2 is a refusal, which leaves an earlier run as it was, unless no cell had a verdict.
-      return status == 2 && run.HasVerdict() ? kQueued : kDone;
-    } catch (const Error&) {
-      return kQueued;
-    }
-  }
+// A call of sbatch that failed, though Slurm may have taken the job.
+struct UnconfirmedArray {
+  ArrayRequest request;
+  std::string error;
+  int lookups = 0;
 };
 
 class Follower {
@@ -94,7 +92,7 @@ class Follower {
   Follower(const Submission& submission, const std::function<void(const std::string&)>& say)
       : submission_(submission), say_(say) {
     for (int i = 0; i < submission.shards; ++i)
-      tasks_.push_back({StrCat(submission.folder, "/", i)});
+      tasks_.push_back({StrCat(submission.folder(), "/", i)});
   }
 
   Arrival Run() {
@@ -111,6 +109,12 @@ class Follower {
   }
 
   void CancelTheRest() {
+    if (HasLostSlurm()) return;
+    try {
+      if (unconfirmed_) LookForUnconfirmed();
+    } catch (const Error& error) {
+      say_(StrCat("a job may have been submitted, and may still be running: ", error.what()));
+    }
     for (size_t job = 0; job < jobs_.size(); ++job) {
       if (!IsQueued(job)) continue;
       try {
@@ -128,6 +132,8 @@ class Follower {
         tasks_, [&](const Task& task) { return task.stage == Task::kQueued && task.job == job; });
   }
 
+  bool HasLostSlurm() const { return outage_ && outage_->seconds() > kLongestOutageSeconds; }
+
   void Pause() const {
     for (const Stopwatch waited; InterruptSignal() == 0;) {
       if (waited.seconds() >= submission_.poll_seconds) return;
@@ -136,23 +142,65 @@ class Follower {
     throw Unavailable("interrupted");
   }
 
+  // An array whose id is not known yet is listed by its name.
+  void WriteJobs(const std::string& name = "") const {
+    FolderWriter(submission_.out)
+        .Write(NameInShards(kJobsFile), StrCat(StrJoin(jobs_, "\n"), "\n", name));
+  }
+
   void SendUnsent() {
+    if (unconfirmed_) return;
     std::vector<int> indices;
     for (int i = 0; i < submission_.shards; ++i) {
-      if (tasks_[i].stage != Task::kUnsent || tasks_[i].tries == submission_.tries) continue;
-      indices.push_back(i);
-      fs::remove(tasks_[i].folder + ".status");
+      if (tasks_[i].stage == Task::kUnsent && tasks_[i].tries < submission_.tries)
+        indices.push_back(i);
     }
-    if (indices.empty()) return RequireHope();
+    if (indices.empty() || failed_submissions_ == kMostFailedSubmissions) return RequireHope();
     // A limit holds for one array, so with one, what was lost waits for the others.
     if (submission_.at_once > 0 && !jobs_.empty() && IsQueued(jobs_.size() - 1)) return;
-    jobs_.push_back(SubmitArray({submission_.folder + kScriptFile, indices, submission_.at_once,
-                                 submission_.folder, submission_.sbatch_options}));
+    for (const int i : indices) fs::remove(tasks_[i].folder + ".status");
+    const ArrayRequest request{StrCat(kJobNamePrefix, std::random_device()()),
+                               StrCat(submission_.folder(), "/", kScriptFile),
+                               indices,
+                               submission_.at_once,
+                               submission_.folder(),
+                               submission_.sbatch_options};
+    WriteJobs(request.name);
+    std::optional<Job> job;
+    try {
+      job = SubmitArray(request);
+    } catch (const Error& error) {
+      // Nothing runs yet, and the same request would be refused again.
+      if (jobs_.empty() && !IsPassingFailure(error.what())) {
+        WriteJobs();
+        throw;
+      }
+      say_(StrCat("will look whether Slurm took the job: ", error.what()));
+      unconfirmed_ = {request, error.what()};
+      return;
+    }
+    Follow(*job, indices);
+  }
+
+  void Follow(const Job& job, const std::vector<int>& indices) {
+    jobs_.push_back(job);
     for (const int i : indices)
       tasks_[i] = {tasks_[i].folder, Task::kQueued, tasks_[i].tries + 1, jobs_.size() - 1};
-    WriteFile(submission_.folder + kJobsFile, StrJoin(jobs_, "\n") + "\n");
-    say_(StrCat("submitted job ", jobs_.back().id, " for shard", indices.size() == 1 ? " " : "s ",
+    failed_submissions_ = 0;
+    WriteJobs();
+    say_(StrCat("submitted job ", job.id, " for shard", indices.size() == 1 ? " " : "s ",
                 IndexRanges(indices), " of ", submission_.shards));
+  }
+
+  void LookForUnconfirmed() {
+    for (const Job& job : FindArrays(unconfirmed_->request)) {
+      if (std::ranges::count(jobs_, job.id, &Job::id) > 0) continue;
+      return Follow(job, std::exchange(unconfirmed_, std::nullopt)->request.indices);
+    }
+    if (++unconfirmed_->lookups < kLookupsUntilAbsent) return;
+    ++failed_submissions_;
+    submission_error_ = std::exchange(unconfirmed_, std::nullopt)->error;
+    WriteJobs();
   }
 
   // The other shards finish first, so that their work is there to resume from.
@@ -162,28 +210,49 @@ class Follower {
       if (tasks_[i].stage == Task::kQueued) return;
       if (tasks_[i].stage == Task::kUnsent) lost.push_back(i);
     }
-    throw Unavailable("gave up on shard", lost.size() == 1 ? " " : "s ", IndexRanges(lost),
-                      " after ", Counted(submission_.tries, "submission"), "; ",
-                      LastComplaint(tasks_[lost.at(0)].folder + ".log"),
+    const std::string cause = failed_submissions_ == kMostFailedSubmissions
+                                  ? StrCat(", since ", submission_error_)
+                                  : StrCat(" after ", Counted(submission_.tries, "submission"),
+                                           "; ", LastComplaint(tasks_[lost.at(0)].folder));
+    throw Unavailable("gave up on shard", lost.size() == 1 ? " " : "s ", IndexRanges(lost), cause,
                       "; the same command with --resume goes on from here");
   }
 
-  void Poll() {
-    std::vector<std::map<int, TaskState>> queue(jobs_.size());
+  // Returns nothing if Slurm does not answer.
+  std::optional<std::vector<std::map<int, TaskState>>> QueryArrays() {
     try {
+      if (unconfirmed_) LookForUnconfirmed();
+      std::vector<std::map<int, TaskState>> queue(jobs_.size());
       for (size_t job = 0; job < jobs_.size(); ++job) {
         if (IsQueued(job)) queue[job] = QueryArray(jobs_[job]);
       }
-      failed_polls_ = 0;
+      outage_.reset();
+      return queue;
     } catch (const Error& error) {
-      if (++failed_polls_ == kMostFailedPolls) throw;
-      if (failed_polls_ == 1) say_(StrCat("will ask again: ", error.what()));
-      return;
+      if (HasLostSlurm()) {
+        throw Unavailable(error.what(),
+                          "; the tasks go on, so give the same command with --resume ",
+                          "once they have ended");
+      }
+      if (outage_) return std::nullopt;
+      say_(StrCat("will ask again: ", error.what()));
+      outage_.emplace();
+      return std::nullopt;
     }
+  }
+
+  void Poll() {
+    const auto queue = QueryArrays();
     std::map<std::string, int> counts;
     for (int i = 0; i < submission_.shards; ++i) {
       Task& task = tasks_[i];
-      if (task.stage == Task::kQueued) Update(i, queue[task.job]);
+      if (task.stage == Task::kQueued && queue) {
+        Update(i, (*queue)[task.job]);
+      } else if (task.stage != Task::kDone &&
+                 ReadShardFiles(task.folder) == ShardFiles::kComplete) {
+        // Files can show after their task was given up, or while Slurm does not answer.
+        task.stage = Task::kDone;
+      }
       ++counts[Describe(task)];
     }
     std::vector<std::string> parts;
@@ -198,17 +267,41 @@ class Follower {
     if (listed) task.state = queue.at(index);
     task.polls_gone = listed && !task.state.ended() ? 0 : task.polls_gone + 1;
     if (task.polls_gone == 0) return;
-    task.stage = task.Judge();
-    if (task.stage != Task::kQueued || task.polls_gone < kPollsUntilLost) return;
+    if (task.polls_gone == 1) task.since_gone = {};
+    const ShardFiles files = ReadShardFiles(task.folder);
+    if (files == ShardFiles::kStoppedAtFailure && submission_.fail_fast) {
+      task.stage = Task::kStopped;
+      return;
+    }
+    if (files != ShardFiles::kComplete && AwaitsFiles(task, files)) return;
+    if (files == ShardFiles::kComplete || files == ShardFiles::kLackingFailures) {
+      task.stage = Task::kDone;
+      return;
+    }
     task.stage = Task::kUnsent;
     say_(StrCat("shard ", index, " was lost (",
                 task.state.ended() ? task.state.name : "it left the queue", ") in try ", task.tries,
                 " of ", submission_.tries));
   }
 
+  // Whether a task that has left the queue may have finished, with files that are yet to show.
+  bool AwaitsFiles(const Task& task, ShardFiles files) const {
+    if (task.polls_gone < kPollsUntilLost) return true;
+    if (task.since_gone.seconds() >= submission_.file_delay_seconds) return false;
+    if (files == ShardFiles::kLackingFailures) return true;
+    if (files == ShardFiles::kRefused || (task.state.ended() && !task.state.exited())) return false;
+    // These two have hardly finished, and another try would keep their results if they had.
+    const bool unlikely = files == ShardFiles::kFailed || task.state.name.empty();
+    return !unlikely || task.tries == submission_.tries;
+  }
+
   static std::string Describe(const Task& task) {
-    if (task.stage != Task::kQueued) return task.stage == Task::kUnsent ? "lost" : "done";
-    if (task.state.name != "PENDING") return "running";
+    if (task.stage == Task::kUnsent) return task.tries == 0 ? "not submitted" : "lost";
+    if (task.stage != Task::kQueued) return "done";
+    if (task.polls_gone > 0) return "ended, with files yet to show";
+    const std::string& state = task.state.name;
+    if (state == "SPECIAL_EXIT" || state == "REQUEUE_HOLD") return "held until someone releases it";
+    if (state != "PENDING") return "running";
     return task.state.reason.empty() ? "waiting" : StrCat("waiting (", task.state.reason, ")");
   }
 
@@ -216,41 +309,73 @@ class Follower {
   const std::function<void(const std::string&)>& say_;
   std::vector<Task> tasks_;
   std::vector<Job> jobs_;
-  int failed_polls_ = 0;
+  std::optional<UnconfirmedArray> unconfirmed_;
+  // In a row, with the error of the last.
+  int failed_submissions_ = 0;
+  std::string submission_error_;
+  // Since Slurm has not answered.
+  std::optional<Stopwatch> outage_;
   std::string progress_;
 };
 
+// Returns an array of a line of kJobsFile that has tasks left.
+std::optional<Job> FindUnfinishedArray(const std::string& line) {
+  std::vector<Job> jobs;
+  if (const std::optional<Job> job = Job::Parse(line)) jobs.push_back(*job);
+  if (line.starts_with(kJobNamePrefix)) jobs = FindArrays({.name = line});
+  for (const Job& job : jobs) {
+    for (const auto& [index, state] : QueryArray(job)) {
+      if (!state.ended()) return job;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::string Submission::folder() const { return StrCat(out, "/", kShardsFolder); }
 
 void RequireFreeFolder(const std::string& folder) {
   if (!fs::exists(fs::symlink_status(folder))) return;
-  if (!fs::exists(folder + kJobsFile)) {
+  const std::string jobs_file = StrCat(folder, "/", kJobsFile);
+  if (!fs::exists(jobs_file)) {
     if (fs::is_directory(folder) && fs::is_empty(folder)) return;
     throw InvalidInput(folder, " is not from `assay submit`; choose another folder with --out");
   }
-  for (const std::string& line : Split(ReadFile(folder + kJobsFile), '\n')) {
-    const std::optional<Job> job = Job::Parse(line);
-    if (!job) continue;
-    for (const auto& [index, state] : QueryArray(*job)) {
-      if (state.ended()) continue;
-      throw Unavailable("job ", job->id, " is still writing to ", folder,
-                        "; wait for it, or run `scancel ", job->id, "`");
+  constexpr int kTries = 3;
+  for (const std::string& line : Split(ReadFile(jobs_file), '\n')) {
+    std::optional<Job> job;
+    for (int tries = 1;; ++tries) {
+      try {
+        job = FindUnfinishedArray(line);
+        break;
+      } catch (const Error& error) {
+        if (tries == kTries || !IsPassingFailure(error.what())) throw;
+      }
     }
+    if (!job) continue;
+    throw Unavailable("job ", job->id, " is still writing to ", folder,
+                      "; wait for it, or run `scancel ", job->id, "`");
   }
+}
+
+void MarkAsMerged(const Submission& submission) {
+  const FolderWriter writer(submission.out);
+  for (const std::string& name : TaskFileNames(submission.shards)) writer.Record(name);
+  writer.Write(NameInShards(kMergedFile), "");
+  FileList list(submission.out);
+  for (int i = 0; i < submission.shards; ++i) list.Include(NameInShards(StrCat(i)));
+  writer.ShareFiles(list);
 }
 
 Arrival RunOnSlurm(const Submission& submission,
                    const std::function<void(const std::string&)>& say) {
-  RequireFreeFolder(submission.folder);
-  WriteFile(submission.folder + kJobsFile, "");
-  if (!submission.resume) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(submission.folder)) {
-      // Only a shard's folder, log and status start with its number.
-      if (ParseNumber<int>(entry.path().stem().string())) fs::remove_all(entry.path());
-    }
-  }
-  if (!submission.timings.empty()) WriteFile(submission.folder + kTimingsFile, submission.timings);
-  WriteFile(submission.folder + kScriptFile, BatchScript(submission));
+  const FolderWriter writer(submission.out);
+  writer.Write(NameInShards(kJobsFile), "");
+  fs::remove(writer.PathOf(NameInShards(kMergedFile)));
+  for (const std::string& name : TaskFileNames(submission.shards)) writer.Announce(name);
+  if (!submission.timings.empty()) writer.Write(NameInShards(kTimingsCopyFile), submission.timings);
+  writer.Write(NameInShards(kScriptFile), BatchScript(submission));
 
   Follower follower(submission, say);
   try {

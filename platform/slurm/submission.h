@@ -8,26 +8,29 @@
 
 namespace assay {
 
-inline constexpr char kTimingsFile[] = "/timings.json";
-
 struct Submission {
   // The program, "run" and its flags; and its operands. Paths are relative to the current folder.
   std::vector<std::string> command;
   std::vector<std::string> operands;
   // Whether `command` leaves the number of workers to Slurm's allocation.
   bool jobs_from_slurm = true;
-  // Absolute. It gets the batch script, and a log and an output folder for each shard.
-  std::string folder;
-  // Whether what is in the folder stays, for the shards to go on from.
-  bool resume = false;
-  // If not empty, the text of kTimingsFile in the folder.
+  // The output folder, as an absolute path.
+  std::string out;
+  // Whether the shards stop at their first failure.
+  bool fail_fast = false;
+  // If not empty, the text of kTimingsCopyFile.
   std::string timings;
   int shards = 1;
   int at_once = 0;
   // For each shard.
   int tries = 3;
   double poll_seconds = 5;
+  // How long the files of a task that has ended may take to show.
+  double file_delay_seconds = 0;
   std::vector<std::string> sbatch_options;
+
+  // It gets the batch script, and a log and an output folder for each shard.
+  std::string folder() const;
 };
 
 // Throws if the folder is someone else's, or if tasks of an earlier submission may still write to
@@ -41,10 +44,15 @@ struct Arrival {
   std::string stopped;
 };
 
-// Calls `say` with a line for each event. Throws if a shard runs out of tries, or on an interrupt.
-// However it ends, it cancels the tasks that are left.
+// The shards go on from what is in their folders. Calls `say` with a line for each event. Throws if
+// a shard runs out of tries, or on an interrupt. It cancels the tasks that are left, unless it ends
+// because Slurm does not answer.
 Arrival RunOnSlurm(const Submission& submission,
                    const std::function<void(const std::string&)>& say);
+
+// Notes that the shards' results are in the output folder, so that a new submission may delete
+// them. Their large files then share their storage with the merged ones.
+void MarkAsMerged(const Submission& submission);
 
 }  // namespace assay
 

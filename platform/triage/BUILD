@@ -53,8 +53,12 @@ cc_module(
         "//platform/base:text",
         "//platform/html:report",
         "//platform/ir:literal",
+        "//platform/run:reproducer",
         "//platform/sched:interrupt",
     ],
     joined = True,
-    deps = ["//platform/sched:scheduler"],
+    deps = [
+        "//platform/report:locked_folder",
+        "//platform/sched:scheduler",
+    ],
 )

@@ -8,7 +8,11 @@
 
 namespace assay {
 
-Causes::Causes(Setup setup) : setup_(std::move(setup)) { RemoveTriages(setup_.folder); }
+Causes::Causes(Setup setup) : setup_(std::move(setup)) {}
+
+std::string Causes::FolderOf(const std::string& name) const {
+  return StrCat(setup_.out.path(), "/", setup_.subfolder, "/", name);
+}
 
 bool Causes::WouldBeTheExample(const std::string& name, int64_t rank) {
   const std::lock_guard lock(mutex_);
@@ -21,7 +25,7 @@ void Causes::Write(const std::string& name, const Cause& cause) const {
   Provenance provenance{setup_.settings, BackendIn(setup_.catalog, mode).version,
                         cause.occurrences};
   for (const auto& [rank, cell] : cause.first_cells) provenance.cells.push_back(cell);
-  WriteTriage(StrCat(setup_.folder, "/", name), cause.example, provenance);
+  WriteTriage(setup_.out, StrCat(setup_.subfolder, "/", name, "/"), cause.example, provenance);
 }
 
 Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
@@ -49,7 +53,7 @@ std::optional<Exhibit> Causes::AddOne(const Exhibit& exhibit, const Failure& fai
   if (name.empty()) name = CauseName(triage);
 
   std::optional<Exhibit> rest = std::exchange(triage.rest, std::nullopt);
-  const std::string folder = StrCat(setup_.folder, "/", name);
+  const std::string folder = FolderOf(name);
   if (std::ranges::count(filing.folders, folder) > 0) return rest;
   filing.folders.push_back(folder);
 
@@ -75,7 +79,7 @@ std::vector<std::string> Causes::Finish() {
   std::vector<std::string> lines;
   for (const auto& [name, cause] : causes_) {
     Write(name, cause);
-    lines.push_back(StrCat(setup_.folder, "/", name, ": ", Counted(cause.occurrences, "cell")));
+    lines.push_back(StrCat(FolderOf(name), ": ", Counted(cause.occurrences, "cell")));
   }
   return lines;
 }

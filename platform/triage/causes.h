@@ -17,8 +17,9 @@ namespace assay {
 class Causes {
  public:
   struct Setup {
-    // Holds the causes' folders. Any earlier ones are removed.
-    std::string folder;
+    const LockedFolder& out;
+    // The causes' folders go into this subfolder, which the caller has cleared.
+    std::string subfolder;
     RunSettings settings;
     Catalog catalog;
     // For each failure.
@@ -59,6 +60,7 @@ class Causes {
   // Returns what is left of the case, if that fails too.
   std::optional<Exhibit> AddOne(const Exhibit& exhibit, const Failure& failure, Lab& lab,
                                 Filing& filing);
+  std::string FolderOf(const std::string& name) const;
   bool WouldBeTheExample(const std::string& name, int64_t rank);
   void Write(const std::string& name, const Cause& cause) const;
 

@@ -11,8 +11,10 @@
 #include "assay/base/files.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/folder/folder_writer.h"
 #include "assay/html/json_text.h"
 #include "assay/run/failure.h"
+#include "assay/run/reproducer.h"
 #include "assay/triage/reproducer.h"
 #include "assay/triage/summary.h"
 
@@ -22,19 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kTriageFormatVersion = 1;
-constexpr char kTestFile[] = "reduced_test.cc";
 constexpr char kNextReducedFolder[] = ".reduced-next";
-
-constexpr const char* kCaseNames[] = {"model.onnx", "model.onnx.data", "model.onnxtxt", "data.json",
-                                      "test_data_set_0"};
-constexpr char kTriageFormat[] = "\"assay-triage\"";
-
-// triage.json marks it, and so is written first and removed last.
-bool IsTriageFolder(const fs::path& folder) {
-  std::error_code ignored;
-  return fs::is_regular_file(folder / kTriageFile, ignored) &&
-         ReadFile(folder / kTriageFile).find(kTriageFormat) != std::string::npos;
-}
 
 void RemoveAll(const fs::path& path) {
   std::error_code error;
@@ -45,7 +35,7 @@ void RemoveAll(const fs::path& path) {
 // Leaves whatever else the user has put there.
 void RemoveCase(const fs::path& folder) {
   std::error_code ignored;
-  for (const char* name : kCaseNames) RemoveAll(folder / name);
+  for (const char* name : kReducedCaseNames) RemoveAll(folder / name);
   fs::remove(folder, ignored);
 }
 
@@ -84,22 +74,27 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
 }
 
 // A kill at any moment leaves one whole case.
-void ReplaceReduced(const fs::path& folder, const Triage& triage, const std::string& text) {
-  const fs::path next = folder / kNextReducedFolder;
-  const fs::path reduced = folder / kReducedFolder;
+void ReplaceReduced(const std::string& out, const std::string& prefix, const Triage& triage,
+                    const std::string& text) {
+  const FolderWriter writer(out);
+  const std::string next_name = prefix + kNextReducedFolder;
+  const fs::path next = writer.PathOf(next_name);
+  const fs::path reduced = writer.PathOf(prefix + kReducedFolder);
   RemoveCase(next);
   const Specimen& specimen = *triage.reduced.specimen;
-  const CaseData data = AsCase(specimen);
-  SaveCase(data, next);
-  if (!text.empty()) WriteFile(next / "model.onnxtxt", text);
-  const std::string prefix = StrCat(next.string(), "/", data.data_sets[0].name, "/");
-  SaveOutputs(specimen.model.graph(), triage.reduced.trial.actual, prefix + "actual_");
-  if (specimen.outputs.empty())
-    SaveOutputs(specimen.model.graph(), triage.reduced.trial.expected, prefix + "oracle_");
+  std::vector<std::optional<std::vector<Value>>> oracle_outputs;
+  if (specimen.outputs.empty()) oracle_outputs.emplace_back(triage.reduced.trial.expected);
+  const std::string problem = SaveReproducer(AsCase(specimen), oracle_outputs,
+                                             {triage.reduced.trial.actual}, out, next_name);
+  if (!problem.empty()) throw Unavailable(problem);
+  if (!text.empty()) writer.Write(next_name + "/model.onnxtxt", text);
+  for (const char* name : kReducedCaseNames)
+    writer.RecordAs(StrCat(next_name, "/", name), StrCat(prefix, kReducedFolder, "/", name));
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(reduced, ignored)) {
     const std::string name = entry.path().filename();
-    if (std::ranges::count(kCaseNames, name) == 0) fs::rename(entry.path(), next / name, ignored);
+    if (std::ranges::count(kReducedCaseNames, name) == 0)
+      fs::rename(entry.path(), next / name, ignored);
   }
   if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, reduced.c_str(), RENAME_EXCHANGE) == 0)
     return RemoveCase(next);
@@ -126,35 +121,33 @@ std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettin
 
 }  // namespace
 
-void WriteTriage(const std::string& folder, const Triage& triage, const Provenance& provenance) {
+void RefuseForeignTriageFiles(const std::string& folder) {
+  if (IsTriageFolder(folder)) return;
+  // Beside a file list, reduced/ holds what a user added to a triage that has moved aside.
+  std::error_code ignored;
   const fs::path path = folder;
-  for (const char* name : {kTriageFile, kSummaryFile, kTestFile, kReducedFolder}) {
-    std::error_code ignored;
-    if (fs::exists(fs::symlink_status(path / name, ignored)) && !IsTriageFolder(path))
+  std::vector<std::string> names = TriageItem("").names;
+  if (!fs::exists(path / kFileListName, ignored)) names.emplace_back(kReducedFolder);
+  for (const std::string& name : names) {
+    if (fs::exists(fs::symlink_status(path / name, ignored)))
       throw InvalidInput(folder, " holds '", name, "' but no triage; choose another with --out");
   }
-  const std::string json = TriageJson(triage, provenance);
-  if (!IsTriageFolder(path)) WriteFile(path / kTriageFile, json);
-  const std::string text = ReadableText(triage.reduced.specimen->model);
-  ReplaceReduced(path, triage, text);
-  WriteFile(path / kTestFile, GoogleTestSource(triage, provenance.settings));
-  WriteFile(path / kSummaryFile,
-            Summary(triage, provenance, text, RerunCommand(path, triage, provenance.settings)));
-  WriteFile(path / kTriageFile, json);
 }
 
-void RemoveTriages(const std::string& parent) {
-  std::error_code ignored;
-  std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
-    if (!entry.is_symlink() && IsTriageFolder(entry.path())) folders.push_back(entry.path());
-  }
-  for (const fs::path& folder : folders) {
-    for (const char* name : {kReducedFolder, kNextReducedFolder}) RemoveCase(folder / name);
-    for (const char* name : {kSummaryFile, kTestFile, kTriageFile}) RemoveAll(folder / name);
-    fs::remove(folder, ignored);
-  }
-  if (!folders.empty()) fs::remove(parent, ignored);
+void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triage& triage,
+                 const Provenance& provenance) {
+  const FolderWriter writer(out.path());
+  const std::string folder = writer.PathOf(prefix);
+  out.KeepIfChanged(TriageItem(prefix));
+  const std::string json = TriageJson(triage, provenance);
+  // This file marks the folder, so it comes first.
+  if (!IsTriageFolder(folder)) writer.Write(prefix + kTriageFile, json);
+  const std::string text = ReadableText(triage.reduced.specimen->model);
+  ReplaceReduced(out.path(), prefix, triage, text);
+  writer.Write(prefix + kTestFile, GoogleTestSource(triage, provenance.settings));
+  writer.Write(prefix + kSummaryFile, Summary(triage, provenance, text,
+                                              RerunCommand(folder, triage, provenance.settings)));
+  writer.Write(prefix + kTriageFile, json);
 }
 
 std::string DescribeBlame(const Triage& triage) {

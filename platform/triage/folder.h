@@ -7,16 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "assay/report/locked_folder.h"
 #include "assay/triage/triage.h"
 
 namespace assay {
-
-inline constexpr char kTriageFile[] = "triage.json";
-inline constexpr char kReducedFolder[] = "reduced";
-inline constexpr char kSummaryFile[] = "summary.md";
-// These hold a triage folder for each distinct failure: of a run, and of fuzzing.
-inline constexpr char kTriagesFolder[] = "triage";
-inline constexpr char kFindingsFolder[] = "findings";
 
 // What a triage's files say beyond the triage itself.
 struct Provenance {
@@ -27,12 +21,13 @@ struct Provenance {
   std::vector<std::string> cells;
 };
 
-// Replaces an earlier triage's files, and leaves any others alone. Throws if something that is not
-// from a triage has one of their names.
-void WriteTriage(const std::string& folder, const Triage& triage, const Provenance& provenance);
+// Throws if something that is not from a triage has the name of one of a triage's files.
+void RefuseForeignTriageFiles(const std::string& folder);
 
-// Removes the triages' files from the folders in this one, and the folders which that leaves empty.
-void RemoveTriages(const std::string& parent);
+// Writes a triage, or a newer state of it, into `out`. The names of its files start with `prefix`,
+// which is empty or ends with a slash. If a user has edited the state before, that moves aside.
+void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triage& triage,
+                 const Provenance& provenance);
 
 // Says what is to blame: "Pad_Fusion", "no pass".
 std::string DescribeBlame(const Triage& triage);

@@ -88,7 +88,9 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
   if (!values.empty()) text += CodeBlock(values);
   text +=
       "## To see it\n\n`reduced/` is the case in ONNX's backend-test layout, and "
-      "`reduced_test.cc` is the same as a GoogleTest test.\n\n" +
+      "`reduced_test.cc` is the same as a GoogleTest test. If this folder has been moved, give the "
+      "command "
+      "the new path of `reduced/`.\n\n" +
       CodeBlock(rerun);
   text.pop_back();
   return Printable(text);

@@ -9,6 +9,10 @@ exports_files(
 cc_unit_test(
     name = "submit_test",
     size = "medium",
+    srcs = [
+        "submit_test.cc",
+        "unreliable_test.cc",
+    ],
     data = [
         "mock_slurm.sh",
         "//examples/plugin:relu.so",

@@ -3,12 +3,20 @@
 #
 #   calls     a line for each call
 #   plan      a word for each submission: run its tasks (the default), hold them, or refuse; or run
-#             them and then cut task 1 short (cut), or all but task 1 (drop)
+#             them and then cut task 1 short (cut), or all but task 1 (drop); or time out
+#             after running them (unanswered), or before (timeout)
+#   late      a file below shards/, which stays hidden until the tenth call of squeue
+#   names     the id, the name and the script of each job
 #   queue.N   what squeue says of job N
 #   outage    makes the next squeue fail
 set -euo pipefail
 name=$(basename "$0")
 echo "$name $*" >>"$MOCK/calls"
+
+time_out() {
+  echo "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation" >&2
+  exit 1
+}
 
 sbatch() {
   local job plan=() ranges range task
@@ -19,6 +27,9 @@ sbatch() {
     echo "sbatch: error: invalid partition specified" >&2
     exit 1
   fi
+  [[ $action != timeout ]] || time_out
+  [[ $* =~ .*(--job-name=|-J\ )([^ ]+) ]]
+  printf '%s %s %s\n' "$job" "${BASH_REMATCH[2]}" "${script//$'\n'/ }" >>"$MOCK/names"
   [[ $* =~ --array=([0-9,-]+) ]]
   IFS=, read -ra ranges <<<"${BASH_REMATCH[1]}"
   for range in "${ranges[@]}"; do
@@ -41,6 +52,11 @@ sbatch() {
       echo "$task|$state|None" >>"$MOCK/queue.$job"
     done
   done
+  if [[ -e $MOCK/late ]]; then
+    echo "${script%/*}/$(<"$MOCK/late")" >"$MOCK/hidden-path"
+    mv "$(<"$MOCK/hidden-path")" "$MOCK/hidden"
+  fi
+  [[ $action != unanswered ]] || time_out
   echo "$job"
 }
 
@@ -48,6 +64,18 @@ squeue() {
   if rm "$MOCK/outage" 2>/dev/null; then
     echo "slurm_load_jobs error: Unable to contact slurm controller" >&2
     exit 1
+  fi
+  if [[ -e $MOCK/hidden && $(grep -c '^squeue' "$MOCK/calls") -ge 10 ]]; then
+    mv "$MOCK/hidden" "$(<"$MOCK/hidden-path")"
+  fi
+  if [[ $* =~ --name=([^ ]+) ]]; then
+    local wanted=${BASH_REMATCH[1]} job job_name script
+    touch "$MOCK/names"
+    while read -r job job_name script; do
+      [[ $job_name == "$wanted" ]] || continue
+      if [[ $* == *%o* ]]; then echo "$job|$script"; else echo "$job"; fi
+    done <"$MOCK/names"
+    return
   fi
   [[ $* =~ --jobs=([0-9]+) ]]
   cat "$MOCK/queue.${BASH_REMATCH[1]}" 2>/dev/null && return

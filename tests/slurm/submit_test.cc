@@ -28,7 +28,8 @@ class Submit : public ::testing::Test {
     return " --backends=faulty --plugins=" + ShellQuote(DataPath("tests/cli/faulty.so")) + " ";
   }
   static std::string Line(const std::string& arguments) {
-    return "MOCK=$PWD/mock PATH=$PWD/mock:$PATH exec assay submit --shards=3 --poll=0.01" +
+    return "MOCK=$PWD/mock PATH=$PWD/mock:$PATH exec assay submit --shards=3 --poll=0.01 "
+           "--file-delay=0" +
            Matrix() + arguments;
   }
   Finished Run(const std::string& plan, const std::string& arguments = "cases") const {

@@ -6,6 +6,7 @@ package(default_testonly = True)
 cc_plugin(
     name = "planted.so",
     srcs = ["planted_plugin.cc"],
+    visibility = ["//tests/output:__pkg__"],
     deps = [
         "//backends/reference:backend",
         "//platform/ir:writer",

@@ -5,7 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "assay/base/files.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/fuzz/fuzzer.h"
@@ -36,8 +35,6 @@ namespace assay {
 namespace {
 
 constexpr int64_t kDefaultGraphs = 1000;
-constexpr char kUlpsFile[] = "ulps.tsv";
-constexpr char kKeptFolder[] = "graphs";
 // Nobody relies on a verdict for one invented graph.
 constexpr ExitPolicy kFuzzPolicy{.allow_inconclusive = true};
 
@@ -86,7 +83,7 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
                 .graphs = limited ? FLAGS_fuzz_cases : kDefaultGraphs,
                 .seconds = FLAGS_fuzz_seconds,
                 .timeout_seconds = FLAGS_fuzz_timeout,
-                .keep_folder = FLAGS_fuzz_keep ? StrCat(out, "/", kKeptFolder) : ""};
+                .keeps_graphs = FLAGS_fuzz_keep};
   plan.settings.seed = FLAGS_fuzz_seed;
   plan.settings.inventor = InventorFromFlags();
   plan.measures_ulps =
@@ -98,28 +95,22 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
   return plan;
 }
 
-// What an earlier fuzzing run wrote beside its results would be taken for this one's.
-void RemoveEarlierExtras(const std::string& out, const FuzzPlan& plan) {
+// The parts of the output folder that fuzzing replaces, beside those of any run.
+std::vector<FolderPart> FuzzingParts(const std::string& out, const FuzzPlan& plan) {
   namespace fs = std::filesystem;
+  if (!plan.keeps_graphs) return {FolderPart::kFindings};
   std::error_code ignored;
-  const fs::path kept = fs::weakly_canonical(fs::path(out) / kKeptFolder, ignored);
-  const bool is_ours =
-      IsOutputFolder(out) && std::ranges::none_of(plan.bases, [&](const CaseSource& base) {
-        return fs::weakly_canonical(base.model_path, ignored)
-            .string()
-            .starts_with(kept.string() + "/");
-      });
-  if (!is_ours) {
-    if (plan.keep_folder.empty() || !fs::exists(kept, ignored)) return;
-    throw InvalidInput("--keep would write into ", plan.keep_folder, "; choose another --out");
-  }
-  fs::remove(fs::path(out) / kUlpsFile, ignored);
-  if (plan.keep_folder.empty()) return;
-  for (const fs::directory_entry& entry : fs::directory_iterator(kept, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(kGraphPrefix) && ParseNumber<int64_t>(name.substr(kGraphPrefix.size())))
-      fs::remove_all(entry.path(), ignored);
-  }
+  const fs::path graphs = fs::weakly_canonical(fs::path(out) / kGraphsFolder, ignored);
+  const auto is_inside = [&](const CaseSource& base) {
+    return fs::weakly_canonical(base.model_path, ignored)
+        .string()
+        .starts_with(graphs.string() + "/");
+  };
+  if (fs::exists(graphs, ignored) &&
+      (!IsOutputFolder(out) || std::ranges::any_of(plan.bases, is_inside)))
+    throw InvalidInput("--keep would write into ", out, "/", kGraphsFolder,
+                       "; choose another --out");
+  return {FolderPart::kFindings, FolderPart::kGraphs};
 }
 
 int FuzzBackends(const Invocation& invocation) {
@@ -143,17 +134,18 @@ int FuzzBackends(const Invocation& invocation) {
   std::optional<OutputFolder> folder;
   std::optional<Causes> causes;
   const auto on_start = [&]() -> Causes& {
-    RemoveEarlierExtras(out, plan);
-    folder.emplace(out, RunRecord{.command = invocation.words,
-                                  .directory = std::filesystem::current_path(),
-                                  .seed = FLAGS_fuzz_seed,
-                                  .jobs = plan.jobs,
-                                  .identity = {{"backends", selection.summary},
-                                               {"seed", StrCat(FLAGS_fuzz_seed)},
-                                               {"fuzzed by", ToString(plan.settings.inventor)}},
-                                  .policy = kFuzzPolicy,
-                                  .catalog = catalog});
-    return causes.emplace(Causes::Setup{StrCat(out, "/", kFindingsFolder), plan.settings, catalog,
+    folder.emplace(out,
+                   RunRecord{.command = invocation.words,
+                             .directory = std::filesystem::current_path(),
+                             .seed = FLAGS_fuzz_seed,
+                             .jobs = plan.jobs,
+                             .identity = {{"backends", selection.summary},
+                                          {"seed", StrCat(FLAGS_fuzz_seed)},
+                                          {"fuzzed by", ToString(plan.settings.inventor)}},
+                             .policy = kFuzzPolicy,
+                             .catalog = catalog},
+                   nullptr, FuzzingParts(out, plan));
+    return causes.emplace(Causes::Setup{folder->locked(), kFindingsFolder, plan.settings, catalog,
                                         FLAGS_fuzz_triage_seconds});
   };
   Terminal terminal({.cells = plan.seconds > 0 ? 0 : plan.graphs * modes.size(),
@@ -171,7 +163,7 @@ int FuzzBackends(const Invocation& invocation) {
   const std::vector<std::string> findings = causes->Finish();
   std::string remarks;
   if (!outcome.ulps.empty()) {
-    WriteFile(StrCat(out, "/", kUlpsFile), outcome.ulps.ToTsv());
+    FolderWriter(out).Write(kUlpsFile, outcome.ulps.ToTsv());
     remarks = StrCat(outcome.ulps.ToText(), "table: ", out, "/", kUlpsFile, "\n\n");
   }
   remarks +=

@@ -17,6 +17,7 @@
 #include "assay/sched/interrupt.h"
 #include "assay/sched/worker_main.h"
 #include "assay/tools/assay/command_line.h"
+#include "assay/tools/assay/settings.h"
 
 namespace assay {
 namespace {
@@ -86,7 +87,7 @@ int Dispatch(const std::vector<std::string>& words) {
     }
     const Invocation invocation{words, ProgramAsTyped(words[0]), ParseFlags(command, rest)};
     ReturnToCaller();
-    const int status = command.run(invocation);
+    const int status = RunWithoutStaleReports(command, invocation);
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       throw Unavailable("cannot write the output: ", SystemErrorText());
     return status;

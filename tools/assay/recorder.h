@@ -40,6 +40,8 @@ class Recorder : public RunObserver {
   bool Report(const CaseSource& source, Result result) override;
   void OnLongWait(const std::string& backend) override;
 
+  const LockedFolder& folder() const { return folder_->locked(); }
+
   const RunRecord& Finish();
 
  private:

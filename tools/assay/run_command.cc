@@ -17,7 +17,6 @@
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
 #include "assay/tools/assay/triage_command.h"
-#include "assay/triage/folder.h"
 
 DECLARE_uint64(seed);
 DECLARE_uint32(jobs);
@@ -150,11 +149,10 @@ int Run(const Invocation& invocation) {
   Recorder recorder({out, start, FLAGS_fail_fast, FLAGS_verbose, !FLAGS_in_process},
                     selection.matrix.cases(), builds, std::move(record), std::move(settings),
                     std::move(rules));
-  RemoveTriages(StrCat(out, "/", kTriagesFolder));
   scheduler->Run(selection.matrix, static_cast<int>(FLAGS_retries), threads, recorder);
   const RunRecord& run = recorder.Finish();
   scheduler.reset();
-  if (FLAGS_triage) TriageFailures(out, selection, plain, triage_seconds);
+  if (FLAGS_triage) TriageFailures(recorder.folder(), selection, plain, triage_seconds);
   if (bazel) bazel->Publish(out);
   return ExitStatusOf(run);
 }

@@ -16,10 +16,10 @@
 #include "assay/matrix/case_files.h"
 #include "assay/plugin/loader.h"
 #include "assay/plugin/requests.h"
+#include "assay/report/earlier_work.h"
 #include "assay/report/folder_reader.h"
 #include "assay/run/failure.h"
 #include "assay/tools/assay/command_line.h"
-#include "assay/triage/folder.h"
 
 DEFINE_string(backends, "llvm_cpu",
               "A,B|The backends to test, each as NAME or NAME:key=value:key=value. `assay plugins` "
@@ -277,7 +277,8 @@ Request ReadRequest(const Invocation& invocation) {
 }
 
 bool HoldsACase(const std::string& out, const std::vector<CaseSource>& cases) {
-  for (const char* folder : {kFailuresFolder, kTriagesFolder, kFindingsFolder, kReducedFolder}) {
+  for (const char* folder :
+       {kFailuresFolder, kTriagesFolder, kFindingsFolder, kReducedFolder, kEarlierFolder}) {
     std::error_code error;
     const std::string results =
         std::filesystem::canonical(StrCat(out, "/", folder), error).string() + "/";

@@ -9,6 +9,7 @@
 
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
+#include "assay/report/locked_folder.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/selection.h"
 
@@ -17,7 +18,9 @@ DEFINE_uint32(jobs, 0, "N|How many cores to use, and so how many cells run at on
 DEFINE_double(timeout, assay::kDefaultTimeoutSeconds, "SECONDS|For each cell; 0 for no limit.");
 DEFINE_uint32(memory_limit, 0,
               "MB|The resident memory of each process, in MiB. Default: no limit.");
-DEFINE_string(out, "assay-out", "DIR|Where the results go. They replace an earlier run's.");
+DEFINE_string(out, "assay-out",
+              "DIR|Where the results go. They replace an earlier run's, but work that is worth "
+              "keeping moves to earlier/ there.");
 DEFINE_string(devices, "",
               "A,B|The devices to spread cells over, by number or name. Default: all.");
 DEFINE_bool(require_hardware, false, "Refuses to run on a simulated device.");
@@ -62,7 +65,33 @@ std::string ChooseOutputFolder(const std::vector<CaseSource>& cases) {
                          " would remove the case that it is to run");
     out /= kRerunFolder;
   }
+  if (out == FLAGS_out) return out;
+  Say(StrCat("writing to ", out.string(), ", since ", FLAGS_out, " holds a case to be read"));
+  // Whoever names only saved cases is looking into that run, and still needs its reports.
+  const auto is_saved = [](const CaseSource& source) { return HoldsACase(FLAGS_out, {source}); };
+  if (!std::ranges::all_of(cases, is_saved)) MarkReportsAsStale(FLAGS_out);
   return out;
+}
+
+int RunWithoutStaleReports(const Command& command, const Invocation& invocation) {
+  if (std::ranges::count(command.flags, "out") == 0 || command.name == "triage")
+    return command.run(invocation);
+  const std::string out = FLAGS_out;
+  const auto junit_time = [&] {
+    std::error_code ignored;
+    return std::filesystem::last_write_time(StrCat(out, "/", kJunitFile), ignored);
+  };
+  const auto before = junit_time();
+  try {
+    return command.run(invocation);
+  } catch (const std::exception&) {
+    try {
+      if (!out.empty() && junit_time() == before) MarkReportsAsStale(out);
+    } catch (const std::exception& error) {
+      Say(StrCat("the reports in ", out, " may be those of an earlier run: ", error.what()));
+    }
+    throw;
+  }
 }
 
 std::vector<std::string> SettingsFlags() {

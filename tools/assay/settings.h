@@ -16,8 +16,12 @@ std::vector<std::string> SettingsFlags();
 
 RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const std::string& out);
 
-// Never one whose results hold a case that is about to be read.
+// Returns --out, or rerun/ within it if a case that is about to be read is among its results.
 std::string ChooseOutputFolder(const std::vector<CaseSource>& cases);
+
+// Calls the command. If it writes reports, but is refused before it replaces those in --out, they
+// are marked as stale.
+int RunWithoutStaleReports(const Command& command, const Invocation& invocation);
 
 int JobCount();
 

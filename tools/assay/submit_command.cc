@@ -13,16 +13,20 @@
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/merge_command.h"
 #include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/settings.h"
 
 DECLARE_string(out);
 DECLARE_string(expect);
 DECLARE_string(timings);
+DECLARE_bool(fail_fast);
 DECLARE_bool(resume);
 DECLARE_bool(rerun_failed);
 DEFINE_int32(shards, 8, "N|How many tasks the job array has.");
 DEFINE_int32(at_once, 0, "N|How many tasks may run at once. Default: all.");
 DEFINE_int32(submissions, 3, "N|How often a shard may be submitted.");
 DEFINE_double(poll, 5, "SECONDS|How often Slurm is asked about the tasks.");
+DEFINE_double(file_delay, 120,
+              "SECONDS|How long the files of a task that has ended may take to show, as on NFS.");
 DEFINE_string(sbatch, "", "OPTIONS|For sbatch, such as '--partition=gpu --time=60'.");
 
 namespace assay {
@@ -38,6 +42,8 @@ std::vector<std::string> TaskFlags() {
   return flags;
 }
 
+bool Resumes() { return FLAGS_resume || FLAGS_rerun_failed; }
+
 Submission MakeSubmission(const Invocation& invocation) {
   if (FLAGS_shards < 1 || FLAGS_shards > kMostShards)
     throw InvalidInput("--shards must be from 1 to ", kMostShards);
@@ -52,12 +58,13 @@ Submission MakeSubmission(const Invocation& invocation) {
                   "run"},
       .operands = invocation.operands,
       .jobs_from_slurm = !WasGiven("jobs"),
-      .folder = AbsoluteArgument(FLAGS_out) + "/shards",
-      .resume = FLAGS_resume || FLAGS_rerun_failed,
+      .out = AbsoluteArgument(FLAGS_out),
+      .fail_fast = FLAGS_fail_fast,
       .shards = FLAGS_shards,
       .at_once = FLAGS_at_once,
       .tries = FLAGS_submissions,
       .poll_seconds = FLAGS_poll,
+      .file_delay_seconds = RequireNumber("file-delay", FLAGS_file_delay),
       .sbatch_options = ParseFlag("sbatch", FLAGS_sbatch, ParseSbatchOptions)};
   for (const std::string& flag : TaskFlags()) {
     if (WasGiven(flag) && flag != "resume" && flag != "timings" && flag != "plugins")
@@ -67,8 +74,8 @@ Submission MakeSubmission(const Invocation& invocation) {
   if (FLAGS_timings.empty()) return submission;
 
   // Every task must deal the cells alike, though the timings may be of the run that this replaces.
-  const std::string copy = submission.folder + kTimingsFile;
-  if (submission.resume && std::filesystem::exists(copy)) FLAGS_timings = copy;
+  const std::string copy = StrCat(submission.folder(), "/", kTimingsCopyFile);
+  if (Resumes() && std::filesystem::exists(copy)) FLAGS_timings = copy;
   submission.timings = TimingsToJson(ReadTimings({FLAGS_timings}));
   submission.command.push_back("--timings=" + copy);
   return submission;
@@ -96,8 +103,8 @@ int Submit(const Invocation& invocation) {
   // With the suite's, and since a task may not get ASSAY_PLUGIN_PATH.
   if (const RunSettings settings = PluginSettings(); !settings.plugins.empty())
     submission.command.push_back("--plugins=" + JoinList(settings.plugins));
-  RequireFreeFolder(submission.folder);
-  if (!std::filesystem::exists(submission.folder) &&
+  RequireFreeFolder(submission.folder());
+  if (!std::filesystem::exists(submission.folder()) &&
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
     throw InvalidInput("there is no earlier submission in ", FLAGS_out, " to go on with");
   CatchInterrupts();
@@ -105,12 +112,18 @@ int Submit(const Invocation& invocation) {
   {
     // Holds the folder meanwhile, and leaves no earlier results to be taken for these.
     const OutputFolder unfinished(
-        FLAGS_out, {.command = invocation.words, .directory = std::filesystem::current_path()});
+        FLAGS_out, {.command = invocation.words, .directory = std::filesystem::current_path()},
+        nullptr, Resumes() ? std::vector<FolderPart>() : std::vector{FolderPart::kShards});
     arrival = RunOnSlurm(submission, Say);
   }
-  if (arrival.stopped.empty()) return MergeAndReport(arrival.shards, invocation);
-  Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
-  return kExitFailures;
+  if (!arrival.stopped.empty()) {
+    Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
+    return kExitFailures;
+  }
+  const int status = MergeAndReport(arrival.shards, invocation);
+  const LockedFolder folder(FLAGS_out);
+  MarkAsMerged(submission);
+  return status;
 }
 
 }  // namespace
@@ -124,7 +137,7 @@ Command SubmitCommand() {
       "they stopped. Ctrl-C cancels them. The nodes must see this program, the cases and\n"
       "the output folder at the same paths. The flags after --sbatch, and the exit\n"
       "status, are those of `assay run`.\n",
-      {"shards", "at_once", "submissions", "poll", "sbatch", "out"},
+      {"shards", "at_once", "submissions", "poll", "file_delay", "sbatch", "out"},
       Submit};
   for (const std::string& flag : TaskFlags()) command.flags.push_back(flag);
   return command;

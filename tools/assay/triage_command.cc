@@ -71,10 +71,13 @@ void TriageInto(const std::string& out, const Causes::Failure& failure, const Ca
   constexpr double kSecondsBetweenSaves = 1;
   const BackendVariant& backend = BackendIn(catalog, failure.exhibit.trial.result.cell.mode);
   const Provenance provenance{settings, backend.version, 1, failure.cells};
+  RefuseForeignTriageFiles(out);
+  const LockedFolder folder(out);
+  folder.Clear({FolderPart::kOneTriage});
   std::optional<Stopwatch> since_save;
   const auto save = [&](const Triage& so_far) {
     if (since_save && since_save->seconds() < kSecondsBetweenSaves) return;
-    WriteTriage(out, so_far, provenance);
+    WriteTriage(folder, "", so_far, provenance);
     if (since_save) {
       Say(StrCat("after ", Fixed(so_far.seconds, 0),
                  " s: ", Counted(std::ssize(so_far.reduced.specimen->model.graph().nodes), "node"),
@@ -84,7 +87,7 @@ void TriageInto(const std::string& out, const Causes::Failure& failure, const Ca
   };
   const Triage triage = RunTriage(
       {failure.exhibit, backend.levels, failure.timeout_seconds, TriageSeconds(), save}, lab);
-  WriteTriage(out, triage, provenance);
+  WriteTriage(folder, "", triage, provenance);
   Say(DescribeTriage(triage, out));
   Say(StrCat(Counted(triage.trials, "trial"), " in ", Fixed(triage.seconds, 1), " s"));
 }
@@ -124,14 +127,14 @@ int TriageOneCase(const Invocation& invocation) {
 
 double TriageSeconds() { return RequireNumber("triage-seconds", FLAGS_triage_seconds); }
 
-void TriageFailures(const std::string& out, const Selection& selection, const RunSettings& settings,
-                    double budget_seconds) {
+void TriageFailures(const LockedFolder& out, const Selection& selection,
+                    const RunSettings& settings, double budget_seconds) {
   struct Group {
     Result example;
     std::vector<std::string> cells;
   };
   std::map<std::string, Group> groups;
-  ReadResults(out, [&](const Result& result) {
+  ReadResults(out.path(), [&](const Result& result) {
     if (!FailsTheRun(result.status) || result.status == Status::kXpass) return;
     Group& group = groups[StrCat(BackendOf(result.cell.mode), " ", result.status, " ",
                                  result.facts.operators, GeneralCause(CauseOf(result)))];
@@ -146,7 +149,7 @@ void TriageFailures(const std::string& out, const Selection& selection, const Ru
   std::map<std::string, Group*> wanted;
   for (auto& [key, group] : groups) wanted[group.example.cell.name] = &group;
   Say(StrCat("\ntriaging ", Counted(std::ssize(groups), "distinct failure")));
-  Causes causes({StrCat(out, "/", kTriagesFolder), settings, selection.catalog, budget_seconds});
+  Causes causes({out, kTriagesFolder, settings, selection.catalog, budget_seconds});
   Lab lab(settings, ExecutablePath());
   int64_t rank = 0;
   const auto triage = [&](const CaseSource& source, const Cell& cell, Group& group) {

@@ -2,8 +2,7 @@
 #ifndef ASSAY_TOOLS_ASSAY_TRIAGE_COMMAND_H_
 #define ASSAY_TOOLS_ASSAY_TRIAGE_COMMAND_H_
 
-#include <string>
-
+#include "assay/report/locked_folder.h"
 #include "assay/tools/assay/selection.h"
 
 namespace assay {
@@ -12,8 +11,8 @@ namespace assay {
 double TriageSeconds();
 
 // Triages one cell of each distinct failure among the results in `out`.
-void TriageFailures(const std::string& out, const Selection& selection, const RunSettings& settings,
-                    double budget_seconds);
+void TriageFailures(const LockedFolder& out, const Selection& selection,
+                    const RunSettings& settings, double budget_seconds);
 
 }  // namespace assay
 

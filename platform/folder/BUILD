@@ -1,0 +1,21 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//:internal"])
+
+cc_module(
+    name = "written_files",
+    srcs = [
+        "file_list.cc",
+        "folder_writer.cc",
+    ],
+    hdrs = [
+        "file_list.h",
+        "folder_writer.h",
+    ],
+    implementation_deps = [
+        "//platform/base:content_hash",
+        "//platform/base:files",
+        "//platform/base:text",
+    ],
+    joined = True,
+)

@@ -1,0 +1,32 @@
+// The subfolder earlier/ of an output folder, which keeps the work that a command had to move out
+// of its way. The caller holds the output folder's lock.
+#ifndef ASSAY_REPORT_EARLIER_WORK_H_
+#define ASSAY_REPORT_EARLIER_WORK_H_
+
+#include <string>
+#include <vector>
+
+#include "assay/report/folder_entries.h"
+
+namespace assay {
+
+inline constexpr char kEarlierFolder[] = "earlier";
+
+// Moves the items into a new folder earlier/N, under the same names, and returns that folder.
+std::string MoveToEarlier(const std::string& folder, const std::vector<SavedItem>& items,
+                          const FileList& list);
+
+// Puts back the items of a move that was killed half way.
+void UndoInterruptedMove(const std::string& folder);
+
+// Deletes repetitions, so that earlier/ stays bounded. `moved` are the items that came last.
+// Returns a line for each unfinished run that it deleted.
+std::vector<std::string> DeleteRepetitions(const std::string& folder,
+                                           const std::vector<SavedItem>& moved);
+
+// Also deletes the folders that this leaves empty.
+void DeleteItem(const std::string& folder, const SavedItem& item);
+
+}  // namespace assay
+
+#endif  // ASSAY_REPORT_EARLIER_WORK_H_

@@ -1,0 +1,235 @@
+#include "assay/report/folder_entries.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "assay/base/content_hash.h"
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/text.h"
+#include "assay/report/folder_reader.h"
+#include "assay/report/json_scanner.h"
+#include "assay/run/failure.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsRealFolder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(fs::symlink_status(path, ignored));
+}
+
+// "npu/add__npu_O3" has a backend and a level. A very long name may have lost them.
+bool IsNamedLikeACell(const std::string& name) {
+  constexpr size_t kShortenedName = 198;
+  return name.find("_O", name.find("__")) != std::string::npos || name.size() >= kShortenedName;
+}
+
+class ItemFinder {
+ public:
+  ItemFinder(const std::string& folder, FileList& list) : folder_(folder), list_(list) {}
+
+  // The prefix leads to a shard's folder, or is empty.
+  void Add(FolderPart part, const std::string& prefix) {
+    switch (part) {
+      case FolderPart::kResults:
+        AddFiles(SavedItem::kResults, prefix, {kResultsFile, kRunFile});
+        return AddFailures(prefix + kFailuresFolder);
+      case FolderPart::kReports:
+        return AddFiles(SavedItem::kReplaceable, prefix,
+                        {kJunitFile, kHtmlFile, kStaleJunitFile, kStaleHtmlFile});
+      case FolderPart::kTriages:
+        return AddTriages(prefix + kTriagesFolder);
+      case FolderPart::kFindings:
+        AddFiles(SavedItem::kReplaceable, prefix, {kUlpsFile});
+        return AddTriages(prefix + kFindingsFolder);
+      case FolderPart::kGraphs:
+        return AddGraphs();
+      case FolderPart::kShards:
+        return AddShards();
+      case FolderPart::kOneTriage:
+        if (IsTriageFolder(folder_)) items.push_back(TriageItem(""));
+    }
+  }
+
+  std::vector<SavedItem> items;
+
+ private:
+  std::string PathOf(const std::string& name) const { return StrCat(folder_, "/", name); }
+
+  // What a kill left of a half-written file is an item too.
+  void AddFiles(SavedItem::Kind kind, const std::string& prefix,
+                const std::vector<std::string>& wanted) {
+    const std::vector<std::string> present = NamesIn(PathOf(prefix));
+    for (const std::string& file : wanted) {
+      for (const std::string& name : present) {
+        if (name == file) items.push_back({kind, {prefix + name}});
+        if (name.starts_with(file + ".partial-"))
+          items.push_back({SavedItem::kReplaceable, {prefix + name}});
+      }
+    }
+  }
+
+  // A cell's name may have slashes, so its folder can lie at any depth.
+  void AddFailures(const std::string& name) {
+    if (!IsRealFolder(PathOf(name))) return;
+    const size_t before = items.size();
+    const bool is_cell = IsNamedLikeACell(fs::path(name).filename());
+    if (!is_cell || !list_.Contains(name + "/command.txt")) {
+      for (const std::string& child : NamesIn(PathOf(name))) AddFailures(StrCat(name, "/", child));
+    }
+    if (is_cell && items.size() == before) items.push_back({SavedItem::kResults, {name}});
+  }
+
+  void AddTriages(const std::string& parent) {
+    for (const std::string& child : NamesIn(PathOf(parent))) {
+      const std::string name = StrCat(parent, "/", child);
+      if (!IsRealFolder(PathOf(name))) continue;
+      if (IsTriageFolder(PathOf(name)) || list_.Contains(StrCat(name, "/", kTriageFile)))
+        items.push_back({SavedItem::kTriage, {name}});
+    }
+  }
+
+  void AddGraphs() {
+    for (const std::string& name : NamesIn(PathOf(kGraphsFolder))) {
+      if (name.starts_with(kGraphPrefix) && ParseNumber<int64_t>(name.substr(kGraphPrefix.size())))
+        items.push_back({SavedItem::kReplaceable, {StrCat(kGraphsFolder, "/", name)}});
+    }
+  }
+
+  void AddShards() {
+    const std::string prefix = StrCat(kShardsFolder, "/");
+    for (const std::string& name : NamesIn(PathOf(prefix))) {
+      const fs::path path = name;
+      if (!ParseNumber<int>(path.stem().string())) continue;
+      if (path.extension() == ".log" || path.extension() == ".status")
+        items.push_back({SavedItem::kResults, {prefix + name}});
+      if (path.has_extension() || !IsRealFolder(PathOf(prefix + name))) continue;
+      list_.Include(prefix + name);
+      for (const FolderPart part :
+           {FolderPart::kReports, FolderPart::kResults, FolderPart::kTriages})
+        Add(part, StrCat(prefix, name, "/"));
+    }
+    AddFiles(SavedItem::kResults, prefix, {kTimingsCopyFile, kScriptFile, kJobsFile, kMergedFile});
+  }
+
+  const std::string& folder_;
+  FileList& list_;
+};
+
+int64_t CountResults(const std::string& folder) {
+  std::ifstream file(StrCat(folder, "/", kResultsFile));
+  int64_t count = 0;
+  for (std::string line; std::getline(file, line) && !file.eof();) ++count;
+  return count;
+}
+
+std::optional<UnfinishedRun> FindUnfinishedSubmission(const std::string& shards) {
+  std::error_code ignored;
+  if (fs::exists(StrCat(shards, "/", kMergedFile), ignored)) return std::nullopt;
+  WorkIdentity identity{StrCat(ContentHashOfFile(StrCat(shards, "/", kScriptFile)).value_or(0))};
+  for (const std::string& name : NamesIn(shards))
+    identity.progress += CountResults(StrCat(shards, "/", name));
+  return identity.progress > 0 ? std::optional(UnfinishedRun{identity}) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> NamesIn(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<SavedItem> FindItems(const std::string& folder, FolderPart part, FileList& list) {
+  ItemFinder finder(folder, list);
+  finder.Add(part, "");
+  return std::move(finder.items);
+}
+
+SavedItem TriageItem(const std::string& prefix) {
+  SavedItem item{SavedItem::kTriage,
+                 {prefix + kTriageFile, prefix + kSummaryFile, prefix + kTestFile}};
+  for (const char* name : kReducedCaseNames)
+    item.names.push_back(StrCat(prefix, kReducedFolder, "/", name));
+  return item;
+}
+
+bool IsTriageFolder(const std::string& folder) {
+  const std::string path = StrCat(folder, "/", kTriageFile);
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) &&
+         ReadFile(path).find(kTriageFormat) != std::string::npos;
+}
+
+std::optional<uint64_t> UserChanges(const SavedItem& item, const FileList& list) {
+  std::optional<uint64_t> sum;
+  for (const std::string& name : item.names) {
+    if (const std::optional<uint64_t> changes = list.UserChanges(name))
+      sum = sum.value_or(0) + *changes;
+  }
+  return sum;
+}
+
+WorkIdentity IdentifyTriage(const std::string& folder, const SavedItem& item) {
+  fs::path path = StrCat(folder, "/", item.names.front());
+  if (path.filename() == kTriageFile) path = path.parent_path();
+  std::string cell;
+  bool finished = false;
+  double nodes = 0;
+  double trials = 0;
+  try {
+    const std::string text = ReadFile(path / kTriageFile);
+    JsonScanner json(text);
+    const bool is_object = json.Enter('{');
+    for (std::string key; is_object && json.Next(&key);) {
+      if (key == "cell") {
+        json.Read(cell);
+      } else if (key == "finished") {
+        json.Read(finished);
+      } else if (key == "nodes_before" || key == "trials") {
+        json.Read(key == "trials" ? trials : nodes);
+      } else {
+        json.Skip();
+      }
+    }
+  } catch (const Error&) {
+    return {path};  // A damaged triage is a repetition of no other.
+  }
+  // How far an unfinished triage has reduced its case depends on when it stopped.
+  if (!finished)
+    return {StrCat(cell, " ", nodes), static_cast<int64_t>(std::clamp(trials, 0.0, 1e15))};
+  const fs::path reduced = path / kReducedFolder;
+  uint64_t contents = ContentHashOfFile(reduced / "model.onnx").value_or(0);
+  for (const std::string& name : NamesIn(reduced / "test_data_set_0")) {
+    if (name.starts_with("input_"))
+      contents += ContentHashOfFile(reduced / "test_data_set_0" / name).value_or(0);
+  }
+  return {StrCat(cell, " ", nodes, " ", contents)};
+}
+
+std::optional<UnfinishedRun> FindUnfinishedRun(const std::string& folder, FolderPart part) {
+  if (part == FolderPart::kShards)
+    return FindUnfinishedSubmission(StrCat(folder, "/", kShardsFolder));
+  RunRecord run;
+  try {
+    run = ReadRun(folder);
+  } catch (const Error&) {
+    // It cannot be resumed. If a user damaged the record, it is kept as an edited file.
+    return std::nullopt;
+  }
+  const int64_t results = run.complete ? 0 : CountResults(folder);
+  if (results == 0) return std::nullopt;
+  std::erase(run.command, "--resume");
+  const std::string key = StrCat(run.directory, "\n", StrJoin(run.command, "\n"));
+  return UnfinishedRun{{key, results}, run.command, run.directory};
+}
+
+}  // namespace assay
