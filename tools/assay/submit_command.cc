@@ -120,9 +120,19 @@ int Submit(const Invocation& invocation) {
     Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
     return kExitFailures;
   }
-  const int status = MergeAndReport(arrival.shards, invocation);
-  const LockedFolder folder(FLAGS_out);
-  MarkAsMerged(submission);
+  const auto mark_if_merged = [&] {
+    const LockedFolder folder(FLAGS_out);
+    if (ReadRun(FLAGS_out).complete) MarkAsMerged(submission);
+  };
+  int status = kExitRefused;
+  try {
+    status = MergeAndReport(arrival.shards, invocation);
+  } catch (const Error&) {
+    // A merged run that lacks a verdict ends so too.
+    mark_if_merged();
+    throw;
+  }
+  mark_if_merged();
   return status;
 }
 
