@@ -13,7 +13,7 @@ from onnx.reference import ReferenceEvaluator
 
 __version__ = "7.1"
 with open("starts", "a") as starts:
-    print(os.getpid(), file=starts)
+    print("started", file=starts)
 time.sleep(float(os.environ.get("START_SECONDS", "0")))
 
 
