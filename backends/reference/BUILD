@@ -32,10 +32,12 @@ cc_module(
     srcs = [
         "interpreter.cc",
         "plan.cc",
+        "slices.cc",
     ],
     hdrs = [
         "interpreter.h",
         "plan.h",
+        "slices.h",
     ],
     implementation_deps = ["//platform/base:limits"],
     joined = True,

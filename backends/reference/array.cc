@@ -48,9 +48,11 @@ Array Array::Widen(const Tensor& tensor) {
   if (tensor.dtype() == DType::kFloat32) {
     std::ranges::copy(tensor.elements<float>(), array.mutable_reals().begin());
   } else if (IsFloat(tensor.dtype())) {
-    std::ranges::copy(tensor.ToDoubles(), array.mutable_reals().begin());
+    int64_t i = 0;
+    for (double& number : array.mutable_reals()) number = tensor.GetDouble(i++);
   } else {
-    std::ranges::copy(tensor.ToInts(), array.mutable_ints().begin());
+    int64_t i = 0;
+    for (int64_t& number : array.mutable_ints()) number = tensor.GetInt(i++);
   }
   return array;
 }

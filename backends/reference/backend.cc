@@ -49,7 +49,9 @@ class ReferenceExecutable : public Executable {
       if (rounding) rounding->After(finished);
       if (expose_values_) Expose(finished, host);
     };
-    return interpreter_.Run(inputs, host, observe, rounding ? &*rounding : nullptr);
+    Latitude* latitude = rounding ? &*rounding : nullptr;
+    return expose_values_ ? interpreter_.Run(inputs, host, observe, latitude)
+                          : interpreter_.RunSliced(inputs, host, observe, latitude);
   }
 
   // As ASSAY_FEATURE_ROUNDS has it.

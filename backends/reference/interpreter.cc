@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "assay/backends/reference/plan.h"
+#include "assay/backends/reference/slices.h"
 #include "assay/base/limits.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
@@ -28,6 +29,28 @@ std::vector<Value> Narrow(std::span<const Datum> data) {
   std::vector<Value> values;
   for (const Datum& datum : data) values.push_back(datum.Narrow());
   return values;
+}
+
+void CheckInputs(const Graph& graph, std::span<const Value> inputs) {
+  for (size_t i = 0; i < inputs.size() && i < graph.inputs.size(); ++i) {
+    const std::string& name = graph.inputs[i];
+    const Type type = graph.TypeOf(name);
+    Require(Conforms(inputs[i], type), "input '", name, "' is ", TypeOf(inputs[i]), " instead of ",
+            type);
+  }
+}
+
+// Whether a kernel gave one new array of floats. One that is not new comes from its inputs or, if
+// it has none, from an attribute.
+bool IsNewFloatArray(std::span<const Datum> outputs, std::span<const Datum> inputs) {
+  if (inputs.empty() || outputs.size() != 1 || !outputs[0].is_array() ||
+      !IsFloat(outputs[0].array().dtype()))
+    return false;
+  return std::ranges::none_of(inputs, [&](const Datum& input) {
+    if (!input.is_array()) return !input.is_none();
+    return IsFloat(input.array().dtype()) &&
+           input.array().reals().data() == outputs[0].array().reals().data();
+  });
 }
 
 // What all the graphs of one run share.
@@ -122,6 +145,8 @@ class Frame : public Surroundings {
   // Every node's results pass through here.
   void RunStep(const Node& node) {
     Data inputs = Read(node.inputs);
+    // An input that is replaced by one with noise is then freed at once.
+    if (step_->subgraphs.empty()) ForgetDeadValues();
     const bool on_host = HasHostKernel(node, run_.host);
     const Kernel* kernel = step_->kernel;
     if (kernel && kernel->role == Role::kFunction && !on_host && NeedsBody(inputs))
@@ -147,11 +172,19 @@ class Frame : public Surroundings {
       // Kernels compute integers in 64 bits.
       Array(output.array()).Wrap();
     }
-    if (run_.observer) run_.observer({node, role, depth_, inputs, outputs});
+    if (run_.observer) {
+      const bool by_kernel = !on_host && step_->kernel != nullptr && step_->subgraphs.empty();
+      run_.observer(
+          {node, role, depth_, inputs, outputs, by_kernel && IsNewFloatArray(outputs, inputs)});
+    }
 
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (node.has_output(i)) values_[node.outputs[i]] = std::move(outputs[i]);
     }
+    ForgetDeadValues();
+  }
+
+  void ForgetDeadValues() {
     for (const std::string& name : step_->dead) values_.erase(name);
   }
 
@@ -217,14 +250,18 @@ const Graph& Interpreter::graph() const { return state_->plan.graph; }
 
 std::vector<Value> Interpreter::Run(std::span<const Value> inputs, Host& host,
                                     const Observer& observer, Latitude* latitude) {
-  for (size_t i = 0; i < inputs.size() && i < graph().inputs.size(); ++i) {
-    const std::string& name = graph().inputs[i];
-    const Type type = graph().TypeOf(name);
-    Require(Conforms(inputs[i], type), "input '", name, "' is ", TypeOf(inputs[i]), " instead of ",
-            type);
-  }
+  CheckInputs(graph(), inputs);
   RunState run{host, observer, latitude};
   return RunWithSizesThatFit(state_->plan, run, inputs);
+}
+
+std::vector<Value> Interpreter::RunSliced(std::span<const Value> inputs, Host& host,
+                                          const Observer& observer, Latitude* latitude) {
+  CheckInputs(graph(), inputs);
+  RunState run{host, observer, latitude};
+  return RunInSlices(graph(), inputs, host, [&](std::span<const Value> slices) {
+    return Narrow(Frame(state_->plan, run).Run(Widen(slices)));
+  });
 }
 
 std::vector<Value> Evaluate(const Graph& graph, std::span<const Value> inputs) {

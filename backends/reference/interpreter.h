@@ -25,6 +25,8 @@ struct FinishedNode {
   std::span<const Datum> inputs;
   // One for each of node.outputs. An observer may put others in their place.
   std::span<Datum> outputs;
+  // Whether nothing else shares the elements of its one output, so an observer may write to them.
+  bool owns_output = false;
 };
 
 // Sees every node's results before anything reads them.
@@ -43,6 +45,9 @@ class Interpreter {
   // For one thread at a time. An error names the node.
   std::vector<Value> Run(std::span<const Value> inputs, Host& host, const Observer& observer = {},
                          Latitude* latitude = nullptr);
+  // The same in less memory. The observer may see a node many times, on slices of its values.
+  std::vector<Value> RunSliced(std::span<const Value> inputs, Host& host, const Observer& observer,
+                               Latitude* latitude);
 
  private:
   struct State;

@@ -121,34 +121,36 @@ void Rounding::AddNoise(const Array& array, const Noise& noise, Rng rng,
   const double relative = SignOf(sample_) * noise.relative;
   const double at_zero = SignOf(sample_) * noise.even_at_zero;
   const double elsewhere = SignOf(sample_) * noise.absolute + at_zero;
+  const SimpleNumbers simple(HeldIn(array.dtype()));
   float leaning[kBlock];
   if (Leans(sample_)) std::ranges::fill(leaning, static_cast<float>(DrawFrom(rng)));
   for (size_t start = 0; start < numbers.size(); start += kBlock) {
     const float* draws = Leans(sample_) ? leaning : StockOfDraws() + rng.Next() % kPlaces;
     const size_t count = std::min<size_t>(kBlock, numbers.size() - start);
+    double block[kBlock];
+    std::copy_n(&numbers[start], count, block);
     for (size_t i = 0; i < count; ++i) {
-      const double number = numbers[start + i];
+      const double number = block[i];
       // An infinity stays one.
       const double size = std::min(std::fabs(number), std::numeric_limits<double>::max());
       result[start + i] =
           number + draws[i] * (relative * size + (number == 0 ? at_zero : elsewhere));
     }
-  }
-  if (noise.never_negative) {
-    for (double& number : result) number = std::max(number, 0.0);
-  }
-  if (!noise.spares_simple) return;
-  const SimpleNumbers simple(HeldIn(array.dtype()));
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (simple.Has(numbers[i])) result[i] = numbers[i];
+    if (noise.never_negative) {
+      for (double& number : result.subspan(start, count)) number = std::max(number, 0.0);
+    }
+    if (!noise.spares_simple) continue;
+    for (size_t i = 0; i < count; ++i) {
+      if (simple.Has(block[i])) result[start + i] = block[i];
+    }
   }
 }
 
-Array Rounding::Disturbed(const Array& array, const Noise& noise, bool rounds) {
+Array Rounding::Disturbed(const Array& array, const Noise& noise, bool rounds, bool in_place) {
   const Rng rng(running_.back().rng.Next());
   const bool noisy = sample_ != kPlainSample && (noise.relative > 0 || noise.absolute > 0);
   if (!noisy && !rounds) return array;
-  Array result = noisy ? Array(array.dtype(), array.dims()) : array.Clone();
+  Array result = in_place ? array : noisy ? Array(array.dtype(), array.dims()) : array.Clone();
   if (noisy) AddNoise(array, noise, rng, result.mutable_reals());
   if (!rounds) return result;
   const DType held = HeldIn(array.dtype());
@@ -178,7 +180,8 @@ void Rounding::Before(const Node& node, Role role, std::span<Datum> inputs) {
       noise.relative =
           Roundoff(HeldIn(dtype)) + WorkingRoundoff(dtype, model) * std::sqrt(model.terms);
     const bool narrowed = HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals;
-    inputs[i].Replace(Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0));
+    inputs[i].Replace(
+        Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0, /*in_place=*/false));
   }
 }
 
@@ -222,7 +225,8 @@ void Rounding::After(const FinishedNode& finished) {
                            Bits(result.dtype()) < Bits(finished.inputs[0].array().dtype());
       inexact |=
           narrows || model.kind != ErrorModel::kExact || HeldIn(result.dtype()) != result.dtype();
-      output.Replace(Disturbed(result, ResultNoise(finished, model, result), RoundsHere()));
+      output.Replace(Disturbed(result, ResultNoise(finished, model, result), RoundsHere(),
+                               finished.owns_output));
     }
     output.set_inexact(inexact);
   }

@@ -46,8 +46,9 @@ class Rounding : public Latitude {
   double WorkingRoundoff(DType dtype, const ErrorModel& model) const;
   Noise ResultNoise(const FinishedNode& finished, const ErrorModel& model,
                     const Array& result) const;
+  // `result` may be the array's own elements.
   void AddNoise(const Array& array, const Noise& noise, Rng rng, std::span<double> result) const;
-  Array Disturbed(const Array& array, const Noise& noise, bool rounds);
+  Array Disturbed(const Array& array, const Noise& noise, bool rounds, bool in_place);
 
   const Arithmetic& arithmetic_;
   OpenResults& open_;

@@ -18,7 +18,7 @@ RoundedRun RoundedRuns(const std::shared_ptr<Backend>& oracle, const Options& or
       options.options.values["arithmetic"] = arithmetic;
       executable = oracle->Compile(model, options, host);
     }
-    std::vector<Value> numbered = Clones(inputs);
+    std::vector<Value> numbered = inputs;
     numbered.emplace_back(Tensor::FromInts(DType::kInt64, {}, {sample}));
     try {
       return executable->Run(numbered, host);

@@ -63,7 +63,7 @@ int Precedence(const Outcome& outcome) {
 Outcome Judge(PreparedCase& prepared, const Execution& execution, const RunAgain& run_again,
               const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
-  Outcome outcome{Status::kPass};
+  Outcome outcome = prepared.doubt.value_or(Outcome{Status::kPass});
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   for (size_t i = 0; i < sets.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, execution);

@@ -21,9 +21,12 @@ Answer Fetch(const Errand& errand, const RunContext& context) {
   for (const std::string& reason : {variant.skip_reason, treatment.skip_reason}) {
     if (!reason.empty()) throw Unsupported("it is skipped: ", reason);
   }
-  const PreparedCase prepared =
-      FakeWhatIsLacking(errand.source, variant, errand.cell.mode, context);
+  PreparedCase prepared = FakeWhatIsLacking(errand.source, variant, errand.cell.mode, context);
   if (prepared.obstacle) throw InvalidInput(prepared.obstacle->message);
+  if (!prepared.faked_inputs.empty()) {
+    AskOracle(errand.source, prepared, context);
+    ImproveFakedInputs(errand.source, variant, errand.cell.mode, prepared, context);
+  }
   Answer answer;
   for (const DataSet& set : prepared.data.data_sets) {
     answer.specimens.push_back(Pack(Specimen{prepared.data.model, CloneInputs(set),

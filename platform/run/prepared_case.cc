@@ -10,6 +10,7 @@
 #include "assay/onnx/inference.h"
 #include "assay/onnx/value_io.h"
 #include "assay/plugin/rounded_runs.h"
+#include "assay/run/input_search.h"
 
 namespace assay {
 namespace {
@@ -34,32 +35,65 @@ bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
   return true;
 }
 
-void FakeInputs(const Variant& variant, uint64_t seed, DataSet& set, PreparedCase& prepared,
-                const RunContext& context) {
+uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings) {
+  const std::string* own = ValueOn(mode, kSeedAxis);
+  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.seed, source.name);
+}
+
+// Returns all the inputs of the set: those that it has, and faked ones for the rest.
+std::vector<Value> FakeInputs(const Model& model, const DataSet& set, uint64_t seed, int attempt,
+                              const RunContext& context) {
   const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
-  if (missing == 0) return;
   const ComponentSpec& faker = context.settings.faker;
-  const Model model = WithSizes(prepared.data.model, variant.sizes);
-  const std::vector<Value> faked =
-      context.registry.GetFaker(faker.name)
-          .inputs({model, set.inputs, DeriveSeed(seed, set.name)}, faker.options);
+  const std::vector<Value> faked = context.registry.GetFaker(faker.name)
+                                       .inputs({.model = model,
+                                                .inputs = set.inputs,
+                                                .seed = DeriveSeed(seed, set.name),
+                                                .attempt = attempt},
+                                               faker.options);
   if (std::ssize(faked) != missing)
     throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
 
   const Graph& graph = model.graph();
-  uint64_t hash = DeriveSeed(0, prepared.faked_inputs);
+  std::vector<Value> inputs;
   for (size_t i = 0, next = 0; i < set.inputs.size(); ++i) {
-    if (set.inputs[i]) continue;
-    const Value& value = faked[next++];
+    const Value& value = inputs.emplace_back(set.inputs[i] ? *set.inputs[i] : faked[next++]);
     const Type type = graph.TypeOf(graph.inputs[i]);
-    if (!Conforms(value, type)) {
+    if (!set.inputs[i] && !Conforms(value, type)) {
       throw InternalError("it gave ", TypeOf(value), " for '", graph.inputs[i], "', which is ",
                           type);
     }
-    set.inputs[i] = value;
-    hash = DeriveSeed(hash, SerializeValue(value, graph.inputs[i], type));
+  }
+  return inputs;
+}
+
+bool LacksInputs(const DataSet& set) {
+  return !std::ranges::all_of(set.inputs, &std::optional<Value>::has_value);
+}
+
+// Adds those of the inputs that the stored set lacks to the hash of the faked inputs.
+void HashFakedInputs(const Graph& graph, const DataSet& stored, const std::vector<Value>& inputs,
+                     PreparedCase& prepared) {
+  uint64_t hash = DeriveSeed(0, prepared.faked_inputs);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& name = graph.inputs[i];
+    if (!stored.inputs[i])
+      hash = DeriveSeed(hash, SerializeValue(inputs[i], name, graph.TypeOf(name)));
   }
   prepared.faked_inputs = StrCat(hash);
+}
+
+std::vector<Value> InputsOf(const DataSet& set) {
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
+  return inputs;
+}
+
+std::string UnusedSetName(const std::vector<DataSet>& sets) {
+  for (size_t number = sets.size();; ++number) {
+    std::string name = StrCat(kDataSetPrefix, number);
+    if (std::ranges::count(sets, name, &DataSet::name) == 0) return name;
+  }
 }
 
 // A model compiled at a backend's lowest level, with the device that it occupies.
@@ -176,6 +210,55 @@ void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContex
   }
 }
 
+void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const Mode& mode,
+                        PreparedCase& prepared, const RunContext& context) {
+  if (prepared.obstacle || !prepared.no_oracle.empty()) return;
+  const Graph& graph = prepared.data.model.graph();
+  std::vector<DataSet>& sets = prepared.data.data_sets;
+  std::optional<PlainRun> oracle;
+  for (size_t i = 0; i < variant.data.data_sets.size(); ++i) {
+    const DataSet& stored = variant.data.data_sets[i];
+    if (!prepared.oracle_outputs[i] || !LacksInputs(stored)) continue;
+    std::vector<bool> faked;
+    for (const std::optional<Value>& input : stored.inputs) faked.push_back(!input);
+    const OracleRun first{InputsOf(sets[i]), *prepared.oracle_outputs[i]};
+    const auto attempt = [&](int number, bool redraw) -> std::optional<OracleRun> {
+      try {
+        context.listener.OnPhase(Phase::kFake);
+        const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
+                                         StrCat(redraw ? "redraw " : "attempt ", number));
+        OracleRun run{FakeInputs(WithSizes(prepared.data.model, variant.sizes), stored, seed,
+                                 number, context)};
+        if (run.inputs == first.inputs) return std::nullopt;
+        context.listener.OnPhase(Phase::kOracle);
+        if (!oracle) oracle.emplace(context.settings.oracle, prepared.data.model, context);
+        run.outputs = oracle->Run(Clones(run.inputs));
+        if (run.outputs.size() == first.outputs.size() &&
+            !FindFalseDeclaration(source, graph, run.outputs))
+          return run;
+      } catch (const Error& error) {
+        // Another range can put an index out of bounds, say.
+        context.host.Log(LogLevel::kDebug, "faker", error.what());
+      }
+      return std::nullopt;
+    };
+    const std::optional<ChosenInputs> chosen =
+        SearchInputs(graph, faked, first, attempt, context.host);
+    if (!chosen) continue;
+    if (!chosen->doubt.empty()) prepared.doubt = {Status::kInconclusive, chosen->doubt};
+    for (const OracleRun& run : chosen->runs) {
+      const size_t index = &run == &chosen->runs.front() ? i : sets.size();
+      if (index == sets.size()) {
+        sets.push_back({UnusedSetName(sets)});
+        prepared.oracle_outputs.emplace_back();
+      }
+      sets[index].inputs.assign(run.inputs.begin(), run.inputs.end());
+      prepared.oracle_outputs[index] = run.outputs;
+      if (run.inputs != first.inputs) HashFakedInputs(graph, stored, run.inputs, prepared);
+    }
+  }
+}
+
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
                                    Host* watcher) {
   prepared.model = prepared.data.model;
@@ -199,11 +282,7 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
   return std::nullopt;
 }
 
-std::vector<Value> CloneInputs(const DataSet& set) {
-  std::vector<Value> inputs;
-  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value().Clone());
-  return inputs;
-}
+std::vector<Value> CloneInputs(const DataSet& set) { return Clones(InputsOf(set)); }
 
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
                                                        const RunContext& context) {
@@ -222,9 +301,7 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
 
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
-  std::vector<Value> inputs;
-  for (const std::optional<Value>& input : prepared.data.data_sets[set_index].inputs)
-    inputs.push_back(input.value());
+  const std::vector<Value> inputs = InputsOf(prepared.data.data_sets[set_index]);
   const RoundedRun run =
       RoundedRuns(context.registry.GetBackend(context.settings.oracle.name),
                   context.settings.oracle.options, prepared.data.model, inputs, context.host);
@@ -235,11 +312,12 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     context.listener.OnPhase(Phase::kOracle);
     std::vector<Value> outputs = run(sample, arithmetic);
     context.listener.OnPhase(Phase::kCheck);
-    // Most cells need a few. A failing one needs dozens, in each trial of its triage.
-    constexpr int kAlwaysKept = 8;
-    constexpr size_t kMostBytesOfLaterOnes = 1 << 18;
-    if (sample < kAlwaysKept || BytesOf(outputs) <= kMostBytesOfLaterOnes)
+    // Every cell of the case asks for the same runs, and so does each trial of a triage.
+    constexpr size_t kMostBytesKept = 16 << 20;
+    if (const size_t total = prepared.rounded_bytes + BytesOf(outputs); total <= kMostBytesKept) {
       prepared.rounded_outputs[key] = outputs;
+      prepared.rounded_bytes = total;
+    }
     return outputs;
   };
 }
@@ -250,11 +328,15 @@ PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant,
   prepared.oracle_outputs.resize(prepared.data.data_sets.size());
   context.listener.OnPhase(Phase::kFake);
   try {
-    const std::string* own_seed = ValueOn(mode, kSeedAxis);
-    const uint64_t seed = DeriveSeed(
-        own_seed ? ParseNumber<uint64_t>(*own_seed).value() : context.settings.seed, source.name);
+    const uint64_t seed = SeedOf(source, mode, context.settings);
     const bool new_model = FakeModel(source, seed, prepared, context);
-    for (DataSet& set : prepared.data.data_sets) FakeInputs(variant, seed, set, prepared, context);
+    for (DataSet& set : prepared.data.data_sets) {
+      if (!LacksInputs(set)) continue;
+      const Model model = WithSizes(prepared.data.model, variant.sizes);
+      const std::vector<Value> inputs = FakeInputs(model, set, seed, /*attempt=*/0, context);
+      HashFakedInputs(model.graph(), set, inputs, prepared);
+      set.inputs.assign(inputs.begin(), inputs.end());
+    }
     prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();
   } catch (const Error& error) {
     prepared.obstacle = OutcomeOf(
@@ -271,6 +353,7 @@ PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode&
   if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
     prepared.no_oracle = AboutTheOracle(context.settings, job.oracle_failure);
   AskOracle(job.source, prepared, context);
+  ImproveFakedInputs(job.source, variant, mode, prepared, context);
   // A failure's folder holds the model from before the passes, which may be what crashed.
   if (!prepared.obstacle && job.unsaved_failure.empty())
     prepared.obstacle = ApplyPasses(prepared, context);

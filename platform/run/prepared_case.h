@@ -51,19 +51,25 @@ struct PreparedCase {
   std::string no_oracle;
   // By data set, once a cell has failed on its stored outputs: the oracle's, if it has any.
   std::map<size_t, std::optional<std::vector<Value>>> second_opinions;
-  // By data set, sample and arithmetic: the first few of RoundedOutputs(), and small ones.
+  // By data set, sample and arithmetic: the first of RoundedOutputs(), up to a total size.
   std::map<std::tuple<size_t, int, std::string>, std::vector<Value>> rounded_outputs;
+  size_t rounded_bytes = 0;
   std::string faked_inputs;
+  // If set, the faked inputs prove too little, and a cell that does not fail ends so.
+  std::optional<Outcome> doubt;
   // If set, no cell can run, and this is why.
   std::optional<Outcome> obstacle;
   // Whether it is known that nothing in it is faked.
   bool ignores_seed = false;
 };
 
-// The three steps of PrepareCase(). The last returns what went wrong, if anything.
+// The four steps of PrepareCase(). The last returns what went wrong, if anything.
 PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
                                const RunContext& context);
 void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context);
+// If faked inputs made an output all NaN or one constant, puts better data sets in their place.
+void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const Mode& mode,
+                        PreparedCase& prepared, const RunContext& context);
 // The passes report to `watcher`, if there is one, but the oracle that folds their constants does
 // not.
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,

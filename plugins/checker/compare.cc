@@ -108,6 +108,22 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
                 tolerance.ulps > 0 ? " and " + Roughly(tolerance.ulps) + " ULPs" : "");
 }
 
+template <typename Number>
+double MedianSize(const Tensor& tensor) {
+  const bool plain = tensor.dtype() == DType::kFloat32;
+  std::vector<Number> sizes;
+  sizes.reserve(tensor.size());
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const double number = plain ? static_cast<const float*>(tensor.data())[i] : tensor.GetDouble(i);
+    if (number != 0 && std::isfinite(number))
+      sizes.push_back(static_cast<Number>(std::fabs(number)));
+  }
+  if (sizes.empty()) return 0;
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
 std::string Outline(const Value& value) {
   if (value.is_sequence()) return StrCat("a sequence of ", value.sequence().size());
   return value.is_none() ? "none" : ToString(TypeOf(value));
@@ -133,13 +149,9 @@ std::string DescribeMisses(const Misses& misses, const Tensor& expected, const T
 }
 
 double TypicalSize(const Tensor& tensor) {
-  std::vector<double> sizes = tensor.ToDoubles();
-  std::erase_if(sizes, [](double number) { return number == 0 || !std::isfinite(number); });
-  if (sizes.empty()) return 0;
-  for (double& size : sizes) size = std::fabs(size);
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
+  // A float holds the narrower floats exactly, in half the memory.
+  return IsFloat(tensor.dtype()) && Bits(tensor.dtype()) <= 32 ? MedianSize<float>(tensor)
+                                                               : MedianSize<double>(tensor);
 }
 
 std::string Coordinates(int64_t index, const Dims& dims) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "assay/base/str_cat.h"
 #include "assay/checker/compare.h"
@@ -19,6 +18,7 @@ constexpr double kMostUnjudged = 0.25;
 
 // Holds every 64-bit integer.
 long double NumberAt(const Tensor& tensor, int64_t index) {
+  if (tensor.dtype() == DType::kFloat32) return static_cast<const float*>(tensor.data())[index];
   if (IsFloat(tensor.dtype())) return tensor.GetDouble(index);
   const int64_t number = tensor.GetInt(index);
   if (tensor.dtype() == DType::kUint64) return static_cast<uint64_t>(number);
@@ -44,64 +44,131 @@ bool SameForm(const Value& a, const Value& b) {
 
 }  // namespace
 
-// One at which the actual value differs from the exact one. No other needs a bound.
-struct Spread::Element {
-  int64_t index;
-  long double exact;
-  long double actual;
-  // Of the finite numbers seen, the exact one included.
-  long double low = std::numeric_limits<long double>::infinity();
-  long double high = -std::numeric_limits<long double>::infinity();
-  // The largest deviation seen that is no jump.
-  long double drift = 0;
-  // Whether a sample was the very actual value, which may be NaN or an infinity.
-  bool seen = false;
-  bool whole_numbers = true;
-  // Whether it depends on a result that ONNX leaves unspecified.
-  bool unspecified = false;
+// One tensor. It keeps only what the samples so far mean for each actual element, in five bytes.
+class Spread::Item {
+ public:
+  Item(const Tensor& exact, const Tensor& actual)
+      : exact_(exact), actual_(actual), is_float_(IsFloat(exact.dtype())) {
+    if (exact == actual) return;
+    typical_ = TypicalSize(exact);
+    states_.resize(exact.size());
+    shares_.resize(exact.size());
+    for (int64_t i = 0; i < exact.size(); ++i) {
+      if (SameNumber(NumberAt(exact, i), NumberAt(actual, i))) continue;
+      states_[i].differs = true;
+      ++misses_;
+    }
+    Add(exact);
+  }
 
-  void Add(long double number) {
-    seen |= SameNumber(number, actual);
-    if (!std::isfinite(number)) return;
-    low = std::min(low, number);
-    high = std::max(high, number);
+  void Add(const Tensor& sample) {
+    for (int64_t i = 0; i < std::ssize(states_); ++i) {
+      if (!states_[i].differs) continue;
+      misses_ -= states_[i].Misses();
+      AddNumber(i, NumberAt(sample, i));
+      misses_ += states_[i].Misses();
+    }
+  }
+
+  // `guess` is null if it has another shape.
+  void AddGuess(const Tensor& sample, const Tensor* guess) {
+    for (int64_t i = 0; i < std::ssize(states_); ++i) {
+      if (!states_[i].differs || (guess && SameNumber(NumberAt(sample, i), NumberAt(*guess, i))))
+        continue;
+      misses_ -= states_[i].Misses();
+      states_[i].unspecified = true;
+    }
+  }
+
+  int64_t misses() const { return misses_; }
+
+  // Ends as DescribeMisses() does.
+  std::string Fault() const {
+    Misses misses;
+    for (int64_t i = 0; i < std::ssize(states_); ++i) {
+      if (!states_[i].Misses()) continue;
+      const auto error = static_cast<double>(std::fabs(NumberAt(actual_, i) - NumberAt(exact_, i)));
+      const double allowed = shares_[i] > 0 ? shares_[i] * error : 0;
+      misses.Add({i, std::isnan(error) ? INFINITY : error,
+                  allowed * (states_[i].has_margin ? kMargin : 1)});
+    }
+    return DescribeMisses(misses, exact_, actual_);
+  }
+
+  std::optional<Verdict> Doubt() const {
+    const int64_t open = std::ranges::count_if(
+        states_, [](State state) { return state.unspecified && state.IsOutside(); });
+    const int64_t unjudged = std::ranges::count_if(states_, [&](State state) {
+      return state.says_nothing && !(open > 0 && state.unspecified);
+    });
+    if (static_cast<double>(unjudged) > kMostUnjudged * static_cast<double>(exact_.size())) {
+      return Verdict{Verdict::kInconclusive,
+                     StrCat("rounding alone can change ", unjudged, " of its ", exact_.size(),
+                            " elements by their whole size")};
+    }
+    if (open == 0) return std::nullopt;
+    return Verdict{Verdict::kInconclusive,
+                   StrCat("it differs in ", open, " of its ", exact_.size(),
+                          " elements, which depend on a result that ONNX leaves unspecified"),
+                   Verdict::kUnspecified};
+  }
+
+ private:
+  struct State {
+    // The actual value is not the exact one. No other element needs a bound.
+    bool differs : 1;
+    // A sample was the actual value, or lay beyond it.
+    bool reached : 1;
+    // A sample came near enough, if the element has a margin.
+    bool within_margin : 1;
+    // It is a float, and a sample was no small whole number.
+    bool has_margin : 1;
+    // A sample was off by the element's whole size, or the element is not finite.
+    bool says_nothing : 1;
+    // It depends on a result that ONNX leaves unspecified.
+    bool unspecified : 1;
+
+    bool IsOutside() const { return differs && !reached && !(within_margin && has_margin); }
+    bool Misses() const { return !unspecified && IsOutside(); }
+  };
+
+  void AddNumber(int64_t index, long double number) {
+    State& state = states_[index];
+    const long double exact = NumberAt(exact_, index);
+    const long double actual = NumberAt(actual_, index);
+    state.reached |= SameNumber(number, actual);
+    state.says_nothing |= !std::isfinite(exact) || !std::isfinite(actual);
+    if (!std::isfinite(number) || !std::isfinite(actual)) return;
+    if (!std::isfinite(exact)) {
+      // The exact result overflows, but only just.
+      state.reached |= std::fabs(actual) >= std::fabs(number) && actual * exact > 0;
+      return;
+    }
+    if (is_float_ && !state.has_margin)
+      state.has_margin =
+          std::fabs(number) >= 256 || number != static_cast<int>(static_cast<double>(number));
+    const long double error = std::fabs(actual - exact);
     const long double deviation = std::fabs(number - exact);
-    if (deviation <= kSmallDeviation * std::fabs(exact)) drift = std::max(drift, deviation);
-    whole_numbers &= number == std::trunc(number) && std::fabs(number) < 256;
+    const long double this_side = actual > exact ? number - exact : exact - number;
+    const long double reach =
+        deviation <= kSmallDeviation * std::fabs(exact) ? deviation : this_side;
+    state.says_nothing |= deviation >= std::max<long double>(std::fabs(exact), typical_);
+    state.reached |= this_side >= error;
+    state.within_margin |= kMargin * reach >= error;
+    if (!state.IsOutside()) return;
+    const auto share = static_cast<float>((state.has_margin ? reach : this_side) / error);
+    shares_[index] = std::max(shares_[index], share);
   }
 
-  // How far from the exact value it may be, on the side where the actual one is.
-  long double Allowed(bool is_float) const {
-    if (!std::isfinite(exact) || !std::isfinite(actual)) return 0;
-    const long double this_side = actual > exact ? high - exact : exact - low;
-    if (!is_float || whole_numbers) return this_side;
-    return kMargin * std::max(drift, this_side);
-  }
-
-  bool Misses(bool is_float) const { return !unspecified && IsOutside(is_float); }
-
-  bool IsOutside(bool is_float) const {
-    if (seen) return false;
-    if (!std::isfinite(actual)) return true;
-    // The exact result overflows, but only just.
-    if (!std::isfinite(exact))
-      return !(low <= high && std::fabs(actual) >= std::min(std::fabs(low), std::fabs(high)) &&
-               actual * exact > 0);
-    return std::fabs(actual - exact) > Allowed(is_float);
-  }
-
-  bool SaysNothing(double typical) const {
-    if (!std::isfinite(exact) || !std::isfinite(actual)) return true;
-    return std::max(high - exact, exact - low) >= std::max<long double>(std::fabs(exact), typical);
-  }
-};
-
-struct Spread::Item {
-  Tensor exact;
-  Tensor actual;
-  std::vector<Element> differing;
-
-  bool is_float() const { return IsFloat(exact.dtype()); }
+  Tensor exact_;
+  Tensor actual_;
+  bool is_float_;
+  double typical_ = 0;
+  int64_t misses_ = 0;
+  // Both are by element, and empty if the tensors are the same.
+  std::vector<State> states_;
+  // For the message: the largest share of its error that a sample has covered.
+  std::vector<float> shares_;
 };
 
 Spread::Spread(const Value& exact, const Value& actual)
@@ -109,16 +176,9 @@ Spread::Spread(const Value& exact, const Value& actual)
   const std::vector<Tensor> exacts = TensorsOf(exact);
   const std::vector<Tensor> actuals = TensorsOf(actual);
   for (size_t i = 0; same_form_ && i < exacts.size(); ++i) {
-    Item& item = items_.emplace_back(Item{exacts[i], actuals[i]});
-    if (item.exact == item.actual) continue;
     // Text has no neighbours, so it goes the way of a wrong shape.
-    if (item.exact.dtype() == DType::kString) same_form_ = false;
-    for (int64_t index = 0; same_form_ && index < item.exact.size(); ++index) {
-      Element element{index, NumberAt(item.exact, index), NumberAt(item.actual, index)};
-      if (SameNumber(element.exact, element.actual)) continue;
-      element.Add(element.exact);
-      item.differing.push_back(element);
-    }
+    same_form_ = exacts[i].dtype() != DType::kString || exacts[i] == actuals[i];
+    if (same_form_) items_.emplace_back(exacts[i], actuals[i]);
   }
 }
 
@@ -133,9 +193,7 @@ void Spread::Add(const Value& sample) {
     return;
   }
   const std::vector<Tensor> tensors = TensorsOf(sample);
-  for (size_t i = 0; like_exact && i < items_.size(); ++i) {
-    for (Element& element : items_[i].differing) element.Add(NumberAt(tensors[i], element.index));
-  }
+  for (size_t i = 0; like_exact && i < items_.size(); ++i) items_[i].Add(tensors[i]);
 }
 
 void Spread::AddGuess(const Value& sample, const Value& guess) {
@@ -149,20 +207,14 @@ void Spread::AddGuess(const Value& sample, const Value& guess) {
   const bool comparable = SameForm(guess, exact_);
   const std::vector<Tensor> before = TensorsOf(sample);
   const std::vector<Tensor> after = TensorsOf(guess);
-  for (size_t i = 0; i < items_.size(); ++i) {
-    for (Element& element : items_[i].differing) {
-      element.unspecified |= !comparable || !SameNumber(NumberAt(before[i], element.index),
-                                                        NumberAt(after[i], element.index));
-    }
-  }
+  for (size_t i = 0; i < items_.size(); ++i)
+    items_[i].AddGuess(before[i], comparable ? &after[i] : nullptr);
 }
 
 int64_t Spread::misses() const {
   if (!same_form_) return form_varies_ || form_unspecified_ ? 0 : 1;
   int64_t count = 0;
-  for (const Item& item : items_) {
-    for (const Element& element : item.differing) count += element.Misses(item.is_float());
-  }
+  for (const Item& item : items_) count += item.misses();
   return count;
 }
 
@@ -171,17 +223,8 @@ std::optional<std::string> Spread::Fault() const {
   if (!same_form_)
     return FindMismatch(exact_, actual_, [](const Tensor&) { return Tolerance{0, 0}; });
   for (size_t i = 0; i < items_.size(); ++i) {
-    const Item& item = items_[i];
-    Misses misses;
-    for (const Element& element : item.differing) {
-      if (!element.Misses(item.is_float())) continue;
-      const auto error = static_cast<double>(std::fabs(element.actual - element.exact));
-      misses.Add({element.index, std::isnan(error) ? INFINITY : error,
-                  static_cast<double>(element.Allowed(item.is_float()))});
-    }
-    if (misses.count == 0) continue;
-    return StrCat(exact_.is_sequence() ? StrCat("item ", i, ": ") : "",
-                  DescribeMisses(misses, item.exact, item.actual),
+    if (items_[i].misses() == 0) continue;
+    return StrCat(exact_.is_sequence() ? StrCat("item ", i, ": ") : "", items_[i].Fault(),
                   "with what rounding explains, from ", samples_, " runs");
   }
   return std::nullopt;
@@ -197,25 +240,9 @@ std::optional<Verdict> Spread::Doubt() const {
     return Verdict{Verdict::kInconclusive, "rounding alone changes its shape or text"};
   std::optional<Verdict> doubt;
   for (const Item& item : items_) {
-    if (item.differing.empty()) continue;
-    const int64_t open = std::ranges::count_if(item.differing, [&](const Element& element) {
-      return element.unspecified && element.IsOutside(item.is_float());
-    });
-    const double typical = TypicalSize(item.exact);
-    const int64_t unjudged = std::ranges::count_if(item.differing, [&](const Element& element) {
-      return element.SaysNothing(typical) && !(open > 0 && element.unspecified);
-    });
-    if (static_cast<double>(unjudged) > kMostUnjudged * static_cast<double>(item.exact.size())) {
-      return Verdict{Verdict::kInconclusive,
-                     StrCat("rounding alone can change ", unjudged, " of its ", item.exact.size(),
-                            " elements by their whole size")};
-    }
-    if (open > 0 && !doubt) {
-      doubt = {Verdict::kInconclusive,
-               StrCat("it differs in ", open, " of its ", item.exact.size(),
-                      " elements, which depend on a result that ONNX leaves unspecified"),
-               Verdict::kUnspecified};
-    }
+    std::optional<Verdict> own = item.Doubt();
+    if (own && own->openness == Verdict::kNotOpen) return own;
+    if (!doubt) doubt = std::move(own);
   }
   return doubt;
 }

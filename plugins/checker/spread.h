@@ -31,8 +31,7 @@ class Spread {
   std::optional<Verdict> Doubt() const;
 
  private:
-  struct Element;
-  struct Item;
+  class Item;
 
   Value exact_;
   Value actual_;

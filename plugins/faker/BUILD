@@ -6,10 +6,12 @@ cc_module(
     name = "random_inputs",
     srcs = [
         "input_limits.cc",
+        "other_ranges.cc",
         "random_inputs.cc",
     ],
     hdrs = [
         "input_limits.h",
+        "other_ranges.h",
         "random_inputs.h",
     ],
     joined = True,

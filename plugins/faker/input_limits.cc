@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <string_view>
+#include <unordered_set>
+
+#include "assay/ir/edges.h"
 
 namespace assay {
 namespace {
@@ -19,6 +22,28 @@ constexpr Operand kPositive[] = {
     {"Log", 0},          {"Sqrt", 0},           {"Pow", 0},
     {"ReduceLogSum", 0}, {"QuantizeLinear", 1}, {"BatchNormalization", 4}};
 constexpr Operand kNonzero[] = {{"Div", 1}, {"Mod", 1}, {"Reciprocal", 0}};
+// This input and all later ones can make a result larger.
+constexpr Operand kFirstSizes[] = {{"AffineGrid", 1},
+                                   {"BlackmanWindow", 0},
+                                   {"CenterCropPad", 1},
+                                   {"Col2Im", 1},
+                                   {"ConstantOfShape", 0},
+                                   {"DFT", 1},
+                                   {"Expand", 1},
+                                   {"HammingWindow", 0},
+                                   {"HannWindow", 0},
+                                   {"Loop", 0},
+                                   {"MaxRoiPool", 1},
+                                   {"MaxUnpool", 2},
+                                   {"MelWeightMatrix", 0},
+                                   {"OneHot", 1},
+                                   {"Pad", 1},
+                                   {"Range", 0},
+                                   {"Resize", 1},
+                                   {"RoiAlign", 1},
+                                   {"STFT", 1},
+                                   {"Tile", 1},
+                                   {"Upsample", 1}};
 
 // Only 0 is sure to be an index into an axis of unknown size.
 int64_t AxisSize(const Type& type, int64_t axis) {
@@ -63,13 +88,45 @@ void KeepBelow(int64_t bound, InputLimits& limits) {
   limits.below = std::min(bound, limits.below.value_or(bound));
 }
 
+// Returns the first of the node's inputs that can make a result larger, if any can.
+std::optional<size_t> FirstSizeInput(const Node& node) {
+  const auto* found = std::ranges::find(kFirstSizes, node.op, &Operand::op);
+  if (found != std::end(kFirstSizes)) return found->input;
+  for (const Graph* inner : SubgraphsOf(node)) {
+    if (std::ranges::any_of(inner->nodes,
+                            [](const Node& n) { return FirstSizeInput(n).has_value(); }))
+      return 0;
+  }
+  return std::nullopt;
+}
+
+std::unordered_set<std::string> ValuesThatDecideSizes(const Graph& graph) {
+  std::unordered_set<std::string> values;
+  const auto decides = [&](const std::string& name) { return values.contains(name); };
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (node->op == "Shape" || node->op == "Size") continue;
+    const std::optional<size_t> first =
+        std::ranges::any_of(node->outputs, decides) ? 0 : FirstSizeInput(*node);
+    if (!first) continue;
+    for (size_t i = *first; i < node->inputs.size(); ++i) {
+      if (node->has_input(i)) values.insert(node->inputs[i]);
+    }
+    for (std::string& name : CapturedValues(*node)) values.insert(std::move(name));
+  }
+  return values;
+}
+
 }  // namespace
 
 std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
   std::map<std::string, InputLimits> limits;
   // For a value that holds the elements of an input: that input's limits.
   std::map<std::string, InputLimits*> carriers;
-  for (const std::string& input : graph.inputs) carriers[input] = &limits[input];
+  const std::unordered_set<std::string> sizes = ValuesThatDecideSizes(graph);
+  for (const std::string& input : graph.inputs) {
+    carriers[input] = &limits[input];
+    limits[input].decides_size = sizes.contains(input);
+  }
 
   for (const Node& node : graph.nodes) {
     if (!node.domain.empty()) continue;

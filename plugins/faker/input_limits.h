@@ -18,6 +18,8 @@ struct InputLimits {
   bool nonzero = false;
   // It is an index, a shift or a length: from 0, or from 1 if it is positive, up to this.
   std::optional<int64_t> below;
+  // A size or a number of steps may follow from it, so large numbers could take all memory or time.
+  bool decides_size = false;
 };
 
 // By input. Follows each one through the operators that only move or convert its elements. Uses

@@ -8,6 +8,8 @@
 #include "assay/base/text.h"
 #include "assay/faker/draw.h"
 #include "assay/faker/input_limits.h"
+#include "assay/faker/other_ranges.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 
 namespace assay {
@@ -33,6 +35,26 @@ Distribution DistributionOf(const Options& options) {
   throw InvalidInput(UnknownName("distribution", name, names));
 }
 
+// Whether the user has said what inputs of this type are drawn from.
+bool StatesRange(const Options& options, DType dtype) {
+  if (!IsFloat(dtype)) return options.GetString("distribution", "") == "edges";
+  return std::ranges::any_of(options.values,
+                             [](const auto& option) { return option.first != "size"; });
+}
+
+bool TestsForNanOrInfinity(const Graph& graph) {
+  bool found = false;
+  ForEachNode(graph, [&](const Node& node) { found |= node.op == "IsNaN" || node.op == "IsInf"; });
+  return found;
+}
+
+// Makes every other element NaN or an infinity.
+void AddNanAndInfinities(Tensor& tensor, Rng& rng) {
+  constexpr double kSpecials[] = {NAN, INFINITY, -INFINITY};
+  int64_t next = rng.Int(0, 2);
+  for (int64_t i = 0; i < tensor.size(); i += 2) tensor.SetDouble(i, kSpecials[next++ % 3]);
+}
+
 // A few numbers often share a sign, and a backend that confuses Abs with Neg would then pass.
 void MixSigns(Tensor& tensor) {
   if (tensor.size() < 2 || (!IsFloat(tensor.dtype()) && !IsSignedInteger(tensor.dtype()))) return;
@@ -43,7 +65,8 @@ void MixSigns(Tensor& tensor) {
 }
 
 Tensor DrawInput(Rng& rng, DType dtype, const Dims& dims, const Distribution& floats,
-                 const InputLimits& limits) {
+                 const InputLimits& limits, const std::optional<OtherRange>& other) {
+  if (dtype == DType::kString && other) return DrawFromRange(dtype, dims, *other, rng);
   if (dtype == DType::kString || IsComplex(dtype)) return Draw(dtype, dims, {}, rng);
   if (limits.below) {
     const auto last = static_cast<double>(*limits.below - 1);
@@ -54,8 +77,10 @@ Tensor DrawInput(Rng& rng, DType dtype, const Dims& dims, const Distribution& fl
   // The options' numbers are meant for floats.
   const bool chosen =
       (IsFloat(dtype) && dtype != DType::kFloat8E8M0) || floats.kind == Distribution::kEdges;
-  Tensor tensor = Draw(dtype, dims, chosen ? floats : Distribution(), rng);
-  if (!chosen || (floats.kind == Distribution::kUniform && floats.first == -floats.second))
+  Tensor tensor = other ? DrawFromRange(dtype, dims, *other, rng)
+                        : Draw(dtype, dims, chosen ? floats : Distribution(), rng);
+  if (other ? other->low == -other->high
+            : !chosen || (floats.kind == Distribution::kUniform && floats.first == -floats.second))
     MixSigns(tensor);
   for (int64_t i = 0; (limits.positive || limits.nonzero) && i < tensor.size(); ++i) {
     if (IsFloat(dtype)) {
@@ -114,6 +139,11 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
   const Graph graph = WithSizes(request, size);
   const std::map<std::string, InputLimits> limits = FindInputLimits(graph);
 
+  const auto count =
+      static_cast<int>(std::ranges::count(request.inputs, false, &std::optional<Value>::has_value));
+  // No range helps such a graph, so every third attempt has the numbers that it asks about.
+  const bool specials = request.attempt % 3 == 2 && TestsForNanOrInfinity(graph);
+
   std::vector<Value> values;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     if (request.inputs[i]) continue;
@@ -126,10 +156,18 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
     }
     const Dims dims = type.shape ? Type{type.dtype, type.shape}.dims() : Dims{size};
     Rng rng(DeriveSeed(request.seed, name));
+    const InputLimits& limit = limits.at(name);
+    const bool may_change = !StatesRange(options, type.dtype) && !limit.decides_size &&
+                            !limit.below && type.dtype != DType::kFloat8E8M0;
+    const std::optional<OtherRange> other =
+        may_change ? RangeForAttempt(request.attempt, static_cast<int>(values.size()), count)
+                   : std::nullopt;
     TensorList tensors;
     try {
-      for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item)
-        tensors.push_back(DrawInput(rng, type.dtype, dims, floats, limits.at(name)));
+      for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
+        tensors.push_back(DrawInput(rng, type.dtype, dims, floats, limit, other));
+        if (specials && may_change && IsFloat(type.dtype)) AddNanAndInfinities(tensors.back(), rng);
+      }
     } catch (const Error& error) {
       throw error.In("input '", name, "'");
     }

@@ -9,6 +9,7 @@
 namespace assay {
 
 // A Faker. Each input's numbers depend only on the seed, its name, its type and its InputLimits.
+// Later attempts draw from other ranges, except where the options state one.
 // A symbolic dimension takes its size from an input that is given, or else from the option `size`.
 std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options);
 

@@ -1,10 +1,31 @@
-load("//tools/build:cc.bzl", "cc_unit_test")
+load("//tools/build:cc.bzl", "cc_plugin", "cc_unit_test")
 
 package(default_testonly = True)
+
+cc_plugin(
+    name = "simple.so",
+    srcs = ["simple_plugin.cc"],
+    deps = [
+        "//platform/base:random",
+        "//platform/plugin",
+    ],
+)
 
 cc_unit_test(
     name = "inputs_test",
     size = "medium",
-    srcs = ["notes_test.cc"],
+    srcs = [
+        "faked_inputs_test.cc",
+        "notes_test.cc",
+    ],
+    data = [":simple.so"],
+    deps = ["//tests:assay_process"],
+)
+
+# It reads the peak memory of all its child processes, so it shares its program with no other test.
+cc_unit_test(
+    name = "memory_test",
+    size = "medium",
+    data = [":simple.so"],
     deps = ["//tests:assay_process"],
 )

@@ -27,9 +27,9 @@ def graph(nodes: str, last: str, weights: str = "float half = {0.5}") -> str:
 
 def chain(count: int) -> str:
     steps = ["Add(v{}, half)", "Tanh(v{})", "Mul(v{}, half)", "Neg(v{})"]
-    return graph(
-        "\n".join(f"v{i + 1} = {steps[i % 4].format(i)}" for i in range(count)), f"v{count}"
-    )
+    nodes = "\n".join(f"v{i + 1} = {steps[i % 4].format(i)}" for i in range(count))
+    # The chain converges to one constant, which alone would give no verdict.
+    return graph(f"{nodes}\nsum = Add(v{count}, v0)", "sum")
 
 
 def wide(count: int) -> str:

@@ -1,0 +1,168 @@
+// Faked inputs must not let a backend pass that returns only NaN, or only one constant.
+#include <gmock/gmock.h>
+
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/tests/assay_process.h"
+
+namespace assay {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+constexpr char kFarRelu[] =
+    "g (float[64] x) => (float[64] y) <float c = {50}> { d = Sub(x, c) y = Relu(d) }";
+
+class FakedInputs : public ::testing::Test {
+ protected:
+  Result Run(const std::string& graph, const std::string& backend, const std::string& flags = "") {
+    here_.AddModel("m", graph);
+    const Finished run =
+        here_.Run(StrCat("assay run m.onnxtxt --jobs=1 --opt=0 --backends=", backend,
+                         " --plugins=", DataPath("tests/inputs/simple.so"), " ", flags));
+    const std::map<std::string, Result> results = here_.Results();
+    EXPECT_EQ(results.size(), 1) << run.err;
+    return results.empty() ? Result() : results.begin()->second;
+  }
+
+  // `filled` is the backend that returns what the usual inputs give.
+  void ExpectBetterInputs(const std::string& graph, const std::string& filled) {
+    const Result wrong = Run(graph, filled);
+    EXPECT_EQ(wrong.status, Status::kFail) << graph << "\n" << wrong.message;
+    const Result right = Run(graph, "llvm_cpu");
+    EXPECT_EQ(right.status, Status::kPass) << graph << "\n" << right.message;
+  }
+
+  Workspace here_;
+};
+
+TEST_F(FakedInputs, OtherRangesAvoidNanAndInfinity) {
+  ExpectBetterInputs(R"(g (float[4,32] x) => (float[4] y) <float c = {1e-6}, int64[1] axes = {1}> {
+      p = Add(x, c) l = Log(p) y = ReduceSum<keepdims = 0>(l, axes) })",
+                     "filled");
+  ExpectBetterInputs("g (float[8] x) => (float[8] y) { y = Acosh(x) }", "filled");
+  ExpectBetterInputs(R"(g (float[8] x) => (float[8] y) <float c = {1e4}> {
+      a = Abs(x) m = Mul(a, c) y = Exp(m) })",
+                     "filled:value=inf");
+}
+
+TEST_F(FakedInputs, FarOffInputsCrossAThreshold) {
+  ExpectBetterInputs(kFarRelu, "filled:value=0");
+  ExpectBetterInputs("g (float[9] x) => (bool[9] y) <float c = {100}> { y = Greater(x, c) }",
+                     "filled:value=0");
+  ExpectBetterInputs("g (int32[9] x) => (int32[9] y) <int32 c = {1000}> { y = Div(x, c) }",
+                     "filled:value=0");
+  ExpectBetterInputs(
+      R"(g (float[9] x) => (int64[1,n] y) <float c = {100}> { b = Greater(x, c) y = NonZero(b) })",
+      "filled");
+}
+
+TEST_F(FakedInputs, SaturatedActivationsCountAsConstant) {
+  for (const char* shift : {"50", "15"}) {
+    ExpectBetterInputs(StrCat("g (float[32] x) => (float[32] y) <float c = {", shift,
+                              "}> { s = Add(x, c) y = Sigmoid(s) }"),
+                       "filled:value=1");
+  }
+}
+
+TEST_F(FakedInputs, TiesAndNanAreFakedWhereAGraphAsksForThem) {
+  ExpectBetterInputs("g (float[16] a, float[16] b) => (bool[16] y) { y = Equal(a, b) }",
+                     "filled:value=0");
+  ExpectBetterInputs("g (float[16] x) => (bool[16] y) { y = IsNaN(x) }", "filled:value=0");
+}
+
+TEST_F(FakedInputs, EachInputGetsARangeOfItsOwn) {
+  ExpectBetterInputs(R"(g (float[64] a, float[64] b) => (float y) {
+      p = Acosh(a) q = Asin(b) s = Add(p, q) y = ReduceSum<keepdims = 0>(s) })",
+                     "filled");
+}
+
+TEST_F(FakedInputs, OneOutputAmongSeveralIsEnough) {
+  const std::string graph = R"(g (float[8] x) => (float[8] y, float[8] z) <float c = {-1e9}> {
+      y = Neg(x) a = Abs(x) m = Mul(a, c) z = Sqrt(m) })";
+  const Result result = Run(graph, "reference");
+  EXPECT_EQ(result.status, Status::kInconclusive) << result.message;
+  EXPECT_THAT(result.message, HasSubstr("output 'z'"));
+}
+
+TEST_F(FakedInputs, OneBooleanIsSeenBothWays) {
+  const std::string graph = R"(g (float[8] x) => (bool y) <float c = {100}> {
+      m = ReduceMax<keepdims = 0>(x) y = Greater(m, c) })";
+  ExpectBetterInputs(graph, "filled:value=0");
+  EXPECT_EQ(Run(graph, "filled:value=1").status, Status::kFail);
+}
+
+TEST_F(FakedInputs, OneNumberNeedsOneDataSetUnlessItIsStuck) {
+  const Result sum =
+      Run("g (float[8] x) => (float y) { y = ReduceSum<keepdims = 0>(x) }", "filled");
+  EXPECT_THAT(sum.message, ::testing::StartsWith("output 'y'"));
+  ExpectBetterInputs(R"(g (float x) => (float y) <float c = {20.25}> { y = Max(x, c) })",
+                     "filled:value=20.25");
+}
+
+TEST_F(FakedInputs, TheUsualOnesStillCountBesideTheBetterOnes) {
+  const std::string message = Run(R"(g (float[64] x) => (float[64] y) <float c = {2}> {
+      t = Tanh(x) a = Abs(x) small = Less(a, c) y = Where(small, c, t) })",
+                                  "tanh")
+                                  .message;
+  EXPECT_THAT(message, HasSubstr("test_data_set_0: "));
+  EXPECT_EQ(here_.Run("ls -d assay-out/failures/*/test_data_set_* | wc -l").out, "2\n");
+}
+
+TEST_F(FakedInputs, WithoutBetterOnesOnlyAFailureIsAVerdict) {
+  const std::string graph = R"(g (float[8] x) => (float[8] y) <float c = {-1}> {
+      a = Abs(x) d = Sub(c, a) y = Log(d) })";
+  const Result result = Run(graph, "filled");
+  EXPECT_EQ(result.status, Status::kInconclusive);
+  EXPECT_THAT(result.message, AllOf(HasSubstr("output 'y' all NaN"), HasSubstr("store inputs")));
+  EXPECT_EQ(Run(graph, "filled:value=0").status, Status::kFail);
+}
+
+TEST_F(FakedInputs, AnOutputThatCannotChangeStillPasses) {
+  for (const char* graph :
+       {"g (float[3,3] x) => (int64[2] y) { n = Neg(x) y = Shape(n) }",
+        "g (float[3,3] x) => (float[3,3] y) { s = Shape(x) y = ConstantOfShape(s) }",
+        "g (float[3] x) => (float[3] y) { d = Sub(x, x) y = Exp(d) }",
+        "g (float[3] x) => (float[3] y) <float zero = {0}> { y = Mul(x, zero) }",
+        "g (float[n,1] x) => (float[n,1] y) { t = Tanh(x) y = Softmax(t) }",
+        "g (float[3] x) => (float[3] y, bool[3] mask) { y, mask = Dropout(x) }",
+        R"(g (seq(float[3,3]) x) => (seq(int64[2]) y) {
+            y = SequenceMap<body = b (float[3,3] item) => (int64[2] s) { s = Shape(item) }>(x) })",
+        "g (float[0] x) => (float[0] y) { y = Neg(x) }"}) {
+    const Result result = Run(graph, "reference");
+    EXPECT_EQ(result.status, Status::kPass) << graph << "\n" << result.message;
+  }
+}
+
+TEST_F(FakedInputs, ARangeOrAFakerThatTheUserChoseIsKept) {
+  for (const char* faker : {"--faker=random:low=0:high=5", "--faker=fractions"})
+    EXPECT_EQ(Run(kFarRelu, "filled:value=0", faker).status, Status::kInconclusive) << faker;
+  EXPECT_EQ(Run(kFarRelu, "filled:value=0", "--faker=random:size=5").status, Status::kFail);
+}
+
+TEST_F(FakedInputs, AnInputThatDecidesASizeStaysSmall) {
+  const Result result = Run(R"(g (int64[2] n, float[1,1] x) => (float y) <float c = {1e12}> {
+      a = Abs(n) e = Expand(x, a) d = Sub(e, c) r = Relu(d) y = ReduceSum<keepdims = 0>(r) })",
+                            "reference", "--memory-limit=1000");
+  EXPECT_THAT(result.message, HasSubstr("output 'y' all 0"));
+}
+
+TEST_F(FakedInputs, TheRerunTheSavedCaseAndTriageHaveTheBetterOnes) {
+  const Result first = Run(kFarRelu, "filled:value=0");
+  ASSERT_EQ(first.status, Status::kFail);
+  here_.Run(first.rerun);
+  const Result again = here_.Results("assay-out/rerun").begin()->second;
+  EXPECT_EQ(again.faked_inputs, first.faked_inputs);
+  EXPECT_EQ(CauseOf(again), CauseOf(first));
+
+  const std::string backend =
+      " --backends=filled:value=0 --plugins=" + DataPath("tests/inputs/simple.so");
+  here_.Run(StrCat("assay run --out=saved ", ShellQuote("assay-out/" + first.folder), backend));
+  EXPECT_EQ(CauseOf(here_.Results("saved").begin()->second), CauseOf(first));
+  const Finished triage = here_.Run("assay triage m.onnxtxt --out=triaged" + backend);
+  EXPECT_THAT(triage.out, HasSubstr("wrong")) << triage.err;
+}
+
+}  // namespace
+}  // namespace assay
