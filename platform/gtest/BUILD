@@ -52,6 +52,7 @@ cc_module(
     implementation_deps = [
         "//platform/base:text",
         "//platform/host:binding",
+        "//platform/inputs:input_search",
         "//platform/onnx:inference",
         "//platform/plugin:registry",
         "//platform/plugin:rounded_runs",

@@ -13,6 +13,7 @@
 #include "assay/gtest/test_device.h"
 #include "assay/gtest/test_host.h"
 #include "assay/host/binding.h"
+#include "assay/inputs/input_search.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
@@ -72,9 +73,10 @@ struct Target {
 };
 
 std::vector<Value> CompleteInputs(const Model& model, const NamedValues& given,
-                                  std::optional<DType> cast, uint64_t seed) {
+                                  std::optional<DType> cast, uint64_t seed, int attempt = 0) {
   const Graph& graph = model.graph();
   FakeRequest request{model, std::vector<std::optional<Value>>(graph.inputs.size()), seed};
+  request.attempt = attempt;
   for (auto [name, value] : given) {
     const auto input = std::ranges::find(graph.inputs, name);
     if (input == graph.inputs.end()) throw InvalidInput(UnknownName("input", name, graph.inputs));
@@ -175,6 +177,8 @@ RunResult CompiledModel::Run(const NamedValues& inputs) const {
                    {},
                    target.description,
                    target.backend->Traits(target.options.options).arithmetic};
+  for (const std::string& name : result.graph.inputs)
+    result.faked.push_back(!inputs.contains(name));
   TestHost host;
   result.outputs = target.Do([&] { return state_->executable->Run(Clones(result.inputs), host); });
   if (state_->output_shape && result[0].dims() != *state_->output_shape) {
@@ -244,6 +248,34 @@ RoundedRun internal::RoundingOracle(const Graph& graph, const std::vector<Value>
       RoundedRuns(TestRegistry().GetBackend(TestDefaults().oracle), {}, graph, inputs, *host);
   if (!run) return nullptr;
   return [host, run](int sample, const std::string& arithmetic) { return run(sample, arithmetic); };
+}
+
+std::string internal::DoubtAboutFakedInputs(const Graph& graph, const RunResult& run,
+                                            const std::vector<Value>& expected) {
+  if (run.faked.size() != run.inputs.size() || std::ranges::count(run.faked, true) == 0) return "";
+  NamedValues given;
+  for (size_t i = 0; i < run.inputs.size(); ++i) {
+    if (!run.faked[i]) given[graph.inputs[i]] = run.inputs[i];
+  }
+  const auto doubt_after_search = [&](bool in_other_ranges) {
+    const auto attempt = [&](int number, bool redraw) -> std::optional<OracleRun> {
+      try {
+        OracleRun other{CompleteInputs(graph, given, std::nullopt, 2 * number + (redraw ? 1 : 0),
+                                       in_other_ranges ? number : 0)};
+        other.outputs = RunOnOracle(graph, other.inputs);
+        return other;
+      } catch (const Error&) {
+        return std::nullopt;
+      }
+    };
+    OracleHost host;
+    return SearchInputs(graph, run.faked, {run.inputs, expected}, attempt, host)
+        .value_or(ChosenInputs())
+        .doubt;
+  };
+  // The usual range is at fault if other seeds do not help, and other ranges do.
+  const std::string doubt = doubt_after_search(/*in_other_ranges=*/false);
+  return !doubt.empty() && doubt_after_search(/*in_other_ranges=*/true) != doubt ? doubt : "";
 }
 
 const BuildOptions& internal::NoBuildOptions() {

@@ -52,6 +52,8 @@ struct RunResult {
   std::string ran_on;
   // As the backend declares it. Add to it to loosen MatchesReference().
   std::string arithmetic;
+  // For each input, whether the test left it out, so that it was faked.
+  std::vector<bool> faked;
 
   // An output that is a tensor.
   const Tensor& operator[](int index) const;
@@ -91,6 +93,11 @@ namespace internal {
 // For Evidence::run_rounded. Null if the oracle cannot round.
 std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
     const Graph& graph, const std::vector<Value>& inputs);
+
+// Says which of the oracle's outputs is all NaN or one constant because of the range that the run's
+// inputs were faked from. It is empty if there is none.
+std::string DoubtAboutFakedInputs(const Graph& graph, const RunResult& run,
+                                  const std::vector<Value>& expected);
 }  // namespace internal
 
 }  // namespace assay

@@ -141,31 +141,6 @@ cc_module(
 )
 
 cc_module(
-    name = "input_search",
-    srcs = [
-        "input_dependence.cc",
-        "input_search.cc",
-        "variety.cc",
-    ],
-    hdrs = [
-        "input_dependence.h",
-        "input_search.h",
-        "variety.h",
-    ],
-    implementation_deps = [
-        "//platform/base:random",
-        "//platform/onnx:inference",
-        "//platform/onnx:randomness",
-    ],
-    joined = True,
-    deps = [
-        "//platform/host",
-        "//platform/ir:graph",
-        "//platform/ir:value",
-    ],
-)
-
-cc_module(
     name = "case_runner",
     srcs = [
         "case_runner.cc",
@@ -183,7 +158,6 @@ cc_module(
     ],
     implementation_deps = [
         ":deviation",
-        ":input_search",
         ":reproducer",
         ":specimen",
         "//platform/base:limits",
@@ -192,6 +166,7 @@ cc_module(
         "//platform/base:text",
         "//platform/dsl:values",
         "//platform/host:binding",
+        "//platform/inputs:input_search",
         "//platform/matrix:case_data",
         "//platform/onnx:full_check",
         "//platform/onnx:inference",

@@ -15,12 +15,6 @@ namespace {
 
 using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
 
-std::vector<Value> InputsOf(const DataSet& set) {
-  std::vector<Value> inputs;
-  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
-  return inputs;
-}
-
 // A backend is right to refuse an operator that does not exist, but the case is then at fault.
 Outcome OutcomeOfFailure(const Execution& execution, const PreparedCase& prepared, Host& host) {
   Outcome outcome{execution.status, execution.message};

@@ -7,10 +7,10 @@
 #include "assay/base/limits.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/inputs/input_search.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/value_io.h"
 #include "assay/plugin/rounded_runs.h"
-#include "assay/run/input_search.h"
 
 namespace assay {
 namespace {
@@ -81,12 +81,6 @@ void HashFakedInputs(const Graph& graph, const DataSet& stored, const std::vecto
       hash = DeriveSeed(hash, SerializeValue(inputs[i], name, graph.TypeOf(name)));
   }
   prepared.faked_inputs = StrCat(hash);
-}
-
-std::vector<Value> InputsOf(const DataSet& set) {
-  std::vector<Value> inputs;
-  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
-  return inputs;
 }
 
 std::string UnusedSetName(const std::vector<DataSet>& sets) {
@@ -245,7 +239,10 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
     const std::optional<ChosenInputs> chosen =
         SearchInputs(graph, faked, first, attempt, context.host);
     if (!chosen) continue;
-    if (!chosen->doubt.empty()) prepared.doubt = {Status::kInconclusive, chosen->doubt};
+    if (!chosen->doubt.empty())
+      prepared.doubt = {
+          Status::kInconclusive,
+          chosen->doubt + "; other ones did no better, so store inputs with the model"};
     for (const OracleRun& run : chosen->runs) {
       const size_t index = &run == &chosen->runs.front() ? i : sets.size();
       if (index == sets.size()) {
@@ -280,6 +277,12 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
   }
   if (changed) prepared.model = std::move(graph);
   return std::nullopt;
+}
+
+std::vector<Value> InputsOf(const DataSet& set) {
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
+  return inputs;
 }
 
 std::vector<Value> CloneInputs(const DataSet& set) { return Clones(InputsOf(set)); }

@@ -91,6 +91,8 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context);
 
+// The set has every input.
+std::vector<Value> InputsOf(const DataSet& set);
 // Copies, so that a backend that writes to its inputs spoils no other cell.
 std::vector<Value> CloneInputs(const DataSet& set);
 

@@ -33,7 +33,11 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
   const Verdict verdict = CheckValues(evidence, {});
   if (verdict.kind == Verdict::kInconclusive)
     throw InvalidInput("the run cannot be judged: ", verdict.message);
-  return verdict.kind == Verdict::kPass ? Objection() : "\n" + verdict.message;
+  if (verdict.kind == Verdict::kFail) return "\n" + verdict.message;
+  const std::string doubt = internal::DoubtAboutFakedInputs(graph, run, *evidence.expected);
+  if (!doubt.empty())
+    throw InvalidInput("the run cannot be judged: ", doubt, "; give it inputs that suit the graph");
+  return std::nullopt;
 }
 
 }  // namespace

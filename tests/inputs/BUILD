@@ -1,4 +1,5 @@
-load("//tools/build:cc.bzl", "cc_plugin", "cc_unit_test")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_plugin", "cc_unit_test")
+load("//tools/build:defs.bzl", "assay_cc_test")
 
 package(default_testonly = True)
 
@@ -28,4 +29,12 @@ cc_unit_test(
     size = "medium",
     data = [":simple.so"],
     deps = ["//tests:assay_process"],
+)
+
+assay_cc_test(
+    name = "kit_test",
+    size = "small",
+    copts = TEST_COPTS,
+    shard_count = 1,
+    deps = ["//platform/base:expect_error"],
 )

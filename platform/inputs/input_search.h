@@ -1,6 +1,6 @@
 // Looks for other faked inputs when the first ones make an output all NaN or one constant.
-#ifndef ASSAY_RUN_INPUT_SEARCH_H_
-#define ASSAY_RUN_INPUT_SEARCH_H_
+#ifndef ASSAY_INPUTS_INPUT_SEARCH_H_
+#define ASSAY_INPUTS_INPUT_SEARCH_H_
 
 #include <functional>
 #include <optional>
@@ -38,4 +38,4 @@ std::optional<ChosenInputs> SearchInputs(const Graph& graph, const std::vector<b
 
 }  // namespace assay
 
-#endif  // ASSAY_RUN_INPUT_SEARCH_H_
+#endif  // ASSAY_INPUTS_INPUT_SEARCH_H_

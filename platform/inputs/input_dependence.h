@@ -1,6 +1,6 @@
 // Which values of a graph can change with the elements of its faked inputs.
-#ifndef ASSAY_RUN_INPUT_DEPENDENCE_H_
-#define ASSAY_RUN_INPUT_DEPENDENCE_H_
+#ifndef ASSAY_INPUTS_INPUT_DEPENDENCE_H_
+#define ASSAY_INPUTS_INPUT_DEPENDENCE_H_
 
 #include <string>
 #include <unordered_set>
@@ -25,4 +25,4 @@ InputDependence FindInputDependence(const Graph& graph, const std::vector<Value>
 
 }  // namespace assay
 
-#endif  // ASSAY_RUN_INPUT_DEPENDENCE_H_
+#endif  // ASSAY_INPUTS_INPUT_DEPENDENCE_H_

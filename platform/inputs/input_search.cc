@@ -1,13 +1,13 @@
-#include "assay/run/input_search.h"
+#include "assay/inputs/input_search.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "assay/base/str_cat.h"
+#include "assay/inputs/input_dependence.h"
+#include "assay/inputs/variety.h"
 #include "assay/onnx/randomness.h"
-#include "assay/run/input_dependence.h"
-#include "assay/run/variety.h"
 
 namespace assay {
 namespace {
@@ -47,11 +47,17 @@ std::vector<size_t> OutputsThatShouldVary(const Graph& graph, const std::vector<
   return indices;
 }
 
-// Whether the value is one float such as 3.71, and not the 0 or 1 of a saturated activation.
+// Returns nothing unless the value is one finite number.
+std::optional<double> OnlyNumber(const Value& value) {
+  if (!value.is_tensor() || value.tensor().size() != 1) return std::nullopt;
+  const Tensor& tensor = value.tensor();
+  if (!IsFloat(tensor.dtype()) && !IsInteger(tensor.dtype())) return std::nullopt;
+  return std::isfinite(tensor.GetDouble(0)) ? std::optional(tensor.GetDouble(0)) : std::nullopt;
+}
+
+// Whether the value is one number such as 3.71, and not the 0 or 1 of a saturated activation.
 bool IsOneFraction(const Value& value) {
-  if (!value.is_tensor() || value.tensor().size() != 1 || !IsFloat(value.tensor().dtype()))
-    return false;
-  const double number = value.tensor().GetDouble(0);
+  const double number = OnlyNumber(value).value_or(0);
   return std::fabs(number - std::round(number)) > 1e-3;
 }
 
@@ -70,9 +76,19 @@ class KeptRuns {
   void Try(int number) {
     std::optional<OracleRun> run = attempt_(number, /*redraw=*/false);
     if (!run) return;
+    had_other_inputs_ = true;
     Append(std::move(*run), number);
     if (DropIfNeedless(runs_.size() - 1)) return;
     for (size_t i = runs_.size() - 1; i-- > (keeps_first_ ? 1 : 0);) DropIfNeedless(i);
+  }
+
+  // A faker may have only one set of inputs. Nothing then suggests that a single number is stuck,
+  // unless it is 0.
+  void AcceptSingleNumbersIfInputsAreFixed() {
+    if (had_other_inputs_) return;
+    std::erase_if(outputs_, [&](size_t output) {
+      return OnlyNumber(runs_[0].outputs[output]).value_or(0) != 0;
+    });
   }
 
   // Returns the first of the outputs that vary least, unless all vary enough.
@@ -127,6 +143,7 @@ class KeptRuns {
   std::vector<std::vector<Variety>> varieties_;
   // The usual inputs stay, since a backend can be wrong on them too, unless they only give NaN.
   bool keeps_first_ = false;
+  bool had_other_inputs_ = false;
 };
 
 }  // namespace
@@ -146,13 +163,12 @@ std::optional<ChosenInputs> SearchInputs(const Graph& graph, const std::vector<b
     const bool varies_a_little = kept.VarietyOf(*worst).grade() == Variety::kLittle;
     if (varies_a_little && number > std::min(attempts, kAttemptsForLittleVariety)) break;
     if (number > attempts) {
-      return ChosenInputs{
-          kept.runs(),
-          StrCat("the faked inputs make output '", graph.outputs[*worst], "' ",
-                 kept.VarietyOf(*worst).Describe(), ", so a match proves nothing; ", attempts,
-                 " other tries did no better, so store inputs with the model")};
+      return ChosenInputs{kept.runs(),
+                          StrCat("the faked inputs make output '", graph.outputs[*worst], "' ",
+                                 kept.VarietyOf(*worst).Describe(), ", so a match proves nothing")};
     }
     kept.Try(number);
+    if (number == attempts) kept.AcceptSingleNumbersIfInputsAreFixed();
   }
   return ChosenInputs{kept.runs()};
 }

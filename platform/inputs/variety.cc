@@ -1,4 +1,4 @@
-#include "assay/run/variety.h"
+#include "assay/inputs/variety.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "assay/run/input_dependence.h"
+#include "assay/inputs/input_dependence.h"
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 // Measures whether an output varies enough for a comparison with it to prove something.
-#ifndef ASSAY_RUN_VARIETY_H_
-#define ASSAY_RUN_VARIETY_H_
+#ifndef ASSAY_INPUTS_VARIETY_H_
+#define ASSAY_INPUTS_VARIETY_H_
 
 #include <limits>
 #include <string>
@@ -47,4 +47,4 @@ class Variety {
 
 }  // namespace assay
 
-#endif  // ASSAY_RUN_VARIETY_H_
+#endif  // ASSAY_INPUTS_VARIETY_H_
