@@ -61,13 +61,19 @@ struct Real {
   const char* name;
   std::atomic<void*> address = nullptr;
 
+  void Find() {
+    if (address.load(std::memory_order_relaxed) == nullptr) address = dlsym(RTLD_NEXT, name);
+  }
+
   template <typename Returned = void*>
   Returned Call(Arguments... arguments) {
-    if (address.load(std::memory_order_relaxed) == nullptr) address = dlsym(RTLD_NEXT, name);
+    Find();
     return reinterpret_cast<Returned (*)(Arguments...)>(address.load(std::memory_order_relaxed))(
         arguments...);
   }
 };
+
+constinit Real<void*, size_t> real_realloc{"realloc"};
 
 }  // namespace
 }  // namespace assay
@@ -78,13 +84,14 @@ extern "C" {
 
 void* malloc(size_t size) noexcept {
   static constinit assay::Real<size_t> real{"malloc"};
+  // The first realloc() may come from dlerror(), whose record a dlsym() would then free under it.
+  assay::real_realloc.Find();
   return assay::Poisoned(real.Call(size));
 }
 
 void* realloc(void* block, size_t size) noexcept {
-  static constinit assay::Real<void*, size_t> real{"realloc"};
   const size_t kept = malloc_usable_size(block);
-  return assay::Poisoned(real.Call(block, size), kept);
+  return assay::Poisoned(assay::real_realloc.Call(block, size), kept);
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
