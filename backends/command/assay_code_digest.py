@@ -62,7 +62,7 @@ def find_module(name: str) -> ModuleSpec | None:
         package = find_module(parent)
         folders = package and package.submodule_search_locations
         return PathFinder.find_spec(last, list(folders)) if folders else None
-    except (ImportError, ValueError, AttributeError):
+    except Exception:  # A library's own finder may raise anything.
         return None
 
 
@@ -118,7 +118,7 @@ class CodeDigest:
         return new
 
     def add_own_file(self, path: Path, package: str) -> None:
-        if not self.is_new(path) or not path.is_file():
+        if not self.is_new(path) or not os.path.isfile(path):
             return
         self.facts.add(file_hash(path) + (f" {package}.{path.name}" if package else ""))
         if path.suffix != ".py" or not os.access(path, os.R_OK):
