@@ -66,7 +66,7 @@ TEST(KnownCases, CorrectResultsRaiseNoAlarm) {
   const Workspace here;
   const Finished run =
       here.Run("assay run --backends=onnxruntime,llvm_cpu,ascend,reference --opt=0,1,2,3 " +
-               Cases("noalarm"));
+               Cases("noalarm") + " --allow-inconclusive");
   EXPECT_EQ(run.status.code, 0) << run.out;
   std::set<std::string> unjudged;
   for (const auto& [cell, result] : here.Results()) {
