@@ -146,7 +146,13 @@ class Sampler {
     return y;
   }
 
-  Value& PickValue(NodeSample& sample) { return sample.values.at(Pick(ValuesRead(sample.node))); }
+  // It is never one that only a subgraph reads, since a branch that is not taken could be left
+  // invalid.
+  Value& PickValue(NodeSample& sample) {
+    std::vector<std::string> inputs = sample.node.inputs;
+    std::erase(inputs, "");
+    return sample.values.at(Pick(inputs));
+  }
 
   int64_t DrawSize() { return Pick<int64_t>({1, 1, 1, 1, 2, 3, 4, 5, 7}); }
 

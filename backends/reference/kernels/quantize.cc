@@ -121,6 +121,10 @@ Results QLinearMatMul(const Call& call) {
 }
 
 Results QLinearConv(const Call& call) {
+  for (const size_t input : {1, 2, 4, 5, 6, 7}) {
+    Require(call[input].rank() <= 1 || call[input].size() == 1, "a scale or a zero point is ",
+            call[input], " instead of a scalar or a vector");
+  }
   Array sums = Convolve(call, Centered(call, 0, 2, 1), Centered(call, 3, 5, 0));
   if (call.Has(8)) {
     const Array bias = RealOrZero(call, 8);
