@@ -260,7 +260,7 @@ std::vector<Value> Interpreter::RunSliced(std::span<const Value> inputs, Host& h
   CheckInputs(graph(), inputs);
   RunState run{host, observer, latitude};
   return RunInSlices(graph(), inputs, host, [&](std::span<const Value> slices) {
-    return Narrow(Frame(state_->plan, run).Run(Widen(slices)));
+    return RunWithSizesThatFit(state_->plan, run, slices);
   });
 }
 
