@@ -16,6 +16,7 @@
 #include "assay/matrix/data_recognizer.h"
 #include "assay/matrix/folder_files.h"
 #include "assay/matrix/model_forms.h"
+#include "assay/matrix/subfolder_survey.h"
 #include "assay/matrix/user_files.h"
 #include "assay/onnx/protobuf_text.h"
 
@@ -143,6 +144,25 @@ std::vector<std::string> CaseFiles::PossibleSharedData() {
   return PathsOf(model_folder(), names);
 }
 
+std::vector<std::string> CaseFiles::OtherSubfolders() {
+  std::vector<std::string> names;
+  for (const FolderEntry& entry : Folder().layout.subfolders) {
+    if ((source_.owns_folder || entry.name == StemOf(source_.model_path)) &&
+        !HasModelExtension(entry.name) && !IsACopy(entry.name, Folder().entries))
+      names.push_back(entry.name);
+  }
+  return names;
+}
+
+std::vector<std::string> CaseFiles::MisnamedSets() {
+  std::vector<std::string> names;
+  for (const auto& [name, kind] : Folder().entries) {
+    if (IsMeantAsADataSet(name) && !DataSetNumber(name) && !IsACopy(name, Folder().entries))
+      names.push_back(name);
+  }
+  return names;
+}
+
 std::string CaseFiles::Read(const std::string& path) {
   std::string contents = ReadFile(path);
   hashes_[path] = AddBytes(contents.size(), contents);
@@ -258,21 +278,31 @@ uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_fo
 }
 
 // Not the whole folder counts, since it may hold other cases, notes, or the run's own output. A
-// file that is refused counts too, so that no earlier result hides the error.
+// file counts if loading could read or refuse it, so that no earlier result hides an error.
 uint64_t CaseFiles::AddData(uint64_t digest) {
   DataRecognizer recognizer(*this);
   const std::string folder = model_folder();
   const auto add_possible = [&](const std::string& parent, const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
       const bool added_below = source_.owns_folder && IsAlwaysData(parent, path);
-      if (!added_below && recognizer.LooksLikeData(path)) digest = AddFile(digest, path);
+      if (!added_below && recognizer.LooksLikeData(path, /*has_inputs=*/true))
+        digest = AddFile(digest, path);
     }
+  };
+  // What is never read counts by its path alone.
+  const auto add_path = [&](const std::string& path) {
+    digest = DeriveSeed(digest, std::string_view(path).substr(folder.size()));
   };
   add_possible(folder, PossibleOwnData());
   for (const std::string& path : PossibleSharedData()) {
     if (recognizer.MayBeShared(path)) digest = AddFile(digest, path);
   }
+  for (const std::string& name : OtherSubfolders()) {
+    for (const auto& [path, roles, fit] : SurveySubfolder(*this, name))
+      add_path(StrCat(path, "/", roles.inputs, roles.outputs, static_cast<int>(fit)));
+  }
   if (!source_.owns_folder) return digest;
+  for (const std::string& name : MisnamedSets()) add_path(Join(folder, name));
   for (const auto& [name, kind] : Folder().entries) {
     const std::string lower = Lowercase(name);
     const bool is_set = DataSetNumber(name) && !HoldsSeveralTensors(name);
@@ -285,6 +315,10 @@ uint64_t CaseFiles::AddData(uint64_t digest) {
     for (const FolderEntry& file : Entries(entry)) {
       if (!IsHidden(file.name) && HasDataExtension(file.name))
         digest = AddFile(digest, Join(entry, file.name));
+      if (Lowercase(file.name) == kOnnxToleranceFile) add_path(Join(entry, file.name));
+    }
+    for (const std::string& path : PossibleOutputsIn(entry, Entries(entry))) {
+      if (!IsAlwaysData(entry, path)) add_path(path);
     }
     add_possible(entry, PathsOf(entry, PossibleDataIn(entry, Entries(entry))));
   }

@@ -37,6 +37,10 @@ class CaseFiles {
   std::vector<std::string> PossibleOwnData();
   // Those that may as well be the data of another model in the same folder.
   std::vector<std::string> PossibleSharedData();
+  // The names of the subfolders beside the model that may hold its data, and are no data sets.
+  std::vector<std::string> OtherSubfolders();
+  // The names beside the model that are nearly those of data sets.
+  std::vector<std::string> MisnamedSets();
   // Whether the folder is one that Assay has written for a failure.
   bool IsASavedFailure();
 

@@ -2,6 +2,7 @@
 #ifndef ASSAY_MATRIX_DATA_RECOGNIZER_H_
 #define ASSAY_MATRIX_DATA_RECOGNIZER_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "assay/matrix/case_files.h"
+#include "assay/matrix/file_contents.h"
 
 namespace assay {
 
@@ -49,14 +51,17 @@ class DataRecognizer {
 
   // From the name of a file or an array alone.
   Roles RolesOfName(const std::string& name);
-  // From the file's name and the names inside it. The external data of a model has no role.
+  // From the file's name, as far as its contents agree. The external data of a model has no role.
   Roles RolesOf(const std::string& path);
-  // False if the file belongs to a model, or if its name says that it is something else.
-  bool MayBeATensor(const std::string& path);
-  // Whether it has just as many bytes as an input or an output, or as many numbers in text.
-  bool HasSizeOfAPort(const std::string& path);
-  bool LooksLikeData(const std::string& path) {
-    return RolesOf(path).any() || HasSizeOfAPort(path);
+  // From the contents alone. Nothing fits that belongs to a model.
+  Fit FitToAnOutput(const std::string& path) { return FitTo(files_.Ports().outputs, path); }
+  Fit FitToAPort(const std::string& path) {
+    return std::max(FitTo(files_.Ports().inputs, path), FitToAnOutput(path));
+  }
+  // For a case without stored outputs. Beside stored inputs, less is enough.
+  bool LooksLikeData(const std::string& path, bool has_inputs) {
+    return RolesOf(path).any() || FitToAPort(path) == Fit::kExact ||
+           (has_inputs && FitToAnOutput(path) == Fit::kPossible);
   }
   // Whether a file among several models looks like this one's data. A size alone does not count.
   bool MayBeShared(const std::string& path);
@@ -64,8 +69,7 @@ class DataRecognizer {
  private:
   Roles RolesOfPort(const std::string& name, bool with_initialized = true);
   Roles RolesOfArrays(const std::string& path);
-  Roles RolesOfJsonKeys(const std::string& path);
-  Roles RolesOfOtherFormat(const std::string& path, const std::string& name);
+  Fit FitTo(const std::vector<DeclaredPort>& ports, const std::string& path);
 
   CaseFiles& files_;
 };

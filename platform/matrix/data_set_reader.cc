@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 #include <utility>
 
 #include "assay/base/text.h"
@@ -216,12 +217,17 @@ void DataSetReader::RefuseAnotherInnerName(const Item& item) {
   }
 }
 
-Value DataSetReader::ValueOf(Item& item) {
+Value DataSetReader::ValueOf(Item& item, std::map<std::string, int64_t>& sizes) {
   const Slot& slot = *item.slot;
   Type type = slot.index ? graph_.TypeOf(slot.name)
                          : std::ranges::find(Declared(), slot.name, &DeclaredPort::name)->type;
   // An output's shape is for the checkers to compare, but raw data has no other.
   if (slot.output && !item.is_raw) type.shape.reset();
+  // Otherwise raw data of the wrong element type would pass for a batch of another size.
+  for (size_t axis = 0; item.is_raw && type.shape && axis < type.shape->size(); ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (sizes.contains(dim.symbol)) dim = sizes.at(dim.symbol);
+  }
   const std::string bytes = std::move(item.bytes);
   try {
     Value value;
@@ -240,6 +246,10 @@ Value DataSetReader::ValueOf(Item& item) {
     }
     if (!slot.output && !Conforms(value, type))
       throw InvalidInput("it holds ", TypeOf(value), ", but input '", slot.name, "' is ", type);
+    for (size_t axis = 0; value.is_tensor() && type.shape && axis < type.shape->size(); ++axis) {
+      const std::string& symbol = (*type.shape)[axis].symbol;
+      if (!slot.output && !symbol.empty()) sizes.emplace(symbol, value.tensor().dims()[axis]);
+    }
     return value;
   } catch (const Error& error) {
     throw error.In(item.where);
@@ -277,16 +287,7 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
                      .is_protobuf = extension == ".pb",
                      .is_raw = HasRawExtension(path)});
   }
-  // Those that may repeat another come last.
-  std::ranges::stable_sort(items, {}, [](const Item& item) {
-    return item.is_raw ? 2 : item.tensor ? 1 : 0;
-  });
   for (const bool outputs : {false, true}) PlaceByNumber(items, outputs);
-
-  StoredSet stored;
-  std::vector<std::optional<Value>>& inputs = stored.set.inputs;
-  inputs.resize(graph_.inputs.size());
-  std::vector<std::optional<Value>> outputs(graph_.outputs.size());
   for (Item& item : items) {
     if (!item.slot) {
       item.slot = SlotByName(item);
@@ -296,6 +297,20 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
       throw NotRead(item.where, StrCat(kHowToNameData, ": ", StrJoin(graph_.inputs, ", "), " -> ",
                                        StrJoin(graph_.outputs, ", ")));
     }
+  }
+  // Those that may repeat another come last, and so do those that need the sizes of another.
+  std::ranges::stable_sort(items, {}, [&](const Item& item) {
+    if (!item.is_raw) return std::tuple(item.tensor ? 1 : 0, false, ptrdiff_t{0});
+    const Shape shape = graph_.TypeOf(item.slot->name).shape.value_or(Shape());
+    return std::tuple(2, item.slot->output, std::ranges::count(shape, false, &Dim::known));
+  });
+
+  StoredSet stored;
+  std::vector<std::optional<Value>>& inputs = stored.set.inputs;
+  inputs.resize(graph_.inputs.size());
+  std::vector<std::optional<Value>> outputs(graph_.outputs.size());
+  std::map<std::string, int64_t> sizes;
+  for (Item& item : items) {
     const auto& [output, name, index] = *item.slot;
     std::optional<Value>* place = index ? &(output ? outputs : inputs)[*index] : nullptr;
     if (place ? place->has_value() : stored.initialized.contains(name)) {
@@ -303,7 +318,7 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
       throw InvalidInput(std::ranges::find(items, item.slot, &Item::slot)->where, " and ",
                          item.where, " both stand for ", RoleOf(output), " '", name, "'");
     }
-    (place ? place->emplace() : stored.initialized[name]) = ValueOf(item);
+    (place ? place->emplace() : stored.initialized[name]) = ValueOf(item, sizes);
   }
   if (std::ranges::none_of(outputs, &std::optional<Value>::has_value)) return stored;
 

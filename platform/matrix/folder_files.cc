@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "assay/base/error.h"
+#include "assay/matrix/data_recognizer.h"
 #include "assay/matrix/model_forms.h"
 #include "assay/matrix/user_files.h"
 
@@ -96,6 +97,29 @@ std::vector<std::string> PossibleDataIn(const std::string& folder,
     if (!IsARoleFolder(entry.name) || !IsFolder(folder, entry)) continue;
     for (const std::string& name : PossibleDataBelow(Join(folder, entry.name)))
       paths.push_back(Join(entry.name, name));
+  }
+  return paths;
+}
+
+bool IsACopy(const std::string& name, const std::vector<FolderEntry>& entries) {
+  const std::string_view bare = std::string_view(name).substr(name.starts_with('#'));
+  return std::ranges::any_of(entries, [&](const FolderEntry& other) {
+    return bare.size() > other.name.size() && bare.starts_with(other.name) &&
+           std::string_view(".~#:").find(bare[other.name.size()]) != bare.npos;
+  });
+}
+
+std::vector<std::string> PossibleOutputsIn(const std::string& folder,
+                                           const std::vector<FolderEntry>& entries) {
+  std::vector<std::string> paths;
+  for (const std::string& name : PossibleDataIn(folder, entries)) {
+    if (IsReadAsData(name) || HasForeignDataExtension(name)) paths.push_back(Join(folder, name));
+  }
+  for (const FolderEntry& entry : entries) {
+    const std::string& name = entry.name;
+    if ((IsFolder(folder, entry) || (!MayHoldData(name) && PartsOf(name).output == true)) &&
+        !IsHidden(name) && !IsACopy(name, entries))
+      paths.push_back(Join(folder, name));
   }
   return paths;
 }

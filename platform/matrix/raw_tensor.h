@@ -13,8 +13,9 @@ namespace assay {
 // fewer than 8 bits may be packed, as in ONNX, or take a byte for each element, as in NumPy.
 bool HasRawSize(const Type& type, uint64_t size);
 
-// Throws unless HasRawSize(), and says why.
-Tensor ParseRawTensor(std::string_view bytes, const Type& type);
+// If the type has one open dimension, the number of bytes gives its size. Throws if they do not
+// fit the type, or fit it in several ways.
+Tensor ParseRawTensor(std::string_view bytes, const Type& declared);
 
 }  // namespace assay
 
