@@ -96,8 +96,8 @@ bool HasForeignDataExtension(std::string_view name) {
 bool MayHoldData(std::string_view name) {
   static const std::set<std::string, std::less<>> kOtherExtensions = {
       // Documents and settings.
-      ".cfg", ".conf", ".diff", ".dot", ".htm", ".html", ".ini", ".lock", ".md", ".patch",
-      ".pdf", ".rst", ".toml", ".xml",
+      ".cfg", ".conf", ".diff", ".dot", ".htm", ".html", ".ini", ".lock", ".md", ".patch", ".pdf",
+      ".rst", ".toml", ".xml",
       // Programs.
       ".a", ".asc", ".bat", ".bazel", ".bzl", ".c", ".cc", ".cmake", ".cpp", ".cs", ".cu", ".go",
       ".h", ".hpp", ".ipynb", ".java", ".js", ".ll", ".mlir", ".o", ".ps1", ".py", ".pyc", ".rs",

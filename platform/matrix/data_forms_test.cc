@@ -30,6 +30,8 @@ std::string WithWeightsIn(const std::string& location) {
 }
 
 std::string Raw(float first) { return BytesOf<float>({first, 0}); }
+// As in a format that is not read, with a header.
+std::string Packed(const std::string& data) { return std::string(150, '\x80') + data; }
 SafetensorsEntry Entry(const std::string& name, float first) {
   return {name, "F32", "[2]", Raw(first)};
 }
@@ -107,14 +109,25 @@ TEST_F(DataFormsTest, OtherFilesThatLookLikeDataAreNamed) {
                         {"output.txt", "2.0e+00 0.0e+00\n"},
                         {"y.csv", "2,0"},
                         {"y", Raw(2)},
-                        {"y.pt", "x"},
+                        {"y.pt", Packed(Raw(2))},
                         {"y_0.bin", Raw(2)},
-                        {"y.bin.gz", "x"},
+                        {"y.bin.gz", "\x1f\x8b"},
                         {"x.txt", "1 0"},
-                        {"input_0.json", "{}"},
+                        {"input_0.json", "[1, 0]"},
                         {"expected.yaml", "y: [2, 0]"},
-                        {"ground_truth.h5", "x"},
-                        {"case.golden", "cat"},
+                        {"ground_truth.h5", Packed(Raw(2))},
+                        {"case.golden", "cat 0.9"},
+                        {"golden.txt", "1 2 3"},
+                        {"golden.log", "7"},
+                        {"outputs.json", R"({"name": "y", "type": "float32", "data": [1, 2, 3]})"},
+                        {"expected_log_probs.bin", "abc"},
+                        {"output_shape_2.bin", Raw(2)},
+                        {"attn_weights.bin", Raw(2)},
+                        {"mel_spec.bin", Raw(2)},
+                        {"model_pred.txt", "nan -inf"},
+                        {"results.csv", "a,b\n2,0\n"},
+                        {"z.f32", Raw(2)},
+                        {"z.data", Raw(2)},
                         {"sample.json", R"({"x": [1, 0], "y": [[-2, 0]]})"},
                         {"sample.bin", Raw(2)},
                         {"scores.txt", "-2.5e-01\n0\n"},
@@ -142,23 +155,90 @@ TEST_F(DataFormsTest, OtherFilesThatLookLikeDataAreNamed) {
   }
 }
 
+TEST_F(DataFormsTest, WhatMayBeTheOutputsOfStoredInputsIsNamedAndCountsInTheDigest) {
+  const Files strays = {{"logits.pt", Packed(Raw(2))},
+                        {"z.bin", Raw(2) + Raw(3)},
+                        {"z.f32", Raw(2)},
+                        {"scores.csv", ",0,1\n0,2.5,3.5\n"},
+                        {"ref/0.npy", NpyVector({2, 0})},
+                        {"gt/0.bin", Raw(2)},
+                        {"results/0.pt", Packed(Raw(2))},
+                        {"a/b/c/y.npy", NpyVector({2, 0})},
+                        {"output/run_1/y.raw", Raw(2)},
+                        {"test_data_set1/notes.md", ""}};
+  for (const char* name : {"model.onnx", "net.onnx"}) {
+    for (const char* shape : {"2", "n", "n, 2"}) {
+      for (const std::string folder : {"", "S/"}) {
+        ASSERT_EQ(With({{folder + "x.bin", Raw(1)}}, Negation(shape), name), "1");
+        const uint64_t clean = DigestOfCase(Source("c"));
+        for (const auto& [file, contents] : strays) {
+          // Any file at all could be a vector of an open length.
+          if (file == "z.f32" && shape == std::string("n")) continue;
+          SCOPED_TRACE(StrCat(folder, file, " for ", shape, " beside ", name));
+          EXPECT_THAT(
+              With({{folder + "x.bin", Raw(1)}, {folder + file, contents}}, Negation(shape), name),
+              HasSubstr(file.substr(0, file.find('/')) +
+                        (file.starts_with("output/") ? "" : ": this would not be read; ")));
+          EXPECT_NE(DigestOfCase(Source("c")), clean);
+        }
+      }
+    }
+  }
+  // With the outputs stored, a size says nothing.
+  EXPECT_EQ(With({{"x.bin", Raw(1)}, {"y.bin", Raw(2)}, {"z.bin", Raw(3)}, {"out/0.bin", Raw(4)}}),
+            "1 -> 2");
+}
+
+TEST_F(DataFormsTest, LongTextCountsByAnEstimateOfItsNumbers) {
+  std::string numbers;
+  for (int i = 0; i < 50000; ++i) numbers += "0.125\n";
+  EXPECT_THAT(With({{"scores.txt", numbers}}, Negation("50000")), HasSubstr("scores.txt: this"));
+  EXPECT_EQ(With({{"results.csv", "a,b,c\n" + numbers}}, Negation("500000")), "?");
+}
+
+TEST_F(DataFormsTest, TheSizeOfRawDataGivesOneOpenDimension) {
+  const std::string six = Raw(1) + Raw(2) + Raw(3);
+  ASSERT_EQ(With({{"x.bin", six}, {"golden.bin", six}}, Negation("n, 2")), "1 -> 1");
+  const DataSet set = LoadCase(Source("c")).data_sets.at(0);
+  EXPECT_THAT(set.inputs[0]->tensor().dims(), ElementsAre(3, 2));
+  EXPECT_THAT(set.outputs->at(0).tensor().dims(), ElementsAre(3, 2));
+  EXPECT_EQ(With({{"x.npy", NpyFile("<f4", "(2, 3)", six)}, {"y.bin", six}}, Negation("n, m")),
+            "1 -> 1");
+
+  EXPECT_THAT(With({{"x.bin", six}, {"golden.bin", six + six}}, Negation("n, 2")),
+              HasSubstr("golden.bin: it has 48 bytes, but the model's float32[3,2] takes 24"));
+  for (const std::string& bytes : {six, std::string()}) {
+    EXPECT_THAT(With({{"x.bin", bytes}}, Negation("n, 4")),
+                HasSubstr("float32[n,4] takes a positive multiple of 16"));
+  }
+  EXPECT_ERROR(ParseRawTensor("ab", {DType::kInt4, Shape{"n"}}), kInvalidInput, "does not fix");
+}
+
 TEST_F(DataFormsTest, WhatComesWithAModelIsNotData) {
   const Files companions = {
       {"README.md", "x"},
       {"LICENSE", "MIT"},
       {"requirements.txt", "a==1.2\nb==3.4\n"},
-      {"config.json", R"({"x": [1, 2], "output": [3]})"},
+      {"config.json", R"({"type": "net", "x": [1, 2], "output": [3]})"},
       {"input_shapes.json", R"({"x": [2]})"},
       {"tokenizer.json", R"({"vocab": {"labels": 7}})"},
       {"vocab.txt", "a\nb\n"},
       {"labels.txt", "n01440764 tench, Tinca tinca\nn01443537 goldfish, Carassius auratus\n"},
       {"output.txt", "2 cells: 2 passed in 0.1 s\nThe report is in assay-out/report.html\n"},
       {"out.txt", ""},
-      {"output.log", "1 2"},
+      {"output.log", "12:00:01 step 1 of 2 is done"},
       {"input.jpg", "x"},
       {"gen_golden.py", "x"},
-      {"pytorch_model.bin", Raw(1)},
-      {"last_output_weights.bin", Raw(1)},
+      {"pytorch_model.bin", Raw(1) + Raw(2) + Raw(3)},
+      {"model.pt", Packed(Raw(1))},
+      {"fusion_result.json", R"({"Pass": {"effect_times": "0", "match_times": "1"}})"},
+      {"eval_results.json", R"({"eval_loss": 0.3, "epoch": 3.0})"},
+      {"eval_results.txt", "acc = 0.9\nloss = 0.1\n"},
+      {"results.csv", "epoch,box_loss,recall\n1,0.9,0.5\n2,0.8,0.6\n"},
+      {"data.yaml", "nc: 80\nnames: [a]\n"},
+      {"input_list.txt", "x.raw\n"},
+      {"output.json", R"({"status": "ok", "code": 200})"},
+      {"gen_input", "\177ELF" + Raw(1).substr(4)},
       {"training_args.bin", "abc"},
       {"model.safetensors", SafetensorsFile({Entry("layer.0.output.dense.bias", 1)})},
       {"adapter.safetensors", kLfsPointer},
@@ -171,6 +251,9 @@ TEST_F(DataFormsTest, WhatComesWithAModelIsNotData) {
     const uint64_t clean = DigestOfCase(Source("c"));
     EXPECT_EQ(With(companions, Negation("2", "labels"), name), "?");
     EXPECT_EQ(DigestOfCase(Source("c")), clean);
+    Files with_input = companions;
+    with_input.emplace_back("x.bin", Raw(1));
+    EXPECT_EQ(With(with_input, Negation("2", "labels"), name), "1");
   }
   EXPECT_THAT(With({{"labels.txt", "3 7\n"}}, Negation("2", "labels")),
               HasSubstr("labels.txt: this would not be read"));
@@ -215,8 +298,8 @@ TEST_F(DataFormsTest, AToleranceCountsBesideAModelOfAnyName) {
 }
 
 TEST_F(DataFormsTest, BadDataNamesTheFileAndTheCause) {
-  EXPECT_THAT(With({{"x.bin", Raw(1)}}, Negation("n")),
-              HasSubstr("x.bin: raw data has no shape of its own, and the model's float32[n]"));
+  EXPECT_THAT(With({{"x.bin", Raw(1)}}, Negation("n, m")),
+              HasSubstr("x.bin: raw data has no shape of its own, and the model's float32[n,m]"));
   const std::pair<Files, const char*> rows[] = {
       {{{"x.bin", "1234"}}, "x.bin: it has 4 bytes, but the model's float32[2] takes 8"},
       {{{"y.bin", Raw(2)}}, "y.bin: it stores outputs, but lacks input_0, 'x'"},

@@ -107,8 +107,8 @@ Roles DataRecognizer::RolesOfArrays(const std::string& path) {
     for (const std::string& key : SafetensorsNames(file.bytes())) {
       // Weights have names such as "layer.0.output.dense.bias", or those of initializers.
       const Roles port = RolesOfPort(key, /*with_initialized=*/false);
-      const bool is_a_weight =
-          key.find_first_of("./") != key.npos || RolesOfPort(key).any() || HasAWordOf(key, {"bias", "weight"});
+      const bool is_a_weight = key.find_first_of("./") != key.npos || RolesOfPort(key).any() ||
+                               HasAWordOf(key, {"bias", "weight"});
       roles.Add(port.any() || is_a_weight ? port : RolesOfName(key));
     }
   } catch (const Error& error) {
@@ -134,7 +134,9 @@ Roles DataRecognizer::RolesOf(const std::string& path) {
   if (HasRawExtension(path) && (roles.exact || PartsOf(name).output == true)) return roles;
 
   // A name such as fusion_result.json has the word by chance, and y_0.txt or golden.txt has not.
-  const bool surely_outputs = roles.outputs && (roles.exact || is_golden || !NamesARole(name));
+  const bool surely_outputs =
+      roles.outputs && (is_golden || !NamesARole(name) || roles.exact ||
+                        RolesOfName(name.substr(0, name.find_first_of(". "))).exact);
   return (surely_outputs && FileContents(path).HoldsNumbers()) || FitToAPort(path) != Fit::kNone
              ? roles
              : Roles();
@@ -143,7 +145,8 @@ Roles DataRecognizer::RolesOf(const std::string& path) {
 bool DataRecognizer::MayBeShared(const std::string& path) {
   try {
     // Numbers under the name of an output say as much as a file's name does.
-    return RolesOf(path).any() || (ExtensionOf(path) == ".json" && FitToAnOutput(path) == Fit::kExact);
+    return RolesOf(path).any() ||
+           (ExtensionOf(path) == ".json" && FitToAnOutput(path) == Fit::kExact);
   } catch (const Error&) {
     return false;  // A damaged archive need not be for any of them.
   }

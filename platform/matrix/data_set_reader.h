@@ -39,7 +39,8 @@ class DataSetReader {
   std::optional<Slot> SlotByName(const Item& item);
   void PlaceByNumber(std::vector<Item>& items, bool outputs);
   void RefuseAnotherInnerName(const Item& item);
-  // `sizes` has those that the inputs so far give to symbols such as "batch". An input adds its own.
+  // `sizes` has those that the inputs so far give to symbols such as "batch". An input adds its
+  // own.
   Value ValueOf(Item& item, std::map<std::string, int64_t>& sizes);
   bool Repeats(const Item& item, const Value& value) const;
 

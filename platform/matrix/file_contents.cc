@@ -54,7 +54,11 @@ FileContents::FileContents(const std::string& path)
     const size_t header = static_cast<uint8_t>(bytes[8]) | static_cast<uint8_t>(bytes[9]) << 8;
     size_ -= std::min(size_, kNpyPreamble + header);
     form_ = Form::kElements;
-  } else if (IsLfsPointer(bytes) || !AdviceForContents(bytes).empty()) {
+  } else if (IsLfsPointer(bytes)) {
+    // Its own size says nothing of the file that it stands for.
+    size_ = 0;
+    form_ = Form::kContainer;
+  } else if (!AdviceForContents(bytes).empty()) {
     form_ = Form::kContainer;
   } else if (HasRawExtension(path)) {
     form_ = Form::kElements;

@@ -20,8 +20,8 @@ std::vector<std::string> PossibleDataIn(const std::string& folder,
 // Whether the name is one such as input_0.pb~ or test_data_set_0.zip, beside its original.
 bool IsACopy(const std::string& name, const std::vector<FolderEntry>& entries);
 
-// The paths in a data set that may be its outputs, whatever they hold: subfolders, files in a format
-// for tensors, and pictures or documents with a name such as output_0.png.
+// The paths in a data set that may be its outputs, whatever they hold: subfolders, files in a
+// format for tensors, and pictures or documents with a name such as output_0.png.
 std::vector<std::string> PossibleOutputsIn(const std::string& folder,
                                            const std::vector<FolderEntry>& entries);
 

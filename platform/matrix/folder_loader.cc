@@ -89,8 +89,7 @@ class FolderLoader {
       if (std::ranges::binary_search(read, path) ||
           (!has_inputs && HasDataExtension(path) && !recognizer_.RolesOf(path).any()))
         continue;
-      if (recognizer_.LooksLikeData(path, has_inputs))
-        throw NotRead(path, kHowToNameData);
+      if (recognizer_.LooksLikeData(path, has_inputs)) throw NotRead(path, kHowToNameData);
     }
   }
 
@@ -139,8 +138,7 @@ class FolderLoader {
       const std::string path = Join(folder, name);
       if (Lowercase(name) == kOnnxToleranceFile) throw NotRead(path, "move it beside the model");
       if (IsEvidence(path)) continue;
-      (IsAlwaysData(folder, path) || MustBeRead(path) ? paths : others)
-          .push_back(path);
+      (IsAlwaysData(folder, path) || MustBeRead(path) ? paths : others).push_back(path);
     }
     StoredSet stored = reader_.Read(folder, paths);
     if (stored.set.outputs) return stored;
@@ -188,9 +186,8 @@ class FolderLoader {
     for (const auto& [name, file] : below) {
       const bool fits = file.fit == Fit::kExact && (has_inputs || NamesARole(name));
       if (file.roles.outputs || (fits && !has_outputs)) {
-        throw NotRead(Join(folder_, name),
-                      StrCat(file.path.substr(folder_.size() + 1), " looks like an output, and ",
-                             kWhereDataGoes));
+        throw NotRead(Join(folder_, name), StrCat(file.path.substr(folder_.size() + 1),
+                                                  " looks like an output, and ", kWhereDataGoes));
       }
     }
   }

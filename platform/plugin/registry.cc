@@ -202,6 +202,11 @@ std::vector<std::string> Registry::Names(ComponentKind kind) const {
   return state_->Names(kind);
 }
 
+std::string Registry::LibraryOf(ComponentKind kind, const std::string& name) const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->OriginOf({kind, name}, /*newcomer=*/"");
+}
+
 ComponentListing Registry::Describe(ComponentKind kind, const std::string& name) {
   return state_->Find(kind, name).listing;
 }

@@ -45,6 +45,8 @@ class Registry {
 
   // Sorted. Loads nothing.
   std::vector<std::string> Names(ComponentKind kind) const;
+  // The path of the library that has the component, or else empty. Loads nothing.
+  std::string LibraryOf(ComponentKind kind, const std::string& name) const;
   ComponentListing Describe(ComponentKind kind, const std::string& name);
   // Throws if the component does not list one of the options.
   void CheckOptions(ComponentKind kind, const std::string& name, const Options& options);

@@ -60,19 +60,19 @@ ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request) {
   Slot& slot = slots_.front();
   if (slot.executor && slot.executor->IsAlive()) return slot;
   auto adopted = adopted_.extract(request.backend.name);
-  slot.executor = adopted ? std::move(adopted.mapped()) : start_();
+  slot.executor = adopted ? std::move(adopted.mapped()) : start_(request.backend.name);
   slot.history.clear();
   slot.history_bytes = 0;
   return slot;
 }
 
-Executor& ExecutorPool::SpareOf(Slot& slot) {
+Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend) {
   // A cell that fails by itself may damage the spare too, as a device's lasting error does, and
   // every later cell then fails on both. So a series of failures gets a new spare now and then.
   const auto failures = static_cast<unsigned>(slot.failures_in_a_row);
   if (!slot.spare || !slot.spare->IsAlive() || (failures > 1 && std::has_single_bit(failures))) {
     slot.spare.reset();
-    slot.spare = start_();
+    slot.spare = start_(backend);
   }
   return *slot.spare;
 }
@@ -99,7 +99,7 @@ Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCas
   if (first.failed && !slot.history.empty()) {
     // The spare's own history could be what exhausts the memory.
     if (first.over_memory) slot.spare.reset();
-    const TrialResult alone = trial(SpareOf(slot), request);
+    const TrialResult alone = trial(SpareOf(slot, request.backend.name), request);
     if (!alone.failed) {
       const std::vector<PastCell> history = std::move(slot.history);
       slots_.pop_front();
@@ -119,7 +119,7 @@ Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCas
 Diagnosis ExecutorPool::FindDamagingCells(const std::vector<PastCell>& history,
                                           const ExecutionRequest& request, const Trial& trial) {
   const auto fails_after = [&](const std::vector<size_t>& indices) {
-    const std::unique_ptr<Executor> executor = start_();
+    const std::unique_ptr<Executor> executor = start_(request.backend.name);
     for (const size_t index : indices) {
       ExecutionRequest earlier = history[index].request;
       earlier.keeps_model = false;

@@ -44,7 +44,7 @@ class ExecutorPool {
     double seconds = 0;
   };
   using Trial = std::function<TrialResult(Executor&, const ExecutionRequest&)>;
-  using Factory = std::function<std::unique_ptr<Executor>()>;
+  using Factory = std::function<std::unique_ptr<Executor>(const std::string& backend)>;
 
   // Each executor that `start` gives has a new process.
   explicit ExecutorPool(Factory start) : start_(std::move(start)) {}
@@ -86,7 +86,7 @@ class ExecutorPool {
   };
 
   Slot& SlotFor(const ExecutionRequest& request);
-  Executor& SpareOf(Slot& slot);
+  Executor& SpareOf(Slot& slot, const std::string& backend);
   Diagnosis FindDamagingCells(const std::vector<PastCell>& history, const ExecutionRequest& request,
                               const Trial& trial);
 

@@ -28,8 +28,15 @@ class Worker : public RequestServer {
   }
 
  private:
-  std::unique_ptr<BackendProcess> StartBackendProcess() {
-    return std::make_unique<BackendProcess>(program_, settings_, *this);
+  // A library that several plugins link sets its floating-point mode only for the first of them
+  // that is loaded, so the backend's own plugin comes first.
+  std::unique_ptr<BackendProcess> StartBackendProcess(const std::string& backend) {
+    RunSettings settings = settings_;
+    if (!settings.plugins.empty()) {
+      const std::string own = registry().LibraryOf(ComponentKind::kBackend, backend);
+      if (!own.empty()) settings.plugins.insert(settings.plugins.begin(), own);
+    }
+    return std::make_unique<BackendProcess>(program_, settings, *this);
   }
 
   void EndWork() {
@@ -49,7 +56,7 @@ class Worker : public RequestServer {
       std::erase_if(own.backends, has_other_name);
       if (std::ranges::any_of(processes, [&](auto& other) { return other.first == backend.name; }))
         continue;
-      processes.emplace_back(backend.name, StartBackendProcess())
+      processes.emplace_back(backend.name, StartBackendProcess(backend.name))
           .second->process()
           .Send(std::move(own), kDefaultTimeoutSeconds);
     }
@@ -105,7 +112,8 @@ class Worker : public RequestServer {
   const std::string program_ = ExecutablePath();
   // Only the oracle holds a device in this process.
   DevicePool devices_;
-  ExecutorPool executors_{[this] { return StartBackendProcess(); }};
+  ExecutorPool executors_{
+      [this](const std::string& backend) { return StartBackendProcess(backend); }};
   ErrandRunner errands_;
   // In this batch.
   bool failed_ = false;

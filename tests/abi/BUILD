@@ -113,10 +113,38 @@ cc_plugin(
     deps = ["//platform/plugin:abi"],
 )
 
+cc_binary(
+    name = "libflushing.so",
+    srcs = ["flushing_library.cc"],
+    linkopts = ["-Wl,-soname,libflushing.so"],
+    linkshared = True,
+)
+
+[
+    cc_plugin(
+        name = name + ".so",
+        srcs = ["float_mode_plugin.cc"],
+        additional_linker_inputs = [":libflushing.so"],
+        copts = TEST_COPTS,
+        linkopts = [
+            "-Wl,--push-state,--no-as-needed,$(location :libflushing.so),--pop-state",
+            "-Wl,-rpath,$$ORIGIN",
+        ],
+        local_defines = ['BACKEND_NAME=\\"%s\\"' % name],
+        deps = ["//platform/plugin:abi"],
+    )
+    for name in ("first_sharer", "second_sharer")
+]
+
 cc_unit_test(
     name = "float_mode_test",
     size = "medium",
-    data = [":float_mode.so"],
+    data = [
+        ":first_sharer.so",
+        ":float_mode.so",
+        ":libflushing.so",
+        ":second_sharer.so",
+    ],
     deps = [
         "//platform/matrix:test_files",
         "//platform/plugin:bridge",

@@ -1,6 +1,7 @@
 // A plugin that changes the floating-point mode. FLOAT_MODE says when and how: "load:flush".
 //
-// Its backend halves a float32[1], whatever the model.
+// Its backend halves a float32[1], whatever the model. A build that defines BACKEND_NAME has only
+// the backend, under that name.
 #include <fpu_control.h>
 #include <xmmintrin.h>
 
@@ -12,6 +13,14 @@
 #include "assay/plugin/abi.h"
 
 namespace {
+
+#ifdef BACKEND_NAME
+constexpr char kBackendName[] = BACKEND_NAME;
+constexpr size_t kNumComponents = 1;
+#else
+constexpr char kBackendName[] = "halve";
+constexpr size_t kNumComponents = 3;
+#endif
 
 void ChangeMode(const std::string& occasion) {
   const char* setting = std::getenv("FLOAT_MODE");
@@ -121,7 +130,7 @@ const AssayPlugin* AssayGetPlugin() {
   static const AssayComponent kComponents[] = {
       {.struct_size = sizeof(AssayComponent),
        .kind = ASSAY_BACKEND,
-       .name = "halve",
+       .name = kBackendName,
        .table = &kBackend},
       {.struct_size = sizeof(AssayComponent), .kind = ASSAY_STUB, .name = "relay", .table = &kStub},
       {.struct_size = sizeof(AssayComponent),
@@ -129,6 +138,6 @@ const AssayPlugin* AssayGetPlugin() {
        .name = "evaluate",
        .table = &kPass}};
   static const AssayComponent* const kAll[] = {&kComponents[0], &kComponents[1], &kComponents[2]};
-  static const AssayPlugin kPlugin{sizeof(kPlugin), ASSAY_ABI_VERSION, kAll, std::size(kAll)};
+  static const AssayPlugin kPlugin{sizeof(kPlugin), ASSAY_ABI_VERSION, kAll, kNumComponents};
   return &kPlugin;
 }

@@ -127,6 +127,18 @@ TEST_F(FloatModeTest, OnlyThePluginThatFlushesFailsOnASubnormal) {
   }
 }
 
+TEST_F(FloatModeTest, EachPluginThatLinksAFlushingLibraryFails) {
+  here_.AddModel("tiny", kHalve);
+  WriteFile(here_ / "x.npy", NpyVector({kTiny}));
+  RunAssay("never", StrCat("run tiny.onnxtxt --opt=0 --rtol=0 --atol=0 --jobs=1",
+                           " --backends=first_sharer,second_sharer,halve --plugins=",
+                           DataPath("tests/abi/first_sharer.so"), ",",
+                           DataPath("tests/abi/second_sharer.so"), ",", DataPath(kLibrary)));
+  EXPECT_THAT(here_.Statuses(),
+              ElementsAre(Pair("tiny__first_sharer_O0", "fail"), Pair("tiny__halve_O0", "pass"),
+                          Pair("tiny__second_sharer_O0", "fail")));
+}
+
 TEST_F(FloatModeTest, TheDoctorSaysWhatAPluginSets) {
   here_.AddModel("halve", kHalve);
   const std::string examine = "doctor --sample=halve.onnxtxt " + DataPath(kLibrary);
