@@ -94,7 +94,10 @@ cc_module(
         "diff.h",
         "merge.h",
     ],
-    implementation_deps = ["//platform/base:text"],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/suite",
+    ],
     joined = True,
     deps = [":output_folder"],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -9,13 +10,14 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/report/folder_reader.h"
+#include "assay/suite/failure_limits.h"
 
 namespace assay {
 namespace {
 
-constexpr const char* kTitles[] = {
-    "newly failing", "newly unsupported", "no longer judged", "much slower",
-    "fixed",         "otherwise changed", "appeared",         "vanished"};
+constexpr const char* kTitles[] = {"newly failing",     "much worse",  "newly unsupported",
+                                   "no longer judged",  "much slower", "fixed",
+                                   "otherwise changed", "appeared",    "vanished"};
 
 struct Earlier {
   Status status;
@@ -23,8 +25,23 @@ struct Earlier {
   bool simulated;
   double compile_seconds;
   double run_seconds;
+  // How it failed, if that was expected or did not last. Otherwise it is the status.
+  Status observed;
+  // Only a cell that had wrong outputs has them.
+  std::unique_ptr<FailureLimits> limits;
   bool seen_again = false;
 };
+
+Status Observed(const Result& result) { return result.observed.value_or(result.status); }
+
+// Wrong outputs rank below none, and an error that is reported below a crash or a hang.
+int Severity(Status status) {
+  using enum Status;
+  return status == kFail                          ? 1
+         : status == kError                       ? 2
+         : status == kCrash || status == kTimeout ? 3
+                                                  : 0;
+}
 
 std::optional<Change> StatusChange(Status before, bool failed, Status now, bool fails) {
   using enum Status;
@@ -64,6 +81,15 @@ std::string StatusAndCause(const Result& result) {
   return StrCat(result.status, cause.empty() ? "" : ": ", cause.substr(0, cause.find('\n')));
 }
 
+// Says how a cell that went wrong in both runs got much worse. It is empty if it did not.
+std::string Worsening(const Earlier& before, const Result& now) {
+  if (Severity(before.observed) > 0 && Severity(Observed(now)) > Severity(before.observed))
+    return StatusAndCause(now);
+  if (!before.limits || Observed(now) != Status::kFail) return "";
+  const std::string excess = before.limits->Excess(now);
+  return excess.empty() ? "" : StrCat(now.status, ": ", OneLine(excess));
+}
+
 // Returns the backends that ran on a simulator.
 std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecord& run,
                                        const std::function<void(const Result&)>& visit) {
@@ -87,8 +113,9 @@ std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecor
 }  // namespace
 
 int64_t RunDiff::regressions() const {
-  return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kNewlyUnsupported)) +
-         std::ssize(Of(Change::kNoLongerJudged)) + std::ssize(Of(Change::kSlower));
+  return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kWorse)) +
+         std::ssize(Of(Change::kNewlyUnsupported)) + std::ssize(Of(Change::kNoLongerJudged)) +
+         std::ssize(Of(Change::kSlower));
 }
 
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
@@ -98,8 +125,15 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   std::unordered_map<std::string, Earlier> earlier;
   RunDiff diff;
   diff.simulated[0] = ReadSoundResults(old_folder, old_run, [&](const Result& result) {
-    earlier[result.cell.name] = {result.status, old_run.policy.Fails(result), result.simulated,
-                                 result.compile_seconds, result.run_seconds};
+    earlier[result.cell.name] = {result.status,
+                                 old_run.policy.Fails(result),
+                                 result.simulated,
+                                 result.compile_seconds,
+                                 result.run_seconds,
+                                 Observed(result),
+                                 Observed(result) == Status::kFail
+                                     ? std::make_unique<FailureLimits>(LimitsCovering(result))
+                                     : nullptr};
   });
 
   const auto add = [&](Change change, const std::string& cell, const std::string& text) {
@@ -117,7 +151,11 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
     Earlier& before = found->second;
     before.seen_again = true;
     ++diff.common;
-    if (const auto change = StatusChange(before.status, before.failed, now.status, fails)) {
+    const auto change = StatusChange(before.status, before.failed, now.status, fails);
+    const std::string worse = change == Change::kNewlyFailing ? "" : Worsening(before, now);
+    if (!worse.empty()) {
+      add(Change::kWorse, now.cell.name, StrCat(before.status, " -> ", worse));
+    } else if (change) {
       add(*change, now.cell.name, StrCat(before.status, " -> ", StatusAndCause(now)));
     } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
       add(Change::kSlower, now.cell.name, phases);

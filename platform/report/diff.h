@@ -10,9 +10,10 @@
 
 namespace assay {
 
-// The first four are regressions.
+// The first five are regressions.
 enum class Change {
   kNewlyFailing,
+  kWorse,
   kNewlyUnsupported,
   kNoLongerJudged,
   kSlower,
@@ -30,7 +31,7 @@ struct Slowdown {
 
 struct RunDiff {
   // For each Change, a line for each cell, sorted.
-  std::array<std::vector<std::string>, 8> lines;
+  std::array<std::vector<std::string>, 9> lines;
   // How many cells both runs have.
   int64_t common = 0;
   // The backends that ran on a simulator, in the old run and in the new.

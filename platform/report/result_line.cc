@@ -19,6 +19,21 @@ double PlausibleSeconds(double seconds) { return seconds > 0 ? std::min(seconds,
 // JSON has no NaN or infinity, and a rule's limit is a multiple of it.
 double PlausibleError(double error) { return error > 0 ? std::min(error, 1e300) : 0; }
 
+template <typename T>
+using OutputField = std::pair<std::string_view, T OutputDeviation::*>;
+
+constexpr OutputField<bool> kOutputFlags[] = {{"wrong_shape", &OutputDeviation::wrong_shape},
+                                              {"constant", &OutputDeviation::constant}};
+constexpr OutputField<int64_t> kOutputCounts[] = {
+    {"elements", &OutputDeviation::elements},
+    {"wrong_elements", &OutputDeviation::wrong_elements},
+    {"non_finite", &OutputDeviation::non_finite}};
+constexpr OutputField<double> kOutputErrors[] = {
+    {"error", &OutputDeviation::error},
+    {"mean_error", &OutputDeviation::mean_error},
+    {"zeros_error", &OutputDeviation::zeros_error},
+    {"shuffled_error", &OutputDeviation::shuffled_error}};
+
 class LineWriter {
  public:
   LineWriter& Raw(std::string_view json) {
@@ -54,13 +69,16 @@ class LineWriter {
   }
 
   void WriteDeviation(const Deviation& deviation) {
-    Key("deviation").Raw(StrCat(R"({"elements":)", deviation.elements));
-    Key("wrong_elements").Raw(StrCat(deviation.wrong_elements));
-    Key("non_finite").Raw(StrCat(deviation.non_finite));
-    Key("error").Raw(ToString(PlausibleError(deviation.error)));
-    Key("wrong_shape").Raw(deviation.wrong_shape ? "true" : "false");
-    List("outputs", deviation.outputs);
-    Raw("}");
+    Key("deviation").Raw("[");
+    for (const OutputDeviation& output : deviation.outputs) {
+      Raw(line.back() == '[' ? "" : ",").Raw(R"({"output":)").Text(output.name);
+      for (const auto& [key, flag] : kOutputFlags) Key(key).Raw(output.*flag ? "true" : "false");
+      for (const auto& [key, count] : kOutputCounts) Key(key).Raw(StrCat(output.*count));
+      for (const auto& [key, error] : kOutputErrors)
+        Key(key).Raw(ToString(PlausibleError(output.*error)));
+      Raw("}");
+    }
+    Raw("]");
   }
 
   std::string line;
@@ -134,32 +152,34 @@ class LineReader {
     return true;
   }
 
-  void ReadCount(int64_t& count) {
-    if (double number = 0; json_.Read(number))
-      count = static_cast<int64_t>(std::clamp(number, 0.0, 1e15));
+  void ReadOutputField(std::string_view key, OutputDeviation& output) {
+    if (key == "output") {
+      json_.Read(output.name);
+      return;
+    }
+    for (const auto& [name, flag] : kOutputFlags) {
+      if (key != name) continue;
+      json_.Read(output.*flag);
+      return;
+    }
+    double number = 0;
+    if (!json_.Read(number)) return;
+    for (const auto& [name, count] : kOutputCounts) {
+      if (key == name) output.*count = static_cast<int64_t>(std::clamp(number, 0.0, 1e15));
+    }
+    for (const auto& [name, error] : kOutputErrors) {
+      if (key == name) output.*error = PlausibleError(number);
+    }
   }
 
   bool ReadDeviation(Deviation& deviation) {
-    if (!json_.Enter('{')) return false;
+    if (!json_.Enter('[')) return false;
     deviation = {.measured = true};
-    for (std::string key; json_.Next(&key);) {
-      if (key == "elements") {
-        ReadCount(deviation.elements);
-      } else if (key == "wrong_elements") {
-        ReadCount(deviation.wrong_elements);
-      } else if (key == "non_finite") {
-        ReadCount(deviation.non_finite);
-      } else if (key == "error") {
-        json_.Read(deviation.error);
-      } else if (key == "wrong_shape") {
-        json_.Read(deviation.wrong_shape);
-      } else if (key == "outputs") {
-        ReadList(deviation.outputs);
-      } else {
-        json_.Skip();
-      }
+    while (json_.Next()) {
+      if (!json_.Enter('{')) continue;
+      OutputDeviation& output = deviation.outputs.emplace_back();
+      for (std::string key; json_.Next(&key);) ReadOutputField(key, output);
     }
-    deviation.error = PlausibleError(deviation.error);
     return true;
   }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <limits>
+#include <map>
+#include <random>
 
 #include "assay/base/text.h"
 #include "assay/ir/float_format.h"
@@ -11,7 +13,10 @@
 namespace assay {
 namespace {
 
-// Two real tensors of one type and shape.
+// With fewer wrong elements, an output may repeat one value by chance.
+constexpr int64_t kFewestConstantElements = 4;
+
+// Two tensors of numbers or two of strings, with equally many elements.
 struct ComparedTensors {
   std::string output;
   Tensor expected;
@@ -22,6 +27,42 @@ struct ComparedTensors {
 
   // An element near zero is measured against its neighbours, or any noise would be a huge error.
   double ScaleAt(double wanted) const { return std::max(std::fabs(wanted), typical_size); }
+
+  // It is infinite if the two differ and one of them is not finite.
+  double RelativeError(double wanted, double got) const {
+    if (wanted == got || (std::isnan(wanted) && std::isnan(got))) return 0;
+    if (!std::isfinite(wanted) || !std::isfinite(got))
+      return std::numeric_limits<double>::infinity();
+    // The limit that a rule gets from it is a multiple, and must be finite.
+    return std::min(std::fabs(got - wanted) / ScaleAt(wanted), 1e300);
+  }
+};
+
+// A mean of errors that are each cut off at 1, so that a few outliers cannot rule it.
+class MeanError {
+ public:
+  void Add(double error, int64_t count = 1) {
+    sum_ += std::min(error, 1.0) * static_cast<double>(count);
+    count_ += count;
+  }
+
+  // A right zero or infinity is left out, or a sparse or masked output could never be far off.
+  void AddUnlessTrivial(double error, double wanted) {
+    if (error > 0 || (wanted != 0 && std::isfinite(wanted))) Add(error);
+  }
+
+  double value() const { return count_ > 0 ? sum_ / static_cast<double>(count_) : 0; }
+
+ private:
+  double sum_ = 0;
+  int64_t count_ = 0;
+};
+
+struct OutputTally {
+  OutputDeviation deviation;
+  MeanError actual;
+  MeanError zeros;
+  MeanError shuffled;
 };
 
 // A geometric mean is not ruled by a few huge elements, and needs no copy as a median would.
@@ -37,55 +78,108 @@ double GeometricMeanSize(const Tensor& tensor) {
   return count > 0 ? std::exp(sum / count) : 1;
 }
 
+bool HasStrings(const Tensor& tensor) { return tensor.dtype() == DType::kString; }
+
 double LargestError(const ComparedTensors& pair) {
   double largest = 0;
   for (int64_t i = 0; i < pair.expected.size(); ++i) {
-    const double wanted = pair.expected.GetDouble(i);
-    const double got = pair.actual.GetDouble(i);
-    if (std::isfinite(wanted) && std::isfinite(got))
-      largest = std::max(largest, std::fabs(got - wanted) / pair.ScaleAt(wanted));
+    largest =
+        std::max(largest, pair.RelativeError(pair.expected.GetDouble(i), pair.actual.GetDouble(i)));
   }
-  // The limit that a rule gets from it is a multiple, and must be finite.
-  return std::min(largest, 1e300);
+  return largest;
 }
 
-// `deviation` must have its error already. Returns how many elements are wrong.
-int64_t CountWrongFloats(const ComparedTensors& pair, Deviation& deviation) {
+bool IsConstant(const Tensor& tensor) {
+  for (int64_t i = 1; i < tensor.size(); ++i) {
+    const double first = tensor.GetDouble(0);
+    const double number = tensor.GetDouble(i);
+    if (number != first && !(std::isnan(number) && std::isnan(first))) return false;
+  }
+  return true;
+}
+
+int64_t CountNonFinite(const Tensor& tensor) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < tensor.size(); ++i) count += !std::isfinite(tensor.GetDouble(i));
+  return count;
+}
+
+// The relative error up to which a float is right, in a cell with this largest error.
+double AllowedError(const ComparedTensors& pair, double wanted, double largest_error) {
   const DType dtype = pair.expected.dtype();
   const double epsilon = Epsilon(dtype);
-  const double rounding = Bits(dtype) > 16 ? 256 * epsilon : Bits(dtype) == 16 ? 8 * epsilon : 0;
-  // A checker may be stricter than the tolerance, so errors near the largest one count too.
-  const double near_largest = std::max(deviation.error / 4, 4 * epsilon);
-  int64_t wrong = 0;
-  for (int64_t i = 0; i < pair.expected.size(); ++i) {
-    const double wanted = pair.expected.GetDouble(i);
-    const double got = pair.actual.GetDouble(i);
-    if (wanted == got || (std::isnan(wanted) && std::isnan(got))) continue;
-    deviation.non_finite += !std::isfinite(got);
-    const double scale = pair.ScaleAt(wanted);
-    const double allowed = pair.tolerance
-                               ? pair.tolerance->atol + pair.tolerance->rtol * std::fabs(wanted) +
-                                     pair.tolerance->ulps * epsilon * std::fabs(wanted)
-                               : rounding * scale;
-    wrong += !std::isfinite(wanted) || !std::isfinite(got) ||
-             std::fabs(got - wanted) > std::min(allowed, near_largest * scale);
+  double allowed = Bits(dtype) > 16 ? 256 * epsilon : Bits(dtype) == 16 ? 8 * epsilon : 0;
+  if (const std::optional<Tolerance>& given = pair.tolerance) {
+    allowed = (given->atol + (given->rtol + given->ulps * epsilon) * std::fabs(wanted)) /
+              pair.ScaleAt(wanted);
   }
-  return wrong;
+  // A checker may be stricter than the tolerance, so errors near the largest one count too.
+  return std::min(allowed, std::max(largest_error / 4, 4 * epsilon));
 }
 
-int64_t CountUnequal(const Tensor& expected, const Tensor& actual) {
-  int64_t unequal = 0;
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    unequal += expected.dtype() == DType::kString
-                   ? expected.elements<std::string>()[i] != actual.elements<std::string>()[i]
-                   : expected.GetInt(i) != actual.GetInt(i);
+void TallyNumbers(const ComparedTensors& pair, double largest_error, OutputTally& tally) {
+  OutputDeviation& deviation = tally.deviation;
+  const int64_t size = pair.expected.size();
+  const bool floats = IsFloat(pair.expected.dtype());
+  std::minstd_rand random;
+  int64_t wrong_elements = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    const double wanted = pair.expected.GetDouble(i);
+    const double got = pair.actual.GetDouble(i);
+    const double error = pair.RelativeError(wanted, got);
+    const bool wrong = floats ? error > 0 && (std::isinf(error) ||
+                                              error > AllowedError(pair, wanted, largest_error))
+                              : error > 0 || pair.expected.GetInt(i) != pair.actual.GetInt(i);
+    if (wrong) {
+      ++wrong_elements;
+      deviation.non_finite += !std::isfinite(got);
+      if (std::isfinite(error)) deviation.error = std::max(deviation.error, error);
+    }
+    tally.actual.AddUnlessTrivial(wrong ? error : 0, wanted);
+    tally.zeros.AddUnlessTrivial(pair.RelativeError(wanted, 0), wanted);
+    const double other = pair.expected.GetDouble(static_cast<int64_t>(random()) % size);
+    tally.shuffled.AddUnlessTrivial(pair.RelativeError(wanted, other), wanted);
   }
-  return unequal;
+  deviation.elements += size;
+  deviation.wrong_elements += wrong_elements;
+  deviation.constant |= wrong_elements >= kFewestConstantElements && IsConstant(pair.actual) &&
+                        !IsConstant(pair.expected);
+}
+
+void TallyStrings(const ComparedTensors& pair, OutputTally& tally) {
+  for (int64_t i = 0; i < pair.expected.size(); ++i) {
+    const bool wrong =
+        pair.expected.elements<std::string>()[i] != pair.actual.elements<std::string>()[i];
+    tally.deviation.wrong_elements += wrong;
+    tally.actual.Add(wrong ? 1 : 0);
+  }
+  tally.deviation.elements += pair.expected.size();
+}
+
+// Where elements cannot be paired, all of them are wrong. Either tensor may be null.
+void TallyUnpaired(const Tensor* expected, const Tensor* actual, OutputTally& tally) {
+  OutputDeviation& deviation = tally.deviation;
+  const int64_t size = std::max(expected ? expected->size() : 0, actual ? actual->size() : 0);
+  deviation.elements += size;
+  deviation.wrong_elements += size;
+  tally.actual.Add(1, size);
+  if (actual == nullptr || HasStrings(*actual)) return;
+  const bool has_numbers = expected != nullptr && !HasStrings(*expected);
+  if (!has_numbers || CountNonFinite(*expected) == 0)
+    deviation.non_finite += CountNonFinite(*actual);
+  deviation.constant |= has_numbers && actual->size() >= kFewestConstantElements &&
+                        IsConstant(*actual) && !IsConstant(*expected);
 }
 
 TensorList TensorsIn(const Value& value) {
   if (value.is_tensor()) return {value.tensor()};
   return value.is_sequence() ? value.sequence() : TensorList();
+}
+
+TensorList RealTensorsIn(const Value& value) {
+  TensorList tensors = TensorsIn(value);
+  for (Tensor& tensor : tensors) tensor = tensor.Parts();
+  return tensors;
 }
 
 bool HaveSameShape(const Value& expected, const Value& actual) {
@@ -108,49 +202,65 @@ Deviation MeasureDeviation(const CaseData& data,
                            const std::vector<std::optional<std::vector<Value>>>& oracle_outputs,
                            const std::vector<std::vector<Value>>& actual) {
   const Graph& graph = data.model.graph();
-  Deviation deviation{.measured = true};
-  std::set<std::string> wrong_outputs;
+  std::map<std::string, OutputTally> tallies;
   std::vector<ComparedTensors> pairs;
+  double largest_error = 0;
   for (size_t index = 0; index < actual.size(); ++index) {
     const DataSet& set = data.data_sets[index];
-    if (actual[index].size() != graph.outputs.size()) {
-      deviation.wrong_shape = true;
-      continue;
-    }
     const auto& expected = set.outputs ? set.outputs : oracle_outputs[index];
     const std::optional<Tolerance> tolerance =
         set.outputs ? data.tolerance.value_or(Tolerance()) : data.tolerance;
     const std::map<std::string, std::string> random = RandomValuesOf(graph, set);
     for (size_t k = 0; k < graph.outputs.size(); ++k) {
       const std::string& name = graph.outputs[k];
-      const Value& got = actual[index][k];
+      const std::string printable = Printable(name);
+      OutputTally& tally = tallies[printable];
+      const Value got = k < actual[index].size() ? actual[index][k] : Value();
       const bool comparable = expected && k < expected->size() && !random.contains(name);
-      if (comparable ? !HaveSameShape((*expected)[k], got) : !Conforms(got, graph.TypeOf(name))) {
-        deviation.wrong_shape = true;
-        wrong_outputs.insert(Printable(name));
-      } else if (comparable) {
-        const TensorList wanted = TensorsIn((*expected)[k]);
-        const TensorList items = TensorsIn(got);
-        for (size_t i = 0; i < items.size(); ++i)
-          pairs.push_back({name, wanted[i].Parts(), items[i].Parts(), tolerance});
+      if (actual[index].size() != graph.outputs.size() ||
+          (comparable ? !HaveSameShape((*expected)[k], got) : !Conforms(got, graph.TypeOf(name)))) {
+        tally.deviation.wrong_shape = true;
+        // The shape explains the failure, so errors within the tolerance are not its cause.
+        largest_error = std::numeric_limits<double>::infinity();
+      } else if (!comparable) {
+        continue;
+      }
+      const TensorList wanted = comparable ? RealTensorsIn((*expected)[k]) : TensorList();
+      const TensorList items = RealTensorsIn(got);
+      for (size_t i = 0; i < std::max(wanted.size(), items.size()); ++i) {
+        const Tensor* a = i < wanted.size() ? &wanted[i] : nullptr;
+        const Tensor* b = i < items.size() ? &items[i] : nullptr;
+        if (a && b && a->size() == b->size() && HasStrings(*a) == HasStrings(*b)) {
+          pairs.push_back({printable, *a, *b, tolerance});
+        } else {
+          TallyUnpaired(a, b, tally);
+        }
       }
     }
   }
-  for (const ComparedTensors& pair : pairs) deviation.elements += pair.expected.size();
-  std::erase_if(pairs, [](const ComparedTensors& pair) { return pair.expected == pair.actual; });
 
   for (ComparedTensors& pair : pairs) {
-    if (pair.expected.dtype() == DType::kString) continue;
+    if (HasStrings(pair.expected)) continue;
     pair.typical_size = GeometricMeanSize(pair.expected);
-    deviation.error = std::max(deviation.error, LargestError(pair));
+    largest_error = std::max(largest_error, LargestError(pair));
   }
   for (const ComparedTensors& pair : pairs) {
-    const int64_t wrong = IsFloat(pair.expected.dtype()) ? CountWrongFloats(pair, deviation)
-                                                         : CountUnequal(pair.expected, pair.actual);
-    deviation.wrong_elements += wrong;
-    if (wrong > 0) wrong_outputs.insert(Printable(pair.output));
+    if (HasStrings(pair.expected)) {
+      TallyStrings(pair, tallies[pair.output]);
+    } else {
+      TallyNumbers(pair, largest_error, tallies[pair.output]);
+    }
   }
-  deviation.outputs.assign(wrong_outputs.begin(), wrong_outputs.end());
+
+  Deviation deviation{.measured = true};
+  for (const auto& [name, tally] : tallies) {
+    if (!tally.deviation.wrong_shape && tally.deviation.wrong_elements == 0) continue;
+    OutputDeviation& output = deviation.outputs.emplace_back(tally.deviation);
+    output.name = name;
+    output.mean_error = tally.actual.value();
+    output.zeros_error = tally.zeros.value();
+    output.shuffled_error = tally.shuffled.value();
+  }
   return deviation;
 }
 

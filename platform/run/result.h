@@ -40,22 +40,32 @@ bool FailsTheRun(Status status);
 // Whether a cell with this status was found right or wrong.
 bool IsVerdict(Status status);
 
-// How wrong a cell's outputs are, over all of its data sets.
-struct Deviation {
-  // Only a cell that had the status `fail` is measured.
-  bool measured = false;
-  // The outputs that have a wrong element or shape, sorted.
-  std::vector<std::string> outputs;
-  // Whether a shape, an element type, a sequence's length or the number of outputs is wrong.
+// How wrong one output is, over all of a cell's data sets.
+struct OutputDeviation {
+  std::string name;
+  // Whether its shape, its element type, its length as a sequence or the number of outputs is
+  // wrong.
   bool wrong_shape = false;
-  // How many elements were compared, and how many of those are wrong.
+  // Whether it repeats one value where several are expected.
+  bool constant = false;
   int64_t elements = 0;
   int64_t wrong_elements = 0;
   // How many of the wrong ones are NaN or infinite.
   int64_t non_finite = 0;
-  // The largest difference of two finite elements, divided by the size of the expected one, or by
-  // the typical size in its tensor if that is larger.
+  // The largest relative error of a finite element that is wrong.
   double error = 0;
+  // The mean relative error, to which no element adds more than 1.
+  double mean_error = 0;
+  // The mean errors of two useless answers: all zeros, and the right values in a random order.
+  double zeros_error = 0;
+  double shuffled_error = 0;
+};
+
+struct Deviation {
+  // Only a cell that had the status `fail` is measured.
+  bool measured = false;
+  // The outputs that have a wrong element or shape, sorted by name.
+  std::vector<OutputDeviation> outputs;
 };
 
 struct Result {

@@ -64,9 +64,15 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
   auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
   io(source, cells, first_values, oracle_failure, unsaved_failure);
 }
+void Fields(auto& io, Is<OutputDeviation> auto& x) {
+  auto& [name, wrong_shape, constant, elements, wrong_elements, non_finite, error, mean_error,
+         zeros_error, shuffled_error] = x;
+  io(name, wrong_shape, constant, elements, wrong_elements, non_finite, error, mean_error,
+     zeros_error, shuffled_error);
+}
 void Fields(auto& io, Is<Deviation> auto& x) {
-  auto& [measured, outputs, wrong_shape, elements, wrong_elements, non_finite, error] = x;
-  io(measured, outputs, wrong_shape, elements, wrong_elements, non_finite, error);
+  auto& [measured, outputs] = x;
+  io(measured, outputs);
 }
 void Fields(auto& io, Is<Result> auto& x) {
   // Retries, rules and builds are the runner's business, and stay there.

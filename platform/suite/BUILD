@@ -21,11 +21,13 @@ cc_module(
     srcs = [
         "expectations.cc",
         "failure_limits.cc",
+        "stable_text.cc",
         "suite.cc",
     ],
     hdrs = [
         "expectations.h",
         "failure_limits.h",
+        "stable_text.h",
         "suite.h",
     ],
     implementation_deps = [

@@ -5,6 +5,7 @@
 
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/suite/stable_text.h"
 #include "assay/suite/suite.h"
 
 namespace assay {
@@ -12,6 +13,9 @@ namespace {
 
 constexpr Status kExpectable[] = {Status::kFail,    Status::kError,       Status::kCrash,
                                   Status::kTimeout, Status::kUnsupported, Status::kInconclusive};
+
+constexpr std::string_view kWorseLabel = "\nworse than the known failure: ";
+constexpr std::string_view kOtherLabel = "\nnot the known failure: ";
 
 Status ReadStatus(const TomlValue& value) {
   std::vector<std::string> names;
@@ -32,7 +36,7 @@ KnownFailure ReadRule(const TomlValue& table) {
   for (const TomlValue& status : table.Get("status").Items())
     rule.statuses.push_back(ReadStatus(status));
   if (rule.statuses.empty()) throw table.Get("status").Mistake("status is empty");
-  if (const TomlValue* message = table.Find("message")) rule.message = message->Text();
+  if (const TomlValue* message = table.Find("message")) rule.message_parts = message->Texts();
   if (const TomlValue* strict = table.Find("strict")) rule.strict = strict->Bool();
   return rule;
 }
@@ -41,10 +45,32 @@ Status FailureOf(const Result& result) {
   return result.status == Status::kXfail ? result.observed.value_or(Status::kFail) : result.status;
 }
 
+// What Judge() adds to a message quotes a rule, and must not be taken for the failure's own words.
+std::string OwnMessage(const Result& result) {
+  const std::string_view cause = CauseOf(result);
+  return Printable(cause.substr(0, std::min(cause.find(kWorseLabel), cause.find(kOtherLabel))));
+}
+
 // Whether the rule has the result's status and message, however wrong its outputs are.
 bool DescribesKind(const KnownFailure& rule, const Result& result) {
-  return std::ranges::find(rule.statuses, FailureOf(result)) != rule.statuses.end() &&
-         Printable(CauseOf(result)).find(rule.message) != std::string::npos;
+  if (std::ranges::find(rule.statuses, FailureOf(result)) == rule.statuses.end()) return false;
+  const std::string message = OwnMessage(result);
+  return std::ranges::all_of(rule.message_parts, [&](const std::string& part) {
+    return message.find(part) != std::string::npos;
+  });
+}
+
+// The line that holds a rule to a failure's cause, unless wrong outputs do that.
+std::string WriteMessage(const Result& result) {
+  const Status status = FailureOf(result);
+  const bool right_outputs = result.deviation.measured && result.deviation.outputs.empty() &&
+                             !ParseMismatch(result.message);
+  if (status != Status::kCrash && status != Status::kError && !right_outputs) return "";
+  std::vector<std::string> parts = StablePartsOfCause(OwnMessage(result));
+  if (parts.empty()) return "";
+  for (std::string& part : parts) part = TomlQuote(part);
+  return StrCat("message = ", parts.size() == 1 ? parts[0] : "[" + StrJoin(parts, ", ") + "]",
+                "\n");
 }
 
 std::string ReasonFor(const Result& result) {
@@ -92,25 +118,26 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
   if (missed == nullptr || !IsVerdict(result.status)) return;
   const std::string expected =
       StrCat(missed->where, " expects ", StrJoin(missed->statuses, " or "),
-             missed->message.empty() ? "" : StrCat(" with '", missed->message, "'"));
+             missed->message_parts.empty()
+                 ? ""
+                 : StrCat(" with '", StrJoin(missed->message_parts, "' and '"), "'"));
   if (passed) {
     result.status = Status::kXpass;
     result.reason = missed->reason;
     result.message = StrCat("it passed, but ", expected, ": ", OneLine(missed->reason));
   } else if (DescribesKind(*missed, result)) {
     result.message.insert(CauseOf(result).size(),
-                          StrCat("\nworse than the known failure: ", missed->where, " ",
-                                 missed->limits.Excess(result)));
+                          StrCat(kWorseLabel, missed->where, ": ", missed->limits.Excess(result)));
   } else {
-    result.message.insert(CauseOf(result).size(), "\nnot the known failure: " + expected);
+    result.message.insert(CauseOf(result).size(), StrCat(kOtherLabel, expected));
   }
 }
 
 uint64_t DigestOf(const std::vector<KnownFailure>& rules) {
   uint64_t digest = 0;
   for (const KnownFailure& rule : rules)
-    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict}, rule.message,
-                                       rule.stated_limits));
+    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict},
+                                       StrJoin(rule.message_parts, "\n"), rule.stated_limits));
   return digest;
 }
 
@@ -118,7 +145,7 @@ void RuleWriter::Add(const Result& result, bool fails) {
   const Status status = FailureOf(result);
   if (std::ranges::find(kExpectable, status) == std::end(kExpectable)) return;
   if (!IsVerdict(status) && !fails && result.reason.empty()) return;
-  cells_[StrCat("status = \"", status, "\"\n", WriteLimits(result.deviation),
+  cells_[StrCat("status = \"", status, "\"\n", WriteMessage(result), WriteLimits(result.deviation),
                 "reason = ", TomlQuote(ReasonFor(result)), "\n")]
       .push_back(result.cell.name);
 }

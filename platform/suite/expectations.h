@@ -15,9 +15,9 @@ namespace assay {
 
 struct KnownFailure {
   Selector cells;
-  // Any of these, with a message that holds `message`.
+  // Any of these, with a message that holds each of `message_parts`.
   std::vector<Status> statuses;
-  std::string message;
+  std::vector<std::string> message_parts;
   // Whether a cell that passes is an xpass.
   bool strict = true;
   std::string reason;

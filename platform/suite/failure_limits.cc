@@ -14,10 +14,28 @@ namespace {
 // Another seed or processor changes an error by less than this factor.
 constexpr double kErrorHeadroom = 10;
 
+// The mean error of fewer elements varies as much as the error of a single one.
+constexpr int64_t kManyElements = 32;
+
+constexpr std::pair<const char*, bool OutputLimits::*> kFlagLimits[] = {
+    {"wrong_shape", &OutputLimits::wrong_shape}, {"constant", &OutputLimits::constant}};
+constexpr std::pair<const char*, std::optional<double> OutputLimits::*> kNumberLimits[] = {
+    {"max_non_finite", &OutputLimits::max_non_finite},
+    {"max_wrong_elements", &OutputLimits::max_wrong_elements},
+    {"max_error", &OutputLimits::max_error},
+    {"max_mean_error", &OutputLimits::max_mean_error}};
+
 // A small count varies most. Still, a few wrong elements must not come to cover all of them.
-double WithHeadroom(double count, double elements) {
+double CountWithHeadroom(double count, double elements) {
   if (count == 0) return 0;
   return std::min({4 * count + 4, std::max(2 * count, std::floor(elements / 2)), elements});
+}
+
+// The headroom ends half way to the error of a useless answer. An error that is over the share
+// `near` of that one cannot be told from it, and keeps all of its headroom.
+double ErrorWithHeadroom(double error, double useless = 1, double near = 1.0 / 3) {
+  const double limit = kErrorHeadroom * error;
+  return error > near * useless ? limit : std::min(limit, (error + useless) / 2);
 }
 
 std::string TwoDigits(double number) {
@@ -27,6 +45,29 @@ std::string TwoDigits(double number) {
 }
 
 std::string Whole(double number) { return Fixed(number, 0); }
+
+OutputLimits LimitsWithHeadroom(const OutputDeviation& output) {
+  const auto count_limit = [&](int64_t count) -> std::optional<double> {
+    const auto elements = static_cast<double>(output.elements);
+    const double limit = CountWithHeadroom(static_cast<double>(count), elements);
+    // An output's size may depend on the inputs, so "all" is not written as a number.
+    return count > 0 && limit >= elements ? std::nullopt : std::optional(limit);
+  };
+  const auto rounded = [](double limit) { return ParseNumber<double>(TwoDigits(limit)); };
+  OutputLimits limits{.max_wrong_elements = count_limit(output.wrong_elements),
+                      .max_non_finite = count_limit(output.non_finite),
+                      .wrong_shape = output.wrong_shape,
+                      .constant = output.constant};
+  if (output.error > 0) limits.max_error = rounded(ErrorWithHeadroom(output.error));
+  const bool many = output.elements >= kManyElements;
+  double mean = 1;
+  for (const double useless : {1.0, output.zeros_error, many ? output.shuffled_error : 1}) {
+    mean = std::min(mean, many ? ErrorWithHeadroom(output.mean_error, useless, 0.6)
+                               : ErrorWithHeadroom(output.mean_error, useless));
+  }
+  if (mean > 0 && mean < 1) limits.max_mean_error = rounded(mean);
+  return limits;
+}
 
 // Whether the text has one of these words, in any case and perhaps in the plural.
 bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
@@ -42,14 +83,13 @@ bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
 }
 
 FailureLimits SuggestedLimits(const TomlValue& rule) {
-  const std::string& reason = rule.Get("reason").Text();
-  FailureLimits limits{.quoted = ParseMismatch(reason)};
-  if (limits.quoted) {
-    if (!std::isfinite(limits.quoted->actual)) limits.max_non_finite.reset();
-    return limits;
+  std::string text = rule.Get("reason").Text();
+  OutputLimits limits{.constant = true};
+  if (const std::optional<QuotedMismatch> quoted = ParseMismatch(text)) {
+    if (!std::isfinite(quoted->actual)) limits.max_non_finite.reset();
+    return {.other_outputs = limits, .quoted = quoted};
   }
-  const TomlValue* message = rule.Find("message");
-  const std::string text = reason + " " + (message ? message->Text() : "");
+  if (const TomlValue* message = rule.Find("message")) text += " " + StrJoin(message->Texts(), " ");
   if (Mentions(text, {"nan", "inf", "infinite", "infinity", "infinities", "finite", "nonfinite",
                       "overflow", "garbage", "uninitialised", "uninitialized", "unwritten"}))
     limits.max_non_finite.reset();
@@ -57,61 +97,130 @@ FailureLimits SuggestedLimits(const TomlValue& rule) {
       Mentions(text, {"shape", "rank", "dim", "dimension", "keepdims", "size", "length", "type",
                       "dtype", "declared", "sequence of", "actual none", "expected none",
                       "output actual", "outputs actual"});
+  return {.other_outputs = limits};
+}
+
+// The table's keys replace the limits that are given.
+OutputLimits ReadOutputLimits(const TomlValue& table, OutputLimits limits) {
+  for (const auto& [key, flag] : kFlagLimits) {
+    if (const TomlValue* value = table.Find(key)) limits.*flag = value->Bool();
+  }
+  for (const auto& [key, limit] : kNumberLimits) {
+    const TomlValue* value = table.Find(key);
+    if (value == nullptr) continue;
+    const bool unlimited = value->kind == TomlValue::kNumber && value->text == "inf";
+    limits.*limit = unlimited ? std::nullopt : std::optional(value->Number());
+  }
   return limits;
 }
 
-std::string ExcessOverQuote(const QuotedMismatch& known, const QuotedMismatch& now) {
-  if (now.output != known.output) return StrCat("is about the output '", known.output, "'");
-  if (now.wrong_elements > WithHeadroom(known.wrong_elements, known.elements))
-    return StrCat("was written for far fewer wrong elements than ", Whole(now.wrong_elements));
+// As an inline table, without the keys that have their defaults.
+std::string WriteOutputLimits(const OutputLimits& limits) {
+  std::vector<std::string> keys;
+  for (const auto& [key, flag] : kFlagLimits) {
+    if (limits.*flag) keys.push_back(StrCat(key, " = true"));
+  }
+  for (const auto& [key, member] : kNumberLimits) {
+    const std::optional<double> limit = limits.*member;
+    if (limit == OutputLimits().*member) continue;
+    const bool whole = limit && *limit == std::floor(*limit) && *limit < 1e15;
+    keys.push_back(StrCat(key, " = ", !limit ? "inf" : whole ? Whole(*limit) : TwoDigits(*limit)));
+  }
+  return keys.empty() ? "{}" : StrCat("{ ", StrJoin(keys, ", "), " }");
+}
+
+std::string TomlKey(const std::string& name) {
+  const bool bare = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return c < 128 && (std::isalnum(c) || c == '_' || c == '-');
+  });
+  return bare ? name : TomlQuote(name);
+}
+
+std::string KeysAndValues(const TomlValue& value) {
+  std::string text = StrCat(" ", value.key, " ", value.text);
+  for (const TomlValue& item : value.items) text += KeysAndValues(item);
+  return text;
+}
+
+std::string ExcessOfOutput(const OutputLimits& limits, const OutputDeviation& found) {
+  const auto over = [](auto number, std::optional<double> limit) {
+    return limit && static_cast<double>(number) > *limit;
+  };
+  if (found.wrong_shape && !limits.wrong_shape)
+    return "has a wrong shape or type (wrong_shape = false)";
+  if (over(found.non_finite, limits.max_non_finite)) {
+    return StrCat("has NaN or infinity in ", Counted(found.non_finite, "element"),
+                  " (max_non_finite = ", Whole(*limits.max_non_finite), ")");
+  }
+  // An output that is all NaN has been allowed by now.
+  if (found.constant && found.non_finite == 0 && !limits.constant)
+    return "has one value throughout (constant = false)";
+  if (over(found.error, limits.max_error)) {
+    return StrCat("has an error of ", TwoDigits(found.error), " (max_error = ", *limits.max_error,
+                  ")");
+  }
+  if (over(found.wrong_elements, limits.max_wrong_elements)) {
+    return StrCat("has ", Counted(found.wrong_elements, "wrong element"),
+                  " (max_wrong_elements = ", Whole(*limits.max_wrong_elements), ")");
+  }
+  if (over(found.mean_error, limits.max_mean_error)) {
+    return StrCat("has a mean error of ", TwoDigits(found.mean_error),
+                  " (max_mean_error = ", *limits.max_mean_error, ")");
+  }
+  return "";
+}
+
+std::string ExcessOverQuote(const QuotedMismatch& known, const QuotedMismatch& now,
+                            const Deviation& found) {
+  if (now.output != known.output) return "was not the wrong one";
+  if (now.wrong_elements > CountWithHeadroom(known.wrong_elements, known.elements)) {
+    return StrCat("has ", Whole(now.wrong_elements), " wrong elements, up from ",
+                  Whole(known.wrong_elements));
+  }
+  if (!std::isfinite(known.actual)) return "";
+  if (!std::isfinite(now.actual)) return "has NaN or infinity";
+  const bool constant = std::ranges::any_of(found.outputs, [&](const OutputDeviation& output) {
+    return output.name == now.output && output.constant;
+  });
+  if (constant && now.actual == 0 && known.actual != 0) return "is all zeros";
   // The worst element may be another one, of another size, so both kinds of error must have grown.
   const double error = std::fabs(now.actual - now.expected);
-  const double allowed = kErrorHeadroom * std::fabs(known.actual - known.expected);
-  if (error > allowed && (known.expected == 0 ||
-                          error / std::fabs(now.expected) > allowed / std::fabs(known.expected)))
-    return StrCat("was written for a far smaller error than ", TwoDigits(error));
-  return "";
+  const double known_error = std::fabs(known.actual - known.expected);
+  const double size = std::fabs(known.expected);
+  const bool worse = size == 0 ? error > kErrorHeadroom * known_error
+                               : std::min(error / size, error / std::fabs(now.expected)) >
+                                     ErrorWithHeadroom(known_error / size);
+  return worse ? StrCat("is off by ", TwoDigits(error), ", up from ", TwoDigits(known_error)) : "";
 }
 
 }  // namespace
 
 std::string FailureLimits::Excess(const Result& result) const {
-  const Deviation& found = result.deviation;
-  if (!found.measured) return "";
-  if (found.wrong_shape && !wrong_shape)
-    return "does not cover a wrong shape or type without wrong_shape = true";
-  if (max_non_finite && static_cast<double>(found.non_finite) > *max_non_finite) {
-    return StrCat("has max_non_finite = ", Whole(*max_non_finite),
-                  ", but this run has NaN or infinity in ", Counted(found.non_finite, "element"));
-  }
-  for (const std::string& output : found.outputs) {
-    if (outputs && std::ranges::count(*outputs, output) == 0)
-      return StrCat("does not have '", output, "' among its outputs");
-  }
-  if (max_error && found.error > *max_error) {
-    return StrCat("has max_error = ", *max_error, ", but this run's error is ",
-                  TwoDigits(found.error));
-  }
-  if (max_wrong_elements && static_cast<double>(found.wrong_elements) > *max_wrong_elements) {
-    return StrCat("has max_wrong_elements = ", Whole(*max_wrong_elements), ", but this run has ",
-                  found.wrong_elements);
+  for (const OutputDeviation& found : result.deviation.outputs) {
+    const auto named = outputs.find(found.name);
+    const std::optional<OutputLimits> limits =
+        named == outputs.end() ? other_outputs : named->second;
+    const std::string excess = limits ? ExcessOfOutput(*limits, found) : "is wrong too";
+    if (!excess.empty()) return StrCat("output '", found.name, "' ", excess);
   }
   const std::optional<QuotedMismatch> now = quoted ? ParseMismatch(result.message) : std::nullopt;
-  return now ? ExcessOverQuote(*quoted, *now) : "";
+  const std::string excess = now ? ExcessOverQuote(*quoted, *now, result.deviation) : "";
+  return excess.empty() ? "" : StrCat("output '", now->output, "' ", excess);
 }
 
 FailureLimits ReadLimits(const TomlValue& rule) {
   if (StatedLimits(rule).empty()) return SuggestedLimits(rule);
+  const OutputLimits common = ReadOutputLimits(rule, {});
+  const TomlValue* outputs = rule.Find("outputs");
+  if (outputs == nullptr) return {.other_outputs = common};
   FailureLimits limits;
-  if (const TomlValue* outputs = rule.Find("outputs")) limits.outputs = outputs->Texts();
-  if (const TomlValue* shape = rule.Find("wrong_shape")) limits.wrong_shape = shape->Bool();
-  for (const auto& [key, limit] : {std::pair("max_error", &limits.max_error),
-                                   {"max_wrong_elements", &limits.max_wrong_elements},
-                                   {"max_non_finite", &limits.max_non_finite}}) {
-    const TomlValue* value = rule.Find(key);
-    if (value == nullptr) continue;
-    const bool unlimited = value->kind == TomlValue::kNumber && value->text == "inf";
-    *limit = unlimited ? std::nullopt : std::optional(value->Number());
+  if (outputs->kind != TomlValue::kTable) {
+    for (const std::string& name : outputs->Texts()) limits.outputs[name] = common;
+    return limits;
+  }
+  for (const TomlValue& output : outputs->items) {
+    output.RequireTableOf({std::begin(kLimitKeys) + 1, std::end(kLimitKeys)});
+    limits.outputs[output.key] = ReadOutputLimits(output, common);
   }
   return limits;
 }
@@ -119,29 +228,31 @@ FailureLimits ReadLimits(const TomlValue& rule) {
 std::string StatedLimits(const TomlValue& rule) {
   std::string text;
   for (const char* key : kLimitKeys) {
-    const TomlValue* value = rule.Find(key);
-    if (value == nullptr) continue;
-    text += StrCat(" ", key);
-    for (const TomlValue& item : value->Items()) text += " " + item.text;
+    if (const TomlValue* value = rule.Find(key)) text += KeysAndValues(*value);
   }
   return text;
 }
 
+FailureLimits LimitsCovering(const Result& result) {
+  FailureLimits limits;
+  for (const OutputDeviation& output : result.deviation.outputs)
+    limits.outputs[output.name] = LimitsWithHeadroom(output);
+  if (result.deviation.measured) return limits;
+  // The message tells of one output only, so nothing is known of the others.
+  limits.other_outputs = {.max_non_finite = std::nullopt, .wrong_shape = true, .constant = true};
+  limits.quoted = ParseMismatch(result.message);
+  if (limits.quoted)
+    limits.outputs[limits.quoted->output] = {.max_non_finite = std::nullopt, .constant = true};
+  return limits;
+}
+
 std::string WriteLimits(const Deviation& deviation) {
-  if (!deviation.measured) return "";
-  const auto count_line = [&](const char* key, int64_t count) {
-    const double limit =
-        WithHeadroom(static_cast<double>(count), static_cast<double>(deviation.elements));
-    return StrCat(key, " = ", Whole(limit), "\n");
-  };
-  std::vector<std::string> names;
-  for (const std::string& output : deviation.outputs) names.push_back(TomlQuote(output));
-  std::string lines = StrCat("outputs = [", StrJoin(names, ", "), "]\n");
-  if (deviation.wrong_shape) lines += "wrong_shape = true\n";
-  if (deviation.non_finite > 0) lines += count_line("max_non_finite", deviation.non_finite);
-  lines += count_line("max_wrong_elements", deviation.wrong_elements);
-  if (deviation.error > 0)
-    lines += StrCat("max_error = ", TwoDigits(kErrorHeadroom * deviation.error), "\n");
+  if (deviation.measured && deviation.outputs.empty()) return "outputs = []\n";
+  std::string lines;
+  for (const OutputDeviation& output : deviation.outputs) {
+    lines += StrCat("outputs.", TomlKey(output.name), " = ",
+                    WriteOutputLimits(LimitsWithHeadroom(output)), "\n");
+  }
   return lines;
 }
 

@@ -274,7 +274,7 @@ TEST_F(SuiteTest, RulesWrittenFromARunTurnItGreenUntilABugIsFixed) {
   const Finished fixed = here_.Run(run);
   EXPECT_EQ(fixed.status.code, 1);
   EXPECT_THAT(fixed.out, AllOf(HasSubstr("known.toml:3: this rule no longer fires on its 1 cell"),
-                               HasSubstr("selected by 1 rule: known.toml:13")));
+                               HasSubstr("selected by 1 rule: known.toml:11")));
   EXPECT_EQ(here_.Statuses().at("a__nothing_O0"), "xpass");
   here_.Run("cd /; " + here_.Results().at("a__nothing_O0").rerun);
   EXPECT_THAT(here_.Statuses("assay-out/rerun"), ElementsAre(Pair("a__nothing_O0", "xpass")));

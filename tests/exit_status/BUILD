@@ -37,4 +37,5 @@ cc_plugin(
     "builds_test",
     "limits_test",
     "unjudged_test",
+    "worsening_test",
 ]]

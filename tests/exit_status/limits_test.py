@@ -9,13 +9,13 @@ from harness import RUN, ProgramTest, results, strip_to_first_release, write_rul
 KNOWN = "0 10 1e-4"
 # Each with the words that tell why the rule does not cover it.
 WORSE = {
-    "0 1000 nan": "max_non_finite = 0, but this run has NaN or infinity in 1000 elements",
+    "0 1000 nan": "has NaN or infinity in 1000 elements (max_non_finite = 0)",
     "0 10 1e-4 0 1 inf": "max_non_finite = 0",
     "0 10 0.1": "max_error",
-    "0 1000 1e-4": "max_wrong_elements = 44, but this run has 1000",
-    "0 10 1e-4 1 1 1e-4": "does not have 'z' among its outputs",
-    "1 10 1e-4": "does not have 'z' among its outputs",
-    "shape": "wrong_shape = true",
+    "0 1000 1e-4": "has 1000 wrong elements (max_wrong_elements = 44)",
+    "0 10 1e-4 1 1 1e-4": "output 'z' is wrong too",
+    "1 10 1e-4": "output 'z' is wrong too",
+    "shape": "wrong_shape = false",
 }
 
 
@@ -29,10 +29,12 @@ class Limits(ProgramTest):
 
     def test_the_deviation_is_stored(self) -> None:
         self.run_with(1, "0 10 0.5 1 3 nan", "")
-        deviation = results()["a__inexact_O0"]["deviation"]
-        self.assertGreater(deviation.pop("error"), 0.1)
-        counts = {"elements": 2000, "wrong_elements": 13, "non_finite": 3}
-        self.assertEqual(deviation, counts | {"wrong_shape": False, "outputs": ["y", "z"]})
+        y, z = results()["a__inexact_O0"]["deviation"]
+        keys = ("output", "elements", "wrong_elements", "non_finite", "wrong_shape", "constant")
+        self.assertEqual([y[key] for key in keys], ["y", 1000, 10, 0, False, False])
+        self.assertEqual([z[key] for key in keys], ["z", 1000, 3, 3, False, False])
+        self.assertGreater(y["error"], 0.1)
+        self.assertEqual((z["error"], z["mean_error"]), (0, 0.003))
 
     def test_a_written_rule_covers_its_failure_and_nothing_much_worse(self) -> None:
         # The second checker is stricter than the tolerance that the platform knows of.

@@ -133,8 +133,10 @@ TEST_F(Folders, DiffSortsEachChangeOfStatus) {
       {kXfail, kError, Change::kNewlyFailing}, {kXpass, kFail, Change::kNewlyFailing},
       {kPass, kFlaky, Change::kNewlyFailing},  {kPass, kUnsupported, Change::kNewlyUnsupported},
       {kTimeout, kPass, Change::kFixed},       {kXfail, kXpass, Change::kFixed},
-      {kError, kUnsupported, Change::kOther},  {kFail, kCrash, Change::kOther},
-      {kFail, kXfail, Change::kOther},         {kUnsupported, kPass, Change::kOther}};
+      {kError, kUnsupported, Change::kOther},  {kFail, kCrash, Change::kWorse},
+      {kFail, kError, Change::kWorse},         {kError, kTimeout, Change::kWorse},
+      {kCrash, kFail, Change::kOther},         {kFail, kXfail, Change::kOther},
+      {kUnsupported, kPass, Change::kOther}};
   for (const auto& [before, now, change] : changes) {
     Write("old", {}, {Of("c", before), Of("same", kFail)});
     Write("new", {}, {Of("same", kFail), Of("c", now)});

@@ -157,6 +157,29 @@ async function notices() {
   assert.match(await text('.notice'), /interrupted\.4 of its 10 cells.*\nnpu ran on a simulator/);
 }
 
+async function missingVerdicts() {
+  addModel('open/right', 'g (float[2] x) => (float[2] y) { y = Neg(x) }');
+  // The oracle lacks this operator, so nothing can judge the backend's answer.
+  fs.writeFileSync(
+      path.join(work, 'open/unknown.onnxtxt'),
+      '<ir_version: 10, opset_import: ["my": 1]> g (float[2] x) => (float[2] y) { y = my.Op(x) }');
+  assay('run', 'open', ...faulty, '--opt=0', '--out=inconclusive');
+  await open('inconclusive');
+  assert.equal(await text('h1'), '1 of 2 cells could not be judged');
+  const [badge, cause] = await browser.run(
+      () => ['.badge', '.clip'].map(
+          (part) =>
+              document.querySelector(`.group summary ${part}`).getBoundingClientRect().toJSON()));
+  assert.ok(badge.right <= cause.left);
+
+  addModel('refused/lacks', 'lack (float[2] x) => (float[2] y) { y = Relu(x) }');
+  const both = ['--backends=faulty,reference', faulty[1], '--opt=0'];
+  call('tools/assay/assay', ['run', 'refused', ...both, '--out=untested'], 2);
+  await open('untested');
+  assert.equal(await text('h1'), 'Partly untested, with 2 cells');
+  assert.match(await text('.notice'), /^Something was not tested:.*faulty/);
+}
+
 async function manyCells() {
   call('tests/report/synthetic_run', ['large', '100000', '100000'], 0);
   await browser.send('Performance.enable');
@@ -190,7 +213,7 @@ async function manyCells() {
 
 try {
   browser = await Browser.start(path.join(work, 'profile'));
-  for (const check of [exploring, hostileText, notices, manyCells]) {
+  for (const check of [exploring, hostileText, notices, missingVerdicts, manyCells]) {
     await check();
     assert.deepEqual(browser.errors, []);
     console.log(`ok: ${check.name}`);

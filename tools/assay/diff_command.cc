@@ -40,9 +40,9 @@ Command DiffCommand() {
   return {"diff",
           "OLD NEW",
           "Tells what changed between two runs",
-          "OLD and NEW are output folders. Exits with 1 if a cell is newly failing, newly\n"
-          "unsupported, no longer judged or much slower. Otherwise it exits with 2 if NEW is\n"
-          "unfinished or shares no cell with OLD, and else with 0.\n",
+          "OLD and NEW are output folders. Exits with 1 if a cell is newly failing, much worse,\n"
+          "newly unsupported, no longer judged or much slower. Otherwise it exits with 2 if NEW\n"
+          "is unfinished or shares no cell with OLD, and else with 0.\n",
           {"slower", "noise", "diff_limit"},
           Diff};
 }

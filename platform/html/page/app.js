@@ -66,7 +66,7 @@ function drawNotices() {
               `${number(run.unfinished)} of its ${
                   counted(cells.length + run.unfinished, 'cell')} ` +
                   'never ran, and may hide failures.'),
-      run.untested !== '' && notice('stopped', 'Something was not tested.', run.untested),
+      run.untested !== '' && notice('stopped', 'Something was not tested:', run.untested),
       run.simulated.length > 0 &&
           notice(
               'simulator', `${run.simulated.join(', ')} ran on a simulator.`,
@@ -75,11 +75,15 @@ function drawNotices() {
 
 function verdict() {
   const {total, failed} = overall;
+  const unjudged = ({outcome}) => ['inconclusive', 'unsupported'].includes(outcome.status);
+  if (failed > 0 && cells.every((cell) => !cell.outcome.fails || unjudged(cell))) {
+    return ['fail', number(failed), ` of ${counted(total, 'cell')} could not be judged`];
+  }
   if (failed > 0) return ['fail', number(failed), ` of ${counted(total, 'cell')} failed`];
   if (run.unfinished > 0) return ['timeout', 'Interrupted', ` after ${counted(total, 'cell')}`];
   const judged = overall.of('pass') + overall.of('xfail') + overall.of('flaky');
   if (judged === 0) return ['timeout', 'No verdict', ` in ${counted(total, 'cell')}`];
-  if (run.untested) return ['timeout', 'Partly untested', ` in ${counted(total, 'cell')}`];
+  if (run.untested) return ['timeout', 'Partly untested', `, with ${counted(total, 'cell')}`];
   return ['pass', 'No failures', ` in ${counted(total, 'cell')}`];
 }
 

@@ -56,8 +56,7 @@ function causesView(kept) {
     return causeGroup(group, ordered, start - group.members.length, i === 0 || groups.length <= 5);
   });
   return h(
-      '.stack', null,
-      h(state.has('status') ? '.card.groups.one-status' : '.card.groups', null, cards),
+      '.stack', null, h('.card.groups', null, cards),
       groups.length > MOST_GROUPS &&
           note(
               `These are the ${MOST_GROUPS} largest of ${number(groups.length)} groups. ` +

@@ -1,0 +1,130 @@
+"""Rules and `assay diff` tell the same bug from a much worse one, and agree with each other."""
+
+import sys
+import unittest
+from pathlib import Path
+
+from harness import ProgramTest, results, strip_to_first_release
+
+# The variable OUTPUTS is an expression for the outputs, in terms of the right one, `y`.
+BACKEND = """
+import os, signal, tempfile
+import numpy as np
+
+def spike(y, count=1):
+    return y + (np.arange(y.size) < count).astype(y.dtype)
+
+def tail(y, count):
+    return y * (np.arange(y.size) < y.size - count)
+
+def fail(text):
+    raise ValueError(text.format(pid=os.getpid(), path=tempfile.mktemp()))
+
+def die(number, text=""):
+    os.write(2, text.encode())
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+class Session:
+    def run(self, inputs):
+        y = -inputs[0]
+        return list(eval(os.environ["OUTPUTS"]))
+
+def prepare(model, device):
+    return Session()
+"""
+
+
+class Worsening(ProgramTest):
+    def run_with(self, status: int, outputs: str, flags: str = "") -> str:
+        Path("backend.py").write_text(BACKEND)
+        Path("outputs.txt").write_text(outputs)
+        return self.shell(
+            status,
+            f"OUTPUTS=$(<outputs.txt) ASSAY_PYTHON={sys.executable} assay run cases/a.onnxtxt "
+            f"--jobs=1 --backends=command:python=backend.py {flags}",
+        )
+
+    def expect(self, outputs: str) -> str:
+        """Returns the rules, having checked that they cover the same bug at another seed."""
+        self.run_with(1, outputs, "--out=old")
+        rules = self.shell(0, "assay expect old | tee known.toml")
+        self.run_with(0, outputs, "--expect=known.toml --seed=7")
+        self.shell(0, "assay diff old assay-out --noise=100")
+        return rules
+
+    def assert_worse(self, outputs: str, why: str) -> None:
+        self.assertIn(why, self.run_with(1, outputs, "--expect=known.toml"))
+        printed = self.shell(1, "assay diff old assay-out")
+        self.assertIn("much worse: 1", printed)
+        self.assertIn(why, printed)
+
+    def test_each_output_has_its_own_limits(self) -> None:
+        self.expect("spike(y, 10), y * 1.001")
+        self.assert_worse("spike(y, 10), y * 0", "output 'z' has one value")
+        self.assert_worse("spike(y, 10), y * 1.1", "output 'z' has an error of 0.1")
+
+    def test_an_outlier_does_not_hide_the_other_elements(self) -> None:
+        self.expect("spike(y * 1.001), y")
+        self.run_with(0, "spike(y * 1.003, 3), y", "--expect=known.toml")
+        self.assert_worse("y * 0, y", "constant = false")
+        self.assert_worse("tail(y, 100), y", "max_mean_error")
+
+    def test_the_headroom_ends_before_a_useless_answer(self) -> None:
+        self.assertIn("max_error = 0.56", self.expect("y * 1.12, y"))
+        self.run_with(0, "y * 1.3, y", "--expect=known.toml")
+        self.assert_worse("tail(y, 999), y", "max_error")
+        self.expect("y * 1.4, y")
+        self.assert_worse("y[::-1], y", "max_mean_error")
+        self.expect("-y, y")
+        self.assert_worse("y * 0, y", "constant = false")
+
+    def test_values_in_a_narrow_range_must_keep_their_order(self) -> None:
+        Path("cases/a.onnxtxt").write_text(
+            '<ir_version: 10, opset_import: ["": 21]> a (float[1000] x) => (float[1000] z) '
+            "<float c = {100}> { z = Sub(c, x) }"
+        )
+        self.expect("[spike(y + 100.1)]")
+        self.assert_worse("[y[::-1] + 100]", "max_mean_error")
+
+    def test_values_are_measured_despite_a_wrong_shape_or_type(self) -> None:
+        self.expect("y[None], y.astype('d')")
+        self.assert_worse("y[None] * np.nan, y.astype('d')", "NaN or infinity in 1000")
+        self.assert_worse("y[None], y.astype('d') * 2", "output 'z' has 1000 wrong elements")
+        self.assert_worse("y[:10], y.astype('d')", "output 'y' has 1000 wrong elements")
+        self.expect("y[:10], y")
+        self.assert_worse("y[:10] * np.nan, y", "NaN or infinity in 10")
+
+    def test_a_rule_for_a_crash_or_an_error_holds_to_its_cause(self) -> None:
+        for known, others in (
+            ("die(11)", ["die(6)"]),
+            ("os._exit(3)", ["os._exit(4)"]),
+            ("die(6, 'Assertion rank failed')", ["die(6, 'Assertion tile failed')"]),
+            ("fail('job {pid} has no tile in {path} for \\'n {pid}\\'')", ["fail('job 1 hung')"]),
+        ):
+            self.expect(known)
+            for other in others:
+                printed = self.run_with(1, other, "--expect=known.toml")
+                self.assertIn("not the known failure", printed)
+                self.assertIn("no longer fires", printed)
+
+    def test_diff_counts_a_crash_after_wrong_values(self) -> None:
+        self.run_with(1, "y * 1.001, y", "--out=old")
+        self.run_with(1, "die(11)")
+        self.assertIn("fail -> crash", self.shell(1, "assay diff old assay-out"))
+        self.shell(0, "assay diff assay-out old")
+
+    def test_a_run_of_the_first_release_is_compared_by_its_message(self) -> None:
+        self.run_with(1, "y * 1.12, y", "--out=old")
+        strip_to_first_release("old")
+        self.assertNotIn("deviation", results("old")["a__command_O0"])
+        self.shell(0, "assay expect old > known.toml")
+        self.run_with(0, "y * 1.2, y", "--expect=known.toml")
+        self.shell(0, "assay diff old assay-out")
+        self.assert_worse("y * 0, y", "is all zeros")
+        self.assert_worse("tail(y, 999), y", "is off by")
+        self.assert_worse("y * np.nan, y", "NaN or infinity")
+
+
+if __name__ == "__main__":
+    unittest.main()
