@@ -128,6 +128,13 @@ class Sampler {
       if (!IsSmall(value)) return false;
     }
     if (!SignatureOf(sample.node) && sample.node.op != "GroupNormalization") return false;
+    // The branch that is not taken has to be valid too.
+    if (sample.node.op == "If") {
+      NodeSample other = sample;
+      Value& condition = other.values.at(other.node.inputs.at(0));
+      condition = Tensor::FromInts(DType::kBool, {}, {condition.tensor().GetInt(0) == 0});
+      reference::Evaluate(other.AsGraph(), other.Inputs());
+    }
     sample.results = reference::Evaluate(sample.AsGraph(), sample.Inputs());
     return std::ranges::all_of(sample.results, IsSmall);
   }
@@ -146,13 +153,7 @@ class Sampler {
     return y;
   }
 
-  // It is never one that only a subgraph reads, since a branch that is not taken could be left
-  // invalid.
-  Value& PickValue(NodeSample& sample) {
-    std::vector<std::string> inputs = sample.node.inputs;
-    std::erase(inputs, "");
-    return sample.values.at(Pick(inputs));
-  }
+  Value& PickValue(NodeSample& sample) { return sample.values.at(Pick(ValuesRead(sample.node))); }
 
   int64_t DrawSize() { return Pick<int64_t>({1, 1, 1, 1, 2, 3, 4, 5, 7}); }
 
