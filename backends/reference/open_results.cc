@@ -104,6 +104,9 @@ Ints OpenPlaces(const FinishedNode& finished, const Array& y) {
     return OpenIntegers(node, BroadcastTo(input(0), y.dims()), BroadcastTo(input(1), y.dims()),
                         y.dtype());
   }
+  // A window that holds only padding has no index.
+  if (IsAmong(node, {"MaxPool"}) && y.dtype() == DType::kInt64)
+    return PlacesWhere(y.size(), [&](int64_t i) { return y.ints()[i] < 0; });
   // Finite numbers give no other kind, except in a window that holds only padding. And a bound that
   // is left out is the type's largest number to some, and no bound to others.
   const bool pools = IsAmong(node, {"AveragePool", "MaxPool"}) && AllFinite(input(0));

@@ -277,6 +277,18 @@ void RangeRule(const Operands& in, Types& types) {
       Shape{CertainSize(RangeSize(types[0].dtype, number(0), number(1), number(2)), in.node)};
 }
 
+// Before opset 11, ONNX squeezes only the axes that are listed in rising order.
+void SqueezeRule(const Operands& in, Types& types) {
+  const std::optional<Shape> x = in.ShapeAt(0);
+  const Dims axes = in.node.Get<Dims>("axes", {});
+  if (in.node.opset >= 11 || !x || axes.empty()) return;
+  Shape& y = types[0].shape.emplace();
+  for (int64_t axis = 0, rank = std::ssize(*x); axis < rank; ++axis) {
+    if (std::ranges::count(axes, axis) + std::ranges::count(axes, axis - rank) == 0)
+      y.push_back((*x)[axis]);
+  }
+}
+
 // ONNX gives a carried sequence the shape that its tensors had before the first iteration.
 void LoopRule(const Operands& in, Types& types) {
   for (size_t i = 0; i + 2 < in.node.inputs.size() && i < types.size(); ++i) types[i].shape.reset();
@@ -310,7 +322,8 @@ ShapeRule FindShapeRule(std::string_view op) {
         {"Attention", AttentionRule}, {"ConvTranspose", ConvTransposeRule},
         {"Einsum", EinsumRule},       {"Loop", LoopRule},
         {"Range", RangeRule},         {"Resize", ResizeRule},
-        {"STFT", StftRule},           {"Upsample", ResizeRule}};
+        {"STFT", StftRule},           {"Squeeze", SqueezeRule},
+        {"Upsample", ResizeRule}};
     for (const char* name :
          {"AveragePool", "Conv", "ConvInteger", "DeformConv", "LpPool", "MaxPool", "QLinearConv"})
       rules[name] = WindowRule;

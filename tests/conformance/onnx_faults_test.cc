@@ -84,6 +84,8 @@ TEST_F(OnnxFaults, APoolDropsAWindowThatStartsInThePadding) {
 }
 
 TEST_F(OnnxFaults, ShapeIsFoldedToWhatIsComputed) {
+  Expect(10, "(float[1,1,3] x) => (s) { y = Squeeze<axes = [1, 0]>(x)  s = Shape(y) }",
+         {Floats({1, 1, 3})}, {3});
   Expect(17, R"((float[1,16,1] x) => (s) <int64 step = {4}, int64 n = {8}>
                 { y = STFT(x, step, , n)  s = Shape(y) })",
          {Floats({1, 16, 1})}, {1, 3, 5, 2}, "ascend");

@@ -57,7 +57,12 @@ Array DivideIn(const Call& call, DType precision, const Array& x, const Array& s
       Divide(call.UsuallyRounded(x.As(precision)), call.UsuallyRounded(scale.As(precision))));
 }
 
+void RequireZeroPointLikeScale(const Call& call) {
+  if (call.Has(2) && call[2].size() > 1) RequireDims(call[2], call[1].dims(), "the zero point");
+}
+
 Results QuantizeLinear(const Call& call) {
+  RequireZeroPointLikeScale(call);
   const DType scale_type = call[1].dtype();
   const bool has_arithmetic = IsFloat(scale_type) && scale_type != DType::kFloat8E8M0;
   const DType precision =
@@ -68,6 +73,7 @@ Results QuantizeLinear(const Call& call) {
 }
 
 Results DequantizeLinear(const Call& call) {
+  RequireZeroPointLikeScale(call);
   const Array y = Multiply(Subtract(RealOrZero(call, 0), Spread(call, 2)), Spread(call, 1));
   return y.As(call.ElementType("output_dtype", call[1].dtype()));
 }

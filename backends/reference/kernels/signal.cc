@@ -105,6 +105,7 @@ Results BlackmanWindow(const Call& call) { return CosineWindow(call, 0.42L, 0.5,
 Results MelWeightMatrix(const Call& call) {
   const int64_t bands = call[0].OnlyInt();
   const int64_t length = call[1].OnlyInt();
+  Require(call[2].OnlyNumber() > 0, "sample_rate is not positive");
   const auto mel = [&](size_t input) {
     return 2595 * std::log10(1 + call[input].OnlyNumber() / 700);
   };
