@@ -110,9 +110,12 @@ Names ThresholdedReluBody(BodyWriter& g) {
 Names RangeBody(BodyWriter& g) {
   const DType dtype = g.type(0).dtype;
   const DType wide = IsFloat(dtype) ? g.working() : DType::kInt64;
-  const std::string start = g.Cast(g.In(0), wide);
-  const std::string delta = g.Cast(g.In(2), wide);
-  const std::string distance = g.Op("Sub", {g.Cast(g.In(1), wide), start});
+  const auto scalar = [&](size_t input) {
+    return g.Op("Reshape", {g.Cast(g.In(input), wide), g.Ints({})});
+  };
+  const std::string start = scalar(0);
+  const std::string delta = scalar(2);
+  const std::string distance = g.Op("Sub", {scalar(1), start});
   const std::string steps =
       g.Op("Div", {g.Cast(distance, DType::kFloat64), g.Cast(delta, DType::kFloat64)});
   const std::string length = g.Cast(g.Op("Relu", {g.Op("Ceil", {steps})}), DType::kInt64);
