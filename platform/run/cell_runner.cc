@@ -238,7 +238,7 @@ class CellTrials {
   std::optional<TimedRun> latest_;
 };
 
-// The first line of a failure's message can stand alone, so the cause goes there.
+// The names stay out of the first line, by which reports and rules tell causes apart.
 void NameEarlierCells(CellRun& run) {
   constexpr size_t kMostNamed = 3;
   std::vector<std::string> names;
@@ -249,9 +249,9 @@ void NameEarlierCells(CellRun& run) {
     names.push_back(StrCat("and ", more, " more"));
   std::string& message = run.outcome.message;
   message.insert(std::min(message.find('\n'), message.size()),
-                 StrCat(", but only after ", StrJoin(names, ", "), " in the same process"));
-  message +=
-      "\nit does not fail by itself, so what ran earlier damages the backend or exposes its fault";
+                 ", but only after other cells in the same process");
+  message += StrCat("\nit does not fail by itself; the damage is done, or exposed, by ",
+                    StrJoin(names, ", "));
 }
 
 // A process could not be started, or could not load the plugins.

@@ -99,7 +99,7 @@ TEST_F(BlameTest, TheEarlierCellThatDidTheDamageIsNamed) {
     EXPECT_THAT(CellsThat(status), ElementsAre("c35__careless_O0"));
     EXPECT_EQ(CellsThat("pass").size(), 29);
     EXPECT_THAT(here_.Results().at("c35__careless_O0").message,
-                HasSubstr(", but only after c17__careless_O0 in the same process"));
+                AllOf(HasSubstr(", but only after other cells in the same process\n"), HasSubstr(" by c17__careless_O0\n")));
     ExpectRerunRepeats("c35__careless_O0", 2);
   }
 }
@@ -109,7 +109,7 @@ TEST_F(BlameTest, DamageThatTakesTwoCellsNamesBoth) {
   AddCase("c28", "die_if_damaged_twice");
   Run("--opt=0");
   EXPECT_THAT(here_.Results().at("c28__careless_O0").message,
-              HasSubstr("only after c11__careless_O0, c22__careless_O0 in"));
+              HasSubstr(" by c11__careless_O0, c22__careless_O0\n"));
   ExpectRerunRepeats("c28__careless_O0", 3);
 }
 
@@ -126,7 +126,7 @@ TEST_F(BlameTest, ACellThatFailsAndAlsoDamagesTheProcessSpoilsOneOtherAtMost) {
   Run("--opt=0");
   EXPECT_THAT(CellsThat("error"), ElementsAre("c12__careless_O0", "c13__careless_O0"));
   EXPECT_THAT(here_.Results().at("c12__careless_O0").message, Not(HasSubstr("only after")));
-  EXPECT_THAT(here_.Results().at("c13__careless_O0").message, HasSubstr("only after c12__"));
+  EXPECT_THAT(here_.Results().at("c13__careless_O0").message, HasSubstr(" by c12__careless_O0\n"));
 }
 
 TEST_F(BlameTest, AFailureThatComesAndGoesStaysAFailureAndAccusesNoOtherCell) {
