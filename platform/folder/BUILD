@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -18,4 +18,12 @@ cc_module(
         "//platform/base:text",
     ],
     joined = True,
+)
+
+cc_unit_test(
+    name = "folder_writer_test",
+    deps = [
+        ":written_files",
+        "//platform/base:files",
+    ],
 )

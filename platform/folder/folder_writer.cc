@@ -13,11 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A smaller file stays private, so that a user can edit it in place. So does a model's external
-// data, which ONNX refuses to read if it has several links.
+// A smaller file stays private, so that a user can edit it in place.
 bool IsWorthSharing(const std::string& name, uintmax_t size) {
   constexpr uintmax_t kSmallestShared = 1 << 16;
-  return size >= kSmallestShared && (name.ends_with(".onnx") || name.ends_with(".pb"));
+  return size >= kSmallestShared &&
+         (name.ends_with(".onnx") || name.ends_with(".onnx.data") || name.ends_with(".pb"));
 }
 
 std::string PartialPath(const std::string& path) { return StrCat(path, ".partial-", gettid()); }
@@ -35,6 +35,13 @@ void FolderWriter::Write(const std::string& name, std::string_view bytes) const 
 
 void FolderWriter::Announce(const std::string& name) const {
   AppendToFileList(folder_, name, std::nullopt);
+}
+
+void FolderWriter::Record(const std::string& name) const {
+  const std::optional<uint64_t> hash = ContentHashOfFile(PathOf(name));
+  if (!hash) return RecordAs(name, name);
+  AppendToFileList(folder_, name, hash);
+  if (IsWorthSharing(name, fs::file_size(PathOf(name)))) Share(name, *hash);
 }
 
 void FolderWriter::RecordAs(const std::string& name, const std::string& new_name) const {

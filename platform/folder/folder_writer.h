@@ -27,7 +27,7 @@ class FolderWriter {
 
   // For a file that other code writes, call Announce() before and Record() afterwards.
   void Announce(const std::string& name) const;
-  void Record(const std::string& name) const { RecordAs(name, name); }
+  void Record(const std::string& name) const;
   // Lists the files at or below `name` under the name that they are about to be moved to.
   void RecordAs(const std::string& name, const std::string& new_name) const;
 

@@ -15,6 +15,15 @@
 namespace assay {
 namespace {
 
+// The flags that run the graph again, after those without which it does not fail.
+std::string FlagsToRerun(int64_t number, const Result& result) {
+  if (result.after.empty()) return StrCat(" --cases=1 --first=", number);
+  std::string flags = " --graphs=";
+  for (const std::string& cell : result.after)
+    flags += cell.substr(kGraphPrefix.size(), cell.find("__") - kGraphPrefix.size()) + ",";
+  return StrCat(flags, number);
+}
+
 class Fuzzer {
  public:
   Fuzzer(const FuzzPlan& plan, const FuzzListener& listener) : plan_(plan), listener_(listener) {}
@@ -35,7 +44,7 @@ class Fuzzer {
       while (!stopped_ && (plan_.seconds == 0 || stopwatch_.seconds() < plan_.seconds)) {
         const int64_t index = next_++;
         if (plan_.graphs > 0 && index >= plan_.graphs) return;
-        RunGraph(plan_.first + index, lab);
+        RunGraph(plan_.NumberAt(index), lab);
       }
     } catch (const Lab::Stopped&) {
       stopped_ = true;
@@ -62,7 +71,7 @@ class Fuzzer {
     const int64_t bases = std::ssize(plan_.bases);
     for (int64_t i = 0; i < (plan_.graphs > 0 ? std::min(plan_.graphs, bases) : bases); ++i) {
       try {
-        lab.Fetch(plan_.bases[(plan_.first + i) % bases], {});
+        lab.Fetch(plan_.bases[plan_.NumberAt(i) % bases], {});
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::kInvalidInput) throw;
       }
@@ -98,9 +107,10 @@ class Fuzzer {
 
     std::vector<Trial> trials;
     for (const Mode& mode : plan_.modes) {
-      trials.push_back(
-          lab.Try(specimen, name, mode,
-                  {.timeout_seconds = plan_.timeout_seconds, .observe = plan_.measures_ulps}));
+      trials.push_back(lab.Try(specimen, name, mode,
+                               {.timeout_seconds = plan_.timeout_seconds,
+                                .observe = plan_.measures_ulps,
+                                .diagnose = true}));
     }
     for (size_t begin = 0, end = 0; begin < trials.size(); begin = end) {
       while (end < trials.size() &&
@@ -137,7 +147,7 @@ class Fuzzer {
       Result& result = trial.result;
       if (plan_.measures_ulps) outcome_.ulps.Add(trial, number);
       if (FailsTheRun(result.status)) {
-        result.rerun = StrCat(plan_.rerun_prefix, number);
+        result.rerun = plan_.rerun_prefix + FlagsToRerun(number, result);
         result.message += StrCat(kRerunLabel, result.rerun);
       }
       listener_.on_result(result);

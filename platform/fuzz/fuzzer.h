@@ -22,6 +22,8 @@ struct FuzzPlan {
   std::vector<CaseSource> bases;
   // The number of the first graph. A graph follows from its number and the seed alone.
   int64_t first = 0;
+  // If there are any, these graphs run instead, in this order.
+  std::vector<int64_t> numbers;
   // Each is a limit, unless it is 0.
   int64_t graphs = 0;
   double seconds = 0;
@@ -29,8 +31,12 @@ struct FuzzPlan {
   // Whether every graph is saved in graphs/ of the output folder.
   bool keeps_graphs = false;
   bool measures_ulps = false;
-  // The command that runs one graph again, less its number.
+  // The command that runs a graph again, less the flags that choose it.
   std::string rerun_prefix;
+
+  int64_t NumberAt(int64_t index) const {
+    return numbers.empty() ? first + index : numbers.at(index);
+  }
 };
 
 // It gets one call at a time.

@@ -199,9 +199,17 @@ class Search {
     const std::vector<FolderEntry> entries = EntriesIn(path);
     const FolderLayout layout = LayoutOf(path, entries);
     const ResultsKind results = KindOfResults(path, entries);
-    if (results != ResultsKind::kNone && !named) {
+    // Results may have been written into a folder of the user's own cases, which must still run.
+    const auto is_assays = [&](const FolderEntry& subfolder) {
+      return results != ResultsKind::kNone &&
+             (IsAmong(subfolder.name, {"earlier", "failures", "graphs"}) ||
+              (!named &&
+               IsAmong(subfolder.name, {"findings", "reduced", "rerun", "shards", "triage"})));
+    };
+    if (results != ResultsKind::kNone && !named && layout.models.empty() &&
+        std::ranges::all_of(layout.subfolders, is_assays)) {
       if (results == ResultsKind::kTriageFolder) saved_.push_back(path);
-      if (!layout.models.empty() || !layout.subfolders.empty())
+      if (!layout.subfolders.empty())
         passed_over.emplace(path,
                             "it holds Assay's own results; give it as a case to run what it holds");
       return false;
@@ -223,8 +231,7 @@ class Search {
     }
     for (const auto& [name, kind] : layout.subfolders) {
       const std::string inner = Join(path, name);
-      if (results == ResultsKind::kOutputFolder &&
-          IsAmong(name, {"earlier", "failures", "graphs"})) {
+      if (is_assays({name, kind})) {
         if (name == "graphs") saved_.push_back(inner);
         continue;
       }

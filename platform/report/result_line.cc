@@ -134,6 +134,7 @@ class LineReader {
     if (key == "operators") return ReadList(result_.facts.operators);
     if (key == "dtypes") return ReadList(result_.facts.dtypes);
     if (key == "absent_dims") return ReadList(result_.absent_dims);
+    if (key == "after") return ReadList(result_.after);
     if (key == "axes") return ReadAxes(result_.cell.mode);
     json_.Skip();
     return false;
@@ -243,6 +244,7 @@ std::string ResultToJson(const Result& result) {
   if (result.deviation.measured) out.WriteDeviation(result.deviation);
   out.TextIfAny("faked_inputs", result.faked_inputs);
   if (!result.absent_dims.empty()) out.List("absent_dims", result.absent_dims);
+  if (!result.after.empty()) out.List("after", result.after);
   out.TextIfAny("contents", result.contents);
   out.TextIfAny("build", result.build);
   out.TextIfAny("folder", result.folder);

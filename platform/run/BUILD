@@ -93,6 +93,7 @@ cc_module(
         "file_digest.h",
     ],
     implementation_deps = [
+        "//platform/base:content_hash",
         "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",

@@ -41,14 +41,13 @@ std::vector<std::string> CodeFilesIn(const Options& options) {
 }  // namespace
 
 Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(catalog) {
-  std::map<std::string, uint64_t> known;
   // A sum does not depend on the order of the files.
   const auto digest_of = [&](const std::vector<std::string>& files) {
     uint64_t sum = 0;
     for (const std::string& file : files) {
-      const auto [found, first] = known.try_emplace(file);
-      if (first) found->second = DigestOfFile(file);
-      sum += found->second;
+      const auto [found, first] = files_.try_emplace(file);
+      if (first) found->second = {StampOfFile(file), DigestOfFile(file)};
+      sum += found->second.digest;
     }
     return sum;
   };
@@ -77,6 +76,16 @@ Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(c
   shared += backends.at(&BackendIn(catalog, {settings.oracle}));
   for (const auto& [variant, digest] : backends)
     of_cells_[variant] = StrCat(DeriveSeed(shared, StrCat(digest)));
+}
+
+std::optional<std::string> Builds::FindChangedFile() {
+  for (auto& [path, file] : files_) {
+    std::string stamp = StampOfFile(path);
+    if (stamp == file.stamp) continue;
+    if (DigestOfFile(path) != file.digest) return path;
+    file.stamp = std::move(stamp);
+  }
+  return std::nullopt;
 }
 
 const std::string& Builds::OfCell(const Mode& mode) const {

@@ -3,6 +3,7 @@
 #define ASSAY_RUN_BUILDS_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,18 @@ class Builds {
   // It is empty if there are none.
   std::string LastChangeByUser() const;
 
+  // Returns the path of a file whose contents have changed since this object was made, or nothing.
+  std::optional<std::string> FindChangedFile();
+
  private:
+  struct KnownFile {
+    // The file's inode, size and times. It is read again only if these change.
+    std::string stamp;
+    uint64_t digest;
+  };
+
   const Catalog& catalog_;
+  std::map<std::string, KnownFile> files_;
   std::map<std::string, std::string> identity_;
   std::map<const BackendVariant*, std::string> of_cells_;
   std::vector<std::string> files_in_options_;

@@ -15,9 +15,17 @@ namespace {
 
 using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
 
-// A backend is right to refuse an operator that does not exist, but the case is then at fault.
+// A backend is right to refuse an operator that does not exist, or inputs that do not suit the
+// model.
 Outcome OutcomeOfFailure(const Execution& execution, const PreparedCase& prepared, Host& host) {
   Outcome outcome{execution.status, execution.message};
+  if (execution.status == Status::kError && execution.compiled && !prepared.faked_inputs.empty() &&
+      !prepared.no_oracle.empty()) {
+    return {
+        Status::kInconclusive,
+        StrCat("the backend failed on faked inputs that may not suit the model, so store some: ",
+               execution.message, "\nnothing could check them, since ", prepared.no_oracle)};
+  }
   if (execution.status != Status::kUnsupported) return outcome;
   ForEachNode(prepared.model.graph(), [&](const Node& node) {
     if (!node.domain.empty() || node.opset > LatestOpset() || SinceVersion(node) ||
@@ -205,9 +213,10 @@ class CellTrials {
     CellRun run =
         ExecuteAndJudge(prepared_, executor, request, first_ ? &first_->run : nullptr, context_);
     context_.listener.OnPhase(Phase::kAwaitBackend);
-    const ExecutorPool::TrialResult result{FailsTheRun(run.outcome.status),
-                                           run.execution.over_memory,
-                                           stopwatch.seconds() - run.overhead_seconds};
+    const Status status = run.outcome.status;
+    const ExecutorPool::TrialResult result{
+        FailsTheRun(status), status == Status::kCrash || status == Status::kTimeout,
+        run.execution.over_memory, stopwatch.seconds() - run.overhead_seconds};
     (first_ ? latest_ : first_) =
         TimedRun{std::move(run), result.seconds, result.failed ? executor.Output() : ""};
     return result;
@@ -306,6 +315,7 @@ void CopyToResult(const CellRun& run, Result& result) {
   result.device = execution.device ? execution.device->name : "";
   result.simulated = execution.device && execution.device->simulated;
   result.judged_by = run.judged_by;
+  for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
   result.open_by_nature = run.outcome.open_by_nature;
 }
 

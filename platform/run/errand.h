@@ -53,6 +53,8 @@ struct Errand {
   bool validate = false;
   // Whether to answer with the actual and the expected outputs.
   bool observe = false;
+  // Whether to find out if a failure comes from an earlier trial that had this flag too.
+  bool diagnose = false;
 };
 
 struct Answer {

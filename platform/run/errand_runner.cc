@@ -146,9 +146,13 @@ Answer ErrandRunner::Try(Errand errand, const RunContext& context) {
   const RunContext trial{settings,         context.registry, context.devices,
                          context.listener, context.host,     context.executors};
   std::optional<Outcome> failed_pass = ApplyPasses(prepared, trial);
-  const CellRun run = failed_pass
-                          ? CellRun{std::move(*failed_pass)}
-                          : RunCell(prepared, errand.cell.mode, errand.timeout_seconds, trial);
+  const auto run_cell = [&] {
+    const double timeout = errand.timeout_seconds;
+    return errand.diagnose
+               ? RunAndDiagnoseCell(prepared, {errand.source, errand.cell}, timeout, trial)
+               : RunCell(prepared, errand.cell.mode, timeout, trial);
+  };
+  const CellRun run = failed_pass ? CellRun{std::move(*failed_pass)} : run_cell();
   Answer answer{{.cell = errand.cell,
                  .case_name = errand.source.name,
                  .seconds = stopwatch.seconds() - run.overhead_seconds,

@@ -51,6 +51,8 @@ struct Execution {
   std::string message;
   // Whether the crash is that of a process which exceeded the memory limit.
   bool over_memory = false;
+  // Whether the backend compiled the model, so that any failure came with the inputs.
+  bool compiled = false;
   // There is one for each set of inputs that ran.
   std::vector<std::vector<Value>> output_sets;
   std::vector<ChangedInput> changed_inputs;

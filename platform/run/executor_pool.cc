@@ -15,6 +15,7 @@ constexpr size_t kMostHistoryBytes = 64 << 20;
 // Each replay starts a process. These find one cell among thousands, or two among hundreds.
 constexpr size_t kMostReplays = 40;
 constexpr int kConfirmations = 2;
+constexpr unsigned kFailuresWithNewSpare = 4;
 // A replay that is far slower than the cell was alone counts as a hang, without the full wait.
 constexpr double kLeastReplaySeconds = 5;
 constexpr double kMostReplaySlowdown = 20;
@@ -48,8 +49,9 @@ void ExecutorPool::Adopt(const std::string& backend, std::unique_ptr<Executor> e
   adopted_[backend] = std::move(executor);
 }
 
-ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request) {
-  const std::string key = StrCat(request.backend, " ", request.level.value_or(-1));
+ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request, bool keeps_history) {
+  const std::string key =
+      StrCat(request.backend, " ", request.level.value_or(-1), keeps_history ? "" : " trials");
   const auto found = std::ranges::find(slots_, key, &Slot::key);
   if (found != slots_.end()) {
     slots_.splice(slots_.begin(), slots_, found);
@@ -66,11 +68,14 @@ ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request) {
   return slot;
 }
 
-Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend) {
-  // A cell that fails by itself may damage the spare too, as a device's lasting error does, and
-  // every later cell then fails on both. So a series of failures gets a new spare now and then.
-  const auto failures = static_cast<unsigned>(slot.failures_in_a_row);
-  if (!slot.spare || !slot.spare->IsAlive() || (failures > 1 && std::has_single_bit(failures))) {
+// A cell that fails by itself may damage the spare too, and a later cell then fails on both. So the
+// spare is a new process, unless failures are so many that this would take most of the run's time.
+Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend,
+                                const TrialResult& failure) {
+  const bool in_a_series =
+      slot.failures_in_a_row > 1 && std::has_single_bit(slot.failures_in_a_row);
+  if (!slot.spare || !slot.spare->IsAlive() || failure.ended_process || in_a_series ||
+      slot.failures <= kFailuresWithNewSpare) {
     slot.spare.reset();
     slot.spare = start_(backend);
   }
@@ -79,7 +84,7 @@ Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend) {
 
 void ExecutorPool::Try(ExecutionRequest request, const Trial& trial) {
   if (!only_) {
-    trial(*SlotFor(request).executor, request);
+    trial(*SlotFor(request, false).executor, request);
     return;
   }
   // A backend that writes to its inputs must not spoil the next cell's.
@@ -93,13 +98,12 @@ Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCas
     Try(std::move(request), trial);
     return {};
   }
-  Slot& slot = SlotFor(request);
+  Slot& slot = SlotFor(request, true);
   const TrialResult first = trial(*slot.executor, request);
+  slot.failures += first.failed ? 1 : 0;
   slot.failures_in_a_row = first.failed ? slot.failures_in_a_row + 1 : 0;
   if (first.failed && !slot.history.empty()) {
-    // The spare's own history could be what exhausts the memory.
-    if (first.over_memory) slot.spare.reset();
-    const TrialResult alone = trial(SpareOf(slot, request.backend.name), request);
+    const TrialResult alone = trial(SpareOf(slot, request.backend.name, first), request);
     if (!alone.failed) {
       const std::vector<PastCell> history = std::move(slot.history);
       slots_.pop_front();

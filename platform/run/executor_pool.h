@@ -40,6 +40,8 @@ class ExecutorPool {
   // Sends the request to the executor, and judges what comes back.
   struct TrialResult {
     bool failed = false;
+    // Whether it was a crash or a timeout.
+    bool ended_process = false;
     bool over_memory = false;
     double seconds = 0;
   };
@@ -79,14 +81,15 @@ class ExecutorPool {
     // All that the executor has run, so that it can be replayed.
     std::vector<PastCell> history;
     size_t history_bytes = 0;
-    // A second process, which runs only cells that have failed on the first. Starting a new one for
-    // each failure would take longer than most runs.
+    // A second process, which runs only cells that have failed on the first.
     std::unique_ptr<Executor> spare;
-    int failures_in_a_row = 0;
+    unsigned failures = 0;
+    unsigned failures_in_a_row = 0;
   };
 
-  Slot& SlotFor(const ExecutionRequest& request);
-  Executor& SpareOf(Slot& slot, const std::string& backend);
+  // Trials that are not diagnosed get other processes, since a history must be whole.
+  Slot& SlotFor(const ExecutionRequest& request, bool keeps_history);
+  Executor& SpareOf(Slot& slot, const std::string& backend, const TrialResult& failure);
   Diagnosis FindDamagingCells(const std::vector<PastCell>& history, const ExecutionRequest& request,
                               const Trial& trial);
 

@@ -1,13 +1,12 @@
 #include "assay/run/file_digest.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
 
+#include "assay/base/content_hash.h"
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/random.h"
@@ -20,17 +19,6 @@ constexpr off_t kSmallestCachedFile = 256 << 10;
 constexpr uint64_t kCacheEntries = 4096;
 // A file that changed more recently could change again, and keep its time.
 constexpr time_t kSecondsUntilSettled = 2;
-
-uint64_t HashContents(int file, off_t size) {
-  uint64_t hash = size;
-  char piece[1 << 16];
-  for (off_t at = 0; at < size; at += sizeof(piece)) {
-    const ssize_t count = pread(file, piece, sizeof(piece), at);
-    if (count <= 0) return 0;
-    hash = Rng(hash ^ std::hash<std::string_view>()({piece, static_cast<size_t>(count)})).Next();
-  }
-  return hash;
-}
 
 // It is empty if the user has no such folder.
 std::string CacheFolder() {
@@ -51,20 +39,24 @@ std::string StampOf(const struct stat& status) {
 
 }  // namespace
 
-uint64_t DigestOfFile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+std::string StampOfFile(const std::string& path) {
   struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  return stat(path.c_str(), &status) == 0 ? StampOf(status) : "";
+}
+
+uint64_t DigestOfFile(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
   const bool worth_caching = status.st_size >= kSmallestCachedFile &&
                              std::time(nullptr) - status.st_ctim.tv_sec > kSecondsUntilSettled;
   const std::string folder = worth_caching ? CacheFolder() : "";
-  if (folder.empty()) return HashContents(file.get(), status.st_size);
+  if (folder.empty()) return ContentHashOfFile(path).value_or(0);
 
   const std::string entry = StrCat(folder, "/", Rng(status.st_ino).Next() % kCacheEntries);
   std::string stamp;
   uint64_t digest = 0;
   if (std::ifstream(entry) >> digest >> stamp && stamp == StampOf(status)) return digest;
-  digest = HashContents(file.get(), status.st_size);
+  digest = ContentHashOfFile(path).value_or(0);
   try {
     if (digest != 0) WriteFile(entry, StrCat(digest, " ", StampOf(status), "\n"));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next run reads the file again.

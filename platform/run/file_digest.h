@@ -12,6 +12,9 @@ namespace assay {
 // changes.
 uint64_t DigestOfFile(const std::string& path);
 
+// Returns text that changes whenever the file is written or replaced. It is empty if there is none.
+std::string StampOfFile(const std::string& path);
+
 }  // namespace assay
 
 #endif  // ASSAY_RUN_FILE_DIGEST_H_

@@ -120,6 +120,7 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
       executable_ =
           registry_.GetBackend(request.backend.name)->Compile(*request.model, options, host);
     }
+    execution.compiled = true;
     for (const std::vector<Value>& inputs : request.input_sets) {
       if (!execution.output_sets.empty()) listener_.OnPhase(Phase::kCompile);
       {

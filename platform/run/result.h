@@ -96,6 +96,8 @@ struct Result {
   std::string reason;
   // The cell's axes "dim.<symbol>" whose symbol no input of the case has.
   std::vector<std::string> absent_dims;
+  // The names of the cells that must run before it, in its process, for it to fail.
+  std::vector<std::string> after;
   // The digest of the case's files.
   std::string contents;
   // What the checkers had to compare with: "stored", "oracle" or, over several data sets, "both".

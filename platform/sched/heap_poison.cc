@@ -55,25 +55,34 @@ void* Poisoned(void* block, size_t begin = 0) {
   return block;
 }
 
-// Finds the allocator's own function, be that glibc's or one from LD_PRELOAD.
-template <typename... Arguments>
-struct Real {
-  const char* name;
-  std::atomic<void*> address = nullptr;
-
-  void Find() {
-    if (address.load(std::memory_order_relaxed) == nullptr) address = dlsym(RTLD_NEXT, name);
-  }
-
-  template <typename Returned = void*>
-  Returned Call(Arguments... arguments) {
-    Find();
-    return reinterpret_cast<Returned (*)(Arguments...)>(address.load(std::memory_order_relaxed))(
-        arguments...);
-  }
+// The allocator's own functions, be that glibc's or one from LD_PRELOAD.
+struct Allocator {
+  void* (*malloc)(size_t);
+  void* (*realloc)(void*, size_t);
+  void* (*memalign)(size_t, size_t);
+  void* (*aligned_alloc)(size_t, size_t);
+  void* (*valloc)(size_t);
+  int (*posix_memalign)(void**, size_t, size_t);
 };
 
-constinit Real<void*, size_t> real_realloc{"realloc"};
+template <typename Function>
+void Find(const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+// All are found at the first allocation, before the process has a second thread. A later dlsym()
+// would free the record of an error that dlerror() may just be formatting.
+const Allocator& Real() {
+  static constinit Allocator real{};
+  if (real.malloc != nullptr) return real;
+  Find("malloc", real.malloc);
+  Find("realloc", real.realloc);
+  Find("memalign", real.memalign);
+  Find("aligned_alloc", real.aligned_alloc);
+  Find("valloc", real.valloc);
+  Find("posix_memalign", real.posix_memalign);
+  return real;
+}
 
 }  // namespace
 }  // namespace assay
@@ -82,36 +91,25 @@ constinit Real<void*, size_t> real_realloc{"realloc"};
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-void* malloc(size_t size) noexcept {
-  static constinit assay::Real<size_t> real{"malloc"};
-  // The first realloc() may come from dlerror(), whose record a dlsym() would then free under it.
-  assay::real_realloc.Find();
-  return assay::Poisoned(real.Call(size));
-}
+void* malloc(size_t size) noexcept { return assay::Poisoned(assay::Real().malloc(size)); }
 
 void* realloc(void* block, size_t size) noexcept {
   const size_t kept = malloc_usable_size(block);
-  return assay::Poisoned(assay::real_realloc.Call(block, size), kept);
+  return assay::Poisoned(assay::Real().realloc(block, size), kept);
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
-  static constinit assay::Real<size_t, size_t> real{"memalign"};
-  return assay::Poisoned(real.Call(alignment, size));
+  return assay::Poisoned(assay::Real().memalign(alignment, size));
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  static constinit assay::Real<size_t, size_t> real{"aligned_alloc"};
-  return assay::Poisoned(real.Call(alignment, size));
+  return assay::Poisoned(assay::Real().aligned_alloc(alignment, size));
 }
 
-void* valloc(size_t size) noexcept {
-  static constinit assay::Real<size_t> real{"valloc"};
-  return assay::Poisoned(real.Call(size));
-}
+void* valloc(size_t size) noexcept { return assay::Poisoned(assay::Real().valloc(size)); }
 
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-  static constinit assay::Real<void**, size_t, size_t> real{"posix_memalign"};
-  const int error = real.Call<int>(block, alignment, size);
+  const int error = assay::Real().posix_memalign(block, alignment, size);
   if (error == 0) assay::Poisoned(*block);
   return error;
 }

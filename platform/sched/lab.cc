@@ -99,7 +99,8 @@ Trial Lab::Try(const SpecimenPtr& specimen, const std::string& case_name, const 
                 .timeout_seconds = options.timeout_seconds,
                 .skip_passes = options.skip_passes,
                 .validate = options.validate,
-                .observe = options.observe};
+                .observe = options.observe,
+                .diagnose = options.diagnose};
   Answer answer = Ask(std::move(errand));
   if (worker_) {
     kept_ = specimen;

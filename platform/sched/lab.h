@@ -25,6 +25,8 @@ struct TrialOptions {
   bool validate = false;
   // Whether to bring back the outputs.
   bool observe = false;
+  // Whether to find out if a failure comes from an earlier trial that had this flag too.
+  bool diagnose = false;
 };
 
 struct Trial {

@@ -77,10 +77,10 @@ void Fields(auto& io, Is<Deviation> auto& x) {
 void Fields(auto& io, Is<Result> auto& x) {
   // Retries, rules and builds are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
-         facts, device, simulated, attempts, observed, reason, absent_dims, contents, judged_by,
-         open_by_nature, deviation, build] = x;
+         facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
+         judged_by, open_by_nature, deviation, build] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims, contents, judged_by, open_by_nature, deviation);
+     device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes] = x;
@@ -112,8 +112,8 @@ void Fields(auto& io, Is<PackedSpecimen> auto& x) {
   io(model, inputs, outputs, rtol, atol, weights);
 }
 void Fields(auto& io, Is<Errand> auto& x) {
-  auto& [task, specimen, source, cell, seed, timeout, skip_passes, validate, observe] = x;
-  io(task, specimen, source, cell, seed, timeout, skip_passes, validate, observe);
+  auto& [task, specimen, source, cell, seed, timeout, skip_passes, validate, observe, diagnose] = x;
+  io(task, specimen, source, cell, seed, timeout, skip_passes, validate, observe, diagnose);
 }
 void Fields(auto& io, Is<Answer> auto& x) {
   auto& [result, specimens, passes, actual, expected] = x;
@@ -142,10 +142,10 @@ void Fields(auto& io, Is<LogRecord> auto& x) {
 }
 void Fields(auto& io, Is<Execution> auto& x) {
   // Only the worker can tell that a process exceeded the limit.
-  auto& [status, message, over_memory, outputs, changed_inputs, log, attachments, arithmetic,
-         device, seconds, compile, run] = x;
-  io(status, message, outputs, changed_inputs, log, attachments, arithmetic, device, seconds,
-     compile, run);
+  auto& [status, message, over_memory, compiled, outputs, changed_inputs, log, attachments,
+         arithmetic, device, seconds, compile, run] = x;
+  io(status, message, compiled, outputs, changed_inputs, log, attachments, arithmetic, device,
+     seconds, compile, run);
 }
 
 // Anything smaller is quicker to copy than to send by itself.

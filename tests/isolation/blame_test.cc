@@ -99,7 +99,8 @@ TEST_F(BlameTest, TheEarlierCellThatDidTheDamageIsNamed) {
     EXPECT_THAT(CellsThat(status), ElementsAre("c35__careless_O0"));
     EXPECT_EQ(CellsThat("pass").size(), 29);
     EXPECT_THAT(here_.Results().at("c35__careless_O0").message,
-                AllOf(HasSubstr(", but only after other cells in the same process\n"), HasSubstr(" by c17__careless_O0\n")));
+                AllOf(HasSubstr(", but only after other cells in the same process\n"),
+                      HasSubstr(" by c17__careless_O0\n")));
     ExpectRerunRepeats("c35__careless_O0", 2);
   }
 }
@@ -129,6 +130,48 @@ TEST_F(BlameTest, ACellThatFailsAndAlsoDamagesTheProcessSpoilsOneOtherAtMost) {
   EXPECT_THAT(here_.Results().at("c13__careless_O0").message, HasSubstr(" by c12__careless_O0\n"));
 }
 
+TEST_F(BlameTest, ACellThatFailsIsNamedAsTheCauseOfALaterFailure) {
+  for (const char* victim : {"die_if_damaged", "wrong_if_damaged"}) {
+    for (int i = 10; i < 16; ++i) AddCase(StrCat("c", i), i == 11 ? "damage_and_fail" : "sound");
+    AddCase("c14", victim);
+    Run("--opt=0");
+    EXPECT_THAT(here_.Results().at("c14__careless_O0").after, ElementsAre("c11__careless_O0"));
+  }
+}
+
+TEST_F(BlameTest, RunningTheDamagedCellAgainByItselfDoesNotTurnTheRunGreen) {
+  AddCase("a", "damage");
+  AddCase("b", "die_if_damaged");
+  for (const char* flags : {"--retries=2 --allow-flaky", "--rerun-failed"}) {
+    EXPECT_EQ(Run(StrCat("--opt=0 ", flags)).status.code, 1) << flags;
+    EXPECT_THAT(CellsThat("crash"), ElementsAre("b__careless_O0"));
+  }
+}
+
+TEST_F(BlameTest, FuzzingNamesTheGraphThatDidTheDamage) {
+  here_.Run(
+      StrCat("assay fuzz --backends=careless --opt=0 --nodes=1 --ops=Relu,Neg --cases=12 "
+             "--dtypes=float32 --jobs=1 --plugins=",
+             DataPath("tests/isolation/careless.so")));
+  const std::vector<std::string> crashes = CellsThat("crash");
+  ASSERT_FALSE(crashes.empty());
+  const std::vector<std::string> after = here_.Results().at(crashes[0]).after;
+  ASSERT_EQ(after.size(), 1);
+  EXPECT_THAT(here_.Results().at(after[0]).facts.operators, ElementsAre("Relu"));
+  ExpectRerunRepeats(crashes[0], 2);
+}
+
+TEST_F(BlameTest, APluginThatIsRebuiltDuringTheRunStopsIt) {
+  for (const char* name : {"a", "c"}) AddCase(name, "sound");
+  AddCase("b", "rebuild");
+  std::filesystem::copy(DataPath("tests/isolation/careless.so"), here_ / "mine.so");
+  const Finished run =
+      here_.Run("assay run cases --backends=careless --jobs=1 --opt=0 --plugins=mine.so");
+  EXPECT_EQ(run.status.code, 2);
+  EXPECT_THAT(run.err, HasSubstr("mine.so has changed during the run"));
+  EXPECT_THAT(CellsThat("pass"), Not(::testing::Contains("c__careless_O0")));
+}
+
 TEST_F(BlameTest, AFailureThatComesAndGoesStaysAFailureAndAccusesNoOtherCell) {
   AddCase("a", "sound");
   AddCase("b", "die_once");
@@ -150,6 +193,14 @@ TEST_F(BlameTest, ACheckersFaultsAreNotTheBackends) {
     EXPECT_EQ(result.status, Status::kInconclusive) << how;
     EXPECT_THAT(result.message, HasSubstr(message));
   }
+}
+
+TEST_F(BlameTest, AnErrorOnFakedInputsThatNoOracleHasTakenIsNoVerdict) {
+  AddCase("known", "damage_and_fail");
+  here_.AddModel("cases/custom", "damage_and_fail (float[4] x) => (float[4] y) { y = my.Op(x) }");
+  EXPECT_EQ(Run("--opt=0").status.code, 1);
+  EXPECT_THAT(here_.Statuses(), ElementsAre(Pair("custom__careless_O0", "inconclusive"),
+                                            Pair("known__careless_O0", "error")));
 }
 
 TEST_F(BlameTest, ManySetsOfOptionsDoNotCostAProcessForEachCell) {

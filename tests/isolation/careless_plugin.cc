@@ -50,12 +50,17 @@ class Negation : public Executable {
       device_is_lost = true;
       throw BackendFailure("an illegal address");
     }
-    if (fault_ == "damage") ++damage;
+    if (fault_ == "damage" || fault_ == "damage_and_fail") ++damage;
+    if (fault_ == "damage_and_fail") throw BackendFailure("it gives up");
     if (fault_ == "die_if_damaged" && damage > 0) std::raise(SIGSEGV);
     if (fault_ == "die_if_damaged_twice" && damage > 1) std::raise(SIGSEGV);
     if (fault_ == "die_once" && access("died", F_OK) != 0) {
       WriteFile("died", "");
       std::raise(SIGSEGV);
+    }
+    if (fault_ == "rebuild") {
+      WriteFile("mine.so", ReadFile("mine.so") + "another build");
+      usleep(10'000);
     }
     // This stands for any damage to the process, since an overrun's effects depend on its layout.
     if (fault_ == "die_later") {
@@ -72,7 +77,13 @@ class Careless : public Backend {
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host&) override {
     WriteFile(StrCat("processes/", getpid()), "");
-    return std::make_unique<Negation>(model.graph().name, options.level);
+    const Graph& graph = model.graph();
+    if (graph.name != "fuzzed") return std::make_unique<Negation>(graph.name, options.level);
+    // Among invented graphs, a Relu does the damage and a Neg dies of it.
+    const std::string& op = graph.nodes.at(0).op;
+    if (op == "Relu") ++damage;
+    if (op != "Neg" || graph.nodes.size() > 1) throw Unsupported("operator ", op);
+    return std::make_unique<Negation>("die_if_damaged", options.level);
   }
   BackendTraits Traits(const Options&) override { return {.levels = {0, 3}}; }
 };

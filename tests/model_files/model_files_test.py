@@ -162,9 +162,9 @@ class ModelFiles(unittest.TestCase):
         for case in (
             "deep/out/failures/f",
             "deep/out/earlier/1/failures/e",
-            "deep/out/triage/t/r",
-            "moved/m",
-            "started/s",
+            "deep/out/triage/t/reduced",
+            "moved/reduced",
+            "started/rerun/failures/s",
             "theirs",
         ):
             Path(case).mkdir(parents=True, exist_ok=True)
@@ -172,8 +172,13 @@ class ModelFiles(unittest.TestCase):
         self.assertEqual(self.cases("."), ["theirs"])
         self.assertEqual(self.cases("deep/out"), ["f"])
         self.assertEqual(self.cases("deep/out/failures"), ["f"])
-        self.assertEqual(self.cases("deep/out/triage"), ["r"])
-        self.assertEqual(self.cases(". moved deep/out/triage/t/r"), ["theirs", "m", "r"])
+        self.assertEqual(self.cases("deep/out/triage"), ["reduced"])
+        self.assertEqual(self.cases(". moved"), ["theirs", "reduced"])
+        # The user's own cases in such a folder still run.
+        for case in ("deep/out/mine", "moved/also_mine"):
+            Path(case).mkdir()
+            onnx.save(product(), f"{case}/model.onnx")
+        self.assertEqual(self.cases("."), ["mine", "also_mine", "theirs"])
 
 
 if __name__ == "__main__":

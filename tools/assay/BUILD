@@ -50,6 +50,7 @@ cc_module(
     joined = True,
     deps = [
         "//platform/base:random",
+        "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/html:report",

@@ -74,6 +74,8 @@ bool EarlierRun::Keeps(const Result& result) {
   // What became of a case says nothing of it once it has changed.
   const auto digest = ParseNumber<uint64_t>(result.contents);
   if (!digest || !std::ranges::binary_search(case_digests_, *digest)) return false;
+  // Such a cell would pass by itself, although nothing has been fixed.
+  if (!result.after.empty()) return true;
   if (rerun_failed_ && (now_.policy.Fails(result) ||
                         earlier_.totals.without_verdict.contains(BackendLabel(result.cell.mode))))
     return false;

@@ -25,6 +25,8 @@ DEFINE_string(fuzz_dtypes, "", "A,B|The element types to use, such as float16,in
 DEFINE_uint64(fuzz_seed, 0, "N|With a graph's number, decides the graph and its inputs.");
 DEFINE_uint32(fuzz_first, 0,
               "N|The number of the first graph, to see one again or to share a run.");
+DEFINE_string(fuzz_graphs, "",
+              "A,B|Runs just the graphs of these numbers, one at a time and in this order.");
 DEFINE_bool(fuzz_keep, false, "Saves every graph, in graphs/ of the output.");
 DEFINE_string(fuzz_faker, "graphs", "NAME|Invents the graphs.");
 DEFINE_double(fuzz_timeout, 30, "SECONDS|For each cell; 0 for no limit.");
@@ -50,6 +52,18 @@ ComponentSpec InventorFromFlags() {
   return faker;
 }
 
+std::vector<int64_t> ParseGraphNumbers(const std::string& text) {
+  std::vector<int64_t> numbers;
+  for (const std::string& item : Split(text, ',')) {
+    const std::optional<uint32_t> number = ParseNumber<uint32_t>(item);
+    if (!number) throw InvalidInput("'", item, "' is not the number of a graph");
+    if (std::ranges::count(numbers, *number) > 0) throw InvalidInput(item, " is there twice");
+    numbers.push_back(*number);
+  }
+  if (numbers.empty()) throw InvalidInput("it needs a number");
+  return numbers;
+}
+
 std::string RerunPrefix(const Invocation& invocation, const RunSettings& settings,
                         const std::vector<std::string>& flags) {
   std::vector<std::string> words = {invocation.program, "fuzz"};
@@ -62,7 +76,7 @@ std::string RerunPrefix(const Invocation& invocation, const RunSettings& setting
   }
   words.insert(words.end(), settings.rerun_flags.begin(), settings.rerun_flags.end());
   for (std::string& word : words) word = ShellQuote(word);
-  return StrJoin(words, " ") + " --keep --cases=1 --first=";
+  return StrJoin(words, " ") + " --keep";
 }
 
 FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bases,
@@ -84,6 +98,13 @@ FuzzPlan PlanFromFlags(const Invocation& invocation, std::vector<CaseSource> bas
                 .seconds = FLAGS_fuzz_seconds,
                 .timeout_seconds = FLAGS_fuzz_timeout,
                 .keeps_graphs = FLAGS_fuzz_keep};
+  if (WasGiven("fuzz_graphs")) {
+    if (WasGiven("fuzz_first") || WasGiven("fuzz_cases"))
+      throw InvalidInput("--graphs takes the place of --first and --cases");
+    plan.numbers = ParseFlag("graphs", FLAGS_fuzz_graphs, ParseGraphNumbers);
+    plan.graphs = std::ssize(plan.numbers);
+    plan.jobs = 1;
+  }
   plan.settings.seed = FLAGS_fuzz_seed;
   plan.settings.inventor = InventorFromFlags();
   plan.measures_ulps =
@@ -189,8 +210,8 @@ Command FuzzCommand() {
       "with 0 if nothing failed, 1 if something did, and 2 if the request was refused or\n"
       "a backend reached no verdict.\n",
       {"backends", "opt", "fuzz_seed", "fuzz_cases", "fuzz_seconds", "fuzz_nodes", "fuzz_ops",
-       "fuzz_dtypes", "fuzz_first", "fuzz_keep", "fuzz_faker", "plugins", "jobs", "fuzz_timeout",
-       "fuzz_triage_seconds"},
+       "fuzz_dtypes", "fuzz_first", "fuzz_graphs", "fuzz_keep", "fuzz_faker", "plugins", "jobs",
+       "fuzz_timeout", "fuzz_triage_seconds"},
       FuzzBackends};
   for (const std::string& flag : SettingsFlags()) command.flags.push_back(flag);
   return command;

@@ -19,8 +19,8 @@ constexpr int64_t kFewCells = 20;
 
 }  // namespace
 
-Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, const Builds& builds,
-                   RunRecord run, RunSettings settings, std::vector<KnownFailure> rules)
+Recorder::Recorder(Setup setup, const std::vector<CaseSource>& cases, Builds& builds, RunRecord run,
+                   RunSettings settings, std::vector<KnownFailure> rules)
     : setup_(std::move(setup)),
       cases_(cases),
       builds_(builds),
@@ -107,13 +107,27 @@ std::string Recorder::DescribeIdleOverrides() const {
 }
 
 bool Recorder::WouldRetry(const Result& result) {
-  if (!FailsTheRun(result.status)) return false;
+  // A cell that fails only after others would pass on a new worker, and its failure is no accident.
+  if (!FailsTheRun(result.status) || !result.after.empty()) return false;
   Result judged = result;
   Judge(rules_, judged);
   return judged.status != Status::kXfail;
 }
 
+void Recorder::RefuseChangedBuild() {
+  // No process can load a new build and give a result in less time than this.
+  constexpr double kSecondsBetweenLooks = 0.005;
+  if (since_look_at_builds_.seconds() < kSecondsBetweenLooks) return;
+  since_look_at_builds_ = {};
+  if (const std::optional<std::string> path = builds_.FindChangedFile()) {
+    throw Unavailable(*path,
+                      " has changed during the run, so further results could come from "
+                      "another build; run a copy that does not change, or start again");
+  }
+}
+
 bool Recorder::Report(const CaseSource& source, Result result) {
+  RefuseChangedBuild();
   Judge(rules_, result);
   CountRules(result);
   result.build = builds_.OfCell(result.cell.mode);

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "assay/base/stopwatch.h"
 #include "assay/report/output_folder.h"
 #include "assay/report/terminal.h"
 #include "assay/run/builds.h"
@@ -32,7 +33,7 @@ class Recorder : public RunObserver {
   // `cases` and `builds` outlive it. Completes the identity with the contents of the cases: at once
   // if they have their digests, or else at the end. Throws if the folder cannot be used, or holds a
   // run that this one cannot go on with.
-  Recorder(Setup setup, const std::vector<CaseSource>& cases, const Builds& builds, RunRecord run,
+  Recorder(Setup setup, const std::vector<CaseSource>& cases, Builds& builds, RunRecord run,
            RunSettings settings, std::vector<KnownFailure> rules);
 
   bool Wants(const Cell& cell) override { return !done_.contains(CellHash(cell.name)); }
@@ -48,6 +49,7 @@ class Recorder : public RunObserver {
   // From the case, its result, or else its files.
   uint64_t DigestOf(const CaseSource& source, const std::string& reported = "");
   std::string Contents();
+  void RefuseChangedBuild();
   void CountRules(const Result& result);
   std::string DescribeIdleOverrides() const;
   // Whether every cell of the matrix has a result.
@@ -55,7 +57,7 @@ class Recorder : public RunObserver {
 
   const Setup setup_;
   const std::vector<CaseSource>& cases_;
-  const Builds& builds_;
+  Builds& builds_;
   // Of the cases that came without one, by a hash of the name.
   std::unordered_map<uint64_t, uint64_t> digests_;
   // For the rerun command of an xpass.
@@ -67,6 +69,7 @@ class Recorder : public RunObserver {
   // The cells whose earlier results stand.
   std::unordered_set<uint64_t> done_;
   std::set<std::string> awaited_;
+  Stopwatch since_look_at_builds_;
   std::optional<OutputFolder> folder_;
   std::optional<Terminal> terminal_;
 };

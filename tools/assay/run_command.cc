@@ -128,7 +128,7 @@ int Run(const Invocation& invocation) {
   // Backends get the cores that a small matrix leaves without a worker.
   const int cores = std::min(JobCount(), tbb::info::default_concurrency());
   const int threads = settings.threads = std::max(1, cores / selection.matrix.MostTakers(jobs));
-  const Builds builds(selection.catalog, settings);
+  Builds builds(selection.catalog, settings);
   RunRecord record{.command = invocation.words,
                    .directory = fs::current_path(),
                    .seed = FLAGS_seed,
