@@ -78,7 +78,10 @@ Outcome Judge(PreparedCase& prepared, const Execution& execution, const RunAgain
         Verdict verdict = check(evidence, checker.options);
         if (verdict.kind == Verdict::kFail && sets[i].outputs && !evidence.second_opinion) {
           evidence.second_opinion = SecondOpinion(prepared, i, context);
-          if (evidence.second_opinion) verdict = check(evidence, checker.options);
+          if (evidence.second_opinion) {
+            evidence.run_rounded = RoundedOutputs(prepared, i, context);
+            verdict = check(evidence, checker.options);
+          }
         }
         if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
         Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -69,10 +70,41 @@ bool AllAgree(const std::vector<Value>& expected, const std::vector<Value>& actu
       expected, actual, [&](const Value& a, const Value& b) { return !FindMismatch(a, b, rule); });
 }
 
+bool HaveSameTypes(const std::vector<Value>& a, std::span<const Value> b) {
+  return std::ranges::equal(a, b.first(std::min(a.size(), b.size())),
+                            [](const Value& x, const Value& y) { return TypeOf(x) == TypeOf(y); });
+}
+
+// Whether the backend's shapes differ from the stored ones, and rounding alone can give both.
+bool RoundingExplainsShapes(const Evidence& evidence) {
+  if (!evidence.run_rounded || HaveSameTypes(*evidence.expected, evidence.actual)) return false;
+  // Among these samples, each choice is made both ways.
+  constexpr int kSamples = 4;
+  bool stored = false;
+  bool actual = false;
+  for (int sample = 0; sample < kSamples; ++sample) {
+    const std::vector<Value> outputs = evidence.run_rounded(sample, evidence.arithmetic);
+    stored |= HaveSameTypes(*evidence.expected, outputs);
+    actual |= HaveSameTypes(evidence.actual, outputs);
+  }
+  return stored && actual;
+}
+
 // The stored outputs have failed the cell. They can be wrong too, so say what the oracle thinks.
 Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
                            const std::string& faults) {
   const std::vector<Value>& exact = *evidence.second_opinion;
+  // The stored outputs are then only one of the right answers, so the oracle judges instead.
+  if (RoundingExplainsShapes(evidence)) {
+    if (!HaveSameTypes(exact, evidence.actual)) {
+      return {Verdict::kInconclusive, "rounding alone changes the shape of its outputs",
+              Verdict::kNotOpen};
+    }
+    Evidence by_oracle = evidence;
+    by_oracle.expected = std::exchange(by_oracle.second_opinion, std::nullopt);
+    by_oracle.from_oracle = true;
+    return CheckValues(by_oracle, options);
+  }
   const ToleranceRule rule = RuleFor(evidence, options);
   if (AllAgree(*evidence.expected, exact, rule))
     return {Verdict::kFail, faults + "\nthe oracle agrees with the stored outputs"};

@@ -82,6 +82,7 @@ cc_unit_test(
     size = "medium",
     data = ["//tools/assay:plugins"],
     deps = [
+        "//platform/matrix:case_data",
         "//platform/pass:standard_passes",
         "//platform/plugin:registry",
         "//tests:assay_process",

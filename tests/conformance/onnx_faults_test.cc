@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/matrix/case_data.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/registry.h"
 #include "assay/tests/assay_process.h"
@@ -176,6 +178,21 @@ TEST(ResizeVerdicts, NeitherSizeIsFailed) {
   work.Run("assay run . --backends=llvm_cpu,ascend,onnxruntime --opt=0");
   EXPECT_THAT(work.Statuses(), SizeIs(9));
   EXPECT_THAT(work.Statuses(), Each(Pair(::testing::_, AnyOf("pass", "inconclusive"))));
+}
+
+TEST(ResizeVerdicts, StoredOutputsOfTheOtherSizeFailNobody) {
+  const Workspace work;
+  const Model model = Model::FromText(ModelText(
+      "g (float[1,10] x) => (float[1,n] y) <float[2] s = {1, 0.7}> { y = Resize(x, , s) }"));
+  for (const int size : {5, 6}) {
+    const DataSet set{.name = "test_data_set_0",
+                      .inputs = {Floats({1, 10})},
+                      .outputs = std::vector<Value>{Floats({1, size})}};
+    SaveCase({.model = model, .data_sets = {set}}, work / StrCat("stores_", size), WriteFile);
+  }
+  work.Run("assay run . --backends=llvm_cpu --opt=0");
+  EXPECT_THAT(work.Statuses(), ::testing::ElementsAre(Pair("stores_5__llvm_cpu_O0", "fail"),
+                                                      Pair("stores_6__llvm_cpu_O0", "pass")));
 }
 
 }  // namespace
