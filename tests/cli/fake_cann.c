@@ -9,6 +9,7 @@
 SUCCEEDS(aclInit) SUCCEEDS(aclrtCreateContext) SUCCEEDS(aclrtSetCurrentContext)
 SUCCEEDS(aclrtDestroyContext) SUCCEEDS(aclrtCreateStream) SUCCEEDS(aclrtSynchronizeStream)
 SUCCEEDS(aclrtDestroyStream) SUCCEEDS(aclrtMalloc) SUCCEEDS(aclrtMemcpy) SUCCEEDS(aclrtFree)
+SUCCEEDS(aclrtMemsetAsync)
 SUCCEEDS(aclCreateTensor) SUCCEEDS(aclCreateScalar) SUCCEEDS(aclCreateIntArray)
 SUCCEEDS(aclCreateTensorList) SUCCEEDS(aclDestroyTensor) SUCCEEDS(aclDestroyScalar)
 SUCCEEDS(aclDestroyIntArray) SUCCEEDS(aclDestroyTensorList) SUCCEEDS(aclDestroyAclOpExecutor)
