@@ -15,7 +15,7 @@ INCLUDE = re.compile(r'^#include "(assay/[^"]+)"', re.MULTILINE)
 PUBLIC = re.compile(r"(//|/\*) Public:")
 ONNX_DATA = "lib/python3.11/site-packages/onnx/backend/test/data"
 ONNX_SUITES = ["light", "node", "pytorch-converted", "pytorch-operator", "simple"]
-MANUAL = ["README.md", "CONTRIBUTING.md", "docs", "examples", "tests/cases"]
+MANUAL = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "examples", "tests/cases"]
 # These give the archive data or compiled code, but no library.
 EMBEDDED_PACKAGES = {"dlpack", "nlohmann_json", "onnx", "tomlplusplus"}
 
