@@ -154,6 +154,7 @@ class JobRunner {
       attachments["output.txt"].insert(0, output);
     RecordFailure(context_.settings, job_.source, attachments, result, run.earlier_cells);
     if (result.folder.empty()) return;
+    context_.listener.OnFailure(result);
     const std::string problem =
         SaveReproducer(prepared_->data, prepared_->oracle_outputs, run.execution.output_sets,
                        context_.settings.out, result.folder);

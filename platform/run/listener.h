@@ -33,6 +33,8 @@ class RunListener {
 
   // Any thread may call it.
   virtual void OnLog(LogLevel level, std::string_view source, std::string_view message) = 0;
+  // A cell has failed, and its case is about to be saved. OnResult() follows.
+  virtual void OnFailure(const Result& /*result*/) {}
   // Once for each cell, in order. Returns whether to go on.
   virtual bool OnResult(Result result) = 0;
 };

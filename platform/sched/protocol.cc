@@ -127,6 +127,7 @@ void Fields(auto& io, Is<Batch> auto& x) {
   auto& [jobs, threads] = x;
   io(jobs, threads);
 }
+void Fields(auto& io, Is<UnsavedFailure> auto& x) { io(x.result); }
 void Fields(auto& io, Is<Done> auto& x) { io(x.goes_on); }
 void Fields(auto& io, Is<ExecutionRequest> auto& x) {
   auto& [step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model] = x;

@@ -36,6 +36,11 @@ struct Done {
   // Whether it has claimed the next of the batch.
   bool goes_on = false;
 };
+// The result of a failed cell as it stands before its case is saved, which the worker may not
+// survive.
+struct UnsavedFailure {
+  Result result;
+};
 // It could not do what was asked.
 struct Refusal {
   std::string reason;
@@ -47,7 +52,7 @@ struct Refusal {
 // and Results, then Done. A worker speaks to a backend's process in the same way, and that answers
 // a CatalogRequest with a Catalog, and an ExecutionRequest with an Execution.
 using Message = std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFacts, Result, Done,
-                             Refusal, Errand, Answer, ExecutionRequest, Execution>;
+                             Refusal, Errand, Answer, ExecutionRequest, Execution, UnsavedFailure>;
 
 // Large texts and tensors travel apart from the rest of a message, so that neither side copies
 // them.

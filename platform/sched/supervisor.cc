@@ -68,6 +68,7 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
     since_sending_ = {};
   }
   facts_ = {};
+  unsaved_.reset();
   const size_t results_due = job.unsaved_failure.empty() ? job.cells.size() : 0;
   size_t done = 0;
   const WorkerProcess::Patience patience = [&](const Progress::Snapshot& progress) {
@@ -86,7 +87,10 @@ std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
     if (result && done < results_due && result->cell.name == job.cells[done].name) {
       ++done;
       used_ = true;
+      unsaved_.reset();
       deliver(std::move(*result));
+    } else if (auto* failure = std::get_if<UnsavedFailure>(message)) {
+      unsaved_ = std::move(failure->result);
     } else if (auto* facts = std::get_if<CaseFacts>(message)) {
       facts_ = std::move(*facts);
     } else if (const auto* end = std::get_if<Done>(message);
@@ -123,6 +127,12 @@ void Supervisor::Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver
     const std::optional<Loss> loss = Attempt(job, dispatcher, deliver);
     if (!loss || loss->cause == Loss::kStopped || job.cells.empty()) return;
 
+    if (unsaved_) {
+      unsaved_->message.insert(CauseOf(*unsaved_).size(), "\nnot saved: the worker " + loss->what);
+      deliver(std::move(*unsaved_));
+      DropCells(job, 1);
+      continue;
+    }
     // The work on an earlier case may have left the worker damaged or swollen.
     const std::optional<Phase> phase = loss->progress.phase;
     if (used_ && (!phase || loss->cause != Loss::kTimedOut)) continue;

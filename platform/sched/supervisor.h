@@ -48,6 +48,8 @@ class Supervisor : public JobHost {
   Stopwatch since_sending_;
   // The latest that a worker has told of this job.
   CaseFacts facts_;
+  // The job's first cell without a result, if that has failed and is being saved.
+  std::optional<Result> unsaved_;
 };
 
 }  // namespace assay

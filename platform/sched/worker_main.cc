@@ -21,6 +21,8 @@ class Worker : public RequestServer {
     if (facts != facts_) channel_.Send(facts_ = facts);
   }
 
+  void OnFailure(const Result& result) override { channel_.Send(UnsavedFailure{result}); }
+
   bool OnResult(Result result) override {
     EndWork();
     failed_ |= FailsTheRun(result.status);

@@ -140,6 +140,7 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
         const auto* done = std::get_if<Done>(&*message);
         busy_ = done ? done->goes_on
                      : std::holds_alternative<Result>(*message) ||
+                           std::holds_alternative<UnsavedFailure>(*message) ||
                            std::holds_alternative<CaseFacts>(*message);
         return std::move(*message);
       }

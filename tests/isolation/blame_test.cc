@@ -195,6 +195,14 @@ TEST_F(BlameTest, ACheckersFaultsAreNotTheBackends) {
   }
 }
 
+TEST_F(BlameTest, AFailureStandsIfItsWorkerDiesWhileSavingIt) {
+  AddCase("a", "sound", 100'000);
+  EXPECT_EQ(Run("--checkers=bad:how=die_saving").status.code, 1);
+  EXPECT_EQ(CellsThat("fail").size(), 2);
+  EXPECT_THAT(here_.Results().at("a__careless_O0").message,
+              ::testing::StartsWith("it is wrong\nnot saved: the worker died of"));
+}
+
 TEST_F(BlameTest, AnErrorOnFakedInputsThatNoOracleHasTakenIsNoVerdict) {
   AddCase("known", "damage_and_fail");
   here_.AddModel("cases/custom", "damage_and_fail (float[4] x) => (float[4] y) { y = my.Op(x) }");

@@ -1,5 +1,6 @@
 // A backend that negates its input, and mishandles its memory or its state as the graph's name
 // says. A checker that fails in its own ways comes with it.
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -95,6 +96,12 @@ Verdict CheckBadly(const Evidence& evidence, const Options& options) {
   if (how == "crash") std::abort();
   if (how == "hang") sleep(1000);
   if (how == "throw") throw InternalError("it gives up");
+  if (how == "die_saving") {
+    const rlimit small_files{100'000, 100'000};
+    setrlimit(RLIMIT_FSIZE, &small_files);
+    std::signal(SIGXFSZ, SIG_DFL);
+    return {Verdict::kFail, "it is wrong"};
+  }
   if (how == "memory") {
     const std::vector<char> memory(size_t{500} << 20, 1);
     return {std::ranges::count(memory, 1) > 0 ? Verdict::kPass : Verdict::kFail};
@@ -108,6 +115,7 @@ Verdict CheckBadly(const Evidence& evidence, const Options& options) {
 ASSAY_PLUGIN(plugin) {
   plugin.AddBackend({.name = "careless", .options = {{"n", "any number"}}},
                     std::make_shared<assay::Careless>());
-  plugin.AddChecker({.name = "bad", .options = {{"how", "crash, hang, throw or memory"}}},
-                    assay::CheckBadly);
+  plugin.AddChecker(
+      {.name = "bad", .options = {{"how", "crash, hang, throw, die_saving or memory"}}},
+      assay::CheckBadly);
 }
