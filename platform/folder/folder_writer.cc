@@ -55,23 +55,25 @@ void FolderWriter::RecordAs(const std::string& name, const std::string& new_name
 }
 
 void FolderWriter::Copy(const std::string& source, const FileList& source_list,
-                        const std::string& name) const {
+                        const std::string& name, const std::string& new_name) const {
   const std::string from = StrCat(source, "/", name);
   const fs::file_status status = fs::symlink_status(from);
   if (fs::is_directory(status)) {
-    fs::create_directories(PathOf(name));
-    for (const fs::directory_entry& entry : fs::directory_iterator(from))
-      Copy(source, source_list, StrCat(name, "/", entry.path().filename().string()));
+    fs::create_directories(PathOf(new_name));
+    for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+      const std::string last = "/" + entry.path().filename().string();
+      Copy(source, source_list, name + last, new_name + last);
+    }
   }
   if (!fs::is_regular_file(status)) return;
   const std::optional<uint64_t> hash = ContentHashOfFile(from);
-  if (hash && !source_list.UserChanges(name)) AppendToFileList(folder_, name, hash);
-  const bool shares = hash && IsWorthSharing(name, fs::file_size(from));
-  if (shares && LinkToShared(name, *hash)) return;
-  const std::string partial = PartialPath(PathOf(name));
+  if (hash && !source_list.UserChanges(name)) AppendToFileList(folder_, new_name, hash);
+  const bool shares = hash && IsWorthSharing(new_name, fs::file_size(from));
+  if (shares && LinkToShared(new_name, *hash)) return;
+  const std::string partial = PartialPath(PathOf(new_name));
   fs::copy_file(from, partial, fs::copy_options::overwrite_existing);
-  fs::rename(partial, PathOf(name));
-  if (shares) Share(name, *hash);
+  fs::rename(partial, PathOf(new_name));
+  if (shares) Share(new_name, *hash);
 }
 
 void FolderWriter::ShareFiles(const FileList& list) const {

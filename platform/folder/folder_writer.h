@@ -31,9 +31,10 @@ class FolderWriter {
   // Lists the files at or below `name` under the name that they are about to be moved to.
   void RecordAs(const std::string& name, const std::string& new_name) const;
 
-  // Copies the file or folder `name` from another output folder, without its symbolic links. A file
-  // that a user added or edited there counts as the user's here too.
-  void Copy(const std::string& source, const FileList& source_list, const std::string& name) const;
+  // Copies the file or folder `name` of another output folder to `new_name`, without its symbolic
+  // links. A file that a user added or edited there counts as the user's here too.
+  void Copy(const std::string& source, const FileList& source_list, const std::string& name,
+            const std::string& new_name) const;
 
   // Makes the equal large files of a list share their storage, with each other and with those that
   // are written later.

@@ -189,6 +189,17 @@ class Search {
     }
   }
 
+  // A triage folder is Assay's only where Assay writes. A copy elsewhere is one of the user's
+  // cases.
+  ResultsKind KindOfOwnResults(const std::string& path,
+                               const std::vector<FolderEntry>& entries) const {
+    const ResultsKind kind = KindOfResults(path, entries);
+    const bool is_copy = kind == ResultsKind::kTriageFolder &&
+                         !triage_parents_.contains(path.substr(0, path.rfind('/'))) &&
+                         std::ranges::count(entries, ".assay-lock", &FolderEntry::name) == 0;
+    return is_copy ? ResultsKind::kNone : kind;
+  }
+
   // Returns whether the folder has any case, even one that was found before. Assay's own results
   // are cases only for whoever has `named` their folder.
   bool AddFolder(const std::string& path, const std::string& real_path, const std::string& suite,
@@ -198,11 +209,13 @@ class Search {
 
     const std::vector<FolderEntry> entries = EntriesIn(path);
     const FolderLayout layout = LayoutOf(path, entries);
-    const ResultsKind results = KindOfResults(path, entries);
+    const ResultsKind results = KindOfOwnResults(path, entries);
+    if (results != ResultsKind::kNone)
+      triage_parents_.insert({Join(path, "findings"), Join(path, "triage")});
     // Results may have been written into a folder of the user's own cases, which must still run.
     const auto is_assays = [&](const FolderEntry& subfolder) {
       return results != ResultsKind::kNone &&
-             (IsAmong(subfolder.name, {"earlier", "failures", "graphs"}) ||
+             (IsAmong(subfolder.name, {"earlier", "failures", "from-shards", "graphs"}) ||
               (!named &&
                IsAmong(subfolder.name, {"findings", "reduced", "rerun", "shards", "triage"})));
     };
@@ -260,6 +273,8 @@ class Search {
   std::map<std::string, FolderLayout> layouts_;
   // The triage folders and the graphs of fuzzing that were passed over below the latest argument.
   std::vector<std::string> saved_;
+  // The folders in which Assay writes a triage folder for each cause.
+  std::set<std::string> triage_parents_;
 };
 
 // The last `depth` parts of the path, or all.

@@ -53,6 +53,8 @@ cc_module(
         ":formats",
         "//platform/base:content_hash",
         "//platform/base:text",
+        "//platform/html:report",
+        "//platform/run:builds",
     ],
     joined = True,
     deps = [
@@ -89,10 +91,12 @@ cc_module(
     srcs = [
         "diff.cc",
         "merge.cc",
+        "shard_extras.cc",
     ],
     hdrs = [
         "diff.h",
         "merge.h",
+        "shard_extras.h",
     ],
     implementation_deps = [
         "//platform/base:text",

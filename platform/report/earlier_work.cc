@@ -8,6 +8,7 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/folder/folder_writer.h"
 #include "assay/report/folder_reader.h"
 #include "assay/report/locked_folder.h"
 
@@ -19,6 +20,7 @@ namespace fs = std::filesystem;
 // Items gather here, and then one rename makes it earlier/N.
 constexpr char kStagingFolder[] = ".assay-moving";
 constexpr size_t kMostUnfinishedRuns = 10;
+constexpr size_t kMostExamplesOfACause = 3;
 
 bool IsPresent(const fs::path& path) {
   std::error_code ignored;
@@ -86,6 +88,7 @@ struct Version {
   WorkIdentity identity;
   // Only for an unfinished run.
   FolderPart part = FolderPart::kResults;
+  std::map<std::string, std::string> builds;
 };
 
 // Of the versions with one key, the latest stays, and so does the first of those that got furthest.
@@ -109,6 +112,28 @@ std::vector<Version> TakeRepetitions(std::vector<Version>& versions) {
   return repetitions;
 }
 
+// Returns the examples of each cause other than the first and the latest few.
+std::vector<Version> SurplusExamples(const std::vector<Version>& versions) {
+  std::map<std::string, std::vector<Version>> by_cause;
+  for (const Version& version : versions) {
+    if (!version.identity.cause.empty()) by_cause[version.identity.cause].push_back(version);
+  }
+  std::vector<Version> surplus;
+  for (const auto& [cause, examples] : by_cause) {
+    for (size_t i = 1; i + kMostExamplesOfACause <= examples.size(); ++i)
+      surplus.push_back(examples[i]);
+  }
+  return surplus;
+}
+
+// A run of a build that has been replaced since can no longer be resumed.
+bool HasSameBuilds(const Version& run, const Version& latest) {
+  return std::ranges::all_of(run.builds, [&](const auto& build) {
+    const auto found = latest.builds.find(build.first);
+    return found == latest.builds.end() || found->second == build.second;
+  });
+}
+
 class RepetitionDeleter {
  public:
   explicit RepetitionDeleter(std::string folder) : folder_(std::move(folder)) {
@@ -126,15 +151,17 @@ class RepetitionDeleter {
     for (const std::string& path : folders_) {
       for (const FolderPart part : {FolderPart::kResults, FolderPart::kShards}) {
         if (const std::optional<UnfinishedRun> run = FindUnfinishedRun(path, part))
-          runs.push_back({path, run->identity, part});
+          runs.push_back({path, run->identity, part, run->builds});
       }
     }
     std::vector<Version> surplus = TakeRepetitions(runs);
     while (runs.size() > kMostUnfinishedRuns) {
-      const auto shortest = std::ranges::min_element(
-          runs.begin(), runs.end() - 1, {}, [](const Version& x) { return x.identity.progress; });
-      surplus.push_back(*shortest);
-      runs.erase(shortest);
+      const auto worth = [&](const Version& run) {
+        return std::pair(HasSameBuilds(run, runs.back()), run.identity.progress);
+      };
+      const auto least = std::ranges::min_element(runs.begin(), runs.end() - 1, {}, worth);
+      surplus.push_back(*least);
+      runs.erase(least);
     }
     std::vector<std::string> lines;
     for (const Version& run : surplus) {
@@ -145,16 +172,16 @@ class RepetitionDeleter {
       };
       if (!std::ranges::all_of(items, is_ours)) continue;
       for (const SavedItem& item : items) {
-        if (item.kind != SavedItem::kTriage) Delete(run.folder, item);
+        if (item.kind != SavedItem::kTriage) DeleteEarlierItem(folder_, run.folder, item);
       }
       lines.push_back(StrCat("deleted the unfinished run in ", run.folder, ", with ",
-                             Counted(run.identity.progress, "result"),
-                             "; longer and later ones are kept"));
+                             Counted(run.identity.progress, "result"), "; later ones are kept"));
     }
     return lines;
   }
 
-  void DeleteVersionsOf(const SavedItem& item) {
+  // Adds the paths of what it deletes to `deleted`.
+  void DeleteVersionsOf(const SavedItem& item, std::vector<std::string>& deleted) {
     std::vector<Version> versions;
     for (const std::string& path : folders_) {
       // The results of a run stay together.
@@ -167,20 +194,21 @@ class RepetitionDeleter {
     if (versions.size() <= 2) return;
     for (Version& version : versions) {
       if (item.kind == SavedItem::kTriage) version.identity = IdentifyTriage(version.folder, item);
-      // A user's changes go only if another version has the very same ones.
-      version.identity.key += StrCat(" ", UserChanges(item, lists_.at(version.folder)).value_or(0));
+      if (const std::optional<uint64_t> changes = UserChanges(item, lists_.at(version.folder))) {
+        // A user's changes go only if another version has the very same ones.
+        version.identity.key += StrCat(" ", *changes);
+        version.identity.cause.clear();
+      }
     }
-    for (const Version& version : TakeRepetitions(versions)) Delete(version.folder, item);
+    std::vector<Version> surplus = TakeRepetitions(versions);
+    for (Version& example : SurplusExamples(versions)) surplus.push_back(std::move(example));
+    for (const Version& version : surplus) {
+      DeleteEarlierItem(folder_, version.folder, item);
+      deleted.push_back(StrCat(version.folder, "/", item.names.front()));
+    }
   }
 
  private:
-  void Delete(const std::string& path, const SavedItem& item) const {
-    const std::string prefix = path.substr(folder_.size() + 1) + "/";
-    SavedItem nested = item;
-    for (std::string& name : nested.names) name.insert(0, prefix);
-    DeleteItem(folder_, nested);
-  }
-
   std::string folder_;
   // Oldest first.
   std::vector<std::string> folders_;
@@ -198,13 +226,38 @@ void DeleteItem(const std::string& folder, const SavedItem& item) {
   }
 }
 
+void DeleteEarlierItem(const std::string& folder, const std::string& earlier, SavedItem item) {
+  for (std::string& name : item.names) name.insert(0, earlier.substr(folder.size() + 1) + "/");
+  DeleteItem(folder, item);
+}
+
+std::string FirstNames(std::vector<std::string> names) {
+  constexpr size_t kMostNamed = 3;
+  if (names.size() > kMostNamed) {
+    names[kMostNamed] = StrCat("and ", names.size() - kMostNamed, " more");
+    names.resize(kMostNamed + 1);
+  }
+  return StrJoin(names, ", ");
+}
+
+void ShareEarlierFiles(const std::string& folder) {
+  FileList list(folder);
+  for (const auto& [number, path] : EarlierFolders(folder))
+    list.Include(path.substr(folder.size() + 1));
+  FolderWriter(folder).ShareFiles(list);
+}
+
 std::string MoveToEarlier(const std::string& folder, const std::vector<SavedItem>& items,
                           const FileList& list) {
   const fs::path staging = fs::path(folder) / kStagingFolder;
   try {
     for (const SavedItem& item : items) {
       for (const std::string& name : item.names) {
-        if (IsPresent(fs::path(folder) / name)) MovePath(fs::path(folder) / name, staging / name);
+        if (!IsPresent(fs::path(folder) / name)) continue;
+        fs::path target = staging / StaleNameOf(name);
+        // A report and the stale one before it may both have been edited.
+        while (IsPresent(target)) target += ".stale";
+        MovePath(fs::path(folder) / name, target);
       }
     }
     list.SaveFor(staging);
@@ -233,7 +286,15 @@ std::vector<std::string> DeleteRepetitions(const std::string& folder,
                                            const std::vector<SavedItem>& moved) {
   RepetitionDeleter deleter(folder);
   std::vector<std::string> lines = deleter.DeleteRuns();
-  for (const SavedItem& item : moved) deleter.DeleteVersionsOf(item);
+  std::vector<std::string> deleted;
+  for (SavedItem item : moved) {
+    for (std::string& name : item.names) name = StaleNameOf(name);
+    deleter.DeleteVersionsOf(item, deleted);
+  }
+  if (!deleted.empty()) {
+    lines.push_back(StrCat("deleted ", Counted(std::ssize(deleted), "repetition"), " of work that ",
+                           folder, "/", kEarlierFolder, " still holds: ", FirstNames(deleted)));
+  }
   return lines;
 }
 

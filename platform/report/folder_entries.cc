@@ -9,8 +9,10 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/html/cause.h"
 #include "assay/report/folder_reader.h"
 #include "assay/report/json_scanner.h"
+#include "assay/run/builds.h"
 #include "assay/run/failure.h"
 
 namespace assay {
@@ -51,6 +53,8 @@ class ItemFinder {
         return AddGraphs();
       case FolderPart::kShards:
         return AddShards();
+      case FolderPart::kFromShards:
+        return AddFromShards();
       case FolderPart::kOneTriage:
         if (IsTriageFolder(folder_)) items.push_back(TriageItem(""));
     }
@@ -101,6 +105,13 @@ class ItemFinder {
     }
   }
 
+  void AddFromShards() {
+    for (const std::string& name : NamesIn(PathOf(kFromShardsFolder))) {
+      if (ParseNumber<int>(name))
+        items.push_back({SavedItem::kReplaceable, {StrCat(kFromShardsFolder, "/", name)}});
+    }
+  }
+
   void AddShards() {
     const std::string prefix = StrCat(kShardsFolder, "/");
     for (const std::string& name : NamesIn(PathOf(prefix))) {
@@ -128,13 +139,81 @@ int64_t CountResults(const std::string& folder) {
   return count;
 }
 
+std::optional<RunRecord> TryReadRun(const std::string& folder) {
+  try {
+    return ReadRun(folder);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// One command line makes different runs once a build, a case or a suite has changed.
+void AddIdentityOf(const RunRecord& record, UnfinishedRun& run) {
+  run.identity.key += StrCat("\n", record.matrix.cells);
+  for (const auto& [name, value] : record.identity) {
+    run.identity.key += StrCat("\n", name, "=", value);
+    if (name.starts_with(kBuildKey)) run.builds[name] = value;
+  }
+}
+
 std::optional<UnfinishedRun> FindUnfinishedSubmission(const std::string& shards) {
   std::error_code ignored;
   if (fs::exists(StrCat(shards, "/", kMergedFile), ignored)) return std::nullopt;
-  WorkIdentity identity{StrCat(ContentHashOfFile(StrCat(shards, "/", kScriptFile)).value_or(0))};
-  for (const std::string& name : NamesIn(shards))
-    identity.progress += CountResults(StrCat(shards, "/", name));
-  return identity.progress > 0 ? std::optional(UnfinishedRun{identity}) : std::nullopt;
+  UnfinishedRun run{{StrCat(ContentHashOfFile(StrCat(shards, "/", kScriptFile)).value_or(0))}};
+  std::optional<RunRecord> record;
+  for (const std::string& name : NamesIn(shards)) {
+    run.identity.progress += CountResults(StrCat(shards, "/", name));
+    if (!record) record = TryReadRun(StrCat(shards, "/", name));
+  }
+  if (record) AddIdentityOf(*record, run);
+  return run.identity.progress > 0 ? std::optional(run) : std::nullopt;
+}
+
+struct TriageFacts {
+  // The first line of the summary. Unlike triage.json, it has the backend's options.
+  std::string title;
+  std::string cell;
+  std::string status;
+  std::string message;
+  bool finished = false;
+  double nodes = 0;
+  double trials = 0;
+};
+
+// Returns nothing if the triage is damaged.
+std::optional<TriageFacts> ReadTriageFacts(const fs::path& folder) {
+  TriageFacts facts;
+  std::ifstream summary(folder / kSummaryFile);
+  if (!std::getline(summary, facts.title)) return std::nullopt;
+  const std::map<std::string, std::string*> texts = {
+      {"cell", &facts.cell}, {"status", &facts.status}, {"message", &facts.message}};
+  try {
+    const std::string text = ReadFile(folder / kTriageFile);
+    JsonScanner json(text);
+    if (!json.Enter('{')) return std::nullopt;
+    for (std::string key; json.Next(&key);) {
+      if (texts.contains(key)) {
+        json.Read(*texts.at(key));
+      } else if (key == "finished") {
+        json.Read(facts.finished);
+      } else if (key == "nodes_before" || key == "trials") {
+        json.Read(key == "trials" ? facts.trials : facts.nodes);
+      } else {
+        json.Skip();
+      }
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return facts;
+}
+
+// It covers the model, its inputs, and the outputs that were expected and found.
+uint64_t HashOfCase(const fs::path& folder) {
+  uint64_t sum = ContentHashOfFile(folder / "model.onnx").value_or(0);
+  for (const std::string& name : NamesIn(folder / "test_data_set_0"))
+    sum += ContentHashOfFile(folder / "test_data_set_0" / name).value_or(0);
+  return sum;
 }
 
 }  // namespace
@@ -146,6 +225,13 @@ std::vector<std::string> NamesIn(const std::string& folder) {
     names.push_back(entry.path().filename());
   std::ranges::sort(names);
   return names;
+}
+
+std::string StaleNameOf(const std::string& name) {
+  fs::path path = name;
+  if (path.filename() == kJunitFile) return path.replace_filename(kStaleJunitFile);
+  if (path.filename() == kHtmlFile) return path.replace_filename(kStaleHtmlFile);
+  return name;
 }
 
 std::vector<SavedItem> FindItems(const std::string& folder, FolderPart part, FileList& list) {
@@ -180,56 +266,35 @@ std::optional<uint64_t> UserChanges(const SavedItem& item, const FileList& list)
 
 WorkIdentity IdentifyTriage(const std::string& folder, const SavedItem& item) {
   fs::path path = StrCat(folder, "/", item.names.front());
-  if (path.filename() == kTriageFile) path = path.parent_path();
-  std::string cell;
-  bool finished = false;
-  double nodes = 0;
-  double trials = 0;
-  try {
-    const std::string text = ReadFile(path / kTriageFile);
-    JsonScanner json(text);
-    const bool is_object = json.Enter('{');
-    for (std::string key; is_object && json.Next(&key);) {
-      if (key == "cell") {
-        json.Read(cell);
-      } else if (key == "finished") {
-        json.Read(finished);
-      } else if (key == "nodes_before" || key == "trials") {
-        json.Read(key == "trials" ? trials : nodes);
-      } else {
-        json.Skip();
-      }
-    }
-  } catch (const Error&) {
-    return {path};  // A damaged triage is a repetition of no other.
-  }
+  const bool was_asked_for = path.filename() == kTriageFile;
+  if (was_asked_for) path = path.parent_path();
+  const std::optional<TriageFacts> facts = ReadTriageFacts(path);
+  if (!facts) return {.key = path, .cause = path};  // A damaged triage is like no other.
+  const std::string cause =
+      StrCat(facts->title, "\n", facts->status, "\n", GeneralCause(facts->message));
+  std::string example = StrCat(cause, "\n", facts->cell, " ", facts->nodes);
   // How far an unfinished triage has reduced its case depends on when it stopped.
-  if (!finished)
-    return {StrCat(cell, " ", nodes), static_cast<int64_t>(std::clamp(trials, 0.0, 1e15))};
-  const fs::path reduced = path / kReducedFolder;
-  uint64_t contents = ContentHashOfFile(reduced / "model.onnx").value_or(0);
-  for (const std::string& name : NamesIn(reduced / "test_data_set_0")) {
-    if (name.starts_with("input_"))
-      contents += ContentHashOfFile(reduced / "test_data_set_0" / name).value_or(0);
-  }
-  return {StrCat(cell, " ", nodes, " ", contents)};
+  if (facts->finished) example += StrCat(" ", HashOfCase(path / kReducedFolder));
+  return {
+      .key = facts->finished ? StrCat(example, "\n", facts->message) : example,
+      .progress = facts->finished ? 0 : static_cast<int64_t>(std::clamp(facts->trials, 0.0, 1e15)),
+      // A case that a user chose to triage is more than an example of its cause.
+      .cause = was_asked_for ? example : cause};
 }
 
 std::optional<UnfinishedRun> FindUnfinishedRun(const std::string& folder, FolderPart part) {
   if (part == FolderPart::kShards)
     return FindUnfinishedSubmission(StrCat(folder, "/", kShardsFolder));
-  RunRecord run;
-  try {
-    run = ReadRun(folder);
-  } catch (const Error&) {
-    // It cannot be resumed. If a user damaged the record, it is kept as an edited file.
-    return std::nullopt;
-  }
-  const int64_t results = run.complete ? 0 : CountResults(folder);
+  std::optional<RunRecord> record = TryReadRun(folder);
+  // It cannot be resumed. If a user damaged the record, it is kept as an edited file.
+  if (!record) return std::nullopt;
+  const int64_t results = record->complete ? 0 : CountResults(folder);
   if (results == 0) return std::nullopt;
-  std::erase(run.command, "--resume");
-  const std::string key = StrCat(run.directory, "\n", StrJoin(run.command, "\n"));
-  return UnfinishedRun{{key, results}, run.command, run.directory};
+  std::erase(record->command, "--resume");
+  const std::string key = StrCat(record->directory, "\n", StrJoin(record->command, "\n"));
+  UnfinishedRun run{{key, results}, record->command, record->directory};
+  AddIdentityOf(*record, run);
+  return run;
 }
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #define ASSAY_REPORT_FOLDER_ENTRIES_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,9 +27,14 @@ inline constexpr char kUlpsFile[] = "ulps.tsv";
 inline constexpr char kGraphsFolder[] = "graphs";
 // An invented graph's name is this, and its number.
 inline constexpr std::string_view kGraphPrefix = "graph_";
-// A refused run gives these names to the reports of the run before.
+// It holds what a merge found in its shards besides their results, in a folder for each shard.
+inline constexpr char kFromShardsFolder[] = "from-shards";
+// The reports of an earlier run get these names, so that no CI system shows them as new.
 inline constexpr char kStaleJunitFile[] = "junit.xml.stale";
 inline constexpr char kStaleHtmlFile[] = "report.stale.html";
+
+// The stale name of a report in any folder. Other names stay as they are.
+std::string StaleNameOf(const std::string& name);
 
 // Files that are kept or deleted together, such as those of one saved failure.
 struct SavedItem {
@@ -58,6 +64,7 @@ enum class FolderPart {
   kFindings,
   kGraphs,
   kShards,
+  kFromShards,
   // The files of `assay triage`, which lie in the folder itself.
   kOneTriage
 };
@@ -78,6 +85,8 @@ struct WorkIdentity {
   std::string key;
   // It is greater for the repetition that got further.
   int64_t progress = 0;
+  // Only for a triage. It is equal for the examples of one bug.
+  std::string cause;
 };
 
 WorkIdentity IdentifyTriage(const std::string& folder, const SavedItem& item);
@@ -88,6 +97,8 @@ struct UnfinishedRun {
   // The command and its working folder are empty for a submission.
   std::vector<std::string> command;
   std::string directory;
+  // The digest of each build that it used, by name.
+  std::map<std::string, std::string> builds;
 };
 
 // `part` is kResults or kShards. Returns nothing if the run is finished, or has no result yet.

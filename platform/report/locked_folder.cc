@@ -78,13 +78,42 @@ class Clearing {
     if (!to_move_.empty()) Describe(MoveToEarlier(folder_, to_move_, list_));
     for (const SavedItem& item : to_delete_) DeleteItem(folder_, item);
     list_.SaveFor(folder_);
-    if (to_move_.empty()) return;
-    for (const std::string& line : DeleteRepetitions(folder_, to_move_)) PrintLine(line);
+    TidyEarlier();
+  }
+
+  // For the items of shards/. That folder waits in earlier/, so a kill loses nothing.
+  void FinishUnlessRefused(const std::function<void()>& submit) {
+    const fs::path shards = fs::path(folder_) / kShardsFolder;
+    const SavedItem whole{SavedItem::kResults, {kShardsFolder}};
+    const std::string target = MoveToEarlier(folder_, {whole}, list_);
+    list_.SaveFor(folder_);
+    try {
+      submit();
+    } catch (const std::exception&) {
+      fs::remove_all(shards);
+      fs::rename(fs::path(target) / kShardsFolder, shards);
+      list_.SaveFor(folder_);
+      DeleteEarlierItem(folder_, target, whole);
+      throw;
+    }
+    for (const SavedItem& item : to_delete_) DeleteEarlierItem(folder_, target, item);
+    for (const SavedItem& item : to_move_) {
+      const std::string path = StrCat(target, "/", item.names.front());
+      if (!fs::exists(StaleNameOf(path))) fs::rename(path, StaleNameOf(path));
+    }
+    if (to_move_.empty() && fs::exists(target)) changed_.emplace_back(kShardsFolder);
+    Describe(target);
+    TidyEarlier();
   }
 
  private:
+  void TidyEarlier() const {
+    if (to_move_.empty()) return;
+    for (const std::string& line : DeleteRepetitions(folder_, to_move_)) PrintLine(line);
+    ShareEarlierFiles(folder_);
+  }
+
   void Describe(const std::string& target) const {
-    constexpr size_t kMostNamed = 3;
     for (const UnfinishedRun& run : unfinished_) {
       PrintLine(StrCat("moved an unfinished run with ", Counted(run.identity.progress, "result"),
                        " to ", target, HowToResume(run, target)));
@@ -92,12 +121,8 @@ class Clearing {
     if (triages_ > 0)
       PrintLine(StrCat("moved ", Counted(triages_, "earlier triage folder"), " to ", target));
     if (changed_.empty()) return;
-    std::vector<std::string> names = changed_;
-    names.resize(std::min(names.size(), kMostNamed));
-    if (names.size() < changed_.size())
-      names.push_back(StrCat("and ", changed_.size() - names.size(), " more"));
     PrintLine(
-        StrCat("moved what you may have added or edited to ", target, ": ", StrJoin(names, ", ")));
+        StrCat("moved what you may have added or edited to ", target, ": ", FirstNames(changed_)));
   }
 
   const std::string& folder_;
@@ -148,6 +173,22 @@ void LockedFolder::Clear(const std::vector<FolderPart>& parts) const {
   Clearing clearing(path_);
   for (const FolderPart part : parts) clearing.AddPart(part);
   clearing.Finish();
+}
+
+void LockedFolder::ReplaceShards(const std::function<void()>& submit) const {
+  Clearing clearing(path_);
+  clearing.AddPart(FolderPart::kShards);
+  const fs::path shards = fs::path(path_) / kShardsFolder;
+  // A link says where the user wants the shards, so it must stay.
+  if (!fs::is_symlink(shards) && !NamesIn(shards).empty())
+    return clearing.FinishUnlessRefused(submit);
+  clearing.Finish();
+  try {
+    submit();
+  } catch (const std::exception&) {
+    Clear({FolderPart::kShards});
+    throw;
+  }
 }
 
 void LockedFolder::ClearForResuming(const std::set<std::string>& failures) const {

@@ -3,6 +3,7 @@
 #ifndef ASSAY_REPORT_LOCKED_FOLDER_H_
 #define ASSAY_REPORT_LOCKED_FOLDER_H_
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -30,7 +31,12 @@ class LockedFolder {
   // Moves or deletes what earlier commands wrote in these parts.
   void Clear(const std::vector<FolderPart>& parts) const;
 
-  // Does the same to triage/ and failures/, for a run that goes on. The named failure folders stay.
+  // Clears shards/ and calls `submit`, which writes a new one. If that throws, the earlier shards/
+  // is put back as it was.
+  void ReplaceShards(const std::function<void()>& submit) const;
+
+  // Does as Clear() to triage/ and failures/, for a run that goes on. The named failure folders
+  // stay.
   void ClearForResuming(const std::set<std::string>& failures) const;
 
   // Moves the item away if a user changed it since this command wrote it.

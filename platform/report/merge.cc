@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/report/output_folder.h"
+#include "assay/report/shard_extras.h"
 #include "assay/run/failure.h"
 
 namespace assay {
@@ -110,9 +113,10 @@ void RequireApart(const std::string& out, const std::string& shard) {
   };
   const std::string a = resolved(fs::absolute(out));
   const std::string b = resolved(fs::absolute(shard));
-  if (a == b || b.starts_with(StrCat(a, kFailuresFolder, "/")) ||
-      a.starts_with(StrCat(b, kFailuresFolder, "/")))
-    throw InvalidInput("merging into ", out, " would overwrite the shard in ", shard);
+  for (const char* part : {+kFailuresFolder, +kTriagesFolder, +kFromShardsFolder}) {
+    if (a == b || b.starts_with(StrCat(a, part, "/")) || a.starts_with(StrCat(b, part, "/")))
+      throw InvalidInput("merging into ", out, " would overwrite the shard in ", shard);
+  }
 }
 
 RunRecord Combine(const std::vector<Part>& parts) {
@@ -175,8 +179,10 @@ void Relocate(const std::string& shard, const FileList& shard_files, const std::
   std::error_code error;
   if (IsFailureFolder(result.folder) && fs::is_directory(fs::symlink_status(from, error))) {
     const FolderWriter writer(out);
-    writer.Copy(shard, shard_files, result.folder);
-    if (!result.rerun.empty()) writer.Write(result.folder + "/command.txt", result.rerun + "\n");
+    writer.Copy(shard, shard_files, result.folder, result.folder);
+    const std::string command = result.folder + "/command.txt";
+    const bool is_edited = shard_files.Contains(command) && shard_files.UserChanges(command);
+    if (!result.rerun.empty() && !is_edited) writer.Write(command, result.rerun + "\n");
   } else if (!result.folder.empty()) {
     message += StrCat("\nnot saved: ", shard, " has no folder ", result.folder);
     result.folder.clear();
@@ -200,14 +206,26 @@ RunRecord MergeShards(const MergeRequest& request) {
   RunRecord whole = Combine(parts);
   whole.command = request.command;
   whole.directory = fs::current_path();
-  OutputFolder merged(request.out, whole);
+  OutputFolder merged(request.out, whole, nullptr, {FolderPart::kFromShards});
   const std::string out = AbsoluteArgument(request.out);
+  CopiedExtras extras;
   for (const Part& part : parts) {
     const FileList files(part.folder);
+    std::set<std::string> failures;
     ReadResults(part.folder, [&](Result result) {
       Relocate(part.folder, files, out, result);
+      if (!result.folder.empty()) failures.insert(result.folder);
       merged.Add(result);
     });
+    CopyShardExtras(request, part.folder, part.run.shard.index, std::move(failures), extras);
+  }
+  if (extras.triages > 0) {
+    request.say(StrCat("copied ", Counted(extras.triages, "triage folder"), " to ", request.out,
+                       "/", kTriagesFolder));
+  }
+  if (extras.files > 0) {
+    request.say(StrCat("copied ", Counted(extras.files, "other file"), " of the shards to ",
+                       request.out, "/", kFromShardsFolder));
   }
   merged.Finish(request.program);
   if (!merged.run().complete) throw Unavailable("a shard changed while it was being merged");

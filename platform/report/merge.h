@@ -19,6 +19,8 @@ struct MergeRequest {
   std::string program;
   // Gives the policy to judge by, from that of a shard.
   std::function<ExitPolicy(ExitPolicy)> choose_policy = std::identity();
+  // It gets a line for each kind of thing that was copied besides the results.
+  std::function<void(const std::string&)> say = [](const std::string&) {};
 };
 
 // Throws before it touches `out`, naming each shard that is missing, doubled, unfinished, damaged

@@ -27,7 +27,8 @@ std::string Now() {
   return {text, std::strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&now, &utc))};
 }
 
-// Returns the folder, once it is known that taking it harms nobody else's files.
+}  // namespace
+
 std::string RefuseForeignFiles(std::string folder) {
   std::error_code ignored;
   for (const std::string_view name : kOurNames) {
@@ -47,8 +48,6 @@ std::string RefuseForeignFiles(std::string folder) {
   }
   return folder;
 }
-
-}  // namespace
 
 OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel,
                            std::vector<FolderPart> other_parts)

@@ -15,6 +15,9 @@
 
 namespace assay {
 
+// Returns the folder, once it is known that taking it harms nobody else's files.
+std::string RefuseForeignFiles(std::string folder);
+
 class OutputFolder {
  public:
   // How to go on with the run that is in the folder.

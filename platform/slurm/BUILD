@@ -24,4 +24,5 @@ cc_module(
         "//platform/sched:interrupt",
     ],
     joined = True,
+    deps = ["//platform/report:locked_folder"],
 )

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "assay/base/error.h"
+#include "assay/report/folder_entries.h"
 #include "assay/report/folder_reader.h"
 
 namespace assay {
@@ -19,6 +20,8 @@ void RefreshFolder(const fs::path& folder) {
 
 ShardFiles ReadResultFiles(const std::string& folder, int status) {
   RefreshFolder(folder);
+  // A run that gets under way removes the stale reports.
+  if (status == 2 && fs::exists(fs::path(folder) / kStaleJunitFile)) return ShardFiles::kRefused;
   const RunRecord run = ReadRun(folder);
   if (!run.complete)
     return status == 1 && run.failed() > 0 ? ShardFiles::kStoppedAtFailure : ShardFiles::kMissing;
@@ -53,7 +56,7 @@ ShardFiles ReadShardFiles(const std::string& folder) {
   } catch (const Error&) {
     files = ShardFiles::kMissing;  // A file is absent, or shows only in part.
   }
-  return files == ShardFiles::kMissing && status == 2 ? ShardFiles::kFailed : files;
+  return files == ShardFiles::kMissing && status == 2 ? ShardFiles::kRefusedOrLate : files;
 }
 
 std::string LastComplaint(const std::string& folder) {

@@ -10,8 +10,11 @@ namespace assay {
 enum class ShardFiles {
   // The task has left no exit status, or its results are not all there.
   kMissing,
-  // The task exited with the status of a refusal or a signal, and its results are not all there.
+  // The task exited with the status of a signal, or its program could not be started.
   kFailed,
+  // The task exited with the status of a refusal, and its results are not all there. A whole run
+  // that lacks a verdict has that status too.
+  kRefusedOrLate,
   // The task was refused, and the results are those of an earlier one.
   kRefused,
   // The run is unfinished, and has a failure.

@@ -45,6 +45,15 @@ std::vector<std::string> TaskFileNames(int shards) {
   return names;
 }
 
+void AnnounceTaskFiles(const Submission& submission) {
+  const FolderWriter writer(submission.out);
+  for (const std::string& name : TaskFileNames(submission.shards)) writer.Announce(name);
+}
+
+std::string ShardsNamed(const std::vector<int>& indices) {
+  return StrCat(indices.size() == 1 ? "shard " : "shards ", IndexRanges(indices));
+}
+
 std::string Words(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text += " " + ShellQuote(word);
@@ -67,7 +76,7 @@ std::string BatchScript(const Submission& submission) {
 }
 
 struct Task {
-  enum Stage { kUnsent, kQueued, kDone, kStopped };
+  enum Stage { kUnsent, kQueued, kDone, kStopped, kRefused };
 
   std::string folder;
   Stage stage = kUnsent;
@@ -89,16 +98,23 @@ struct UnconfirmedArray {
 
 class Follower {
  public:
-  Follower(const Submission& submission, const std::function<void(const std::string&)>& say)
-      : submission_(submission), say_(say) {
+  Follower(const Submission& submission, const LockedFolder& out,
+           const std::function<void(const std::string&)>& say)
+      : submission_(submission), out_(out), say_(say), has_earlier_run_(!submission.resumes) {
     for (int i = 0; i < submission.shards; ++i)
       tasks_.push_back({StrCat(submission.folder(), "/", i)});
   }
 
   Arrival Run() {
-    for (SendUnsent();; SendUnsent()) {
+    if (submission_.resumes) {
+      Start();
+    } else {
+      out_.ReplaceShards([&] { Start(); });
+    }
+    for (;; SendUnsent()) {
       Pause();
       Poll();
+      ClearEarlierRunOnceStarted();
       Arrival arrival;
       for (const Task& task : tasks_) {
         if (task.stage == Task::kStopped) return {.stopped = task.folder};
@@ -127,6 +143,30 @@ class Follower {
   }
 
  private:
+  void Start() {
+    const FolderWriter writer(submission_.out);
+    WriteJobs();
+    fs::remove(writer.PathOf(NameInShards(kMergedFile)));
+    AnnounceTaskFiles(submission_);
+    if (!submission_.timings.empty())
+      writer.Write(NameInShards(kTimingsCopyFile), submission_.timings);
+    writer.Write(NameInShards(kScriptFile), BatchScript(submission_));
+    SendUnsent();
+  }
+
+  // From then on, the earlier results could be taken for those of this submission.
+  void ClearEarlierRunOnceStarted() {
+    const auto has_started = [](const Task& task) {
+      std::error_code ignored;
+      return fs::exists(fs::path(task.folder) / kRunFile, ignored);
+    };
+    if (!has_earlier_run_ || std::ranges::none_of(tasks_, has_started)) return;
+    has_earlier_run_ = false;
+    out_.Clear({FolderPart::kReports, FolderPart::kResults, FolderPart::kTriages});
+    // Clearing drops from the list the files that do not exist yet.
+    AnnounceTaskFiles(submission_);
+  }
+
   bool IsQueued(size_t job) const {
     return std::ranges::any_of(
         tasks_, [&](const Task& task) { return task.stage == Task::kQueued && task.job == job; });
@@ -188,8 +228,8 @@ class Follower {
       tasks_[i] = {tasks_[i].folder, Task::kQueued, tasks_[i].tries + 1, jobs_.size() - 1};
     failed_submissions_ = 0;
     WriteJobs();
-    say_(StrCat("submitted job ", job.id, " for shard", indices.size() == 1 ? " " : "s ",
-                IndexRanges(indices), " of ", submission_.shards));
+    say_(StrCat("submitted job ", job.id, " for ", ShardsNamed(indices), " of ",
+                submission_.shards));
   }
 
   void LookForUnconfirmed() {
@@ -206,15 +246,22 @@ class Follower {
   // The other shards finish first, so that their work is there to resume from.
   void RequireHope() const {
     std::vector<int> lost;
+    std::vector<int> refused;
     for (int i = 0; i < submission_.shards; ++i) {
       if (tasks_[i].stage == Task::kQueued) return;
       if (tasks_[i].stage == Task::kUnsent) lost.push_back(i);
+      if (tasks_[i].stage == Task::kRefused) refused.push_back(i);
+    }
+    if (!refused.empty()) {
+      throw Unavailable(ShardsNamed(refused), refused.size() == 1 ? " was" : " were", " refused",
+                        lost.empty() ? "" : StrCat(", and ", ShardsNamed(lost), " did not finish"),
+                        "; ", LastComplaint(tasks_[refused[0]].folder));
     }
     const std::string cause = failed_submissions_ == kMostFailedSubmissions
                                   ? StrCat(", since ", submission_error_)
                                   : StrCat(" after ", Counted(submission_.tries, "submission"),
                                            "; ", LastComplaint(tasks_[lost.at(0)].folder));
-    throw Unavailable("gave up on shard", lost.size() == 1 ? " " : "s ", IndexRanges(lost), cause,
+    throw Unavailable("gave up on ", ShardsNamed(lost), cause,
                       "; the same command with --resume goes on from here");
   }
 
@@ -278,6 +325,11 @@ class Follower {
       task.stage = Task::kDone;
       return;
     }
+    if (files == ShardFiles::kRefused || files == ShardFiles::kRefusedOrLate) {
+      // The same command would be refused again.
+      task.stage = Task::kRefused;
+      return say_(StrCat("shard ", index, " was refused; ", LastComplaint(task.folder)));
+    }
     task.stage = Task::kUnsent;
     say_(StrCat("shard ", index, " was lost (",
                 task.state.ended() ? task.state.name : "it left the queue", ") in try ", task.tries,
@@ -288,7 +340,7 @@ class Follower {
   bool AwaitsFiles(const Task& task, ShardFiles files) const {
     if (task.polls_gone < kPollsUntilLost) return true;
     if (task.since_gone.seconds() >= submission_.file_delay_seconds) return false;
-    if (files == ShardFiles::kLackingFailures) return true;
+    if (files == ShardFiles::kLackingFailures || files == ShardFiles::kRefusedOrLate) return true;
     if (files == ShardFiles::kRefused || (task.state.ended() && !task.state.exited())) return false;
     // These two have hardly finished, and another try would keep their results if they had.
     const bool unlikely = files == ShardFiles::kFailed || task.state.name.empty();
@@ -297,6 +349,7 @@ class Follower {
 
   static std::string Describe(const Task& task) {
     if (task.stage == Task::kUnsent) return task.tries == 0 ? "not submitted" : "lost";
+    if (task.stage == Task::kRefused) return "refused";
     if (task.stage != Task::kQueued) return "done";
     if (task.polls_gone > 0) return "ended, with files yet to show";
     const std::string& state = task.state.name;
@@ -306,7 +359,10 @@ class Follower {
   }
 
   const Submission& submission_;
+  const LockedFolder& out_;
   const std::function<void(const std::string&)>& say_;
+  // Whether the output folder may still hold a run that this submission replaces.
+  bool has_earlier_run_;
   std::vector<Task> tasks_;
   std::vector<Job> jobs_;
   std::optional<UnconfirmedArray> unconfirmed_;
@@ -368,16 +424,9 @@ void MarkAsMerged(const Submission& submission) {
   writer.ShareFiles(list);
 }
 
-Arrival RunOnSlurm(const Submission& submission,
+Arrival RunOnSlurm(const Submission& submission, const LockedFolder& out,
                    const std::function<void(const std::string&)>& say) {
-  const FolderWriter writer(submission.out);
-  writer.Write(NameInShards(kJobsFile), "");
-  fs::remove(writer.PathOf(NameInShards(kMergedFile)));
-  for (const std::string& name : TaskFileNames(submission.shards)) writer.Announce(name);
-  if (!submission.timings.empty()) writer.Write(NameInShards(kTimingsCopyFile), submission.timings);
-  writer.Write(NameInShards(kScriptFile), BatchScript(submission));
-
-  Follower follower(submission, say);
+  Follower follower(submission, out, say);
   try {
     const Arrival arrival = follower.Run();
     follower.CancelTheRest();

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "assay/report/locked_folder.h"
+
 namespace assay {
 
 struct Submission {
@@ -16,6 +18,8 @@ struct Submission {
   bool jobs_from_slurm = true;
   // The output folder, as an absolute path.
   std::string out;
+  // Whether the shards go on from what is in their folders.
+  bool resumes = false;
   // Whether the shards stop at their first failure.
   bool fail_fast = false;
   // If not empty, the text of kTimingsCopyFile.
@@ -44,10 +48,11 @@ struct Arrival {
   std::string stopped;
 };
 
-// The shards go on from what is in their folders. Calls `say` with a line for each event. Throws if
-// a shard runs out of tries, or on an interrupt. It cancels the tasks that are left, unless it ends
-// because Slurm does not answer.
-Arrival RunOnSlurm(const Submission& submission,
+// `out` is the submission's output folder. A new submission replaces the earlier shards once sbatch
+// has not refused it, and the earlier results once a shard has started. Calls `say` with a line for
+// each event. Throws if a shard is refused or runs out of tries, or on an interrupt. It cancels the
+// tasks that are left, unless it ends because Slurm does not answer.
+Arrival RunOnSlurm(const Submission& submission, const LockedFolder& out,
                    const std::function<void(const std::string&)>& say);
 
 // Notes that the shards' results are in the output folder, so that a new submission may delete

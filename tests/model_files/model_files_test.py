@@ -153,6 +153,7 @@ class ModelFiles(unittest.TestCase):
             "deep/out/run.json": '{"format": "assay-run"}',
             "deep/out/triage/t/triage.json": '{"format": "assay-triage"}',
             "moved/triage.json": '{"format": "assay-triage"}',
+            "moved/.assay-lock": "",
             "started/.assay-lock": "",
             "theirs/run.json": '{"learning_rate": 0.1}',
         }
@@ -179,6 +180,9 @@ class ModelFiles(unittest.TestCase):
             Path(case).mkdir()
             onnx.save(product(), f"{case}/model.onnx")
         self.assertEqual(self.cases("."), ["mine", "also_mine", "theirs"])
+        # Without a lock, it is a copy that the user made.
+        Path("moved/.assay-lock").unlink()
+        self.assertEqual(self.cases("."), ["mine", "also_mine", "reduced", "theirs"])
 
 
 if __name__ == "__main__":

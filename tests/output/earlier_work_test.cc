@@ -57,6 +57,17 @@ class EarlierWork : public ::testing::Test {
         [&] { return Exists("waiting") && std::cmp_equal(here_.Results().size(), before); }));
   }
 
+  // Writes a compiler in Python whose run() has this body, and returns the flag that selects it.
+  std::string Compiler(const std::string& name, const std::string& body) const {
+    WriteFile(here_ / (name + ".py"), StrCat("import os\nclass Model:\n  def run(self, x): ", body,
+                                             "\ndef prepare(model, device): return Model()\n"));
+    return StrCat(" --opt=0 --backends=command:python=", name, ".py");
+  }
+  Finished WithPython(const std::string& line) const {
+    return here_.Run(StrCat("export PYTHONDONTWRITEBYTECODE=1 ASSAY_PYTHON=",
+                            ShellQuote(DataPath("../assay_deps/python")), "\n", line));
+  }
+
   Workspace here_;
 };
 
@@ -125,6 +136,63 @@ TEST_F(EarlierWork, EachTriageOfAnotherCaseAndEachEditedOneSurvives) {
   EXPECT_THAT(Lines("ls assay-out/earlier"), SizeIs(6));
 }
 
+TEST_F(EarlierWork, TriagesOfDifferentBugsInOneCellAllSurvive) {
+  const std::pair<const char*, const char*> compilers[] = {
+      {"a", "return [x[0]]"},     {"b", "return [x[0]]"},       {"a", "os.abort()"},
+      {"a", "return [x[0] * 3]"}, {"a", "raise OSError('no')"}, {"a", "return [x[0] * 5]"}};
+  for (const auto& [name, body] : compilers) {
+    const Finished end = WithPython("assay triage cases/right.onnxtxt" + Compiler(name, body));
+    ASSERT_EQ(end.status.code, 0) << end.err;
+    EXPECT_THAT(end.out, Not(HasSubstr("deleted")));
+  }
+  EXPECT_THAT(Lines("find assay-out -name triage.json"), SizeIs(6));
+}
+
+TEST_F(EarlierWork, FewUneditedExamplesOfACauseStayAndEachDeletionIsSaid) {
+  std::string said;
+  for (int i = 1; i <= 7; ++i) {
+    here_.Run(StrCat("mv cases/wrong*.onnxtxt cases/wrong", i, ".onnxtxt"));
+    said += here_.Run(Planted("run cases --triage")).out;
+    if (i == 2) here_.Run("for id in assay-out/triage/*; do echo mine >$id/notes; done");
+  }
+  EXPECT_THAT(Lines("ls assay-out/earlier"), ElementsAre("1", "2", "5", "6"));
+  EXPECT_THAT(said, AllOf(HasSubstr("still holds: assay-out/earlier/3/triage/"),
+                          HasSubstr("still holds: assay-out/earlier/4/triage/")));
+}
+
+TEST_F(EarlierWork, ACopyOfATriageFolderIsACaseLikeAnyOther) {
+  here_.Run(Planted("run cases --triage") +
+            "; mkdir mine; cp -r cases/right* assay-out/triage/* mine");
+  EXPECT_EQ(here_.Run(Planted("run mine")).status.code, 1);
+}
+
+TEST_F(EarlierWork, AMergeCopiesTriagesAndTheUsersFiles) {
+  here_.Run("rm cases/right*; cp cases/wrong.onnxtxt cases/other.onnxtxt");
+  for (const char* shard : {"0", "1"})
+    here_.Run(Planted(StrCat("run cases --triage --shard=", shard, "/2 --out=s", shard)));
+  here_.Run(
+      "echo my words | tee -a s0/{notes,junit.xml} s1/triage/*/summary.md "
+      "s1/failures/*/command.txt");
+  const size_t edited = Lines("grep -rl 'my words' s0 s1").size();
+  EXPECT_THAT(here_.Run("assay merge s0 s1 ; rm -r s0 s1").out,
+              AllOf(HasSubstr("copied 2 triage folders"), HasSubstr("copied 2 other files")));
+  EXPECT_THAT(Lines("ls assay-out/triage/*/reduced/model.onnx"), SizeIs(2));
+  EXPECT_THAT(Lines("ls assay-out/from-shards/0"), ElementsAre("junit.xml.stale", "notes"));
+  here_.Run(Planted("run cases --out=whole") + "; assay merge whole");
+  EXPECT_THAT(FilesWith("my words"), SizeIs(edited));
+}
+
+TEST_F(EarlierWork, ARunThatStoredTheFolderOfItsCompilerGoesOn) {
+  const std::string run = "assay run cases/right.onnxtxt" + Compiler("be/mine", "return [x[0]]");
+  ASSERT_EQ(WithPython(run).status.code, 1);
+  // Release 1.0.0 wrote it so.
+  here_.Run("sed -i '/\"backends\":/s|=mine.py|=be/mine.py|' assay-out/run.json");
+  ASSERT_THAT(Lines("grep '\"backends\":.*be/mine' assay-out/run.json"), SizeIs(1));
+  Compiler("be/mine", "return [-x[0]]");
+  const Finished end = WithPython(run + " --rerun-failed");
+  EXPECT_EQ(end.status.code, 0) << end.err;
+}
+
 TEST_F(EarlierWork, AnEditDuringFuzzingSurvivesItsEnd) {
   const auto fuzz = here_.Start(
       StrCat(Planted("fuzz --faker=planting --seconds=600 --jobs=1"), " & fuzzer=$!\n",
@@ -153,6 +221,17 @@ TEST_F(EarlierWork, TheLongestAndTheLatestOfManyInterruptedRunsStay) {
   EXPECT_THAT(here_.Results("assay-out/earlier/2"), SizeIs(3));
 }
 
+TEST_F(EarlierWork, LongerRunsOfOtherBuildsDoNotDisplaceOneThatCanBeResumed) {
+  // The first run is the longest, and is made to look like one of another build.
+  for (const int results : {3, 2, 1}) {
+    KillARun(results);
+    if (results == 3)
+      here_.Run("sed -i '/the build of backend faulty/s/: \"/&1/' assay-out/run.json");
+  }
+  here_.Run(Faulty("run cases"));
+  EXPECT_THAT(here_.Results("assay-out/earlier/2"), SizeIs(2));
+}
+
 TEST_F(EarlierWork, AMoveThatWasKilledHalfWayIsUndone) {
   KillARun(2);
   here_.Run(
@@ -166,6 +245,7 @@ TEST_F(EarlierWork, AFolderWithoutAFileListIsKeptWholeOnce) {
   here_.Run(Faulty("run cases") + "; rm assay-out/.assay-files; cp -r assay-out before");
   for (int i = 0; i < 2; ++i) here_.Run(Faulty("run cases"));
   EXPECT_THAT(Lines("ls assay-out/earlier"), ElementsAre("1"));
+  here_.Run("cd before; mv junit.xml junit.xml.stale; mv report.html report.stale.html");
   EXPECT_EQ(here_.Run("diff -r -x '.assay-*' before assay-out/earlier/1").status.code, 0);
 }
 
@@ -180,8 +260,9 @@ TEST_F(EarlierWork, ASearchFindsNoCaseThatAssaySaved) {
 }
 
 TEST_F(EarlierWork, ARefusedOrRedirectedRunLeavesNoReportThatLooksLikeItsOwn) {
-  for (const char* words : {"run nowhere", "run cases --resume --seed=9",
-                            "run cases assay-out/failures/wrong__faulty_O0"}) {
+  for (const char* words :
+       {"run nowhere", "run cases --bogus", "run --jobs=x --out assay-out",
+        "run cases --resume --seed=9", "run cases assay-out/failures/wrong__faulty_O0"}) {
     here_.Run(Faulty("run cases"));
     const std::string report = ReadFile(here_ / "assay-out/report.html");
     EXPECT_THAT(here_.Run(Faulty(words)).out, HasSubstr("assay-out/report.stale.html")) << words;

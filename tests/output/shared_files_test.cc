@@ -60,6 +60,12 @@ TEST_F(SharedFiles, AModelIsStoredOnceAndEachFailureIsACaseAnywhere) {
   EXPECT_EQ(here_.Statuses().at("copy__faulty_O0"), "fail");
 }
 
+TEST_F(SharedFiles, EarlierRunsShareTheModelToo) {
+  for (int seed = 1; seed <= 4; ++seed)
+    Run(StrCat("big.onnx --opt=0,3 --fail-fast --jobs=1 --seed=", seed));
+  EXPECT_EQ(here_.Run("find assay-out -name model.onnx -links 4 | wc -l").out, "4\n");
+}
+
 TEST_F(SharedFiles, TheLevelsShareTheirValuesAlsoAfterResuming) {
   Run("big.onnx --opt=0,3 --fail-fast --jobs=1");
   Run("big.onnx --opt=0,3 --resume");

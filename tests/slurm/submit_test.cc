@@ -105,6 +105,28 @@ TEST_F(Submit, NeverTakesAnEarlierMatrixForThisOne) {
   EXPECT_THAT(work_.Results(), SizeIs(6));
 }
 
+TEST_F(Submit, ARefusalBySlurmChangesNothingButTheNamesOfTheReports) {
+  ASSERT_EQ(Run("").status.code, 0);
+  work_.Run("cp -r assay-out before; cd before; mv junit.xml{,.stale}; mv report{,.stale}.html");
+  EXPECT_EQ(Run("run refuse").status.code, 2);
+  const Finished difference = work_.Run("diff -r -x .assay-files before assay-out");
+  EXPECT_EQ(difference.status.code, 0) << difference.out;
+  EXPECT_THAT(Run("").out, Not(HasSubstr("moved")));
+}
+
+TEST_F(Submit, ARefusedShardIsNotSubmittedAgainAndTheResultsStay) {
+  ASSERT_EQ(Run("").status.code, 0);
+  size_t submissions = 1;
+  for (const char* flags : {"--seed=2 --resume", "--devices=absent"}) {
+    const Finished end = Run("", StrCat("cases ", flags));
+    EXPECT_THAT(end.err, AllOf(HasSubstr("shards 0-2 were refused; "), HasSubstr("says: assay: "),
+                               Not(HasSubstr("--resume"))));
+    EXPECT_THAT(end.out, Not(HasSubstr("lost")));
+    EXPECT_THAT(Calls("sbatch"), SizeIs(++submissions));
+    EXPECT_THAT(work_.Results(), SizeIs(12));
+  }
+}
+
 TEST_F(Submit, BalancesByTheRunThatItReplaces) {
   ASSERT_EQ(Run("").status.code, 0);
   EXPECT_EQ(Run("run drop", "cases --timings=assay-out --submissions=1").status.code, 2);

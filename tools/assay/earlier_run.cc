@@ -26,6 +26,11 @@ EarlierRun::EarlierRun(const RunRecord& earlier, const RunRecord& now,
 void EarlierRun::RefuseDifferences() const {
   if (earlier_.identity.contains("fuzzed by")) throw InvalidInput("it is of `assay fuzz`");
   Identity before = earlier_.identity;
+  // Release 1.0.0 stored these with the folders of their files.
+  for (const char* key : {"backends", "oracle"}) {
+    if (before.contains(key) && before[key] != now_.identity.at(key))
+      before[key] = builds_.WithoutFolders(before[key]);
+  }
   Identity now = now_.identity;
   for (auto [identity, record] : {std::pair(&before, &earlier_), std::pair(&now, &now_)}) {
     (*identity)["shard"] = StrCat(record->shard.index, "/", record->shard.count);

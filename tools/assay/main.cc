@@ -85,9 +85,10 @@ int Dispatch(const std::vector<std::string>& words) {
       std::fputs(Help(command).c_str(), stdout);
       return kExitOk;
     }
-    const Invocation invocation{words, ProgramAsTyped(words[0]), ParseFlags(command, rest)};
+    const std::string program = ProgramAsTyped(words[0]);
     ReturnToCaller();
-    const int status = RunWithoutStaleReports(command, invocation);
+    const int status = RunWithoutStaleReports(
+        command, rest, [&] { return command.run({words, program, ParseFlags(command, rest)}); });
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       throw Unavailable("cannot write the output: ", SystemErrorText());
     return status;

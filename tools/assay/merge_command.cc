@@ -10,6 +10,7 @@
 #include "assay/report/folder_reader.h"
 #include "assay/report/merge.h"
 #include "assay/report/terminal.h"
+#include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"
 
 DECLARE_string(out);
@@ -17,14 +18,16 @@ DECLARE_string(out);
 namespace assay {
 namespace {
 
-int Merge(const Invocation& invocation) { return MergeAndReport(invocation.operands, invocation); }
+int Merge(const Invocation& invocation) {
+  return ExitStatusOf(MergeAndReport(invocation.operands, invocation));
+}
 
 }  // namespace
 
-int MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation) {
+RunRecord MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation) {
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
-  const RunRecord run =
-      MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath(), WithPolicyFlags});
+  RunRecord run =
+      MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath(), WithPolicyFlags, Say});
   std::vector<std::string> totals;
   for (const auto& [status, count] : run.totals.all.by_status)
     totals.push_back(StrCat(count, " ", status));
@@ -34,7 +37,7 @@ int MergeAndReport(const std::vector<std::string>& shards, const Invocation& inv
                              run.totals.all.simulated ? ", with simulated devices" : "",
                              "\nreport: ", FLAGS_out, "/", kHtmlFile))
                 .c_str());
-  return ExitStatusOf(run);
+  return run;
 }
 
 Command MergeCommand() {

@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "assay/report/formats.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {
 
-// Merges into --out, prints the totals, and returns the exit status of one such run.
-int MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation);
+// Merges into --out, prints the totals, and returns the merged run.
+RunRecord MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation);
 
 }  // namespace assay
 

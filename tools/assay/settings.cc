@@ -37,6 +37,26 @@ DEFINE_string(skip_passes, "",
               "A,B|The backends' own passes to leave out. A backslash escapes a comma.");
 
 namespace assay {
+namespace {
+
+// The words may have mistakes. It is empty if one of those may have been meant as --out.
+std::string OutputFolderIn(std::span<const std::string> words) {
+  constexpr std::string_view kFlag = "--out=";
+  std::string out = gflags::GetCommandLineFlagInfoOrDie("out").default_value;
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const std::string& word = words[i];
+    if (word.starts_with(kFlag)) {
+      out = word.substr(kFlag.size());
+    } else if (word == "--out" && i + 1 < words.size() && !words[i + 1].starts_with("--")) {
+      out = words[++i];
+    } else if (word.starts_with("--ou") || word.starts_with("-o")) {
+      out.clear();
+    }
+  }
+  return out;
+}
+
+}  // namespace
 
 ComponentSpec ParseOneComponent(const std::string& text) {
   const std::vector<ComponentSpec> specs = ParseSomeComponents(text);
@@ -73,17 +93,17 @@ std::string ChooseOutputFolder(const std::vector<CaseSource>& cases) {
   return out;
 }
 
-int RunWithoutStaleReports(const Command& command, const Invocation& invocation) {
-  if (std::ranges::count(command.flags, "out") == 0 || command.name == "triage")
-    return command.run(invocation);
-  const std::string out = FLAGS_out;
+int RunWithoutStaleReports(const Command& command, std::span<const std::string> words,
+                           const std::function<int()>& run) {
+  if (std::ranges::count(command.flags, "out") == 0 || command.name == "triage") return run();
+  const std::string out = OutputFolderIn(words);
   const auto junit_time = [&] {
     std::error_code ignored;
     return std::filesystem::last_write_time(StrCat(out, "/", kJunitFile), ignored);
   };
   const auto before = junit_time();
   try {
-    return command.run(invocation);
+    return run();
   } catch (const std::exception&) {
     try {
       if (!out.empty() && junit_time() == before) MarkReportsAsStale(out);

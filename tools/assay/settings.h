@@ -2,6 +2,8 @@
 #ifndef ASSAY_TOOLS_ASSAY_SETTINGS_H_
 #define ASSAY_TOOLS_ASSAY_SETTINGS_H_
 
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,9 +21,10 @@ RunSettings MakeSettings(const Invocation& invocation, const Suite& suite, const
 // Returns --out, or rerun/ within it if a case that is about to be read is among its results.
 std::string ChooseOutputFolder(const std::vector<CaseSource>& cases);
 
-// Calls the command. If it writes reports, but is refused before it replaces those in --out, they
-// are marked as stale.
-int RunWithoutStaleReports(const Command& command, const Invocation& invocation);
+// Calls `run`, which parses the command's `words` and carries it out. If the command writes
+// reports, but is refused before it replaces those in --out, they are marked as stale.
+int RunWithoutStaleReports(const Command& command, std::span<const std::string> words,
+                           const std::function<int()>& run);
 
 int JobCount();
 

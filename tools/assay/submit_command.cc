@@ -11,6 +11,7 @@
 #include "assay/slurm/submission.h"
 #include "assay/suite/expectations.h"
 #include "assay/tools/assay/command_line.h"
+#include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/merge_command.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
@@ -59,6 +60,7 @@ Submission MakeSubmission(const Invocation& invocation) {
       .operands = invocation.operands,
       .jobs_from_slurm = !WasGiven("jobs"),
       .out = AbsoluteArgument(FLAGS_out),
+      .resumes = Resumes(),
       .fail_fast = FLAGS_fail_fast,
       .shards = FLAGS_shards,
       .at_once = FLAGS_at_once,
@@ -108,32 +110,16 @@ int Submit(const Invocation& invocation) {
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
     throw InvalidInput("there is no earlier submission in ", FLAGS_out, " to go on with");
   CatchInterrupts();
-  Arrival arrival;
-  {
-    // Holds the folder meanwhile, and leaves no earlier results to be taken for these.
-    const OutputFolder unfinished(
-        FLAGS_out, {.command = invocation.words, .directory = std::filesystem::current_path()},
-        nullptr, Resumes() ? std::vector<FolderPart>() : std::vector{FolderPart::kShards});
-    arrival = RunOnSlurm(submission, Say);
-  }
+  MarkReportsAsStale(FLAGS_out);
+  const Arrival arrival = RunOnSlurm(submission, LockedFolder(RefuseForeignFiles(FLAGS_out)), Say);
   if (!arrival.stopped.empty()) {
     Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
     return kExitFailures;
   }
-  const auto mark_if_merged = [&] {
-    const LockedFolder folder(FLAGS_out);
-    if (ReadRun(FLAGS_out).complete) MarkAsMerged(submission);
-  };
-  int status = kExitRefused;
-  try {
-    status = MergeAndReport(arrival.shards, invocation);
-  } catch (const Error&) {
-    // A merged run that lacks a verdict ends so too.
-    mark_if_merged();
-    throw;
-  }
-  mark_if_merged();
-  return status;
+  const RunRecord run = MergeAndReport(arrival.shards, invocation);
+  const LockedFolder folder(FLAGS_out);
+  MarkAsMerged(submission);
+  return ExitStatusOf(run);
 }
 
 }  // namespace
