@@ -188,6 +188,10 @@ TEST_F(EarlierWork, ARunThatStoredTheFolderOfItsCompilerGoesOn) {
   // Release 1.0.0 wrote it so.
   here_.Run("sed -i '/\"backends\":/s|=mine.py|=be/mine.py|' assay-out/run.json");
   ASSERT_THAT(Lines("grep '\"backends\":.*be/mine' assay-out/run.json"), SizeIs(1));
+  here_.Run(
+      "cp -r assay-out old; sed -i '/\"the build of/d; /\"versions\":/s|mine.py "
+      "(build.*)|be/mine.py|' old/run.json");
+  EXPECT_THAT(WithPython(run + " --out=old --resume").out, HasSubstr("kept 1 result"));
   Compiler("be/mine", "return [-x[0]]");
   const Finished end = WithPython(run + " --rerun-failed");
   EXPECT_EQ(end.status.code, 0) << end.err;

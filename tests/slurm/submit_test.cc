@@ -117,7 +117,7 @@ TEST_F(Submit, ARefusalBySlurmChangesNothingButTheNamesOfTheReports) {
 TEST_F(Submit, ARefusedShardIsNotSubmittedAgainAndTheResultsStay) {
   ASSERT_EQ(Run("").status.code, 0);
   size_t submissions = 1;
-  for (const char* flags : {"--seed=2 --resume", "--devices=absent"}) {
+  for (const char* flags : {"--seed=2 --resume", "--retries=2000000"}) {
     const Finished end = Run("", StrCat("cases ", flags));
     EXPECT_THAT(end.err, AllOf(HasSubstr("shards 0-2 were refused; "), HasSubstr("says: assay: "),
                                Not(HasSubstr("--resume"))));

@@ -7,6 +7,23 @@
 #include "assay/base/text.h"
 
 namespace assay {
+namespace {
+
+// Release 1.0.0 named a command's files with their folders, and without the digest that follows
+// them now.
+bool HaveSameVersions(const RunRecord& earlier, const RunRecord& now, const Builds& builds) {
+  if (!earlier.identity.contains("versions")) return false;
+  const std::string& before = earlier.identity.at("versions");
+  std::string versions = Printable(now.identity.at("versions"));
+  if (versions == before) return true;
+  if (earlier.identity.contains(StrCat(kBuildKey, "assay"))) return false;
+  for (size_t at = versions.find(" (build "); at != std::string::npos;
+       at = versions.find(" (build ", at))
+    versions.erase(at, versions.find(')', at) + 1 - at);
+  return versions == builds.WithoutFolders(before);
+}
+
+}  // namespace
 
 EarlierRun::EarlierRun(const RunRecord& earlier, const RunRecord& now,
                        const std::vector<CaseSource>& cases, const Builds& builds,
@@ -16,8 +33,7 @@ EarlierRun::EarlierRun(const RunRecord& earlier, const RunRecord& now,
       builds_(builds),
       rerun_failed_(rerun_failed),
       plugins_changed_(builds.LastChangeByUser() > earlier.started ||
-                       !earlier.identity.contains("versions") ||
-                       earlier.identity.at("versions") != Printable(now.identity.at("versions"))) {
+                       !HaveSameVersions(earlier, now, builds)) {
   RefuseDifferences();
   for (const CaseSource& source : cases) case_digests_.push_back(source.digest);
   std::ranges::sort(case_digests_);
@@ -32,6 +48,7 @@ void EarlierRun::RefuseDifferences() const {
       before[key] = builds_.WithoutFolders(before[key]);
   }
   Identity now = now_.identity;
+  if (HaveSameVersions(earlier_, now_, builds_)) before["versions"] = now["versions"];
   for (auto [identity, record] : {std::pair(&before, &earlier_), std::pair(&now, &now_)}) {
     (*identity)["shard"] = StrCat(record->shard.index, "/", record->shard.count);
     std::erase_if(*identity, [](const auto& entry) { return entry.first.starts_with(kBuildKey); });
