@@ -108,6 +108,11 @@ TEST_F(DataFormsTest, OtherFilesThatLookLikeDataAreNamed) {
                         {"outputs.json", "[[2, 0]]"},
                         {"output.txt", "2.0e+00 0.0e+00\n"},
                         {"y.csv", "2,0"},
+                        {"outputs.json", R"({"run": [{"y": {"v": "k05VTVBZAQB2AHsnZGVzY3In"}}]})"},
+                        {"output_0.pbtxt", "dims: 2\nname: \"y\"\nraw_data: \"\\352\\216\"\n"},
+                        {"golden.hex", "bf1f8eea\nc014cd4e\n"},
+                        {"output_0.mem", "@00\nBF1F8EEA\nC014CD4E\n"},
+                        {"input_0.hex", "bf 1f 8e ea\nc0 1a cd 4e\n"},
                         {"y", Raw(2)},
                         {"y.pt", Packed(Raw(2))},
                         {"y_0.bin", Raw(2)},
@@ -257,6 +262,30 @@ TEST_F(DataFormsTest, WhatComesWithAModelIsNotData) {
   }
   EXPECT_THAT(With({{"labels.txt", "3 7\n"}}, Negation("2", "labels")),
               HasSubstr("labels.txt: this would not be read"));
+}
+
+TEST_F(DataFormsTest, AnAgreeingSizeDoesNotMakeDataOfSomethingElse) {
+  const std::string four = Raw(1) + Raw(2);
+  const Files others = {{"results.csv", "epoch,loss\n0,0.9\n1,0.8\n2,0.7\n3,0.6\n"},
+                        {"output.log", "2024-01-01 12:00:01 0.5 7\n2024-01-01 12:00:02 0.4 8\n"},
+                        {"inputs.txt", "data/0.raw\ndata/1.raw\n"},
+                        {"labels.txt", "0\n1\n2\n3\n"},
+                        {"scaler.json", R"({"mean": [0.5, 1, 2, 3]})"},
+                        {"calibration_data/0.npy", NpyVector({1, 2, 3, 4})},
+                        {"checkpoint.pth", Packed(four)}};
+  for (const char* shape : {"4", "n, 4"}) {
+    for (const auto& file : others) {
+      EXPECT_EQ(With({file}, Negation(shape)), "?");
+      EXPECT_EQ(With({file, {"x.bin", four}}, Negation(shape)), "1");
+    }
+  }
+  // These could be outputs only if there were inputs for them.
+  for (const char* name : {"mean.txt", "thresholds.json"}) {
+    EXPECT_EQ(With({{name, "[0.5, 0.25]"}}), "?");
+    EXPECT_THAT(With({{name, "[0.5, 0.25]"}, {"x.bin", Raw(1)}}), HasSubstr(name));
+  }
+  for (const char* name : {"checkpoint_logits.pt", "ckpt_output.pt"})
+    EXPECT_THAT(With({{name, Packed(Raw(2))}, {"x.bin", Raw(1)}}), HasSubstr(name));
 }
 
 TEST_F(DataFormsTest, ExternalWeightsAreNotData) {

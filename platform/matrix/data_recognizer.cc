@@ -18,6 +18,13 @@ bool IsAGenericName(std::string_view name) {
   return IsAmong(Folded(name), {"data", "test_data", "testdata"});
 }
 
+// Whether it has a word for what models take or give, such as "logits".
+bool NamesModelData(std::string_view name) {
+  return HasAWordOf(name, {"embedding", "embeddings", "features", "image", "logit", "logits",
+                           "pred", "prediction", "predictions", "preds", "prob", "probabilities",
+                           "probs", "sample", "score", "scores", "target", "targets", "tensor"});
+}
+
 }  // namespace
 
 StemParts PartsOf(std::string_view stem) {
@@ -134,12 +141,37 @@ Roles DataRecognizer::RolesOf(const std::string& path) {
   if (HasRawExtension(path) && (roles.exact || PartsOf(name).output == true)) return roles;
 
   // A name such as fusion_result.json has the word by chance, and y_0.txt or golden.txt has not.
-  const bool surely_outputs =
-      roles.outputs && (is_golden || !NamesARole(name) || roles.exact ||
-                        RolesOfName(name.substr(0, name.find_first_of(". "))).exact);
-  return (surely_outputs && FileContents(path).HoldsNumbers()) || FitToAPort(path) != Fit::kNone
-             ? roles
-             : Roles();
+  const bool exact = roles.exact || RolesOfName(name.substr(0, name.find_first_of(". "))).exact;
+  const FileContents contents(path);
+  const bool by_name =
+      ((exact || is_golden) && contents.MayHoldATensor()) ||
+      ((is_golden || (roles.outputs && !NamesARole(name))) && contents.HoldsNumbers());
+  return by_name || FitToAPort(path) != Fit::kNone ? roles : Roles();
+}
+
+bool DataRecognizer::LooksLikeData(const std::string& path, bool has_inputs) {
+  if (RolesOf(path).any()) return true;
+  if (FitToAPort(path) != Fit::kExact) return has_inputs && FitToAnOutput(path) == Fit::kPossible;
+  if (has_inputs) return true;
+  // It cannot be the outputs for stored inputs, and many a list has as many numbers as a tensor.
+  const FileContents contents(path);
+  const auto is_a_key = [&](const DeclaredPort& port) {
+    return contents.HasNumbersAfter(port.name);
+  };
+  if (!contents.IsText()) return !HasAWordOf(StemOf(path), {"anchors", "labels", "mean", "std"});
+  return NamesModelData(StemOf(path)) || std::ranges::any_of(files_.Ports().outputs, is_a_key) ||
+         contents.HasNumbersAfter("expected") || contents.HasNumbersAfter("golden") ||
+         contents.HasNumbersAfter("output") || contents.HasNumbersAfter("outputs");
+}
+
+bool DataRecognizer::IsNamedAsSomethingElse(const std::string& path) {
+  const std::string below = path.substr(std::min(files_.model_folder().size(), path.size()));
+  return (IsAmong(Lowercase(StemOf(path)), {"best", "last", "weights"}) ||
+          HasAWordOf(below, {"calib", "calibration", "checkpoint", "checkpoints", "ckpt", "commit",
+                             "latency", "nohup", "optimizer", "revision", "scaler", "scheduler",
+                             "slurm", "tfevents", "tokenizer", "vocab"})) &&
+         !NamesARole(below.substr(0, below.size() - ExtensionOf(path).size())) &&
+         !NamesModelData(StemOf(path)) && !RolesOfName(NameOf(path)).any();
 }
 
 bool DataRecognizer::MayBeShared(const std::string& path) {
@@ -167,7 +199,7 @@ Fit DataRecognizer::FitTo(const std::vector<DeclaredPort>& ports, const std::str
   const std::string stem = Lowercase(StemOf(path));
   const bool is_the_model = stem == "model" || stem == Lowercase(StemOf(files_.model_path()));
   if (best == Fit::kNone || (best == Fit::kPossible && is_the_model)) return Fit::kNone;
-  return files_.IsPartOfAModel(path) ? Fit::kNone : best;
+  return IsNamedAsSomethingElse(path) || files_.IsPartOfAModel(path) ? Fit::kNone : best;
 }
 
 }  // namespace assay

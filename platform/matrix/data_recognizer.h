@@ -59,16 +59,14 @@ class DataRecognizer {
     return std::max(FitTo(files_.Ports().inputs, path), FitToAnOutput(path));
   }
   // For a case without stored outputs. Beside stored inputs, less is enough.
-  bool LooksLikeData(const std::string& path, bool has_inputs) {
-    return RolesOf(path).any() || FitToAPort(path) == Fit::kExact ||
-           (has_inputs && FitToAnOutput(path) == Fit::kPossible);
-  }
+  bool LooksLikeData(const std::string& path, bool has_inputs);
   // Whether a file among several models looks like this one's data. A size alone does not count.
   bool MayBeShared(const std::string& path);
 
  private:
   Roles RolesOfPort(const std::string& name, bool with_initialized = true);
   Roles RolesOfArrays(const std::string& path);
+  bool IsNamedAsSomethingElse(const std::string& path);
   Fit FitTo(const std::vector<DeclaredPort>& ports, const std::string& path);
 
   CaseFiles& files_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 
@@ -14,9 +15,10 @@ namespace assay {
 namespace {
 
 constexpr size_t kBytesToLookAt = 65536;
+constexpr std::string_view kSeparators = " \t\r\n,;|=\"'()[]{}";
 
 // Whether it is UTF-8 without control characters. The last character may be cut short.
-bool IsText(std::string_view bytes) {
+bool IsPlainText(std::string_view bytes) {
   int continuing = 0;
   for (const unsigned char c : bytes) {
     const int ones = std::countl_one(c);
@@ -34,6 +36,41 @@ bool IsANumber(const std::string& word) {
   // C marks a float with f, and Python an imaginary part with j.
   return (end != word.c_str() && (IsAmong(end, {"", "f"}) || word.ends_with('j'))) ||
          IsAmong(Lowercase(word), {"true", "false"});
+}
+
+bool IsDigit(unsigned char c) { return std::isdigit(c) != 0; }
+bool IsLetter(unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; }
+
+// A checksum has letters of one case only, and a name has no digits or is shorter.
+bool IsBase64(std::string_view word) {
+  constexpr size_t kShortest = 20;
+  const auto has = [&](auto test) { return std::ranges::any_of(word, test); };
+  return word.size() >= kShortest && !word.starts_with('/') && has(IsDigit) &&
+         has([](unsigned char c) { return std::isupper(c) != 0; }) &&
+         has([](unsigned char c) { return std::islower(c) != 0; }) &&
+         !has([](unsigned char c) { return std::isalnum(c) == 0 && c != '+' && c != '/'; });
+}
+
+bool HasATime(std::string_view line) {
+  std::string pattern(line);
+  std::ranges::replace_if(pattern, IsDigit, '0');
+  return pattern.find("0:00:00") != pattern.npos || pattern.find("0000-00-00") != pattern.npos;
+}
+
+bool IsALineOfWords(std::string_view line) {
+  constexpr int kWordsOfASentence = 3;
+  int words = 0;
+  for (size_t at = 0, end = 0; (at = line.find_first_not_of(kSeparators, end)) != line.npos;) {
+    end = line.find_first_of(kSeparators, at);
+    std::string_view word = line.substr(at, end - at);
+    if (word.ends_with(':') || word.ends_with('.')) word.remove_suffix(1);
+    const std::string extension = ExtensionOf(word);
+    if (extension.size() > 3 && std::ranges::all_of(extension.substr(1), IsLetter)) return true;
+    // Bytes in hexadecimal, such as "be ef", are no words.
+    words +=
+        std::ranges::all_of(word, IsLetter) && word.find_first_not_of("abcdefABCDEF") != word.npos;
+  }
+  return words >= kWordsOfASentence || (words > 0 && std::ranges::none_of(line, IsDigit));
 }
 
 }  // namespace
@@ -62,16 +99,16 @@ FileContents::FileContents(const std::string& path)
     form_ = Form::kContainer;
   } else if (HasRawExtension(path)) {
     form_ = Form::kElements;
-  } else if (IsText(bytes)) {
+  } else if (IsPlainText(bytes)) {
     form_ = Form::kText;
     CountNumbers(bytes, unread_share);
+    CountLines(bytes);
   } else {
     form_ = has_data_extension_ && ExtensionOf(path) != ".dat" ? Form::kContainer : Form::kElements;
   }
 }
 
 void FileContents::CountNumbers(std::string_view text, double unread_share) {
-  constexpr std::string_view kSeparators = " \t\r\n,;|=\"'()[]{}";
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   if (unread_share > 0) text = text.substr(0, text.find_last_of(kSeparators));
   is_json_ = text.starts_with('{') || text.starts_with('[');
@@ -85,10 +122,16 @@ void FileContents::CountNumbers(std::string_view text, double unread_share) {
     if (word.ends_with(':')) word.pop_back();
     if (word.empty() || word == "-") continue;
     if (IsANumber(word)) {
+      counts_up_ = counts_up_ && word == std::to_string(run.count);
       if (run.count++ == 0) run_start = at;
       continue;
     }
     ++words_;
+    const std::string lower = Lowercase(word);
+    has_tensor_words_ |= IsBase64(word) || IsAmong(lower, {"array", "b64", "base64", "data_type",
+                                                           "datatype", "dtype", "raw_data"});
+    has_measurement_words_ |= IsAmong(
+        lower, {"acc", "accuracy", "epoch", "iter", "iteration", "latency", "loss", "step"});
     if (run.count > 0) runs_.push_back(run);
     run = {.key = std::move(word)};
   }
@@ -100,6 +143,29 @@ void FileContents::CountNumbers(std::string_view text, double unread_share) {
     run.is_cut_short = true;
   }
   runs_.push_back(run);
+}
+
+void FileContents::CountLines(std::string_view text) {
+  for (size_t at = 0, end = 0; (at = text.find_first_not_of(kSeparators, end)) != text.npos;) {
+    end = text.find('\n', at);
+    const std::string_view line = text.substr(at, end - at);
+    ++lines_;
+    lines_with_a_time_ += HasATime(line);
+    lines_of_words_ += IsALineOfWords(line);
+  }
+}
+
+bool FileContents::MayHoldATensor() const {
+  if (form_ != Form::kText) return form_ != Form::kNothing;
+  // A log's lines may start with a bracket too.
+  if (!has_data_extension_ && lines_ > 1 && 2 * lines_with_a_time_ > lines_) return false;
+  if (HoldsNumbers()) return true;
+  if (is_json_ || (has_data_extension_ && has_tensor_words_)) return has_tensor_words_;
+  return 2 * std::max(lines_of_words_, lines_with_a_time_) < lines_;
+}
+
+bool FileContents::HasNumbersAfter(const std::string& key) const {
+  return std::ranges::count(runs_, key, &Run::key) > 0;
 }
 
 bool FileContents::HoldsNumbers() const {
@@ -114,7 +180,9 @@ bool FileContents::HoldsNumbers() const {
 
 Fit FileContents::FitOfRun(const Run& run, uint64_t elements, bool is_open,
                            bool has_the_key) const {
-  if (!has_the_key && run.count < words_) return Fit::kNone;
+  const bool lists_classes = counts_up_ && run.count > 2;
+  if (!has_the_key && (run.count < words_ || has_measurement_words_ || lists_classes))
+    return Fit::kNone;
   const bool agrees = run.is_cut_short ? run.count / 2 <= elements && elements <= run.count * 2
                                        : run.count == elements;
   // Too many files hold a single number.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <random>
+#include <utility>
 
 #include "assay/base/text.h"
 #include "assay/ir/float_format.h"
@@ -16,7 +18,7 @@ namespace {
 // With fewer wrong elements, an output may repeat one value by chance.
 constexpr int64_t kFewestConstantElements = 4;
 
-// Two tensors of numbers or two of strings, with equally many elements.
+// Two tensors of numbers or two of strings.
 struct ComparedTensors {
   std::string output;
   Tensor expected;
@@ -24,6 +26,37 @@ struct ComparedTensors {
   // It is absent where the checker derives its own bounds from the oracle.
   std::optional<Tolerance> tolerance;
   double typical_size = 1;
+
+  // Tensors of different sizes are compared where both have elements: by their indices if the
+  // ranks agree, and otherwise from the start.
+  bool ComparesByIndices() const {
+    return expected.size() != actual.size() && expected.dims().size() == actual.dims().size();
+  }
+
+  int64_t size() const {
+    if (!ComparesByIndices()) return std::min(expected.size(), actual.size());
+    int64_t size = 1;
+    for (size_t axis = 0; axis < expected.dims().size(); ++axis)
+      size *= std::min(expected.dims()[axis], actual.dims()[axis]);
+    return size;
+  }
+
+  // Where the compared element with this number is in `expected` and in `actual`.
+  std::pair<int64_t, int64_t> Places(int64_t number) const {
+    if (!ComparesByIndices()) return {number, number};
+    std::pair<int64_t, int64_t> places = {0, 0};
+    int64_t expected_stride = 1;
+    int64_t actual_stride = 1;
+    for (size_t axis = expected.dims().size(); axis-- > 0;) {
+      const int64_t common = std::min(expected.dims()[axis], actual.dims()[axis]);
+      places.first += number % common * expected_stride;
+      places.second += number % common * actual_stride;
+      number /= common;
+      expected_stride *= expected.dims()[axis];
+      actual_stride *= actual.dims()[axis];
+    }
+    return places;
+  }
 
   // An element near zero is measured against its neighbours, or any noise would be a huge error.
   double ScaleAt(double wanted) const { return std::max(std::fabs(wanted), typical_size); }
@@ -65,26 +98,59 @@ struct OutputTally {
   MeanError shuffled;
 };
 
-// A geometric mean is not ruled by a few huge elements, and needs no copy as a median would.
-double GeometricMeanSize(const Tensor& tensor) {
-  double sum = 0;
+// The sizes of the elements that have one binary exponent.
+struct SizeSums {
   double count = 0;
+  double logarithms = 0;
+  double squares = 0;
+};
+
+// A mask such as -1e9 is a narrow band of large sizes, far above the next smaller one.
+void DropMasks(std::map<int, SizeSums>& by_exponent) {
+  constexpr int kSmallestMask = 9;
+  constexpr int kWidestBand = 3;
+  constexpr int kNarrowestGap = 4;
+  while (!by_exponent.empty()) {
+    const auto band = by_exponent.upper_bound(by_exponent.rbegin()->first - kWidestBand);
+    if (band == by_exponent.begin() || band->first < kSmallestMask ||
+        band->first - std::prev(band)->first < kNarrowestGap)
+      return;
+    by_exponent.erase(band, by_exponent.end());
+  }
+}
+
+// A few huge elements would rule the root mean square, and a tail of tiny ones, as after a softmax,
+// the geometric mean. So this is the number between the two that is nearest to 1.
+double TypicalSize(const Tensor& tensor) {
+  std::map<int, SizeSums> by_exponent;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const double number = tensor.GetDouble(i);
     if (number == 0 || !std::isfinite(number)) continue;
-    sum += std::log(std::fabs(number));
-    ++count;
+    SizeSums& sums = by_exponent[std::ilogb(number)];
+    ++sums.count;
+    sums.logarithms += std::log(std::fabs(number));
+    sums.squares += number * number;
   }
-  return count > 0 ? std::exp(sum / count) : 1;
+  DropMasks(by_exponent);
+  SizeSums all;
+  for (const auto& [exponent, sums] : by_exponent) {
+    all.count += sums.count;
+    all.logarithms += sums.logarithms;
+    all.squares += sums.squares;
+  }
+  if (all.count == 0) return 1;
+  return std::max(std::exp(all.logarithms / all.count),
+                  std::min(std::sqrt(all.squares / all.count), 1.0));
 }
 
 bool HasStrings(const Tensor& tensor) { return tensor.dtype() == DType::kString; }
 
 double LargestError(const ComparedTensors& pair) {
   double largest = 0;
-  for (int64_t i = 0; i < pair.expected.size(); ++i) {
-    largest =
-        std::max(largest, pair.RelativeError(pair.expected.GetDouble(i), pair.actual.GetDouble(i)));
+  for (int64_t i = 0, size = pair.size(); i < size; ++i) {
+    const auto [at, actual_at] = pair.Places(i);
+    largest = std::max(
+        largest, pair.RelativeError(pair.expected.GetDouble(at), pair.actual.GetDouble(actual_at)));
   }
   return largest;
 }
@@ -119,17 +185,21 @@ double AllowedError(const ComparedTensors& pair, double wanted, double largest_e
 
 void TallyNumbers(const ComparedTensors& pair, double largest_error, OutputTally& tally) {
   OutputDeviation& deviation = tally.deviation;
-  const int64_t size = pair.expected.size();
+  const int64_t size = pair.size();
   const bool floats = IsFloat(pair.expected.dtype());
   std::minstd_rand random;
   int64_t wrong_elements = 0;
+  int64_t compared_non_finite = 0;
   for (int64_t i = 0; i < size; ++i) {
-    const double wanted = pair.expected.GetDouble(i);
-    const double got = pair.actual.GetDouble(i);
+    const auto [at, actual_at] = pair.Places(i);
+    const double wanted = pair.expected.GetDouble(at);
+    const double got = pair.actual.GetDouble(actual_at);
     const double error = pair.RelativeError(wanted, got);
-    const bool wrong = floats ? error > 0 && (std::isinf(error) ||
-                                              error > AllowedError(pair, wanted, largest_error))
-                              : error > 0 || pair.expected.GetInt(i) != pair.actual.GetInt(i);
+    const bool wrong =
+        floats
+            ? error > 0 && (std::isinf(error) || error > AllowedError(pair, wanted, largest_error))
+            : error > 0 || pair.expected.GetInt(at) != pair.actual.GetInt(actual_at);
+    compared_non_finite += !std::isfinite(got);
     if (wrong) {
       ++wrong_elements;
       deviation.non_finite += !std::isfinite(got);
@@ -140,8 +210,13 @@ void TallyNumbers(const ComparedTensors& pair, double largest_error, OutputTally
     const double other = pair.expected.GetDouble(static_cast<int64_t>(random()) % size);
     tally.shuffled.AddUnlessTrivial(pair.RelativeError(wanted, other), wanted);
   }
-  deviation.elements += size;
-  deviation.wrong_elements += wrong_elements;
+  // An element that is missing or extra is wrong.
+  const int64_t unpaired = std::max(pair.expected.size(), pair.actual.size()) - size;
+  for (MeanError* mean : {&tally.actual, &tally.zeros, &tally.shuffled}) mean->Add(1, unpaired);
+  if (size < pair.actual.size() && CountNonFinite(pair.expected) == 0)
+    deviation.non_finite += CountNonFinite(pair.actual) - compared_non_finite;
+  deviation.elements += size + unpaired;
+  deviation.wrong_elements += wrong_elements + unpaired;
   deviation.constant |= wrong_elements >= kFewestConstantElements && IsConstant(pair.actual) &&
                         !IsConstant(pair.expected);
 }
@@ -163,12 +238,18 @@ void TallyUnpaired(const Tensor* expected, const Tensor* actual, OutputTally& ta
   deviation.elements += size;
   deviation.wrong_elements += size;
   tally.actual.Add(1, size);
+  deviation.constant |= size > 0 && (actual == nullptr || actual->size() == 0);
   if (actual == nullptr || HasStrings(*actual)) return;
   const bool has_numbers = expected != nullptr && !HasStrings(*expected);
   if (!has_numbers || CountNonFinite(*expected) == 0)
     deviation.non_finite += CountNonFinite(*actual);
   deviation.constant |= has_numbers && actual->size() >= kFewestConstantElements &&
                         IsConstant(*actual) && !IsConstant(*expected);
+}
+
+bool CanBeCompared(const Tensor& expected, const Tensor& actual) {
+  if (HasStrings(expected) != HasStrings(actual)) return false;
+  return expected.size() == actual.size() || (!HasStrings(actual) && actual.size() > 0);
 }
 
 TensorList TensorsIn(const Value& value) {
@@ -230,7 +311,7 @@ Deviation MeasureDeviation(const CaseData& data,
       for (size_t i = 0; i < std::max(wanted.size(), items.size()); ++i) {
         const Tensor* a = i < wanted.size() ? &wanted[i] : nullptr;
         const Tensor* b = i < items.size() ? &items[i] : nullptr;
-        if (a && b && a->size() == b->size() && HasStrings(*a) == HasStrings(*b)) {
+        if (a && b && CanBeCompared(*a, *b)) {
           pairs.push_back({printable, *a, *b, tolerance});
         } else {
           TallyUnpaired(a, b, tally);
@@ -241,7 +322,7 @@ Deviation MeasureDeviation(const CaseData& data,
 
   for (ComparedTensors& pair : pairs) {
     if (HasStrings(pair.expected)) continue;
-    pair.typical_size = GeometricMeanSize(pair.expected);
+    pair.typical_size = TypicalSize(pair.expected);
     largest_error = std::max(largest_error, LargestError(pair));
   }
   for (const ComparedTensors& pair : pairs) {

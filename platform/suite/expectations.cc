@@ -79,7 +79,7 @@ std::string ReasonFor(const Result& result) {
   const std::string headline = OneLine(result.message.substr(0, result.message.find('\n')));
   // The numbers go into the limits. In a reason, they would be taken for those of a later run.
   const std::optional<QuotedMismatch> mismatch = ParseMismatch(headline);
-  if (mismatch && result.deviation.measured)
+  if (mismatch && !result.deviation.outputs.empty())
     return StrCat("output '", mismatch->output, "' has wrong values");
   return headline.empty() ? ToString(FailureOf(result)) : headline;
 }

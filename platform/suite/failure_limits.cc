@@ -17,6 +17,9 @@ constexpr double kErrorHeadroom = 10;
 // The mean error of fewer elements varies as much as the error of a single one.
 constexpr int64_t kManyElements = 32;
 
+// Below this error, a limit can still lie between it and the error of a zero, which is 1.
+constexpr double kNearlyUseless = 0.9;
+
 constexpr std::pair<const char*, bool OutputLimits::*> kFlagLimits[] = {
     {"wrong_shape", &OutputLimits::wrong_shape}, {"constant", &OutputLimits::constant}};
 constexpr std::pair<const char*, std::optional<double> OutputLimits::*> kNumberLimits[] = {
@@ -58,7 +61,6 @@ OutputLimits LimitsWithHeadroom(const OutputDeviation& output) {
                       .max_non_finite = count_limit(output.non_finite),
                       .wrong_shape = output.wrong_shape,
                       .constant = output.constant};
-  if (output.error > 0) limits.max_error = rounded(ErrorWithHeadroom(output.error));
   const bool many = output.elements >= kManyElements;
   double mean = 1;
   for (const double useless : {1.0, output.zeros_error, many ? output.shuffled_error : 1}) {
@@ -66,6 +68,12 @@ OutputLimits LimitsWithHeadroom(const OutputDeviation& output) {
                                : ErrorWithHeadroom(output.mean_error, useless));
   }
   if (mean > 0 && mean < 1) limits.max_mean_error = rounded(mean);
+  // Where the mean cannot keep out a useless answer, the largest error has to.
+  if (output.error > 0 || output.wrong_shape) {
+    limits.max_error =
+        rounded(mean < output.zeros_error ? ErrorWithHeadroom(output.error)
+                                          : ErrorWithHeadroom(output.error, 1, kNearlyUseless));
+  }
   return limits;
 }
 
@@ -154,7 +162,7 @@ std::string ExcessOfOutput(const OutputLimits& limits, const OutputDeviation& fo
   }
   // An output that is all NaN has been allowed by now.
   if (found.constant && found.non_finite == 0 && !limits.constant)
-    return "has one value throughout (constant = false)";
+    return "has one value throughout, or none (constant = false)";
   if (over(found.error, limits.max_error)) {
     return StrCat("has an error of ", TwoDigits(found.error), " (max_error = ", *limits.max_error,
                   ")");
@@ -189,7 +197,7 @@ std::string ExcessOverQuote(const QuotedMismatch& known, const QuotedMismatch& n
   const double size = std::fabs(known.expected);
   const bool worse = size == 0 ? error > kErrorHeadroom * known_error
                                : std::min(error / size, error / std::fabs(now.expected)) >
-                                     ErrorWithHeadroom(known_error / size);
+                                     ErrorWithHeadroom(known_error / size, 1, kNearlyUseless);
   return worse ? StrCat("is off by ", TwoDigits(error), ", up from ", TwoDigits(known_error)) : "";
 }
 
@@ -214,6 +222,8 @@ FailureLimits ReadLimits(const TomlValue& rule) {
   const TomlValue* outputs = rule.Find("outputs");
   if (outputs == nullptr) return {.other_outputs = common};
   FailureLimits limits;
+  if (outputs->kind != TomlValue::kTable && outputs->Texts().empty())
+    limits.quoted = ParseMismatch(rule.Get("reason").Text());
   if (outputs->kind != TomlValue::kTable) {
     for (const std::string& name : outputs->Texts()) limits.outputs[name] = common;
     return limits;
@@ -237,10 +247,10 @@ FailureLimits LimitsCovering(const Result& result) {
   FailureLimits limits;
   for (const OutputDeviation& output : result.deviation.outputs)
     limits.outputs[output.name] = LimitsWithHeadroom(output);
+  if (limits.outputs.empty()) limits.quoted = ParseMismatch(result.message);
   if (result.deviation.measured) return limits;
   // The message tells of one output only, so nothing is known of the others.
   limits.other_outputs = {.max_non_finite = std::nullopt, .wrong_shape = true, .constant = true};
-  limits.quoted = ParseMismatch(result.message);
   if (limits.quoted)
     limits.outputs[limits.quoted->output] = {.max_non_finite = std::nullopt, .constant = true};
   return limits;

@@ -26,12 +26,18 @@ def die(number, text=""):
     os.kill(os.getpid(), number)
 
 class Session:
+    def __init__(self, model):
+        self.model = model
+
     def run(self, inputs):
         y = -inputs[0]
+        if "right" in os.environ["OUTPUTS"]:
+            from onnx.reference import ReferenceEvaluator
+            right = ReferenceEvaluator(self.model).run(None, {"x": inputs[0]})[0]
         return list(eval(os.environ["OUTPUTS"]))
 
 def prepare(model, device):
-    return Session()
+    return Session(model)
 """
 
 
@@ -90,10 +96,45 @@ class Worsening(ProgramTest):
     def test_values_are_measured_despite_a_wrong_shape_or_type(self) -> None:
         self.expect("y[None], y.astype('d')")
         self.assert_worse("y[None] * np.nan, y.astype('d')", "NaN or infinity in 1000")
-        self.assert_worse("y[None], y.astype('d') * 2", "output 'z' has 1000 wrong elements")
-        self.assert_worse("y[:10], y.astype('d')", "output 'y' has 1000 wrong elements")
+        self.assert_worse("y[None], y.astype('d') * 2", "output 'z' has an error of 1 ")
+        self.assert_worse("y[:10], y.astype('d')", "output 'y' has 990 wrong elements")
         self.expect("y[:10], y")
         self.assert_worse("y[:10] * np.nan, y", "NaN or infinity in 10")
+
+    def set_model(self, shape: str, body: str) -> None:
+        Path("cases/a.onnxtxt").write_text(
+            f'<ir_version: 10, opset_import: ["": 21]> '
+            f"a (float{shape} x) => (float{shape} z) {body}"
+        )
+
+    def test_a_mask_does_not_hide_the_other_elements(self) -> None:
+        for mask in ("-3.4e38", "-1e9"):
+            self.set_model(
+                "[500,2]",
+                f"<float[2] m = {{0, {mask}}}> {{ z = Add(x, m) }}",
+            )
+            self.expect("[right + np.float32(1e-4)]")
+            self.assert_worse("[np.where(right > -1e8, 0 * right, right)]", "max_error")
+
+    def test_a_tail_of_tiny_values_does_not_widen_the_limits(self) -> None:
+        self.set_model("[4,1000]", "<float c = {20}> { s = Mul(x, c) z = Softmax(s) }")
+        self.expect("[right + np.float32(1e-4)]")
+        self.assert_worse("[-right]", "max_error")
+        self.assert_worse("[right * (right < right.max(1, keepdims=True))]", "max_error")
+
+    def test_a_rule_for_a_scalar_does_not_cover_zero(self) -> None:
+        self.set_model("", "{ z = Neg(x) }")
+        self.assertIn("max_error = 0.7", self.expect("[np.array(y * np.float32(1.4))]"))
+        self.assert_worse("[np.array(y * np.float32(0))]", "max_error")
+
+    def test_a_rule_for_missing_elements_limits_the_others(self) -> None:
+        self.set_model("[4,64]", "{ z = Neg(x) }")
+        self.expect("[y[:, :63]]")
+        self.assert_worse("[y * 1e30]", "max_error")
+        self.assert_worse("[-y[:, :63]]", "max_error")
+        self.assert_worse("[y[:, :8]]", "max_wrong_elements")
+        self.expect("[y[:, 1:]]")
+        self.assert_worse("[y[:0]]", "constant = false")
 
     def test_a_rule_for_a_crash_or_an_error_holds_to_its_cause(self) -> None:
         for known, others in (
