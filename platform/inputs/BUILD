@@ -7,11 +7,13 @@ cc_module(
     srcs = [
         "input_dependence.cc",
         "input_search.cc",
+        "value_facts.cc",
         "variety.cc",
     ],
     hdrs = [
         "input_dependence.h",
         "input_search.h",
+        "value_facts.h",
         "variety.h",
     ],
     implementation_deps = [

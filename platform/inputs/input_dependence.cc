@@ -1,8 +1,9 @@
 #include "assay/inputs/input_dependence.h"
 
 #include <algorithm>
-#include <map>
-#include <string_view>
+#include <string>
+#include <unordered_map>
+#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/ir/edges.h"
@@ -11,13 +12,10 @@
 namespace assay {
 namespace {
 
-bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
-  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
-}
+using FactsByName = std::unordered_map<std::string, ValueFacts>;
+using Dependences = std::vector<Dependence>;
 
-bool ComparesAlongAxis(const Node& node) {
-  return IsOneOf(node, {"ArgMax", "ArgMin", "Hardmax", "LogSoftmax", "Softmax"});
-}
+constexpr Dependence kAllVaries{.elements = true, .shape = true, .nan = true};
 
 // Returns the graph with the types that follow from these very inputs.
 Graph TypedFor(Graph graph, const std::vector<Value>& inputs, Host& host) {
@@ -33,111 +31,123 @@ Graph TypedFor(Graph graph, const std::vector<Value>& inputs, Host& host) {
   return graph;
 }
 
-// Whether a node that compares along an axis has only one element there.
-bool HasOneElementToCompare(const Node& node, const Graph& graph) {
-  const Type type = graph.TypeOf(node.inputs[0]);
-  if (!type.shape) return false;
-  const bool finds_index = node.op.starts_with("Arg");
-  // Before opset 13, the softmax family takes all the later axes too.
-  const bool flattens = !finds_index && node.opset < 13;
-  const int64_t rank = std::ssize(*type.shape);
-  int64_t axis = node.Get<int64_t>("axis", finds_index ? 0 : flattens ? 1 : -1);
-  if (axis < 0) axis += rank;
-  if (axis < 0 || axis >= rank) return false;
-  const auto first = type.shape->begin() + axis;
-  return std::all_of(first, flattens ? type.shape->end() : first + 1,
-                     [](const Dim& dim) { return dim.size == 1; });
+Dependences FollowGraph(const Graph& graph, FactsByName facts);
+
+Dependences FollowSubgraph(const Graph& inner, const Dependences& inputs, FactsByName captured) {
+  for (size_t i = 0; i < inner.inputs.size(); ++i)
+    captured[inner.inputs[i]] = {.varies = inputs.at(i)};
+  return FollowGraph(inner, std::move(captured));
 }
 
-bool IsAllZeros(const Tensor& tensor) {
-  if (tensor.dtype() == DType::kString || IsComplex(tensor.dtype())) return false;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (tensor.GetDouble(i) != 0) return false;
+// Whether both branches compute the output by the same one node from outer values.
+bool BranchesAgree(const Node& node, size_t output, const FactsByName& captured) {
+  const auto producer = [&](const char* branch) -> const Node* {
+    const Graph& inner = *node.Get<Subgraph>(branch);
+    if (output >= inner.outputs.size()) return nullptr;
+    const auto found =
+        std::ranges::find(inner.nodes, std::vector{inner.outputs[output]}, &Node::outputs);
+    return found == inner.nodes.end() ? nullptr : &*found;
+  };
+  const Node* a = producer("then_branch");
+  const Node* b = producer("else_branch");
+  return a && b && a->qualified_op() == b->qualified_op() && a->inputs == b->inputs &&
+         SameAttributes(a->attributes, b->attributes) &&
+         std::ranges::all_of(a->inputs,
+                             [&](const std::string& name) { return captured.contains(name); });
+}
+
+Dependences FollowIf(const Node& node, const ValueFacts& condition, const FactsByName& captured) {
+  Dependences outputs(node.outputs.size());
+  for (size_t i = 0; condition.varies.elements && i < outputs.size(); ++i) {
+    if (!BranchesAgree(node, i, captured)) outputs[i] = kAllVaries;
   }
-  return true;
-}
-
-// Whether the node gives the same elements whatever finite ones it reads.
-bool IgnoresElements(const Node& node, const Graph& graph,
-                     const std::map<std::string, Tensor>& constant_nodes) {
-  if (IsOneOf(node, {"ConstantOfShape", "EyeLike"})) return true;
-  if (ComparesAlongAxis(node)) return HasOneElementToCompare(node, graph);
-  if (IsOneOf(node, {"BitwiseXor", "Div", "Equal", "Greater", "GreaterOrEqual", "Less",
-                     "LessOrEqual", "Mod", "Sub", "Xor"}))
-    return node.inputs.size() == 2 && node.inputs[0] == node.inputs[1];
-  return IsOneOf(node, {"And", "BitwiseAnd", "Mul"}) &&
-         std::ranges::any_of(node.inputs, [&](const std::string& name) {
-           const Tensor* constant =
-               constant_nodes.contains(name) ? &constant_nodes.at(name) : graph.FindConstant(name);
-           return constant != nullptr && IsAllZeros(*constant);
-         });
-}
-
-void FollowNodes(const Graph& graph, InputDependence& found);
-
-// Whether a node with subgraphs passes on what its inputs depend on.
-bool SubgraphsDepend(const Node& node, InputDependence& found) {
-  const auto depends = [&](const std::string& name) { return found.elements.contains(name); };
-  // These inputs decide what runs, and how often.
-  const size_t deciding = node.op == "Loop" ? 2 : node.op == "If" ? 1 : 0;
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (i < deciding ? depends(node.inputs[i]) : found.shapes.contains(node.inputs[i])) return true;
+  for (const bool taken : {true, false}) {
+    const std::optional<Tensor>& known = condition.constant;
+    if (known && known->size() == 1 && (known->GetInt(0) != 0) != taken) continue;
+    const Dependences branch =
+        FollowSubgraph(*node.Get<Subgraph>(taken ? "then_branch" : "else_branch"), {}, captured);
+    for (size_t i = 0; i < std::min(outputs.size(), branch.size()); ++i) outputs[i] |= branch[i];
   }
-  return std::ranges::any_of(SubgraphsOf(node), [&](const Graph* inner) {
-    if (node.op != "If" && inner->inputs.size() != node.inputs.size()) return true;
-    for (size_t i = 0; i < inner->inputs.size(); ++i) {
-      if (depends(node.inputs.at(i))) found.elements.insert(inner->inputs[i]);
-    }
-    FollowNodes(*inner, found);
-    return std::ranges::any_of(inner->outputs, depends);
-  });
+  return outputs;
 }
 
-void FollowNodes(const Graph& graph, InputDependence& found) {
-  std::map<std::string, Tensor> constant_nodes;
+// For Loop, Scan and SequenceMap, whose inputs stand for those of the body in order.
+Dependences FollowIterations(const Node& node, const Graph& body, Dependences inputs,
+                             const FactsByName& captured) {
+  // A Loop's first input is its count, and its body's first output is its condition.
+  const size_t skipped = node.op == "Loop" ? 1 : 0;
+  size_t carried = node.op == "SequenceMap" ? 0 : inputs.size() - skipped;
+  carried -= std::min<size_t>(carried, node.Get<int64_t>("num_scan_inputs", 0));
+  bool count_varies = node.op == "Loop" && std::exchange(inputs.at(0), {}).elements;
+
+  Dependences results;
+  for (Dependences before; before != inputs || results.empty();) {
+    before = inputs;
+    results = FollowSubgraph(body, inputs, captured);
+    if (results.empty()) return {};
+    for (size_t i = 0; i < carried; ++i) results.at(i) = inputs[skipped + i] |= results.at(i);
+  }
+  count_varies |= node.op == "Loop" && node.has_input(1) && inputs[1].elements;
+  for (size_t i = skipped + carried; i < inputs.size(); ++i) count_varies |= inputs[i].shape;
+
+  for (size_t i = 0; count_varies && i < results.size(); ++i) results[i] |= kAllVaries;
+  results.erase(results.begin(), results.begin() + static_cast<int64_t>(skipped));
+  return results;
+}
+
+// Returns an entry for each output of a node that has subgraphs.
+Dependences FollowControlFlow(const Node& node, const std::vector<ValueFacts>& operands,
+                              FactsByName& facts) {
+  Dependence any;
+  Dependences inputs;
+  for (const ValueFacts& operand : operands) any |= inputs.emplace_back(operand.varies);
+  FactsByName captured;
+  for (const std::string& name : CapturedValues(node)) any |= (captured[name] = facts[name]).varies;
+
+  const std::string op = node.qualified_op();
+  if (op == "If") return FollowIf(node, operands.at(0), captured);
+  const Graph& body = *SubgraphsOf(node).front();
+  Dependences outputs;
+  if ((op == "Loop" || op == "Scan" || op == "SequenceMap") && body.inputs.size() == inputs.size())
+    outputs = FollowIterations(node, body, inputs, captured);
+  outputs.resize(node.outputs.size(), any == Dependence() ? any : kAllVaries);
+  return outputs;
+}
+
+// `facts` has those of the inputs, and of the outer values that the graph reads.
+Dependences FollowGraph(const Graph& graph, FactsByName facts) {
+  for (const auto& [name, constant] : graph.constants) facts[name] = FactsOfConstant(constant);
   for (const Node& node : graph.nodes) {
-    if (IsOneOf(node, {"Constant"})) constant_nodes[node.outputs[0]] = ConstantValue(node);
-    std::vector<std::string> read = ValuesRead(node);
-    if (IsOneOf(node, {"CastLike"})) read.resize(1);
-    const auto reads = [&](const std::unordered_set<std::string>& names) {
-      return std::ranges::any_of(read,
-                                 [&](const std::string& name) { return names.contains(name); });
-    };
-    bool elements = reads(found.elements);
-    bool shapes = reads(found.shapes);
-    if (IsOneOf(node, {"OptionalHasElement", "SequenceLength", "Shape", "Size"})) {
-      elements = shapes;
-      shapes = false;
-    }
-    if (IsOneOf(node, {"If", "Loop", "Scan", "SequenceMap"}))
-      elements = elements && SubgraphsDepend(node, found);
-    if (!elements || IgnoresElements(node, graph, constant_nodes)) continue;
-    shapes |= IsOneOf(node, {"Compress", "NonMaxSuppression", "NonZero", "Unique"});
-    for (const std::string& output : node.outputs) {
-      if (output.empty()) continue;
-      found.elements.insert(output);
-      if (shapes) found.shapes.insert(output);
-      // Outside training, the mask of a Dropout is all true.
-      if (IsOneOf(node, {"Dropout"})) break;
+    std::vector<ValueFacts> operands;
+    for (const std::string& input : node.inputs) operands.push_back(facts[input]);
+    const bool nests = !SubgraphsOf(node).empty();
+    const Dependences nested = nests ? FollowControlFlow(node, operands, facts) : Dependences();
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!node.has_output(i)) continue;
+      ValueFacts& output = facts[node.outputs[i]];
+      output = nests ? ValueFacts{.varies = nested[i]} : FactsOfOutput(node, i, operands, graph);
+      const Type type = graph.TypeOf(node.outputs[i]);
+      if (type.is_tensor() && type.is_static()) output.varies.shape = false;
     }
   }
+  Dependences outputs;
+  for (const std::string& output : graph.outputs) outputs.push_back(facts[output].varies);
+  return outputs;
 }
 
 }  // namespace
 
-InputDependence FindInputDependence(const Graph& graph, const std::vector<Value>& inputs,
-                                    const std::vector<bool>& faked, Host& host) {
-  InputDependence found;
+std::vector<Dependence> FindInputDependence(const Graph& graph, const std::vector<Value>& inputs,
+                                            const std::vector<bool>& faked, Host& host) {
+  FactsByName facts;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const bool empty = inputs[i].is_tensor() && inputs[i].tensor().size() == 0;
-    if (faked[i] && !empty) found.elements.insert(graph.inputs[i]);
+    if (inputs[i].is_tensor() && (!faked[i] || inputs[i].tensor().size() == 0)) {
+      facts[graph.inputs[i]] = FactsOfConstant(inputs[i].tensor());
+    } else if (faked[i]) {
+      facts[graph.inputs[i]].varies = {.elements = true, .nan = true};
+    }
   }
-  if (std::ranges::any_of(graph.nodes, ComparesAlongAxis)) {
-    FollowNodes(TypedFor(graph, inputs, host), found);
-  } else {
-    FollowNodes(graph, found);
-  }
-  return found;
+  return FollowGraph(TypedFor(graph, inputs, host), std::move(facts));
 }
 
 }  // namespace assay

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "assay/base/str_cat.h"
@@ -30,21 +31,30 @@ int AttemptsFor(const Graph& graph, const OracleRun& run) {
       std::clamp<int64_t>(kElementsInAll / elements, kFewestAttempts, kMostAttempts));
 }
 
-// Returns the indices of the outputs that other inputs might make vary.
-std::vector<size_t> OutputsThatShouldVary(const Graph& graph, const std::vector<bool>& faked,
-                                          const OracleRun& run, Host& host) {
-  const InputDependence dependence = FindInputDependence(graph, run.inputs, faked, host);
+// The indices of the outputs that other inputs might improve.
+struct SearchedOutputs {
+  std::vector<size_t> all;
+  // These are rightly one constant, but may be empty or NaN. A finite element is all they need.
+  std::set<size_t> constant;
+};
+
+SearchedOutputs OutputsToImprove(const Graph& graph, const std::vector<bool>& faked,
+                                 const OracleRun& run, Host& host) {
+  const std::vector<Dependence> dependences = FindInputDependence(graph, run.inputs, faked, host);
   const auto random = RandomValues(graph, NamedInputs(graph, run.inputs));
-  std::vector<size_t> indices;
+  SearchedOutputs outputs;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const std::string& name = graph.outputs[i];
     const Value& output = run.outputs[i];
+    const Dependence& varies = dependences[i];
     const bool empty = output.is_tensor() ? output.tensor().size() == 0
                                           : output.is_none() || output.sequence().empty();
-    if (!random.contains(name) && (empty ? dependence.shapes : dependence.elements).contains(name))
-      indices.push_back(i);
+    const bool may_improve =
+        empty ? varies.shape : varies.elements || (varies.nan && Variety(output).has_nan());
+    if (!may_improve || random.contains(graph.outputs[i])) continue;
+    outputs.all.push_back(i);
+    if (!varies.elements) outputs.constant.insert(i);
   }
-  return indices;
+  return outputs;
 }
 
 // Returns nothing unless the value is one finite number.
@@ -64,10 +74,12 @@ bool IsOneFraction(const Value& value) {
 // The runs that are kept so far, and how much they make each output vary together.
 class KeptRuns {
  public:
-  KeptRuns(OracleRun first, std::vector<size_t> outputs, const Attempt& attempt)
-      : outputs_(std::move(outputs)), attempt_(attempt) {
+  KeptRuns(OracleRun first, SearchedOutputs outputs, const Attempt& attempt)
+      : outputs_(std::move(outputs.all)),
+        constant_outputs_(std::move(outputs.constant)),
+        attempt_(attempt) {
     Append(std::move(first), 0);
-    const auto grade = [&](size_t output) { return VarietyOf(output).grade(); };
+    const auto grade = [&](size_t output) { return GradeOf(output); };
     keeps_first_ = std::ranges::count(outputs_, Variety::kNotFinite, grade) == 0 ||
                    std::ranges::count(outputs_, Variety::kEnough, grade) > 0;
   }
@@ -93,7 +105,7 @@ class KeptRuns {
 
   // Returns the first of the outputs that vary least, unless all vary enough.
   std::optional<size_t> WorstOutput() const {
-    const auto grade = [&](size_t output) { return VarietyOf(output).grade(); };
+    const auto grade = [&](size_t output) { return GradeOf(output); };
     const auto worst = std::ranges::min_element(outputs_, {}, grade);
     if (worst == outputs_.end() || grade(*worst) == Variety::kEnough) return std::nullopt;
     return *worst;
@@ -111,6 +123,12 @@ class KeptRuns {
   std::vector<OracleRun> runs() const { return {runs_.rbegin(), runs_.rend()}; }
 
  private:
+  Variety::Grade GradeOf(size_t output, std::optional<size_t> without_run = std::nullopt) const {
+    const Variety::Grade grade = VarietyOf(output, without_run).grade();
+    return grade != Variety::kNotFinite && constant_outputs_.contains(output) ? Variety::kEnough
+                                                                              : grade;
+  }
+
   void Append(OracleRun run, int number) {
     std::vector<Variety>& varieties =
         varieties_.emplace_back(run.outputs.begin(), run.outputs.end());
@@ -127,9 +145,7 @@ class KeptRuns {
   }
 
   bool DropIfNeedless(size_t run) {
-    const auto needs_it = [&](size_t output) {
-      return VarietyOf(output, run).grade() < VarietyOf(output).grade();
-    };
+    const auto needs_it = [&](size_t output) { return GradeOf(output, run) < GradeOf(output); };
     if (std::ranges::any_of(outputs_, needs_it)) return false;
     runs_.erase(runs_.begin() + run);
     varieties_.erase(varieties_.begin() + run);
@@ -137,6 +153,7 @@ class KeptRuns {
   }
 
   std::vector<size_t> outputs_;
+  std::set<size_t> constant_outputs_;
   const Attempt& attempt_;
   std::vector<OracleRun> runs_;
   // By run, and then by output.
@@ -157,7 +174,7 @@ std::optional<ChosenInputs> SearchInputs(const Graph& graph, const std::vector<b
   if (first.outputs.size() != graph.outputs.size() || std::ranges::all_of(first.outputs, varies))
     return std::nullopt;
 
-  KeptRuns kept(first, OutputsThatShouldVary(graph, faked, first, host), attempt);
+  KeptRuns kept(first, OutputsToImprove(graph, faked, first, host), attempt);
   const int attempts = AttemptsFor(graph, first);
   for (int number = 1; const std::optional<size_t> worst = kept.WorstOutput(); ++number) {
     const bool varies_a_little = kept.VarietyOf(*worst).grade() == Variety::kLittle;

@@ -26,6 +26,7 @@ class Variety {
   void Merge(const Variety& other);
 
   Grade grade() const;
+  bool has_nan() const { return nan_ > 0; }
   // For the two lowest grades: "all NaN", "all 0" or the like.
   std::string Describe() const;
 

@@ -80,12 +80,24 @@ Names ClipBody(BodyWriter& g) {
   return {y};
 }
 
-// Its exponential overflows for a large input.
+// Returns log(1 + s) for s from 0 to 1, as the series of 2 atanh(s / (2 + s)). The sum 1 + s would
+// lose a small s, and a backend that reorders sums would undo a correction for that.
+std::string LogOfOnePlus(BodyWriter& g, const std::string& s) {
+  const std::string ratio = g.Op("Div", {s, g.Op("Add", {s, g.Real(2)})});
+  const std::string square = g.Op("Mul", {ratio, ratio});
+  // Each term is less than a ninth of the one before.
+  const int last_power = g.working() == DType::kFloat64 ? 31 : 13;
+  std::string sum = g.Real(2.0 / last_power);
+  for (int power = last_power - 2; power > 0; power -= 2)
+    sum = g.Op("Add", {g.Op("Mul", {square, sum}), g.Real(2.0 / power)});
+  return g.Op("Mul", {ratio, sum});
+}
+
+// Its exponential overflows for a large input, and it gives 0 for a very negative one.
 Names SoftplusBody(BodyWriter& g) {
   const std::string x = g.Wide(0);
   const std::string small = g.Op("Exp", {g.Op("Neg", {g.Op("Abs", {x})})});
-  const std::string rest = g.Op("Log", {g.Op("Add", {small, g.Real(1)})});
-  return {g.Narrow(g.Op("Add", {g.Op("Relu", {x}), rest}), g.type(0).dtype)};
+  return {g.Narrow(g.Op("Add", {g.Op("Relu", {x}), LogOfOnePlus(g, small)}), g.type(0).dtype)};
 }
 
 // It rounds its attributes to the input's type, and negates unsigned integers.

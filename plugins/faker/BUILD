@@ -5,11 +5,13 @@ package(default_visibility = ["//:internal"])
 cc_module(
     name = "random_inputs",
     srcs = [
+        "compared_constants.cc",
         "input_limits.cc",
         "other_ranges.cc",
         "random_inputs.cc",
     ],
     hdrs = [
+        "compared_constants.h",
         "input_limits.h",
         "other_ranges.h",
         "random_inputs.h",

@@ -13,6 +13,11 @@ constexpr std::string_view kMovers[] = {"Cast",    "Expand",    "Flatten",  "Ide
                                         "Reshape", "Slice",     "Squeeze",  "Split",
                                         "Tile",    "Transpose", "Unsqueeze"};
 
+// Larger elements do not make the results of these larger.
+constexpr std::string_view kBoundedResults[] = {
+    "ArgMax", "ArgMin",      "Equal",   "Greater", "GreaterOrEqual",
+    "Less",   "LessOrEqual", "NonZero", "Shape",   "Size"};
+
 struct Operand {
   std::string_view op;
   size_t input;
@@ -104,7 +109,7 @@ std::unordered_set<std::string> ValuesThatDecideSizes(const Graph& graph) {
   std::unordered_set<std::string> values;
   const auto decides = [&](const std::string& name) { return values.contains(name); };
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (node->op == "Shape" || node->op == "Size") continue;
+    if (std::ranges::find(kBoundedResults, node->op) != std::end(kBoundedResults)) continue;
     const std::optional<size_t> first =
         std::ranges::any_of(node->outputs, decides) ? 0 : FirstSizeInput(*node);
     if (!first) continue;

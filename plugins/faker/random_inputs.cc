@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/faker/compared_constants.h"
 #include "assay/faker/draw.h"
 #include "assay/faker/input_limits.h"
 #include "assay/faker/other_ranges.h"
@@ -143,6 +144,9 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
       static_cast<int>(std::ranges::count(request.inputs, false, &std::optional<Value>::has_value));
   // No range helps such a graph, so every third attempt has the numbers that it asks about.
   const bool specials = request.attempt % 3 == 2 && TestsForNanOrInfinity(graph);
+  // A draw seldom hits one token among thousands, so some attempts put it in.
+  std::map<std::string, ComparedConstants> compared;
+  if (request.attempt % 8 == 1) compared = FindComparedConstants(graph, limits);
 
   std::vector<Value> values;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
@@ -167,6 +171,8 @@ std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& o
       for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
         tensors.push_back(DrawInput(rng, type.dtype, dims, floats, limit, other));
         if (specials && may_change && IsFloat(type.dtype)) AddNanAndInfinities(tensors.back(), rng);
+        if (compared.contains(name) && !StatesRange(options, type.dtype))
+          AddComparedConstants(compared.at(name), tensors.back(), rng);
       }
     } catch (const Error& error) {
       throw error.In("input '", name, "'");

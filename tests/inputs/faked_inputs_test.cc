@@ -135,6 +135,81 @@ TEST_F(FakedInputs, AnOutputThatCannotChangeStillPasses) {
   }
 }
 
+TEST_F(FakedInputs, AnOutputIsNotLeftEmptyByASizeOrASubgraph) {
+  for (const char* nodes :
+       {"y = Slice(x, zero, n)", "y, i = TopK(x, n)", "y = Tile(x, n)", "y = ConstantOfShape(n)",
+        "m = Squeeze(n) f = Cast<to = 1>(m) y = Range(c, f, step)",
+        R"(y = If(yes) <then_branch = t () => (float[?] a) { a = Compress(x, b) },
+                        else_branch = e () => (float[?] a) { a = Neg(x) }>)"}) {
+    const std::string graph = StrCat(R"(g (float[20] x) => (float[?] y)
+        <float c = {5}, float step = {1}, int64[1] zero = {0}, bool yes = {1}> {
+        b = Greater(x, c) ones = Cast<to = 7>(b) n = ReduceSum(ones) )",
+                                     nodes, "}");
+    EXPECT_EQ(Run(graph, "filled:value=0").status, Status::kFail) << nodes;
+    EXPECT_EQ(Run(graph, "reference").status, Status::kPass) << nodes;
+  }
+}
+
+TEST_F(FakedInputs, AnOutputThatCannotChangeIsNotLeftNan) {
+  for (const char* node : {"Div(l, l)", "Softmax(l)", "Mul(l, zero)"}) {
+    const std::string graph = StrCat(R"(g (float[8,1] x) => (float[8,1] y)
+        <float c = {50}, float zero = {0}> { d = Sub(x, c) l = Log(d) y = )",
+                                     node, "}");
+    EXPECT_EQ(Run(graph, "filled").status, Status::kFail) << node;
+    EXPECT_EQ(Run(graph, "reference").status, Status::kPass) << node;
+  }
+}
+
+TEST_F(FakedInputs, ASideOutputThatCannotChangeStillPasses) {
+  for (const char* graph :
+       {R"(g (float[4] x) => (float[4] y, int64 n) <int64 m = {3}, bool c = {1}, int64 one = {1}> {
+            y, n = Loop(m, c, x, one) <body = b (int64 i, bool go, float[4] a, int64 k) =>
+                (bool on, float[4] t, int64 l) { on = Identity(go) t = Tanh(a) l = Add(k, one) }> })",
+        R"(g (float[4] x, bool c) => (float[4] y, int64 n) { y, n = If(c) <
+            then_branch = t () => (float[4] a, int64 b) { a = Tanh(x) b = Size(x) },
+            else_branch = e () => (float[4] a, int64 b) { a = Neg(x) b = Size(x) }> })",
+        R"(g (float[32] x) => (uint8[32] y, float s, uint8 z) {
+            r = Relu(x) y, s, z = DynamicQuantizeLinear(r) })",
+        R"(g (float[1,6,4] b, float[1,1,6] s) => (int64[?,3] y, int64[?] batch)
+            <int64[1] k = {4}, int64 zero = {0}> {
+            y = NonMaxSuppression(b, s, k) batch = Gather<axis = 1>(y, zero) })",
+        "g (float[3,2] x) => (float[3,1] y) <float[2,1] w = {0, 0}> { y = MatMul(x, w) }",
+        R"(g (float[2,3] x) => (int64[?] y) {
+            s = Shape(x) a = Abs(s) r = Reshape(x, a) t = Add(r, x) y = Shape<end = 1>(t) })"}) {
+    const Result result = Run(graph, "reference");
+    EXPECT_EQ(result.status, Status::kPass) << graph << "\n" << result.message;
+  }
+}
+
+TEST_F(FakedInputs, AValueThatALoopPassesOnLaterStillHasToVary) {
+  const Result result = Run(R"(g (float[4] x) => (float[4] y)
+      <int64 m = {3}, bool c = {1}, float[4] zeros = {0, 0, 0, 0}, float far = {50}> {
+      d = Sub(x, far) r = Relu(d)
+      first, y = Loop(m, c, zeros, zeros) <body = b (int64 i, bool go, float[4] p, float[4] q) =>
+          (bool on, float[4] s, float[4] t) { on = Identity(go) s = Add(p, r) t = Add(p, q) }> })",
+                            "filled:value=0");
+  EXPECT_THAT(result.message, HasSubstr("output 'y' all 0"));
+}
+
+TEST_F(FakedInputs, TheConstantsThatAnInputIsComparedWithAreFaked) {
+  for (const char* graph :
+       {"g (int64[8] x) => (bool[8] y) <int64 c = {-12345}> { y = Equal(x, c) }",
+        "g (float[8] x) => (bool[8] y) { c = Constant<value_float = 0.37>() y = Equal(c, x) }",
+        R"(g (int64[8] ids, float[30000] table) => (bool[8] y) <int64 one = {1}> {
+            e = Gather(table, ids) y = Less(ids, one) })",
+        R"(g (float[1,5000] x) => (bool[1] y) <int64 end = {2}> {
+            p = Softmax(x) t = ArgMax<axis = 1, keepdims = 0>(p) y = Equal(t, end) })"}) {
+    EXPECT_EQ(Run(graph, "filled:value=0").status, Status::kFail) << graph;
+    EXPECT_EQ(Run(graph, "reference").status, Status::kPass) << graph;
+  }
+}
+
+TEST_F(FakedInputs, AnExpandedSoftplusKeepsItsSmallResults) {
+  const Result result = Run("g (float[256] x) => (float[256] y) { y = Mish(x) }", "llvm_cpu",
+                            "--passes=expand-functions --faker=random:low=-20:high=5");
+  EXPECT_EQ(result.status, Status::kPass) << result.message;
+}
+
 TEST_F(FakedInputs, ARangeOrAFakerThatTheUserChoseIsKept) {
   for (const char* faker : {"--faker=random:low=0:high=5", "--faker=fractions"})
     EXPECT_EQ(Run(kFarRelu, "filled:value=0", faker).status, Status::kInconclusive) << faker;
