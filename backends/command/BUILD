@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_program", "cc_unit_test")
 
 package(default_visibility = ["//:internal"])
 
@@ -11,6 +11,7 @@ cc_module(
     name = "backend",
     srcs = [
         "backend.cc",
+        "code_log.cc",
         "command_line.cc",
         "output_relay.cc",
         "process.cc",
@@ -19,6 +20,7 @@ cc_module(
     ],
     hdrs = [
         "backend.h",
+        "code_log.h",
         "command_line.h",
         "output_relay.h",
         "process.h",
@@ -44,6 +46,16 @@ cc_plugin(
         ":backend",
         "//platform/plugin",
     ],
+)
+
+cc_program(
+    name = "command_preload.so",
+    srcs = ["preload.cc"],
+    copts = ["-fno-exceptions"],
+    # Our C++ library must not take the place of the compiler's own.
+    linkopts = ["-Wl,--as-needed,-z,defs"],
+    linkshared = True,
+    deps = ["//platform/sched:heap_poison"],
 )
 
 cc_unit_test(

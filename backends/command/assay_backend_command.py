@@ -7,6 +7,7 @@ It speaks protocol 1 of docs/backends/command.md, and needs Python 3.9, numpy an
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import functools
 import importlib
@@ -37,7 +38,7 @@ DIGEST_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "assay_
 
 # NumPy keeps up to 7 freed buffers of each size below 1,024 bytes, and hands them out again.
 NUMPY_CACHE_DEPTH = 7
-FILLERS = [numpy.full(size, 0x5A, numpy.uint8) for size in range(1, 1024)] * NUMPY_CACHE_DEPTH
+NUMPY_CACHED_BYTES = 1024
 
 # By the name of the class or of a base, since their modules may be absent. ONNX's
 # BackendIsNotSupposedToImplementIt is a SkipTest, and the last two are pytest's and ONNX Runtime's.
@@ -227,14 +228,15 @@ class Server:
         self.levels: list[int] = []
         self.prepared: Any = None
         self.output_names: list[str] = []
-        self.has_run = False
+        # The sizes in bytes of the small inputs and outputs so far.
+        self.small_sizes: set[int] = set()
 
     def forget_answers(self) -> None:
         """An output that the backend leaves unwritten must not hold an earlier run's answer."""
-        if self.has_run:
-            # These copies take every buffer out of NumPy's cache, and leave it overwritten.
-            list(map(numpy.ndarray.copy, FILLERS))
-        self.has_run = False
+        for size in self.small_sizes:
+            # These take every buffer of the size out of NumPy's cache, and leave it overwritten.
+            filler = numpy.full(size, 0x7B, numpy.uint8)
+            list(map(numpy.ndarray.copy, [filler] * NUMPY_CACHE_DEPTH))
 
     def hook(self, name: str, default: Any, *arguments: Any) -> Any:
         function = getattr(self.backend, name, None)
@@ -261,6 +263,7 @@ class Server:
         device = self.options.pop("device", None)
         code_digest = runpy.run_path(DIGEST_SCRIPT)["code_digest"]
         known = set(sys.modules)
+        restart_code_log()
         self.backend, module = find_backend(self.name)
         build = code_digest(module, set(sys.modules) - known, self.options.values())
         package = sys.modules.get(module.__name__.partition(".")[0])
@@ -307,7 +310,6 @@ class Server:
         lists = [value if isinstance(value, list) else [value] for value in inputs]
         arrays = [array for each in lists for array in each if array is not None]
         self.forget_answers()
-        self.has_run = True
         outputs = self.prepared.run(inputs)
         if outputs is None:
             raise TypeError("run() returned None")
@@ -318,8 +320,10 @@ class Server:
             outputs = [outputs[name] for name in self.output_names]
         elif hasattr(outputs, "__array__"):
             outputs = [outputs]
-        for output in outputs:
-            yield from value_fields(output)
+        fields = [field for output in outputs for field in value_fields(output)]
+        sizes = [len(field.data) for field in fields] + [array.nbytes for array in arrays]
+        self.small_sizes.update(size for size in sizes if size < NUMPY_CACHED_BYTES)
+        yield from fields
         yield from changed_inputs(request, arrays)
 
     def release(self, _: list[Field]) -> list[Field]:
@@ -353,6 +357,14 @@ def complaint(error: BaseException, brief: bool) -> Field:
         text += "\n" + "".join(traceback.format_exception(type(error), error, frames))
     data = text.encode(errors="backslashreplace")
     return Field("unsupported" if unsupported else "error", (), data)
+
+
+def restart_code_log() -> None:
+    """What the adapter has loaded so far is no part of the backend. See code_log.h."""
+    with contextlib.suppress(OSError, KeyError), open("/proc/self/maps", "rb") as maps:
+        paths = {line[line.find(b"/") :] for line in maps if b"/" in line}
+        with open(os.environ["ASSAY_CODE_LOG"], "wb") as log:
+            log.write(b"%d\n" % os.getpid() + b"".join(b"-" + path for path in paths))
 
 
 def main() -> None:

@@ -23,7 +23,6 @@ IMPORT = re.compile(
     re.MULTILINE,
 )
 IMPORT_CALL = re.compile(r"""(?:import_module|__import__)\(\s*["']([\w.]+)["']""")
-CODE_FILE_STRING = re.compile(r"""["']([\w./+-]+\.(?:py|so[.\d]*))["']""")
 LIBRARY_NAME = re.compile(r"\.so[.\d]*$")
 INSTALLED_FOLDERS = {"site-packages", "dist-packages"}
 SYSTEM_FOLDERS = ("/usr/lib", "/lib")
@@ -125,20 +124,12 @@ class CodeDigest:
             return
         source = path.read_text("utf-8-sig", errors="replace")
         self.pending += imported_names(source, package)
-        # The module may load such a file by its path, as with ctypes.
-        for name in CODE_FILE_STRING.findall(source):
-            self.add_own_file(Path(os.path.abspath(path.parent / name)), "")
-            if not name.endswith(".py"):
-                self.add_own_file(Path(os.path.abspath(name)), "")
 
     def add_installed_package(self, name: str, folder: Path) -> None:
         for record in folder.parent.glob(f"{name}[-_]*.dist-info"):
             self.facts.add(record.name)
         for path in code_files(folder):
-            with contextlib.suppress(OSError):
-                by_size = path.suffix == ".py" and name != self.tested_package
-                fact = path.stat().st_size if by_size else file_hash(path, whole=False)
-                self.facts.add(f"{fact} {name} {path.name}")
+            self.facts.add(f"{file_hash(path, whole=False)} {name} {path.name}")
 
     def add_module(self, name: str) -> None:
         spec = find_module(name) if self.is_new(name) else None
@@ -179,7 +170,7 @@ def code_digest(module: ModuleType, loaded: Iterable[str], arguments: Iterable[s
     while digest.pending:
         digest.add_module(digest.pending.pop())
     for library in set(mapped_libraries()):
-        if not is_installed(library):
+        if not is_installed(library) and library.name != "command_preload.so":
             digest.facts.add(file_hash(library))
     text = "\n".join(sorted(digest.facts))
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]

@@ -41,7 +41,8 @@ struct CommandBackend::Compiler {
 class CommandBackend::Loan {
  public:
   Loan(CommandBackend& backend, const Options& options, Host& host) : backend_(backend) {
-    const Command command = CommandOf(options, backend.adapter_);
+    Command command = CommandOf(options, backend.adapter_);
+    command.preload = backend.preload_;
     do {
       compiler_ = TakeIdle(command);
     } while (compiler_ && !compiler_->process.IsAlive());
@@ -95,7 +96,10 @@ class CommandBackend::CompiledModel : public Executable {
     const ProfileRange range(host, "compile");
     const Request request = Request::Compile(
         model, options, description.devices[options.device].name, description.weights_apart);
-    RequireOk(loan_.process().Ask(request, "compiling", host));
+    const Reply reply = loan_.process().Ask(request, "compiling", host);
+    // A model that compiles has its code logged when it runs.
+    if (reply.empty() || reply.front().name != "ok") LogUsedCode(host);
+    RequireOk(reply);
   }
 
   // The device's lease may end next, so this waits for the answer.
@@ -122,18 +126,25 @@ class CommandBackend::CompiledModel : public Executable {
     }
     const ProfileRange range(host, "run");
     const Reply reply = loan_.process().Ask(Request::Run(inputs), "running", host);
+    LogUsedCode(host);
     std::vector<Value> outputs = ReadValues(reply);
     RepeatInputChanges(reply, inputs);
     return outputs;
   }
 
  private:
+  // The source is kUsedCodeSource of assay/run/used_code.h, which a plugin does not link.
+  void LogUsedCode(Host& host) {
+    const std::string& files = loan_.process().UsedCode();
+    if (!files.empty()) host.Log(LogLevel::kDebug, "used code", files);
+  }
+
   Loan loan_;
   size_t inputs_;
 };
 
-CommandBackend::CommandBackend(std::string adapter)
-    : adapter_(std::move(adapter)), owner_(getpid()) {}
+CommandBackend::CommandBackend(std::string adapter, std::string preload)
+    : adapter_(std::move(adapter)), preload_(std::move(preload)), owner_(getpid()) {}
 CommandBackend::~CommandBackend() = default;
 
 std::unique_ptr<Executable> CommandBackend::Compile(const Model& model,

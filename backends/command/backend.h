@@ -16,7 +16,8 @@ namespace assay::command {
 class CommandBackend : public Backend {
  public:
   // `adapter` is the path of the script that serves a Python module.
-  explicit CommandBackend(std::string adapter);
+  // `preload` is that of the library for CodeLog.
+  explicit CommandBackend(std::string adapter, std::string preload = "");
   ~CommandBackend() override;
 
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
@@ -34,6 +35,7 @@ class CommandBackend : public Backend {
   class CompiledModel;
 
   const std::string adapter_;
+  const std::string preload_;
   // A copy of this process that fork() made owns none of the compilers.
   const int owner_;
   std::mutex mutex_;

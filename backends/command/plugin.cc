@@ -5,21 +5,22 @@
 #include <cstdlib>
 
 #include "assay/backends/command/backend.h"
+#include "assay/backends/command/code_log.h"
 #include "assay/base/files.h"
 
 namespace assay::command {
 namespace {
 
 // Beside this library as it was loaded, which in Bazel's folders is a link.
-std::string AdapterPath() {
+std::string PathOf(const std::string& file) {
   Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&AdapterPath), &library);
+  dladdr(reinterpret_cast<void*>(&PathOf), &library);
   const std::string_view path = library.dli_fname ? library.dli_fname : "";
   const std::string folder(path.substr(0, path.rfind('/') + 1));
   const std::unique_ptr<char, void (*)(void*)> absolute(realpath((folder + ".").c_str(), nullptr),
                                                         std::free);
   if (!absolute) throw Unavailable(folder, ": ", SystemErrorText());
-  return std::string(absolute.get()) + "/assay_backend_command.py";
+  return std::string(absolute.get()) + "/" + file;
 }
 
 }  // namespace
@@ -27,7 +28,9 @@ std::string AdapterPath() {
 
 ASSAY_PLUGIN(plugin) {
   using assay::command::CommandBackend;
-  const auto backend = std::make_shared<CommandBackend>(assay::command::AdapterPath());
+  const auto backend =
+      std::make_shared<CommandBackend>(assay::command::PathOf("assay_backend_command.py"),
+                                       assay::command::PathOf(assay::command::kPreloadLibrary));
   plugin.AddBackend(
       {.name = "command",
        .summary = "Any compiler in another process",

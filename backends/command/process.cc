@@ -4,10 +4,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "assay/base/stopwatch.h"
@@ -26,23 +24,6 @@ constexpr size_t kPipeSize = 1 << 16;
 // closes that even after `kill -9`. PR_SET_PDEATHSIG would follow a thread, and spare
 // grandchildren.
 constexpr char kWatcherScript[] = "trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0";
-
-// With these, glibc's malloc() overwrites every block that it hands out, so an output that a run
-// leaves unwritten never holds an earlier answer. Blocks from the per-thread cache would be spared.
-std::string MallocTunables() {
-  const char* users = std::getenv("GLIBC_TUNABLES");
-  std::vector<std::string> tunables = Split(users ? users : "", ':');
-  std::erase_if(tunables, [](const std::string& tunable) {
-    return tunable.empty() || tunable.starts_with("glibc.malloc.tcache_count=");
-  });
-  const bool has_own_byte = std::getenv("MALLOC_PERTURB_") != nullptr ||
-                            std::ranges::any_of(tunables, [](const std::string& tunable) {
-                              return tunable.starts_with("glibc.malloc.perturb=");
-                            });
-  if (!has_own_byte) tunables.emplace_back("glibc.malloc.perturb=165");
-  tunables.emplace_back("glibc.malloc.tcache_count=0");
-  return StrJoin(tunables, ":");
-}
 
 // Writes what fits of the last piece.
 void WriteSome(int descriptor, std::vector<std::string_view>& pieces) {
@@ -65,16 +46,17 @@ Process::Pipe::Pipe() {
 }
 
 Process::Process(Command command, double stall_seconds)
-    : command_(std::move(command)), stall_seconds_(stall_seconds) {
+    : command_(std::move(command)), stall_seconds_(stall_seconds), code_log_(command_.preload) {
   for (const Descriptor* ours : {&requests_.writer, &output_.reader, &replies_.reader})
     fcntl(ours->get(), F_SETFL, O_NONBLOCK);
-  program_.emplace(Subprocess::Setup{.arguments = command_.arguments,
-                                     .descriptors = {{STDOUT_FILENO, output_.writer.get()},
-                                                     {STDERR_FILENO, output_.writer.get()},
-                                                     {kRequestDescriptor, requests_.reader.get()},
-                                                     {kReplyDescriptor, replies_.writer.get()}},
-                                     .environment = {{"GLIBC_TUNABLES", MallocTunables()}},
-                                     .group = 0});
+  Subprocess::Setup setup{.arguments = command_.arguments,
+                          .descriptors = {{STDOUT_FILENO, output_.writer.get()},
+                                          {STDERR_FILENO, output_.writer.get()},
+                                          {kRequestDescriptor, requests_.reader.get()},
+                                          {kReplyDescriptor, replies_.writer.get()}},
+                          .group = 0};
+  code_log_.AddTo(setup);
+  program_.emplace(setup);
   replies_.writer = Descriptor();
   watcher_.emplace(Subprocess::Setup{.arguments = {"/bin/sh", "-c", kWatcherScript},
                                      .descriptors = {{STDIN_FILENO, lifeline_.reader.get()}},

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "assay/backends/command/code_log.h"
 #include "assay/backends/command/output_relay.h"
 #include "assay/backends/command/protocol.h"
 #include "assay/base/subprocess.h"
@@ -19,6 +20,8 @@ struct Command {
   std::vector<std::string> arguments;
   // How many of the arguments are from the option `run`. It is 0 for a Python module.
   size_t run_words = 0;
+  // The path of the library for CodeLog.
+  std::string preload;
 
   bool operator==(const Command&) const = default;
 };
@@ -49,6 +52,9 @@ class Process {
   // So that the message of a later death has nothing of earlier models.
   void ForgetOutput() { relay_ = {}; }
 
+  // As CodeLog::Read().
+  const std::string& UsedCode() { return code_log_.Read(pid()); }
+
   const Command& command() const { return command_; }
   pid_t pid() const { return program_->pid(); }
 
@@ -69,6 +75,7 @@ class Process {
 
   Command command_;
   double stall_seconds_;
+  CodeLog code_log_;
   // We keep both ends of these two, so that writing raises no SIGPIPE and reading meets no end.
   Pipe requests_;
   Pipe output_;

@@ -5,7 +5,6 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <set>
 
 #include "assay/base/content_hash.h"
@@ -24,23 +23,6 @@ std::string FindProgram(const std::string& name) {
   return name;
 }
 
-// The system's own files differ between machines that run the same build.
-bool IsSystemFile(std::string_view path) {
-  return path.starts_with("/usr/lib") || path.starts_with("/lib") ||
-         path.starts_with("/usr/bin/") || path.starts_with("/bin/");
-}
-
-std::set<std::string> MappedCode(pid_t pid) {
-  std::set<std::string> paths;
-  std::ifstream maps(StrCat("/proc/", pid, "/maps"));
-  for (std::string line; std::getline(maps, line);) {
-    const size_t path = line.find('/');
-    if (path != std::string::npos && line.find(" r-xp ") < path && !IsSystemFile(line.substr(path)))
-      paths.insert(line.substr(path));
-  }
-  return paths;
-}
-
 // An argument such as "log=FILE" is more likely an output, unless the file is code.
 bool IsCode(const std::string& path) {
   return path.ends_with(".py") || path.ends_with(".so") || access(path.c_str(), X_OK) == 0;
@@ -51,6 +33,7 @@ bool IsCode(const std::string& path) {
 std::string ProgramDigest(const Process& process) {
   const Command& command = process.command();
   std::set<std::string> paths = MappedCode(process.pid());
+  std::erase_if(paths, [](const std::string& path) { return path.ends_with(kPreloadLibrary); });
   paths.insert(FindProgram(command.arguments[0]));
   for (size_t i = 1; i < command.arguments.size(); ++i) {
     const std::string& word = command.arguments[i];

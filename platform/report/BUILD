@@ -100,6 +100,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:text",
+        "//platform/run:used_code",
         "//platform/suite",
     ],
     joined = True,

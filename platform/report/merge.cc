@@ -11,6 +11,7 @@
 #include "assay/report/output_folder.h"
 #include "assay/report/shard_extras.h"
 #include "assay/run/failure.h"
+#include "assay/run/used_code.h"
 
 namespace assay {
 namespace {
@@ -107,6 +108,16 @@ void RequireOneWholeRun(const std::vector<Part>& parts) {
   if (!problems.empty()) throw InvalidInput("cannot merge: ", StrJoin(problems, "; "));
 }
 
+void RequireOneBuild(const std::vector<Part>& parts) {
+  UsedCodeComparison comparison;
+  for (const Part& part : parts) {
+    ReadResults(part.folder, [&](const Result& result) {
+      if (const std::optional<std::string> path = comparison.FindConflict(result.build))
+        throw InvalidInput("cannot merge: ", part.Name(), " used another build of ", *path);
+    });
+  }
+}
+
 void RequireApart(const std::string& out, const std::string& shard) {
   const auto resolved = [](const std::string& path) {
     return (fs::weakly_canonical(path) / "").string();
@@ -201,6 +212,7 @@ RunRecord MergeShards(const MergeRequest& request) {
     RequireApart(request.out, folder);
   }
   RequireOneWholeRun(parts);
+  RequireOneBuild(parts);
   std::ranges::sort(parts, {}, [](const Part& part) { return part.run.shard.index; });
 
   RunRecord whole = Combine(parts);

@@ -3,6 +3,25 @@ load("//tools/build:cc.bzl", "cc_module")
 package(default_visibility = ["//:internal"])
 
 cc_module(
+    name = "used_code",
+    srcs = [
+        "file_digest.cc",
+        "used_code.cc",
+    ],
+    hdrs = [
+        "file_digest.h",
+        "used_code.h",
+    ],
+    implementation_deps = [
+        "//platform/base:content_hash",
+        "//platform/base:files",
+        "//platform/base:random",
+        "//platform/base:text",
+    ],
+    joined = True,
+)
+
+cc_module(
     name = "job",
     srcs = [
         "failure.cc",
@@ -79,6 +98,7 @@ cc_module(
     deps = [
         ":catalog",
         ":executor",
+        ":used_code",
     ],
 )
 
@@ -86,20 +106,18 @@ cc_module(
     name = "builds",
     srcs = [
         "builds.cc",
-        "file_digest.cc",
     ],
     hdrs = [
         "builds.h",
-        "file_digest.h",
     ],
     implementation_deps = [
-        "//platform/base:content_hash",
-        "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
     ],
-    joined = True,
-    deps = [":catalog"],
+    deps = [
+        ":catalog",
+        ":used_code",
+    ],
 )
 
 cc_module(

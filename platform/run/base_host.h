@@ -4,6 +4,7 @@
 
 #include "assay/plugin/registry.h"
 #include "assay/run/listener.h"
+#include "assay/run/used_code.h"
 
 namespace assay {
 
@@ -12,7 +13,7 @@ class BaseHost : public Host {
   BaseHost(Registry& registry, RunListener& listener) : registry_(registry), listener_(listener) {}
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    listener_.OnLog(level, source, message);
+    if (source != kUsedCodeSource) listener_.OnLog(level, source, message);
   }
   std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
     return registry_.FindOperator(name);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <chrono>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -38,9 +39,18 @@ std::vector<std::string> CodeFilesIn(const Options& options) {
   return files;
 }
 
+int64_t TimeOfLastChange(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
+}
+
 }  // namespace
 
-Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(catalog) {
+Builds::Builds(const Catalog& catalog, const RunSettings& settings)
+    : catalog_(catalog),
+      started_(
+          std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()) {
   // A sum does not depend on the order of the files.
   const auto digest_of = [&](const std::vector<std::string>& files) {
     uint64_t sum = 0;
@@ -88,12 +98,31 @@ std::optional<std::string> Builds::FindChangedFile() {
   return std::nullopt;
 }
 
-const std::string& Builds::OfCell(const Mode& mode) const {
-  return of_cells_.at(&BackendIn(catalog_, mode));
+std::string Builds::OfCell(const Mode& mode, const std::string& used_code) {
+  const auto [stored, first] = stored_code_.try_emplace(std::hash<std::string>()(used_code));
+  if (first) {
+    std::map<std::string, int64_t> used = ParseUsedCode(used_code);
+    // A file that is gone, or is newer than the run, is one that the backend has compiled.
+    std::erase_if(used, [&](const auto& file) {
+      return !files_.contains(file.first) &&
+             (file.second > started_ || StampOfFile(file.first).empty());
+    });
+    for (const auto& [path, time] : used) {
+      if (files_.contains(path)) continue;
+      // What the backend used is unknown if the file has changed since, so no digest may match.
+      files_[path] = TimeOfLastChange(path) == time
+                         ? KnownFile{StampOfFile(path), DigestOfFile(path)}
+                         : KnownFile{"", 0};
+    }
+    stored->second = used_digests_.Store(used);
+  }
+  return of_cells_.at(&BackendIn(catalog_, mode)) + stored->second;
 }
 
-bool Builds::IsCurrent(const std::string& digest) const {
-  return std::ranges::any_of(of_cells_, [&](const auto& each) { return each.second == digest; });
+bool Builds::IsCurrent(const std::string& build) const {
+  const std::string digest = build.substr(0, build.find(kUsedCodeSeparator));
+  return std::ranges::any_of(of_cells_, [&](const auto& each) { return each.second == digest; }) &&
+         used_digests_.AreCurrent(build);
 }
 
 std::string Builds::WithoutFolders(std::string specs) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "assay/run/catalog.h"
+#include "assay/run/used_code.h"
 
 namespace assay {
 
@@ -24,10 +25,11 @@ class Builds {
   // A digest for Assay and for each component, under a key such as "the build of backend npu".
   const std::map<std::string, std::string>& identity() const { return identity_; }
 
-  // One digest of all that decides a cell's result: its backend, and all that every cell uses.
-  const std::string& OfCell(const Mode& mode) const;
-  // Whether OfCell() gives this for some cell.
-  bool IsCurrent(const std::string& digest) const;
+  // Identifies all that decided a cell's result: its backend, all that every cell uses, and the
+  // files in the backend's message under kUsedCodeSource. Those are watched from now on.
+  std::string OfCell(const Mode& mode, const std::string& used_code);
+  // Whether OfCell() would give this now for some cell.
+  bool IsCurrent(const std::string& build) const;
 
   // Takes the folders off the paths of the options that were identified by their contents.
   std::string WithoutFolders(std::string specs) const;
@@ -50,6 +52,11 @@ class Builds {
   std::map<std::string, KnownFile> files_;
   std::map<std::string, std::string> identity_;
   std::map<const BackendVariant*, std::string> of_cells_;
+  // In nanoseconds, as the times of files are.
+  int64_t started_;
+  mutable UsedCodeDigests used_digests_;
+  // The stored form of each message of used code, by its hash.
+  std::map<size_t, std::string> stored_code_;
   std::vector<std::string> files_in_options_;
   std::vector<std::string> users_plugin_files_;
 };

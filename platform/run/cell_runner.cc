@@ -318,6 +318,7 @@ void CopyToResult(const CellRun& run, Result& result) {
   result.device = execution.device ? execution.device->name : "";
   result.simulated = execution.device && execution.device->simulated;
   result.judged_by = run.judged_by;
+  result.used_code = execution.used_code;
   for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
   result.open_by_nature = run.outcome.open_by_nature;
 }

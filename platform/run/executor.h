@@ -61,6 +61,8 @@ struct Execution {
   Attachments attachments;
   // As in BackendTraits.
   std::string arithmetic;
+  // The backend's latest message under kUsedCodeSource.
+  std::string used_code;
   // It is absent if the backend got none.
   std::optional<Device> device;
   // The first leaves out the time spent waiting for a device, or for the backend to start.

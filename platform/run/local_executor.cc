@@ -5,6 +5,7 @@
 
 #include "assay/base/stopwatch.h"
 #include "assay/host/binding.h"
+#include "assay/run/used_code.h"
 
 namespace assay {
 namespace {
@@ -53,15 +54,16 @@ class StubStack {
   std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
 };
 
-// Keeps the first warnings and errors, for the checkers.
+// Keeps the first warnings and errors, for the checkers, and the list of used code.
 class WarningRecorder : public Host {
  public:
   using Host::Host;
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override {
     constexpr int kMostOfALevel = 100;
-    Host::Log(level, source, message);
+    if (source != kUsedCodeSource) Host::Log(level, source, message);
     const std::lock_guard lock(mutex_);
+    if (source == kUsedCodeSource) used_code_ = message;
     if (level < LogLevel::kWarning || ++counts_[level] > kMostOfALevel) return;
     records_.push_back({level, std::string(source), std::string(message)});
   }
@@ -71,8 +73,14 @@ class WarningRecorder : public Host {
     return records_;
   }
 
+  std::string used_code() {
+    const std::lock_guard lock(mutex_);
+    return used_code_;
+  }
+
  private:
   std::mutex mutex_;
+  std::string used_code_;
   std::map<LogLevel, int> counts_;
   std::vector<LogRecord> records_;
 };
@@ -136,6 +144,7 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
     executable_.reset();
   }
   execution.log = host.records();
+  execution.used_code = host.used_code();
   return failure;
 }
 

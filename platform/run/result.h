@@ -106,6 +106,8 @@ struct Result {
   // result unspecified on its own stored inputs.
   bool open_by_nature = false;
   Deviation deviation;
+  // As in Execution. It is not stored, but goes into `build`.
+  std::string used_code;
   // A digest of the code that ran and judged the cell, from Builds::OfCell().
   std::string build;
 };

@@ -78,9 +78,10 @@ void Fields(auto& io, Is<Result> auto& x) {
   // Retries, rules and builds are the runner's business, and stay there.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
-         judged_by, open_by_nature, deviation, build] = x;
+         judged_by, open_by_nature, deviation, used_code, build] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
-     device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation);
+     device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation,
+     used_code);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes] = x;
@@ -144,9 +145,9 @@ void Fields(auto& io, Is<LogRecord> auto& x) {
 void Fields(auto& io, Is<Execution> auto& x) {
   // Only the worker can tell that a process exceeded the limit.
   auto& [status, message, over_memory, compiled, outputs, changed_inputs, log, attachments,
-         arithmetic, device, seconds, compile, run] = x;
-  io(status, message, compiled, outputs, changed_inputs, log, attachments, arithmetic, device,
-     seconds, compile, run);
+         arithmetic, used_code, device, seconds, compile, run] = x;
+  io(status, message, compiled, outputs, changed_inputs, log, attachments, arithmetic, used_code,
+     device, seconds, compile, run);
 }
 
 // Anything smaller is quicker to copy than to send by itself.

@@ -7,6 +7,7 @@ cc_unit_test(
     srcs = [
         "careless_test.cc",
         "command_test.cc",
+        "used_code_test.cc",
     ],
     data = [
         "careless.py",

@@ -68,12 +68,18 @@ TEST_F(Careless, AnUnwrittenOutputNeverHoldsTheAnswerOfAnEarlierCase) {
   }
 }
 
-TEST_F(Careless, TheUsersOwnTunablesReachTheProcess) {
-  WriteFile(here_ / "show.sh", "echo \"$GLIBC_TUNABLES\" >tunables; exec ./relu");
-  Run("GLIBC_TUNABLES=glibc.malloc.tcache_count=9:glibc.malloc.perturb=7:glibc.malloc.arena_max=2 "
-      "assay run neg.onnxtxt --backends='command:run=sh show.sh'");
-  EXPECT_EQ(ReadFile(here_ / "tunables"),
-            "glibc.malloc.perturb=7:glibc.malloc.arena_max=2:glibc.malloc.tcache_count=0\n");
+TEST_F(Careless, TheUsersOwnPreloadReachesTheProcess) {
+  WriteFile(here_ / "show.sh", "echo \"$LD_PRELOAD\" >preload; exec ./relu");
+  Run("LD_PRELOAD=libm.so.6 assay run neg.onnxtxt --backends='command:run=sh show.sh'");
+  EXPECT_THAT(ReadFile(here_ / "preload"), HasSubstr(":libm.so.6\n"));
+}
+
+TEST_F(Careless, AnUntouchedArenaTakesNoMemory) {
+  WriteFile(here_ / "arena.py",
+            "import numpy\nfrom careless import prepare\nARENA = numpy.empty(1 << 30, 'u1')\n");
+  const Finished end =
+      Run("assay run neg.onnxtxt --backends=command:python=arena.py --memory-limit=500");
+  EXPECT_EQ(end.status.code, 0) << end.out << end.err;
 }
 
 TEST_F(Careless, OutputWithoutNewlinesIsCutAndItsEndIsKept) {
@@ -115,18 +121,19 @@ TEST_F(Careless, EachChangeToAPythonBackendsCodeIsAnotherBuild) {
             "  from parts import (lazy as other,)\n"
             "  return careless.prepare(model, device)\n");
   WriteFile(here_ / "a/parts/__init__.py", "");
-  WriteFile(here_ / "a/parts/lazy.py", "from . import inner\nLIBRARY = 'kernels.so'\n");
-  for (const char* name : {"parts/inner.py", "parts/kernels.so", "unrelated.py",
-                           "site-packages/vendor/__init__.py", "site-packages/vendor/lib/core.so"})
+  WriteFile(here_ / "a/parts/lazy.py", "from . import inner\n");
+  for (const char* name : {"parts/inner.py", "unrelated.py", "site-packages/vendor/__init__.py",
+                           "site-packages/vendor/lib/core.so"})
     WriteFile(here_ / StrCat("a/", name), "");
+  WriteFile(here_ / "a/site-packages/vendor/lazy.py", "");
   const auto build = [&](const std::string& change, const std::string& folder = "a") {
     return Build(StrCat(change, "; export PYTHONPATH=", folder, "/site-packages"),
                  StrCat("python=", folder, "/mine.py"));
   };
   std::set<std::string> builds = {build("mv careless.py a")};
   EXPECT_THAT(builds, ElementsAre(build("cp -r a b; echo '#' >b/unrelated.py", "b")));
-  for (const char* file : {"mine.py", "careless.py", "parts/inner.py", "parts/kernels.so",
-                           "site-packages/vendor/lib/core.so"})
+  for (const char* file : {"mine.py", "careless.py", "parts/inner.py",
+                           "site-packages/vendor/lazy.py", "site-packages/vendor/lib/core.so"})
     EXPECT_TRUE(builds.insert(build(StrCat("echo '#' >>a/", file))).second) << file;
 }
 

@@ -17,7 +17,10 @@ plugin_folder(
         "//plugins/pass:assay_passes.so",
         "//plugins/stub:assay_stubs.so",
     ],
-    subfolders = {"//backends/ascend/simulator:install": "ascend_simulator/lib64"},
+    subfolders = {
+        "//backends/ascend/simulator:install": "ascend_simulator/lib64",
+        "//backends/command:command_preload.so": "command",
+    },
     visibility = ["//:internal"],
 )
 

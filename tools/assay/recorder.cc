@@ -127,10 +127,10 @@ void Recorder::RefuseChangedBuild() {
 }
 
 bool Recorder::Report(const CaseSource& source, Result result) {
+  result.build = builds_.OfCell(result.cell.mode, result.used_code);
   RefuseChangedBuild();
   Judge(rules_, result);
   CountRules(result);
-  result.build = builds_.OfCell(result.cell.mode);
   result.contents = StrCat(DigestOf(source, result.contents));
   if (result.status == Status::kXpass) AddRerunCommand(settings_, source, result);
   try {
