@@ -34,6 +34,7 @@ REQUEST_DESCRIPTOR = 3
 REPLY_DESCRIPTOR = 4
 STRING_SIZE = struct.Struct("<Q")
 LONGEST_HEADLINE = 500
+CODE_LOG = "ASSAY_CODE_LOG"
 DIGEST_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "assay_code_digest.py")
 
 # NumPy keeps up to 7 freed buffers of each size below 1,024 bytes, and hands them out again.
@@ -265,7 +266,8 @@ class Server:
         known = set(sys.modules)
         restart_code_log()
         self.backend, module = find_backend(self.name)
-        build = code_digest(module, set(sys.modules) - known, self.options.values())
+        with code_log_paused():
+            build = code_digest(module, set(sys.modules) - known, self.options.values())
         package = sys.modules.get(module.__name__.partition(".")[0])
         owners = [each for each in (self.backend, module, package) if hasattr(each, "__version__")]
         versions = [str(owner.__version__) for owner in owners[:1] if owner is not None]
@@ -363,8 +365,19 @@ def restart_code_log() -> None:
     """What the adapter has loaded so far is no part of the backend. See code_log.h."""
     with contextlib.suppress(OSError, KeyError), open("/proc/self/maps", "rb") as maps:
         paths = {line[line.find(b"/") :] for line in maps if b"/" in line}
-        with open(os.environ["ASSAY_CODE_LOG"], "wb") as log:
+        with open(os.environ[CODE_LOG], "wb") as log:
             log.write(b"%d\n" % os.getpid() + b"".join(b"-" + path for path in paths))
+
+
+@contextlib.contextmanager
+def code_log_paused() -> Iterator[None]:
+    """Reading a file in order to hash it is no use of its code."""
+    os.unsetenv(CODE_LOG)
+    try:
+        yield
+    finally:
+        if CODE_LOG in os.environ:
+            os.putenv(CODE_LOG, os.environ[CODE_LOG])
 
 
 def main() -> None:

@@ -27,6 +27,8 @@ struct CommandBackend::Compiler {
       // Never Unsupported, which would excuse every cell.
       throw Unavailable(command.label, ": ", error.what());
     }
+    // A file that changed before the log was read would be taken for an output.
+    process.UsedCode();
     // The Python adapter has put a digest there itself.
     if (command.run_words == 0) return;
     std::string& version = description.traits.version;

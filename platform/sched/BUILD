@@ -35,7 +35,11 @@ cc_module(
     srcs = ["heap_poison.cc"],
     hdrs = ["heap_poison.h"],
     # Otherwise the compiler turns malloc and memset into calls of each other.
-    copts = ["-fno-builtin"],
+    # Exceptions would need the C++ library, which a `command` program may not have.
+    copts = [
+        "-fno-builtin",
+        "-fno-exceptions",
+    ],
     hot = True,
 )
 
