@@ -125,6 +125,7 @@ cc_module(
     srcs = ["deviation.cc"],
     hdrs = ["deviation.h"],
     implementation_deps = [
+        "//platform/base:random",
         "//platform/base:text",
         "//platform/onnx:randomness",
     ],

@@ -5,9 +5,9 @@
 #include <iterator>
 #include <limits>
 #include <map>
-#include <random>
 #include <utility>
 
+#include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/ir/float_format.h"
 #include "assay/onnx/randomness.h"
@@ -187,7 +187,7 @@ void TallyNumbers(const ComparedTensors& pair, double largest_error, OutputTally
   OutputDeviation& deviation = tally.deviation;
   const int64_t size = pair.size();
   const bool floats = IsFloat(pair.expected.dtype());
-  std::minstd_rand random;
+  Rng random(0);
   int64_t wrong_elements = 0;
   int64_t compared_non_finite = 0;
   for (int64_t i = 0; i < size; ++i) {
@@ -207,7 +207,7 @@ void TallyNumbers(const ComparedTensors& pair, double largest_error, OutputTally
     }
     tally.actual.AddUnlessTrivial(wrong ? error : 0, wanted);
     tally.zeros.AddUnlessTrivial(pair.RelativeError(wanted, 0), wanted);
-    const double other = pair.expected.GetDouble(static_cast<int64_t>(random()) % size);
+    const double other = pair.expected.GetDouble(random.Int(0, size - 1));
     tally.shuffled.AddUnlessTrivial(pair.RelativeError(wanted, other), wanted);
   }
   // An element that is missing or extra is wrong.

@@ -1,6 +1,7 @@
 #include "assay/faker/input_limits.h"
 
 #include <algorithm>
+#include <ranges>
 #include <string_view>
 #include <unordered_set>
 
@@ -108,15 +109,15 @@ std::optional<size_t> FirstSizeInput(const Node& node) {
 std::unordered_set<std::string> ValuesThatDecideSizes(const Graph& graph) {
   std::unordered_set<std::string> values;
   const auto decides = [&](const std::string& name) { return values.contains(name); };
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::find(kBoundedResults, node->op) != std::end(kBoundedResults)) continue;
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::find(kBoundedResults, node.op) != std::end(kBoundedResults)) continue;
     const std::optional<size_t> first =
-        std::ranges::any_of(node->outputs, decides) ? 0 : FirstSizeInput(*node);
+        std::ranges::any_of(node.outputs, decides) ? 0 : FirstSizeInput(node);
     if (!first) continue;
-    for (size_t i = *first; i < node->inputs.size(); ++i) {
-      if (node->has_input(i)) values.insert(node->inputs[i]);
+    for (size_t i = *first; i < node.inputs.size(); ++i) {
+      if (node.has_input(i)) values.insert(node.inputs[i]);
     }
-    for (std::string& name : CapturedValues(*node)) values.insert(std::move(name));
+    for (std::string& name : CapturedValues(node)) values.insert(std::move(name));
   }
   return values;
 }
