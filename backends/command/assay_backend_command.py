@@ -25,6 +25,7 @@ from typing import Any, BinaryIO, NamedTuple
 try:
     import numpy
     import onnx
+    import onnx.helper
     import onnx.numpy_helper
 except ImportError as lack:
     sys.exit(f"{sys.executable}: {lack}; choose a Python with :interpreter=PATH or ASSAY_PYTHON")
@@ -102,7 +103,21 @@ def tensor_proto(field: Field) -> onnx.TensorProto:
     return tensor
 
 
+def is_plain(dtype: Any) -> bool:
+    """Whether NumPy stores such elements as the protocol does.
+
+    These skip ONNX's conversions, whose copies would count toward the backend's memory.
+    """
+    return bool(dtype.isbuiltin == 1 and dtype.kind in "biufc")
+
+
 def array_of(field: Field) -> Any:
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(field.numbers[0])
+    if is_plain(dtype):
+        # The field's own bytes must stay as they are, to show whether the backend wrote to these.
+        array = numpy.frombuffer(field.data, dtype).reshape(field.numbers[1:]).copy()
+        array.flags.writeable = False
+        return array
     tensor = tensor_proto(field)
     if tensor.data_type != onnx.TensorProto.STRING:
         return onnx.numpy_helper.to_array(tensor)
@@ -126,6 +141,9 @@ def read_values(fields: list[Field]) -> Iterator[Any]:
 
 def tensor_field(value: Any) -> Field:
     array = numpy.asarray(value)
+    if is_plain(array.dtype):
+        data_type = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+        return Field("tensor", [data_type, *array.shape], array.tobytes())
     if array.dtype.kind not in "OSUT":
         native = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
         tensor = onnx.numpy_helper.from_array(native)
@@ -153,7 +171,9 @@ def changed_inputs(request: list[Field], arrays: list[Any]) -> Iterator[Field]:
     """Native code can write even to a read-only array. `arrays` are those of the request."""
     sent = [field for field in request if field.name == "tensor"]
     for index, array in enumerate(arrays):
-        if array.dtype == object or array.tobytes() == sent[index].data:
+        if array.dtype == object:
+            continue
+        if sent[index].data.startswith(array.reshape(-1).view(numpy.uint8).data):
             continue
         # Elements of less than a byte travel packed.
         data = tensor_field(array).data
