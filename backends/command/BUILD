@@ -51,11 +51,18 @@ cc_plugin(
 cc_program(
     name = "command_preload.so",
     srcs = ["preload.cc"],
-    copts = ["-fno-exceptions"],
-    # Our C++ library must not take the place of the compiler's own.
-    linkopts = ["-Wl,--as-needed,-z,defs"],
+    copts = [
+        "-fno-exceptions",
+        "-fno-sanitize=all",
+    ],
+    # Neither our C++ library nor a sanitizer's may come into the compiler's process.
+    linkopts = [
+        "-Wl,--as-needed,-z,defs",
+        "-nodefaultlibs",
+        "-lc",
+    ],
     linkshared = True,
-    deps = ["//platform/sched:heap_poison"],
+    deps = ["//platform/sched:heap_poison_for_preload"],
 )
 
 cc_unit_test(

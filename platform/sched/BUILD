@@ -30,18 +30,27 @@ cc_module(
     hdrs = ["interrupt.h"],
 )
 
-cc_module(
-    name = "heap_poison",
-    srcs = ["heap_poison.cc"],
-    hdrs = ["heap_poison.h"],
-    # Otherwise the compiler turns malloc and memset into calls of each other.
-    # Exceptions would need the C++ library, which a `command` program may not have.
-    copts = [
-        "-fno-builtin",
-        "-fno-exceptions",
-    ],
-    hot = True,
-)
+[
+    cc_module(
+        name = name,
+        srcs = ["heap_poison.cc"],
+        hdrs = ["heap_poison.h"],
+        # Otherwise the compiler turns malloc and memset into calls of each other.
+        copts = ["-fno-builtin"] + copts,
+        hot = True,
+    )
+    for name, copts in [
+        ("heap_poison", []),
+        # A `command` program may have neither the C++ library nor a sanitizer's.
+        (
+            "heap_poison_for_preload",
+            [
+                "-fno-exceptions",
+                "-fno-sanitize=all",
+            ],
+        ),
+    ]
+]
 
 cc_unit_test(
     name = "heap_poison_test",
