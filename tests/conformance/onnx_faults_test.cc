@@ -180,6 +180,20 @@ TEST(ResizeVerdicts, NeitherSizeIsFailed) {
   EXPECT_THAT(work.Statuses(), Each(Pair(::testing::_, AnyOf("pass", "inconclusive"))));
 }
 
+TEST(ExpandedFunctions, MishKeepsItsSmallResults) {
+  const Workspace work;
+  const Numbers inputs = {-20, -17, -15, -12, -9, 1};
+  Numbers outputs;
+  for (const double x : inputs) outputs.push_back(x * std::tanh(std::log1p(std::exp(x))));
+  const DataSet set{.name = "test_data_set_0",
+                    .inputs = {Floats({6}, inputs)},
+                    .outputs = std::vector<Value>{Floats({6}, outputs)}};
+  const Model model = Model::FromText(ModelText("g (float[6] x) => (float[6] y) { y = Mish(x) }"));
+  SaveCase({.model = model, .data_sets = {set}}, work / "mish", WriteFile);
+  work.Run("assay run mish --backends=llvm_cpu --opt=0,3 --passes=expand-functions");
+  EXPECT_THAT(work.Statuses(), ::testing::AllOf(SizeIs(2), Each(Pair(::testing::_, "pass"))));
+}
+
 TEST(ResizeVerdicts, StoredOutputsOfTheOtherSizeFailNobody) {
   const Workspace work;
   const Model model = Model::FromText(ModelText(

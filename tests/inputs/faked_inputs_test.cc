@@ -204,12 +204,6 @@ TEST_F(FakedInputs, TheConstantsThatAnInputIsComparedWithAreFaked) {
   }
 }
 
-TEST_F(FakedInputs, AnExpandedSoftplusKeepsItsSmallResults) {
-  const Result result = Run("g (float[256] x) => (float[256] y) { y = Mish(x) }", "llvm_cpu",
-                            "--passes=expand-functions --faker=random:low=-20:high=5");
-  EXPECT_EQ(result.status, Status::kPass) << result.message;
-}
-
 TEST_F(FakedInputs, ARangeOrAFakerThatTheUserChoseIsKept) {
   for (const char* faker : {"--faker=random:low=0:high=5", "--faker=fractions"})
     EXPECT_EQ(Run(kFarRelu, "filled:value=0", faker).status, Status::kInconclusive) << faker;
