@@ -59,7 +59,7 @@ Roles DataRecognizer::RolesOfPort(const std::string& name, bool with_initialized
 }
 
 std::string DataRecognizer::NameOf(const std::string& path) {
-  const std::string stem(StemOf(path));
+  std::string stem(StemOf(path));
   const std::string lower = Lowercase(stem);
   std::vector<std::string> shorter;
   const size_t own = StemOf(files_.model_path()).size();

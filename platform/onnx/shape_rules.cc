@@ -200,7 +200,7 @@ void EinsumRule(const Operands& in, Types& types) {
 // ONNX takes an unknown size for 0, and gives the present keys no type unless there are past ones.
 void AttentionRule(const Operands& in, Types& types) {
   const auto by_head = [&](size_t input, const char* heads_attribute) {
-    const Shape shape = in.ShapeAt(input).value_or(Shape(4));
+    Shape shape = in.ShapeAt(input).value_or(Shape(4));
     if (shape.size() == 4) return shape;
     const auto heads = in.node.Get<int64_t>(heads_attribute, 0);
     if (shape.size() != 3 || heads <= 0)

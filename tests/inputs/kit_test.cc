@@ -10,16 +10,19 @@ Graph FarRelu() {
 }
 
 TEST(MatchesReference, ThrowsIfFakedInputsMakeTheOutputConstant) {
+  OutsideMatrix("it is about the faker, which is the same in every cell");
   EXPECT_ERROR(MatchesReference().Matches(BuildAndRun(FarRelu())), kInvalidInput,
                "output 'y' all 0");
 }
 
 TEST(MatchesReference, TakesTheInputsThatATestGives) {
+  OutsideMatrix("it is about the faker, which is the same in every cell");
   EXPECT_THAT(BuildAndRun(FarRelu(), {.inputs = {{"x", FakeTensor(F32({64}))}}}),
               MatchesReference());
 }
 
 TEST(MatchesReference, TakesAnOutputThatIsConstantByChanceOrForAnyInputs) {
+  OutsideMatrix("it is about the faker, which is the same in every cell");
   EXPECT_THAT(
       BuildAndRun(ParseGraph("g (float[4] x) => (y) { a = Abs(x) n = Neg(a) y = Relu(n) }")),
       MatchesReference());
