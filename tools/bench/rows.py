@@ -208,8 +208,14 @@ def run_and_compile(name: str, model: Path, rounds: int) -> list[Row]:
     return [run_row(name, samples, 1.5), compiling]
 
 
-def resnet(_: Path, rounds: int) -> list[Row]:
-    return run_and_compile("ResNet-50", onnx_data() / "light/light_resnet50.onnx", rounds)
+def light_models(scratch: Path) -> list[Path]:
+    """Returns copies, since ONNX keeps outputs without their inputs beside the originals."""
+    return sorted(Path(shutil.copy(path, scratch)) for path in onnx_data().glob("light/*.onnx"))
+
+
+def resnet(scratch: Path, rounds: int) -> list[Row]:
+    (model,) = (path for path in light_models(scratch) if path.stem == "light_resnet50")
+    return run_and_compile("ResNet-50", model, rounds)
 
 
 def transformer(scratch: Path, rounds: int) -> list[Row]:
@@ -242,8 +248,8 @@ def geometric_mean(samples: tuple[Sample, ...]) -> Sample:
     )
 
 
-def models(_: Path, rounds: int) -> list[Row]:
-    paths = sorted((onnx_data() / "light").glob("*.onnx"))
+def models(scratch: Path, rounds: int) -> list[Row]:
+    paths = light_models(scratch)
     require(len(paths) == 9, f"there are {len(paths)} models, not 9")
     each = {path.stem.removeprefix("light_"): time_model(path, rounds) for path in paths}
     means = {
