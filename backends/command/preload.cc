@@ -84,7 +84,7 @@ Function* Next(Function*& found, const char* name) {
 extern "C" {
 
 int open64(const char* path, int flags, ...) {
-  static constinit int (*next)(const char*, int, ...) = nullptr;
+  static int (*next)(const char*, int, ...) = nullptr;
   va_list rest;
   va_start(rest, flags);
   const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
@@ -98,7 +98,7 @@ int open64(const char* path, int flags, ...) {
 [[gnu::alias("open64")]] int open(const char* path, int flags, ...);
 
 FILE* fopen64(const char* path, const char* mode) {
-  static constinit FILE* (*next)(const char*, const char*) = nullptr;
+  static FILE* (*next)(const char*, const char*) = nullptr;
   FILE* stream = Next(next, "fopen64")(path, mode);
   if (stream != nullptr && mode[0] == 'r') AppendIfScript(path);
   return stream;
