@@ -70,7 +70,9 @@ TEST_F(Careless, AnUnwrittenOutputNeverHoldsTheAnswerOfAnEarlierCase) {
 
 TEST_F(Careless, TheUsersOwnPreloadReachesTheProcess) {
   WriteFile(here_ / "show.sh", "echo \"$LD_PRELOAD\" >preload; exec ./relu");
-  Run("LD_PRELOAD=libm.so.6 assay run neg.onnxtxt --backends='command:run=sh show.sh'");
+  // A sanitized program refuses to start unless it is told to allow a library ahead of its runtime.
+  Run("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=libm.so.6 "
+      "assay run neg.onnxtxt --backends='command:run=sh show.sh'");
   EXPECT_THAT(ReadFile(here_ / "preload"), HasSubstr(":libm.so.6\n"));
 }
 
