@@ -53,6 +53,8 @@ their_bazel test --test_output=errors //:all
   --backends=relu --plugins="$work/project/bazel-bin/relu.so" --out="$work/out")
 
 their_bazel test --test_output=errors --@assay//:googletest=@googletest//:gtest //:fusion_test
+# Bazel leaves the program of a cached test in its cache, until it is built for its own sake.
+their_bazel build --@assay//:googletest=@googletest//:gtest //:fusion_test
 needed=$(readelf --dynamic bazel-bin/fusion_test)
 if grep -E 'libg(test|mock)' <<<"$needed"; then
   echo "FAILED: the test has our GoogleTest beside the workspace's" >&2
