@@ -1,8 +1,11 @@
 load("//tools/build:cc.bzl", "cc_module")
 
 package_group(
-    name = "internal",
-    packages = ["//..."],
+    name = "outside_platform",
+    packages = [
+        "-//platform/...",
+        "//...",
+    ],
 )
 
 exports_files([
@@ -24,11 +27,11 @@ cc_module(
     visibility = ["//visibility:public"],
     deps = [
         "//platform/base:random",
-        "//platform/onnx:inference",
-        "//platform/onnx:schema",
-        "//platform/op:op_def",
-        "//platform/pass:standard_passes",
-        "//platform/plugin",
+        "//platform/extension/op:op_def",
+        "//platform/extension/plugin",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/pass:standard_passes",
     ],
 )
 
@@ -41,10 +44,10 @@ cc_module(
     data = ["//tools/assay:plugins"],
     visibility = ["//visibility:public"],
     deps = [
-        "//platform/gtest:execution",
-        "//platform/gtest:saved_case",
-        "//platform/plugin",
-        "//platform/plugin:registry",
+        "//platform/extension/plugin",
+        "//platform/extension/plugin:registry",
+        "//platform/kit/gtest:execution",
+        "//platform/kit/gtest:saved_case",
         "//plugins/checker:kit",
         "//plugins/faker:kit",
         "//plugins/stub:kit",

@@ -10,6 +10,6 @@ cc_module(
     deps = [
         "//platform/base:subprocess",
         "//platform/base:text",
-        "//platform/report:output_folder",
+        "//platform/results/folder:output_folder",
     ],
 )

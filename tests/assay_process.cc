@@ -7,7 +7,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/report/folder_reader.h"
+#include "assay/results/formats/folder_reader.h"
 
 namespace assay {
 

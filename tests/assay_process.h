@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "assay/base/subprocess.h"
-#include "assay/run/result.h"
+#include "assay/matrix/result.h"
 
 namespace assay {
 

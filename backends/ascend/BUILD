@@ -13,9 +13,9 @@ cc_module(
         "//backends/ascend/simulator:control",
         "//platform/base:error",
         "//platform/base:text",
-        "//platform/host",
-        "//platform/ir:value",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
+        "//platform/graph/host",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -28,9 +28,9 @@ cc_module(
         ":runtime",
         "//platform/base:error",
         "//platform/base:text",
-        "//platform/ir:graph",
-        "//platform/ir:value",
-        "//platform/onnx:rounded_size",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+        "//platform/graph/onnx:rounded_size",
     ],
 )
 
@@ -46,16 +46,16 @@ cc_module(
         ":lower",
         ":runtime",
         "//platform/base:files",
-        "//platform/onnx:inference",
-        "//platform/onnx:schema",
-        "//platform/pass:standard_passes",
-        "//platform/plugin",
+        "//platform/extension/plugin",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/pass:standard_passes",
     ],
     alwayslink = True,
 )
 
 cc_plugin(
     name = "assay_backend_ascend.so",
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [":backend"],
 )

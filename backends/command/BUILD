@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_program", "cc_unit_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 exports_files([
     "assay_backend_command.py",
@@ -34,8 +34,8 @@ cc_module(
         "//platform/base:subprocess",
         "//platform/base:text",
         "//platform/base:words",
-        "//platform/plugin:converted_model",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:converted_model",
+        "//platform/extension/plugin:interfaces",
     ],
 )
 
@@ -44,7 +44,7 @@ cc_plugin(
     srcs = ["plugin.cc"],
     deps = [
         ":backend",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 
@@ -62,7 +62,7 @@ cc_program(
         "-lc",
     ],
     linkshared = True,
-    deps = ["//platform/sched:heap_poison_for_preload"],
+    deps = ["//platform/base/process:heap_poison_for_preload"],
 )
 
 cc_unit_test(

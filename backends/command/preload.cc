@@ -14,7 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "assay/sched/heap_poison.h"
+#include "assay/base/process/heap_poison.h"
 
 namespace {
 

@@ -13,7 +13,7 @@ cc_module(
     joined = True,
     deps = [
         "//platform/base:error",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -38,7 +38,7 @@ cc_module(
         "//platform/base:error",
         "//platform/base:files",
         "//platform/base:text",
-        "//platform/host",
+        "//platform/graph/host",
         "@assay_deps//:llvm",
     ],
 )
@@ -55,9 +55,9 @@ cc_module(
         ":loop",
         "//platform/base:error",
         "//platform/base:text",
-        "//platform/ir:graph",
-        "//platform/ir:value",
-        "//platform/onnx:rounded_size",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+        "//platform/graph/onnx:rounded_size",
     ],
 )
 
@@ -74,11 +74,11 @@ cc_module(
         "//platform/base:error",
         "//platform/base:files",
         "//platform/base:text",
-        "//platform/host",
-        "//platform/ir:graph",
-        "//platform/ir:value",
-        "//platform/onnx:inference",
-        "//platform/onnx:schema",
+        "//platform/graph/host",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
         "@assay_deps//:tbb",
     ],
 )
@@ -86,13 +86,13 @@ cc_module(
 cc_plugin(
     name = "assay_backend_llvm_cpu.so",
     srcs = ["backend.cc"],
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [
         ":runtime",
-        "//platform/ir:writer",
-        "//platform/onnx:schema",
-        "//platform/pass:standard_passes",
-        "//platform/plugin",
+        "//platform/extension/plugin",
+        "//platform/graph/ir:writer",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/pass:standard_passes",
     ],
 )
 
@@ -111,7 +111,7 @@ assay_cc_test(
         "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
-        "//platform/ir:writer",
+        "//platform/graph/ir:writer",
     ],
 )
 

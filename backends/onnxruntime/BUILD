@@ -19,7 +19,7 @@ cc_module(
     deps = [
         "//platform/base:files",
         "//platform/base:text",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
         "@assay_deps//:onnxruntime",
     ],
 )
@@ -27,11 +27,11 @@ cc_module(
 cc_plugin(
     name = "assay_backend_onnxruntime.so",
     srcs = ["plugin.cc"],
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [
         ":session",
-        "//platform/plugin",
-        "//platform/plugin:converted_model",
+        "//platform/extension/plugin",
+        "//platform/extension/plugin:converted_model",
     ],
 )
 

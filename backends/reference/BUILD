@@ -1,7 +1,7 @@
 load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin")
 load("//tools/build:defs.bzl", "assay_cc_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 cc_module(
     name = "call",
@@ -22,8 +22,8 @@ cc_module(
     visibility = [":__subpackages__"],
     deps = [
         "//platform/base:error",
-        "//platform/ir:graph",
-        "//platform/ir:value",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -44,11 +44,11 @@ cc_module(
     deps = [
         ":call",
         "//backends/reference/kernels",
-        "//platform/host",
-        "//platform/ir:graph",
-        "//platform/ir:value",
-        "//platform/onnx:inference",
-        "//platform/onnx:schema",
+        "//platform/graph/host",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -70,7 +70,7 @@ cc_module(
         ":interpreter",
         "//backends/reference/kernels",
         "//platform/base:random",
-        "//platform/plugin:arithmetic",
+        "//platform/extension/plugin:arithmetic",
     ],
 )
 
@@ -82,7 +82,7 @@ cc_module(
         ":interpreter",
         ":rounding",
         "//platform/base:text",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
     ],
 )
 
@@ -91,7 +91,7 @@ cc_plugin(
     srcs = ["plugin.cc"],
     deps = [
         ":backend",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 
@@ -104,7 +104,7 @@ cc_module(
     deps = [
         ":interpreter",
         "//platform/base:error",
-        "//platform/onnx:model",
+        "//platform/graph/onnx:model",
         "@assay_deps//:gtest",
     ],
 )
@@ -118,6 +118,6 @@ assay_cc_test(
         ":interpreter",
         ":rounding",
         ":testing",
-        "//platform/onnx:schema",
+        "//platform/graph/onnx:schema",
     ],
 )

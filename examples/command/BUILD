@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 exports_files(["numpy_backend.py"])
 

@@ -1,6 +1,6 @@
 load("//tools/build:defs.bzl", "assay_plugin")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 exports_files(["plain_backend.c"])
 

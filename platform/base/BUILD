@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//platform:base_users"])
 
 cc_module(
     name = "error",

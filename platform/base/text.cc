@@ -56,6 +56,31 @@ std::vector<std::string> Split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::vector<std::string> SplitList(std::string_view list) {
+  std::vector<std::string> items(list.empty() ? 0 : 1);
+  for (size_t i = 0; i < list.size(); ++i) {
+    if (list[i] == ',') {
+      items.emplace_back();
+      continue;
+    }
+    if (list.substr(i, 2) == "\\," || list.substr(i, 2) == "\\\\") ++i;
+    items.back() += list[i];
+  }
+  return items;
+}
+
+std::string JoinList(const std::vector<std::string>& items) {
+  std::string list;
+  for (const std::string& item : items) {
+    if (!list.empty()) list += ',';
+    for (const char c : item) {
+      if (c == ',' || c == '\\') list += '\\';
+      list += c;
+    }
+  }
+  return list;
+}
+
 std::string Counted(int64_t count, std::string_view noun) {
   return StrCat(count, " ", noun, count == 1 ? "" : "s");
 }

@@ -14,6 +14,11 @@ namespace assay {
 // Keeps empty pieces, except that an empty text has none.
 std::vector<std::string> Split(std::string_view text, char separator);
 
+// These convert a flag's list of paths or names. In an item, a comma is written "\,", and a
+// backslash may be doubled.
+std::vector<std::string> SplitList(std::string_view list);
+std::string JoinList(const std::vector<std::string>& items);
+
 // Nothing unless the whole text is a number that fits T.
 template <typename T>
 std::optional<T> ParseNumber(std::string_view text) {

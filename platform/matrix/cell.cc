@@ -41,15 +41,6 @@ CellDigest& CellDigest::operator+=(const CellDigest& other) {
   return *this;
 }
 
-std::string CellNamePart(std::string_view text) {
-  std::string part = Printable(text);
-  const auto reserved = [](char c) {
-    return std::string_view("-:*?\n\t").find(c) != std::string_view::npos;
-  };
-  std::ranges::replace_if(part, reserved, '_');
-  return part;
-}
-
 std::string CellName(std::string_view case_name, const Mode& mode) {
   std::string modes = StrCat(mode.backend.name, "_O", mode.level);
   for (const AxisValue& axis : mode.axes) (modes += '_') += axis.value;

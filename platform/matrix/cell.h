@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "assay/base/options.h"
+#include "assay/cases/case_facts.h"
+#include "assay/cases/case_source.h"
 
 namespace assay {
 
@@ -42,17 +44,6 @@ struct Cell {
   Mode mode;
 };
 
-// What a cell's model is made of, for rules and reports.
-struct CaseFacts {
-  // Each sorted. The element types are those of the inputs and outputs.
-  std::vector<std::string> operators;
-  std::vector<std::string> dtypes;
-  // Of ONNX's own domain, or 0.
-  int opset = 0;
-
-  bool operator==(const CaseFacts&) const = default;
-};
-
 uint64_t CellHash(std::string_view cell_name);
 
 // Stands for a set of cells, in any order. Those of disjoint sets add up.
@@ -64,9 +55,6 @@ struct CellDigest {
   CellDigest& operator+=(const CellDigest& other);
   bool operator==(const CellDigest&) const = default;
 };
-
-// Printable on one line, and with '_' for each character that means something in a filter.
-std::string CellNamePart(std::string_view text);
 
 // "<case>__<backend>_O<level>", then "_<value>" for each further axis.
 std::string CellName(std::string_view case_name, const Mode& mode);

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "assay/cases/case_source.h"
 #include "assay/matrix/axes.h"
-#include "assay/matrix/case_source.h"
 
 namespace assay {
 

@@ -34,9 +34,9 @@ std::string ToString(const Selector& selector) {
   return StrCat(selector.cells, selector.operators, selector.dtypes, selector.axes);
 }
 
-Treatment TreatmentOf(const Cell& cell, const CaseFacts& facts,
-                      const std::vector<Override>& overrides) {
-  Treatment all;
+OverrideValues OverridesFor(const Cell& cell, const CaseFacts& facts,
+                            const std::vector<Override>& overrides) {
+  OverrideValues all;
   for (const auto& [where, own, origin] : overrides) {
     if (!where.Matches(cell, facts)) continue;
     if (!own.skip_reason.empty()) all.skip_reason = own.skip_reason;

@@ -25,7 +25,7 @@ struct Selector {
 std::string ToString(const Selector& selector);
 
 // What a suite can set for some cells only.
-struct Treatment {
+struct OverrideValues {
   // If not empty, the cell does not run.
   std::string skip_reason;
   // In seconds; 0 for none.
@@ -37,14 +37,14 @@ struct Treatment {
 
 struct Override {
   Selector where;
-  Treatment treatment;
+  OverrideValues values;
   // "file:line", if it is a rule of a suite.
   std::string origin;
 };
 
 // Each field comes from the last override that selects the cell and sets it.
-Treatment TreatmentOf(const Cell& cell, const CaseFacts& facts,
-                      const std::vector<Override>& overrides);
+OverrideValues OverridesFor(const Cell& cell, const CaseFacts& facts,
+                            const std::vector<Override>& overrides);
 
 }  // namespace assay
 

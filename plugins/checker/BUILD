@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 cc_module(
     name = "values",
@@ -18,9 +18,9 @@ cc_module(
     joined = True,
     deps = [
         "//platform/base:text",
-        "//platform/onnx:randomness",
-        "//platform/plugin:arithmetic",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:arithmetic",
+        "//platform/extension/plugin:interfaces",
+        "//platform/graph/onnx:randomness",
     ],
 )
 
@@ -30,8 +30,8 @@ cc_module(
     hdrs = ["conduct.h"],
     deps = [
         ":values",
-        "//platform/onnx:inference",
-        "//platform/onnx:randomness",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:randomness",
     ],
 )
 
@@ -41,7 +41,7 @@ cc_plugin(
     deps = [
         ":conduct",
         ":values",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 
@@ -50,7 +50,7 @@ cc_unit_test(
     deps = [
         ":values",
         "//platform/base:expect_error",
-        "//platform/ir:writer",
+        "//platform/graph/ir:writer",
     ],
 )
 
@@ -75,10 +75,10 @@ cc_module(
     joined = True,
     deps = [
         ":values",
-        "//platform/device:format",
-        "//platform/dsl",
-        "//platform/gtest:execution",
-        "//platform/gtest:make_matcher",
-        "//platform/onnx:operators",
+        "//platform/extension/device:format",
+        "//platform/graph/dsl",
+        "//platform/graph/onnx:operators",
+        "//platform/kit/gtest:execution",
+        "//platform/kit/gtest:make_matcher",
     ],
 )

@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 cc_module(
     name = "random_inputs",
@@ -20,8 +20,8 @@ cc_module(
     deps = [
         ":draw",
         "//platform/base:text",
-        "//platform/onnx:inference",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
+        "//platform/graph/onnx:inference",
     ],
 )
 
@@ -35,7 +35,7 @@ cc_module(
     hot = True,
     deps = [
         "//platform/base:random",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -45,7 +45,7 @@ cc_module(
     hdrs = ["weights.h"],
     deps = [
         ":draw",
-        "//platform/onnx:inference",
+        "//platform/graph/onnx:inference",
     ],
 )
 
@@ -55,7 +55,7 @@ cc_plugin(
     deps = [
         ":random_inputs",
         ":weights",
-        "//platform/plugin",
+        "//platform/extension/plugin",
         "//plugins/faker/graphs",
     ],
 )
@@ -83,16 +83,16 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:files",
-        "//platform/device:runtime",
-        "//platform/gtest:matrix",
-        "//platform/host:binding",
-        "//platform/onnx:model",
+        "//platform/extension/device:runtime",
+        "//platform/graph/host:binding",
+        "//platform/graph/onnx:model",
+        "//platform/kit/gtest:matrix",
     ],
     joined = True,
     deps = [
         ":draw",
         ":weights",
-        "//platform/device:format",
-        "//platform/op:op_def",
+        "//platform/extension/device:format",
+        "//platform/extension/op:op_def",
     ],
 )

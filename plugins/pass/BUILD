@@ -3,9 +3,9 @@ load("//tools/build:cc.bzl", "cc_plugin")
 cc_plugin(
     name = "assay_passes.so",
     srcs = ["plugin.cc"],
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [
-        "//platform/pass:standard_passes",
-        "//platform/plugin",
+        "//platform/extension/plugin",
+        "//platform/graph/pass:standard_passes",
     ],
 )

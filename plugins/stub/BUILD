@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 cc_module(
     name = "recorders",
@@ -16,7 +16,7 @@ cc_module(
     deps = [
         "//platform/base:stopwatch",
         "//platform/base:text",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
     ],
 )
 
@@ -25,7 +25,7 @@ cc_plugin(
     srcs = ["plugin.cc"],
     deps = [
         ":recorders",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 
@@ -35,15 +35,15 @@ cc_module(
     srcs = ["scoped.cc"],
     hdrs = ["scoped.h"],
     implementation_deps = [
-        "//platform/gtest:matrix",
-        "//platform/onnx:operators",
-        "//platform/onnx:schema",
-        "//platform/plugin:registry",
+        "//platform/extension/plugin:registry",
+        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
+        "//platform/kit/gtest:matrix",
     ],
     deps = [
         ":recorders",
-        "//platform/host:binding",
-        "//platform/op:op_def",
+        "//platform/extension/op:op_def",
+        "//platform/graph/host:binding",
     ],
 )
 
@@ -68,7 +68,7 @@ cc_module(
     visibility = ["//visibility:public"],
     deps = [
         "//platform/base:text",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
     ],
 )
 
@@ -77,10 +77,10 @@ cc_module(
     testonly = True,
     srcs = ["scoped_api.cc"],
     hdrs = ["scoped_api.h"],
-    implementation_deps = ["//platform/gtest:make_matcher"],
+    implementation_deps = ["//platform/kit/gtest:make_matcher"],
     deps = [
         ":api",
-        "//platform/host:binding",
+        "//platform/graph/host:binding",
         "@assay_deps//:gtest",
     ],
 )

@@ -34,14 +34,14 @@ cc_module(
         "v1/assay/plugin/abi.h",
         "v1_layout.inc",
     ],
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_plugin(
     name = "patient.so",
     srcs = ["patient_plugin.cc"],
     copts = TEST_COPTS,
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_binary(
@@ -49,7 +49,7 @@ cc_binary(
     srcs = ["patient_plugin.cc"],
     copts = TEST_COPTS,
     linkshared = True,
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 [cc_binary(
@@ -110,7 +110,7 @@ cc_plugin(
     name = "float_mode.so",
     srcs = ["float_mode_plugin.cc"],
     copts = TEST_COPTS,
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_binary(
@@ -131,7 +131,7 @@ cc_binary(
             "-Wl,-rpath,$$ORIGIN",
         ],
         local_defines = ['BACKEND_NAME=\\"%s\\"' % name],
-        deps = ["//platform/plugin:abi"],
+        deps = ["//platform/extension/plugin:abi"],
     )
     for name in ("first_sharer", "second_sharer")
 ]
@@ -146,9 +146,9 @@ cc_unit_test(
         ":second_sharer.so",
     ],
     deps = [
-        "//platform/matrix:test_files",
-        "//platform/plugin:bridge",
-        "//platform/plugin:registry",
+        "//platform/cases:test_files",
+        "//platform/extension/plugin:bridge",
+        "//platform/extension/plugin:registry",
         "//tests:assay_process",
     ],
 )

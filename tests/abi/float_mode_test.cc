@@ -10,7 +10,7 @@
 
 #include "assay/base/files.h"
 #include "assay/base/str_cat.h"
-#include "assay/matrix/test_files.h"
+#include "assay/cases/test_files.h"
 #include "assay/plugin/registry.h"
 #include "assay/tests/assay_process.h"
 

@@ -5,5 +5,5 @@ filegroup(
         "bugs/**",
         "noalarm/**",
     ]),
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
 )

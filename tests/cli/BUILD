@@ -16,7 +16,7 @@ cc_plugin(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//platform/base:files",
-        "//platform/plugin",
+        "//platform/extension/plugin",
         "@assay_deps//:glog",
     ],
 )
@@ -25,21 +25,21 @@ cc_plugin(
     name = "nothing.so",
     srcs = ["nothing_plugin.cc"],
     visibility = ["//tools/bench:__pkg__"],
-    deps = ["//platform/plugin"],
+    deps = ["//platform/extension/plugin"],
 )
 
 cc_plugin(
     name = "c_plugin.so",
     srcs = ["c_plugin.c"],
     copts = _C11,
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_plugin(
     name = "newer_abi.so",
     srcs = ["c_plugin.c"],
     copts = _C11 + ["-DCLAIMED_ABI_VERSION=2"],
-    deps = ["//platform/plugin:abi"],
+    deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_binary(
@@ -68,9 +68,9 @@ cc_unit_test(
         "//examples/plugin:relu.so",
     ],
     deps = [
-        "//platform/gtest:saved_case",
-        "//platform/matrix:test_files",
-        "//platform/onnx:value_io",
+        "//platform/cases:test_files",
+        "//platform/graph/onnx:value_io",
+        "//platform/kit/gtest:saved_case",
         "//tests:assay_process",
     ],
 )
@@ -122,7 +122,7 @@ cc_unit_test(
     ],
     deps = [
         "//platform/base:random",
-        "//platform/onnx:value_io",
+        "//platform/graph/onnx:value_io",
         "//tests:assay_process",
     ],
 )

@@ -5,8 +5,8 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/cases/test_files.h"
 #include "assay/gtest/saved_case.h"
-#include "assay/matrix/test_files.h"
 #include "assay/onnx/model.h"
 #include "assay/tests/assay_process.h"
 

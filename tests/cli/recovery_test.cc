@@ -8,7 +8,7 @@
 #include "assay/base/error.h"
 #include "assay/base/random.h"
 #include "assay/base/stopwatch.h"
-#include "assay/report/folder_reader.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tests/assay_process.h"
 
 namespace assay {

@@ -9,7 +9,7 @@
 #include "assay/base/text.h"
 #include "assay/onnx/model.h"
 #include "assay/onnx/value_io.h"
-#include "assay/report/folder_reader.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tests/assay_process.h"
 
 namespace assay {

@@ -43,8 +43,8 @@ cc_unit_test(
     size = "large",
     data = ["//tools/assay:plugins"],
     deps = [
-        "//platform/matrix:case_data",
-        "//platform/plugin:registry",
+        "//platform/cases:case_data",
+        "//platform/extension/plugin:registry",
         "//plugins/checker:values",
     ],
 )
@@ -57,8 +57,8 @@ cc_module(
     deps = [
         "//backends/reference:interpreter",
         "//platform/base:random",
-        "//platform/matrix:case_data",
-        "//platform/onnx:full_check",
+        "//platform/cases:case_data",
+        "//platform/graph/onnx:full_check",
         "//plugins/faker/graphs",
     ],
 )
@@ -69,10 +69,10 @@ cc_unit_test(
     data = ["//tools/assay:plugins"],
     deps = [
         ":node_samples",
-        "//platform/onnx:operators",
-        "//platform/pass:standard_passes",
-        "//platform/plugin:registry",
-        "//platform/plugin:rounded_runs",
+        "//platform/extension/plugin:registry",
+        "//platform/extension/plugin:rounded_runs",
+        "//platform/graph/onnx:operators",
+        "//platform/graph/pass:standard_passes",
         "//plugins/checker:values",
     ],
 )
@@ -82,9 +82,9 @@ cc_unit_test(
     size = "medium",
     data = ["//tools/assay:plugins"],
     deps = [
-        "//platform/matrix:case_data",
-        "//platform/pass:standard_passes",
-        "//platform/plugin:registry",
+        "//platform/cases:case_data",
+        "//platform/extension/plugin:registry",
+        "//platform/graph/pass:standard_passes",
         "//tests:assay_process",
     ],
 )
@@ -101,7 +101,7 @@ cc_unit_test(
         tags = ["manual"] if slow else [],
         deps = [
             "//platform/base:files",
-            "//platform/matrix:case_data",
+            "//platform/cases:case_data",
             "//plugins/checker:values",
         ],
     )

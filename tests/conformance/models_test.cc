@@ -3,8 +3,8 @@
 
 #include "assay/assay.h"
 #include "assay/base/files.h"
+#include "assay/cases/case_data.h"
 #include "assay/checker/values.h"
-#include "assay/matrix/case_data.h"
 
 namespace assay {
 namespace {

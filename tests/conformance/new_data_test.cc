@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "assay/base/error.h"
+#include "assay/cases/case_data.h"
 #include "assay/checker/values.h"
-#include "assay/matrix/case_data.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
@@ -38,7 +38,7 @@ TEST_P(NewDataTest, ASecondRunIsRight) {
   Host host;
   int second_runs = 0;
   for (const CaseSource& source : FindCases({"onnx:node"})) {
-    const CaseData data = LoadCase(source);
+    const Case data = LoadCase(source);
     std::vector<Value> inputs;
     std::vector<Value> others;
     for (const std::optional<Value>& input : data.data_sets[0].inputs)

@@ -6,9 +6,9 @@
 #include "assay/backends/reference/interpreter.h"
 #include "assay/base/error.h"
 #include "assay/base/random.h"
+#include "assay/cases/case_data.h"
 #include "assay/faker/graphs/graph_faker.h"
 #include "assay/ir/edges.h"
-#include "assay/matrix/case_data.h"
 #include "assay/onnx/schema.h"
 #include "assay/onnx/signature.h"
 
@@ -41,7 +41,7 @@ class Sampler {
   explicit Sampler(uint64_t seed) : rng_(seed) {
     for (const CaseSource& source : FindCases({"onnx:node", "onnx:pytorch"})) {
       if (source.name.find("_expanded") != std::string::npos) continue;
-      const CaseData data = LoadCase(source);
+      const Case data = LoadCase(source);
       std::vector<Value> inputs;
       for (const std::optional<Value>& input : data.data_sets[0].inputs) inputs.push_back(*input);
       Keep(data.model.graph(), inputs);

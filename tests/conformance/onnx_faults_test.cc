@@ -6,7 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
-#include "assay/matrix/case_data.h"
+#include "assay/cases/case_data.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/registry.h"
 #include "assay/tests/assay_process.h"

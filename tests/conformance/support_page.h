@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "assay/run/result.h"
+#include "assay/matrix/result.h"
 
 namespace assay {
 

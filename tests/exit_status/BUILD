@@ -16,7 +16,7 @@ cc_plugin(
         "inexact_plugin.cc",
         ":libnegate.so",
     ],
-    deps = ["//platform/plugin"],
+    deps = ["//platform/extension/plugin"],
 )
 
 # buildifier: disable=native-sh-test

@@ -16,7 +16,7 @@ cc_plugin(
     deps = [
         ":faults",
         "//platform/base:text",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 

@@ -8,7 +8,7 @@ cc_plugin(
     srcs = ["simple_plugin.cc"],
     deps = [
         "//platform/base:random",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 

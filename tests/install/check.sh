@@ -38,7 +38,7 @@ echo "-- the files"
   fail "the archive is not named after its version"
 ! grep -rlF "$cache" "$prefix" || fail "those files name the build's folders"
 while read -r header; do
-  name=$(sed -E 's#^(platform|plugins)/##' <<<"$header")
+  name=$(sed -E 's#^(platform(/graph|/extension|/kit)?|plugins)/##' <<<"$header")
   cmp "$root/$header" "$prefix/include/assay/$name" || fail "a public header is missing"
   echo "#include \"assay/$name\""
 done < <(git -C "$root" grep -l -E '^(//|/\*) Public:' -- '*.h' ':!tests') >headers.cc

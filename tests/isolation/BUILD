@@ -7,7 +7,7 @@ cc_plugin(
     srcs = ["careless_plugin.cc"],
     deps = [
         "//platform/base:files",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 

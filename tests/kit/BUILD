@@ -6,7 +6,7 @@ cc_module(
     name = "rejection",
     testonly = True,
     hdrs = ["rejection.h"],
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [
         "//:kit",
         "//platform/base:expect_error",
@@ -30,9 +30,9 @@ assay_cc_test(
     deps = [
         ":rejection",
         "//platform/base:files",
-        "//platform/device:lease",
-        "//platform/pass:standard_passes",
-        "//platform/plugin:registry",
+        "//platform/extension/device:lease",
+        "//platform/extension/plugin:registry",
+        "//platform/graph/pass:standard_passes",
         "@assay_deps//:glog",
         "@assay_deps//:tbb",
     ],

@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir assay
-ln -s "$root"/assay.h "$root"/platform/* "$root"/plugins/{checker,faker,stub} assay/
+ln -s "$root"/assay.h "$root"/platform/{base,graph/*,extension/*,kit/*} "$root"/plugins/{checker,faker,stub} assay/
 
 compile() {
   LC_ALL=C "$deps/bin/x86_64-conda-linux-gnu-g++" -std=c++20 -I. -isystem "$deps/include" "$@"

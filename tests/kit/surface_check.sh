@@ -13,7 +13,7 @@ fault() {
 # shellcheck disable=SC2016  # The backquotes are Markdown's.
 listed=$(sed -nE 's/^\| \[`([^`]+\.h)`\]\(\.\.\/([^)]+)\).*/\2 assay\/\1/p' docs/api.md)
 public=$(git grep --untracked -lE '^(//|/\*) Public:' -- '*.h' ':!tests' |
-  sed -E 's#^((platform|plugins)/)?(.*)#& assay/\3#')
+  sed -E 's#^((platform(/graph|/extension|/kit)?|plugins)/)?(.*)#& assay/\4#')
 diff <(sort <<<"$listed") <(sort <<<"$public") >&2 ||
   fault "docs/api.md (<) and the headers that say 'Public:' (>) differ"
 
@@ -27,7 +27,7 @@ while read -r file _; do
     case $include in
       \"*) [[ $reachable$'\n' == *" $name"$'\n'* ]] || fault "$file includes $name, which is not public" ;;
       \<gtest/gtest.h\> | \<gmock/gmock.h\>)
-        [[ $file != platform/* || $file == platform/gtest/* ]] ||
+        [[ $file != platform/* || $file == platform/kit/* ]] ||
           fault "$file includes $name, and plugins have no GoogleTest"
         ;;
       \<dlpack/dlpack.h\> | \<std*.h\>) ;;

@@ -30,8 +30,8 @@ cc_unit_test(
     name = "onnx_test",
     deps = [
         ":mutator",
-        "//platform/onnx:schema",
-        "//platform/onnx:value_io",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/onnx:value_io",
     ],
 )
 
@@ -39,8 +39,8 @@ cc_unit_test(
     name = "results_test",
     deps = [
         ":mutator",
-        "//platform/report:formats",
-        "//platform/sched:protocol",
+        "//platform/engine/workers:protocol",
+        "//platform/results/formats",
         "@assay_deps//:json",
     ],
 )
@@ -49,9 +49,9 @@ cc_unit_test(
     name = "settings_test",
     deps = [
         ":mutator",
-        "//platform/plugin:arithmetic",
-        "//platform/slurm",
-        "//platform/suite",
+        "//platform/extension/plugin:arithmetic",
+        "//platform/matrix/suite",
+        "//platform/workflows/slurm",
     ],
 )
 
@@ -59,8 +59,8 @@ cc_unit_test(
     name = "npy_test",
     deps = [
         ":mutator",
-        "//platform/matrix:npy",
-        "//platform/matrix:test_files",
+        "//platform/cases:npy",
+        "//platform/cases:test_files",
     ],
 )
 
@@ -68,9 +68,9 @@ cc_unit_test(
     name = "case_files_test",
     deps = [
         ":mutator",
+        "//platform/cases:raw_tensor",
+        "//platform/cases:test_files",
+        "//platform/graph/onnx:protobuf_text",
         "//platform/matrix",
-        "//platform/matrix:raw_tensor",
-        "//platform/matrix:test_files",
-        "//platform/onnx:protobuf_text",
     ],
 )

@@ -1,10 +1,10 @@
 // Raw tensors, .safetensors, and models in protobuf's text forms.
 #include <gtest/gtest.h>
 
-#include "assay/matrix/model_forms.h"
-#include "assay/matrix/raw_tensor.h"
-#include "assay/matrix/safetensors.h"
-#include "assay/matrix/test_files.h"
+#include "assay/cases/model_forms.h"
+#include "assay/cases/raw_tensor.h"
+#include "assay/cases/safetensors.h"
+#include "assay/cases/test_files.h"
 #include "assay/onnx/protobuf_text.h"
 #include "assay/tests/parsers/mutator.h"
 

@@ -1,8 +1,8 @@
-#include "assay/matrix/npy.h"
+#include "assay/cases/npy.h"
 
 #include <gtest/gtest.h>
 
-#include "assay/matrix/test_files.h"
+#include "assay/cases/test_files.h"
 #include "assay/tests/parsers/mutator.h"
 
 namespace assay {

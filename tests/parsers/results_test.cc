@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "assay/report/formats.h"
-#include "assay/report/json_scanner.h"
-#include "assay/sched/protocol.h"
+#include "assay/engine/workers/protocol.h"
+#include "assay/results/formats/formats.h"
+#include "assay/results/formats/json_scanner.h"
 #include "assay/tests/parsers/mutator.h"
 
 namespace assay {

@@ -9,11 +9,11 @@
 #include "assay/base/text.h"
 #include "assay/matrix/filter.h"
 #include "assay/matrix/matrix.h"
+#include "assay/matrix/suite/expectations.h"
+#include "assay/matrix/suite/suite.h"
 #include "assay/plugin/arithmetic.h"
-#include "assay/slurm/queue.h"
-#include "assay/suite/expectations.h"
-#include "assay/suite/suite.h"
 #include "assay/tests/parsers/mutator.h"
+#include "assay/workflows/slurm/queue.h"
 
 namespace assay {
 namespace {
@@ -166,8 +166,8 @@ reason = "long sums"
              [&](const std::string& text) {
                WriteFile(folder / "suite.toml", text);
                const Suite suite = ReadSuite(folder / "suite.toml");
-               for (const auto& [where, treatment, origin] : suite.overrides) {
-                 for (const auto& bound : {treatment.timeout, treatment.rtol, treatment.atol})
+               for (const auto& [where, overridden, origin] : suite.overrides) {
+                 for (const auto& bound : {overridden.timeout, overridden.rtol, overridden.atol})
                    EXPECT_TRUE(!bound || (std::isfinite(*bound) && *bound >= 0));
                }
                ChooseAxes(suite, "all");

@@ -6,7 +6,7 @@ package(default_testonly = True)
 cc_program(
     name = "synthetic_run",
     srcs = ["synthetic_run.cc"],
-    deps = ["//platform/report:output_folder"],
+    deps = ["//platform/results/folder:output_folder"],
 )
 
 cc_unit_test(
@@ -15,7 +15,7 @@ cc_unit_test(
     data = ["//tests/cli:faulty.so"],
     deps = [
         "//platform/base:expect_error",
-        "//platform/report:merge_and_diff",
+        "//platform/results/folder:merge_and_diff",
         "//tests:assay_process",
     ],
 )

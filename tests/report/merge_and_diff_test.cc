@@ -4,9 +4,9 @@
 
 #include "assay/base/expect_error.h"
 #include "assay/base/text.h"
-#include "assay/report/diff.h"
-#include "assay/report/merge.h"
-#include "assay/report/output_folder.h"
+#include "assay/results/folder/diff.h"
+#include "assay/results/folder/merge.h"
+#include "assay/results/folder/output_folder.h"
 #include "assay/tests/assay_process.h"
 
 namespace assay {

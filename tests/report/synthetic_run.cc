@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "assay/base/str_cat.h"
-#include "assay/report/output_folder.h"
+#include "assay/results/folder/output_folder.h"
 
 namespace assay {
 namespace {

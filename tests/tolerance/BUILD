@@ -15,7 +15,7 @@ assay_cc_test(
     ],
     deps = [
         "//platform/base:expect_error",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
         "//plugins/checker:values",
         "//tests:assay_process",
         "@assay_deps//:json",

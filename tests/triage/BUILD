@@ -9,8 +9,8 @@ cc_plugin(
     visibility = ["//tests/output:__pkg__"],
     deps = [
         "//backends/reference:backend",
-        "//platform/ir:writer",
-        "//platform/plugin",
+        "//platform/extension/plugin",
+        "//platform/graph/ir:writer",
     ],
 )
 
@@ -62,7 +62,7 @@ cc_binary(
     data = [":generated"],
     deps = [
         "//:kit",
-        "//platform/gtest:main",
+        "//platform/kit/gtest:main",
     ],
 )
 
@@ -80,7 +80,7 @@ cc_unit_test(
     shard_count = 2,
     deps = [
         ":fixture",
-        "//platform/fuzz",
+        "//platform/workflows/fuzz",
     ],
 )
 

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "assay/fuzz/ulps.h"
 #include "assay/tests/triage/fixture.h"
+#include "assay/workflows/fuzz/ulps.h"
 
 namespace assay {
 namespace {

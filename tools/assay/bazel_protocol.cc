@@ -7,9 +7,9 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/base/process/interrupt.h"
 #include "assay/base/text.h"
-#include "assay/report/folder_reader.h"
-#include "assay/sched/interrupt.h"
+#include "assay/results/formats/folder_reader.h"
 
 namespace assay {
 namespace {

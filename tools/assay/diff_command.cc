@@ -4,8 +4,8 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/report/diff.h"
-#include "assay/report/folder_reader.h"
+#include "assay/results/folder/diff.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/command.h"
 
 DEFINE_double(

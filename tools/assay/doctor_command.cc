@@ -8,11 +8,11 @@
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/doctor/doctor.h"
 #include "assay/plugin/loader.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
+#include "assay/workflows/doctor/doctor.h"
 
 DECLARE_bool(require_hardware);
 DEFINE_string(doctor_sample, "",

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/report/formats.h"
-#include "assay/run/builds.h"
+#include "assay/engine/steps/builds.h"
+#include "assay/results/formats/formats.h"
 
 namespace assay {
 

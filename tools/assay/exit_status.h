@@ -2,7 +2,7 @@
 #ifndef ASSAY_TOOLS_ASSAY_EXIT_STATUS_H_
 #define ASSAY_TOOLS_ASSAY_EXIT_STATUS_H_
 
-#include "assay/report/formats.h"
+#include "assay/results/formats/formats.h"
 
 namespace assay {
 

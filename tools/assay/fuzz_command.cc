@@ -5,16 +5,16 @@
 #include <set>
 #include <utility>
 
+#include "assay/base/process/interrupt.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/fuzz/fuzzer.h"
-#include "assay/report/output_folder.h"
-#include "assay/report/terminal.h"
-#include "assay/sched/interrupt.h"
+#include "assay/results/folder/output_folder.h"
+#include "assay/results/terminal.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
+#include "assay/workflows/fuzz/fuzzer.h"
 
 DEFINE_uint32(fuzz_cases, 0, "N|How many graphs to try. Default: 1000, unless --seconds is given.");
 DEFINE_double(fuzz_seconds, 0, "SECONDS|For how long to start new graphs.");

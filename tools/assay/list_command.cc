@@ -4,8 +4,8 @@
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/report/folder_reader.h"
-#include "assay/suite/expectations.h"
+#include "assay/matrix/suite/expectations.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/selection.h"
 

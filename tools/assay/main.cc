@@ -7,17 +7,17 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/base/process/interrupt.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/base/version.h"
-#include "assay/doctor/doctor.h"
-#include "assay/html/inspect.h"
-#include "assay/html/report.h"
-#include "assay/matrix/case_source.h"
-#include "assay/sched/interrupt.h"
-#include "assay/sched/worker_main.h"
+#include "assay/cases/case_source.h"
+#include "assay/engine/workers/worker_main.h"
+#include "assay/results/html/inspect.h"
+#include "assay/results/html/report.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/settings.h"
+#include "assay/workflows/doctor/doctor.h"
 
 namespace assay {
 namespace {

@@ -7,9 +7,9 @@
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/report/folder_reader.h"
-#include "assay/report/merge.h"
-#include "assay/report/terminal.h"
+#include "assay/results/folder/merge.h"
+#include "assay/results/formats/folder_reader.h"
+#include "assay/results/terminal.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"
 

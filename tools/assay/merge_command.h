@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/report/formats.h"
+#include "assay/results/formats/formats.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/process/interrupt.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/matrix/case_files.h"
-#include "assay/run/failure.h"
-#include "assay/sched/interrupt.h"
+#include "assay/cases/case_files.h"
+#include "assay/engine/options/failure.h"
 #include "assay/tools/assay/earlier_run.h"
 
 namespace assay {

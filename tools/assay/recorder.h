@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "assay/base/stopwatch.h"
-#include "assay/report/output_folder.h"
-#include "assay/report/terminal.h"
-#include "assay/run/builds.h"
-#include "assay/sched/scheduler.h"
-#include "assay/suite/expectations.h"
+#include "assay/engine/steps/builds.h"
+#include "assay/engine/workers/scheduler.h"
+#include "assay/matrix/suite/expectations.h"
+#include "assay/results/folder/output_folder.h"
+#include "assay/results/terminal.h"
 
 namespace assay {
 

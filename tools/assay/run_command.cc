@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <utility>
 
+#include "assay/base/process/interrupt.h"
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/run/failure.h"
-#include "assay/sched/interrupt.h"
+#include "assay/engine/options/failure.h"
 #include "assay/tools/assay/bazel_protocol.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"

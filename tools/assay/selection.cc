@@ -13,12 +13,12 @@
 #include "assay/base/random.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/matrix/case_files.h"
+#include "assay/cases/case_files.h"
+#include "assay/engine/options/failure.h"
 #include "assay/plugin/loader.h"
 #include "assay/plugin/requests.h"
-#include "assay/report/earlier_work.h"
-#include "assay/report/folder_reader.h"
-#include "assay/run/failure.h"
+#include "assay/results/folder/earlier_work.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/command_line.h"
 
 DEFINE_string(backends, "llvm_cpu",
@@ -190,31 +190,6 @@ std::vector<std::string> SelectionFlags() {
 std::vector<ComponentSpec> ParseSomeComponents(const std::string& text) {
   if (text.empty()) throw InvalidInput("it needs a name");
   return ParseComponents(text);
-}
-
-std::vector<std::string> SplitList(std::string_view list) {
-  std::vector<std::string> items(list.empty() ? 0 : 1);
-  for (size_t i = 0; i < list.size(); ++i) {
-    if (list[i] == ',') {
-      items.emplace_back();
-      continue;
-    }
-    if (list.substr(i, 2) == "\\," || list.substr(i, 2) == "\\\\") ++i;
-    items.back() += list[i];
-  }
-  return items;
-}
-
-std::string JoinList(const std::vector<std::string>& items) {
-  std::string list;
-  for (const std::string& item : items) {
-    if (!list.empty()) list += ',';
-    for (const char c : item) {
-      if (c == ',' || c == '\\') list += '\\';
-      list += c;
-    }
-  }
-  return list;
 }
 
 RunSettings PluginSettings() {

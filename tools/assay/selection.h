@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "assay/base/error.h"
+#include "assay/engine/workers/scheduler.h"
 #include "assay/matrix/matrix.h"
-#include "assay/sched/scheduler.h"
-#include "assay/suite/suite.h"
+#include "assay/matrix/suite/suite.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {
@@ -23,11 +23,6 @@ inline constexpr char kCaseHelp[] =
 
 // The flags that choose cells.
 std::vector<std::string> SelectionFlags();
-
-// A flag's list of paths or names. In an item, a comma is written "\,", and a backslash may be
-// doubled.
-std::vector<std::string> SplitList(std::string_view list);
-std::string JoinList(const std::vector<std::string>& items);
 
 // With just the plugins filled in.
 RunSettings PluginSettings();

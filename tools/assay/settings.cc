@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "assay/base/text.h"
-#include "assay/report/folder_reader.h"
-#include "assay/report/locked_folder.h"
+#include "assay/results/folder/locked_folder.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/selection.h"
 

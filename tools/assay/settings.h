@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/run/job.h"
-#include "assay/suite/suite.h"
+#include "assay/engine/options/job.h"
+#include "assay/matrix/suite/suite.h"
 #include "assay/tools/assay/command.h"
 
 namespace assay {

@@ -5,11 +5,11 @@
 
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/engine/steps/catalog.h"
 #include "assay/matrix/filter.h"
-#include "assay/run/catalog.h"
-#include "assay/show/stages.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
+#include "assay/workflows/show/stages.h"
 
 DEFINE_string(show_stages, "graph", "A,B|What to show, from the list above.");
 DEFINE_string(show_format, "text",

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "assay/base/process/interrupt.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/report/output_folder.h"
-#include "assay/sched/interrupt.h"
-#include "assay/slurm/queue.h"
-#include "assay/slurm/submission.h"
-#include "assay/suite/expectations.h"
+#include "assay/matrix/suite/expectations.h"
+#include "assay/results/folder/output_folder.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/merge_command.h"
 #include "assay/tools/assay/selection.h"
 #include "assay/tools/assay/settings.h"
+#include "assay/workflows/slurm/queue.h"
+#include "assay/workflows/slurm/submission.h"
 
 DECLARE_string(out);
 DECLARE_string(expect);

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/base/process/interrupt.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/html/cause.h"
-#include "assay/report/folder_reader.h"
-#include "assay/sched/interrupt.h"
+#include "assay/results/cause.h"
+#include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/settings.h"
-#include "assay/triage/causes.h"
+#include "assay/workflows/triage/causes.h"
 
 DEFINE_double(
     triage_seconds, 300,
@@ -34,7 +34,7 @@ std::optional<Causes::Failure> Reproduce(const CaseSource& source, const Cell& c
     last.message = error.what();
   }
   for (const SpecimenPtr& specimen : specimens) {
-    const double timeout = TreatmentOf(cell, FactsOf(specimen->model.graph()), settings.overrides)
+    const double timeout = OverridesFor(cell, FactsOf(specimen->model.graph()), settings.overrides)
                                .timeout.value_or(kDefaultTimeoutSeconds);
     Trial trial =
         lab.Try(specimen, source.name, cell.mode, {.timeout_seconds = timeout, .observe = true});

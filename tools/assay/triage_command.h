@@ -2,7 +2,7 @@
 #ifndef ASSAY_TOOLS_ASSAY_TRIAGE_COMMAND_H_
 #define ASSAY_TOOLS_ASSAY_TRIAGE_COMMAND_H_
 
-#include "assay/report/locked_folder.h"
+#include "assay/results/folder/locked_folder.h"
 #include "assay/tools/assay/selection.h"
 
 namespace assay {

@@ -7,8 +7,8 @@ cc_program(
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
-        "//platform/matrix:case_data",
-        "//platform/plugin:registry",
+        "//platform/cases:case_data",
+        "//platform/extension/plugin:registry",
     ],
 )
 

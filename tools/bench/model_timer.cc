@@ -12,7 +12,7 @@
 #include "assay/base/random.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
-#include "assay/matrix/case_data.h"
+#include "assay/cases/case_data.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
@@ -46,7 +46,7 @@ struct Side {
 
 // What `assay run --faker=weights` would run.
 FakeCase Fake(Registry& registry, const CaseSource& source) {
-  const CaseData data = LoadCase(source);
+  const Case data = LoadCase(source);
   const Faker faker = registry.GetFaker("weights");
   const uint64_t seed = DeriveSeed(0, source.name);
   const std::vector<std::optional<Value>> absent(data.model.graph().inputs.size());

@@ -21,8 +21,17 @@ TEST_COPTS = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 # Most code runs once for each graph, and builds a quarter faster at -O1.
 _COLD_COPTS = _COPTS + select({Label(":optimised"): ["-O1"], "//conditions:default": []})
 
+# These folders are left out of include paths, so that the public headers keep their short names.
+_STRIPPED = ["platform/graph", "platform/extension", "platform/kit", "platform", "plugins"]
+
+def _prefix_to_strip():
+    for folder in _STRIPPED:
+        if native.package_name().startswith(folder + "/"):
+            return "/" + folder
+    return "/"
+
 def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly = False, **kwargs):
-    """A library whose headers are included as assay/<package>/..., less platform/ or plugins/.
+    """A library whose headers are included as assay/<package>/..., less one of _STRIPPED.
 
     Args:
       name: the target's.
@@ -39,14 +48,13 @@ def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly
 
         # GCC takes what follows a #line for a header.
         copts = copts + ["-Wno-subobject-linkage"]
-    top = native.package_name().split("/")[0]
     cc_library(
         name = name,
         srcs = srcs,
         copts = (TEST_COPTS if testonly else _COPTS if hot else _COLD_COPTS) + copts,
         include_prefix = "assay",
         linkstatic = True,
-        strip_include_prefix = "/" + top if top in ["platform", "plugins"] else "/",
+        strip_include_prefix = _prefix_to_strip(),
         testonly = testonly,
         **kwargs
     )
@@ -78,7 +86,7 @@ def cc_plugin(name, copts = _COLD_COPTS, linkopts = [], additional_linker_inputs
     """
     if not name.endswith(".so"):
         fail("a plugin's name is that of its file, so it must end in .so: " + name)
-    exports = Label("//platform/plugin:exports.lds")
+    exports = Label("//platform/extension/plugin:exports.lds")
     cc_binary(
         name = name,
         additional_linker_inputs = [exports] + additional_linker_inputs,

@@ -11,7 +11,7 @@ def assay_plugin(name, srcs = [], deps = [], copts = [], **kwargs):
         name = name,
         srcs = srcs,
         copts = ([] if in_c else ["-std=c++20"]) + copts,
-        deps = deps + [Label("//platform/plugin:abi" if in_c else "//:sdk")],
+        deps = deps + [Label("//platform/extension/plugin:abi" if in_c else "//:sdk")],
         **kwargs
     )
 
@@ -29,7 +29,7 @@ def assay_cc_test(name, srcs = None, deps = [], copts = [], plugins = [], data =
         env = dict(env, ASSAY_PLUGIN_PATH = path) if plugins else env,
         linkstatic = True,
         shard_count = shard_count,
-        deps = deps + [Label("//:kit"), Label("//platform/gtest:main")],
+        deps = deps + [Label("//:kit"), Label("//platform/kit/gtest:main")],
         **kwargs
     )
 

@@ -12,6 +12,7 @@ _HEADERS = {
     "llvm": ["llvm", "llvm-c"],
     "onnx": ["absl", "google", "onnx", "utf8_validity.h", "utf8_range.h"],
     "onnxruntime": ["onnxruntime"],
+    "re2": ["absl", "re2"],
     "symbolize": ["absl"],
     "tbb": ["oneapi", "tbb"],
     "toml": ["toml++"],

@@ -7,7 +7,7 @@ package(default_testonly = True)
 PARTS = [
     ("//:kit", "kit"),
     ("//:sdk", "kit"),
-    ("//platform/gtest:main", "main"),
+    ("//platform/kit/gtest:main", "main"),
     ("//backends/ascend/stub", "ascend_stub"),
     ("//backends/ascend/cann:headers", "ascend_stub"),
 ]

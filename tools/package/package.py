@@ -49,7 +49,7 @@ def add_headers_and_sources(
 ) -> None:
     # The names are those that cc_module gives.
     headers = {
-        "assay/" + re.sub("^(platform|plugins)/", "", name): Path(path)
+        "assay/" + re.sub("^(platform(/graph|/extension|/kit)?|plugins)/", "", name): Path(path)
         for name, path in paths.items()
     }
     public = {name for name, path in headers.items() if PUBLIC.match(path.read_text())}
@@ -104,7 +104,7 @@ def add_cmake_package(prefix: Path, version: str, libstdcxx: Path) -> None:
         text = template.read_text().replace("@VERSION@", version)
         text = text.replace("@LIBSTDCXX@", libstdcxx.resolve().name)
         copy(template, prefix / "lib/cmake/Assay" / template.name).write_text(text)
-    copy("platform/plugin/exports.lds", prefix / "lib/cmake/Assay/exports.lds")
+    copy("platform/extension/plugin/exports.lds", prefix / "lib/cmake/Assay/exports.lds")
 
 
 def lay_out(prefix: Path, manifest_path: Path, version: str) -> None:

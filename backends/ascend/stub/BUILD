@@ -23,10 +23,10 @@ cc_plugin(
     name = "assay_stub_ascend.so",
     srcs = ["plugin.cc"],
     copts = TEST_COPTS,
-    visibility = ["//:internal"],
+    visibility = ["//:outside_platform"],
     deps = [
         ":device_stub",
-        "//platform/plugin",
+        "//platform/extension/plugin",
     ],
 )
 
@@ -35,11 +35,11 @@ cc_module(
     testonly = True,
     srcs = ["scoped_ascend.cc"],
     hdrs = ["scoped_ascend.h"],
-    implementation_deps = ["//platform/gtest:execution"],
+    implementation_deps = ["//platform/kit/gtest:execution"],
     visibility = ["//visibility:public"],
     deps = [
         ":device_stub",
-        "//platform/device:runtime",
+        "//platform/extension/device:runtime",
         "//plugins/stub:scoped_api",
     ],
 )

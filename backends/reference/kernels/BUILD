@@ -32,9 +32,9 @@ cc_module(
         "//backends/reference:call",
         "//platform/base:random",
         "//platform/base:text",
-        "//platform/ir:value",
-        "//platform/onnx:inference",
-        "//platform/onnx:rounded_size",
+        "//platform/graph/ir:value",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:rounded_size",
     ],
 )
 

@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 cc_module(
     name = "graphs",
@@ -29,9 +29,9 @@ cc_module(
     joined = True,
     deps = [
         "//platform/base:text",
-        "//platform/onnx:full_check",
-        "//platform/onnx:inference",
-        "//platform/plugin:interfaces",
+        "//platform/extension/plugin:interfaces",
+        "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:inference",
         "//plugins/faker:draw",
     ],
 )

@@ -1,7 +1,7 @@
 load("//tools/build:cc.bzl", "cc_module")
 load("//tools/build:defs.bzl", "assay_cc_test", "assay_plugin")
 
-package(default_visibility = ["//:internal"])
+package(default_visibility = ["//:outside_platform"])
 
 # What `assay new` writes, with my_name and the like replaced. As they stand they build and pass.
 _KINDS = [

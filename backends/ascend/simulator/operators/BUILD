@@ -19,7 +19,7 @@ cc_module(
     deps = [
         "//backends/ascend/cann",
         "//backends/ascend/simulator:fault",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -30,7 +30,7 @@ cc_module(
     copts = ["-O3"],
     deps = [
         ":op",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
     ],
 )
 

@@ -20,7 +20,7 @@ cc_unit_test(
     data = ["operator_cases.txt"],
     deps = [
         ":fixture",
-        "//platform/ir:value",
+        "//platform/graph/ir:value",
     ],
 )
 

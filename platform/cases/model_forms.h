@@ -1,0 +1,33 @@
+// Tells the forms of an ONNX model from each other, and from files that only resemble one.
+#ifndef ASSAY_CASES_MODEL_FORMS_H_
+#define ASSAY_CASES_MODEL_FORMS_H_
+
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+enum class ModelForm { kBinary, kOnnxText, kTextProto, kJson };
+
+// The bytes decide. The name only counts where they do not tell.
+ModelForm FormOf(std::string_view name, std::string_view bytes);
+
+// These extensions always mean a model: .onnx, .onnxtxt, .onnxtext and .onnxjson.
+bool HasModelExtension(std::string_view name);
+// Other programs use these extensions too: .txtpb, .textproto, .prototxt and .pbtxt.
+bool HasTextProtoExtension(std::string_view name);
+
+// Whether a search takes the file for a model. It looks into those whose extension leaves it open.
+bool IsAModel(const std::string& path);
+// Whether the file is a model in any form, whatever its name.
+bool StartsLikeAModel(const std::string& path);
+
+// If the bytes are an archive, or a model in another format, this says which, and what to do.
+// Otherwise it is empty.
+std::string AdviceForContents(std::string_view bytes);
+// The same, from the extension of a file.
+std::string AdviceForExtension(std::string_view name);
+
+}  // namespace assay
+
+#endif  // ASSAY_CASES_MODEL_FORMS_H_

@@ -1,0 +1,51 @@
+// Measures whether an output varies enough for a comparison with it to prove something.
+#ifndef ASSAY_ENGINE_INPUTS_VARIETY_H_
+#define ASSAY_ENGINE_INPUTS_VARIETY_H_
+
+#include <limits>
+#include <string>
+
+#include "assay/ir/value.h"
+
+namespace assay {
+
+// The elements of one output, over one or more data sets.
+class Variety {
+ public:
+  enum Grade {
+    kNotFinite,  // No element is finite.
+    kConstant,   // The finite elements are one constant, but for rounding.
+    kLittle,     // Most are not finite, or a common tolerance would take them for one constant.
+    kEnough,
+  };
+
+  Variety() = default;
+  explicit Variety(const Value& output);
+
+  // Adds the same output on another data set.
+  void Merge(const Variety& other);
+
+  Grade grade() const;
+  bool has_nan() const { return nan_ > 0; }
+  // For the two lowest grades: "all NaN", "all 0" or the like.
+  std::string Describe() const;
+
+ private:
+  void Add(const Tensor& tensor);
+
+  DType dtype_ = DType::kUndefined;
+  // The range of the finite elements.
+  long double low_ = std::numeric_limits<long double>::infinity();
+  long double high_ = -std::numeric_limits<long double>::infinity();
+  int64_t finite_ = 0;
+  int64_t infinite_ = 0;
+  int64_t nan_ = 0;
+  // Whether one data set had a good share of finite elements.
+  bool often_finite_ = false;
+  // Whether one data set had both finite elements and infinities, as an attention mask has.
+  bool masked_ = false;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_INPUTS_VARIETY_H_

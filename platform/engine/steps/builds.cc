@@ -1,0 +1,152 @@
+#include "assay/engine/steps/builds.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "assay/base/random.h"
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/engine/code/file_digest.h"
+#include "assay/engine/code/loaded_libraries.h"
+
+namespace assay {
+namespace {
+
+// Any other file that an option names may be one that the backend writes, such as a log.
+bool IsCodeFile(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(SELFMAG, '\0');
+  std::ifstream(path).read(start.data(), SELFMAG);
+  return path.ends_with(".py") || start == ELFMAG || start.starts_with("#!");
+}
+
+std::vector<std::string> CodeFilesIn(const Options& options) {
+  std::vector<std::string> files;
+  for (const auto& [key, value] : options.values) {
+    for (std::string word : Split(value, ' ')) {
+      // A Python file may be followed by the name of something in it.
+      if (const size_t dot = word.rfind(".py."); dot != std::string::npos) word.resize(dot + 3);
+      if (IsCodeFile(word)) files.push_back(word);
+    }
+  }
+  return files;
+}
+
+int64_t TimeOfLastChange(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
+}
+
+}  // namespace
+
+Builds::Builds(const Catalog& catalog, const RunSettings& settings)
+    : catalog_(catalog),
+      started_(
+          std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()) {
+  // A sum does not depend on the order of the files.
+  const auto digest_of = [&](const std::vector<std::string>& files) {
+    uint64_t sum = 0;
+    for (const std::string& file : files) {
+      const auto [found, first] = files_.try_emplace(file);
+      if (first) found->second = {StampOfFile(file), DigestOfFile(file)};
+      sum += found->second.digest;
+    }
+    return sum;
+  };
+  uint64_t shared = digest_of(ProgramFiles());
+  identity_[StrCat(kBuildKey, "assay")] = StrCat(shared);
+
+  std::map<const BackendVariant*, uint64_t> backends;
+  for (const CatalogEntry& entry : catalog) {
+    const std::string name = StrCat(entry.listing.kind, " ", entry.listing.info.name);
+    uint64_t digest = digest_of(entry.files);
+    const uint64_t plugin = DeriveSeed(digest, name);
+    for (const BackendVariant& variant : entry.variants) {
+      const std::vector<std::string> files = CodeFilesIn(variant.options);
+      files_in_options_.insert(files_in_options_.end(), files.begin(), files.end());
+      const std::string spec = ToString(ComponentSpec{name, variant.options});
+      digest += backends[&variant] =
+          DeriveSeed(plugin + digest_of(files), WithoutFolders(spec) + " " + variant.version);
+    }
+    identity_[StrCat(kBuildKey, name)] = StrCat(digest);
+    if (entry.variants.empty()) shared += plugin;
+
+    const std::string folder = std::filesystem::path(entry.listing.origin).parent_path();
+    if (std::ranges::count(settings.plugin_folders, folder) == 0)
+      users_plugin_files_.insert(users_plugin_files_.end(), entry.files.begin(), entry.files.end());
+  }
+  shared += backends.at(&BackendIn(catalog, {settings.oracle}));
+  for (const auto& [variant, digest] : backends)
+    of_cells_[variant] = StrCat(DeriveSeed(shared, StrCat(digest)));
+}
+
+std::optional<std::string> Builds::FindChangedFile() {
+  for (auto& [path, file] : files_) {
+    std::string stamp = StampOfFile(path);
+    if (stamp == file.stamp) continue;
+    if (DigestOfFile(path) != file.digest) return path;
+    file.stamp = std::move(stamp);
+  }
+  return std::nullopt;
+}
+
+std::string Builds::OfCell(const Mode& mode, const std::string& used_code) {
+  const auto [stored, first] = stored_code_.try_emplace(std::hash<std::string>()(used_code));
+  if (first) {
+    std::map<std::string, int64_t> used = ParseUsedCode(used_code);
+    // A file that is gone, or is newer than the run, is one that the backend has compiled.
+    std::erase_if(used, [&](const auto& file) {
+      return !files_.contains(file.first) &&
+             (file.second > started_ || StampOfFile(file.first).empty());
+    });
+    for (const auto& [path, time] : used) {
+      if (files_.contains(path)) continue;
+      // What the backend used is unknown if the file has changed since, so no digest may match.
+      files_[path] = TimeOfLastChange(path) == time
+                         ? KnownFile{StampOfFile(path), DigestOfFile(path)}
+                         : KnownFile{"", 0};
+    }
+    stored->second = used_digests_.Store(used);
+  }
+  return of_cells_.at(&BackendIn(catalog_, mode)) + stored->second;
+}
+
+bool Builds::IsCurrent(const std::string& build) const {
+  const std::string digest = build.substr(0, build.find(kUsedCodeSeparator));
+  return std::ranges::any_of(of_cells_, [&](const auto& each) { return each.second == digest; }) &&
+         used_digests_.AreCurrent(build);
+}
+
+std::string Builds::WithoutFolders(std::string specs) const {
+  for (const std::string& path : files_in_options_) {
+    const size_t folder_size = path.rfind('/') + 1;
+    for (size_t at = specs.find(path, 1); at != std::string::npos; at = specs.find(path, at + 1)) {
+      if (specs[at - 1] == '=' || specs[at - 1] == ' ') specs.erase(at, folder_size);
+    }
+  }
+  return specs;
+}
+
+std::string Builds::LastChangeByUser() const {
+  std::time_t latest = 0;
+  for (const std::vector<std::string>* files : {&users_plugin_files_, &files_in_options_}) {
+    for (const std::string& file : *files) {
+      if (struct stat status{}; stat(file.c_str(), &status) == 0)
+        latest = std::max(latest, status.st_mtim.tv_sec);
+    }
+  }
+  if (latest == 0) return "";
+  std::tm utc{};
+  char text[32];
+  return {text, std::strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&latest, &utc))};
+}
+
+}  // namespace assay

@@ -1,0 +1,66 @@
+// Identifies the code that a run tests, and the code that judges it, by its contents.
+#ifndef ASSAY_ENGINE_STEPS_BUILDS_H_
+#define ASSAY_ENGINE_STEPS_BUILDS_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/engine/code/used_code.h"
+#include "assay/engine/steps/catalog.h"
+
+namespace assay {
+
+// The start of each key of Builds::identity().
+inline constexpr std::string_view kBuildKey = "the build of ";
+
+// A component's build is its plugin's files. A backend's also has the version that it reports, and
+// the programs, libraries and Python files that its options name.
+class Builds {
+ public:
+  // The catalog is that of a run with these settings, and outlives this object.
+  Builds(const Catalog& catalog, const RunSettings& settings);
+
+  // A digest for Assay and for each component, under a key such as "the build of backend npu".
+  const std::map<std::string, std::string>& identity() const { return identity_; }
+
+  // Identifies all that decided a cell's result: its backend, all that every cell uses, and the
+  // files in the backend's message under kUsedCodeSource. Those are watched from now on.
+  std::string OfCell(const Mode& mode, const std::string& used_code);
+  // Whether OfCell() would give this now for some cell.
+  bool IsCurrent(const std::string& build) const;
+
+  // Takes the folders off the paths of the options that were identified by their contents.
+  std::string WithoutFolders(std::string specs) const;
+
+  // When the last of the files that did not come with Assay was written, in UTC as in RFC 3339.
+  // It is empty if there are none.
+  std::string LastChangeByUser() const;
+
+  // Returns the path of a file whose contents have changed since this object was made, or nothing.
+  std::optional<std::string> FindChangedFile();
+
+ private:
+  struct KnownFile {
+    // The file's inode, size and times. It is read again only if these change.
+    std::string stamp;
+    uint64_t digest;
+  };
+
+  const Catalog& catalog_;
+  std::map<std::string, KnownFile> files_;
+  std::map<std::string, std::string> identity_;
+  std::map<const BackendVariant*, std::string> of_cells_;
+  // In nanoseconds, as the times of files are.
+  int64_t started_;
+  mutable UsedCodeDigests used_digests_;
+  // The stored form of each message of used code, by its hash.
+  std::map<size_t, std::string> stored_code_;
+  std::vector<std::string> files_in_options_;
+  std::vector<std::string> users_plugin_files_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_STEPS_BUILDS_H_

@@ -1,0 +1,326 @@
+#include "assay/engine/steps/cell_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/stopwatch.h"
+#include "assay/base/text.h"
+#include "assay/engine/steps/executor_pool.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/schema.h"
+
+namespace assay {
+namespace {
+
+using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
+
+// A backend is right to refuse an operator that does not exist, or inputs that do not suit the
+// model.
+Outcome OutcomeOfFailure(const Execution& execution, const PreparedCase& prepared, Host& host) {
+  Outcome outcome{execution.status, execution.message};
+  if (execution.status == Status::kError && execution.compiled && !prepared.faked_inputs.empty() &&
+      !prepared.no_oracle.empty()) {
+    return {
+        Status::kInconclusive,
+        StrCat("the backend failed on faked inputs that may not suit the model, so store some: ",
+               execution.message, "\nnothing could check them, since ", prepared.no_oracle)};
+  }
+  if (execution.status != Status::kUnsupported) return outcome;
+  ForEachNode(prepared.model.graph(), [&](const Node& node) {
+    if (!node.domain.empty() || node.opset > LatestOpset() || SinceVersion(node) ||
+        host.FindOperator(node.op))
+      return;
+    outcome = {Status::kError, StrCat("the model is not valid: ONNX has no operator ", node.op,
+                                      " at opset ", node.opset)};
+  });
+  return outcome;
+}
+
+Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const Execution& execution) {
+  const DataSet& set = prepared.data.data_sets[set_index];
+  Evidence evidence{.model = prepared.data.model,
+                    .inputs = InputsOf(set),
+                    .actual = execution.output_sets.at(set_index),
+                    .expected = set.outputs ? set.outputs : prepared.oracle_outputs[set_index],
+                    .from_oracle = !set.outputs,
+                    .tolerance = prepared.data.tolerance,
+                    .attachments = execution.attachments,
+                    .inputs_after = InputsOf(set),
+                    .log = execution.log,
+                    .arithmetic = execution.arithmetic};
+  for (const ChangedInput& input : execution.changed_inputs) {
+    if (input.set == set_index) evidence.inputs_after.at(input.index) = input.value;
+  }
+  return evidence;
+}
+
+// Which of two outcomes that are no failure a cell reports: the higher, or else the first.
+int Precedence(const Outcome& outcome) {
+  if (outcome.status == Status::kPass) return outcome.message.empty() ? 0 : 1;
+  return outcome.open_by_nature ? 2 : 3;
+}
+
+// The first failure, or else the first doubt, or else the first note.
+Outcome Judge(PreparedCase& prepared, const Execution& execution, const RunAgain& run_again,
+              const RunContext& context) {
+  context.listener.OnPhase(Phase::kCheck);
+  Outcome outcome = prepared.doubt.value_or(Outcome{Status::kPass});
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  for (size_t i = 0; i < sets.size(); ++i) {
+    Evidence evidence = EvidenceFor(prepared, i, execution);
+    evidence.run_again = run_again;
+    if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
+    const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
+    for (const ComponentSpec& checker : context.settings.checkers) {
+      try {
+        const Checker check = context.registry.GetChecker(checker.name);
+        Verdict verdict = check(evidence, checker.options);
+        if (verdict.kind == Verdict::kFail && sets[i].outputs && !evidence.second_opinion) {
+          evidence.second_opinion = SecondOpinion(prepared, i, context);
+          if (evidence.second_opinion) {
+            evidence.run_rounded = RoundedOutputs(prepared, i, context);
+            verdict = check(evidence, checker.options);
+          }
+        }
+        if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
+        Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
+        if (verdict.kind == Verdict::kInconclusive) {
+          const std::string cause = evidence.expected ? "" : ": " + prepared.no_oracle;
+          own = {Status::kInconclusive, where + verdict.message + cause,
+                 verdict.openness == Verdict::kRandom ||
+                     (verdict.openness == Verdict::kUnspecified && prepared.ignores_seed)};
+        }
+        if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
+      } catch (const Error& error) {
+        throw error.In("checker ", checker.name);
+      }
+    }
+  }
+  return outcome;
+}
+
+std::string JudgesOf(const PreparedCase& prepared) {
+  const bool stored = std::ranges::any_of(
+      prepared.data.data_sets, [](const DataSet& set) { return set.outputs.has_value(); });
+  const bool oracle = std::ranges::any_of(prepared.oracle_outputs,
+                                          [](const auto& outputs) { return outputs.has_value(); });
+  if (stored) return oracle ? "both" : "stored";
+  return oracle ? "oracle" : "";
+}
+
+bool IsJudgedByItself(const PreparedCase& prepared, const ExecutionRequest& request,
+                      const RunSettings& settings) {
+  if (request.backend.name != settings.oracle.name || request.level != 0 ||
+      !settings.passes.empty() || request.backend.options.values != settings.oracle.options.values)
+    return false;
+  return std::ranges::any_of(prepared.oracle_outputs,
+                             [](const auto& outputs) { return outputs.has_value(); });
+}
+
+ExecutionRequest RequestFor(const PreparedCase& prepared, const Mode& mode, double timeout_seconds,
+                            const RunSettings& settings) {
+  ExecutionRequest request{.timeout_seconds = timeout_seconds,
+                           .model = prepared.model,
+                           .backend = BackendOf(mode),
+                           .level = mode.level,
+                           .threads = settings.threads,
+                           .skip_passes = settings.skip_passes};
+  for (const DataSet& set : prepared.data.data_sets) request.input_sets.push_back(InputsOf(set));
+  return request;
+}
+
+bool GiveTheSameEvidence(const Execution& a, const Execution& b) {
+  return a.output_sets == b.output_sets && a.attachments == b.attachments && a.log.empty() &&
+         b.log.empty() && a.changed_inputs.empty() && b.changed_inputs.empty();
+}
+
+// Has the executor run the request, and judges the outputs. `earlier` is another trial of the same
+// cell, or null.
+CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionRequest request,
+                        const CellRun* earlier, const RunContext& context) {
+  using Step = ExecutionRequest::Step;
+  request.keeps_model = context.executors->keeps_models();
+  // The oracle could not have the device while the kept model holds it.
+  if (request.keeps_model && request.backend.name == context.settings.oracle.name) {
+    for (size_t i = 0; i < prepared.data.data_sets.size(); ++i) {
+      if (prepared.data.data_sets[i].outputs) SecondOpinion(prepared, i, context);
+    }
+  }
+  CellRun run;
+  // A later step that fails becomes the cell's failure, whatever a checker makes of it.
+  std::optional<Execution> later_failure;
+  const auto execute = [&](ExecutionRequest step) {
+    const Stopwatch stopwatch;
+    step.timeout_seconds = request.timeout_seconds;
+    Execution execution = executor.Execute(std::move(step));
+    run.overhead_seconds += stopwatch.seconds() - execution.seconds;
+    if (execution.status != Status::kPass && !later_failure) later_failure = execution;
+    return execution;
+  };
+  run.execution = execute(request);
+  if (run.execution.status != Status::kPass) {
+    run.outcome = OutcomeOfFailure(run.execution, prepared, context.host);
+    return run;
+  }
+
+  // Judging a failure can take dozens of runs of the oracle.
+  if (earlier && earlier->outcome.status == Status::kFail && !request.keeps_model &&
+      GiveTheSameEvidence(earlier->execution, run.execution)) {
+    run.outcome = earlier->outcome;
+    run.judged_by = earlier->judged_by;
+    return run;
+  }
+
+  bool released_too_soon = false;
+  const RunAgain run_again = [&](std::span<const Value> inputs) {
+    released_too_soon = !request.keeps_model;
+    if (released_too_soon || later_failure) throw Unavailable("the model has been released");
+    Execution again = execute({Step::kRunAgain, {Clones(inputs)}});
+    context.listener.OnPhase(Phase::kCheck);
+    if (later_failure) throw BackendFailure(again.message);
+    return std::move(again.output_sets.at(0));
+  };
+  try {
+    run.judged_by = JudgesOf(prepared);
+    run.outcome = Judge(prepared, run.execution, run_again, context);
+  } catch (const std::exception&) {
+    run.outcome = {Status::kInconclusive, CurrentError().what()};
+  }
+  if (released_too_soon) {
+    context.executors->KeepModels();
+    return ExecuteAndJudge(prepared, executor, std::move(request), earlier, context);
+  }
+  if (request.keeps_model && executor.IsAlive()) execute({Step::kRelease});
+  if (later_failure) {
+    run.outcome = {later_failure->status, later_failure->message};
+    run.execution.over_memory = later_failure->over_memory;
+    run.execution.attachments.merge(later_failure->attachments);
+  }
+  if (run.outcome.status == Status::kPass && IsJudgedByItself(prepared, request, context.settings))
+    run.outcome.message = "it is its own oracle here, so this shows only that it runs repeatably";
+  return run;
+}
+
+// Makes the trials that an ExecutorPool asks for, and keeps the first and the latest.
+class CellTrials {
+ public:
+  CellTrials(PreparedCase& prepared, const RunContext& context)
+      : prepared_(prepared), context_(context) {
+    context_.listener.OnPhase(Phase::kAwaitBackend);
+  }
+
+  ExecutorPool::TrialResult operator()(Executor& executor, const ExecutionRequest& request) {
+    const Stopwatch stopwatch;
+    latest_.reset();
+    CellRun run =
+        ExecuteAndJudge(prepared_, executor, request, first_ ? &first_->run : nullptr, context_);
+    context_.listener.OnPhase(Phase::kAwaitBackend);
+    const Status status = run.outcome.status;
+    const ExecutorPool::TrialResult result{
+        FailsTheRun(status), status == Status::kCrash || status == Status::kTimeout,
+        run.execution.over_memory, stopwatch.seconds() - run.overhead_seconds};
+    (first_ ? latest_ : first_) =
+        TimedRun{std::move(run), result.seconds, result.failed ? executor.Output() : ""};
+    return result;
+  }
+
+  bool has_first() const { return first_.has_value(); }
+  CellRun TakeFirst() { return Take(*first_); }
+  CellRun TakeLatest() { return Take(latest_ ? *latest_ : *first_); }
+
+ private:
+  struct TimedRun {
+    CellRun run;
+    double seconds;
+    // What the backend printed.
+    std::string output;
+  };
+
+  CellRun Take(TimedRun& trial) const {
+    trial.run.overhead_seconds = stopwatch_.seconds() - trial.seconds;
+    if (!trial.output.empty()) trial.run.execution.attachments.emplace("output.txt", trial.output);
+    return std::move(trial.run);
+  }
+
+  PreparedCase& prepared_;
+  const RunContext& context_;
+  const Stopwatch stopwatch_;
+  std::optional<TimedRun> first_;
+  std::optional<TimedRun> latest_;
+};
+
+// The names stay out of the first line, by which reports and rules tell causes apart.
+void NameEarlierCells(CellRun& run) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> names;
+  for (const CellOfCase& earlier : run.earlier_cells) {
+    if (names.size() < kMostNamed) names.push_back(earlier.cell.name);
+  }
+  if (const size_t more = run.earlier_cells.size() - names.size(); more > 0)
+    names.push_back(StrCat("and ", more, " more"));
+  std::string& message = run.outcome.message;
+  message.insert(std::min(message.find('\n'), message.size()),
+                 ", but only after other cells in the same process");
+  message += StrCat("\nit does not fail by itself; the damage is done, or exposed, by ",
+                    StrJoin(names, ", "));
+}
+
+// A process could not be started, or could not load the plugins.
+CellRun WithoutBackend() {
+  return {{Status::kInconclusive, StrCat("the backend was not reached: ", CurrentError().what())}};
+}
+
+}  // namespace
+
+CellRun RunCell(PreparedCase& prepared, const Mode& mode, double timeout_seconds,
+                const RunContext& context) {
+  try {
+    CellTrials trials(prepared, context);
+    context.executors->Try(RequestFor(prepared, mode, timeout_seconds, context.settings),
+                           std::ref(trials));
+    return trials.TakeFirst();
+  } catch (const std::exception&) {
+    return WithoutBackend();
+  }
+}
+
+CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, double timeout_seconds,
+                           const RunContext& context) {
+  CellTrials trials(prepared, context);
+  Diagnosis diagnosis;
+  try {
+    diagnosis = context.executors->TryAndDiagnose(
+        RequestFor(prepared, cell.cell.mode, timeout_seconds, context.settings), cell,
+        std::ref(trials));
+  } catch (const std::exception&) {
+    return trials.has_first() ? trials.TakeFirst() : WithoutBackend();
+  }
+  if (diagnosis.kind == Diagnosis::kOwnResult) return trials.TakeLatest();
+  CellRun run = trials.TakeFirst();
+  run.earlier_cells = std::move(diagnosis.earlier_cells);
+  if (diagnosis.kind == Diagnosis::kDamaged) {
+    NameEarlierCells(run);
+  } else {
+    run.outcome.message +=
+        "\nit does not fail each time on a new process, whether alone or after the cells that ran "
+        "before it; one of those may have damaged the backend";
+  }
+  return run;
+}
+
+void CopyToResult(const CellRun& run, Result& result) {
+  const Execution& execution = run.execution;
+  result.status = run.outcome.status;
+  result.message = run.outcome.message;
+  result.compile_seconds = execution.compile_seconds;
+  result.run_seconds = execution.run_seconds;
+  result.device = execution.device ? execution.device->name : "";
+  result.simulated = execution.device && execution.device->simulated;
+  result.judged_by = run.judged_by;
+  result.used_code = execution.used_code;
+  for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
+  result.open_by_nature = run.outcome.open_by_nature;
+}
+
+}  // namespace assay

@@ -1,0 +1,151 @@
+#include "assay/engine/steps/executor_pool.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "assay/base/minimize.h"
+#include "assay/base/str_cat.h"
+
+namespace assay {
+namespace {
+
+// A process is replaced when its history grows beyond this, which also frees what it has cached.
+constexpr size_t kMostHistoryBytes = 64 << 20;
+// Each replay starts a process. These find one cell among thousands, or two among hundreds.
+constexpr size_t kMostReplays = 40;
+constexpr int kConfirmations = 2;
+constexpr unsigned kFailuresWithNewSpare = 4;
+// A replay that is far slower than the cell was alone counts as a hang, without the full wait.
+constexpr double kLeastReplaySeconds = 5;
+constexpr double kMostReplaySlowdown = 20;
+
+size_t RetainedBytes(const ExecutionRequest& request) {
+  // This stands for the names, the model's graph and the other small objects.
+  constexpr size_t kOverhead = 2048;
+  size_t bytes = kOverhead + 2 * request.model->bytes().size();
+  for (const auto& [name, weight] : request.model->weights()) bytes += weight.byte_size();
+  for (const std::vector<Value>& inputs : request.input_sets) {
+    for (const Value& input : inputs) {
+      if (input.is_tensor()) bytes += input.tensor().byte_size();
+      if (!input.is_sequence()) continue;
+      for (const Tensor& item : input.sequence()) bytes += item.byte_size();
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+ExecutorPool::~ExecutorPool() {
+  for (Slot& slot : slots_) {
+    for (Executor* executor : {slot.executor.get(), slot.spare.get()}) {
+      if (executor) executor->Dismiss();
+    }
+  }
+}
+
+void ExecutorPool::Adopt(const std::string& backend, std::unique_ptr<Executor> executor) {
+  adopted_[backend] = std::move(executor);
+}
+
+ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request, bool keeps_history) {
+  const std::string key =
+      StrCat(request.backend, " ", request.level.value_or(-1), keeps_history ? "" : " trials");
+  const auto found = std::ranges::find(slots_, key, &Slot::key);
+  if (found != slots_.end()) {
+    slots_.splice(slots_.begin(), slots_, found);
+  } else {
+    if (slots_.size() == kMostBackendProcesses) slots_.pop_back();
+    slots_.push_front({key});
+  }
+  Slot& slot = slots_.front();
+  if (slot.executor && slot.executor->IsAlive()) return slot;
+  auto adopted = adopted_.extract(request.backend.name);
+  slot.executor = adopted ? std::move(adopted.mapped()) : start_(request.backend.name);
+  slot.history.clear();
+  slot.history_bytes = 0;
+  return slot;
+}
+
+// A cell that fails by itself may damage the spare too, and a later cell then fails on both. So the
+// spare is a new process, unless failures are so many that this would take most of the run's time.
+Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend,
+                                const TrialResult& failure) {
+  const bool in_a_series =
+      slot.failures_in_a_row > 1 && std::has_single_bit(slot.failures_in_a_row);
+  if (!slot.spare || !slot.spare->IsAlive() || failure.ended_process || in_a_series ||
+      slot.failures <= kFailuresWithNewSpare) {
+    slot.spare.reset();
+    slot.spare = start_(backend);
+  }
+  return *slot.spare;
+}
+
+void ExecutorPool::Try(ExecutionRequest request, const Trial& trial) {
+  if (!only_) {
+    trial(*SlotFor(request, false).executor, request);
+    return;
+  }
+  // A backend that writes to its inputs must not spoil the next cell's.
+  for (std::vector<Value>& inputs : request.input_sets) inputs = Clones(inputs);
+  trial(*only_, request);
+}
+
+Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCase& cell,
+                                       const Trial& trial) {
+  if (only_) {
+    Try(std::move(request), trial);
+    return {};
+  }
+  Slot& slot = SlotFor(request, true);
+  const TrialResult first = trial(*slot.executor, request);
+  slot.failures += first.failed ? 1 : 0;
+  slot.failures_in_a_row = first.failed ? slot.failures_in_a_row + 1 : 0;
+  if (first.failed && !slot.history.empty()) {
+    const TrialResult alone = trial(SpareOf(slot, request.backend.name, first), request);
+    if (!alone.failed) {
+      const std::vector<PastCell> history = std::move(slot.history);
+      slots_.pop_front();
+      // The limit is for one cell. What earlier ones have cached or leaked does not count.
+      if (first.over_memory) return {};
+      const double patience = std::max(kLeastReplaySeconds, kMostReplaySlowdown * alone.seconds);
+      if (request.timeout_seconds > patience) request.timeout_seconds = patience;
+      return FindDamagingCells(history, request, trial);
+    }
+  }
+  slot.history_bytes += RetainedBytes(request);
+  slot.history.push_back({cell, std::move(request)});
+  if (slot.history_bytes > kMostHistoryBytes) slots_.pop_front();
+  return {};
+}
+
+Diagnosis ExecutorPool::FindDamagingCells(const std::vector<PastCell>& history,
+                                          const ExecutionRequest& request, const Trial& trial) {
+  const auto fails_after = [&](const std::vector<size_t>& indices) {
+    const std::unique_ptr<Executor> executor = start_(request.backend.name);
+    for (const size_t index : indices) {
+      ExecutionRequest earlier = history[index].request;
+      earlier.keeps_model = false;
+      executor->Execute(std::move(earlier));
+      if (!executor->IsAlive()) return false;
+    }
+    return trial(*executor, request).failed;
+  };
+  // The latest cell is the likeliest cause, and the quickest to try.
+  std::vector<size_t> damaging = {history.size() - 1};
+  if (!fails_after(damaging)) {
+    damaging = Indices(history.size());
+    if (history.size() == 1 || !fails_after(damaging)) return {Diagnosis::kNotRepeated};
+    damaging = Minimize(damaging, fails_after, kMostReplays);
+  }
+  // Otherwise a failure that comes at random would be blamed on an innocent cell.
+  for (int i = 0; i < kConfirmations; ++i) {
+    if (fails_after({}) || !fails_after(damaging)) return {Diagnosis::kNotRepeated};
+  }
+  Diagnosis diagnosis{Diagnosis::kDamaged};
+  for (const size_t index : damaging) diagnosis.earlier_cells.push_back(history[index].cell);
+  return diagnosis;
+}
+
+}  // namespace assay

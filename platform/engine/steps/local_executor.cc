@@ -1,0 +1,227 @@
+#include "assay/engine/steps/local_executor.h"
+
+#include <mutex>
+#include <utility>
+
+#include "assay/base/stopwatch.h"
+#include "assay/engine/code/used_code.h"
+#include "assay/host/binding.h"
+
+namespace assay {
+namespace {
+
+// Adds the time until the end of its scope, even if that comes by an exception.
+class Timed {
+ public:
+  explicit Timed(double& total) : total_(total) {}
+  ~Timed() { total_ += stopwatch_.seconds(); }
+
+ private:
+  double& total_;
+  Stopwatch stopwatch_;
+};
+
+// The run's stubs, each on top of the one before.
+class StubStack {
+ public:
+  explicit StubStack(Host& base) : base_(base) {}
+  ~StubStack() {
+    while (!stubs_.empty()) stubs_.pop_back();
+  }
+
+  void Push(const ComponentSpec& spec, Registry& registry) {
+    try {
+      stubs_.emplace_back(spec.name, registry.GetStub(spec.name)(top(), spec.options));
+    } catch (const Error& error) {
+      throw error.In("stub ", spec.name);
+    }
+  }
+
+  Host& top() { return stubs_.empty() ? base_ : *stubs_.back().second; }
+
+  void Finish(Attachments& attachments) {
+    for (; !stubs_.empty(); stubs_.pop_back()) {
+      try {
+        attachments.merge(stubs_.back().second->Finish());
+      } catch (const Error& error) {
+        throw error.In("stub ", stubs_.back().first);
+      }
+    }
+  }
+
+ private:
+  Host& base_;
+  std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
+};
+
+// Keeps the first warnings and errors, for the checkers, and the list of used code.
+class WarningRecorder : public Host {
+ public:
+  using Host::Host;
+
+  void Log(LogLevel level, std::string_view source, std::string_view message) override {
+    constexpr int kMostOfALevel = 100;
+    if (source != kUsedCodeSource) Host::Log(level, source, message);
+    const std::lock_guard lock(mutex_);
+    if (source == kUsedCodeSource) used_code_ = message;
+    if (level < LogLevel::kWarning || ++counts_[level] > kMostOfALevel) return;
+    records_.push_back({level, std::string(source), std::string(message)});
+  }
+
+  std::vector<LogRecord> records() {
+    const std::lock_guard lock(mutex_);
+    return records_;
+  }
+
+  std::string used_code() {
+    const std::lock_guard lock(mutex_);
+    return used_code_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string used_code_;
+  std::map<LogLevel, int> counts_;
+  std::vector<LogRecord> records_;
+};
+
+size_t HashOf(const Tensor& tensor) {
+  const std::hash<std::string_view> hash;
+  if (tensor.dtype() != DType::kString)
+    return hash({static_cast<const char*>(tensor.data()), tensor.byte_size()});
+  size_t sum = 0;
+  for (const std::string& text : tensor.elements<std::string>()) sum = sum * 31 + hash(text);
+  return sum;
+}
+
+// A hash tells whether an input has changed. A copy would count toward the backend's memory.
+size_t HashOf(const Value& value) {
+  if (value.is_none()) return 0;
+  if (value.is_tensor()) return HashOf(value.tensor());
+  size_t sum = 0;
+  for (const Tensor& item : value.sequence()) sum = sum * 31 + HashOf(item);
+  return sum;
+}
+
+void SetFailure(const Error& error, Execution& execution) {
+  execution.status = error.kind() == ErrorKind::kCrashed ? Status::kCrash : Status::kError;
+  execution.message = error.what();
+}
+
+}  // namespace
+
+std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request, int level,
+                                                Host& stubs, Execution& execution) {
+  WarningRecorder host(&stubs);
+  const ScopedHost binding(host);
+  std::optional<Error> failure;
+  try {
+    listener_.OnPhase(Phase::kCompile);
+    const CompileOptions options{
+        .level = level,
+        .device = device_.index,
+        .threads = request.threads,
+        .options = request.backend.options,
+        .skip_passes = {request.skip_passes.begin(), request.skip_passes.end()}};
+    {
+      const Timed timed(execution.compile_seconds);
+      executable_ =
+          registry_.GetBackend(request.backend.name)->Compile(*request.model, options, host);
+    }
+    execution.compiled = true;
+    for (const std::vector<Value>& inputs : request.input_sets) {
+      if (!execution.output_sets.empty()) listener_.OnPhase(Phase::kCompile);
+      {
+        const Timed timed(execution.compile_seconds);
+        executable_->Prepare(inputs, host);
+      }
+      listener_.OnPhase(Phase::kRun);
+      const Timed timed(execution.run_seconds);
+      execution.output_sets.push_back(executable_->Run(inputs, host));
+    }
+  } catch (const Error& error) {
+    failure = error;
+    executable_.reset();
+  }
+  execution.log = host.records();
+  execution.used_code = host.used_code();
+  return failure;
+}
+
+void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& execution) {
+  std::vector<size_t> hashes;
+  for (const std::vector<Value>& inputs : request.input_sets) {
+    for (const Value& input : inputs) hashes.push_back(HashOf(input));
+  }
+
+  listener_.OnPhase(Phase::kCompile);
+  device_ = devices_.Hold(request.backend, settings_, registry_, listener_);
+  execution.device = *device_.device;
+  listener_.OnDevice(*device_.device);
+  const BackendTraits traits =
+      registry_.GetBackend(request.backend.name)->Traits(request.backend.options);
+  execution.arithmetic = traits.arithmetic;
+  const int lowest = traits.lowest_level();
+  const int level = request.level.value_or(lowest);
+
+  StubStack stubs(host_);
+  for (const ComponentSpec& stub : settings_.stubs) stubs.Push(stub, registry_);
+  const std::optional<Error> failure = CallBackend(request, level, stubs.top(), execution);
+  stubs.Finish(execution.attachments);
+  if (!failure) {
+    auto hash = hashes.begin();
+    for (size_t set = 0; set < request.input_sets.size(); ++set) {
+      const std::vector<Value>& inputs = request.input_sets[set];
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (HashOf(inputs[i]) != *hash++) execution.changed_inputs.push_back({set, i, inputs[i]});
+      }
+    }
+    return;
+  }
+
+  SetFailure(*failure, execution);
+  if (execution.status == Status::kCrash) devices_.Forget(request.backend);
+  if (failure->kind() != ErrorKind::kUnsupported) return;
+  // An optimisation that makes a supported graph unsupported is a bug.
+  Execution unused;
+  const std::optional<Error> refusal =
+      level == lowest ? failure : CallBackend(request, lowest, host_, unused);
+  if (refusal && refusal->kind() == ErrorKind::kUnsupported) {
+    execution.status = Status::kUnsupported;
+  } else {
+    execution.message =
+        StrCat("refused at level ", level, " but not at level ", lowest, ": ", failure->what());
+  }
+}
+
+void LocalExecutor::Release() {
+  listener_.OnPhase(Phase::kRelease);
+  executable_.reset();
+  device_ = {};
+}
+
+Execution LocalExecutor::Execute(ExecutionRequest request) {
+  using Step = ExecutionRequest::Step;
+  const Stopwatch stopwatch;
+  const double waited = devices_.seconds_waited();
+  const ScopedHost binding(host_);
+  listener_.OnTimeout(request.timeout_seconds);
+  Execution execution;
+  try {
+    if (request.step == Step::kCompileAndRun) CompileAndRun(request, execution);
+    if (request.step == Step::kRunAgain) {
+      if (!executable_) throw InternalError("the model has been released");
+      listener_.OnPhase(Phase::kRun);
+      execution.output_sets.push_back(executable_->Run(request.input_sets.at(0), host_));
+    }
+  } catch (const std::exception&) {
+    SetFailure(CurrentError(), execution);
+  }
+  const bool keeps =
+      request.step == Step::kRunAgain || (request.keeps_model && execution.status == Status::kPass);
+  if (!keeps) Release();
+  execution.seconds = stopwatch.seconds() - (devices_.seconds_waited() - waited);
+  return execution;
+}
+
+}  // namespace assay

@@ -1,0 +1,367 @@
+#include "assay/engine/steps/prepared_case.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/limits.h"
+#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/engine/inputs/input_search.h"
+#include "assay/onnx/inference.h"
+#include "assay/onnx/value_io.h"
+#include "assay/plugin/rounded_runs.h"
+
+namespace assay {
+namespace {
+
+// Returns whether the faker gave another.
+bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
+               const RunContext& context) {
+  const ComponentSpec& faker = context.settings.faker;
+  const auto fake = context.registry.GetFaker(faker.name).model;
+  if (!fake) return false;
+  Case& data = prepared.data;
+  const std::optional<Model> model =
+      fake({data.model, data.data_sets[0].inputs, seed, source.has_placeholder_weights()},
+           faker.options);
+  if (!model) return false;
+  if (model->graph().inputs != data.model.graph().inputs ||
+      model->graph().outputs != data.model.graph().outputs) {
+    throw InternalError("its model has other inputs or outputs than the case's");
+  }
+  prepared.model = data.model = *model;
+  for (DataSet& set : data.data_sets) set.outputs.reset();
+  return true;
+}
+
+uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings) {
+  const std::string* own = ValueOn(mode, kSeedAxis);
+  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.seed, source.name);
+}
+
+// Returns all the inputs of the set: those that it has, and faked ones for the rest.
+std::vector<Value> FakeInputs(const Model& model, const DataSet& set, uint64_t seed, int attempt,
+                              const RunContext& context) {
+  const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
+  const ComponentSpec& faker = context.settings.faker;
+  const std::vector<Value> faked = context.registry.GetFaker(faker.name)
+                                       .inputs({.model = model,
+                                                .inputs = set.inputs,
+                                                .seed = DeriveSeed(seed, set.name),
+                                                .attempt = attempt},
+                                               faker.options);
+  if (std::ssize(faked) != missing)
+    throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
+
+  const Graph& graph = model.graph();
+  std::vector<Value> inputs;
+  for (size_t i = 0, next = 0; i < set.inputs.size(); ++i) {
+    const Value& value = inputs.emplace_back(set.inputs[i] ? *set.inputs[i] : faked[next++]);
+    const Type type = graph.TypeOf(graph.inputs[i]);
+    if (!set.inputs[i] && !Conforms(value, type)) {
+      throw InternalError("it gave ", TypeOf(value), " for '", graph.inputs[i], "', which is ",
+                          type);
+    }
+  }
+  return inputs;
+}
+
+bool LacksInputs(const DataSet& set) {
+  return !std::ranges::all_of(set.inputs, &std::optional<Value>::has_value);
+}
+
+// Adds those of the inputs that the stored set lacks to the hash of the faked inputs.
+void HashFakedInputs(const Graph& graph, const DataSet& stored, const std::vector<Value>& inputs,
+                     PreparedCase& prepared) {
+  uint64_t hash = DeriveSeed(0, prepared.faked_inputs);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string& name = graph.inputs[i];
+    if (!stored.inputs[i])
+      hash = DeriveSeed(hash, SerializeValue(inputs[i], name, graph.TypeOf(name)));
+  }
+  prepared.faked_inputs = StrCat(hash);
+}
+
+std::string UnusedSetName(const std::vector<DataSet>& sets) {
+  for (size_t number = sets.size();; ++number) {
+    std::string name = StrCat(kDataSetPrefix, number);
+    if (std::ranges::count(sets, name, &DataSet::name) == 0) return name;
+  }
+}
+
+// A model compiled at a backend's lowest level, with the device that it occupies.
+class PlainRun {
+ public:
+  PlainRun(const ComponentSpec& spec, const Model& model, const RunContext& context)
+      : host_(context.host), device_(context.HoldDevice(spec)) {
+    const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
+
+    const CompileOptions options{.level = backend->Traits(spec.options).lowest_level(),
+                                 .device = device_.index,
+                                 .threads = context.settings.threads,
+                                 .options = spec.options};
+    executable_ = backend->Compile(model, options, host_);
+  }
+
+  std::vector<Value> Run(std::span<const Value> inputs) { return executable_->Run(inputs, host_); }
+
+ private:
+  Host& host_;
+  HeldDevice device_;
+  std::unique_ptr<Executable> executable_;
+};
+
+// The oracle refused the model or its inputs. Says which of them is at fault.
+Outcome ExplainRefusal(const CaseSource& source, const PreparedCase& prepared, const Error& refusal,
+                       Host& host) {
+  try {
+    Graph graph = prepared.data.model.graph();
+    InferTypes(graph, host);
+    // No input would make these smaller.
+    for (const auto& [name, type] : graph.types) {
+      try {
+        if (type.is_static()) CheckElements(NumElements(type.dims()));
+      } catch (const Error& error) {
+        throw error.In("value '", name, "'");
+      }
+    }
+  } catch (const Error& error) {
+    return {Status::kError, StrCat(source.model_path, ": ", OneLine(error.what()))};
+  }
+  if (prepared.faked_inputs.empty()) {
+    return {Status::kError,
+            StrCat(source.model_path, ": not valid for its inputs: ", OneLine(refusal.what()))};
+  }
+  return {Status::kInconclusive, StrCat("the faked inputs do not suit '", source.model_path,
+                                        "', so store some: ", OneLine(refusal.what()))};
+}
+
+// Otherwise only the backends that look at declared types would stumble over the case.
+std::optional<Outcome> FindFalseDeclaration(const CaseSource& source, const Graph& graph,
+                                            const std::vector<Value>& outputs) {
+  for (size_t i = 0; i < std::min(outputs.size(), graph.outputs.size()); ++i) {
+    const Type declared = graph.TypeOf(graph.outputs[i]);
+    if (Conforms(outputs[i], declared)) continue;
+    return Outcome{Status::kError,
+                   StrCat(source.model_path, ": output '", graph.outputs[i], "' is declared as ",
+                          declared, ", but the oracle gives ", TypeOf(outputs[i]))};
+  }
+  return std::nullopt;
+}
+
+size_t BytesOf(const std::vector<Value>& values) {
+  size_t bytes = 0;
+  for (const Value& value : values) {
+    if (value.is_tensor()) bytes += value.tensor().byte_size();
+    if (!value.is_sequence()) continue;
+    for (const Tensor& item : value.sequence()) bytes += item.byte_size();
+  }
+  return bytes;
+}
+
+std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
+  return StrCat("the oracle, ", settings.oracle.name, ", ", what);
+}
+
+Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view prefix) {
+  return {error.kind() == ErrorKind::kUnsupported ? if_unsupported : Status::kError,
+          StrCat(prefix, error.what())};
+}
+
+}  // namespace
+
+std::vector<Value> RunAtLowestLevel(const ComponentSpec& backend, const Model& model,
+                                    std::span<const Value> inputs, const RunContext& context) {
+  return PlainRun(backend, model, context).Run(inputs);
+}
+
+std::optional<Tolerance> ToleranceUnder(const OverrideValues& overridden,
+                                        std::optional<Tolerance> own) {
+  if (!overridden.rtol && !overridden.atol) return own;
+  const Tolerance rest = own.value_or(Tolerance());
+  return Tolerance{overridden.rtol.value_or(rest.rtol), overridden.atol.value_or(rest.atol)};
+}
+
+void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context) {
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  const auto stores_outputs = [](const DataSet& set) { return set.outputs.has_value(); };
+  if (!prepared.no_oracle.empty() || std::ranges::all_of(sets, stores_outputs)) return;
+  context.listener.OnPhase(Phase::kOracle);
+  try {
+    PlainRun compiled(context.settings.oracle, prepared.data.model, context);
+    for (size_t i = 0; i < sets.size(); ++i) {
+      if (sets[i].outputs || prepared.obstacle) continue;
+      prepared.oracle_outputs[i] = compiled.Run(CloneInputs(sets[i]));
+      prepared.obstacle =
+          FindFalseDeclaration(source, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
+    }
+  } catch (const Error& error) {
+    const bool lacks = error.kind() == ErrorKind::kUnsupported;
+    prepared.no_oracle = AboutTheOracle(
+        context.settings, StrCat(lacks ? "does not support it: " : "failed: ", error.what()));
+    if (error.kind() == ErrorKind::kInvalidInput)
+      prepared.obstacle = ExplainRefusal(source, prepared, error, context.host);
+  }
+}
+
+void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const Mode& mode,
+                        PreparedCase& prepared, const RunContext& context) {
+  if (prepared.obstacle || !prepared.no_oracle.empty()) return;
+  const Graph& graph = prepared.data.model.graph();
+  std::vector<DataSet>& sets = prepared.data.data_sets;
+  std::optional<PlainRun> oracle;
+  for (size_t i = 0; i < variant.data.data_sets.size(); ++i) {
+    const DataSet& stored = variant.data.data_sets[i];
+    if (!prepared.oracle_outputs[i] || !LacksInputs(stored)) continue;
+    std::vector<bool> faked;
+    for (const std::optional<Value>& input : stored.inputs) faked.push_back(!input);
+    const OracleRun first{InputsOf(sets[i]), *prepared.oracle_outputs[i]};
+    const auto attempt = [&](int number, bool redraw) -> std::optional<OracleRun> {
+      try {
+        context.listener.OnPhase(Phase::kFake);
+        const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
+                                         StrCat(redraw ? "redraw " : "attempt ", number));
+        OracleRun run{FakeInputs(WithSizes(prepared.data.model, variant.sizes), stored, seed,
+                                 number, context)};
+        if (run.inputs == first.inputs) return std::nullopt;
+        context.listener.OnPhase(Phase::kOracle);
+        if (!oracle) oracle.emplace(context.settings.oracle, prepared.data.model, context);
+        run.outputs = oracle->Run(Clones(run.inputs));
+        if (run.outputs.size() == first.outputs.size() &&
+            !FindFalseDeclaration(source, graph, run.outputs))
+          return run;
+      } catch (const Error& error) {
+        // Another range can put an index out of bounds, say.
+        context.host.Log(LogLevel::kDebug, "faker", error.what());
+      }
+      return std::nullopt;
+    };
+    const std::optional<ChosenInputs> chosen =
+        SearchInputs(graph, faked, first, attempt, context.host);
+    if (!chosen) continue;
+    if (!chosen->doubt.empty())
+      prepared.doubt = {
+          Status::kInconclusive,
+          chosen->doubt + "; other ones did no better, so store inputs with the model"};
+    for (const OracleRun& run : chosen->runs) {
+      const size_t index = &run == &chosen->runs.front() ? i : sets.size();
+      if (index == sets.size()) {
+        sets.push_back({UnusedSetName(sets)});
+        prepared.oracle_outputs.emplace_back();
+      }
+      sets[index].inputs.assign(run.inputs.begin(), run.inputs.end());
+      prepared.oracle_outputs[index] = run.outputs;
+      if (run.inputs != first.inputs) HashFakedInputs(graph, stored, run.inputs, prepared);
+    }
+  }
+}
+
+std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
+                                   Host* watcher) {
+  prepared.model = prepared.data.model;
+  if (context.settings.passes.empty()) return std::nullopt;
+  context.listener.OnPhase(Phase::kPasses);
+  PassContext pass_context{.host = watcher ? *watcher : context.host};
+  pass_context.evaluator = [&](const Graph& graph) {
+    return RunAtLowestLevel(context.settings.oracle, graph, {}, context);
+  };
+  Graph graph = prepared.model.graph();
+  bool changed = false;
+  try {
+    for (const ComponentSpec& spec : context.settings.passes) {
+      pass_context.required.insert(spec.name);
+      changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+    }
+  } catch (const Error& error) {
+    return OutcomeOf(error, Status::kUnsupported, "");
+  }
+  if (changed) prepared.model = std::move(graph);
+  return std::nullopt;
+}
+
+std::vector<Value> InputsOf(const DataSet& set) {
+  std::vector<Value> inputs;
+  for (const std::optional<Value>& input : set.inputs) inputs.push_back(input.value());
+  return inputs;
+}
+
+std::vector<Value> CloneInputs(const DataSet& set) { return Clones(InputsOf(set)); }
+
+const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
+                                                       const RunContext& context) {
+  const auto [opinion, first] = prepared.second_opinions.try_emplace(set_index);
+  if (!first || !prepared.no_oracle.empty()) return opinion->second;
+  context.listener.OnPhase(Phase::kOracle);
+  try {
+    opinion->second = RunAtLowestLevel(context.settings.oracle, prepared.data.model,
+                                       CloneInputs(prepared.data.data_sets[set_index]), context);
+  } catch (const Error& error) {
+    context.host.Log(LogLevel::kInfo, "oracle", error.what());
+  }
+  context.listener.OnPhase(Phase::kCheck);
+  return opinion->second;
+}
+
+std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
+    PreparedCase& prepared, size_t set_index, const RunContext& context) {
+  const std::vector<Value> inputs = InputsOf(prepared.data.data_sets[set_index]);
+  const RoundedRun run =
+      RoundedRuns(context.registry.GetBackend(context.settings.oracle.name),
+                  context.settings.oracle.options, prepared.data.model, inputs, context.host);
+  if (!run) return nullptr;
+  return [=, &prepared, &context](int sample, const std::string& arithmetic) {
+    const std::tuple key(set_index, sample, arithmetic);
+    if (prepared.rounded_outputs.contains(key)) return prepared.rounded_outputs.at(key);
+    context.listener.OnPhase(Phase::kOracle);
+    std::vector<Value> outputs = run(sample, arithmetic);
+    context.listener.OnPhase(Phase::kCheck);
+    // Every cell of the case asks for the same runs, and so does each trial of a triage.
+    constexpr size_t kMostBytesKept = 16 << 20;
+    if (const size_t total = prepared.rounded_bytes + BytesOf(outputs); total <= kMostBytesKept) {
+      prepared.rounded_outputs[key] = outputs;
+      prepared.rounded_bytes = total;
+    }
+    return outputs;
+  };
+}
+
+PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
+                               const RunContext& context) {
+  PreparedCase prepared{variant.data, variant.data.model};
+  prepared.oracle_outputs.resize(prepared.data.data_sets.size());
+  context.listener.OnPhase(Phase::kFake);
+  try {
+    const uint64_t seed = SeedOf(source, mode, context.settings);
+    const bool new_model = FakeModel(source, seed, prepared, context);
+    for (DataSet& set : prepared.data.data_sets) {
+      if (!LacksInputs(set)) continue;
+      const Model model = WithSizes(prepared.data.model, variant.sizes);
+      const std::vector<Value> inputs = FakeInputs(model, set, seed, /*attempt=*/0, context);
+      HashFakedInputs(model.graph(), set, inputs, prepared);
+      set.inputs.assign(inputs.begin(), inputs.end());
+    }
+    prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();
+  } catch (const Error& error) {
+    prepared.obstacle = OutcomeOf(
+        error, Status::kInconclusive,
+        StrCat("faker ", context.settings.faker.name, ", for '", source.model_path, "': "));
+  }
+  return prepared;
+}
+
+PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
+                         const RunContext& context) {
+  PreparedCase prepared = FakeWhatIsLacking(job.source, variant, mode, context);
+  if (prepared.obstacle) return prepared;
+  if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
+    prepared.no_oracle = AboutTheOracle(context.settings, job.oracle_failure);
+  AskOracle(job.source, prepared, context);
+  ImproveFakedInputs(job.source, variant, mode, prepared, context);
+  // A failure's folder holds the model from before the passes, which may be what crashed.
+  if (!prepared.obstacle && job.unsaved_failure.empty())
+    prepared.obstacle = ApplyPasses(prepared, context);
+  return prepared;
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+#include <utility>
+
+#include "assay/base/process/heap_poison.h"
+#include "assay/engine/steps/local_executor.h"
+#include "assay/engine/workers/memory_limit.h"
+#include "assay/engine/workers/request_server.h"
+#include "assay/engine/workers/worker_main.h"
+
+namespace assay {
+namespace {
+
+class BackendServer : public RequestServer {
+ public:
+  // A compiler that the backend starts as a program of its own counts toward the limit too.
+  BackendServer() : RequestServer(PeakKilobytesWithDescendants) {}
+
+ private:
+  void Handle(Message message) override {
+    if (const auto* wanted = std::get_if<CatalogRequest>(&message)) {
+      Catalog catalog = BuildCatalog(*wanted, settings_, registry());
+      EnforceMemoryLimit();
+      channel_.Send(std::move(catalog));
+      return;
+    }
+    auto& request = std::get<ExecutionRequest>(message);
+    if (request.step == ExecutionRequest::Step::kCompileAndRun) ForgetOutputAndLog();
+    if (!executor_) executor_.emplace(settings_, registry(), devices_, *this);
+    Execution execution = executor_->Execute(std::move(request));
+    EnforceMemoryLimit();
+    // Sending the outputs is Assay's time. The phase stays, since freeing them may still crash.
+    OnAllowance(kStartSeconds);
+    channel_.Send(std::move(execution));
+  }
+
+  bool OnResult(Result /*result*/) override { return false; }
+
+  DevicePool devices_;
+  std::optional<LocalExecutor> executor_;
+};
+
+}  // namespace
+
+int BackendMain() {
+  PoisonNewMemory();
+  BackendServer().Serve();
+  return 0;
+}
+
+}  // namespace assay

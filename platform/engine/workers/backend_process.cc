@@ -1,0 +1,30 @@
+#include "assay/engine/workers/backend_process.h"
+
+#include <utility>
+
+namespace assay {
+
+Execution BackendProcess::Execute(ExecutionRequest request) {
+  listener_.OnPhase(Phase::kAwaitBackend);
+  const double timeout_seconds = request.timeout_seconds;
+  process_.Send(std::move(request), timeout_seconds);
+  bool waiting = false;
+  const auto set_waiting = [&](bool now) {
+    if (std::exchange(waiting, now) != now) listener_.OnWaiting(now);
+  };
+  auto answer = process_.Receive([&](const Progress::Snapshot& progress) {
+    set_waiting(progress.waiting);
+    return true;
+  });
+  set_waiting(false);
+
+  Message* message = std::get_if<Message>(&answer);
+  if (auto* execution = std::get_if<Execution>(message)) return std::move(*execution);
+  if (const auto* refusal = std::get_if<Refusal>(message))
+    throw Error(refusal->kind, refusal->reason);
+  alive_ = false;
+  return ExecutionOf(message ? process_.Abandon(Loss::kDied, "answered out of turn")
+                             : std::get<Loss>(answer));
+}
+
+}  // namespace assay

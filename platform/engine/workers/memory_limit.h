@@ -1,0 +1,19 @@
+// Measures resident memory, for --memory-limit. A limit on address space would instead stop code
+// that reserves far more than it touches.
+#ifndef ASSAY_ENGINE_WORKERS_MEMORY_LIMIT_H_
+#define ASSAY_ENGINE_WORKERS_MEMORY_LIMIT_H_
+
+#include <cstdint>
+
+namespace assay {
+
+// Returns the most that this process has had resident.
+uint64_t PeakKilobytes();
+
+// The same for whichever has had the most, of this process and its living descendants. A sum would
+// count the pages that they share more than once.
+uint64_t PeakKilobytesWithDescendants();
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_WORKERS_MEMORY_LIMIT_H_

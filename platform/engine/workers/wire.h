@@ -1,0 +1,210 @@
+// Turns structs into bytes and back. A struct takes part through an overload of Fields(), and an
+// enum through one of Largest().
+#ifndef ASSAY_ENGINE_WORKERS_WIRE_H_
+#define ASSAY_ENGINE_WORKERS_WIRE_H_
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "assay/base/error.h"
+#include "assay/plugin/registry.h"
+
+namespace assay {
+
+// Large texts and tensors travel apart from the rest of a message, so that neither side copies
+// them.
+struct OutgoingPart {
+  std::string_view bytes;
+  bool is_tensor = false;
+};
+// A tensor arrives as one of bytes.
+using IncomingPart = std::variant<std::string, Tensor>;
+
+// Anything smaller is quicker to copy than to send by itself.
+inline constexpr size_t kSmallestPart = 1 << 16;
+// This bit of a size says that the bytes are in the next part.
+inline constexpr size_t kInPart = size_t{1} << 63;
+
+enum class ValueKind { kNone, kTensor, kSequence };
+
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+class WireWriter {
+ public:
+  explicit WireWriter(std::vector<OutgoingPart>* parts) : parts_(parts) {}
+
+  void operator()(const auto&... fields) { (Write(fields), ...); }
+
+  std::string bytes;
+
+ private:
+  void WriteBytes(OutgoingPart part) {
+    const bool apart = parts_ != nullptr && part.bytes.size() >= kSmallestPart;
+    Write(part.bytes.size() | (apart ? kInPart : 0));
+    if (apart) {
+      parts_->push_back(part);
+    } else {
+      bytes += part.bytes;
+    }
+  }
+  void Write(const std::string& text) { WriteBytes({text}); }
+  void Write(const Tensor& tensor) {
+    (*this)(tensor.dtype(), tensor.dims());
+    if (tensor.dtype() == DType::kString) {
+      for (const std::string& text : tensor.elements<std::string>()) Write(text);
+    } else {
+      WriteBytes({{static_cast<const char*>(tensor.data()), tensor.byte_size()}, true});
+    }
+  }
+  void Write(const Value& value) {
+    if (value.is_none()) Write(ValueKind::kNone);
+    if (value.is_tensor()) (*this)(ValueKind::kTensor, value.tensor());
+    if (value.is_sequence()) (*this)(ValueKind::kSequence, value.sequence());
+  }
+  void Write(const Model& model) { (*this)(model.bytes(), model.weights()); }
+  template <typename T>
+  void Write(const std::optional<T>& item) {
+    Write(item.has_value());
+    if (item) Write(*item);
+  }
+  template <typename T>
+  void Write(const std::map<std::string, T>& pairs) {
+    Write(pairs.size());
+    for (const auto& [key, value] : pairs) (*this)(key, value);
+  }
+  template <typename T>
+  void Write(const std::vector<T>& items) {
+    Write(items.size());
+    for (const T& item : items) Write(item);
+  }
+  template <typename T>
+  void Write(const T& field) {
+    if constexpr (Scalar<T>) {
+      bytes.append(reinterpret_cast<const char*>(&field), sizeof(field));
+    } else {
+      Fields(*this, field);
+    }
+  }
+
+  std::vector<OutgoingPart>* parts_;
+};
+
+// These give the largest value of each type that has fewer values than bit patterns.
+inline int Largest(bool /*tag*/) { return 1; }
+inline int Largest(DType /*tag*/) { return static_cast<int>(AllDTypes().size()); }
+inline int Largest(ValueKind /*tag*/) { return static_cast<int>(ValueKind::kSequence); }
+
+// A plugin can write anything to the channel, so nothing is taken on trust.
+class WireReader {
+ public:
+  WireReader(std::string_view bytes, std::deque<IncomingPart> parts)
+      : rest_(bytes), parts_(std::move(parts)) {}
+
+  void operator()(auto&... fields) { (Read(fields), ...); }
+
+  template <typename T>
+  T Next() {
+    T field{};
+    Read(field);
+    return field;
+  }
+
+  static void Require(bool condition) {
+    if (!condition) throw InvalidInput("a garbled message");
+  }
+  bool finished() const { return rest_.empty() && parts_.empty(); }
+
+ private:
+  std::string_view Take(size_t size) {
+    Require(size <= rest_.size());
+    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
+  }
+
+  template <typename T>
+  T TakePart() {
+    Require(!parts_.empty() && std::holds_alternative<T>(parts_.front()));
+    T part = std::get<T>(std::move(parts_.front()));
+    parts_.pop_front();
+    return part;
+  }
+
+  void Read(std::string& text) {
+    const auto size = Next<size_t>();
+    text = size >= kInPart ? TakePart<std::string>() : std::string(Take(size));
+  }
+  void Read(Tensor& tensor) {
+    const auto dtype = Next<DType>();
+    const auto dims = Next<Dims>();
+    const auto count = static_cast<size_t>(NumElements(dims));
+    if (dtype == DType::kString) {
+      Require(count <= rest_.size());
+      tensor = Tensor(dtype, dims);
+      for (std::string& text : tensor.mutable_elements<std::string>()) Read(text);
+      return;
+    }
+    const size_t size = count * ElementSize(dtype);
+    if (const auto stated = Next<size_t>(); stated == size) {
+      const std::string_view bytes = Take(size);
+      tensor = Tensor(dtype, dims);
+      bytes.copy(static_cast<char*>(tensor.mutable_data()), size);
+    } else {
+      const auto part = std::make_shared<Tensor>(TakePart<Tensor>());
+      Require(stated == (size | kInPart) && part->byte_size() == size);
+      tensor = Tensor(dtype, dims, {part, part->mutable_data()});
+    }
+  }
+  void Read(Value& value) {
+    const auto kind = Next<ValueKind>();
+    if (kind == ValueKind::kTensor) value = Next<Tensor>();
+    if (kind == ValueKind::kSequence) value = Next<TensorList>();
+  }
+  void Read(std::optional<Model>& model) {
+    if (!Next<bool>()) return;
+    auto bytes = Next<std::string>();
+    model = Model::FromBytes(std::move(bytes), Next<Model::Weights>());
+  }
+  template <typename T>
+  void Read(std::optional<T>& item) {
+    if (Next<bool>()) Read(item.emplace());
+  }
+  template <typename T>
+  void Read(std::map<std::string, T>& pairs) {
+    for (auto count = Next<size_t>(); count > 0; --count) Read(pairs[Next<std::string>()]);
+  }
+  template <typename T>
+  void Read(std::vector<T>& items) {
+    for (auto count = Next<size_t>(); count > 0; --count) Read(items.emplace_back());
+  }
+  template <typename T>
+  void Read(T& field) {
+    if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
+      int number = 0;
+      Take(sizeof(T)).copy(reinterpret_cast<char*>(&number), sizeof(T));
+      constexpr int kSmallest = std::is_same_v<T, ComponentKind> || std::is_same_v<T, ErrorKind> ||
+                                        std::is_same_v<T, DType>
+                                    ? 1
+                                    : 0;
+      Require(number >= kSmallest && number <= Largest(static_cast<T>(1)));
+      field = static_cast<T>(number);
+    } else if constexpr (Scalar<T>) {
+      Take(sizeof(T)).copy(reinterpret_cast<char*>(&field), sizeof(T));
+    } else {
+      Fields(*this, field);
+    }
+  }
+
+  std::string_view rest_;
+  std::deque<IncomingPart> parts_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_WORKERS_WIRE_H_

@@ -1,0 +1,133 @@
+#include "assay/engine/workers/worker_main.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/engine/steps/case_runner.h"
+#include "assay/engine/steps/errand_runner.h"
+#include "assay/engine/steps/executor_pool.h"
+#include "assay/engine/workers/backend_process.h"
+#include "assay/engine/workers/memory_limit.h"
+#include "assay/engine/workers/request_server.h"
+
+namespace assay {
+namespace {
+
+class Worker : public RequestServer {
+ public:
+  Worker() : RequestServer(PeakKilobytes) {}
+
+  void OnFacts(const CaseFacts& facts) override {
+    if (facts != facts_) channel_.Send(facts_ = facts);
+  }
+
+  void OnFailure(const Result& result) override { channel_.Send(UnsavedFailure{result}); }
+
+  bool OnResult(Result result) override {
+    EndWork();
+    failed_ |= FailsTheRun(result.status);
+    return channel_.Send(std::move(result));
+  }
+
+ private:
+  // A library that several plugins link sets its floating-point mode only for the first of them
+  // that is loaded, so the backend's own plugin comes first.
+  std::unique_ptr<BackendProcess> StartBackendProcess(const std::string& backend) {
+    RunSettings settings = settings_;
+    if (!settings.plugins.empty()) {
+      const std::string own = registry().LibraryOf(ComponentKind::kBackend, backend);
+      if (!own.empty()) settings.plugins.insert(settings.plugins.begin(), own);
+    }
+    return std::make_unique<BackendProcess>(program_, settings, *this);
+  }
+
+  void EndWork() {
+    Enter(std::nullopt);
+    ForgetOutputAndLog();
+  }
+
+  // Describing a backend runs its code, so each does that in its own process, which then goes on to
+  // run cells. Every answer also lists the other components of the run.
+  Catalog DescribeBackendsApart(const CatalogRequest& request) {
+    std::vector<std::pair<std::string, std::unique_ptr<BackendProcess>>> processes;
+    for (const ComponentSpec& backend : request.backends) {
+      const auto has_other_name = [&](const ComponentSpec& spec) {
+        return spec.name != backend.name;
+      };
+      CatalogRequest own = request;
+      std::erase_if(own.backends, has_other_name);
+      if (std::ranges::any_of(processes, [&](auto& other) { return other.first == backend.name; }))
+        continue;
+      processes.emplace_back(backend.name, StartBackendProcess(backend.name))
+          .second->process()
+          .Send(std::move(own), kDefaultTimeoutSeconds);
+    }
+    registry();
+    Catalog catalog;
+    Catalog others;
+    for (auto& [name, process] : processes) {
+      others = process->process().ReceiveCatalog(settings_);
+      catalog.push_back(BackendEntry(others, name));
+      executors_.Adopt(name, std::move(process));
+    }
+    for (CatalogEntry& entry : others) {
+      const auto is_same = [&](const CatalogEntry& listed) {
+        return listed.listing.kind == entry.listing.kind &&
+               listed.listing.info.name == entry.listing.info.name;
+      };
+      if (std::ranges::none_of(catalog, is_same)) catalog.push_back(std::move(entry));
+    }
+    return catalog;
+  }
+
+  void RunBatch(const Batch& batch) {
+    settings_.threads = batch.threads;
+    failed_ = false;
+    for (const CaseJob& job : batch.jobs) {
+      facts_ = {};
+      RunCase(job, settings_, registry(), devices_, executors_, *this);
+      // After a failure the runner may want a retry, or no more.
+      if (failed_ || !progress_.ClaimJob()) break;
+      channel_.Send(Done{.goes_on = true});
+    }
+    // Before the runner can hear of the end, and send another.
+    progress_.Wake();
+    channel_.Send(Done());
+  }
+
+  void Handle(Message request) override {
+    if (const auto* wanted = std::get_if<CatalogRequest>(&request)) {
+      Catalog catalog = wanted->backends.empty() ? BuildCatalog(*wanted, settings_, registry())
+                                                 : DescribeBackendsApart(*wanted);
+      EnforceMemoryLimit();
+      channel_.Send(std::move(catalog));
+    } else if (auto* errand = std::get_if<Errand>(&request)) {
+      Answer answer =
+          errands_.Run(std::move(*errand), settings_, registry(), devices_, executors_, *this);
+      EndWork();
+      channel_.Send(std::move(answer));
+    } else {
+      RunBatch(std::get<Batch>(request));
+    }
+  }
+
+  const std::string program_ = ExecutablePath();
+  // Only the oracle holds a device in this process.
+  DevicePool devices_;
+  ExecutorPool executors_{
+      [this](const std::string& backend) { return StartBackendProcess(backend); }};
+  ErrandRunner errands_;
+  // In this batch.
+  bool failed_ = false;
+  // What the runner was last told.
+  CaseFacts facts_;
+};
+
+}  // namespace
+
+int WorkerMain() {
+  Worker().Serve();
+  return 0;
+}
+
+}  // namespace assay

@@ -1,0 +1,75 @@
+// The runner's handle on one worker, or a worker's on the process of a backend.
+#ifndef ASSAY_ENGINE_WORKERS_WORKER_PROCESS_H_
+#define ASSAY_ENGINE_WORKERS_WORKER_PROCESS_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "assay/base/subprocess.h"
+#include "assay/engine/workers/channel.h"
+#include "assay/engine/workers/progress.h"
+#include "assay/engine/workers/worker_arguments.h"
+
+namespace assay {
+
+// Why no message came. The worker is gone by then.
+struct Loss {
+  enum Cause { kDied, kTimedOut, kOverMemory, kStopped };
+
+  Cause cause;
+  // "died of SIGSEGV", "ran for more than 2 s".
+  std::string what;
+  // What it printed during the cell, with any backtrace, and what it logged.
+  std::string output;
+  std::string log;
+  Progress::Snapshot progress;
+};
+
+// Sets the status, message and seconds. A loss in Assay's own work gives no verdict.
+void DescribeLoss(const Loss& loss, Result& result);
+// The same for the process of a backend, every loss of which is that backend's doing.
+Execution ExecutionOf(const Loss& loss);
+
+class WorkerProcess {
+ public:
+  // `program` calls WorkerMain() or BackendMain() when it is given their `argument`.
+  WorkerProcess(const std::string& program, const RunSettings& settings,
+                const char* argument = kWorkerArgument);
+  // Lets an idle worker exit by itself, so that it flushes coverage data and the like.
+  ~WorkerProcess();
+
+  // Only while the worker is idle. If it is gone, Receive() says how.
+  void Send(Message message, double timeout_seconds);
+
+  // Returns how many of the batch's last jobs the worker will now not start.
+  size_t WithdrawJobs() { return progress_.WithdrawJobs(); }
+  // An idle worker starts to exit.
+  void Dismiss() { channel_->Finish(); }
+
+  // Asked now and then whether to go on waiting.
+  using Patience = std::function<bool(const Progress::Snapshot&)>;
+  std::variant<Message, Loss> Receive(const Patience& patience);
+  // Waits for the answer to a CatalogRequest, and throws if it is anything else.
+  Catalog ReceiveCatalog(const RunSettings& settings);
+
+  Loss Abandon(Loss::Cause cause, std::string what);
+
+  std::string Output() const { return output_.Read(); }
+
+ private:
+  uint32_t memory_limit_;
+  Progress progress_;
+  // Whether it owes an answer.
+  bool busy_ = false;
+  bool in_batch_ = false;
+  Capture output_;
+  Capture journal_;
+  std::optional<Channel> channel_;
+  std::optional<Subprocess> process_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_WORKERS_WORKER_PROCESS_H_

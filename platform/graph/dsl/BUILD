@@ -1,0 +1,45 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//platform:graph_users"])
+
+cc_module(
+    name = "dsl",
+    srcs = [
+        "builder.cc",
+        "checked_node.cc",
+        "graph_def.cc",
+        "types.cc",
+    ],
+    hdrs = [
+        "builder.h",
+        "checked_node.h",
+        "graph_def.h",
+        "types.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/graph/host:binding",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:model",
+        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
+    ],
+    joined = True,
+    deps = [
+        ":values",
+        "//platform/graph/ir:graph",
+    ],
+)
+
+# On its own, since the runner retypes graphs too.
+cc_module(
+    name = "values",
+    srcs = ["values.cc"],
+    hdrs = ["values.h"],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:operators",
+    ],
+    deps = ["//platform/graph/ir:graph"],
+)

@@ -1,0 +1,58 @@
+// Known failures. docs/known-failures.md describes their files.
+#ifndef ASSAY_MATRIX_SUITE_EXPECTATIONS_H_
+#define ASSAY_MATRIX_SUITE_EXPECTATIONS_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/result.h"
+#include "assay/matrix/selector.h"
+#include "assay/matrix/suite/failure_limits.h"
+
+namespace assay {
+
+struct KnownFailure {
+  Selector cells;
+  // Any of these, with a message that holds each of `message_parts`.
+  std::vector<Status> statuses;
+  std::vector<std::string> message_parts;
+  // Whether a cell that passes is an xpass.
+  bool strict = true;
+  std::string reason;
+  // "file:line".
+  std::string where;
+  FailureLimits limits;
+  // As StatedLimits() gives them.
+  std::string stated_limits;
+
+  // `result` is of a cell that this rule selects, before Judge() or after it.
+  bool Explains(const Result& result) const;
+};
+
+std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths);
+
+// Turns a failure that a rule explains into xfail, and a pass that a strict rule selects into
+// xpass. An unsupported or inconclusive cell that a rule explains keeps its status, and gets the
+// rule's reason.
+void Judge(const std::vector<KnownFailure>& rules, Result& result);
+
+// Changes with anything in the rules that could change a verdict.
+uint64_t DigestOf(const std::vector<KnownFailure>& rules);
+
+// Makes a file of rules from a run's failures, expected ones included.
+class RuleWriter {
+ public:
+  // `fails` is whether the result fails its run.
+  void Add(const Result& result, bool fails);
+  std::string Text() const;
+
+ private:
+  // By all of a rule's lines but its cells.
+  std::map<std::string, std::vector<std::string>> cells_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_SUITE_EXPECTATIONS_H_

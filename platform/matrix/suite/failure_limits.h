@@ -1,0 +1,68 @@
+// How wrong a cell's outputs may be before a known failure is a new one.
+#ifndef ASSAY_MATRIX_SUITE_FAILURE_LIMITS_H_
+#define ASSAY_MATRIX_SUITE_FAILURE_LIMITS_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/result.h"
+#include "assay/matrix/suite/toml_file.h"
+
+namespace assay {
+
+// The keys of a rule that ReadLimits() reads. All but the first may also be given for one output.
+inline constexpr const char* kLimitKeys[] = {
+    "outputs",        "max_error",   "max_mean_error", "max_wrong_elements",
+    "max_non_finite", "wrong_shape", "constant"};
+
+// The numbers in the first line of a message about wrong values.
+struct QuotedMismatch {
+  std::string output;
+  double wrong_elements = 0;
+  double elements = 0;
+  // These are of the worst element, and are 0 if it is not a number.
+  double expected = 0;
+  double actual = 0;
+};
+
+// Each limits the OutputDeviation's field of that name. One that is absent allows anything.
+struct OutputLimits {
+  std::optional<double> max_error;
+  std::optional<double> max_mean_error;
+  std::optional<double> max_wrong_elements;
+  std::optional<double> max_non_finite = 0;
+  bool wrong_shape = false;
+  bool constant = false;
+};
+
+struct FailureLimits {
+  // The outputs that may be wrong, by name.
+  std::map<std::string, OutputLimits> outputs;
+  // The limits of every other output. Without them, no other output may be wrong.
+  std::optional<OutputLimits> other_outputs;
+  // For a rule that states no limit, but whose reason quotes the failure that it was written for.
+  std::optional<QuotedMismatch> quoted;
+
+  // Says how a cell with the status `fail` goes beyond the limits. It is empty if it does not.
+  std::string Excess(const Result& result) const;
+};
+
+// A rule that states no limit gets those that its reason and its message suggest.
+FailureLimits ReadLimits(const TomlValue& rule);
+
+// The limits that a rule states, as text for a digest. It is empty if it states none.
+std::string StatedLimits(const TomlValue& rule);
+
+// The limits that cover this `fail`. They are those of WriteLimits() if it was measured.
+FailureLimits LimitsCovering(const Result& result);
+
+// The lines of a rule that covers this deviation, with room for it to vary.
+std::string WriteLimits(const Deviation& deviation);
+
+std::optional<QuotedMismatch> ParseMismatch(std::string_view message);
+
+}  // namespace assay
+
+#endif  // ASSAY_MATRIX_SUITE_FAILURE_LIMITS_H_

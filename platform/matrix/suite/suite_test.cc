@@ -1,0 +1,141 @@
+#include "assay/matrix/suite/suite.h"
+
+#include "assay/base/expect_error.h"
+#include "assay/base/files.h"
+#include "assay/matrix/suite/expectations.h"
+
+namespace assay {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class FilesTest : public ::testing::Test {
+ protected:
+  std::string Write(const std::string& text) {
+    WriteFile(folder_ / "in/f.toml", "format_version = 1\n" + text);
+    return folder_ / "in/f.toml";
+  }
+  std::vector<KnownFailure> Rules(const std::string& text) {
+    return ReadKnownFailures({Write(text)});
+  }
+
+  TemporaryFolder folder_;
+};
+
+Result Failure(Status status, const std::string& message = "", int level = 3) {
+  return {.cell = {StrCat("c__npu_O", level), {{"npu"}, level, {{"seed", "7"}}}},
+          .status = status,
+          .message = message,
+          .facts = {{"Add", "Conv"}, {"float16"}}};
+}
+
+TEST_F(FilesTest, ASuiteHasPathsAxesAndFlags) {
+  WriteFile(folder_ / "m.onnx", "");
+  const Suite suite = ReadSuite(Write(R"(
+    cases = ["../m.onnx", "onnx:node"]
+    checkers = ["values:rtol=1", "types"]
+    [axes]
+    backend = { default = "a", opt_in = ["b:k=v", "c"] }
+    seed = { default = [1, 2], opt_in = "10..19" }
+    dim.batch = 4
+    option.fast.opt_in = [true, false])"));
+  EXPECT_THAT(
+      suite.cases,
+      ElementsAre(::testing::EndsWith(folder_.path().substr(folder_.path().rfind('/')) + "/m.onnx"),
+                  "onnx:node"));
+  EXPECT_EQ(suite.flags.at("checkers"), "values:rtol=1,types");
+  const auto chosen = [&](const char* also) { return StrJoin(ChooseAxes(suite, also), " "); };
+  EXPECT_EQ(chosen(""), "backend=a dim.batch=4 option.fast= seed=1,2");
+  EXPECT_EQ(chosen("all"), "backend=a,b:k=v,c dim.batch=4 option.fast=true,false seed=1,2,10..19");
+  EXPECT_EQ(chosen("backend=b:seed=2,12"), "backend=a,b:k=v dim.batch=4 option.fast= seed=1,2,12");
+  EXPECT_ERROR(chosen("seed=20"), kInvalidInput, "unknown opt-in value of seed '20'");
+  EXPECT_ERROR(chosen("dtype"), kInvalidInput, "unknown axis of the suite 'dtype'");
+}
+
+TEST_F(FilesTest, TheLastOverrideOfEachFieldWins) {
+  const Suite suite = ReadSuite(Write(R"(
+    timeout = 5
+    rtol = 0.5
+    [[override]]
+    operator = ["Gemm", "Conv"]
+    rtol = 1e-2
+    [[exclude]]
+    dtype = "float16"
+    axes = { opt = "1..2", seed = 7 }
+    reason = "slow")"));
+  const Result conv = Failure(Status::kPass, "", 2);
+  const OverrideValues overridden = OverridesFor(conv.cell, conv.facts, suite.overrides);
+  EXPECT_EQ(overridden.timeout, 5);
+  EXPECT_EQ(overridden.rtol, 1e-2);
+  EXPECT_EQ(overridden.skip_reason, "slow");
+  EXPECT_EQ(OverridesFor(Failure(Status::kPass).cell, conv.facts, suite.overrides).skip_reason, "");
+  EXPECT_EQ(OverridesFor(conv.cell, {}, suite.overrides).rtol, 0.5);
+}
+
+TEST_F(FilesTest, AMistakeInASuiteHasItsLine) {
+  for (const auto& [text, message] :
+       {std::pair{"\ntimout = 3", "f.toml:3: unknown key 'timout'; did you mean 'timeout'?"},
+        {"timeout = '3'", "f.toml:2: timeout must be a number"},
+        {"rtol = nan", "rtol must be a number"},
+        {"retries = 1.5", "retries must be a whole number"},
+        {"cases = [\n'absent']", "f.toml:3: /"},
+        {"cases = 'f.toml'", "cannot include another"},
+        {"cases = [1", "f.toml:2: not TOML"},
+        {"[axes]\nbackends = 'a'", "f.toml:3: unknown axis 'backends'; did you mean 'backend'?"},
+        {"[axes]\ndims.n = 1", "did you mean 'dim.n'?"},
+        {"[axes]\nseed = { defaults = 1 }", "did you mean 'default'?"},
+        {"[axes]\nseed = []", "has no default value"},
+        {"[axes]\ndim.n = -1", "f.toml:3: '-1' is not a whole number"},
+        {"[[exclude]]\ncells = 'a*'", "f.toml:2: this exclude lacks the key 'reason'"},
+        {"[[exclude]]\nreason = 'x'", "needs cells, operator, dtype or axes"},
+        {"[[exclude]]\ncells = []\ndtype = 'int8'", "f.toml:3: cells is empty"},
+        {"[[override]]\ndtype = 'float'", "unknown dtype 'float'"}}) {
+    EXPECT_ERROR(ReadSuite(Write(text)), kInvalidInput, message);
+  }
+  for (const auto& [text, message] : {std::pair{"format_version = 2\nnew = 1", "this is format 2"},
+                                      {"", "start the file with format_version = 1"}}) {
+    WriteFile(folder_ / "v.toml", text);
+    EXPECT_ERROR(ReadSuite(folder_ / "v.toml"), kInvalidInput, message);
+  }
+}
+
+TEST_F(FilesTest, ARuleExcusesOnlyTheFailureThatItNames) {
+  const std::vector<KnownFailure> rules = Rules(R"([[rule]]
+    operator = "Conv"
+    axes.opt = 3
+    status = ["fail", "crash"]
+    message = "SIGSEGV"
+    reason = "bug 12"
+    [[rule]]
+    cells = "*_O1"
+    status = "error"
+    strict = false
+    reason = "sometimes")");
+  const auto judged = [&](Result result) {
+    Judge(rules, result);
+    return result;
+  };
+  const Result known = judged(Failure(Status::kCrash, "died of SIGSEGV"));
+  EXPECT_EQ(known.status, Status::kXfail);
+  EXPECT_EQ(known.observed, Status::kCrash);
+  EXPECT_EQ(known.reason, "bug 12");
+  EXPECT_EQ(judged(Failure(Status::kCrash, "died of SIGSEGV", 0)).status, Status::kCrash);
+  EXPECT_EQ(judged(Failure(Status::kTimeout, "SIGSEGV")).status, Status::kTimeout);
+  Result other = Failure(Status::kCrash, "died of SIGBUS\nrerun: SIGSEGV");
+  other.rerun = "SIGSEGV";
+  EXPECT_EQ(judged(other).status, Status::kCrash);
+  EXPECT_THAT(judged(other).message,
+              HasSubstr("f.toml:2 expects fail or crash with 'SIGSEGV'\nrerun"));
+  EXPECT_EQ(judged(Failure(Status::kPass)).status, Status::kXpass);
+  EXPECT_EQ(judged(Failure(Status::kPass, "", 1)).status, Status::kPass);
+  EXPECT_EQ(judged(Failure(Status::kUnsupported)).status, Status::kUnsupported);
+
+  EXPECT_ERROR(Rules("[[rule]]\ncells = 'a'\nreason = 'r'\nstatus = 'failed'"), kInvalidInput,
+               "f.toml:5: unknown kind of failure 'failed'; did you mean 'fail'?");
+  EXPECT_ERROR(Rules("[[rule]]\ncells = 'a'\nreason = ' '\nstatus = 'fail'"), kInvalidInput,
+               "f.toml:4: reason is empty");
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,22 @@
+// Tells which messages have the same cause.
+#ifndef ASSAY_RESULTS_CAUSE_H_
+#define ASSAY_RESULTS_CAUSE_H_
+
+#include <string>
+#include <string_view>
+
+#include "assay/matrix/result.h"
+
+namespace assay {
+
+// The first line, less what varies from case to case: which output, numbers, shapes, quoted names
+// and the folders of paths.
+std::string GeneralCause(std::string_view message);
+
+// The reason of a result's rule. It is empty if that only repeats the message, since it may then
+// have the numbers of the run that the rule was written from.
+std::string OwnReason(const Result& result);
+
+}  // namespace assay
+
+#endif  // ASSAY_RESULTS_CAUSE_H_

@@ -1,0 +1,82 @@
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
+
+package(default_visibility = ["//platform:results_users"])
+
+cc_module(
+    name = "locked_folder",
+    srcs = [
+        "earlier_work.cc",
+        "folder_entries.cc",
+        "locked_folder.cc",
+    ],
+    hdrs = [
+        "earlier_work.h",
+        "folder_entries.h",
+        "locked_folder.h",
+    ],
+    implementation_deps = [
+        "//platform/base:content_hash",
+        "//platform/base:text",
+        "//platform/engine/steps:builds",
+        "//platform/results/formats",
+        "//platform/results/html:report",
+    ],
+    joined = True,
+    deps = [
+        "//platform/base:files",
+        "//platform/base/folder:written_files",
+    ],
+)
+
+cc_module(
+    name = "output_folder",
+    srcs = [
+        "junit.cc",
+        "output_folder.cc",
+    ],
+    hdrs = [
+        "junit.h",
+        "output_folder.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/base:xml",
+    ],
+    joined = True,
+    deps = [
+        ":locked_folder",
+        "//platform/base:stopwatch",
+        "//platform/results/formats",
+        "//platform/results/html:report",
+    ],
+)
+
+cc_module(
+    name = "merge_and_diff",
+    srcs = [
+        "diff.cc",
+        "merge.cc",
+        "shard_extras.cc",
+    ],
+    hdrs = [
+        "diff.h",
+        "merge.h",
+        "shard_extras.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/engine/code:used_code",
+        "//platform/matrix/suite",
+    ],
+    joined = True,
+    deps = [":output_folder"],
+)
+
+cc_unit_test(
+    name = "output_folder_test",
+    deps = [
+        ":output_folder",
+        "//platform/base:expect_error",
+        "//platform/base:text",
+    ],
+)

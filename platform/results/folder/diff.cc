@@ -1,0 +1,192 @@
+#include "assay/results/folder/diff.h"
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/matrix/suite/failure_limits.h"
+#include "assay/results/formats/folder_reader.h"
+
+namespace assay {
+namespace {
+
+constexpr const char* kTitles[] = {"newly failing",     "much worse",  "newly unsupported",
+                                   "no longer judged",  "much slower", "fixed",
+                                   "otherwise changed", "appeared",    "vanished"};
+
+struct Earlier {
+  Status status;
+  bool failed;
+  bool simulated;
+  double compile_seconds;
+  double run_seconds;
+  // How it failed, if that was expected or did not last. Otherwise it is the status.
+  Status observed;
+  // Only a cell that had wrong outputs has them.
+  std::unique_ptr<FailureLimits> limits;
+  bool seen_again = false;
+};
+
+Status Observed(const Result& result) { return result.observed.value_or(result.status); }
+
+// Wrong outputs rank below none, and an error that is reported below a crash or a hang.
+int Severity(Status status) {
+  using enum Status;
+  return status == kFail                          ? 1
+         : status == kError                       ? 2
+         : status == kCrash || status == kTimeout ? 3
+                                                  : 0;
+}
+
+std::optional<Change> StatusChange(Status before, bool failed, Status now, bool fails) {
+  using enum Status;
+  // Only flags or rules can differ, and a flaky cell is a bug even if it used to be allowed.
+  if (before == now)
+    return now == kFlaky && fails && !failed ? std::optional(Change::kNewlyFailing) : std::nullopt;
+  // A refusal in place of these is the backend's fix, and loses no judgement of its outputs.
+  const bool gave_no_outputs = before == kError || before == kCrash || before == kTimeout;
+  if (now == kUnsupported && before != kSkipped && !gave_no_outputs)
+    return Change::kNewlyUnsupported;
+  if (IsVerdict(before) && (now == kInconclusive || now == kSkipped))
+    return Change::kNoLongerJudged;
+  // An xpass had the right values.
+  if (before == kXpass) return fails ? Change::kNewlyFailing : Change::kOther;
+  // A known bug that stopped showing is fixed, though its stale rule fails the run.
+  if (now == kXpass && before != kPass && before != kSkipped) return Change::kFixed;
+  if (now == kPass && (failed || before == kXfail)) return Change::kFixed;
+  // A cell that failed the old run only for want of a verdict has now shown a bug.
+  return fails && !(failed && IsVerdict(before)) ? Change::kNewlyFailing : Change::kOther;
+}
+
+// A cell's whole time is no guide: whichever of a case's cells comes first pays for the oracle.
+std::string SlowerPhases(const Earlier& before, const Result& now, const Slowdown& slowdown) {
+  if (before.status != Status::kPass || before.simulated != now.simulated) return "";
+  std::vector<std::string> phases;
+  const auto compare = [&](const char* phase, double a, double b) {
+    if (b >= a * slowdown.factor && b > a + slowdown.seconds)
+      phases.push_back(StrCat(phase, " ", Fixed(a, 3), " s -> ", Fixed(b, 3), " s"));
+  };
+  compare("compile", before.compile_seconds, now.compile_seconds);
+  compare("run", before.run_seconds, now.run_seconds);
+  return StrJoin(phases, ", ");
+}
+
+std::string StatusAndCause(const Result& result) {
+  const std::string_view cause = CauseOf(result);
+  return StrCat(result.status, cause.empty() ? "" : ": ", cause.substr(0, cause.find('\n')));
+}
+
+// Says how a cell that went wrong in both runs got much worse. It is empty if it did not.
+std::string Worsening(const Earlier& before, const Result& now) {
+  if (Severity(before.observed) > 0 && Severity(Observed(now)) > Severity(before.observed))
+    return StatusAndCause(now);
+  if (!before.limits || Observed(now) != Status::kFail) return "";
+  const std::string excess = before.limits->Excess(now);
+  return excess.empty() ? "" : StrCat(now.status, ": ", OneLine(excess));
+}
+
+// Returns the backends that ran on a simulator.
+std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecord& run,
+                                       const std::function<void(const Result&)>& visit) {
+  std::set<std::string> simulated;
+  std::unordered_set<uint64_t> seen;
+  CellDigest found;
+  ReadResults(folder, [&](const Result& result) {
+    if (!seen.insert(CellHash(result.cell.name)).second)
+      throw InvalidInput(folder, " is damaged: it has two results for ", result.cell.name);
+    found.Add(result.cell.name);
+    if (result.simulated) simulated.insert(result.cell.mode.backend.name);
+    visit(result);
+  });
+  if (run.complete && found != run.selected) {
+    throw InvalidInput(folder, " is damaged: its ", Counted(found.cells, "result"), " and its ",
+                       Counted(run.selected.cells, "cell"), " do not match");
+  }
+  return simulated;
+}
+
+}  // namespace
+
+int64_t RunDiff::regressions() const {
+  return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kWorse)) +
+         std::ssize(Of(Change::kNewlyUnsupported)) + std::ssize(Of(Change::kNoLongerJudged)) +
+         std::ssize(Of(Change::kSlower));
+}
+
+RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
+                 const Slowdown& slowdown) {
+  const RunRecord old_run = ReadRun(old_folder);
+  const RunRecord new_run = ReadRun(new_folder);
+  std::unordered_map<std::string, Earlier> earlier;
+  RunDiff diff;
+  diff.simulated[0] = ReadSoundResults(old_folder, old_run, [&](const Result& result) {
+    earlier[result.cell.name] = {result.status,
+                                 old_run.policy.Fails(result),
+                                 result.simulated,
+                                 result.compile_seconds,
+                                 result.run_seconds,
+                                 Observed(result),
+                                 Observed(result) == Status::kFail
+                                     ? std::make_unique<FailureLimits>(LimitsCovering(result))
+                                     : nullptr};
+  });
+
+  const auto add = [&](Change change, const std::string& cell, const std::string& text) {
+    diff.lines[static_cast<int>(change)].push_back(OneLine(Printable(cell)) + "  " +
+                                                   Printable(text));
+  };
+  diff.simulated[1] = ReadSoundResults(new_folder, new_run, [&](const Result& now) {
+    const bool fails = new_run.policy.Fails(now);
+    const auto found = earlier.find(now.cell.name);
+    if (found == earlier.end()) {
+      add(fails ? Change::kNewlyFailing : Change::kAppeared, now.cell.name,
+          "absent -> " + StatusAndCause(now));
+      return;
+    }
+    Earlier& before = found->second;
+    before.seen_again = true;
+    ++diff.common;
+    const auto change = StatusChange(before.status, before.failed, now.status, fails);
+    const std::string worse = change == Change::kNewlyFailing ? "" : Worsening(before, now);
+    if (!worse.empty()) {
+      add(Change::kWorse, now.cell.name, StrCat(before.status, " -> ", worse));
+    } else if (change) {
+      add(*change, now.cell.name, StrCat(before.status, " -> ", StatusAndCause(now)));
+    } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
+      add(Change::kSlower, now.cell.name, phases);
+    }
+  });
+  for (const auto& [cell, before] : earlier) {
+    if (!before.seen_again) add(Change::kVanished, cell, StrCat(before.status, " -> absent"));
+  }
+  for (std::vector<std::string>& lines : diff.lines) std::ranges::sort(lines);
+  return diff;
+}
+
+std::string ToString(const RunDiff& diff, size_t most_cells) {
+  std::string text;
+  for (size_t kind = 0; kind < diff.lines.size(); ++kind) {
+    const std::vector<std::string>& lines = diff.lines[kind];
+    if (lines.empty()) continue;
+    const size_t shown = most_cells == 0 ? lines.size() : std::min(most_cells, lines.size());
+    text += StrCat(kTitles[kind], ": ", lines.size(), "\n");
+    for (size_t i = 0; i < shown; ++i) text += "  " + lines[i] + "\n";
+    if (shown < lines.size()) text += StrCat("  and ", lines.size() - shown, " more\n");
+    text += "\n";
+  }
+  for (const size_t run : {0, 1}) {
+    for (const std::string& backend : diff.simulated[run]) {
+      text += StrCat("in the ", run == 0 ? "old" : "new", " run, ", Printable(backend),
+                     " ran on a SIMULATOR, not on hardware\n");
+    }
+  }
+  return StrCat(text, Counted(diff.regressions(), "regression"), "; the runs have ",
+                Counted(diff.common, "cell"), " in common\n");
+}
+
+}  // namespace assay

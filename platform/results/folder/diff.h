@@ -1,0 +1,55 @@
+// What changed between two runs.
+#ifndef ASSAY_RESULTS_FOLDER_DIFF_H_
+#define ASSAY_RESULTS_FOLDER_DIFF_H_
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace assay {
+
+// The first five are regressions.
+enum class Change {
+  kNewlyFailing,
+  kWorse,
+  kNewlyUnsupported,
+  kNoLongerJudged,
+  kSlower,
+  kFixed,
+  kOther,
+  kAppeared,
+  kVanished
+};
+
+// A time is much slower if it grew by both.
+struct Slowdown {
+  double factor = 3;
+  double seconds = 0.25;
+};
+
+struct RunDiff {
+  // For each Change, a line for each cell, sorted.
+  std::array<std::vector<std::string>, 9> lines;
+  // How many cells both runs have.
+  int64_t common = 0;
+  // The backends that ran on a simulator, in the old run and in the new.
+  std::array<std::set<std::string>, 2> simulated;
+
+  const std::vector<std::string>& Of(Change change) const {
+    return lines[static_cast<int>(change)];
+  }
+  int64_t regressions() const;
+};
+
+// Throws if either folder is damaged.
+RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
+                 const Slowdown& slowdown);
+
+// With at most so many cells for each kind of change; 0 for all.
+std::string ToString(const RunDiff& diff, size_t most_cells);
+
+}  // namespace assay
+
+#endif  // ASSAY_RESULTS_FOLDER_DIFF_H_

@@ -1,0 +1,114 @@
+#include "assay/results/folder/junit.h"
+
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/text.h"
+#include "assay/base/xml.h"
+#include "assay/results/cause.h"
+#include "assay/results/formats/folder_reader.h"
+
+namespace assay {
+namespace {
+
+// CI systems cap the size of a report.
+constexpr size_t kLongestMessage = 8192;
+
+std::string Escape(std::string_view text) { return EscapeXml(text.substr(0, kLongestMessage)); }
+
+// Empty for a pass. `fails` is whether the cell fails the run.
+std::string_view ElementFor(Status status, bool fails) {
+  if (!fails && status == Status::kFlaky) return "system-out";
+  if (!fails) return status == Status::kPass ? "" : "skipped";
+  const bool unplanned =
+      status == Status::kError || status == Status::kCrash || status == Status::kTimeout;
+  return unplanned ? "error" : "failure";
+}
+
+// A test case for what is wrong with the run as a whole. It is empty if nothing is.
+std::string RunError(const RunRecord& run) {
+  const auto test_case = [](const char* name, const char* type, const std::string& message) {
+    return StrCat(R"(    <testcase classname="assay" name=")", name, R"(" time="0">)", "\n",
+                  R"(      <error type=")", type, R"(" message=")", Escape(message),
+                  "\"/>\n    </testcase>\n");
+  };
+  if (!run.complete) {
+    const int64_t left = run.selected.cells - run.totals.all.cells();
+    return test_case("run_is_complete", "interrupted",
+                     StrCat("the run stopped with ", Counted(left, "cell"), " left"));
+  }
+  const std::string untested = run.DescribeUntested();
+  return untested.empty() ? "" : test_case("everything_was_tested", "untested", untested);
+}
+
+std::string Head(const RunRecord& run) {
+  const int run_errors = RunError(run).empty() ? 0 : 1;
+  std::map<std::string_view, int64_t> elements = {{"error", run_errors}};
+  const Counts& counts = run.totals.all;
+  for (const auto& [status, count] : counts.by_status) {
+    const int64_t failing = counts.Failing(run.policy, status);
+    elements[ElementFor(status, true)] += failing;
+    elements[ElementFor(status, false)] += count - failing;
+  }
+  const std::string totals =
+      StrCat(R"(name="assay" tests=")", counts.cells() + run_errors, R"(" failures=")",
+             elements["failure"], R"(" errors=")", elements["error"], R"(" skipped=")",
+             elements["skipped"], R"(" time=")", Fixed(counts.seconds, 3), '"');
+  std::string properties;
+  for (const CatalogEntry& entry : run.catalog) {
+    for (const Device& device : entry.devices) {
+      properties += StrCat(R"(      <property name=")", device.simulated ? "simulated_" : "",
+                           R"(device" value=")", Escape(entry.listing.info.name), ": ",
+                           Escape(device.name), "\"/>\n");
+    }
+  }
+  return StrCat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ", totals,
+                ">\n  <testsuite ", totals, " timestamp=\"", Escape(run.started),
+                "\">\n    <properties>\n", properties, "    </properties>\n");
+}
+
+std::string TestCase(const Result& result, const RunRecord& run) {
+  const Mode& mode = result.cell.mode;
+  // Many CI systems show no properties, but all show the class.
+  const std::string start =
+      StrCat(R"(    <testcase classname=")", Escape(mode.backend.name),
+             result.simulated ? "_simulated.O" : ".O", mode.level, R"(" name=")",
+             Escape(result.cell.name), R"(" time=")", Fixed(result.seconds, 3), '"');
+  const std::string_view element = ElementFor(result.status, run.policy.Fails(result));
+  if (element.empty()) return start + "/>\n";
+  const std::string headline = result.message.substr(0, result.message.find('\n'));
+  std::string detail;
+  if (element == "skipped") {
+    const std::string reason = OneLine(OwnReason(result));
+    detail = StrCat(R"( message=")", result.status, ": ",
+                    Escape(reason.empty() ? headline : reason), "\"/>");
+  } else if (element == "system-out") {
+    detail = StrCat(">", result.status, ": ", Escape(result.message), "</", element, ">");
+  } else {
+    detail = StrCat(R"( message=")", Escape(headline), R"(" type=")", result.status, "\">",
+                    Escape(result.message), "</", element, ">");
+  }
+  return StrCat(start, ">\n      <", element, detail, "\n    </testcase>\n");
+}
+
+}  // namespace
+
+void WriteJunit(const std::string& folder, const RunRecord& run,
+                const std::function<void(const Result&)>& also) {
+  FileWriter file(StrCat(folder, "/", kJunitFile));
+  std::string text = Head(run);
+  int64_t cells = 0;
+  ReadResults(folder, [&](const Result& result) {
+    ++cells;
+    also(result);
+    text += TestCase(result, run);
+    if (text.size() >= kBytesAtOnce) file.Write(std::exchange(text, ""));
+  });
+  if (cells != run.totals.all.cells())
+    throw Unavailable(folder, "/", kResultsFile, " was changed during the run");
+  file.Write(text + RunError(run) + "  </testsuite>\n</testsuites>\n");
+  file.Commit();
+}
+
+}  // namespace assay

@@ -1,0 +1,247 @@
+#include "assay/results/folder/merge.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/text.h"
+#include "assay/engine/code/used_code.h"
+#include "assay/engine/options/failure.h"
+#include "assay/results/folder/output_folder.h"
+#include "assay/results/folder/shard_extras.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Part {
+  std::string folder;
+  RunRecord run;
+
+  std::string Name() const {
+    return StrCat("shard ", run.shard.index, "/", run.shard.count, " in ", folder);
+  }
+};
+
+// What the shards of one run have in common.
+Identity CommonPart(const RunRecord& run) {
+  Identity common = run.identity;
+  common["the number of shards"] = StrCat(run.shard.count);
+  common["allow-flaky"] = run.policy.allow_flaky ? "true" : "false";
+  common["allow-inconclusive"] = run.policy.allow_inconclusive ? "true" : "false";
+  common["deny-unsupported"] = run.policy.deny_unsupported ? "true" : "false";
+  common["the number of rules"] = StrCat(run.rules.size());
+  return common;
+}
+
+std::string Mismatch(const RunRecord& found, const RunRecord& wanted) {
+  std::string difference = DifferenceBetween(CommonPart(found), CommonPart(wanted));
+  if (!difference.empty()) return difference;
+  return found.matrix == wanted.matrix ? "" : "its matrix has other cells";
+}
+
+// Empty if the shard has each of its cells once.
+std::string Damage(const Part& part) {
+  CellDigest found;
+  ReadResults(part.folder, [&](const Result& result) { found.Add(result.cell.name); });
+  const int64_t wanted = part.run.selected.cells;
+  if (!part.run.complete) {
+    return StrCat("is unfinished, with ", found.cells, " of ", Counted(wanted, "cell"),
+                  " (run it again with --resume)");
+  }
+  if (found == part.run.selected) return "";
+  return found.cells == wanted ? "is damaged: its results are not those of its cells"
+                               : StrCat("is damaged: it has ", Counted(found.cells, "result"),
+                                        " for ", Counted(wanted, "cell"));
+}
+
+// As ranges, since a count can be huge.
+std::string MissingShards(const std::map<int, const Part*>& present, int count) {
+  std::vector<std::string> gaps;
+  int next = 0;
+  const auto skip_to = [&](int index) {
+    if (index > next)
+      gaps.push_back(index == next + 1 ? StrCat(next) : StrCat(next, "-", index - 1));
+  };
+  for (const auto& [index, part] : present) {
+    skip_to(index);
+    next = index + 1;
+  }
+  skip_to(count);
+  return StrJoin(gaps, ",");
+}
+
+void RequireOneWholeRun(const std::vector<Part>& parts) {
+  // The odd one out is to blame, even if it comes first.
+  std::map<Identity, int> votes;
+  for (const Part& part : parts) ++votes[CommonPart(part.run)];
+  const Part& model = *std::ranges::max_element(
+      parts, {}, [&](const Part& part) { return votes[CommonPart(part.run)]; });
+
+  std::vector<std::string> problems;
+  std::map<int, const Part*> present;
+  CellDigest cells;
+  for (const Part& part : parts) {
+    if (const std::string mismatch = Mismatch(part.run, model.run); !mismatch.empty()) {
+      problems.push_back(StrCat(part.Name(), " does not match ", model.folder, ": ", mismatch));
+    } else if (const auto [first, added] = present.emplace(part.run.shard.index, &part); !added) {
+      problems.push_back(StrCat(first->second->Name(), " is doubled by ", part.folder));
+    } else if (const std::string damage = Damage(part); !damage.empty()) {
+      problems.push_back(part.Name() + " " + damage);
+    } else {
+      cells += part.run.selected;
+    }
+  }
+  const int count = model.run.shard.count;
+  if (const int64_t absent = count - std::ssize(present); absent > 0) {
+    problems.push_back(StrCat(absent == 1 ? "shard " : "shards ", MissingShards(present, count),
+                              " of ", count, absent == 1 ? " is" : " are", " missing"));
+  }
+  if (problems.empty() && cells != model.run.matrix) {
+    problems.emplace_back(
+        "the shards overlap or leave cells out, as when they were not given the same timings");
+  }
+  if (!problems.empty()) throw InvalidInput("cannot merge: ", StrJoin(problems, "; "));
+}
+
+void RequireOneBuild(const std::vector<Part>& parts) {
+  UsedCodeComparison comparison;
+  for (const Part& part : parts) {
+    ReadResults(part.folder, [&](const Result& result) {
+      if (const std::optional<std::string> path = comparison.FindConflict(result.build))
+        throw InvalidInput("cannot merge: ", part.Name(), " used another build of ", *path);
+    });
+  }
+}
+
+void RequireApart(const std::string& out, const std::string& shard) {
+  const auto resolved = [](const std::string& path) {
+    return (fs::weakly_canonical(path) / "").string();
+  };
+  const std::string a = resolved(fs::absolute(out));
+  const std::string b = resolved(fs::absolute(shard));
+  for (const char* part : {+kFailuresFolder, +kTriagesFolder, +kFromShardsFolder}) {
+    if (a == b || b.starts_with(StrCat(a, part, "/")) || a.starts_with(StrCat(b, part, "/")))
+      throw InvalidInput("merging into ", out, " would overwrite the shard in ", shard);
+  }
+}
+
+RunRecord Combine(const std::vector<Part>& parts) {
+  RunRecord whole = parts[0].run;
+  whole.shard = {};
+  whole.selected = whole.matrix;
+  // They only dealt the cells, and `assay run --rerun-failed` can go on here without them.
+  if (whole.identity.contains("timings")) whole.identity["timings"] = "";
+  for (const Part& part : std::span(parts).subspan(1)) {
+    whole.started = std::min(whole.started, part.run.started);
+    whole.seconds = std::max(whole.seconds, part.run.seconds);
+    whole.jobs = std::max(whole.jobs, part.run.jobs);
+    for (size_t i = 0; i < whole.rules.size(); ++i) {
+      whole.rules[i].matched += part.run.rules[i].matched;
+      whole.rules[i].fired += part.run.rules[i].fired;
+    }
+    // Each machine has its own devices.
+    for (const CatalogEntry& theirs : part.run.catalog) {
+      for (CatalogEntry& ours : whole.catalog) {
+        if (ours.listing.kind != theirs.listing.kind ||
+            ours.listing.info.name != theirs.listing.info.name)
+          continue;
+        for (const Device& device : theirs.devices) {
+          const auto same = [&](const Device& other) {
+            return other.name == device.name && other.simulated == device.simulated;
+          };
+          if (std::ranges::none_of(ours.devices, same)) ours.devices.push_back(device);
+        }
+      }
+    }
+  }
+  return whole;
+}
+
+// The shard's folder may be gone, or on another machine, so a rerun writes below the merged one.
+// The words are as ShellQuote() writes them.
+std::string Redirected(const std::string& command, const std::string& out) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (size_t i = 0; i < command.size(); ++i) {
+    if (command[i] == ' ' && !quoted) {
+      words.emplace_back();
+      continue;
+    }
+    if (command[i] == '\'' && (quoted || i == 0 || command[i - 1] != '\\')) quoted = !quoted;
+    words.back() += command[i];
+  }
+  for (std::string& word : words) {
+    if (word.starts_with("--out=") || word.starts_with("'--out=") || word.starts_with("$'--out="))
+      word = ShellQuote(StrCat("--out=", out, "/", kRerunFolder));
+  }
+  return StrJoin(words, " ");
+}
+
+void Relocate(const std::string& shard, const FileList& shard_files, const std::string& out,
+              Result& result) {
+  std::string message(CauseOf(result));
+  if (!result.rerun.empty()) result.rerun = Redirected(result.rerun, out);
+  const fs::path from = fs::path(shard) / result.folder;
+  std::error_code error;
+  if (IsFailureFolder(result.folder) && fs::is_directory(fs::symlink_status(from, error))) {
+    const FolderWriter writer(out);
+    writer.Copy(shard, shard_files, result.folder, result.folder);
+    const std::string command = result.folder + "/command.txt";
+    const bool is_edited = shard_files.Contains(command) && shard_files.UserChanges(command);
+    if (!result.rerun.empty() && !is_edited) writer.Write(command, result.rerun + "\n");
+  } else if (!result.folder.empty()) {
+    message += StrCat("\nnot saved: ", shard, " has no folder ", result.folder);
+    result.folder.clear();
+  }
+  result.message = result.rerun.empty() ? message : StrCat(message, kRerunLabel, result.rerun);
+}
+
+}  // namespace
+
+RunRecord MergeShards(const MergeRequest& request) {
+  if (request.shards.empty()) throw InvalidInput("name the shards' output folders");
+  std::vector<Part> parts;
+  for (const std::string& folder : request.shards) {
+    RunRecord& run = parts.emplace_back(folder, ReadRun(folder)).run;
+    run.policy = request.choose_policy(run.policy);
+    RequireApart(request.out, folder);
+  }
+  RequireOneWholeRun(parts);
+  RequireOneBuild(parts);
+  std::ranges::sort(parts, {}, [](const Part& part) { return part.run.shard.index; });
+
+  RunRecord whole = Combine(parts);
+  whole.command = request.command;
+  whole.directory = fs::current_path();
+  OutputFolder merged(request.out, whole, nullptr, {FolderPart::kFromShards});
+  const std::string out = AbsoluteArgument(request.out);
+  CopiedExtras extras;
+  for (const Part& part : parts) {
+    const FileList files(part.folder);
+    std::set<std::string> failures;
+    ReadResults(part.folder, [&](Result result) {
+      Relocate(part.folder, files, out, result);
+      if (!result.folder.empty()) failures.insert(result.folder);
+      merged.Add(result);
+    });
+    CopyShardExtras(request, part.folder, part.run.shard.index, std::move(failures), extras);
+  }
+  if (extras.triages > 0) {
+    request.say(StrCat("copied ", Counted(extras.triages, "triage folder"), " to ", request.out,
+                       "/", kTriagesFolder));
+  }
+  if (extras.files > 0) {
+    request.say(StrCat("copied ", Counted(extras.files, "other file"), " of the shards to ",
+                       request.out, "/", kFromShardsFolder));
+  }
+  merged.Finish(request.program);
+  if (!merged.run().complete) throw Unavailable("a shard changed while it was being merged");
+  return merged.run();
+}
+
+}  // namespace assay

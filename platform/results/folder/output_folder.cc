@@ -1,0 +1,131 @@
+#include "assay/results/folder/output_folder.h"
+
+#include <fcntl.h>
+
+#include <ctime>
+#include <filesystem>
+#include <set>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/engine/options/failure.h"
+#include "assay/results/folder/junit.h"
+#include "assay/results/html/report.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kOurNames[] = {kRunFile, kResultsFile, kJunitFile, kHtmlFile,
+                                          kFailuresFolder};
+
+std::string Now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  char text[32];
+  return {text, std::strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&now, &utc))};
+}
+
+}  // namespace
+
+std::string RefuseForeignFiles(std::string folder) {
+  std::error_code ignored;
+  for (const std::string_view name : kOurNames) {
+    const std::string path = StrCat(folder, "/", name);
+    const fs::file_status status = fs::symlink_status(path, ignored);
+    if (!fs::exists(status)) continue;
+    // A kill can come while the folder has no run.json.
+    const bool is_ours =
+        IsOutputFolder(folder) || (!fs::exists(StrCat(folder, "/", kRunFile), ignored) &&
+                                   fs::exists(StrCat(folder, "/", kFileListName), ignored));
+    if (!is_ours) {
+      throw InvalidInput(folder, " holds '", name,
+                         "' but is not an Assay output folder; choose another with --out");
+    }
+    if (fs::is_directory(status) != (name == kFailuresFolder))
+      throw InvalidInput(path, " is not from a run; move it, or choose another --out");
+  }
+  return folder;
+}
+
+OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel,
+                           std::vector<FolderPart> other_parts)
+    : locked_(RefuseForeignFiles(std::move(path))),
+      writer_(locked_.path()),
+      run_(std::move(run)),
+      failures_(locked_.path()) {
+  run_.totals = {};
+  run_.complete = false;
+  if (run_.started.empty()) run_.started = Now();
+  if (sequel != nullptr && IsOutputFolder(locked_.path())) {
+    Continue(*sequel);
+  } else {
+    // The earlier results go first, so that a kill never leaves them under this run's record.
+    other_parts.insert(other_parts.begin(),
+                       {FolderPart::kReports, FolderPart::kResults, FolderPart::kTriages});
+    locked_.Clear(other_parts);
+    writer_.Write(kRunFile, RunToJson(run_));
+    writer_.Announce(kResultsFile);
+  }
+  const std::string results = writer_.PathOf(kResultsFile);
+  results_ = Descriptor(open(results.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (results_.get() < 0) throw Unavailable("cannot write ", results, ": ", SystemErrorText());
+}
+
+void OutputFolder::Continue(const Sequel& sequel) {
+  const RunRecord earlier = ReadRun(locked_.path());
+  sequel.check(earlier);
+  run_.started = earlier.started;
+  run_.seconds += earlier.seconds;
+  locked_.Clear({FolderPart::kReports});
+  writer_.Write(kRunFile, RunToJson(run_));
+  writer_.Announce(kResultsFile);
+
+  FileWriter kept(writer_.PathOf(kResultsFile));
+  std::string lines;
+  std::set<std::string> failures;
+  ReadResults(locked_.path(), [&](const Result& result) {
+    if (!sequel.keep(result)) return;
+    Count(result);
+    if (!result.folder.empty()) failures.insert(result.folder);
+    lines += ResultToJson(result) + "\n";
+    if (lines.size() >= kBytesAtOnce) kept.Write(std::exchange(lines, ""));
+  });
+  kept.Write(lines);
+  kept.Commit();
+  locked_.ClearForResuming(failures);
+}
+
+void OutputFolder::Count(const Result& result) {
+  run_.totals.Add(result);
+  written_.Add(result.cell.name);
+  failures_.Consider(result, run_.policy.Fails(result));
+}
+
+void OutputFolder::Add(const Result& result) {
+  if (!WriteAll(results_.get(), ResultToJson(result) + "\n")) {
+    const std::string cause = SystemErrorText();
+    // Nothing may follow what could be half a line.
+    results_ = Descriptor();
+    throw Unavailable("cannot write ", writer_.PathOf(kResultsFile), ": ", cause);
+  }
+  Count(result);
+}
+
+void OutputFolder::Finish(const std::string& program) {
+  // On NFS, another machine sees the results once they are closed, and run.json will promise them.
+  results_ = Descriptor();
+  run_.complete = written_ == run_.selected;
+  failures_.Start(program);
+  writer_.Record(kResultsFile);
+  for (const char* report : {kJunitFile, kHtmlFile}) writer_.Announce(report);
+  WriteHtmlReport(locked_.path(), run_, failures_, [&](const AddResult& add) {
+    WriteJunit(locked_.path(), run_, add);
+    run_.seconds += stopwatch_.seconds();
+    writer_.Write(kRunFile, RunToJson(run_));
+  });
+  for (const char* report : {kJunitFile, kHtmlFile}) writer_.Record(report);
+}
+
+}  // namespace assay

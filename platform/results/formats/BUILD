@@ -1,0 +1,38 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//platform:results_users"])
+
+cc_module(
+    name = "totals",
+    srcs = ["totals.cc"],
+    hdrs = ["totals.h"],
+    deps = ["//platform/engine/options:job"],
+)
+
+cc_module(
+    name = "formats",
+    srcs = [
+        "folder_reader.cc",
+        "formats.cc",
+        "json_scanner.cc",
+        "result_line.cc",
+    ],
+    hdrs = [
+        "folder_reader.h",
+        "formats.h",
+        "json_scanner.h",
+    ],
+    implementation_deps = [
+        "//platform/base:limits",
+        "//platform/base:text",
+        "//platform/base:version",
+        "@assay_deps//:json",
+    ],
+    joined = True,
+    deps = [
+        ":totals",
+        "//platform/base:files",
+        "//platform/engine/steps:catalog",
+        "//platform/matrix",
+    ],
+)

@@ -1,0 +1,51 @@
+// Reads an output folder back, even while a run is writing it, or after one was killed.
+#ifndef ASSAY_RESULTS_FORMATS_FOLDER_READER_H_
+#define ASSAY_RESULTS_FORMATS_FOLDER_READER_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "assay/results/formats/formats.h"
+
+namespace assay {
+
+inline constexpr char kRunFile[] = "run.json";
+inline constexpr char kResultsFile[] = "results.jsonl";
+inline constexpr char kJunitFile[] = "junit.xml";
+inline constexpr char kHtmlFile[] = "report.html";
+// Where a rerun command writes, so that looking into a failure does not replace its run.
+inline constexpr char kRerunFolder[] = "rerun";
+// A command locks this file, since NFS locks only what is open for writing.
+inline constexpr char kLockFile[] = ".assay-lock";
+inline constexpr char kShardsFolder[] = "shards";
+
+// The files of `assay submit` in shards/. The first has a line for each job array, and marks the
+// folder as Assay's. The last exists once the shards have been merged.
+inline constexpr char kJobsFile[] = "assay-jobs.txt";
+inline constexpr char kScriptFile[] = "job.sh";
+inline constexpr char kTimingsCopyFile[] = "timings.json";
+inline constexpr char kMergedFile[] = ".assay-merged";
+
+// Whether a result's `folder` is below failures/. One that was read from a file might not be.
+bool IsFailureFolder(const std::string& folder);
+
+// How much of a long file to gather for one write.
+inline constexpr size_t kBytesAtOnce = 1 << 16;
+
+// Whether it has a run.json of Assay's, of any version.
+bool IsOutputFolder(const std::string& folder);
+
+// Throws, naming the folder or the file, if that is not a run of this format.
+RunRecord ReadRun(const std::string& folder);
+
+// In the file's order, with one in memory at a time. A last line without its newline is a write
+// that was cut short, and is passed over. Any other bad line throws, with its number.
+void ReadResults(const std::string& folder, const std::function<void(const Result&)>& visit);
+
+// From timing files and output folders. A case that is in several gets the mean.
+Timings ReadTimings(const std::vector<std::string>& paths);
+
+}  // namespace assay
+
+#endif  // ASSAY_RESULTS_FORMATS_FOLDER_READER_H_

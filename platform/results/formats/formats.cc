@@ -1,0 +1,292 @@
+#include "assay/results/formats/formats.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "assay/base/limits.h"
+#include "assay/base/text.h"
+#include "assay/base/version.h"
+
+namespace assay {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr char kFormat[] = "assay-run";
+constexpr char kTimingsFormat[] = "assay-timings";
+// The first is that of the whole output folder.
+constexpr int kFormatVersion = 1;
+constexpr int kTimingsFormatVersion = 1;
+
+double Microseconds(double seconds) { return std::round(std::min(seconds, 1e9) * 1e6) / 1e6; }
+
+// nlohmann would cast any number to an integer, however large. These can be added up.
+int Count(const Json& json) {
+  if (!json.is_number_unsigned() || json.get<uint64_t>() > INT32_MAX)
+    throw InvalidInput(json.is_number() ? json.dump() : json.type_name(), " is not a count");
+  return json.get<int>();
+}
+
+void CheckVersion(int version, int latest) {
+  if (version < 1 || version > latest)
+    throw InvalidInput("it has format ", version, ", but this Assay reads up to ", latest);
+}
+
+uint64_t ReadSeed(const Json& json) {
+  if (!json.is_number_unsigned()) throw InvalidInput("the seed is not a whole number");
+  return json;
+}
+
+Json Texts(const std::vector<std::string>& texts) {
+  Json array = Json::array();
+  for (const std::string& text : texts) array.push_back(Printable(text));
+  return array;
+}
+
+Json Texts(const std::map<std::string, std::string>& texts) {
+  Json object = Json::object();
+  for (const auto& [key, text] : texts) object[Printable(key)] = Printable(text);
+  return object;
+}
+
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+// A sum is text because many readers of JSON would round it.
+CellDigest ReadDigest(const Json& run, const std::string& name) {
+  const std::string text = run.at(name + "_digest");
+  const std::optional<uint64_t> sum = ParseNumber<uint64_t>(text);
+  if (!sum) throw InvalidInput("'", text, "' is not a digest");
+  return {Count(run.at(name + "_cells")), *sum};
+}
+
+void WriteCatalog(const Catalog& catalog, Json& run) {
+  Json plugins = Json::array();
+  Json devices = Json::array();
+  bool simulated = false;
+  for (const CatalogEntry& entry : catalog) {
+    const ComponentInfo& info = entry.listing.info;
+    plugins.push_back({{"kind", ToString(entry.listing.kind)},
+                       {"name", info.name},
+                       {"version", Printable(info.version)},
+                       {"library", Printable(entry.listing.origin)}});
+    for (const Device& device : entry.devices) {
+      simulated |= device.simulated;
+      devices.push_back({{"backend", info.name},
+                         {"name", Printable(device.name)},
+                         {"capacity", std::max(device.capacity, 0)},
+                         {"simulated", device.simulated},
+                         {"details", Printable(device.details)}});
+    }
+  }
+  run["plugins"] = std::move(plugins);
+  run["devices"] = std::move(devices);
+  run["simulated"] = simulated;
+}
+
+Catalog ReadCatalog(const Json& run) {
+  Catalog catalog;
+  for (const Json& plugin : run.at("plugins")) {
+    const auto* kind = std::ranges::find_if(kAllComponentKinds, [&](ComponentKind candidate) {
+      return plugin.at("kind") == ToString(candidate);
+    });
+    if (kind == std::end(kAllComponentKinds)) continue;
+    CatalogEntry& entry = catalog.emplace_back();
+    entry.listing = {
+        *kind, {.name = plugin.at("name"), .version = plugin.at("version")}, plugin.at("library")};
+    for (const Json& device : run.at("devices")) {
+      if (*kind != ComponentKind::kBackend || device.at("backend") != plugin.at("name")) continue;
+      entry.devices.push_back({device.at("name"), Count(device.at("capacity")),
+                               device.at("simulated"), device.at("details")});
+    }
+  }
+  return catalog;
+}
+
+}  // namespace
+
+std::string DifferenceBetween(const Identity& found, const Identity& wanted) {
+  const auto value = [](const Identity& identity, const std::string& key) {
+    return identity.contains(key) ? Printable(identity.at(key)) : "";
+  };
+  Identity both = found;
+  both.insert(wanted.begin(), wanted.end());
+  std::vector<std::string> differences;
+  for (const auto& [key, unused] : both) {
+    if (value(found, key) == value(wanted, key)) continue;
+    differences.push_back(
+        StrCat(key, " is '", value(found, key), "', not '", value(wanted, key), "'"));
+  }
+  return StrJoin(differences, "; ");
+}
+
+bool RunRecord::HasVerdict() const {
+  return std::ranges::any_of(totals.all.by_status,
+                             [](const auto& count) { return IsVerdict(count.first); });
+}
+
+std::string RunRecord::DescribeUntestedBackends() const {
+  if (!complete || (shard.count > 1 && !stands_alone)) return "";
+  constexpr size_t kMostNamed = 5;
+  std::vector<std::string> parts;
+  for (const auto& [backend, cells] : totals.without_verdict) {
+    if (parts.size() == kMostNamed) {
+      parts.push_back(StrCat(totals.without_verdict.size() - kMostNamed, " more"));
+      break;
+    }
+    std::vector<std::string> counts;
+    for (const auto& [status, count] : cells.counts.by_status)
+      counts.push_back(StrCat(count, " ", status));
+    parts.push_back(StrCat("the backend ", backend, " (", StrJoin(counts, ", "),
+                           "; the first says: ", cells.first_message, ")"));
+  }
+  // A shard of nothing but exclusions is as good as empty.
+  if (parts.empty() && !HasVerdict() && shard.count == 1) return "no cell reached a verdict";
+  return parts.empty() ? "" : "no cell reached a verdict on " + StrJoin(parts, ", nor on ");
+}
+
+std::string RunRecord::DescribeUntestedAxes() const {
+  if (!complete || shard.count > 1 ||
+      (identity.contains("filter") && !identity.at("filter").empty()))
+    return "";
+  for (const auto& [axis, present] : totals.dims) {
+    if (!present)
+      return StrCat("the axis ", axis,
+                    " tested nothing: no case that ran has an input with that dimension");
+  }
+  return "";
+}
+
+std::string RunRecord::DescribeUntested() const {
+  std::vector<std::string> lines = {DescribeUntestedBackends(), DescribeUntestedAxes()};
+  std::erase(lines, "");
+  return StrJoin(lines, "\n");
+}
+
+std::string RunToJson(const RunRecord& run) {
+  Json json = {{"format", kFormat},
+               {"format_version", kFormatVersion},
+               {"assay_version", kVersion},
+               {"command", Texts(run.command)},
+               {"directory", Printable(run.directory)},
+               {"started", run.started},
+               {"seed", run.seed},
+               {"shard", {{"index", run.shard.index}, {"count", run.shard.count}}},
+               {"jobs", run.jobs},
+               {"identity", Texts(run.identity)},
+               {"selected_cells", run.selected.cells},
+               {"selected_digest", StrCat(run.selected.sum)},
+               {"matrix_cells", run.matrix.cells},
+               {"matrix_digest", StrCat(run.matrix.sum)},
+               {"complete", run.complete},
+               {"allow_flaky", run.policy.allow_flaky},
+               {"allow_inconclusive", run.policy.allow_inconclusive},
+               {"deny_unsupported", run.policy.deny_unsupported},
+               {"seconds", Microseconds(run.seconds)}};
+  for (const Status status : kAllStatuses)
+    json["totals"][ToString(status)] = run.totals.all.Of(status);
+  json["exempt"] = Json::object();
+  for (const auto& [status, count] : run.totals.all.exempt)
+    json["exempt"][ToString(status)] = count;
+  json["backends_without_verdict"] = Json::array();
+  for (const auto& [backend, cells] : run.totals.without_verdict)
+    json["backends_without_verdict"].push_back(Printable(backend));
+  WriteCatalog(run.catalog, json);
+  json["rules"] = Json::array();
+  for (const RuleUse& rule : run.rules) {
+    json["rules"].push_back({{"where", Printable(rule.where)},
+                             {"reason", Printable(rule.reason)},
+                             {"matched", rule.matched},
+                             {"fired", rule.fired}});
+  }
+  return Dump(json, 2) + "\n";
+}
+
+RunRecord RunFromJson(std::string_view text) {
+  const std::optional<int> version = FormatVersionOf(text);
+  if (!version) throw InvalidInput("not the record of an Assay run");
+  CheckVersion(*version, kFormatVersion);
+  try {
+    const Json json = Json::parse(text);
+    RunRecord run{
+        .command = json.at("command"),
+        .directory = json.at("directory"),
+        .started = json.at("started"),
+        .seed = ReadSeed(json.at("seed")),
+        .shard = {Count(json.at("shard").at("index")), Count(json.at("shard").at("count"))},
+        .jobs = Count(json.at("jobs")),
+        .identity = json.at("identity"),
+        .selected = ReadDigest(json, "selected"),
+        .matrix = ReadDigest(json, "matrix"),
+        .complete = json.at("complete"),
+        // A run from before these two fields allowed both kinds of cell.
+        .policy = {json.at("allow_flaky"), json.value("allow_inconclusive", true),
+                   json.value("deny_unsupported", false)},
+        .catalog = ReadCatalog(json),
+        .seconds = std::max(0.0, json.at("seconds").get<double>())};
+    if (run.shard.index >= run.shard.count)
+      throw InvalidInput("there is no shard ", run.shard.index, " of ", run.shard.count);
+    for (const Json& rule : json.at("rules"))
+      run.rules.push_back({rule.at("where"), rule.at("reason"), Count(rule.at("matched")),
+                           Count(rule.at("fired"))});
+    for (const Status status : kAllStatuses) {
+      if (const int count = Count(json.at("totals").value(ToString(status), Json(0U))))
+        run.totals.all.by_status[status] = count;
+      if (const int count =
+              Count(json.value("exempt", Json::object()).value(ToString(status), Json(0U))))
+        run.totals.all.exempt[status] = count;
+    }
+    for (const Json& backend : json.value("backends_without_verdict", Json::array()))
+      run.totals.without_verdict[backend.get<std::string>()];
+    return run;
+  } catch (const Json::exception& error) {
+    throw InvalidInput("not the record of a run: ", error.what());
+  }
+}
+
+std::optional<int> FormatVersionOf(std::string_view json) {
+  CheckNesting(json, Syntax::kJson);
+  const Json run = Json::parse(json, nullptr, /*allow_exceptions=*/false);
+  const bool ours = run.is_object() && run.contains("format") && run["format"] == kFormat &&
+                    run.contains("format_version");
+  return ours ? std::optional(Count(run["format_version"])) : std::nullopt;
+}
+
+std::string TimingsToJson(const Timings& timings) {
+  std::string cases;
+  for (const auto& [name, seconds] : timings)
+    cases += StrCat(cases.empty() ? "\n    " : ",\n    ", Dump(name, -1), ": ", Fixed(seconds, 6));
+  return StrCat("{\n  \"format\": \"", kTimingsFormat,
+                "\",\n  \"format_version\": ", kTimingsFormatVersion,
+                ",\n  \"seconds_per_cell\": {", cases, "\n  }\n}\n");
+}
+
+Timings TimingsFromJson(std::string_view text) {
+  // The cases are taken as they are parsed: an object that keeps its order is slow to fill.
+  Timings timings;
+  std::string section;
+  std::string name;
+  const auto take_case = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (event == Json::parse_event_t::key)
+      (depth == 1 ? section : name) = parsed.get<std::string>();
+    if (depth < 2) return true;
+    if (section != "seconds_per_cell" || event == Json::parse_event_t::key) return false;
+    if (!parsed.is_number() || parsed.get<double>() < 0)
+      throw InvalidInput("the time of '", name, "' must be a number, 0 or more");
+    timings[name] = Microseconds(parsed.get<double>());
+    return false;
+  };
+  CheckNesting(text, Syntax::kJson);
+  const Json json = Json::parse(text, take_case, /*allow_exceptions=*/false);
+  if (!json.is_object() || json.value("format", Json()) != kTimingsFormat)
+    throw InvalidInput("not a timing file; `assay timings` writes one");
+  if (!json.contains("format_version")) throw InvalidInput("it lacks format_version");
+  CheckVersion(Count(json["format_version"]), kTimingsFormatVersion);
+  if (!json.value("seconds_per_cell", Json()).is_object())
+    throw InvalidInput("it lacks the object seconds_per_cell");
+  return timings;
+}
+
+}  // namespace assay

@@ -1,0 +1,86 @@
+// The JSON of run.json and results.jsonl. docs/formats.md describes it.
+#ifndef ASSAY_RESULTS_FORMATS_FORMATS_H_
+#define ASSAY_RESULTS_FORMATS_FORMATS_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "assay/engine/steps/catalog.h"
+#include "assay/matrix/matrix.h"
+#include "assay/results/formats/totals.h"
+
+namespace assay {
+
+// What a rule of --expect did. The shards of a run have the same rules, and their counts add up.
+struct RuleUse {
+  // "file:line".
+  std::string where;
+  std::string reason;
+  // The cells that it selects, and those of them that failed as it says.
+  int64_t matched = 0;
+  int64_t fired = 0;
+};
+
+// All that decides a matrix's cells and their verdicts, by name: "cases", "seed", "checkers".
+// It holds no path, so it is the same on every machine.
+using Identity = std::map<std::string, std::string>;
+
+// Empty if they are the same, or else such as "seed is '2', not '1'".
+std::string DifferenceBetween(const Identity& found, const Identity& wanted);
+
+struct RunRecord {
+  std::vector<std::string> command;
+  std::string directory;
+  // UTC, as in RFC 3339.
+  std::string started;
+  uint64_t seed = 0;
+  Shard shard;
+  int jobs = 1;
+  Identity identity;
+  // This shard's cells, and those of all shards.
+  CellDigest selected;
+  CellDigest matrix;
+  // Whether each selected cell has its result.
+  bool complete = false;
+  ExitPolicy policy;
+  // Whether this is a shard that no merge follows, as in a Bazel test. It is not stored.
+  bool stands_alone = false;
+  // The components and devices in use. Read back, it lacks summaries, options and levels.
+  Catalog catalog;
+  std::vector<RuleUse> rules;
+  // Read back, it has only the counts of `all` and the keys of `without_verdict`.
+  Totals totals;
+  double seconds = 0;
+
+  // How many cells fail the run.
+  int64_t failed() const { return totals.all.Failing(policy); }
+  // Whether any cell was found right or wrong.
+  bool HasVerdict() const;
+
+  // Each names what the run was to test and did not, which makes it exit with 2. Each is empty if
+  // there is nothing, or if only the rest of the run or the other shards could tell.
+  std::string DescribeUntestedBackends() const;
+  std::string DescribeUntestedAxes() const;
+  // Both, on a line each.
+  std::string DescribeUntested() const;
+};
+
+std::string RunToJson(const RunRecord& run);
+RunRecord RunFromJson(std::string_view text);
+// Nothing unless the text is the run.json of an Assay output folder.
+std::optional<int> FormatVersionOf(std::string_view json);
+
+std::string TimingsToJson(const Timings& timings);
+Timings TimingsFromJson(std::string_view text);
+
+// One line, without its newline.
+std::string ResultToJson(const Result& result);
+Result ResultFromJson(std::string_view line);
+
+}  // namespace assay
+
+#endif  // ASSAY_RESULTS_FORMATS_FORMATS_H_

@@ -1,0 +1,101 @@
+#include "assay/results/html/saved_failures.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/base/stopwatch.h"
+#include "assay/base/subprocess.h"
+#include "assay/base/text.h"
+#include "assay/results/cause.h"
+#include "assay/results/formats/folder_reader.h"
+#include "assay/results/html/json_text.h"
+
+namespace assay {
+namespace {
+
+constexpr size_t kMostDetails = 300;
+constexpr size_t kMostDetailBytes = 16 << 20;
+
+}  // namespace
+
+// It prints a line for each folder.
+struct SavedFailures::Inspector {
+  explicit Inspector(const std::vector<std::string>& arguments)
+      : process({arguments,
+                 {{STDOUT_FILENO, output.descriptor()}, {STDERR_FILENO, noise.descriptor()}}}) {}
+
+  const Capture output;
+  const Capture noise;
+  Subprocess process;
+};
+
+SavedFailures::SavedFailures(std::string folder) : folder_(std::move(folder)) {}
+SavedFailures::~SavedFailures() = default;
+
+void SavedFailures::Consider(const Result& result, bool fails) {
+  constexpr size_t kKinds = 1 << 14;
+  const int64_t index = results_++;
+  if (!IsFailureFolder(result.folder)) return;
+  const std::string kind =
+      StrCat(result.status, GeneralCause(result.reason.empty() ? CauseOf(result) : result.reason),
+             result.facts.operators);
+  turns_.resize(kKinds);
+  chosen_[{fails ? 0 : 1, turns_[std::hash<std::string>()(kind) % kKinds]++, index}] =
+      result.folder;
+  if (chosen_.size() > kMostDetails) chosen_.erase(std::prev(chosen_.end()));
+  ++saved_;
+}
+
+void SavedFailures::Start(std::string program) {
+  program_ = std::move(program);
+  StartInspector();
+}
+
+void SavedFailures::StartInspector() {
+  if (program_.empty() || chosen_.empty()) return;
+  std::vector<std::string> arguments = {program_, kInspectArgument};
+  for (const auto& [key, folder] : chosen_) arguments.push_back(folder_ + "/" + folder);
+  try {
+    inspector_ = std::make_unique<Inspector>(arguments);
+  } catch (const Error& error) {
+    limits_.push_back(StrCat("The saved failures could not be read: ", error.what()));
+  }
+}
+
+std::vector<std::string> SavedFailures::Finish(
+    double patience_seconds, const std::function<void(int64_t, const std::string&)>& write) {
+  const Stopwatch stopwatch;
+  size_t bytes = 0;
+  int64_t written = 0;
+  const auto has_room = [&] {
+    return stopwatch.seconds() < patience_seconds && bytes < kMostDetailBytes;
+  };
+  const auto write_next = [&](const std::string& json) {
+    write(chosen_.extract(chosen_.begin()).key()[2], json);
+    bytes += json.size();
+    ++written;
+  };
+  while (const std::unique_ptr<Inspector> inspector = std::move(inspector_)) {
+    const Capture& output = inspector->output;
+    std::optional<ExitStatus> end;
+    while (!end && has_room() && output.size() < kMostDetailBytes)
+      end = inspector->process.Wait(std::chrono::milliseconds(20));
+    const std::vector<std::string> lines = Split(output.Read(output.size()), '\n');
+    for (size_t i = 0; i + 1 < lines.size() && !chosen_.empty(); ++i) write_next(lines[i]);
+    if (!end || chosen_.empty()) break;
+    // It died, and the next one goes on after the culprit.
+    write_next(JsonObject(
+        {{"problems", JsonStrings({StrCat("The process that read its folder ", *end, ".")})}}));
+    if (has_room()) StartInspector();
+  }
+  if (written < saved_) {
+    limits_.push_back(StrCat("To stay small, this report has the graph, elements and log of ",
+                             written, " of ", Counted(saved_, "saved failure"),
+                             ", chosen across the causes. The others are in failures/."));
+  }
+  return limits_;
+}
+
+}  // namespace assay

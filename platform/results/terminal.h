@@ -1,0 +1,74 @@
+// What a run shows while it goes, and at its end.
+#ifndef ASSAY_RESULTS_TERMINAL_H_
+#define ASSAY_RESULTS_TERMINAL_H_
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "assay/base/stopwatch.h"
+#include "assay/results/formats/formats.h"
+
+namespace assay {
+
+// Lines about the rules of --expect that explained no failure. Only a whole run can tell, so there
+// are none for a shard or an unfinished run.
+std::string DescribeIdleRules(const RunRecord& run);
+
+// Lines that say why inconclusive or unsupported cells fail the run, if any do.
+std::string DescribeUnjudgedFailures(const RunRecord& run);
+
+// Writes to standard output. On a terminal: a live progress bar, and failures as they come.
+// Elsewhere: a plain line for each cell.
+class Terminal {
+ public:
+  struct Setup {
+    // 0 if it is not known.
+    int64_t cells = 0;
+    // Whether even a terminal gets a line for each cell.
+    bool every_cell = false;
+    // Whether a terminal may have the bar. It would get in the way of a debugger.
+    bool live = true;
+    ExitPolicy policy;
+    // For a warning of simulated devices.
+    Catalog catalog;
+    // The results from before, which count among the cells.
+    Totals earlier;
+    // Whether no cell gets a line, not even a failure.
+    bool counts_only = false;
+  };
+
+  explicit Terminal(const Setup& setup);
+  ~Terminal();
+
+  void Add(const Result& result);
+  void Note(const std::string& line);
+
+  // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line
+  // with the path of the report.
+  void Finish(const RunRecord& run, const std::string& report, const std::string& remarks = "");
+
+ private:
+  void StopBar();
+  int64_t Failed() const;
+  std::string Bar() const;
+  std::string Line(const Result& result) const;
+  std::string Table() const;
+  std::string Paint(const char* colour, const std::string& text) const;
+
+  Setup setup_;
+  bool colour_;
+  Stopwatch stopwatch_;
+
+  std::mutex mutex_;
+  std::condition_variable stopping_;
+  bool bar_shown_;
+  Totals totals_;
+  std::thread ticker_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_RESULTS_TERMINAL_H_

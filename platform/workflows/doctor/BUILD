@@ -1,0 +1,39 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//platform:workflows_users"])
+
+cc_module(
+    name = "doctor",
+    srcs = [
+        "checks.cc",
+        "doctor.cc",
+        "exercise.cc",
+        "library_checks.cc",
+        "probe.cc",
+        "samples.cc",
+    ],
+    hdrs = [
+        "checks.h",
+        "doctor.h",
+        "exercise.h",
+        "probe.h",
+        "samples.h",
+    ],
+    implementation_deps = [
+        "//platform/base:random",
+        "//platform/base:stopwatch",
+        "//platform/base:subprocess",
+        "//platform/base:text",
+        "//platform/base/process:backtrace",
+        "//platform/cases:case_data",
+        "//platform/extension/device:lease",
+        "//platform/extension/plugin:arithmetic",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
+    ],
+    joined = True,
+    deps = [
+        "//platform/extension/plugin:bridge",
+        "//platform/extension/plugin:registry",
+    ],
+)

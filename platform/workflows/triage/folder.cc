@@ -1,0 +1,200 @@
+#include "assay/workflows/triage/folder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <filesystem>
+
+#include "assay/base/error.h"
+#include "assay/base/files.h"
+#include "assay/base/folder/folder_writer.h"
+#include "assay/base/random.h"
+#include "assay/base/text.h"
+#include "assay/engine/options/failure.h"
+#include "assay/engine/steps/reproducer.h"
+#include "assay/results/html/json_text.h"
+#include "assay/workflows/triage/reproducer.h"
+#include "assay/workflows/triage/summary.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kTriageFormatVersion = 1;
+constexpr char kNextReducedFolder[] = ".reduced-next";
+
+void RemoveAll(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) throw Unavailable("cannot remove ", path.string(), ": ", error.message());
+}
+
+// Leaves whatever else the user has put there.
+void RemoveCase(const fs::path& folder) {
+  std::error_code ignored;
+  for (const char* name : kReducedCaseNames) RemoveAll(folder / name);
+  fs::remove(folder, ignored);
+}
+
+std::string TriageJson(const Triage& triage, const Provenance& provenance) {
+  const Result& failure = triage.failure;
+  std::vector<std::string> others;
+  for (const std::vector<std::string>& cure : triage.also_cured_by)
+    others.push_back(JsonStrings(cure));
+  const std::pair<const char*, std::string> members[] = {
+      {"format_version", StrCat(kTriageFormatVersion)},
+      {"cell", JsonString(failure.cell.name)},
+      {"case", JsonString(failure.case_name)},
+      {"backend", JsonString(failure.cell.mode.backend.name)},
+      {"opt", StrCat(failure.cell.mode.level)},
+      {"simulated", failure.simulated ? "true" : "false"},
+      {"status", JsonString(ToString(failure.status))},
+      {"fails_at", StrCat(triage.fails_at)},
+      {"blame", JsonStrings(triage.blame)},
+      {"blame_known", triage.blame_known ? "true" : "false"},
+      {"also_cured_by", JsonArray(others)},
+      {"first_wrong_node",
+       triage.first_wrong_node.empty() ? "null" : JsonString(triage.first_wrong_node)},
+      {"nodes_before", StrCat(triage.nodes_before)},
+      {"nodes_after", StrCat(triage.reduced.specimen->model.graph().nodes.size())},
+      {"operators", JsonStrings(triage.reduced.trial.result.facts.operators)},
+      {"message", JsonString(CauseOf(triage.reduced.trial.result))},
+      {"notes", JsonStrings(triage.notes)},
+      {"occurrences", StrCat(provenance.occurrences)},
+      {"cells", JsonStrings(provenance.cells)},
+      {"finished", triage.finished ? "true" : "false"},
+      {"trials", StrCat(triage.trials)},
+      {"seconds", Fixed(triage.seconds, 3)}};
+  std::string json = StrCat("{\n  \"format\": ", kTriageFormat);
+  for (const auto& [key, value] : members) json += StrCat(",\n  \"", key, "\": ", value);
+  return json + "\n}\n";
+}
+
+// A kill at any moment leaves one whole case.
+void ReplaceReduced(const std::string& out, const std::string& prefix, const Triage& triage,
+                    const std::string& text) {
+  const FolderWriter writer(out);
+  const std::string next_name = prefix + kNextReducedFolder;
+  const fs::path next = writer.PathOf(next_name);
+  const fs::path reduced = writer.PathOf(prefix + kReducedFolder);
+  RemoveCase(next);
+  const Specimen& specimen = *triage.reduced.specimen;
+  std::vector<std::optional<std::vector<Value>>> oracle_outputs;
+  if (specimen.outputs.empty()) oracle_outputs.emplace_back(triage.reduced.trial.expected);
+  const std::string problem = SaveReproducer(AsCase(specimen), oracle_outputs,
+                                             {triage.reduced.trial.actual}, out, next_name);
+  if (!problem.empty()) throw Unavailable(problem);
+  if (!text.empty()) writer.Write(next_name + "/model.onnxtxt", text);
+  for (const char* name : kReducedCaseNames)
+    writer.RecordAs(StrCat(next_name, "/", name), StrCat(prefix, kReducedFolder, "/", name));
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(reduced, ignored)) {
+    const std::string name = entry.path().filename();
+    if (std::ranges::count(kReducedCaseNames, name) == 0)
+      fs::rename(entry.path(), next / name, ignored);
+  }
+  if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, reduced.c_str(), RENAME_EXCHANGE) == 0)
+    return RemoveCase(next);
+  RemoveCase(reduced);
+  if (std::rename(next.c_str(), reduced.c_str()) != 0)
+    throw Unavailable("cannot write ", reduced.string(), ": ", SystemErrorText());
+}
+
+// Runs the reduced case, whose axes of type and size have done their work.
+std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettings settings) {
+  Result result = triage.reduced.trial.result;
+  Mode& mode = result.cell.mode;
+  std::erase_if(mode.axes,
+                [](const AxisValue& axis) { return !axis.axis.starts_with(kOptionAxis); });
+  result.cell.name = CellName(kReducedFolder, mode);
+  settings.rerun_target.clear();
+  std::erase_if(settings.rerun_flags, [](const std::string& flag) {
+    return flag.starts_with("--faker=") || flag.starts_with("--seed=");
+  });
+  const std::string model = AbsoluteArgument(folder / kReducedFolder / "model.onnx");
+  AddRerunCommand(settings, {.model_path = model, .owns_folder = true}, result);
+  return result.rerun;
+}
+
+}  // namespace
+
+void RefuseForeignTriageFiles(const std::string& folder) {
+  if (IsTriageFolder(folder)) return;
+  // Beside a file list, reduced/ holds what a user added to a triage that has moved aside.
+  std::error_code ignored;
+  const fs::path path = folder;
+  std::vector<std::string> names = TriageItem("").names;
+  if (!fs::exists(path / kFileListName, ignored)) names.emplace_back(kReducedFolder);
+  for (const std::string& name : names) {
+    if (fs::exists(fs::symlink_status(path / name, ignored)))
+      throw InvalidInput(folder, " holds '", name, "' but no triage; choose another with --out");
+  }
+}
+
+void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triage& triage,
+                 const Provenance& provenance) {
+  const FolderWriter writer(out.path());
+  const std::string folder = writer.PathOf(prefix);
+  out.KeepIfChanged(TriageItem(prefix));
+  const std::string json = TriageJson(triage, provenance);
+  // This file marks the folder, so it comes first.
+  if (!IsTriageFolder(folder)) writer.Write(prefix + kTriageFile, json);
+  const std::string text = ReadableText(triage.reduced.specimen->model);
+  ReplaceReduced(out.path(), prefix, triage, text);
+  writer.Write(prefix + kTestFile, GoogleTestSource(triage, provenance.settings));
+  writer.Write(prefix + kSummaryFile, Summary(triage, provenance, text,
+                                              RerunCommand(folder, triage, provenance.settings)));
+  writer.Write(prefix + kTriageFile, json);
+}
+
+std::string DescribeBlame(const Triage& triage) {
+  if (!triage.blame_known) return "not known";
+  if (triage.blame.empty()) return "no pass is at fault";
+  std::string text = StrJoin(triage.blame, " and ");
+  std::vector<std::string> others;
+  for (const std::vector<std::string>& cure : triage.also_cured_by)
+    others.push_back(StrJoin(cure, " and "));
+  return others.empty() ? text
+                        : StrCat(text, " (also cured without ", StrJoin(others, ", or "), ")");
+}
+
+std::string DescribeTriage(const Triage& triage, const std::string& folder) {
+  const Result& failure = triage.failure;
+  const std::string_view message = CauseOf(triage.reduced.trial.result);
+  std::vector<std::pair<const char*, std::string>> lines = {
+      {"fails at", "O" + StrJoin(triage.fails_at, ", O")},
+      {"blame", DescribeBlame(triage)},
+      {"first wrong node", triage.first_wrong_node},
+      {"reduced", StrCat("from ", triage.nodes_before, " to ",
+                         Counted(std::ssize(triage.reduced.specimen->model.graph().nodes), "node"),
+                         ": ", StrJoin(triage.reduced.trial.result.facts.operators, ", "))},
+      {"which gives", OneLine(message.substr(0, message.find('\n')))}};
+  for (const std::string& note : triage.notes) lines.emplace_back("note", note);
+  lines.emplace_back("summary", StrCat(folder, "/", kSummaryFile));
+  constexpr size_t kColumn = 20;
+  std::string text =
+      StrCat(failure.status, " ", failure.cell.name, failure.simulated ? " (simulated)" : "");
+  for (const auto& [label, value] : lines) {
+    std::string line = StrCat("  ", label, ":");
+    line.resize(kColumn, ' ');
+    if (!value.empty()) text += StrCat("\n", line, value);
+  }
+  return Printable(text);
+}
+
+std::string CauseName(const Triage& triage) {
+  constexpr size_t kLongest = 80;
+  std::string name = StrCat(triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
+                            StrJoin(Culprits(triage), "-"));
+  name.resize(std::min(name.size(), kLongest));
+  std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
+  char hash[16];
+  std::snprintf(hash, sizeof(hash), "-%06x",
+                static_cast<unsigned>(DeriveSeed(0, CauseKey(triage)) & 0xffffff));
+  return name + hash;
+}
+
+}  // namespace assay

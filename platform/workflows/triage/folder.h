@@ -1,0 +1,43 @@
+// The folder that a triage leaves. docs/triage.md describes it.
+#ifndef ASSAY_WORKFLOWS_TRIAGE_FOLDER_H_
+#define ASSAY_WORKFLOWS_TRIAGE_FOLDER_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assay/results/folder/locked_folder.h"
+#include "assay/workflows/triage/triage.h"
+
+namespace assay {
+
+// What a triage's files say beyond the triage itself.
+struct Provenance {
+  RunSettings settings;
+  std::string backend_version;
+  // The failing cells that it stands for: how many, and the first few.
+  int64_t occurrences = 1;
+  std::vector<std::string> cells;
+};
+
+// Throws if something that is not from a triage has the name of one of a triage's files.
+void RefuseForeignTriageFiles(const std::string& folder);
+
+// Writes a triage, or a newer state of it, into `out`. The names of its files start with `prefix`,
+// which is empty or ends with a slash. If a user has edited the state before, that moves aside.
+void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triage& triage,
+                 const Provenance& provenance);
+
+// Says what is to blame: "Pad_Fusion", "no pass".
+std::string DescribeBlame(const Triage& triage);
+
+// A few lines for the terminal.
+std::string DescribeTriage(const Triage& triage, const std::string& folder);
+
+// A folder's name for a cause: "onnxruntime-fail-Pad_Fusion-3fa2".
+std::string CauseName(const Triage& triage);
+
+}  // namespace assay
+
+#endif  // ASSAY_WORKFLOWS_TRIAGE_FOLDER_H_

@@ -1,0 +1,99 @@
+#include "assay/workflows/triage/summary.h"
+
+#include <algorithm>
+
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+
+namespace assay {
+namespace {
+
+// More backticks than the text has in a row, so that it stays text.
+std::string Ticks(std::string_view text, size_t least) {
+  std::string ticks(least, '`');
+  while (text.find(ticks) != std::string_view::npos) ticks += '`';
+  return ticks;
+}
+
+std::string CodeSpan(std::string_view text) {
+  const std::string ticks = Ticks(text, 1);
+  const char* gap = ticks.size() > 1 ? " " : "";
+  return StrCat(ticks, gap, OneLine(text), gap, ticks);
+}
+
+std::string CodeBlock(std::string_view text) {
+  const std::string ticks = Ticks(text, 3);
+  return StrCat(ticks, "\n", text, text.ends_with('\n') ? "" : "\n", ticks, "\n\n");
+}
+
+std::string ValueLines(const char* role, const std::vector<std::string>& names,
+                       const std::vector<Value>& values) {
+  constexpr int64_t kMostShown = 64;
+  std::string lines;
+  for (size_t i = 0; i < std::min(names.size(), values.size()); ++i) {
+    std::string text = ToString(values[i]);
+    if (values[i].is_tensor() && values[i].tensor().size() <= kMostShown) {
+      const Tensor& tensor = values[i].tensor();
+      std::vector<std::string> elements;
+      for (int64_t k = 0; k < tensor.size(); ++k) elements.push_back(ElementToString(tensor, k));
+      text = StrCat(Type::Of(tensor), " {", StrJoin(elements, ", "), "}");
+    }
+    lines += StrCat(role, " ", names[i], " = ", text, "\n");
+  }
+  return lines;
+}
+
+const char* Headline(Status status) {
+  if (status == Status::kFail) return "gives a wrong result";
+  if (status == Status::kCrash) return "crashes";
+  return status == Status::kTimeout ? "hangs" : "fails on a valid model";
+}
+
+}  // namespace
+
+std::string Summary(const Triage& triage, const Provenance& provenance,
+                    const std::string& model_text, const std::string& rerun) {
+  constexpr size_t kLongestText = 8000;
+  const Result& failure = triage.failure;
+  const Graph& graph = triage.reduced.specimen->model.graph();
+  const std::string backend = ToString(BackendOf(failure.cell.mode));
+
+  std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
+                            CodeSpan(StrJoin(Culprits(triage), ", ")), "\n\n");
+  const auto item = [&](const char* label, const std::string& value) {
+    text += StrCat("- **", label, ":** ", value, "\n");
+  };
+  item("Backend", CodeSpan(StrCat(backend, " ", provenance.backend_version)) +
+                      (failure.simulated ? ", on a simulator and not on hardware" : ""));
+  item("Fails at", "O" + StrJoin(triage.fails_at, ", O"));
+  item("Blame", triage.blame.empty() ? DescribeBlame(triage) : CodeSpan(DescribeBlame(triage)));
+  item("Found in",
+       CodeSpan(failure.cell.name) +
+           (provenance.occurrences > 1 ? " and " + Counted(provenance.occurrences - 1, "other cell")
+                                       : ""));
+  if (!triage.first_wrong_node.empty())
+    item("First wrong node there", CodeSpan(triage.first_wrong_node));
+  item("Reduced",
+       StrCat("from ", triage.nodes_before, " to ", Counted(std::ssize(graph.nodes), "node")));
+  for (const std::string& note : triage.notes) item("Note", CodeSpan(note));
+
+  text += "\n## What happens\n\n" + CodeBlock(CauseOf(triage.reduced.trial.result));
+  text += "## The case\n\n";
+  text += !model_text.empty() && model_text.size() <= kLongestText
+              ? CodeBlock(model_text)
+              : "The model is too long to show here. It is `reduced/model.onnx`.\n\n";
+  const std::string values = ValueLines("input   ", graph.inputs, triage.reduced.specimen->inputs) +
+                             ValueLines("expected", graph.outputs, triage.reduced.trial.expected) +
+                             ValueLines("actual  ", graph.outputs, triage.reduced.trial.actual);
+  if (!values.empty()) text += CodeBlock(values);
+  text +=
+      "## To see it\n\n`reduced/` is the case in ONNX's backend-test layout, and "
+      "`reduced_test.cc` is the same as a GoogleTest test. If this folder has been moved, give the "
+      "command "
+      "the new path of `reduced/`.\n\n" +
+      CodeBlock(rerun);
+  text.pop_back();
+  return Printable(text);
+}
+
+}  // namespace assay

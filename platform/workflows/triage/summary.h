@@ -1,0 +1,17 @@
+// A triage as a bug report.
+#ifndef ASSAY_WORKFLOWS_TRIAGE_SUMMARY_H_
+#define ASSAY_WORKFLOWS_TRIAGE_SUMMARY_H_
+
+#include <string>
+
+#include "assay/workflows/triage/folder.h"
+
+namespace assay {
+
+// In Markdown. `model_text` may be empty.
+std::string Summary(const Triage& triage, const Provenance& provenance,
+                    const std::string& model_text, const std::string& rerun);
+
+}  // namespace assay
+
+#endif  // ASSAY_WORKFLOWS_TRIAGE_SUMMARY_H_
