@@ -19,6 +19,7 @@ cc_module(
         "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
+        "//platform/extension/plugin:registry",
     ],
     joined = True,
 )

@@ -30,6 +30,7 @@ cc_module(
         "//platform/extension/plugin:arithmetic",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
+        "//platform/matrix",
     ],
     joined = True,
     deps = [
