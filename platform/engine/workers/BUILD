@@ -22,6 +22,7 @@ cc_module(
         "//platform/engine/options:job",
         "//platform/engine/steps:catalog",
         "//platform/engine/steps:executor",
+        "//platform/graph/onnx:shared_weights",
     ],
 )
 
@@ -110,6 +111,7 @@ cc_unit_test(
         ":protocol",
         "//platform/base:expect_error",
         "//platform/base:random",
+        "//platform/graph/onnx:model_file",
     ],
 )
 

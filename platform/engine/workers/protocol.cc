@@ -173,12 +173,13 @@ Message ReadAlternative(WireReader& reader, size_t index) {
 }  // namespace
 
 std::string Encode(const Message& message, std::vector<OutgoingPart>* parts) {
-  WireWriter writer(parts);
+  // A backend may have written to its mapping of a weight, and then returned that as an output.
+  WireWriter writer(parts, /*shares_regions=*/!std::holds_alternative<Execution>(message));
   std::visit([&](const auto& content) { writer(message.index(), content); }, message);
   return std::move(writer.bytes);
 }
 
-Message Decode(std::string_view bytes, std::deque<IncomingPart> parts) {
+Message Decode(std::string_view bytes, std::vector<IncomingPart> parts) {
   WireReader reader(bytes, std::move(parts));
   Message message = ReadAlternative(reader, reader.Next<size_t>());
   WireReader::Require(reader.finished());

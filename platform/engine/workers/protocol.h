@@ -3,7 +3,6 @@
 #ifndef ASSAY_ENGINE_WORKERS_PROTOCOL_H_
 #define ASSAY_ENGINE_WORKERS_PROTOCOL_H_
 
-#include <deque>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -58,7 +57,7 @@ using Message = std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFa
 // Without `parts`, the result holds everything.
 std::string Encode(const Message& message, std::vector<OutgoingPart>* parts = nullptr);
 // Throws on anything that Encode() did not make.
-Message Decode(std::string_view bytes, std::deque<IncomingPart> parts = {});
+Message Decode(std::string_view bytes, std::vector<IncomingPart> parts = {});
 
 }  // namespace assay
 

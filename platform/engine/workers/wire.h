@@ -3,7 +3,7 @@
 #ifndef ASSAY_ENGINE_WORKERS_WIRE_H_
 #define ASSAY_ENGINE_WORKERS_WIRE_H_
 
-#include <deque>
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,23 +14,30 @@
 #include <vector>
 
 #include "assay/base/error.h"
+#include "assay/onnx/shared_weights.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
 
 // Large texts and tensors travel apart from the rest of a message, so that neither side copies
-// them.
+// them. A tensor that lies in a region does not travel at all: the region's descriptor does.
 struct OutgoingPart {
+  enum Kind : uint32_t { kText, kTensor, kDescriptor };
+
+  Kind kind;
   std::string_view bytes;
-  bool is_tensor = false;
+  int descriptor = -1;
 };
 // A tensor arrives as one of bytes.
-using IncomingPart = std::variant<std::string, Tensor>;
+using IncomingPart = std::variant<std::string, Tensor, Descriptor>;
 
 // Anything smaller is quicker to copy than to send by itself.
 inline constexpr size_t kSmallestPart = 1 << 16;
 // This bit of a size says that the bytes are in the next part.
 inline constexpr size_t kInPart = size_t{1} << 63;
+// This bit says that they are in a region, whose number and an offset follow. At its first mention,
+// a region's origin follows its number, and its descriptor is the next part.
+inline constexpr size_t kInRegion = size_t{1} << 62;
 
 enum class ValueKind { kNone, kTensor, kSequence };
 
@@ -39,7 +46,11 @@ concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 class WireWriter {
  public:
-  explicit WireWriter(std::vector<OutgoingPart>* parts) : parts_(parts) {}
+  WireWriter(std::vector<OutgoingPart>* parts, bool shares_regions)
+      : parts_(parts), shares_regions_(parts != nullptr && shares_regions) {
+    constexpr size_t kUsualSize = 1000;
+    bytes.reserve(kUsualSize);
+  }
 
   void operator()(const auto&... fields) { (Write(fields), ...); }
 
@@ -55,13 +66,28 @@ class WireWriter {
       bytes += part.bytes;
     }
   }
-  void Write(const std::string& text) { WriteBytes({text}); }
+  bool WritePlaceInRegion(const Tensor& tensor) {
+    const Region* region = shares_regions_ ? Region::Holding(tensor) : nullptr;
+    if (region == nullptr || region->OffsetOf(tensor) % Region::kAlignment != 0) return false;
+    const size_t number = std::ranges::find(regions_, region) - regions_.begin();
+    (*this)(tensor.byte_size() | kInRegion, number);
+    if (number == regions_.size()) {
+      regions_.push_back(region);
+      const auto& [path, size, links, modified, changed] = region->origin();
+      (*this)(path, size, links, modified, changed);
+      parts_->push_back({OutgoingPart::kDescriptor, {}, region->descriptor()});
+    }
+    Write(region->OffsetOf(tensor));
+    return true;
+  }
+  void Write(const std::string& text) { WriteBytes({OutgoingPart::kText, text}); }
   void Write(const Tensor& tensor) {
     (*this)(tensor.dtype(), tensor.dims());
     if (tensor.dtype() == DType::kString) {
       for (const std::string& text : tensor.elements<std::string>()) Write(text);
-    } else {
-      WriteBytes({{static_cast<const char*>(tensor.data()), tensor.byte_size()}, true});
+    } else if (!WritePlaceInRegion(tensor)) {
+      WriteBytes(
+          {OutgoingPart::kTensor, {static_cast<const char*>(tensor.data()), tensor.byte_size()}});
     }
   }
   void Write(const Value& value) {
@@ -95,6 +121,8 @@ class WireWriter {
   }
 
   std::vector<OutgoingPart>* parts_;
+  bool shares_regions_;
+  std::vector<const Region*> regions_;
 };
 
 // These give the largest value of each type that has fewer values than bit patterns.
@@ -105,7 +133,7 @@ inline int Largest(ValueKind /*tag*/) { return static_cast<int>(ValueKind::kSequ
 // A plugin can write anything to the channel, so nothing is taken on trust.
 class WireReader {
  public:
-  WireReader(std::string_view bytes, std::deque<IncomingPart> parts)
+  WireReader(std::string_view bytes, std::vector<IncomingPart> parts)
       : rest_(bytes), parts_(std::move(parts)) {}
 
   void operator()(auto&... fields) { (Read(fields), ...); }
@@ -120,7 +148,7 @@ class WireReader {
   static void Require(bool condition) {
     if (!condition) throw InvalidInput("a garbled message");
   }
-  bool finished() const { return rest_.empty() && parts_.empty(); }
+  bool finished() const { return rest_.empty() && parts_taken_ == parts_.size(); }
 
  private:
   std::string_view Take(size_t size) {
@@ -130,10 +158,21 @@ class WireReader {
 
   template <typename T>
   T TakePart() {
-    Require(!parts_.empty() && std::holds_alternative<T>(parts_.front()));
-    T part = std::get<T>(std::move(parts_.front()));
-    parts_.pop_front();
-    return part;
+    Require(parts_taken_ < parts_.size() && std::holds_alternative<T>(parts_[parts_taken_]));
+    return std::get<T>(std::move(parts_[parts_taken_++]));
+  }
+
+  // Each message gets a new mapping, so what a backend writes is gone before its next cell.
+  Region& NextRegion() {
+    const auto number = Next<size_t>();
+    Require(number <= regions_.size());
+    if (number == regions_.size()) {
+      Region::Origin origin;
+      auto& [path, size, links, modified, changed] = origin;
+      (*this)(path, size, links, modified, changed);
+      regions_.push_back(std::make_shared<Region>(TakePart<Descriptor>(), std::move(origin)));
+    }
+    return *regions_[number];
   }
 
   void Read(std::string& text) {
@@ -155,6 +194,9 @@ class WireReader {
       const std::string_view bytes = Take(size);
       tensor = Tensor(dtype, dims);
       bytes.copy(static_cast<char*>(tensor.mutable_data()), size);
+    } else if (stated == (size | kInRegion)) {
+      Region& region = NextRegion();
+      tensor = region.View(dtype, dims, Next<uint64_t>());
     } else {
       const auto part = std::make_shared<Tensor>(TakePart<Tensor>());
       Require(stated == (size | kInPart) && part->byte_size() == size);
@@ -202,7 +244,9 @@ class WireReader {
   }
 
   std::string_view rest_;
-  std::deque<IncomingPart> parts_;
+  std::vector<IncomingPart> parts_;
+  size_t parts_taken_ = 0;
+  std::vector<std::shared_ptr<Region>> regions_;
 };
 
 }  // namespace assay

@@ -53,10 +53,21 @@ cc_module(
     hdrs = ["model_file.h"],
     implementation_deps = [
         ":proto_headers",
+        ":shared_weights",
         "//platform/base:files",
         "//platform/base:text",
     ],
     deps = [":model"],
+)
+
+cc_module(
+    name = "shared_weights",
+    srcs = ["shared_weights.cc"],
+    hdrs = ["shared_weights.h"],
+    deps = [
+        ":model",
+        "//platform/base:files",
+    ],
 )
 
 cc_module(

@@ -15,6 +15,7 @@
 #include "assay/base/files.h"
 #include "assay/base/text.h"
 #include "assay/onnx/proto.h"
+#include "assay/onnx/shared_weights.h"
 
 namespace assay {
 namespace {
@@ -22,6 +23,9 @@ namespace {
 // Tied weights name the same bytes a few times. A small file must not do so without end.
 constexpr uint64_t kMostReadsOfAByte = 16;
 constexpr uint64_t kBytesAlwaysAllowed = 1 << 20;
+// A region takes a descriptor, and some models have a file for each of thousands of weights.
+constexpr uint64_t kLeastBytesInARegion = 1 << 20;
+constexpr size_t kMostMappedFiles = 32;
 
 onnx::ModelProto ProtoOf(const Model& model) {
   onnx::ModelProto proto;
@@ -173,9 +177,11 @@ void PutInside(const ExternalTensor& tensor, onnx::TensorProto& proto) {
   ReadInto(proto.mutable_raw_data()->data(), tensor);
 }
 
+bool IsStoredAsInATensor(DType dtype) { return Bits(dtype) >= 8 && dtype != DType::kBool; }
+
 Tensor ReadWeight(const ExternalTensor& tensor) {
   const DType dtype = DTypeFromOnnx(tensor.proto->data_type());
-  if (Bits(dtype) < 8 || dtype == DType::kBool) {  // A Tensor has these in another form.
+  if (!IsStoredAsInATensor(dtype)) {
     onnx::TensorProto whole = *tensor.proto;
     PutInside(tensor, whole);
     return ImportTensor(whole);
@@ -183,6 +189,52 @@ Tensor ReadWeight(const ExternalTensor& tensor) {
   Tensor weight(dtype, DimsOf(*tensor.proto));
   ReadInto(weight.mutable_data(), tensor);
   return weight;
+}
+
+bool CanBeMapped(const ExternalTensor& tensor) {
+  return IsStoredAsInATensor(DTypeFromOnnx(tensor.proto->data_type())) &&
+         tensor.offset % Region::kAlignment == 0;
+}
+
+// Maps the files in which the most bytes can be used as they are.
+std::map<std::string, std::shared_ptr<Region>> MapLargestFiles(
+    const std::vector<ExternalTensor>& tensors) {
+  std::map<std::string, uint64_t> usable_bytes;
+  for (const ExternalTensor& tensor : tensors) {
+    if (CanBeMapped(tensor)) usable_bytes[tensor.path] += tensor.length;
+  }
+  std::multimap<uint64_t, std::string, std::greater<>> largest_first;
+  for (const auto& [path, bytes] : usable_bytes) largest_first.emplace(bytes, path);
+  std::map<std::string, std::shared_ptr<Region>> regions;
+  for (const auto& [bytes, path] : largest_first) {
+    if (bytes < kLeastBytesInARegion || regions.size() == kMostMappedFiles) break;
+    regions[path] = Region::MapFile(path);
+  }
+  return regions;
+}
+
+// The weights that cannot stay in their files are copied once, into one more region.
+Model::Weights ReadWeights(const std::vector<ExternalTensor>& tensors) {
+  const auto regions = MapLargestFiles(tensors);
+  Model::Weights weights;
+  std::vector<const ExternalTensor*> rest;
+  uint64_t rest_bytes = 0;
+  for (const ExternalTensor& tensor : tensors) {
+    if (CanBeMapped(tensor) && regions.contains(tensor.path)) {
+      weights[tensor.proto->name()] = regions.at(tensor.path)
+                                          ->View(DTypeFromOnnx(tensor.proto->data_type()),
+                                                 DimsOf(*tensor.proto), tensor.offset);
+    } else {
+      rest.push_back(&tensor);
+      rest_bytes += tensor.length;
+    }
+  }
+  const auto read = [&](size_t i) { return ReadWeight(*rest[i]); };
+  const std::vector<Tensor> copies =
+      CopyToRegion(rest_bytes < kLeastBytesInARegion ? 0 : rest.size(), read);
+  for (size_t i = 0; i < rest.size(); ++i)
+    weights[rest[i]->proto->name()] = copies.empty() ? read(i) : copies[i];
+  return weights;
 }
 
 void SetPlace(onnx::TensorProto& proto, const std::map<std::string, std::string>& entries) {
@@ -276,17 +328,17 @@ Model ReadExternalData(const Model& model,
                       " bytes of external data in functions, attributes and small tensors");
   }
 
-  Model::Weights weights;
+  std::vector<ExternalTensor> weights;
   for (const ExternalTensor& tensor : tensors) {
     if (is_weight(tensor)) {
-      weights[tensor.proto->name()] = ReadWeight(tensor);
-      // As in an exported graph. No backend is to open the file.
+      weights.push_back(tensor);
+      // An exported graph names the same place. No backend is to open the file.
       SetPlace(*tensor.proto, {{"location", "assay-weights"}});
     } else {
       PutInside(tensor, *tensor.proto);
     }
   }
-  return Model::FromBytes(proto.SerializeAsString(), std::move(weights));
+  return Model::FromBytes(proto.SerializeAsString(), ReadWeights(weights));
 }
 
 bool HasHugeWeights(const Model& model) {

@@ -25,7 +25,8 @@ inline constexpr uint64_t kMostBytesInAModel = 2'000'000'000;
 
 // The main graph's large initializers become the model's weights, and other tensors go into its
 // bytes. If those would pass `most_inside`, the large constants of nodes and subgraphs become
-// weights too, each behind an Identity. `path_of` gives the file of a location, or throws.
+// weights too, each behind an Identity. Weights of a megabyte or more in all lie in regions, as
+// shared_weights.h describes. `path_of` gives the file of a location, or throws.
 Model ReadExternalData(const Model& model,
                        const std::function<std::string(const std::string&)>& path_of,
                        uint64_t most_inside = kMostBytesInAModel);
