@@ -191,6 +191,7 @@ TEST(SharedWeights, AGraphsConstantsAreSentAsPlacesThatAreChecked) {
     try {
       const auto request = std::get<ExecutionRequest>(Decode(damaged, std::move(file)));
       const Tensor& weight = request.model->weights().begin()->second;
+      ASSERT_NE(Region::Holding(weight), nullptr);
       EXPECT_LE(Region::Holding(weight)->OffsetOf(weight) + weight.byte_size(), 40'000);
     } catch (const Error&) {
       continue;
