@@ -27,7 +27,7 @@ struct CommandBackend::Compiler {
       // Never Unsupported, which would excuse every cell.
       throw Unavailable(command.label, ": ", error.what());
     }
-    // A file that changed before the log was read would be taken for an output.
+    // The log must be read before a file that the process has started with can change.
     process.UsedCode();
     // The Python adapter has put a digest there itself.
     if (command.run_words == 0) return;

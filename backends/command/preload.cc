@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdarg>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -49,13 +50,34 @@ void AppendIfScript(const char* path) {
   errno = error;
 }
 
-[[gnu::destructor]] void AppendLibraries() {
+// Other libraries are initialised before this one, and some of them before the C library.
+bool started = false;
+// The loader's lock guards this number.
+uint64_t loads_logged = 0;
+
+// The loader puts each new library at the end of its list. `info` is the first of that list.
+int AppendEndOfList(dl_phdr_info* info, size_t, void*) {
+  int64_t known = -static_cast<int64_t>(info->dlpi_adds - loads_logged);
+  loads_logged = info->dlpi_adds;
   dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void*) {
-        AppendPath(info->dlpi_name);
+      [](dl_phdr_info*, size_t, void* count) {
+        ++*static_cast<int64_t*>(count);
         return 0;
       },
-      nullptr);
+      &known);
+  dl_iterate_phdr(
+      [](dl_phdr_info* each, size_t, void* to_skip) {
+        if (--*static_cast<int64_t*>(to_skip) < 0) AppendPath(each->dlpi_name);
+        return 0;
+      },
+      &known);
+  return 1;
+}
+
+[[gnu::destructor]] void AppendNewLibraries() {
+  const int error = errno;
+  if (started) dl_iterate_phdr(AppendEndOfList, nullptr);
+  errno = error;
 }
 
 [[gnu::constructor]] void Start() {
@@ -67,7 +89,8 @@ void AppendIfScript(const char* path) {
   // For a script, this is the script and not its interpreter.
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
   AppendPath(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
-  AppendLibraries();
+  started = true;
+  AppendNewLibraries();
   errno = error;
 }
 
@@ -79,10 +102,24 @@ Function* Next(Function*& found, const char* name) {
 
 }  // namespace
 
-// Python and the shells read their scripts with these.
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+// The C library's start-up code in each library calls this profiler's hook, if it exists. So a
+// library is logged as it loads, even in a forked process that is later killed. A wrapper of
+// dlopen() would change whose RUNPATH is searched, and LD_AUDIT leaves too little room for the
+// thread-local variables of some programs.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library chose the name.
+void __gmon_start__() { AppendNewLibraries(); }
+
+// A library that was linked without that start-up code is logged before it goes.
+int dlclose(void* library) noexcept {
+  static int (*next)(void*) = nullptr;
+  AppendNewLibraries();
+  return Next(next, "dlclose")(library);
+}
+
+// Python and the shells read their scripts with the following functions.
 int open64(const char* path, int flags, ...) {
   static int (*next)(const char*, int, ...) = nullptr;
   va_list rest;

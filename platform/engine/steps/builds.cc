@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -39,18 +40,40 @@ std::vector<std::string> CodeFilesIn(const Options& options) {
   return files;
 }
 
+// It is in nanoseconds, as the times of files are. A backend may write files once it is described.
+const int64_t kProgramStart =
+    std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+
 int64_t TimeOfLastChange(const std::string& path) {
   struct stat status{};
   stat(path.c_str(), &status);
   return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
 }
 
+// Returns the first file of this name on each search path.
+std::string Search(const std::string& name) {
+  std::string found;
+  for (const char* variable : {"PATH", "LD_LIBRARY_PATH", "PYTHONPATH"}) {
+    const char* value = std::getenv(variable);
+    for (const std::filesystem::path folder : Split(value ? value : "", ':')) {
+      if (StampOfFile(folder / name).empty()) continue;
+      found += folder / name;
+      break;
+    }
+  }
+  return found;
+}
+
+// A stored file with a tab in place of its space may differ between shards, since only IsCurrent()
+// reads it.
+std::string Replaced(std::string stored, char from, char to) {
+  std::ranges::replace(stored, from, to);
+  return stored;
+}
+
 }  // namespace
 
-Builds::Builds(const Catalog& catalog, const RunSettings& settings)
-    : catalog_(catalog),
-      started_(
-          std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()) {
+Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(catalog) {
   // A sum does not depend on the order of the files.
   const auto digest_of = [&](const std::vector<std::string>& files) {
     uint64_t sum = 0;
@@ -85,7 +108,7 @@ Builds::Builds(const Catalog& catalog, const RunSettings& settings)
   }
   shared += backends.at(&BackendIn(catalog, {settings.oracle}));
   for (const auto& [variant, digest] : backends)
-    of_cells_[variant] = StrCat(DeriveSeed(shared, StrCat(digest)));
+    of_cells_[variant] = DeriveSeed(shared, StrCat(digest));
 }
 
 std::optional<std::string> Builds::FindChangedFile() {
@@ -98,31 +121,52 @@ std::optional<std::string> Builds::FindChangedFile() {
   return std::nullopt;
 }
 
+std::string Builds::StoreUsedCode(const std::string& used_code) {
+  const std::filesystem::path here = std::filesystem::current_path();
+  std::string text;
+  std::map<std::string, int64_t> installed, cached, written;
+  for (const auto& [path, time] : ParseUsedCode(used_code)) {
+    if (!path.starts_with('/')) {
+      text += kUsedCodeSeparator + path;
+    } else if (const int64_t now = TimeOfLastChange(path); now != time) {
+      // Unless it was a temporary file, what the backend used is unknown, so no digest may match.
+      if ((now != 0 || time < kProgramStart) && !text.starts_with('?')) text.insert(0, "?");
+    } else if (time >= kProgramStart ||
+               first_times_.try_emplace(path, time).first->second != time) {
+      written[path] = time;
+    } else {
+      const std::string folder =
+          std::filesystem::path(path).lexically_proximate(here).parent_path();
+      (folder.find("cache") == std::string::npos ? installed : cached)[path] = time;
+    }
+  }
+  return text + used_digests_.Store(installed) +
+         Replaced(used_digests_.Store(cached) + UsedCodeDigests().Store(written), ' ', '\t');
+}
+
+std::string Builds::WithSearchResults(uint64_t digest, const std::string& stored) const {
+  for (const std::string& entry : Split(stored, kUsedCodeSeparator)) {
+    const auto [found, first] = search_results_.try_emplace(entry);
+    if (first && !entry.empty())
+      found->second = Search(entry.substr(entry.find_last_of("/ \t") + 1));
+    digest = DeriveSeed(digest, found->second);
+  }
+  return StrCat(digest, stored);
+}
+
 std::string Builds::OfCell(const Mode& mode, const std::string& used_code) {
   const auto [stored, first] = stored_code_.try_emplace(std::hash<std::string>()(used_code));
-  if (first) {
-    std::map<std::string, int64_t> used = ParseUsedCode(used_code);
-    // A file that is gone, or is newer than the run, is one that the backend has compiled.
-    std::erase_if(used, [&](const auto& file) {
-      return !files_.contains(file.first) &&
-             (file.second > started_ || StampOfFile(file.first).empty());
-    });
-    for (const auto& [path, time] : used) {
-      if (files_.contains(path)) continue;
-      // What the backend used is unknown if the file has changed since, so no digest may match.
-      files_[path] = TimeOfLastChange(path) == time
-                         ? KnownFile{StampOfFile(path), DigestOfFile(path)}
-                         : KnownFile{"", 0};
-    }
-    stored->second = used_digests_.Store(used);
-  }
-  return of_cells_.at(&BackendIn(catalog_, mode)) + stored->second;
+  if (first) stored->second = StoreUsedCode(used_code);
+  return WithSearchResults(of_cells_.at(&BackendIn(catalog_, mode)), stored->second);
 }
 
 bool Builds::IsCurrent(const std::string& build) const {
-  const std::string digest = build.substr(0, build.find(kUsedCodeSeparator));
-  return std::ranges::any_of(of_cells_, [&](const auto& each) { return each.second == digest; }) &&
-         used_digests_.AreCurrent(build);
+  const std::string stored = build.substr(std::min(build.find(kUsedCodeSeparator), build.size()));
+  const auto matches = [&](const auto& cell) {
+    return WithSearchResults(cell.second, stored) == build;
+  };
+  return std::ranges::any_of(of_cells_, matches) &&
+         used_digests_.AreCurrent(Replaced(stored, '\t', ' '));
 }
 
 std::string Builds::WithoutFolders(std::string specs) const {

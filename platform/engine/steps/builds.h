@@ -26,7 +26,7 @@ class Builds {
   const std::map<std::string, std::string>& identity() const { return identity_; }
 
   // Identifies all that decided a cell's result: its backend, all that every cell uses, and the
-  // files in the backend's message under kUsedCodeSource. Those are watched from now on.
+  // files in the backend's message under kUsedCodeSource, which may change during the run.
   std::string OfCell(const Mode& mode, const std::string& used_code);
   // Whether OfCell() would give this now for some cell.
   bool IsCurrent(const std::string& build) const;
@@ -38,7 +38,7 @@ class Builds {
   // It is empty if there are none.
   std::string LastChangeByUser() const;
 
-  // Returns the path of a file whose contents have changed since this object was made, or nothing.
+  // Returns the path of a file of identity() whose contents have changed, or nothing.
   std::optional<std::string> FindChangedFile();
 
  private:
@@ -48,13 +48,18 @@ class Builds {
     uint64_t digest;
   };
 
+  std::string StoreUsedCode(const std::string& used_code);
+  // Adds to a cell's digest which files the search paths select for the names in `stored`.
+  std::string WithSearchResults(uint64_t digest, const std::string& stored) const;
+
   const Catalog& catalog_;
   std::map<std::string, KnownFile> files_;
   std::map<std::string, std::string> identity_;
-  std::map<const BackendVariant*, std::string> of_cells_;
-  // In nanoseconds, as the times of files are.
-  int64_t started_;
+  std::map<const BackendVariant*, uint64_t> of_cells_;
   mutable UsedCodeDigests used_digests_;
+  // The time that each used file had when `used_digests_` read it.
+  std::map<std::string, int64_t> first_times_;
+  mutable std::map<std::string, std::string> search_results_;
   // The stored form of each message of used code, by its hash.
   std::map<size_t, std::string> stored_code_;
   std::vector<std::string> files_in_options_;
