@@ -20,6 +20,10 @@ def tail(y, count):
 def fail(text):
     raise ValueError(text.format(pid=os.getpid(), path=tempfile.mktemp()))
 
+def check(rank):
+    assert rank != 1
+    assert rank != 2
+
 def die(number, text=""):
     os.write(2, text.encode())
     signal.signal(number, signal.SIG_DFL)
@@ -85,6 +89,12 @@ class Worsening(ProgramTest):
         self.expect("-y, y")
         self.assert_worse("y * 0, y", "constant = false")
 
+    def test_one_zeroed_element_is_the_same_bug_at_other_seeds(self) -> None:
+        self.expect("y * np.where(np.arange(y.size) == abs(abs(y) - 0.2).argmin(), 0, y**0), y")
+        for seed in (2, 3, 5):
+            self.run_with(0, "tail(y, 1), y", f"--expect=known.toml --seed={seed}")
+        self.assert_worse("tail(y, 100), y", "max_wrong_elements")
+
     def test_values_in_a_narrow_range_must_keep_their_order(self) -> None:
         Path("cases/a.onnxtxt").write_text(
             '<ir_version: 10, opset_import: ["": 21]> a (float[1000] x) => (float[1000] z) '
@@ -139,6 +149,8 @@ class Worsening(ProgramTest):
     def test_a_rule_for_a_crash_or_an_error_holds_to_its_cause(self) -> None:
         for known, others in (
             ("die(11)", ["die(6)"]),
+            ("check(1)", ["check(2)"]),
+            ("{}['axis']", ["{}['weights']"]),
             ("os._exit(3)", ["os._exit(4)"]),
             ("die(6, 'Assertion rank failed')", ["die(6, 'Assertion tile failed')"]),
             ("fail('job {pid} has no tile in {path} for \\'n {pid}\\'')", ["fail('job 1 hung')"]),

@@ -1,6 +1,7 @@
 #include "assay/matrix/suite/expectations.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "assay/base/random.h"
@@ -14,6 +15,7 @@ namespace {
 constexpr Status kExpectable[] = {Status::kFail,    Status::kError,       Status::kCrash,
                                   Status::kTimeout, Status::kUnsupported, Status::kInconclusive};
 
+inline constexpr std::string_view kAlsoFailsLabel = "\nalso fails ";
 constexpr std::string_view kWorseLabel = "\nworse than the known failure: ";
 constexpr std::string_view kOtherLabel = "\nnot the known failure: ";
 
@@ -26,7 +28,7 @@ Status ReadStatus(const TomlValue& value) {
 }
 
 KnownFailure ReadRule(const TomlValue& table) {
-  std::vector<std::string> keys = {"status", "message", "strict", "reason"};
+  std::vector<std::string> keys = {"status", "message", "also_fails", "strict", "reason"};
   keys.insert(keys.end(), std::begin(kLimitKeys), std::end(kLimitKeys));
   KnownFailure rule{.cells = ReadSelector(table, keys),
                     .reason = table.Get("reason").Text(),
@@ -37,6 +39,7 @@ KnownFailure ReadRule(const TomlValue& table) {
     rule.statuses.push_back(ReadStatus(status));
   if (rule.statuses.empty()) throw table.Get("status").Mistake("status is empty");
   if (const TomlValue* message = table.Find("message")) rule.message_parts = message->Texts();
+  if (const TomlValue* also = table.Find("also_fails")) rule.also_fails = also->Texts();
   if (const TomlValue* strict = table.Find("strict")) rule.strict = strict->Bool();
   return rule;
 }
@@ -45,32 +48,72 @@ Status FailureOf(const Result& result) {
   return result.status == Status::kXfail ? result.observed.value_or(Status::kFail) : result.status;
 }
 
-// What Judge() adds to a message quotes a rule, and must not be taken for the failure's own words.
-std::string OwnMessage(const Result& result) {
-  const std::string_view cause = CauseOf(result);
-  return Printable(cause.substr(0, std::min(cause.find(kWorseLabel), cause.find(kOtherLabel))));
+// Returns the message of the first failure, and then "CHECKER: MESSAGE" for each further one. Each
+// ends with a newline. What Judge() has added quotes a rule, and is left out.
+std::vector<std::string> FailuresOf(const Result& result) {
+  std::string_view cause = CauseOf(result);
+  cause = cause.substr(0, std::min(cause.find(kWorseLabel), cause.find(kOtherLabel)));
+  const std::string_view label = kAlsoFailsLabel.substr(1);
+  std::vector<std::string> failures(1);
+  for (const std::string& line : Split(Printable(cause), '\n')) {
+    if (line.starts_with(label)) {
+      failures.push_back(line.substr(label.size()) + "\n");
+    } else {
+      failures.front() += line + "\n";
+    }
+  }
+  return failures;
 }
 
-// Whether the rule has the result's status and message, however wrong its outputs are.
+bool HasRightOutputs(const Result& result) {
+  return result.deviation.measured && result.deviation.outputs.empty() &&
+         !ParseMismatch(result.message);
+}
+
+// Whether the rule has the status and message of the first failure, however wrong the outputs are.
 bool DescribesKind(const KnownFailure& rule, const Result& result) {
   if (std::ranges::find(rule.statuses, FailureOf(result)) == rule.statuses.end()) return false;
-  const std::string message = OwnMessage(result);
+  const std::string message = FailuresOf(result).front();
   return std::ranges::all_of(rule.message_parts, [&](const std::string& part) {
     return message.find(part) != std::string::npos;
   });
 }
 
-// The line that holds a rule to a failure's cause, unless wrong outputs do that.
-std::string WriteMessage(const Result& result) {
+// Says how the result goes beyond a rule that describes its kind. It is empty if it does not.
+std::string ExcessOver(const KnownFailure& rule, const Result& result) {
+  const std::vector<std::string> failures = FailuresOf(result);
+  for (const std::string& failure : std::span(failures).subspan(1)) {
+    const auto covers = [&](const std::string& start) { return failure.starts_with(start); };
+    if (std::ranges::none_of(rule.also_fails, covers))
+      return StrCat("it also fails ", failure.substr(0, failure.find(':')));
+  }
+  if (rule.message_parts.empty() && !rule.limits.outputs.empty() && HasRightOutputs(result))
+    return "it fails for another reason than wrong outputs";
+  return rule.limits.Excess(result);
+}
+
+std::string WriteTexts(std::string_view key, std::vector<std::string> texts) {
+  if (texts.empty()) return "";
+  for (std::string& text : texts) text = TomlQuote(text);
+  return StrCat(key, " = ", texts.size() == 1 ? texts[0] : "[" + StrJoin(texts, ", ") + "]", "\n");
+}
+
+// Returns the lines that hold a rule to the cause of each failure.
+std::string WriteCauses(const Result& result) {
+  const std::vector<std::string> failures = FailuresOf(result);
   const Status status = FailureOf(result);
-  const bool right_outputs = result.deviation.measured && result.deviation.outputs.empty() &&
-                             !ParseMismatch(result.message);
-  if (status != Status::kCrash && status != Status::kError && !right_outputs) return "";
-  std::vector<std::string> parts = StablePartsOfCause(OwnMessage(result));
-  if (parts.empty()) return "";
-  for (std::string& part : parts) part = TomlQuote(part);
-  return StrCat("message = ", parts.size() == 1 ? parts[0] : "[" + StrJoin(parts, ", ") + "]",
-                "\n");
+  // The limits are enough where the first failure is that of wrong outputs.
+  bool needs_message =
+      status == Status::kCrash || status == Status::kError || HasRightOutputs(result);
+  std::vector<std::string> starts;
+  for (const std::string& failure : std::span(failures).subspan(1)) {
+    needs_message |= failure.starts_with("values:");
+    const std::vector<std::string> parts = StablePartsOfCause(failure);
+    const bool stable = !parts.empty() && failure.starts_with(parts[0]);
+    starts.push_back(stable ? parts[0] : failure.substr(0, failure.find(':')));
+  }
+  return (needs_message ? WriteTexts("message", StablePartsOfCause(failures.front())) : "") +
+         WriteTexts("also_fails", starts);
 }
 
 std::string ReasonFor(const Result& result) {
@@ -87,7 +130,7 @@ std::string ReasonFor(const Result& result) {
 }  // namespace
 
 bool KnownFailure::Explains(const Result& result) const {
-  return DescribesKind(*this, result) && limits.Excess(result).empty();
+  return DescribesKind(*this, result) && ExcessOver(*this, result).empty();
 }
 
 std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths) {
@@ -116,18 +159,17 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
     if (!passed && DescribesKind(rule, result)) missed = &rule;
   }
   if (missed == nullptr || !IsVerdict(result.status)) return;
-  const std::string expected =
-      StrCat(missed->where, " expects ", StrJoin(missed->statuses, " or "),
-             missed->message_parts.empty()
-                 ? ""
-                 : StrCat(" with '", StrJoin(missed->message_parts, "' and '"), "'"));
+  std::string expected = StrCat(missed->where, " expects ", StrJoin(missed->statuses, " or "));
+  const char* joint = " with '";
+  for (const std::string& part : missed->message_parts)
+    expected += StrCat(std::exchange(joint, " and '"), OneLine(part), "'");
   if (passed) {
     result.status = Status::kXpass;
     result.reason = missed->reason;
     result.message = StrCat("it passed, but ", expected, ": ", OneLine(missed->reason));
   } else if (DescribesKind(*missed, result)) {
     result.message.insert(CauseOf(result).size(),
-                          StrCat(kWorseLabel, missed->where, ": ", missed->limits.Excess(result)));
+                          StrCat(kWorseLabel, missed->where, ": ", ExcessOver(*missed, result)));
   } else {
     result.message.insert(CauseOf(result).size(), StrCat(kOtherLabel, expected));
   }
@@ -137,7 +179,8 @@ uint64_t DigestOf(const std::vector<KnownFailure>& rules) {
   uint64_t digest = 0;
   for (const KnownFailure& rule : rules)
     digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict},
-                                       StrJoin(rule.message_parts, "\n"), rule.stated_limits));
+                                       StrJoin(rule.message_parts, "\n"), rule.stated_limits,
+                                       StrJoin(rule.also_fails, "\n")));
   return digest;
 }
 
@@ -145,7 +188,7 @@ void RuleWriter::Add(const Result& result, bool fails) {
   const Status status = FailureOf(result);
   if (std::ranges::find(kExpectable, status) == std::end(kExpectable)) return;
   if (!IsVerdict(status) && !fails && result.reason.empty()) return;
-  cells_[StrCat("status = \"", status, "\"\n", WriteMessage(result), WriteLimits(result.deviation),
+  cells_[StrCat("status = \"", status, "\"\n", WriteCauses(result), WriteLimits(result.deviation),
                 "reason = ", TomlQuote(ReasonFor(result)), "\n")]
       .push_back(result.cell.name);
 }

@@ -18,6 +18,8 @@ struct KnownFailure {
   // Any of these, with a message that holds each of `message_parts`.
   std::vector<Status> statuses;
   std::vector<std::string> message_parts;
+  // Each further checker's failure must start with one of these, as in "CHECKER: MESSAGE".
+  std::vector<std::string> also_fails;
   // Whether a cell that passes is an xpass.
   bool strict = true;
   std::string reason;

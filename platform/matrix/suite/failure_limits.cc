@@ -41,10 +41,14 @@ double ErrorWithHeadroom(double error, double useless = 1, double near = 1.0 / 3
   return error > near * useless ? limit : std::min(limit, (error + useless) / 2);
 }
 
-std::string TwoDigits(double number) {
-  char digits[32];
-  std::snprintf(digits, sizeof(digits), "%.2g", number);
-  return digits;
+// It has more digits where two would not show that the number exceeds the limit.
+std::string TwoDigits(double number, double limit = -1) {
+  char text[32];
+  for (int digits = 2; digits <= 17; ++digits) {
+    std::snprintf(text, sizeof(text), "%.*g", digits, number);
+    if (ParseNumber<double>(text) > limit) break;
+  }
+  return text;
 }
 
 std::string Whole(double number) { return Fixed(number, 0); }
@@ -68,12 +72,15 @@ OutputLimits LimitsWithHeadroom(const OutputDeviation& output) {
                                : ErrorWithHeadroom(output.mean_error, useless));
   }
   if (mean > 0 && mean < 1) limits.max_mean_error = rounded(mean);
-  // Where the mean cannot keep out a useless answer, the largest error has to.
-  if (output.error > 0 || output.wrong_shape) {
-    limits.max_error =
-        rounded(mean < output.zeros_error ? ErrorWithHeadroom(output.error)
-                                          : ErrorWithHeadroom(output.error, 1, kNearlyUseless));
-  }
+  if (output.error == 0 && !output.wrong_shape) return limits;
+  // The largest error of a few elements varies with the inputs, and their count keeps out a useless
+  // answer. Where the mean cannot keep that out, the largest error has to.
+  const bool few =
+      output.wrong_elements < kManyElements && 4 * output.wrong_elements <= output.elements;
+  limits.max_error =
+      rounded(mean >= output.zeros_error ? ErrorWithHeadroom(output.error, 1, kNearlyUseless)
+              : few                      ? kErrorHeadroom * output.error
+                                         : ErrorWithHeadroom(output.error));
   return limits;
 }
 
@@ -164,15 +171,15 @@ std::string ExcessOfOutput(const OutputLimits& limits, const OutputDeviation& fo
   if (found.constant && found.non_finite == 0 && !limits.constant)
     return "has one value throughout, or none (constant = false)";
   if (over(found.error, limits.max_error)) {
-    return StrCat("has an error of ", TwoDigits(found.error), " (max_error = ", *limits.max_error,
-                  ")");
+    return StrCat("has an error of ", TwoDigits(found.error, *limits.max_error),
+                  " (max_error = ", *limits.max_error, ")");
   }
   if (over(found.wrong_elements, limits.max_wrong_elements)) {
     return StrCat("has ", Counted(found.wrong_elements, "wrong element"),
                   " (max_wrong_elements = ", Whole(*limits.max_wrong_elements), ")");
   }
   if (over(found.mean_error, limits.max_mean_error)) {
-    return StrCat("has a mean error of ", TwoDigits(found.mean_error),
+    return StrCat("has a mean error of ", TwoDigits(found.mean_error, *limits.max_mean_error),
                   " (max_mean_error = ", *limits.max_mean_error, ")");
   }
   return "";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "assay/base/text.h"
 
@@ -11,14 +12,14 @@ namespace {
 // A rule stays readable with this many parts.
 constexpr size_t kMostParts = 6;
 
+constexpr char kPunctuation[] = "'\"`()[]{}<>,.:;!?=";
+
 bool IsDigit(unsigned char c) { return std::isdigit(c) != 0; }
 bool IsLetter(unsigned char c) { return c >= 128 || std::isalpha(c) != 0; }
 
-std::string_view WithoutPunctuation(std::string_view text) {
-  const auto in_word = [](char c) { return IsLetter(c) || IsDigit(c); };
-  while (!text.empty() && !in_word(text.front())) text.remove_prefix(1);
-  while (!text.empty() && !in_word(text.back())) text.remove_suffix(1);
-  return text;
+std::string_view Trimmed(std::string_view text, const char* characters = " ") {
+  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+  return text.substr(0, text.find_last_not_of(characters) + 1);
 }
 
 bool HasAnyOf(std::string_view text, std::initializer_list<std::string_view> parts) {
@@ -27,51 +28,39 @@ bool HasAnyOf(std::string_view text, std::initializer_list<std::string_view> par
 }
 
 bool MayVary(std::string_view word, std::string_view previous) {
-  word = WithoutPunctuation(word);
-  previous = WithoutPunctuation(previous);
+  word = Trimmed(word, kPunctuation);
+  previous = Trimmed(previous, kPunctuation);
   for (const std::string_view label : {"status", "signal", "code", "errno", "Errno"}) {
     if (previous == label && std::ranges::all_of(word, IsDigit)) return false;
   }
   for (const std::string_view day : {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}) {
     if (word == day || previous == day) return true;
   }
-  return std::ranges::any_of(word, IsDigit) || HasAnyOf(word, {"/", "\\", "tmp"});
-}
-
-// The length of the word that starts the text. A quotation in it may hold spaces.
-size_t WordLength(std::string_view text, bool& quoted) {
-  size_t at = 0;
-  for (; at < text.size() && text[at] != ' '; ++at) {
-    const bool opens =
-        (text[at] == '\'' || text[at] == '"') && (at == 0 || !IsLetter(text[at - 1]));
-    const size_t end = opens ? text.find(text[at], at + 1) : std::string_view::npos;
-    if (end == std::string_view::npos) continue;
-    quoted = true;
-    at = end;
-  }
-  return at;
+  // The digits of a name such as "float16" or "Conv2D" are no number.
+  const auto digits = std::ranges::count_if(word, IsDigit);
+  const bool name = digits <= 2 && std::ranges::find_if(word, IsDigit) - word.begin() >= 3 &&
+                    std::ranges::count_if(word, IsLetter) + digits == std::ssize(word);
+  return (digits > 0 && !name) || HasAnyOf(word, {"/", "\\", "tmp"});
 }
 
 void AddStableParts(std::string_view line, std::vector<std::string>& parts) {
-  size_t start = 0;
-  const auto end_part = [&](size_t end) {
-    const std::string part(WithoutPunctuation(line.substr(start, end - start)));
+  std::vector<std::string> stretches(1);
+  std::string previous;
+  for (const std::string& word : Split(line, ' ')) {
+    if (MayVary(word, std::exchange(previous, word))) {
+      stretches.emplace_back();
+    } else {
+      stretches.back() += word + " ";
+    }
+  }
+  // The newline keeps "no kernel for Conv" from matching "no kernel for ConvTranspose".
+  if (!stretches.back().empty()) stretches.back().back() = '\n';
+  for (const std::string& stretch : stretches) {
+    const std::string part(Trimmed(stretch));
     // A word such as "at" or "ms" tells nothing of the cause.
     if (std::ranges::count_if(part, IsLetter) > 3 && std::ranges::count(parts, part) == 0)
       parts.push_back(part);
-  };
-  std::string_view previous;
-  for (size_t at = 0; at < line.size();) {
-    bool quoted = false;
-    const std::string_view word = line.substr(at, WordLength(line.substr(at), quoted));
-    if (quoted || MayVary(word, previous)) {
-      end_part(at);
-      start = at + word.size();
-    }
-    previous = word;
-    at += word.size() + 1;
   }
-  end_part(line.size());
 }
 
 }  // namespace
@@ -91,6 +80,15 @@ std::vector<std::string> StablePartsOfCause(std::string_view message) {
     if (assertion != lines.end()) AddStableParts(*assertion, parts);
   }
   parts.resize(std::min(parts.size(), kMostParts));
+  // A traceback gives each statement below its place, and indents it further.
+  for (size_t i = lines.size() - 1; i > 1; --i) {
+    const size_t indent = lines[i - 1].find("File \"");
+    if (indent != lines[i - 1].find_first_not_of(' ') || Trimmed(lines[i]).empty() ||
+        lines[i].find_first_not_of(' ') <= indent)
+      continue;
+    parts.emplace_back(Trimmed(lines[i]));
+    break;
+  }
   return parts;
 }
 

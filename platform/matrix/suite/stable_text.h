@@ -8,8 +8,9 @@
 
 namespace assay {
 
-// The stretches of the first line that lie between its numbers, paths and quoted names. The number
-// of a status, a signal or an error code stays. For a failed assertion, its text is added.
+// Returns the stretches of the first line that lie between its numbers and paths. The number of a
+// status, a signal or an error code stays, and a stretch that ends the line ends with a newline.
+// The text of a failed assertion is added, and so is the statement where a Python traceback ends.
 std::vector<std::string> StablePartsOfCause(std::string_view message);
 
 }  // namespace assay

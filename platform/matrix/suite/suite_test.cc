@@ -1,5 +1,7 @@
 #include "assay/matrix/suite/suite.h"
 
+#include <tuple>
+
 #include "assay/base/expect_error.h"
 #include "assay/base/files.h"
 #include "assay/matrix/suite/expectations.h"
@@ -135,6 +137,102 @@ TEST_F(FilesTest, ARuleExcusesOnlyTheFailureThatItNames) {
                "f.toml:5: unknown kind of failure 'failed'; did you mean 'fail'?");
   EXPECT_ERROR(Rules("[[rule]]\ncells = 'a'\nreason = ' '\nstatus = 'fail'"), kInvalidInput,
                "f.toml:4: reason is empty");
+}
+
+class WrittenRuleTest : public FilesTest {
+ protected:
+  void Expect(const Result& result) {
+    RuleWriter writer;
+    writer.Add(result, true);
+    WriteFile(folder_ / "known.toml", writer.Text());
+    rules_ = ReadKnownFailures({folder_ / "known.toml"});
+    EXPECT_TRUE(Covers(result)) << writer.Text();
+  }
+  Result Judged(Result result) const {
+    Judge(rules_, result);
+    return result;
+  }
+  bool Covers(const Result& result) const { return Judged(result).status == Status::kXfail; }
+
+  std::vector<KnownFailure> rules_;
+};
+
+const std::string kWrongValues =
+    "output 'y': 1 of 512 elements is wrong, the worst at [511]: expected 0.2, actual 0";
+
+Result WrongElement(double error, const std::string& message = kWrongValues) {
+  Result result = Failure(Status::kFail, message);
+  result.deviation = {true,
+                      {{.name = "y",
+                        .elements = 512,
+                        .wrong_elements = 1,
+                        .error = error,
+                        .mean_error = error / 512,
+                        .zeros_error = 0.7,
+                        .shuffled_error = 0.8}}};
+  return result;
+}
+
+TEST_F(WrittenRuleTest, HoldsToNamesAndNotToNumbersOrPaths) {
+  for (const auto& [known, same, other] :
+       {std::tuple{"KeyError: 'axis'", "KeyError: 'axis'", "KeyError: 'weights'"},
+        {"job 7: no kernel for 'Conv'", "job 812: no kernel for 'Conv'",
+         "job 7: no kernel for 'Add'"},
+        {"/a/b: no kernel for Conv", "/c: no kernel for Conv", "/a/b: no kernel for ConvTranspose"},
+        {"'n_4' is float16", "'n_51' is float16", "'n_4' is float64"},
+        {"AssertionError\n  File \"a.py\", line 3, in f\n    g()\n"
+         "  File \"a.py\", line 9, in g\n    assert rank == 2\n           ^^^^\nAssertionError",
+         "AssertionError\n  File \"b/a.py\", line 12, in g\n    assert rank == 2\nAssertionError",
+         "AssertionError\n  File \"a.py\", line 3, in f\n    g()\n"
+         "  File \"a.py\", line 10, in g\n    assert rank == 3\nAssertionError"}}) {
+    Expect(Failure(Status::kError, known));
+    EXPECT_TRUE(Covers(Failure(Status::kError, same))) << same;
+    EXPECT_FALSE(Covers(Failure(Status::kError, other))) << other;
+  }
+}
+
+TEST_F(WrittenRuleTest, MustCoverTheFailureOfEachChecker) {
+  const std::string differs = "output 'y' differs on a second run: 3 of 512 elements are wrong";
+  const std::string second = "\nalso fails repeatable: " + differs;
+  const std::string third = "\nalso fails inputs-unchanged: the run changed input 'x': 1 of 4";
+  Result only_second = Failure(Status::kFail, differs);
+  only_second.deviation.measured = true;
+
+  Expect(WrongElement(0.01));
+  EXPECT_THAT(Judged(WrongElement(0.01, kWrongValues + second)).message,
+              HasSubstr("known.toml:3: it also fails repeatable"));
+  EXPECT_FALSE(Covers(only_second));
+
+  Expect(WrongElement(0.01, kWrongValues + second));
+  EXPECT_TRUE(Covers(WrongElement(0.01)));
+  EXPECT_TRUE(Covers(WrongElement(
+      0.01, kWrongValues + "\nalso fails repeatable: output 'y' differs on a second run: 1 of 5")));
+  EXPECT_FALSE(Covers(WrongElement(
+      0.01, kWrongValues + "\nalso fails repeatable: output 'z' differs on a second run: 1 of 5")));
+  EXPECT_FALSE(Covers(WrongElement(0.01, kWrongValues + second + third)));
+
+  // The first failure may be another checker's.
+  const std::string values = "\nalso fails values: " + kWrongValues;
+  Expect(WrongElement(0.01, differs + values));
+  EXPECT_FALSE(Covers(WrongElement(0.01, "the run changed input 'x'" + values)));
+
+  const std::string rule = "[[rule]]\ncells = '*'\nstatus = 'fail'\nreason = 'r'\n";
+  rules_ = Rules(rule);
+  EXPECT_TRUE(Covers(WrongElement(0.01)));
+  EXPECT_FALSE(Covers(WrongElement(0.01, kWrongValues + second)));
+  const uint64_t digest = DigestOf(rules_);
+  rules_ = Rules(rule + "also_fails = 'repeatable'");
+  EXPECT_TRUE(Covers(WrongElement(0.01, kWrongValues + second)));
+  EXPECT_NE(DigestOf(rules_), digest);
+  // A message that only a further failure has does not excuse the first.
+  rules_ = Rules(rule + "also_fails = 'repeatable'\nmessage = 'second run'");
+  EXPECT_FALSE(Covers(WrongElement(0.01, kWrongValues + second)));
+}
+
+TEST_F(WrittenRuleTest, LetsTheErrorOfOneElementVary) {
+  Expect(WrongElement(0.3));
+  EXPECT_TRUE(Covers(WrongElement(1)));
+  EXPECT_THAT(Judged(WrongElement(3.004)).message, HasSubstr("error of 3.004 (max_error = 3)"));
 }
 
 }  // namespace
