@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_plugin", "cc_unit_test")
 load("//tools/build:defs.bzl", "assay_cc_test")
 
 package(default_visibility = ["//:outside_platform"])
@@ -49,20 +49,22 @@ cc_module(
         "//platform/graph/ir:value",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
+        "//plugins/operator:records",
     ],
 )
 
 cc_module(
     name = "rounding",
     srcs = [
-        "error_model.cc",
         "open_results.cc",
         "rounding.cc",
+        "spelled_variances.cc",
     ],
     hdrs = [
-        "error_model.h",
         "open_results.h",
+        "operands.h",
         "rounding.h",
+        "spelled_variances.h",
     ],
     hot = True,
     joined = True,
@@ -71,6 +73,7 @@ cc_module(
         "//backends/reference/kernels",
         "//platform/base:random",
         "//platform/extension/plugin:arithmetic",
+        "//plugins/operator:records",
     ],
 )
 
@@ -116,8 +119,16 @@ assay_cc_test(
     shard_count = 1,
     deps = [
         ":interpreter",
-        ":rounding",
         ":testing",
         "//platform/graph/onnx:schema",
+    ],
+)
+
+cc_unit_test(
+    name = "records_test",
+    deps = [
+        "//backends/reference/kernels",
+        "//platform/base:text",
+        "//plugins/operator:records",
     ],
 )

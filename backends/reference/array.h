@@ -41,6 +41,9 @@ class Array {
   int rank() const { return wide_.rank(); }
   int64_t size() const { return wide_.size(); }
 
+  // Returns the elements in the wider type that stores them.
+  const Tensor& stored() const { return wide_; }
+
   // T is double, int64_t, uint64_t or std::string. Throws if the array is stored otherwise.
   template <typename T>
   std::span<const T> as() const {

@@ -1,5 +1,4 @@
 #include "assay/assay.h"
-#include "assay/backends/reference/error_model.h"
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/testing.h"
 #include "assay/onnx/schema.h"
@@ -137,13 +136,13 @@ TEST(Interpreter, LetsAnObserverSeeAndReplaceEveryResult) {
   Host host;
   Interpreter interpreter(ModelOf(21, "(x) => (y) { s = Add(x, x) y = Identity(s) }").graph(),
                           host);
-  std::vector<Role> roles;
+  std::vector<std::string> ops;
   const Observer observer = [&](const FinishedNode& finished) {
-    roles.push_back(finished.role);
-    if (finished.role == Role::kComputes) finished.outputs[0] = Array::Scalar(DType::kFloat32, 7);
+    ops.push_back(finished.node.op);
+    if (finished.node.op == "Add") finished.outputs[0] = Array::Scalar(DType::kFloat32, 7);
   };
   EXPECT_EQ(Spell(interpreter.Run(Floats({1}), host, observer)), "float32[] 7");
-  EXPECT_THAT(roles, ElementsAre(Role::kComputes, Role::kMoves));
+  EXPECT_THAT(ops, ElementsAre("Add", "Identity"));
 }
 
 TEST(Interpreter, RunsALongChain) {
@@ -156,18 +155,21 @@ TEST(Interpreter, RunsALongChain) {
   EXPECT_EQ(Evaluate(graph, Floats({1})), Floats({kLength + 1}));
 }
 
-TEST(ErrorModel, CountsTheTermsOfTheLongestSum) {
-  const auto terms = [](const char* op, int opset, const std::vector<Dims>& shapes) {
-    Data inputs;
-    for (const Dims& dims : shapes) inputs.emplace_back(Array(DType::kFloat32, dims));
-    return ErrorModelOf({.op = op, .outputs = {"y"}, .opset = opset}, Role::kComputes, inputs)
-        .terms;
+TEST(Rounding, LeavesAProductOfFloat8OpenOnlyForAScaleOfZero) {
+  // A run whose result is unspecified is followed by two guesses at it.
+  const auto count_results = [](int scale) {
+    Host host;
+    CompileOptions options;
+    options.options.values["rounding"] = "each";
+    const Model model = ModelOf(21, StrCat("() => (y) <float s = {", scale, R"(},
+        float one = {1}, float8e4m3fn[1,1] a = {56}, float8e4m3fn z = {0}> {
+        y = QLinearMatMul(a, s, z, a, one, z, one, z) })"));
+    const Value sample = Tensor::FromInts(DType::kInt64, {}, {0});
+    const auto executable = TestRegistry().GetBackend("reference")->Compile(model, options, host);
+    return executable->Run({&sample, 1}, host).size();
   };
-  EXPECT_EQ(terms("LpNormalization", 1, {{1, 2, 500}}), 500);
-  EXPECT_EQ(terms("Softmax", 11, {{1, 2, 500}}), 1000);
-  EXPECT_EQ(terms("Softmax", 13, {{1, 2, 500}}), 500);
-  EXPECT_GE(terms("Attention", 23, {{1, 1, 1, 2}, {1, 1, 500, 2}, {1, 1, 500, 2}}), 500);
-  EXPECT_GE(terms("Einsum", 12, {{1}, {500}}), 500);
+  EXPECT_EQ(count_results(1), 1);
+  EXPECT_EQ(count_results(0), 3);
 }
 
 TEST(Rounding, AllowsForTheSoftmaxPrecisionOfAttention) {

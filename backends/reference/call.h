@@ -15,15 +15,11 @@
 #include "assay/backends/reference/require.h"
 #include "assay/ir/graph.h"
 
-namespace assay::reference {
+namespace assay::operators {
+struct OperatorRecord;
+}
 
-enum class Role {
-  kComputes,  // A real backend may round its results.
-  kMoves,     // It only moves, selects or makes up elements, so every backend has to be exact.
-  // Its function body runs instead if the run rounds, so that each step does, or if the host
-  // replaces an operator in that body.
-  kFunction,
-};
+namespace assay::reference {
 
 // The choices that ONNX leaves to a backend, as one run makes them. The oracle's own run has none.
 class Latitude {
@@ -31,7 +27,9 @@ class Latitude {
   virtual ~Latitude() = default;
 
   // Sees every node's inputs before it runs, and may put others in their place for it alone.
-  virtual void Before(const Node& node, Role role, std::span<Datum> inputs) = 0;
+  // `on_host` says whether a host's kernel will compute it.
+  virtual void Before(const Node& node, const operators::OperatorRecord& record, bool on_host,
+                      std::span<Datum> inputs) = 0;
   // Whether the running node rounds each step to its type, or else keeps more digits.
   virtual bool RoundsHere() const = 0;
   // From -1 to 1.
@@ -125,7 +123,6 @@ struct Results {
 struct Kernel {
   std::string_view op;
   Results (*run)(const Call& call);
-  Role role = Role::kComputes;
 };
 
 }  // namespace assay::reference

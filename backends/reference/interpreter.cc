@@ -12,6 +12,7 @@
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
+#include "assay/operator/record.h"
 
 namespace assay::reference {
 namespace {
@@ -149,10 +150,10 @@ class Frame : public Surroundings {
     if (step_->subgraphs.empty()) ForgetDeadValues();
     const bool on_host = HasHostKernel(node, run_.host);
     const Kernel* kernel = step_->kernel;
-    if (kernel && kernel->role == Role::kFunction && !on_host && NeedsBody(inputs))
+    const operators::OperatorRecord& record = *step_->record;
+    if (kernel && record.bound == operators::ByFunctionBody && !on_host && NeedsBody(inputs))
       kernel = nullptr;
-    const Role role = on_host ? Role::kComputes : kernel ? kernel->role : Role::kMoves;
-    if (run_.latitude) run_.latitude->Before(node, role, inputs);
+    if (run_.latitude) run_.latitude->Before(node, record, on_host, inputs);
     Data outputs;
     if (on_host) {
       outputs = Widen(RunHostKernel(node, Narrow(inputs), run_.host));
@@ -175,7 +176,7 @@ class Frame : public Surroundings {
     if (run_.observer) {
       const bool by_kernel = !on_host && step_->kernel != nullptr && step_->subgraphs.empty();
       run_.observer(
-          {node, role, depth_, inputs, outputs, by_kernel && IsNewFloatArray(outputs, inputs)});
+          {node, record, depth_, inputs, outputs, by_kernel && IsNewFloatArray(outputs, inputs)});
     }
 
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -194,6 +195,7 @@ class Frame : public Surroundings {
     return Plan::BodyOf(*step_, std::move(types), run_.host);
   }
 
+  // The body runs if the run rounds, so that each step does, or if the host changes a step of it.
   bool NeedsBody(const Data& inputs) { return run_.latitude || BodyFor(inputs).changed_by_host; }
 
   Data RunFunctionBody(Data inputs) {

@@ -18,8 +18,7 @@ namespace assay::reference {
 // A node that has just run.
 struct FinishedNode {
   const Node& node;
-  // kMoves also for a node that hands on the results of its subgraph or function body.
-  Role role;
+  const operators::OperatorRecord& record;
   // 0 in the graph itself, and one more in each subgraph or function body.
   int depth;
   std::span<const Datum> inputs;

@@ -6,6 +6,7 @@
 #include "assay/backends/reference/kernels/kernels.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
+#include "assay/operator/record.h"
 
 namespace assay::reference {
 namespace {
@@ -19,7 +20,7 @@ Error UnsupportedOperator(const Node& node) {
 }
 
 Step MakeStep(const Node& node, Host& host) {
-  Step step{.node = node};
+  Step step{.node = node, .record = &operators::RecordOf(node)};
   if (SinceVersion(node)) {
     AddDefaultAttributes(step.node);
     step.kernel = FindKernel(node.qualified_op());

@@ -18,6 +18,7 @@ struct Plan;
 struct Step {
   // With its default attributes.
   Node node;
+  const operators::OperatorRecord* record = nullptr;
   // Null if the node runs only as its function body, or only in the host.
   const Kernel* kernel = nullptr;
   // The values that nothing reads after this step.

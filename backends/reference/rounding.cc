@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "assay/backends/reference/operands.h"
 #include "assay/ir/float_format.h"
 
 namespace assay::reference {
@@ -33,7 +34,7 @@ double SmallestNormal(DType dtype) {
 
 // The narrower floats only store what was computed in another.
 bool IsComputed(const Datum& datum) {
-  return datum.is_array() && IsFloat(datum.array().dtype()) && Bits(datum.array().dtype()) >= 16;
+  return IsFloatArray(datum) && Bits(datum.array().dtype()) >= 16;
 }
 
 // Integers that a type holds exactly, and numbers of a third of its digits.
@@ -79,13 +80,13 @@ const float* StockOfDraws() {
 }
 
 // The roots of sums whose terms have each lost what would be subnormal in float32.
-Array WithUnderflow(const Array& roots, const ErrorModel& model) {
-  const double lost = model.terms * SmallestNormal(DType::kFloat32);
-  const double unaffected = std::pow(lost / Roundoff(DType::kFloat32), 1 / model.root);
+Array WithUnderflow(const Array& roots, const operators::ErrorBound& bound) {
+  const double lost = bound.terms * SmallestNormal(DType::kFloat32);
+  const double unaffected = std::pow(lost / Roundoff(DType::kFloat32), 1 / bound.root);
   Array result = roots.Clone();
   for (double& root : result.mutable_reals()) {
     if (root < unaffected)
-      root = std::pow(std::max(std::pow(root, model.root) - lost, 0.0), 1 / model.root);
+      root = std::pow(std::max(std::pow(root, bound.root) - lost, 0.0), 1 / bound.root);
   }
   return result;
 }
@@ -103,10 +104,10 @@ DType Rounding::HeldIn(DType dtype) const {
 }
 
 // Inside an operator, the 16-bit types are widened.
-double Rounding::WorkingRoundoff(DType dtype, const ErrorModel& model) const {
+double Rounding::WorkingRoundoff(DType dtype, const ErrorBound& bound) const {
   const double single = Roundoff(DType::kFloat32);
-  const double own = model.has_float32_step ? single : std::min(Roundoff(HeldIn(dtype)), single);
-  const bool declared = model.terms > 1 && arithmetic_.sums_in != DType::kUndefined;
+  const double own = bound.has_float32_step ? single : std::min(Roundoff(HeldIn(dtype)), single);
+  const bool declared = bound.terms > 1 && arithmetic_.sums_in != DType::kUndefined;
   return declared ? std::max(own, Roundoff(arithmetic_.sums_in)) : own;
 }
 
@@ -162,47 +163,51 @@ Array Rounding::Disturbed(const Array& array, const Noise& noise, bool rounds, b
   return result;
 }
 
-void Rounding::Before(const Node& node, Role role, std::span<Datum> inputs) {
-  const ErrorModel model = ErrorModelOf(node, role, inputs);
+void Rounding::Before(const Node& node, const operators::OperatorRecord& record, bool on_host,
+                      std::span<Datum> inputs) {
+  const std::vector<operators::Operand> operands = OperandsOf(inputs);
+  const operators::NodeValues values{node, operands};
+  const ErrorBound bound = on_host ? BoundOfHostKernel(record, values) : record.bound(values);
   const bool chosen = rng_.Int(0, 1) == 0;
   running_.push_back(
-      {model, sample_ <= kPlainSample ? sample_ % 2 == 0 : chosen, Rng(rng_.Next())});
-  open_.Before(node, inputs);
+      {bound, sample_ <= kPlainSample ? sample_ % 2 == 0 : chosen, Rng(rng_.Next())});
+  open_.Before(node, record.unspecified, inputs);
   // A compiler may regroup an operation with those that made its inputs, and only with those.
-  const bool strays = model.kind == ErrorModel::kApproximate ||
-                      (model.kind == ErrorModel::kRounded && AnyInexact(inputs));
-  for (size_t i = 0; i < std::min(inputs.size(), model.data_inputs); ++i) {
+  const bool strays = bound.kind == ErrorBound::kApproximate ||
+                      (bound.kind == ErrorBound::kRounded && AnyInexact(inputs));
+  for (size_t i = 0; i < std::min(inputs.size(), bound.data_inputs); ++i) {
     if (!IsComputed(inputs[i])) continue;
     const DType dtype = inputs[i].array().dtype();
-    Noise noise{.spares_simple = model.terms == 1};
+    Noise noise{.spares_simple = bound.terms == 1};
     // With terms of both signs, the partial sums grow as the square root of their number.
     if (strays)
       noise.relative =
-          Roundoff(HeldIn(dtype)) + WorkingRoundoff(dtype, model) * std::sqrt(model.terms);
+          Roundoff(HeldIn(dtype)) + WorkingRoundoff(dtype, bound) * std::sqrt(bound.terms);
     const bool narrowed = HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals;
     inputs[i].Replace(
         Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0, /*in_place=*/false));
   }
 }
 
-Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorModel& model,
+Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorBound& bound,
                                       const Array& result) const {
   const DType held = HeldIn(result.dtype());
-  const double working = WorkingRoundoff(result.dtype(), model);
-  Noise noise{.spares_simple = model.kind == ErrorModel::kRounded,
-              .never_negative = model.never_negative};
-  if (model.kind == ErrorModel::kRounded && AnyInexact(finished.inputs))
+  const double working = WorkingRoundoff(result.dtype(), bound);
+  Noise noise{.spares_simple = bound.kind == ErrorBound::kRounded,
+              .never_negative = bound.never_negative};
+  if (bound.kind == ErrorBound::kRounded && AnyInexact(finished.inputs))
     noise.relative = Roundoff(held);
-  if (model.kind == ErrorModel::kApproximate) {
+  if (bound.kind == ErrorBound::kApproximate) {
     // With terms of one sign, errors add up at random, and in part in step where terms are alike.
     const double growth =
-        std::sqrt(model.terms) / 2 + model.terms * (Leans(sample_) ? 1.0 / 8 : model.in_step);
-    noise.relative = Roundoff(held) + working * (model.relative + growth);
+        std::sqrt(bound.terms) / 2 + bound.terms * (Leans(sample_) ? 1.0 / 8 : bound.in_step);
+    noise.relative = Roundoff(held) + working * (bound.relative + growth);
     // Libraries make no promise for results that would be subnormal.
     noise.absolute =
-        working * model.absolute + SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
-    const double largest = model.of_largest > 0 ? LargestSize(result) : 0;
-    noise.even_at_zero = working * (model.even_at_zero + model.of_largest * largest);
+        working * bound.absolute + SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
+    const double largest =
+        bound.of_largest > 0 ? operators::Operand(result.stored()).LargestFiniteMagnitude() : 0;
+    noise.even_at_zero = working * (bound.even_at_zero + bound.of_largest * largest);
   }
   const auto declared = arithmetic_.ulps.find(finished.node.op);
   if (declared != arithmetic_.ulps.end()) {
@@ -213,24 +218,24 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorM
 }
 
 void Rounding::After(const FinishedNode& finished) {
-  ErrorModel& model = running_.back().model;
-  variances_.Follow(finished.node, finished.outputs, model);
+  ErrorBound& bound = running_.back().bound;
+  variances_.Follow(finished.node, finished.outputs, bound);
   for (Datum& output : finished.outputs) {
     bool inexact = output.inexact() || AnyInexact(finished.inputs);
     if (IsComputed(output)) {
-      if (model.root > 1 && RoundsHere() && HeldIn(output.array().dtype()) != DType::kFloat64)
-        output.Replace(WithUnderflow(output.array(), model));
+      if (bound.root > 1 && RoundsHere() && HeldIn(output.array().dtype()) != DType::kFloat64)
+        output.Replace(WithUnderflow(output.array(), bound));
       const Array& result = output.array();
-      const bool narrows = finished.node.op.starts_with("Cast") &&
-                           Bits(result.dtype()) < Bits(finished.inputs[0].array().dtype());
+      const bool narrows =
+          bound.converts && Bits(result.dtype()) < Bits(finished.inputs[0].array().dtype());
       inexact |=
-          narrows || model.kind != ErrorModel::kExact || HeldIn(result.dtype()) != result.dtype();
-      output.Replace(Disturbed(result, ResultNoise(finished, model, result), RoundsHere(),
+          narrows || bound.kind != ErrorBound::kExact || HeldIn(result.dtype()) != result.dtype();
+      output.Replace(Disturbed(result, ResultNoise(finished, bound, result), RoundsHere(),
                                finished.owns_output));
     }
     output.set_inexact(inexact);
   }
-  open_.After(finished, model);
+  open_.After(finished, bound);
   running_.pop_back();
 }
 

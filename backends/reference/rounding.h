@@ -5,29 +5,32 @@
 #include <span>
 #include <vector>
 
-#include "assay/backends/reference/error_model.h"
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/open_results.h"
+#include "assay/backends/reference/spelled_variances.h"
 #include "assay/base/random.h"
 #include "assay/plugin/arithmetic.h"
 
 namespace assay::reference {
 
-// For one run. Each sample is another way to round, and always the same one.
+// An object serves one run. Each sample is another way to round, and always the same one.
 class Rounding : public Latitude {
  public:
   Rounding(int sample, const Arithmetic& arithmetic, OpenResults& open);
 
-  void Before(const Node& node, Role role, std::span<Datum> inputs) override;
+  void Before(const Node& node, const operators::OperatorRecord& record, bool on_host,
+              std::span<Datum> inputs) override;
   bool RoundsHere() const override { return running_.back().rounds; }
   double Draw() override;
   void After(const FinishedNode& finished);
 
  private:
+  using ErrorBound = operators::ErrorBound;
+
   // The sizes of an error.
   struct Noise {
     double relative = 0;
-    // For any number but zero.
+    // This applies to any number but zero.
     double absolute = 0;
     double even_at_zero = 0;
     // Whether numbers such as 3 and 0.25 are left alone. No rounding has made them.
@@ -36,15 +39,16 @@ class Rounding : public Latitude {
   };
 
   struct RunningNode {
-    ErrorModel model;
+    ErrorBound bound;
     bool rounds;
-    // Its own, so that a mirrored sample draws the same numbers whatever this one skips.
+    // Each node has its own, so that a mirrored sample draws the same numbers whatever this one
+    // skips.
     Rng rng;
   };
 
   DType HeldIn(DType dtype) const;
-  double WorkingRoundoff(DType dtype, const ErrorModel& model) const;
-  Noise ResultNoise(const FinishedNode& finished, const ErrorModel& model,
+  double WorkingRoundoff(DType dtype, const ErrorBound& bound) const;
+  Noise ResultNoise(const FinishedNode& finished, const ErrorBound& bound,
                     const Array& result) const;
   // `result` may be the array's own elements.
   void AddNoise(const Array& array, const Noise& noise, Rng rng, std::span<double> result) const;
@@ -55,7 +59,7 @@ class Rounding : public Latitude {
   SpelledVariances variances_;
   int sample_;
   Rng rng_;
-  // A node with a body, then the node within it, and so on.
+  // This holds a node with a body, then the node within that body, and so on.
   std::vector<RunningNode> running_;
 };
 

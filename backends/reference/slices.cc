@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string_view>
 #include <unordered_set>
 
 #include "assay/onnx/inference.h"
+#include "assay/operator/record.h"
 
 namespace assay::reference {
 namespace {
@@ -14,75 +14,6 @@ constexpr int64_t kSliceSize = 1 << 16;
 constexpr int64_t kSmallestSliced = 4 * kSliceSize;
 // Earlier opsets broadcast by attributes.
 constexpr int kFirstOpset = 7;
-
-constexpr std::string_view kElementWise[] = {"Abs",
-                                             "Acos",
-                                             "Acosh",
-                                             "Add",
-                                             "And",
-                                             "Asin",
-                                             "Asinh",
-                                             "Atan",
-                                             "Atanh",
-                                             "BitShift",
-                                             "BitwiseAnd",
-                                             "BitwiseNot",
-                                             "BitwiseOr",
-                                             "BitwiseXor",
-                                             "Cast",
-                                             "Ceil",
-                                             "Celu",
-                                             "Clip",
-                                             "Cos",
-                                             "Cosh",
-                                             "Div",
-                                             "Elu",
-                                             "Equal",
-                                             "Erf",
-                                             "Exp",
-                                             "Floor",
-                                             "Gelu",
-                                             "Greater",
-                                             "GreaterOrEqual",
-                                             "HardSigmoid",
-                                             "HardSwish",
-                                             "Identity",
-                                             "IsInf",
-                                             "IsNaN",
-                                             "LeakyRelu",
-                                             "Less",
-                                             "LessOrEqual",
-                                             "Log",
-                                             "Max",
-                                             "Mean",
-                                             "Min",
-                                             "Mish",
-                                             "Mod",
-                                             "Mul",
-                                             "Neg",
-                                             "Not",
-                                             "Or",
-                                             "Pow",
-                                             "Reciprocal",
-                                             "Relu",
-                                             "Round",
-                                             "Selu",
-                                             "Shrink",
-                                             "Sigmoid",
-                                             "Sign",
-                                             "Sin",
-                                             "Sinh",
-                                             "Softplus",
-                                             "Softsign",
-                                             "Sqrt",
-                                             "Sub",
-                                             "Sum",
-                                             "Swish",
-                                             "Tan",
-                                             "Tanh",
-                                             "ThresholdedRelu",
-                                             "Where",
-                                             "Xor"};
 
 // Whether the graph can run on slices of those inputs that have the shape of `large`.
 bool CanSlice(const Graph& graph, std::span<const Value> inputs, const Tensor& large, Host& host) {
@@ -105,7 +36,7 @@ bool CanSlice(const Graph& graph, std::span<const Value> inputs, const Tensor& l
   for (const Node& node : graph.nodes) {
     if (!node.domain.empty() || node.opset < kFirstOpset || HasHostKernel(node, host)) return false;
     if (node.op == "Constant" ? !is_one_number(ConstantValue(node))
-                              : std::ranges::count(kElementWise, node.op) == 0)
+                              : !operators::RecordOf(node).element_wise)
       return false;
     if (std::ranges::any_of(node.inputs, is_sliced))
       sliced.insert(node.outputs.begin(), node.outputs.end());

@@ -22,6 +22,7 @@ cc_module(
         "//platform/base:text",
         "//platform/extension/plugin:interfaces",
         "//platform/graph/onnx:inference",
+        "//plugins/operator:records",
     ],
 )
 
@@ -46,6 +47,7 @@ cc_module(
     deps = [
         ":draw",
         "//platform/graph/onnx:inference",
+        "//plugins/operator:records",
     ],
 )
 

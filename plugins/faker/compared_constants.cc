@@ -4,10 +4,10 @@
 #include <cmath>
 #include <optional>
 #include <set>
-#include <string_view>
 
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/operator/record.h"
 
 namespace assay {
 namespace {
@@ -15,8 +15,11 @@ namespace {
 // A larger constant is data, and no list of special numbers.
 constexpr int64_t kMostComparedNumbers = 64;
 
-bool HasOp(const Node& node, std::initializer_list<std::string_view> ops) {
-  return node.domain.empty() && node.has_input(0) && std::ranges::find(ops, node.op) != ops.end();
+using operators::Keeps;
+using operators::Tests;
+
+Tests TestsOf(const Node& node) {
+  return node.has_input(0) ? operators::RecordOf(node).inputs.tests : Tests::kNothing;
 }
 
 bool HoldsRealNumbers(DType dtype) { return IsFloat(dtype) || IsInteger(dtype); }
@@ -43,10 +46,8 @@ class ValueSources {
     // Subgraphs may reuse names, which could lead in a circle.
     for (size_t step = 0; step < producers_.size() && ProducerOf(value); ++step) {
       const Node& node = *ProducerOf(value);
-      if (!HasOp(node, {"Cast", "CastLike", "Expand", "Flatten", "Gather", "Identity", "Reshape",
-                        "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"}) &&
-          !(by_order && HasOp(node, {"LogSoftmax", "Sigmoid", "Softmax"})))
-        break;
+      const Keeps needed = by_order ? Keeps::kOrder : Keeps::kGuidedElements;
+      if (!node.has_input(0) || operators::RecordOf(node).inputs.keeps < needed) break;
       value = node.inputs[0];
     }
     return value;
@@ -79,15 +80,16 @@ std::map<std::string, std::set<long double>> FindTurningPoints(const Graph& grap
                                                                const ValueSources& sources) {
   std::map<std::string, std::set<long double>> points;
   ForEachNode(graph, [&](const Node& node) {
-    if (HasOp(node, {"Cast"}) && node.opset >= 6 &&
+    if (node.qualified_op() == "Cast" && node.has_input(0) && node.opset >= 6 &&
         node.Get<int64_t>("to") == static_cast<int64_t>(DType::kBool))
       points[sources.OriginOf(node.inputs[0])].insert(0);
-    if (!HasOp(node, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"})) return;
+    const Tests tests = TestsOf(node);
+    if (tests != Tests::kEquality && tests != Tests::kOrder) return;
     for (const size_t side : {0, 1}) {
       const std::string origin = sources.OriginOf(node.inputs.at(side));
       for (const long double number : sources.NumbersOf(node.inputs.at(1 - side))) {
         if (std::isnan(number)) continue;
-        if (node.op == "Equal") {
+        if (tests == Tests::kEquality) {
           points[origin].insert(number);
         } else if (IsInteger(graph.TypeOf(origin).dtype)) {
           points[origin].insert({number - 1, number, number + 1});
@@ -106,7 +108,8 @@ std::optional<ComparedIndex> IndexOnAxis(const Node& node, const Graph& graph, l
   if (axis < 0) axis += std::ssize(dims);
   if (axis < 0 || axis >= std::ssize(dims) || index < 0 || index >= dims[axis]) return std::nullopt;
   return ComparedIndex{static_cast<int64_t>(index), dims[axis],
-                       NumElements(Dims(dims.begin() + axis + 1, dims.end())), node.op == "ArgMax"};
+                       NumElements(Dims(dims.begin() + axis + 1, dims.end())),
+                       TestsOf(node) == Tests::kLargestIndex};
 }
 
 // A loss accepts its ignore_index among the labels, although that is no index.
@@ -130,7 +133,8 @@ std::map<std::string, ComparedConstants> FindComparedConstants(
   std::map<std::string, ComparedConstants> found;
   for (const auto& [origin, numbers] : FindTurningPoints(graph, sources)) {
     const Node* node = sources.ProducerOf(origin);
-    const bool is_index = node && HasOp(*node, {"ArgMax", "ArgMin"});
+    const Tests tests = node ? TestsOf(*node) : Tests::kNothing;
+    const bool is_index = tests == Tests::kLargestIndex || tests == Tests::kSmallestIndex;
     const std::string input =
         is_index ? sources.OriginOf(node->inputs[0], /*by_order=*/true) : origin;
     if (!limits.contains(input) || limits.at(input).decides_size) continue;

@@ -22,8 +22,8 @@ struct InputLimits {
   bool decides_size = false;
 };
 
-// By input. Follows each one through the operators that only move or convert its elements. Uses
-// the types that the graph has, so infer them first.
+// Returns the limits of each input. It follows each one through the operators that only move or
+// convert its elements. It uses the types that the graph has, so infer them first.
 std::map<std::string, InputLimits> FindInputLimits(const Graph& graph);
 
 }  // namespace assay

@@ -12,6 +12,7 @@
 #include "assay/faker/other_ranges.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/operator/record.h"
 
 namespace assay {
 namespace {
@@ -45,7 +46,9 @@ bool StatesRange(const Options& options, DType dtype) {
 
 bool TestsForNanOrInfinity(const Graph& graph) {
   bool found = false;
-  ForEachNode(graph, [&](const Node& node) { found |= node.op == "IsNaN" || node.op == "IsInf"; });
+  ForEachNode(graph, [&](const Node& node) {
+    found |= operators::RecordOf(node).inputs.tests == operators::Tests::kFiniteness;
+  });
   return found;
 }
 

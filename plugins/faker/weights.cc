@@ -5,46 +5,29 @@
 #include <map>
 #include <numbers>
 #include <set>
-#include <string_view>
 
 #include "assay/base/error.h"
 #include "assay/faker/draw.h"
 #include "assay/onnx/inference.h"
+#include "assay/operator/record.h"
 
 namespace assay {
 namespace {
 
-bool IsOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
-  return node.domain.empty() && std::ranges::find(ops, node.op) != ops.end();
-}
-
-bool IsProduct(const Node& node) {
-  return IsOneOf(node, {"Conv", "ConvTranspose", "Gemm", "MatMul"});
-}
-
-bool IsNormalization(const Node& node) {
-  return IsOneOf(node, {"BatchNormalization", "GroupNormalization", "InstanceNormalization",
-                        "LayerNormalization", "RMSNormalization"});
-}
+using operators::Constants;
+using operators::RecordOf;
 
 Distribution WithVariance(double variance) {
   return Uniform(-std::sqrt(3 * variance), std::sqrt(3 * variance));
 }
 
-// How many terms each result of a product sums.
+// Returns how many terms each result of a product sums.
 double FanIn(const Node& node, size_t port, const Dims& weight) {
   if (weight.size() < 2) return static_cast<double>(NumElements(weight));
-  const double per_row = static_cast<double>(NumElements({weight.begin() + 1, weight.end()}));
-  if (node.op == "Conv") return per_row;
-  if (node.op == "ConvTranspose") {
-    return per_row / static_cast<double>(weight[1]) * static_cast<double>(weight[0]) /
-           static_cast<double>(node.Get<int64_t>("group", 1));
-  }
-  const bool transposed = node.Get<int64_t>(port == 0 ? "transA" : "transB", 0) != 0;
-  return static_cast<double>(weight[weight.size() - ((port == 0) == transposed ? 2 : 1)]);
+  return RecordOf(node).weights.fan_in(node, port, weight);
 }
 
-// An estimate of a value's elements; by default, of a faked input's.
+// Moments estimate a value's elements. The defaults are those of a faked input.
 struct Moments {
   double mean = 0;
   double variance = 1.0 / 3;
@@ -52,7 +35,7 @@ struct Moments {
   double square() const { return mean * mean + variance; }
 };
 
-// Of max(x, 0), for a normal x.
+// Returns the moments of max(x, 0), for a normal x.
 Moments Rectified(const Moments& x) {
   const double deviation = std::sqrt(x.variance);
   const double z = x.mean / deviation;
@@ -74,10 +57,10 @@ class WeightFaker {
   void Run() {
     for (const Node& node : typed_.nodes) {
       if (!node.has_output(0)) continue;
-      if (IsOneOf(node, {"Constant", "ConstantOfShape"})) {
+      const operators::OperatorRecord& record = RecordOf(node);
+      if (record.weights.constants == Constants::kProduced) {
         origins_[node.outputs[0]] = node.outputs[0];
-      } else if (IsOneOf(node, {"Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Transpose",
-                                "Unsqueeze"}) &&
+      } else if (record.inputs.keeps == operators::Keeps::kEachElementOnce &&
                  origins_.contains(node.inputs[0])) {
         origins_[node.outputs[0]] = origins_.at(node.inputs[0]);
       } else {
@@ -100,39 +83,51 @@ class WeightFaker {
     for (const std::string& input : node.inputs) {
       if (!input.empty() && !origins_.contains(input)) inputs.push_back(MomentsOf(input));
     }
-    // A BatchNormalization that is not training only shifts and scales.
-    const bool normalizes = IsNormalization(node) && node.op != "BatchNormalization";
-    if (inputs.empty() || normalizes || (IsProduct(node) && inputs.size() == 1)) return {0, 1};
+    const operators::SuitableWeights& weights = RecordOf(node).weights;
+    if (inputs.empty() || (weights.constants == Constants::kFactors && inputs.size() == 1))
+      return {0, 1};
     Moments sum{0, 0};
     for (const Moments& input : inputs)
       sum = {sum.mean + input.mean, sum.variance + input.variance};
     const auto count = static_cast<double>(inputs.size());
     const auto [mean, variance] = inputs[0];
-    if (IsOneOf(node, {"Add", "Sum"})) return sum;
-    if (IsOneOf(node, {"Concat", "MatMul"})) return {sum.mean / count, sum.variance / count};
-    if (IsOneOf(node, {"Elu", "Gelu", "HardSwish", "LeakyRelu", "PRelu", "Relu"}))
-      return Rectified(inputs[0]);
-    if (IsOneOf(node, {"Sigmoid", "Softmax", "Tanh"})) return {};
-    // Neighbours are alike, so their largest is only a little above the mean.
-    return IsOneOf(node, {"MaxPool"}) ? Moments{mean + std::sqrt(variance) / 2, variance}
-                                      : inputs[0];
+    switch (weights.spread) {
+      case operators::Spread::kOfFirstInput:
+        break;
+      case operators::Spread::kSum:
+        return sum;
+      case operators::Spread::kAverage:
+        return {sum.mean / count, sum.variance / count};
+      case operators::Spread::kRectified:
+        return Rectified(inputs[0]);
+      case operators::Spread::kSquashed:
+        return {};
+      case operators::Spread::kMaximum:
+        // Neighbours are alike, so their largest is only a little above the mean.
+        return {mean + std::sqrt(variance) / 2, variance};
+      case operators::Spread::kNormalized:
+        return {0, 1};
+    }
+    return inputs[0];
   }
 
   std::optional<Distribution> DistributionFor(const Node& node, size_t port,
                                               const Dims& dims) const {
     const Distribution shift = Uniform(-0.1, 0.1);
     const Distribution scale = Uniform(0.8, 1.2);
-    if (IsProduct(node)) {
+    const Constants constants = RecordOf(node).weights.constants;
+    if (constants == Constants::kFactors) {
       if (port > 1) return shift;
       return WithVariance(
           1 / (std::max(FanIn(node, port, dims), 1.0) * MomentsOf(node.inputs[1 - port]).square()));
     }
-    if (IsNormalization(node) && port > 0) return port == 1 || port == 4 ? scale : shift;
-    if (IsOneOf(node, {"Gather"}) && port == 0) return WithVariance(1);
-    if (IsOneOf(node, {"PRelu"}) && port == 1) return Uniform(0.1, 0.3);
+    if (constants == Constants::kNormalization && port > 0)
+      return port == 1 || port == 4 ? scale : shift;
+    if (constants == Constants::kEmbedding && port == 0) return WithVariance(1);
+    if (constants == Constants::kSlope && port == 1) return Uniform(0.1, 0.3);
     // One number is more likely an epsilon, or a part of a formula.
-    if (NumElements(dims) > 1 && IsOneOf(node, {"Add", "Mul"}))
-      return node.op == "Add" ? shift : scale;
+    if (constants == Constants::kShift && NumElements(dims) > 1) return shift;
+    if (constants == Constants::kScale && NumElements(dims) > 1) return scale;
     return std::nullopt;
   }
 
@@ -154,7 +149,7 @@ class WeightFaker {
   Graph& graph_;
   Graph typed_;
   uint64_t seed_;
-  // For a value that holds the elements of a constant: that constant.
+  // This maps a value that holds the elements of a constant to that constant.
   std::map<std::string, std::string> origins_;
   std::map<std::string, Moments> moments_;
   std::set<std::string> faked_;

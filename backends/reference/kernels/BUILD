@@ -12,23 +12,38 @@ cc_module(
 )
 
 cc_module(
+    name = "regex",
+    srcs = ["regex.cc"],
+    hdrs = ["regex.h"],
+    implementation_deps = [
+        "//platform/base:error",
+        "@assay_deps//:re2",
+    ],
+)
+
+cc_module(
     name = "kernels",
     srcs = glob(
         ["*.cc"],
         exclude = [
             "*_test.cc",
             "product.cc",
+            "regex.cc",
         ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["product.h"],
+        exclude = [
+            "product.h",
+            "regex.h",
+        ],
     ),
     hot = True,
     implementation_deps = ["//platform/base:limits"],
     joined = True,
     deps = [
         ":product",
+        ":regex",
         "//backends/reference:call",
         "//platform/base:random",
         "//platform/base:text",
@@ -44,6 +59,7 @@ cc_module(
         deps = [
             "//backends/reference:interpreter",
             "//backends/reference:testing",
+            "//platform/base:expect_error",
         ],
     )
     for name in [

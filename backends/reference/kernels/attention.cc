@@ -132,7 +132,7 @@ Results FlexAttention(const Call& call) {
 
 constexpr Kernel kAttentionKernels[] = {
     {"Attention", Attention},
-    {"ai.onnx.preview::FlexAttention", FlexAttention, Role::kFunction},
+    {"ai.onnx.preview::FlexAttention", FlexAttention},
 };
 
 }  // namespace

@@ -86,8 +86,6 @@ TEST(WhatIsLacking, IsUnsupported) {
       {21, "", "y = test.Magic()", "unsupported: operator test::Magic at opset 1"},
       {21, "uint8[1] x = {0}", "y = ImageDecoder(x)",
        "unsupported: ImageDecoder -> 'y': operator ImageDecoder at opset 21"},
-      {21, R"(string x = {"a"})", R"(y = RegexFullMatch<pattern="\\pL">(x))",
-       R"(unsupported: RegexFullMatch -> 'y': the escape \p in a regular expression)"},
   });
 }
 

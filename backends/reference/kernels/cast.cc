@@ -121,9 +121,9 @@ Results BitCast(const Call& call) {
 
 // A cast does round, but in the one way that every backend has to follow.
 constexpr Kernel kCastKernels[] = {
-    {"BitCast", BitCast, Role::kMoves},
-    {"Cast", Cast, Role::kMoves},
-    {"CastLike", CastLike, Role::kMoves},
+    {"BitCast", BitCast},
+    {"Cast", Cast},
+    {"CastLike", CastLike},
 };
 
 }  // namespace

@@ -163,10 +163,10 @@ Results SequenceMap(const Call& call) {
 }
 
 constexpr Kernel kControlKernels[] = {
-    {"If", If, Role::kMoves},
-    {"Loop", Loop, Role::kMoves},
-    {"Scan", Scan, Role::kMoves},
-    {"SequenceMap", SequenceMap, Role::kMoves},
+    {"If", If},
+    {"Loop", Loop},
+    {"Scan", Scan},
+    {"SequenceMap", SequenceMap},
 };
 
 }  // namespace

@@ -145,15 +145,14 @@ Results OneHot(const Call& call) {
 }
 
 constexpr Kernel kGatherKernels[] = {
-    {"Gather", Gather, Role::kMoves},
-    {"GatherElements", GatherBy<SelectElements>, Role::kMoves},
-    {"GatherND", GatherBy<SelectSlices>, Role::kMoves},
-    {"OneHot", OneHot, Role::kMoves},
-    {"Scatter", ScatterBy<SelectElements>, Role::kMoves},
-    // These two can add or multiply.
+    {"Gather", Gather},
+    {"GatherElements", GatherBy<SelectElements>},
+    {"GatherND", GatherBy<SelectSlices>},
+    {"OneHot", OneHot},
+    {"Scatter", ScatterBy<SelectElements>},
     {"ScatterElements", ScatterBy<SelectElements>},
     {"ScatterND", ScatterBy<SelectSlices>},
-    {"TensorScatter", TensorScatter, Role::kMoves},
+    {"TensorScatter", TensorScatter},
 };
 
 }  // namespace

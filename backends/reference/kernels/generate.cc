@@ -78,11 +78,8 @@ Results AffineGrid(const Call& call) {
 }
 
 constexpr Kernel kGenerateKernels[] = {
-    {"AffineGrid", AffineGrid, Role::kFunction},
-    {"Constant", Constant, Role::kMoves},
-    {"ConstantOfShape", ConstantOfShape, Role::kMoves},
-    {"EyeLike", EyeLike, Role::kMoves},
-    {"Range", Range},
+    {"AffineGrid", AffineGrid}, {"Constant", Constant}, {"ConstantOfShape", ConstantOfShape},
+    {"EyeLike", EyeLike},       {"Range", Range},
 };
 
 }  // namespace

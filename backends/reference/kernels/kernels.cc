@@ -1,8 +1,11 @@
 #include "assay/backends/reference/kernels/kernels.h"
 
+#include <unordered_map>
+
 namespace assay::reference {
 
-const Kernel* FindKernel(std::string_view op) {
+std::vector<const Kernel*> AllKernels() {
+  std::vector<const Kernel*> kernels;
   for (const auto family :
        {AttentionKernels,     BinaryKernels, CastKernels,     ControlKernels, ConvolutionKernels,
         EinsumKernels,        GatherKernels, GenerateKernels, LossKernels,    MatrixKernels,
@@ -10,11 +13,19 @@ const Kernel* FindKernel(std::string_view op) {
         ReduceKernels,        RegionKernels, ResizeKernels,   SearchKernels,  SequenceKernels,
         ShapeKernels,         SignalKernels, SliceKernels,    TextKernels,    TokenMixingKernels,
         UnaryKernels}) {
-    for (const Kernel& kernel : family()) {
-      if (kernel.op == op) return &kernel;
-    }
+    for (const Kernel& kernel : family()) kernels.push_back(&kernel);
   }
-  return nullptr;
+  return kernels;
+}
+
+const Kernel* FindKernel(std::string_view op) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Kernel*> kernels;
+    for (const Kernel* kernel : AllKernels()) kernels[kernel->op] = kernel;
+    return kernels;
+  }();
+  const auto found = by_name.find(op);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 }  // namespace assay::reference

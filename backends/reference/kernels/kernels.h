@@ -4,12 +4,16 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "assay/backends/reference/call.h"
 
 namespace assay::reference {
 
-// By the qualified name of an operator, at any opset. Null if there is none.
+std::vector<const Kernel*> AllKernels();
+
+// Finds a kernel by the qualified name of its operator, at any opset. Returns null if there is
+// none.
 const Kernel* FindKernel(std::string_view op);
 
 // Each family is in the file of its name.

@@ -40,8 +40,8 @@ Results SoftmaxCrossEntropyLoss(const Call& call) {
 }
 
 constexpr Kernel kLossKernels[] = {
-    {"NegativeLogLikelihoodLoss", NegativeLogLikelihoodLoss, Role::kFunction},
-    {"SoftmaxCrossEntropyLoss", SoftmaxCrossEntropyLoss, Role::kFunction},
+    {"NegativeLogLikelihoodLoss", NegativeLogLikelihoodLoss},
+    {"SoftmaxCrossEntropyLoss", SoftmaxCrossEntropyLoss},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/testing.h"
+#include "assay/base/expect_error.h"
 
 namespace assay::reference {
 namespace {
@@ -181,6 +182,21 @@ TEST(Operators, ReadPatternsAsRe2Does) {
     EXPECT_FALSE(matches(space, "\v")) << space;
   }
   EXPECT_TRUE(matches(R"(\S\S)", "a\v"));
+
+  EXPECT_TRUE(matches(R"(\pL+\p{Greek})", "éaλ"));
+  EXPECT_FALSE(matches(R"(\pL)", "1"));
+  EXPECT_TRUE(matches(R"(\C\C)", "é"));
+  EXPECT_TRUE(matches("(?i)école", "ÉCOLE"));
+  EXPECT_TRUE(matches(R"(\Qa.*\E)", "a.*"));
+  EXPECT_FALSE(matches(R"(\Qa.*\E)", "abc"));
+  EXPECT_TRUE(matches(std::string(3000, 'a'), std::string(3000, 'a')));
+  // A byte that is not UTF-8 is no character.
+  EXPECT_FALSE(matches(".", "\xff"));
+  EXPECT_TRUE(matches(R"(\C)", "\xff"));
+
+  EXPECT_ERROR(matches("(a", "a"), kInvalidInput, "the pattern is not valid: missing )");
+  EXPECT_ERROR(matches("a(?=b)", "a"), kInvalidInput, "the pattern is not valid");
+  EXPECT_ERROR(matches("\xff", "a"), kInvalidInput, "invalid UTF-8");
 }
 
 TEST(Operators, SeeCharactersAndNotBytes) {

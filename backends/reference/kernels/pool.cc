@@ -117,13 +117,10 @@ Results MaxUnpool(const Call& call) {
 }
 
 constexpr Kernel kPoolKernels[] = {
-    {"AveragePool", AveragePool},
-    {"GlobalAveragePool", AveragePool},
-    {"GlobalLpPool", LpPool},
-    {"GlobalMaxPool", MaxPool, Role::kMoves},
-    {"LpPool", LpPool},
-    {"MaxPool", MaxPool, Role::kMoves},
-    {"MaxUnpool", MaxUnpool, Role::kMoves},
+    {"AveragePool", AveragePool}, {"GlobalAveragePool", AveragePool},
+    {"GlobalLpPool", LpPool},     {"GlobalMaxPool", MaxPool},
+    {"LpPool", LpPool},           {"MaxPool", MaxPool},
+    {"MaxUnpool", MaxUnpool},
 };
 
 }  // namespace

@@ -90,13 +90,13 @@ Results Dropout(const Call& call) {
 }
 
 constexpr Kernel kRandomKernels[] = {
-    {"Bernoulli", Bernoulli, Role::kMoves},
+    {"Bernoulli", Bernoulli},
     {"Dropout", Dropout},
-    {"Multinomial", Multinomial, Role::kMoves},
-    {"RandomNormal", RandomNormal, Role::kMoves},
-    {"RandomNormalLike", RandomNormal, Role::kMoves},
-    {"RandomUniform", RandomUniform, Role::kMoves},
-    {"RandomUniformLike", RandomUniform, Role::kMoves},
+    {"Multinomial", Multinomial},
+    {"RandomNormal", RandomNormal},
+    {"RandomNormalLike", RandomNormal},
+    {"RandomUniform", RandomUniform},
+    {"RandomUniformLike", RandomUniform},
 };
 
 }  // namespace

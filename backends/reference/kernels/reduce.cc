@@ -138,20 +138,13 @@ Results Hardmax(const Call& call) {
 }
 
 constexpr Kernel kReduceKernels[] = {
-    {"CumProd", CumProd},
-    {"CumSum", CumSum},
-    {"Hardmax", Hardmax, Role::kMoves},
-    {"LogSoftmax", LogSoftmax},
-    {"ReduceL1", ReduceL1},
-    {"ReduceL2", ReduceL2},
-    {"ReduceLogSum", ReduceLogSum},
-    {"ReduceLogSumExp", ReduceLogSumExp},
-    {"ReduceMax", ReduceMax, Role::kMoves},
-    {"ReduceMean", ReduceMean},
-    {"ReduceMin", ReduceMin, Role::kMoves},
-    {"ReduceProd", ReduceProd},
-    {"ReduceSum", ReduceSum},
-    {"ReduceSumSquare", ReduceSumSquare},
+    {"CumProd", CumProd},           {"CumSum", CumSum},
+    {"Hardmax", Hardmax},           {"LogSoftmax", LogSoftmax},
+    {"ReduceL1", ReduceL1},         {"ReduceL2", ReduceL2},
+    {"ReduceLogSum", ReduceLogSum}, {"ReduceLogSumExp", ReduceLogSumExp},
+    {"ReduceMax", ReduceMax},       {"ReduceMean", ReduceMean},
+    {"ReduceMin", ReduceMin},       {"ReduceProd", ReduceProd},
+    {"ReduceSum", ReduceSum},       {"ReduceSumSquare", ReduceSumSquare},
     {"Softmax", Softmax},
 };
 

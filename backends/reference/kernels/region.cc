@@ -187,7 +187,7 @@ Results MaxRoiPool(const Call& call) {
 
 constexpr Kernel kRegionKernels[] = {
     {"GridSample", GridSample},
-    {"MaxRoiPool", MaxRoiPool, Role::kMoves},
+    {"MaxRoiPool", MaxRoiPool},
     {"RoiAlign", RoiAlign},
 };
 

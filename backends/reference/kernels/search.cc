@@ -180,12 +180,12 @@ Results NonMaxSuppression(const Call& call) {
 }
 
 constexpr Kernel kSearchKernels[] = {
-    {"ArgMax", ArgExtreme<true>, Role::kMoves},
-    {"ArgMin", ArgExtreme<false>, Role::kMoves},
-    {"NonMaxSuppression", NonMaxSuppression, Role::kMoves},
-    {"NonZero", NonZero, Role::kMoves},
-    {"TopK", TopK, Role::kMoves},
-    {"Unique", Unique, Role::kMoves},
+    {"ArgMax", ArgExtreme<true>},
+    {"ArgMin", ArgExtreme<false>},
+    {"NonMaxSuppression", NonMaxSuppression},
+    {"NonZero", NonZero},
+    {"TopK", TopK},
+    {"Unique", Unique},
 };
 
 }  // namespace

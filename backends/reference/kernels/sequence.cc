@@ -70,17 +70,17 @@ Results OptionalGetElement(const Call& call) {
 }
 
 constexpr Kernel kSequenceKernels[] = {
-    {"ConcatFromSequence", ConcatFromSequence, Role::kMoves},
-    {"Optional", Optional, Role::kMoves},
-    {"OptionalGetElement", OptionalGetElement, Role::kMoves},
-    {"OptionalHasElement", OptionalHasElement, Role::kMoves},
-    {"SequenceAt", SequenceAt, Role::kMoves},
-    {"SequenceConstruct", SequenceConstruct, Role::kMoves},
-    {"SequenceEmpty", SequenceEmpty, Role::kMoves},
-    {"SequenceErase", SequenceErase, Role::kMoves},
-    {"SequenceInsert", SequenceInsert, Role::kMoves},
-    {"SequenceLength", SequenceLength, Role::kMoves},
-    {"SplitToSequence", SplitToSequence, Role::kMoves},
+    {"ConcatFromSequence", ConcatFromSequence},
+    {"Optional", Optional},
+    {"OptionalGetElement", OptionalGetElement},
+    {"OptionalHasElement", OptionalHasElement},
+    {"SequenceAt", SequenceAt},
+    {"SequenceConstruct", SequenceConstruct},
+    {"SequenceEmpty", SequenceEmpty},
+    {"SequenceErase", SequenceErase},
+    {"SequenceInsert", SequenceInsert},
+    {"SequenceLength", SequenceLength},
+    {"SplitToSequence", SplitToSequence},
 };
 
 }  // namespace

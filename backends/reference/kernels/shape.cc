@@ -143,20 +143,20 @@ Results SpaceToDepth(const Call& call) {
 }
 
 constexpr Kernel kShapeKernels[] = {
-    {"Concat", Concat, Role::kMoves},
-    {"DepthToSpace", DepthToSpace, Role::kMoves},
-    {"Expand", Expand, Role::kMoves},
-    {"Flatten", Flatten, Role::kMoves},
-    {"Identity", Identity, Role::kMoves},
-    {"Reshape", Reshape, Role::kMoves},
-    {"Shape", Shape, Role::kMoves},
-    {"Size", Size, Role::kMoves},
-    {"SpaceToDepth", SpaceToDepth, Role::kMoves},
-    {"Split", Split, Role::kMoves},
-    {"Squeeze", Squeeze, Role::kMoves},
-    {"Tile", Tile, Role::kMoves},
-    {"Transpose", Transpose, Role::kMoves},
-    {"Unsqueeze", Unsqueeze, Role::kMoves},
+    {"Concat", Concat},
+    {"DepthToSpace", DepthToSpace},
+    {"Expand", Expand},
+    {"Flatten", Flatten},
+    {"Identity", Identity},
+    {"Reshape", Reshape},
+    {"Shape", Shape},
+    {"Size", Size},
+    {"SpaceToDepth", SpaceToDepth},
+    {"Split", Split},
+    {"Squeeze", Squeeze},
+    {"Tile", Tile},
+    {"Transpose", Transpose},
+    {"Unsqueeze", Unsqueeze},
 };
 
 }  // namespace

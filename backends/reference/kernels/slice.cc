@@ -145,12 +145,8 @@ Results CenterCropPad(const Call& call) {
 }
 
 constexpr Kernel kSliceKernels[] = {
-    {"CenterCropPad", CenterCropPad, Role::kFunction},
-    {"Compress", Compress, Role::kMoves},
-    {"Pad", Pad, Role::kMoves},
-    {"ReverseSequence", ReverseSequence, Role::kMoves},
-    {"Slice", Slice, Role::kMoves},
-    {"Trilu", Trilu, Role::kMoves},
+    {"CenterCropPad", CenterCropPad},     {"Compress", Compress}, {"Pad", Pad},
+    {"ReverseSequence", ReverseSequence}, {"Slice", Slice},       {"Trilu", Trilu},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "assay/backends/reference/kernels/arithmetic.h"
 #include "assay/backends/reference/kernels/kernels.h"
+#include "assay/backends/reference/kernels/regex.h"
 #include "assay/backends/reference/kernels/unicode.h"
 
 namespace assay::reference {

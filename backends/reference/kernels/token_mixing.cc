@@ -137,9 +137,9 @@ Results LinearAttention(const Call& call) {
 }
 
 constexpr Kernel kTokenMixingKernels[] = {
-    {"CausalConvWithState", CausalConvWithState, Role::kFunction},
-    {"LinearAttention", LinearAttention, Role::kFunction},
-    {"RotaryEmbedding", RotaryEmbedding, Role::kFunction},
+    {"CausalConvWithState", CausalConvWithState},
+    {"LinearAttention", LinearAttention},
+    {"RotaryEmbedding", RotaryEmbedding},
 };
 
 }  // namespace

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <locale>
-#include <regex>
 #include <stdexcept>
-#include <string_view>
-#include <utility>
 
 #include "assay/backends/reference/require.h"
 
@@ -54,38 +51,6 @@ std::locale LocaleFor(const std::wstring& characters) {
   }
 }
 
-// RE2's white space lacks the vertical tab.
-std::wstring RewriteEscape(wchar_t letter, bool in_class) {
-  if (std::wstring_view(L"0123456789ACEPQacpuz").find(letter) != std::wstring_view::npos)
-    throw Unsupported("the escape \\", static_cast<char>(letter), " in a regular expression");
-  if (letter == 's') return in_class ? L"\\t\\n\\f\\r[:blank:]" : L"[\\t\\n\\f\\r ]";
-  if (letter == 'S') return in_class ? L"\\v\\S" : L"[\\v\\S]";
-  return letter == 0 ? std::wstring(L"\\") : std::wstring{L'\\', letter};
-}
-
-// Rewrites or refuses what the two syntaxes read differently: escapes, `.` and a leading `]`.
-std::wstring ToEcmaScript(const std::wstring& pattern) {
-  std::wstring result;
-  size_t class_start = 0;  // Of the members of the open [class], or 0.
-  bool in_name = false;    // Such as [:alpha:], within a class.
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    const wchar_t c = pattern[i];
-    const wchar_t next = pattern[i + 1];
-    if (c == '\\') {
-      result += RewriteEscape(pattern[++i], class_start > 0);
-    } else if (class_start == 0) {
-      if (c == '[') class_start = i + (next == '^' ? 2 : 1);
-      result += c == '.' ? L"[^\\n]" : std::wstring(1, c);
-    } else {
-      if (c == ']' && i == class_start) result += '\\';
-      if (c == ']' && i > class_start && !std::exchange(in_name, false)) class_start = 0;
-      if (c == '[' && next == ':') in_name = true;
-      result += c;
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 std::string ChangeCase(const std::string& text, bool upper) {
@@ -93,20 +58,6 @@ std::string ChangeCase(const std::string& text, bool upper) {
   const std::locale locale = LocaleFor(characters);
   for (wchar_t& c : characters) c = upper ? std::toupper(c, locale) : std::tolower(c, locale);
   return Encode(characters);
-}
-
-std::function<bool(const std::string&)> FullMatcher(const std::string& pattern) {
-  // The library recurses over the pattern. With this flag, at least it does not over the text.
-  constexpr size_t kLongest = 2000;
-  constexpr auto kFlags = std::regex::ECMAScript | std::regex_constants::__polynomial;
-  if (pattern.size() > kLongest) throw Unsupported("a pattern of more than ", kLongest, " bytes");
-  try {
-    return [regex = std::wregex(ToEcmaScript(Decode(pattern)), kFlags)](const std::string& text) {
-      return std::regex_match(Decode(text), regex);
-    };
-  } catch (const std::regex_error& error) {
-    throw Unsupported("the regular expression '", pattern, "': ", error.what());
-  }
 }
 
 }  // namespace assay::reference

@@ -5,27 +5,30 @@ package(default_visibility = ["//:outside_platform"])
 cc_module(
     name = "graphs",
     srcs = [
-        "dice.cc",
-        "draft.cc",
         "graph_faker.cc",
-        "motifs.cc",
+        "growing_graph.cc",
+        "motif_recipes.cc",
         "mutations.cc",
-        "operands.cc",
-        "operators.cc",
-        "pitfalls.cc",
-        "planter.cc",
+        "operand_source.cc",
+        "operator_recipes.cc",
+        "random_choices.cc",
         "recipe.cc",
+        "recipe_interpreter.cc",
+        "signatures.cc",
+        "specified_results.cc",
     ],
     hdrs = [
-        "dice.h",
-        "draft.h",
         "graph_faker.h",
+        "growing_graph.h",
         "mutations.h",
-        "operands.h",
-        "pitfalls.h",
-        "planter.h",
+        "operand_source.h",
+        "random_choices.h",
         "recipe.h",
+        "recipe_interpreter.h",
+        "signatures.h",
+        "specified_results.h",
     ],
+    implementation_deps = ["//backends/reference:interpreter"],
     joined = True,
     deps = [
         "//platform/base:text",
@@ -33,6 +36,18 @@ cc_module(
         "//platform/graph/onnx:full_check",
         "//platform/graph/onnx:inference",
         "//plugins/faker:draw",
+        "//plugins/operator:records",
+    ],
+)
+
+cc_module(
+    name = "recipe_check",
+    testonly = True,
+    srcs = ["recipe_check.cc"],
+    hdrs = ["recipe_check.h"],
+    deps = [
+        ":graphs",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -42,5 +57,18 @@ cc_unit_test(
         ":graphs",
         "//backends/reference:interpreter",
         "//platform/base:expect_error",
+    ],
+)
+
+cc_unit_test(
+    name = "recipe_test",
+    data = [
+        "motif_recipes.cc",
+        "operator_recipes.cc",
+        "//docs:recipes.md",
+    ],
+    deps = [
+        ":graphs",
+        ":recipe_check",
     ],
 )

@@ -5,9 +5,9 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/faker/graphs/mutations.h"
-#include "assay/faker/graphs/planter.h"
+#include "assay/faker/graphs/recipe_interpreter.h"
+#include "assay/faker/graphs/signatures.h"
 #include "assay/onnx/schema.h"
-#include "assay/onnx/signature.h"
 
 namespace assay {
 namespace graphs {
@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kDefaultNodes = 10;
 constexpr int64_t kMostNodes = 10000;
 constexpr int kGraphAttempts = 40;
-// For each node.
+// Each node gets this many attempts.
 constexpr int kNodeAttempts = 60;
 
 constexpr int kFirstOpset = 7;
@@ -29,7 +29,7 @@ Settings ReadSettings(const Options& options) {
                     Split(options.GetString("ops", ""), '+')};
   if (settings.nodes < 1 || settings.nodes > kMostNodes)
     throw InvalidInput("option nodes must be from 1 to ", kMostNodes);
-  const std::vector<std::string>& known = TheCookbook().known_ops;
+  const std::vector<std::string>& known = BuiltInRecipes().known_ops;
   for (const std::string& op : settings.ops) {
     if (std::binary_search(known.begin(), known.end(), op)) continue;
     if (SignatureOf({.op = op, .opset = LatestOpset()}))
@@ -46,7 +46,7 @@ Settings ReadSettings(const Options& options) {
   return settings;
 }
 
-// Whether some input of an operator that was asked for takes a type that was.
+// Returns whether some input of an operator that was asked for takes a type that was.
 bool OpsMayTakeDTypes(const Settings& settings) {
   for (const std::string& op : settings.ops) {
     const std::optional<Signature> signature = SignatureOf({.op = op, .opset = LatestOpset()});
@@ -60,33 +60,37 @@ bool OpsMayTakeDTypes(const Settings& settings) {
   return settings.ops.empty() || settings.dtypes.empty();
 }
 
-class Inventor {
+class GraphGenerator {
  public:
-  Inventor(const InventRequest& request, const Options& options)
-      : request_(request), settings_(ReadSettings(options)), dice_(request.seed) {
-    for (const Recipe& recipe : TheCookbook().operators) {
+  GraphGenerator(const InventRequest& request, const Options& options)
+      : request_(request), settings_(ReadSettings(options)), random_(request.seed) {
+    for (const Recipe& recipe : BuiltInRecipes().operators) {
       for (const std::string& op : recipe.names) {
         if (settings_.Allows(op)) choices_.push_back({&recipe, &op});
       }
     }
     // A case keeps its size.
     if (request.base) settings_.nodes = kDefaultNodes;
+    // The oracle never sees these as a finished graph, and a case may have custom operators.
+    settings_.asks_oracle = request.base || settings_.sweeps();
   }
 
   FakeCase Invent() {
-    std::optional<Draft> base;
+    std::optional<GrowingGraph> base;
     if (request_.base) base.emplace(request_, settings_);
     for (int attempt = 0; attempt < kGraphAttempts; ++attempt) {
       try {
         FakeCase made = (base                 ? Mutant(*base)
-                         : settings_.sweeps() ? Kernel()
+                         : settings_.sweeps() ? SingleNode()
                                               : Grown())
-                            .Finish(dice_);
+                            .Finish(random_);
         Need(!base || !SameComputation(made.model.graph(), request_.base->model.graph()),
              "a change");
         return made;
-      } catch (const Error&) {
+      } catch (const Error& error) {
         reason_ = ReasonForGivingUp();
+        // An oracle that lacks some operators has to choose the nodes itself.
+        settings_.asks_oracle |= error.kind() == ErrorKind::kUnsupported;
       }
     }
     // One such case among many must not end the run.
@@ -108,99 +112,100 @@ class Inventor {
     return a.nodes == b.nodes && a.outputs == b.outputs;
   }
 
-  DType DrawTheme() {
-    if (!settings_.dtypes.empty()) return dice_.Pick(settings_.dtypes);
+  DType DrawMainType() {
+    if (!settings_.dtypes.empty()) return random_.Pick(settings_.dtypes);
     constexpr DType kOthers[] = {DType::kFloat16, DType::kFloat16, DType::kFloat16, DType::kFloat64,
                                  DType::kFloat64, DType::kFloat64, DType::kInt32,   DType::kInt32,
                                  DType::kInt64,   DType::kInt64,   DType::kInt8,    DType::kUint8,
                                  DType::kBFloat16};
-    return dice_.Chance(0.8) ? DType::kFloat32 : dice_.Pick(kOthers);
+    return random_.Chance(0.8) ? DType::kFloat32 : random_.Pick(kOthers);
   }
 
-  // One that has the operator. Rare opsets come up seldom, unless it is in no other.
+  // Returns an opset that has the operator. Rare opsets come up seldom, unless it is in no other.
   int DrawOpset(const std::string& op) {
     for (int attempt = 0;; ++attempt) {
-      const bool any = attempt > 20 || dice_.Chance(settings_.sweeps() ? 0.1 : 0.01);
+      const bool any = attempt > 20 || random_.Chance(settings_.sweeps() ? 0.1 : 0.01);
       const int opset =
-          any ? static_cast<int>(dice_.Int(kFirstOpset, LatestOpset())) : dice_.Pick(kOpsets);
-      if (op.empty() || SignatureOf({.op = op, .opset = opset})) return opset;
+          any ? static_cast<int>(random_.Int(kFirstOpset, LatestOpset())) : random_.Pick(kOpsets);
+      if (op.empty() || FindSignature(op, opset)) return opset;
     }
   }
 
   // Returns whether the recipe added nodes, and left at most `most` in all.
-  bool TryToPlant(const Recipe& recipe, const std::string& op, DType theme, bool may_be_new,
-                  int64_t most, Draft& draft) {
-    const size_t before = draft.nodes().size();
+  bool TryToApply(const Recipe& recipe, const std::string& op, DType main_type, bool may_be_new,
+                  int64_t most, GrowingGraph& growing) {
+    const size_t before = growing.nodes().size();
     try {
-      Plant(recipe, op, theme, may_be_new, draft, dice_);
-      Need(std::ssize(draft.nodes()) <= most, "more nodes");
-      return draft.nodes().size() > before;
+      ApplyRecipe({recipe, op, main_type, may_be_new}, growing, random_);
+      Need(std::ssize(growing.nodes()) <= most, "more nodes");
+      return growing.nodes().size() > before;
     } catch (const Error&) {
       reason_ = ReasonForGivingUp();
-      draft.Cut(before);
+      growing.Cut(before);
       return false;
     }
   }
 
-  Draft Kernel() {
+  GrowingGraph SingleNode() {
     Need(!choices_.empty(), "more than one node");
-    const auto [recipe, op] = dice_.Pick(choices_);
+    const auto [recipe, op] = random_.Pick(choices_);
     for (int attempt = 0; attempt < kNodeAttempts; ++attempt) {
-      Draft draft(request_, settings_, DrawOpset(*op));
-      if (TryToPlant(*recipe, *op, DType::kUndefined, true, 1, draft)) return draft;
+      GrowingGraph growing(request_, settings_, DrawOpset(*op));
+      if (TryToApply(*recipe, *op, DType::kUndefined, true, 1, growing)) return growing;
     }
     throw InvalidInput(*op, ": ", reason_);
   }
 
   // Adds an operator or a mutated motif, or nothing if that fails.
-  void Extend(Draft& draft, DType theme, bool may_be_new, int64_t most) {
-    const size_t first = draft.nodes().size();
-    if (choices_.empty() || dice_.Chance(first == 0 ? 0.6 : 0.25)) {
-      const std::vector<Recipe>& motifs = TheCookbook().motifs;
-      const Recipe& motif = motifs[dice_.Int(0, std::ssize(motifs) - 1)];
-      if (!TryToPlant(motif, "", theme, may_be_new || dice_.Chance(0.3), most, draft)) return;
-      for (int done = 0; std::ssize(draft.nodes()) < most && dice_.Chance(done == 0 ? 0.6 : 0.3);
-           ++done)
-        Mutate(draft, first, dice_);
+  void Extend(GrowingGraph& growing, DType main_type, bool may_be_new, int64_t most) {
+    const size_t first = growing.nodes().size();
+    if (choices_.empty() || random_.Chance(first == 0 ? 0.6 : 0.25)) {
+      const std::vector<Recipe>& motifs = BuiltInRecipes().motifs;
+      const Recipe& motif = motifs[random_.Int(0, std::ssize(motifs) - 1)];
+      if (!TryToApply(motif, "", main_type, may_be_new || random_.Chance(0.3), most, growing))
+        return;
+      for (int done = 0;
+           std::ssize(growing.nodes()) < most && random_.Chance(done == 0 ? 0.6 : 0.3); ++done)
+        Mutate(growing, first, random_);
       return;
     }
-    // Else the many operators that share one recipe would crowd out the others.
-    Choice choice = dice_.Pick(choices_);
-    if (choice.recipe->names.size() > 12) choice = dice_.Pick(choices_);
-    if (TryToPlant(*choice.recipe, *choice.op, theme, may_be_new, most, draft) &&
-        dice_.Chance(0.03))
-      draft.Expose(draft.nodes().back().outputs[0]);
+    // Without a second draw, the many operators that share one recipe would crowd out the others.
+    Choice choice = random_.Pick(choices_);
+    if (choice.recipe->names.size() > 12) choice = random_.Pick(choices_);
+    if (TryToApply(*choice.recipe, *choice.op, main_type, may_be_new, most, growing) &&
+        random_.Chance(0.03))
+      growing.Expose(growing.nodes().back().outputs[0]);
   }
 
-  Draft Grown() {
-    Draft draft(request_, settings_,
-                DrawOpset(settings_.ops.empty() ? "" : dice_.Pick(settings_.ops)));
-    const DType theme = DrawTheme();
+  GrowingGraph Grown() {
+    GrowingGraph growing(request_, settings_,
+                         DrawOpset(settings_.ops.empty() ? "" : random_.Pick(settings_.ops)));
+    const DType main_type = DrawMainType();
     const int64_t most = settings_.nodes + (settings_.nodes + 2) / 4;
-    for (int failures = 0; std::ssize(draft.nodes()) < settings_.nodes;) {
-      const size_t before = draft.nodes().size();
-      Extend(draft, theme, before == 0 || failures > 8 || dice_.Chance(0.04), most);
-      failures = draft.nodes().size() > before ? 0 : failures + 1;
+    for (int failures = 0; std::ssize(growing.nodes()) < settings_.nodes;) {
+      const size_t before = growing.nodes().size();
+      Extend(growing, main_type, before == 0 || failures > 8 || random_.Chance(0.04), most);
+      failures = growing.nodes().size() > before ? 0 : failures + 1;
       if (failures > kNodeAttempts) throw InvalidInput(reason_);
     }
-    return draft;
+    return growing;
   }
 
-  Draft Mutant(Draft draft) {
+  GrowingGraph Mutant(GrowingGraph growing) {
     do {
       // A case with nothing to change, such as one of sequences alone, can still grow.
-      if (dice_.Chance(0.9) && Mutate(draft, 0, dice_)) continue;
-      const DType theme = DrawTheme();
-      Extend(draft, theme, dice_.Chance(0.5), std::ssize(draft.nodes()) + 4);
-    } while (dice_.Chance(0.4));
-    return draft;
+      if (random_.Chance(0.9) && Mutate(growing, 0, random_)) continue;
+      const DType main_type = DrawMainType();
+      Extend(growing, main_type, random_.Chance(0.5), std::ssize(growing.nodes()) + 4);
+    } while (random_.Chance(0.4));
+    return growing;
   }
 
   const InventRequest& request_;
   Settings settings_;
-  Dice dice_;
+  RandomChoices random_;
   std::vector<Choice> choices_;
-  // Why the last attempt was given up.
+  // This says why the last attempt was given up.
   std::string reason_;
 };
 
@@ -209,7 +214,7 @@ class Inventor {
 
 FakeCase InventGraph(const InventRequest& request, const Options& options) {
   if (!request.evaluate) throw InvalidInput("the request has no oracle to evaluate graphs");
-  return graphs::Inventor(request, options).Invent();
+  return graphs::GraphGenerator(request, options).Invent();
 }
 
 ComponentInfo GraphFakerInfo() {

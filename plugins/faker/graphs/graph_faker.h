@@ -6,7 +6,8 @@
 
 namespace assay {
 
-// A Faker's `invent`. It grows a graph node by node on real values, or mutates the request's base.
+// This is a Faker's `invent`. It grows a graph node by node on real values, or mutates the
+// request's base.
 FakeCase InventGraph(const InventRequest& request, const Options& options);
 
 ComponentInfo GraphFakerInfo();

@@ -5,8 +5,8 @@
 
 #include "assay/backends/reference/interpreter.h"
 #include "assay/base/expect_error.h"
-#include "assay/faker/graphs/pitfalls.h"
-#include "assay/faker/graphs/planter.h"
+#include "assay/faker/graphs/recipe_interpreter.h"
+#include "assay/faker/graphs/specified_results.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/full_check.h"
 
@@ -82,37 +82,38 @@ TEST(GraphFaker, TheSeedDecidesEverything) {
 }
 
 TEST(GraphFaker, SweepsEveryOperator) {
-  for (const Recipe& recipe : TheCookbook().operators) {
+  for (const Recipe& recipe : BuiltInRecipes().operators) {
     for (const std::string& op : recipe.names) {
       for (uint64_t seed = 0; seed < 4; ++seed) {
         SCOPED_TRACE(op);
         const FakeCase made = Invent(seed, {{"nodes", "1"}, {"ops", op}});
         ASSERT_EQ(made.model.graph().nodes.size(), 1);
         EXPECT_EQ(made.model.graph().nodes[0].op, op);
-        EXPECT_TRUE(IsValidAndFinite(made) || ReachOf(op) >= Reach::kInfinite);
+        EXPECT_TRUE(IsValidAndFinite(made) ||
+                    operators::FindRecord(op)->fuzzing.range >= ValueRange::kInfinite);
       }
     }
   }
 }
 
-TEST(GraphFaker, EveryMotifCanBePlanted) {
+TEST(GraphFaker, EveryMotifCanBeApplied) {
   const InventRequest request = RequestFor(0);
   const Settings settings{.nodes = 10};
-  Dice dice(1);
-  for (const Recipe& motif : TheCookbook().motifs) {
-    int planted = 0;
+  RandomChoices random(1);
+  for (const Recipe& motif : BuiltInRecipes().motifs) {
+    int applied = 0;
     std::string reason;
     for (int attempt = 0; attempt < 30; ++attempt) {
       try {
-        Draft draft(request, settings, 21);
-        Plant(motif, "", DType::kFloat32, true, draft, dice);
-        draft.Finish(dice);
-        ++planted;
+        GrowingGraph growing(request, settings, 21);
+        ApplyRecipe({motif, "", DType::kFloat32, true}, growing, random);
+        growing.Finish(random);
+        ++applied;
       } catch (const Error&) {
         reason = ReasonForGivingUp();
       }
     }
-    EXPECT_GE(planted, 5) << motif.names[0] << ": " << reason;
+    EXPECT_GE(applied, 5) << motif.names[0] << ": " << reason;
   }
 }
 
@@ -144,6 +145,22 @@ TEST(GraphFaker, KeepsToTheOperatorsAndTypes) {
       EXPECT_EQ(type.dtype, DType::kFloat16);
   }
   EXPECT_THAT(ops, ElementsAre("Add", "MatMul", "Relu"));
+}
+
+TEST(GraphFaker, KeepsToTheOperatorsThatTheOracleHas) {
+  for (const char* nodes : {"1", "10"}) {
+    for (uint64_t seed = 0; seed < 5; ++seed) {
+      InventRequest request = RequestFor(seed);
+      request.evaluate = [](const Graph& graph, std::span<const Value> inputs) {
+        for (const Node& node : graph.nodes) {
+          if (node.op != "Neg") throw Unsupported("operator ", node.op);
+        }
+        return reference::Evaluate(graph, inputs);
+      };
+      const FakeCase made = InventGraph(request, {{{"ops", "Neg+Abs+Relu"}, {"nodes", nodes}}});
+      for (const Node& node : made.model.graph().nodes) EXPECT_EQ(node.op, "Neg");
+    }
+  }
 }
 
 TEST(GraphFaker, RefusesBadOptions) {
@@ -188,18 +205,18 @@ TEST(GraphFaker, ACaseThatOnnxRefusesIsUnsupported) {
                "no valid mutation");
 }
 
-// Why a draft refuses the one node of the graph, or "" if it takes it.
-std::string Objection(const std::string& constants, const std::string& node) {
+// Returns why a growing graph refuses the one node of the graph, or "" if it takes it.
+std::string ReasonForRefusing(const std::string& constants, const std::string& node) {
   const Graph graph = Parse(StrCat("() => () <", constants, "> { y = ", node, " }")).graph();
   const InventRequest request = RequestFor(0);
   const Settings settings{.nodes = 1};
-  Draft draft(request, settings, 21);
+  GrowingGraph growing(request, settings, 21);
   Node added = graph.nodes[0];
   for (std::string& input : added.inputs) {
-    if (!input.empty()) input = draft.AddConstant(graph.constants.at(input));
+    if (!input.empty()) input = growing.AddConstant(graph.constants.at(input));
   }
   try {
-    draft.Add(added);
+    growing.Add(added);
     return "";
   } catch (const Error& error) {
     return error.what();
@@ -209,27 +226,34 @@ std::string Objection(const std::string& constants, const std::string& node) {
 TEST(GraphFaker, KeepsAwayFromWhatOnnxLeavesOpen) {
   // The node is refused with the first constants, and taken with the second.
   const struct {
-    const char *node, *open, *defined, *objection;
+    const char *node, *open, *defined, *reason;
   } kCases[] = {
       {"Add(a, a)", "int8 a = {64}", "int8 a = {63}", "overflow"},
       {"ReduceSum(a)", "int32[3] a = {2000000000, 2000000000, -2000000000}", "int32[1] a = {9}",
        "overflow"},
-      {"Cast<to = 3>(a)", "float a = {128}", "float a = {127.5}", "integer type holds"},
-      {"Cast<to = 2>(a)", "float a = {-2}", "int32 a = {-2}", "integer type holds"},
+      {"Cast<to = 3>(a)", "float a = {128}", "float a = {127.5}", "outside the new type"},
+      {"Cast<to = 2>(a)", "float a = {-2}", "int32 a = {-2}", "outside the new type"},
+      {"Cast<to = 2>(a)", "float a = {-0.5}", "float a = {0.5}", "low end"},
+      {"Mod<fmod = 1>(a, a)", "int64 a = {9007199254740993}", "int64 a = {9007199254740992}",
+       "no double holds"},
+      {"Relu(a)", "float a = {nan}", "float a = {inf}", "an order"},
       {"BitShift<direction = \"LEFT\">(a, a)", "uint8 a = {8}", "uint8 a = {7}", "width"},
       {"Pow(a, a)", "int32 a = {-1}", "int32 a = {2}", "whole power"},
       {"ReduceMax(a)", "float[0] a = {}", "float[1] a = {1}", "elements"},
       {"ReduceMean(a)", "int32[2] a = {1, 2}", "float[2] a = {1, 2}", "floats"},
       {"DequantizeLinear(a, s, a)", "int32 a = {1}, float s = {1}", "int8 a = {1}, float s = {1}",
        "zero point"},
+      {"DequantizeLinear(a, s)", "int8 a = {1}, float s = {0}", "int8 a = {1}, float s = {1}",
+       "a scale is 0"},
+      {"QuantizeLinear(a, a)", "int32 a = {0}", "int32 a = {1}", "positive scales"},
       {"ScatterElements(a, i, a)", "float[2] a = {1, 2}, int64[2] i = {1, -1}",
        "float[2] a = {1, 2}, int64[2] i = {1, -2}", "written once"},
       {"Resize(a, , , n)", "float[2] a = {1, 2}, int64[1] n = {3}",
        "float[2] a = {1, 2}, int64[1] n = {4}", "no tie"},
   };
-  for (const auto& [node, open, defined, objection] : kCases) {
-    EXPECT_THAT(Objection(open, node), HasSubstr(objection)) << node;
-    EXPECT_EQ(Objection(defined, node), "") << node;
+  for (const auto& [node, open, defined, reason] : kCases) {
+    EXPECT_THAT(ReasonForRefusing(open, node), HasSubstr(reason)) << node;
+    EXPECT_EQ(ReasonForRefusing(defined, node), "") << node;
   }
 }
 

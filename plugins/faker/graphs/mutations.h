@@ -2,13 +2,13 @@
 #ifndef ASSAY_FAKER_GRAPHS_MUTATIONS_H_
 #define ASSAY_FAKER_GRAPHS_MUTATIONS_H_
 
-#include "assay/faker/graphs/draft.h"
+#include "assay/faker/graphs/growing_graph.h"
 
 namespace assay::graphs {
 
-// Makes one change among the nodes from index `first` on. Returns false, with the draft as it
+// Makes one change among the nodes from index `first` on. Returns false, with the graph as it
 // was, if a few attempts gave no valid graph.
-bool Mutate(Draft& draft, size_t first, Dice& dice);
+bool Mutate(GrowingGraph& growing, size_t first, RandomChoices& random);
 
 }  // namespace assay::graphs
 

@@ -1,6 +1,7 @@
 #include "assay/faker/graphs/recipe.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -10,18 +11,26 @@
 namespace assay::graphs {
 namespace {
 
-// Binary operators, from the loosest to the tightest.
+// These are the binary operators, from the loosest to the tightest.
 constexpr std::string_view kLevels[] = {"< ==", "..", "+ -", "* / %"};
 
 Term Form(std::string_view symbol, Term first) {
-  Term form{Term::kForm, std::string(symbol)};
+  Term form{
+      .kind = Term::kForm, .text = std::string(symbol), .file = first.file, .line = first.line};
   form.parts.push_back(std::move(first));
   return form;
 }
 
+template <typename... Parts>
+Error SyntaxError(const RecipeSource& at, const Parts&... message) {
+  return InternalError(at.file, ":", at.line, ": ", message...);
+}
+
 class Parser {
  public:
-  Parser(std::string_view text, std::vector<std::string>& ops) : rest_(text), ops_(ops) {
+  // It adds the operators that it meets to `ops`.
+  Parser(const RecipeSource& body, std::vector<std::string>& ops)
+      : at_(body), rest_(body.text), ops_(ops) {
     Advance();
   }
 
@@ -35,9 +44,15 @@ class Parser {
   char At(size_t index) const { return index < rest_.size() ? rest_[index] : '\0'; }
 
   void Advance() {
-    while (std::isspace(At(0))) rest_.remove_prefix(1);
+    int line_breaks = 0;
+    for (; std::isspace(At(0)); rest_.remove_prefix(1)) line_breaks += At(0) == '\n';
+    // What is missing at the end is missing on the last line.
+    if (!rest_.empty()) at_.line += line_breaks;
     size_t end = rest_.starts_with("..") || rest_.starts_with("==") ? 2 : 1;
-    if (At(0) == '\'') end = rest_.find('\'', 1) + 1;
+    if (At(0) == '\'') {
+      end = rest_.find_first_of("'\n", 1) + 1;
+      if (At(end - 1) != '\'') throw SyntaxError(at_, "a text has no closing quote");
+    }
     if (std::isalpha(At(0))) {
       while (std::isalnum(At(end)) || At(end) == '_') ++end;
     } else if (std::isdigit(At(0))) {
@@ -56,7 +71,11 @@ class Parser {
   }
 
   void Expect(std::string_view token) {
-    if (!Accept(token)) throw InternalError("a recipe lacks '", token, "' at ", token_, rest_);
+    const auto describe = [](std::string_view text) {
+      return text.empty() ? std::string("the end of the entry") : StrCat("'", text, "'");
+    };
+    if (!Accept(token))
+      throw SyntaxError(at_, "expected ", describe(token), ", not ", describe(token_));
   }
 
   Term Several(std::string_view separator, Term (Parser::*part)()) {
@@ -74,6 +93,7 @@ class Parser {
     if (Accept("?")) return Form("?", Statement());
     Term term = Several("|", &Parser::Comparison);
     if (!Accept("=")) return term;
+    if (term.kind != Term::kName) throw SyntaxError(at_, "only a name can stand before '='");
     Term naming = Form("=", std::move(term));
     naming.parts.push_back(Statement());
     return naming;
@@ -82,7 +102,7 @@ class Parser {
   Term Binary(size_t level) {
     if (level == std::size(kLevels)) return Accept("-") ? Form("neg", Binary(level)) : Postfix();
     Term term = Binary(level + 1);
-    while (!token_.empty() && Among(token_, kLevels[level])) {
+    while (!token_.empty() && IsListed(token_, kLevels[level])) {
       term = Form(token_, std::move(term));
       Advance();
       term.parts.push_back(Binary(level + 1));
@@ -118,8 +138,10 @@ class Parser {
   }
 
   Term Primary() {
-    Term term{Term::kName, std::string(token_)};
-    if (token_.empty()) throw InternalError("a recipe ends too soon");
+    Term term{.kind = Term::kName, .text = std::string(token_), .file = at_.file, .line = at_.line};
+    if (token_.empty()) throw SyntaxError(at_, "the entry ends too soon");
+    if (!std::isalnum(token_[0]) && token_[0] != '\'' && !IsListed(token_, "( [ $ _ *"))
+      throw SyntaxError(at_, "expected a value, not '", token_, "'");
     Advance();
     if (term.text == "(") {
       term = Series();
@@ -128,32 +150,36 @@ class Parser {
       term.kind = Term::kForm;
       Arguments(term, "]");
     } else if (std::isdigit(term.text[0])) {
-      term = {Term::kNumber, "", ParseNumber<double>(term.text).value()};
+      const std::optional<double> number = ParseNumber<double>(term.text);
+      if (!number) throw InternalError(term.Place(), ": '", term.text, "' is no number");
+      term.kind = Term::kNumber;
+      term.number = *number;
     } else if (term.text[0] == '\'') {
-      term = {Term::kText, term.text.substr(1, term.text.size() - 2)};
-    } else if (std::isupper(term.text[0])) {
       term.kind = Term::kText;
+      term.text = term.text.substr(1, term.text.size() - 2);
+    } else if (std::isupper(term.text[0])) {
+      term.kind = Term::kOperator;
       ops_.push_back(term.text);
     }
     return term;
   }
 
+  // Its line is that of the present token.
+  RecipeSource at_;
   std::string_view rest_;
   std::string_view token_;
   std::vector<std::string>& ops_;
 };
 
-void ReadEntry(std::string_view entry, Cookbook& book) {
-  const size_t colon = entry.find(':');
-  const std::vector<std::string> words = Split(OneLine(entry.substr(0, colon)), ' ');
-  const std::string& kind = words.at(0);
-  Recipe recipe{.floats_only = kind == "motif",
-                .body = Parser(entry.substr(colon + 1), book.known_ops).Whole()};
-  for (size_t i = kind == "def" ? 2 : 1; i < words.size(); ++i) {
-    const std::string& word = words[i];
+// Reads the words after `op` or `motif`.
+void ReadHeading(const RecipeSource& entry, std::span<const std::string> words, Recipe& recipe) {
+  for (const std::string& word : words) {
     if (std::isdigit(word[0])) {
       recipe.least_rank = word.front() - '0';
       recipe.most_rank = word.back() - '0';
+      const bool well_formed = word.size() == 1 || (word.size() == 3 && word[1] == '-');
+      if (!well_formed || recipe.least_rank > recipe.most_rank || recipe.most_rank > 5)
+        throw SyntaxError(entry, "'", word, "' is no rank or range of ranks from 0 to 5");
     } else if (const Domain* domain = FindDomain(word)) {
       recipe.domain = *domain;
     } else if (word == "untyped") {
@@ -162,36 +188,88 @@ void ReadEntry(std::string_view entry, Cookbook& book) {
       recipe.names.push_back(word);
     }
   }
-  if (kind == "op") {
-    book.known_ops.insert(book.known_ops.end(), recipe.names.begin(), recipe.names.end());
-    book.operators.push_back(std::move(recipe));
-  } else if (kind == "motif") {
-    book.motifs.push_back(std::move(recipe));
-  } else if (kind == "def") {
-    book.functions[words.at(1)] = std::move(recipe);
+}
+
+void ReadEntry(const RecipeSource& entry, RecipeTable& table) {
+  const size_t colon = entry.text.find(':');
+  const std::string_view heading = entry.text.substr(0, colon);
+  const std::vector<std::string> words = Split(OneLine(heading), ' ');
+  if (colon == std::string_view::npos || words.size() < 2)
+    throw SyntaxError(entry, "an entry starts with its kind, a name and a colon");
+  const std::string& kind = words[0];
+  if (!IsListed(kind, "op motif attribute def"))
+    throw SyntaxError(entry,
+                      UnknownName("kind of entry", kind, {"op", "motif", "attribute", "def"}));
+  const RecipeSource body{entry.file,
+                          entry.line + static_cast<int>(std::ranges::count(heading, '\n')),
+                          entry.text.substr(colon + 1)};
+  Recipe recipe{.floats_only = kind == "motif",
+                .body = Parser(body, table.known_ops).Whole(),
+                .place = StrCat(entry.file, ":", entry.line)};
+  const auto define = [&](std::map<std::string, Recipe>& defined, const std::string& name) {
+    if (!defined.emplace(name, recipe).second)
+      throw SyntaxError(entry, "'", name, "' is already defined at ", defined.at(name).place);
+  };
+  if (kind == "def") {
+    recipe.names.assign(words.begin() + 2, words.end());
+    define(table.functions, words[1]);
+  } else if (kind == "attribute") {
+    recipe.names.assign(words.begin() + 1, words.end());
+    for (const std::string& name : recipe.names) define(table.attributes, name);
   } else {
-    for (const std::string& name : recipe.names) book.attributes[name] = recipe;
+    ReadHeading(entry, std::span(words).subspan(1), recipe);
+    if (recipe.names.empty()) throw SyntaxError(entry, "the entry has no name");
+    if (kind == "motif" && recipe.names.size() > 1)
+      throw SyntaxError(entry, "'", recipe.names[1], "' is no rank and no domain");
+    if (kind == "op")
+      table.known_ops.insert(table.known_ops.end(), recipe.names.begin(), recipe.names.end());
+    (kind == "op" ? table.operators : table.motifs).push_back(std::move(recipe));
   }
 }
 
-Cookbook ReadCookbook() {
-  Cookbook book;
-  std::string entry;
-  for (const std::string& line : Split(StrCat(OperatorRecipes(), MotifRecipes()), '\n')) {
-    if (!line.starts_with(' ') && !entry.empty()) ReadEntry(std::exchange(entry, ""), book);
-    if (!line.starts_with('#')) entry += line;
-  }
-  std::vector<std::string>& ops = book.known_ops;
-  std::sort(ops.begin(), ops.end());
-  ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
-  return book;
+// Takes a line, and the indented lines that follow it, from the front of `rest`.
+RecipeSource TakeEntry(RecipeSource& rest) {
+  RecipeSource entry = rest;
+  size_t end = 0;
+  do {
+    end = std::min(rest.text.find('\n', end), rest.text.size() - 1) + 1;
+    ++rest.line;
+  } while (end < rest.text.size() && rest.text[end] == ' ');
+  entry.text = rest.text.substr(0, end);
+  rest.text.remove_prefix(end);
+  return entry;
 }
 
 }  // namespace
 
-const Cookbook& TheCookbook() {
-  static const Cookbook book = ReadCookbook();
-  return book;
+bool Term::AddsNode() const {
+  return kind == kCall && (parts[0].kind != kName || parts[0].text == "$" || parts[0].text == "op");
+}
+
+std::string Term::Place() const { return StrCat(file, ":", line); }
+
+RecipeTable ReadRecipes(std::span<const RecipeSource> sources) {
+  RecipeTable table;
+  for (RecipeSource rest : sources) {
+    while (!rest.text.empty()) {
+      const RecipeSource entry = TakeEntry(rest);
+      if (entry.text[0] != '\n' && entry.text[0] != '#') {
+        ReadEntry(entry, table);
+      } else if (entry.text.find("\n ") != std::string_view::npos) {
+        throw SyntaxError(
+            entry, "a blank line or a comment ends an entry, so no indented line may follow");
+      }
+    }
+  }
+  std::vector<std::string>& ops = table.known_ops;
+  std::sort(ops.begin(), ops.end());
+  ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+  return table;
+}
+
+const RecipeTable& BuiltInRecipes() {
+  static const RecipeTable table = ReadRecipes(std::array{OperatorRecipes(), MotifRecipes()});
+  return table;
 }
 
 }  // namespace assay::graphs

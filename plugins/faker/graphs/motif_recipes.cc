@@ -1,10 +1,11 @@
-// The groups of nodes that compilers fuse or simplify. recipe.h explains the language.
+// These recipes make the groups of nodes that compilers fuse or simplify. docs/recipes.md explains
+// the language.
 #include "assay/faker/graphs/recipe.h"
 
 namespace assay::graphs {
 
-std::string_view MotifRecipes() {
-  return R"(
+RecipeSource MotifRecipes() {
+  return {__FILE__, __LINE__, R"(
 # For mutations: the value again, the value at a higher rank, and a further consumer.
 def same v:
   Identity(v) | Identity(v) | Cast(v, to=type(v)) | Reshape(v, [v]) | Mul(v, 1) | Add(v, 0)
@@ -88,7 +89,7 @@ motif rms_norm 1-4: a = last_axes(x); v = rarely(Cast(x, to=float32), x);
   either(Mul, Div(v, r) | Div(v, r) | Mul(v, Reciprocal(r) | Div(1, r)), const(x[a[0]:]))
 motif skip_layer_norm 2-3: y = either(Add, x | biased(x), any(x | x | narrowed(x)));
   LayerNormalization(y, const([y[-1]]), ?const([y[-1]]), axis=-1 | len(y) - 1, *)
-motif embedding: h = size; ids = [1..2, 2..4]; t = theme;
+motif embedding: h = size; ids = [1..2, 2..4]; t = main_type;
   y = Add(Gather(as(t, const([6, h])), fill(ids, 0..5)),
     Gather(as(t, const([4, h])), fill(ids, it % ids[1])));
   LayerNormalization(y, const([h]), const([h]))
@@ -204,7 +205,7 @@ motif activation_quantise:
 motif dynamic_matmul 2-3: q = DynamicQuantizeLinear(x, outputs=3); t = byte();
   y = MatMulInteger(q, as(t, const([x[-1], size])), output(q, 2), ?as(t, origin(t)));
   y = Mul(Cast(y, to=float32), Mul(output(q, 1), step() | fill(y[-1], step()))); y | biased(y)
-)";
+)"};
 }
 
 }  // namespace assay::graphs

@@ -1,10 +1,10 @@
-// How to make a node of each operator. recipe.h explains the language.
+// These recipes make a node of each operator. docs/recipes.md explains the language.
 #include "assay/faker/graphs/recipe.h"
 
 namespace assay::graphs {
 
-std::string_view OperatorRecipes() {
-  return R"(
+RecipeSource OperatorRecipes() {
+  return {__FILE__, __LINE__, R"(
 def ones n: fill(n, 1)
 def iota n: fill(n, it)
 def least a b: if(a < b, a, b)
@@ -144,14 +144,14 @@ op SpaceToDepth 4: b = 2 | 2 | 3;
 op ReverseSequence 2-4: b = 0 | 1; $(x, fill(x[b], 1..x[1 - b]), batch_axis=b, time_axis=1 - b)
 op Compress 1-4:
   a = axis(x); $(x, fill(1..x[a], 0 | 1 | 1), axis=a) | $(x, fill(1..count(x), 0 | 1), axis=_)
-op EyeLike 2: $(x, dtype=?theme)
-op ConstantOfShape: $(fill(0..3, size), value=?as(theme, [bound()]))
-op Range: a = -4..4; d = 1 | 2 | -1 | 0.5 | -3; $(as(theme, a), a + d * size + (0 | 1), d)
+op EyeLike 2: $(x, dtype=?main_type)
+op ConstantOfShape: $(fill(0..3, size), value=?as(main_type, [bound()]))
+op Range: a = -4..4; d = 1 | 2 | -1 | 0.5 | -3; $(as(main_type, a), a + d * size + (0 | 1), d)
 op OneHot: n = size; t = int64 | int64 | int32;
   $(as(t, fill([size, ?1..3], index(n))), as(if(t == int32, float32, t), n | [n]),
-    as(theme, [0, 1] | [-1, 3]))
+    as(main_type, [0, 1] | [-1, 3]))
 op HannWindow HammingWindow BlackmanWindow:
-  $(size + 1, output_datatype=?(t = theme; need((t == float32) + (t == float64)); t))
+  $(size + 1, output_datatype=?(t = main_type; need((t == float32) + (t == float64)); t))
 
 # Indexing.
 op Gather 1-4: a = axis(x); $(x, fill([] | [size] | [1] | [2, 1..3], index(x[a])), axis=a)
@@ -214,13 +214,13 @@ op Resize 4:
   extrapolation_value=?bound(), antialias=_, exclude_outside=_)
 op Upsample 4: $(x, scales=[1, 1, 1..3, 1..3])
 op GridSample 4: $(x, fill([x[0], 1..4, 1..4, 2], between(-1.3, 1.3)))
-op AffineGrid:
-  n = 1..2; d = 2 | 2 | 3; $(as(theme, any([n, d, d + 1])), [n, 1, fill(d - 1, 2..5), size + 1])
+op AffineGrid: n = 1..2; d = 2 | 2 | 3;
+  $(as(main_type, any([n, d, d + 1])), [n, 1, fill(d - 1, 2..5), size + 1])
 op RoiAlign 4:
   n = 1..3; $(x, fill([n, 4], between(0, 0.45 * x[3 - it % 2]) + it % 4 / 2 * x[3 - it % 2] * 0.5),
   fill(n, 0..x[0] - 1), output_height=1..3, output_width=1..3, sampling_ratio=1..2)
 op Col2Im: k = [1..3, 1..3]; image = k + [0..3, 0..3];
-  $(as(theme, any([1..2, count(k) * (1..2), count(image - k + 1)])), image, k, strides=_,
+  $(as(main_type, any([1..2, count(k) * (1..2), count(image - k + 1)])), image, k, strides=_,
     dilations=_, pads=_)
 
 # Normalisations and losses.
@@ -280,7 +280,7 @@ op RotaryEmbedding 4: need(x[3] % 2 == 0); half = x[3] / 2;
   $(x, const([5, half], unit), const([5, half], unit), fill([x[0], x[2]], 0..4))
   | $(x, const([x[0], x[2], half], unit), const([x[0], x[2], half], unit))
 op DFT:
-  c = 1 | 2; $(as(theme, any([1..2, size, c])), axis=1, inverse=if(c == 2, ?1, _),
+  c = 1 | 2; $(as(main_type, any([1..2, size, c])), axis=1, inverse=if(c == 2, ?1, _),
     onesided=if(c == 1, ?1, _))
 
 # Control flow.
@@ -294,7 +294,7 @@ op Loop 0-3:
 op Scan 1-3: need((8 < opset) * (x[0] < 20)); row = as(type(x), const(x[1:]));
   $(row, x, body=body(sum=row, v=row, Add(sum, v), branch(sum)), num_scan_inputs=1, outputs=2,
     scan_input_directions=?[0 | 1])
-)";
+)"};
 }
 
 }  // namespace assay::graphs

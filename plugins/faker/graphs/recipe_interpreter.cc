@@ -1,36 +1,38 @@
-#include "assay/faker/graphs/planter.h"
+#include "assay/faker/graphs/recipe_interpreter.h"
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/faker/graphs/operands.h"
-#include "assay/onnx/signature.h"
+#include "assay/faker/graphs/operand_source.h"
+#include "assay/faker/graphs/signatures.h"
 
 namespace assay::graphs {
 namespace {
 
 using Numbers = std::vector<double>;
 
-// What a term comes to.
+// An item is the result of evaluating a term.
 struct Item {
-  enum Kind { kNothing, kWish, kText, kValue, kBody };
+  enum Kind { kNothing, kRequest, kText, kValue, kBody };
 
   Kind kind = kNothing;
-  // Numbers are a wish for exactly those.
-  Wish wish;
-  // Or the name of a value.
+  // Numbers are held as a request for a tensor of exactly those numbers.
+  TensorRequest request;
+  // This is a text, or the name of a value.
   std::string text;
-  // Of a wish, if the recipe chose it.
+  // This is the type of a request, if the recipe chose one.
   DType dtype = DType::kUndefined;
   std::optional<Subgraph> body;
 };
 
-Item Scalar(double number) { return {Item::kWish, {.numbers = {number}}}; }
+Item Scalar(double number) { return {Item::kRequest, {.numbers = {number}}}; }
 Item List(const Numbers& numbers) {
-  return {Item::kWish, {.dims = {std::ssize(numbers)}, .numbers = numbers}};
+  return {Item::kRequest, {.dims = {std::ssize(numbers)}, .numbers = numbers}};
 }
 Item List(const Dims& dims) { return List(Numbers(dims.begin(), dims.end())); }
 Item Named(std::string name) { return {.kind = Item::kValue, .text = std::move(name)}; }
@@ -48,17 +50,19 @@ double Arithmetic(const std::string& symbol, double a, double b) {
   return symbol == "/" ? std::floor(a / b) : a - b * std::floor(a / b);
 }
 
-class Planter {
+class RecipeInterpreter {
  public:
-  Planter(Draft& draft, Dice& dice, DType theme)
-      : draft_(draft), dice_(dice), operands_(draft, dice, theme) {}
+  RecipeInterpreter(const RecipeTable& table, GrowingGraph& growing, RandomChoices& random,
+                    DType main_type)
+      : table_(table), growing_(growing), random_(random), operands_(growing, random, main_type) {}
 
-  void Follow(const Recipe& recipe, const std::string& op, bool may_be_new) {
-    recipe_ = &recipe;
-    op_ = op;
-    may_be_new_ = may_be_new;
-    Evaluate(recipe.body);
-    Need(may_be_new || !subject_.empty(), "a link to the graph");
+  void Follow(const RecipeRequest& request) {
+    recipe_ = &request.recipe;
+    op_ = request.op;
+    may_be_new_ = request.may_be_new;
+    trace_ = request.trace;
+    Apply(request.recipe, {});
+    Need(may_be_new_ || !main_operand_.empty(), "a link to the graph");
   }
 
   Item Apply(const Recipe& function, std::vector<Item> arguments) {
@@ -70,11 +74,11 @@ class Planter {
     return result;
   }
 
-  // Returns whether the cookbook knows the attribute.
+  // Returns whether the recipes know the attribute.
   bool DrawAttribute(Node& node, const std::string& key, const Attribute& empty) {
-    auto found = book_.attributes.find(StrCat(node.op, ".", key));
-    if (found == book_.attributes.end()) found = book_.attributes.find(key);
-    if (found == book_.attributes.end() || !node.has_input(0)) return false;
+    auto found = table_.attributes.find(StrCat(node.op, ".", key));
+    if (found == table_.attributes.end()) found = table_.attributes.find(key);
+    if (found == table_.attributes.end() || !node.has_input(0)) return false;
     scope_.emplace_back("x", Named(node.inputs[0]));
     SetAttribute(node, key, empty, Apply(found->second, {}));
     scope_.pop_back();
@@ -83,55 +87,67 @@ class Planter {
 
  private:
   Numbers NumbersOf(const Item& item) const {
-    if (item.kind != Item::kValue) return item.wish.numbers;
-    return List(draft_.tensor(item.text).dims()).wish.numbers;
+    if (item.kind != Item::kValue) return item.request.numbers;
+    return List(growing_.tensor(item.text).dims()).request.numbers;
   }
   Numbers EvaluateList(const Term& term) { return NumbersOf(Evaluate(term)); }
   double EvaluateNumber(const Term& term) { return EvaluateList(term).at(0); }
   int64_t EvaluateInt(const Term& term) { return static_cast<int64_t>(EvaluateNumber(term)); }
 
   Item Evaluate(const Term& term) {
+    if (trace_ != nullptr) trace_->push_back(&term);
+    try {
+      return EvaluateByKind(term);
+    } catch (const std::out_of_range&) {
+      throw InternalError(term.Place(),
+                          ": a list is too short here, or a number is no value of the graph");
+    }
+  }
+
+  Item EvaluateByKind(const Term& term) {
     if (term.kind == Term::kNumber) return Scalar(term.number);
-    if (term.kind == Term::kText) return {.kind = Item::kText, .text = term.text};
-    if (term.kind == Term::kName) return LookUp(term.text);
+    if (term.kind == Term::kText || term.kind == Term::kOperator)
+      return {.kind = Item::kText, .text = term.text};
+    if (term.kind == Term::kName) return LookUp(term);
     if (term.kind == Term::kForm) return EvaluateForm(term.text, term.parts);
     const std::span<const Term> arguments = std::span(term.parts).subspan(1);
+    if (term.AddsNode()) return AddNode(Evaluate(term.parts[0]).text, arguments);
     const std::string& name = term.parts[0].text;
-    if (term.parts[0].kind != Term::kName || name == "$" || name == "op")
-      return AddNode(Evaluate(term.parts[0]).text, arguments);
-    const auto function = book_.functions.find(name);
-    if (function == book_.functions.end()) return CallBuiltIn(name, arguments);
+    const auto function = table_.functions.find(name);
+    if (function == table_.functions.end()) return CallBuiltIn(term, arguments);
     std::vector<Item> items;
     for (const Term& argument : arguments) items.push_back(Evaluate(argument));
     return Apply(function->second, std::move(items));
   }
 
-  Item LookUp(const std::string& name) {
+  Item LookUp(const Term& term) {
+    const std::string& name = term.text;
     for (size_t i = scope_.size(); i > 0; --i) {
       if (scope_[i - 1].first == name) return scope_[i - 1].second;
     }
     if (name == "_") return {};
     if (name == "$") return {.kind = Item::kText, .text = op_};
     if (name == "x" && recipe_ != nullptr) {
-      if (subject_.empty()) subject_ = operands_.Subject(*recipe_, op_, may_be_new_);
-      return Named(subject_);
+      if (main_operand_.empty()) main_operand_ = operands_.MainOperand(*recipe_, op_, may_be_new_);
+      return Named(main_operand_);
     }
-    if (name == "opset") return Scalar(draft_.opset());
-    if (name == "size") return Scalar(static_cast<double>(dice_.Size(draft_.settings().sweeps())));
-    if (name == "theme" || name == "dtype") {
-      const double chance = name == "theme" && !draft_.settings().sweeps() ? 1 : 0;
+    if (name == "opset") return Scalar(growing_.opset());
+    if (name == "size")
+      return Scalar(static_cast<double>(random_.Size(growing_.settings().sweeps())));
+    if (name == "main_type" || name == "dtype") {
+      const double chance = name == "main_type" && !growing_.settings().sweeps() ? 1 : 0;
       return Scalar(static_cast<int>(
           operands_.ElementType({AllDTypes().begin(), AllDTypes().end()}, chance)));
     }
     for (const DType dtype : AllDTypes()) {
       if (ToString(dtype) == name) return Scalar(static_cast<int>(dtype));
     }
-    throw InternalError("a recipe has the unknown name '", name, "'");
+    throw InternalError(term.Place(), ": unknown name '", name, "'");
   }
 
   Item EvaluateForm(const std::string& symbol, const std::vector<Term>& parts) {
-    if (symbol == "|") return Evaluate(parts[dice_.Int(0, std::ssize(parts) - 1)]);
-    if (symbol == "?") return dice_.Chance(0.5) ? Evaluate(parts[0]) : Item();
+    if (symbol == "|") return Evaluate(parts[random_.Int(0, std::ssize(parts) - 1)]);
+    if (symbol == "?") return random_.Chance(0.5) ? Evaluate(parts[0]) : Item();
     if (symbol == "=") {
       Item item = Evaluate(parts[1]);
       return scope_.emplace_back(parts[0].text, std::move(item)).second;
@@ -149,13 +165,13 @@ class Planter {
     }
     if (symbol == "..") {
       const int64_t low = EvaluateInt(parts[0]);
-      return Scalar(static_cast<double>(dice_.Int(low, EvaluateInt(parts[1]))));
+      return Scalar(static_cast<double>(random_.Int(low, EvaluateInt(parts[1]))));
     }
     if (symbol == "index" || symbol == "slice") return Select(parts);
     const Item left = symbol == "neg" ? Scalar(0) : Evaluate(parts[0]);
     const Item right = Evaluate(parts.back());
     const auto is_scalar = [](const Item& item) {
-      return item.kind == Item::kWish && item.wish.dims.empty();
+      return item.kind == Item::kRequest && item.request.dims.empty();
     };
     const Numbers a = NumbersOf(left);
     const Numbers b = NumbersOf(right);
@@ -177,7 +193,7 @@ class Planter {
       return List(Numbers(list.begin() + from, list.begin() + to));
     }
     Item picked = Evaluate(parts[1]);
-    for (double& number : picked.wish.numbers) {
+    for (double& number : picked.request.numbers) {
       const int64_t index = place(static_cast<int64_t>(number));
       Need(index >= 0 && index < length, "a higher rank");
       number = list[index];
@@ -185,28 +201,31 @@ class Planter {
     return picked;
   }
 
-  Item CallBuiltIn(const std::string& name, std::span<const Term> arguments) {
+  Item CallBuiltIn(const Term& call, std::span<const Term> arguments) {
+    const std::string& name = call.parts[0].text;
     if (name == "body") return MakeBody(arguments);
     if (name == "if") return Evaluate(arguments[EvaluateNumber(arguments[0]) != 0 ? 1 : 2]);
-    if (name == "rarely") return Evaluate(arguments[dice_.Chance(0.12) ? 0 : 1]);
+    if (name == "rarely") return Evaluate(arguments[random_.Chance(0.12) ? 0 : 1]);
     const Item first = Evaluate(arguments[0]);
     const Numbers numbers = NumbersOf(first);
     const Dims dims = Whole(numbers);
     if (name == "len") return Scalar(static_cast<double>(dims.size()));
     if (name == "count") return Scalar(static_cast<double>(NumElements(dims)));
-    if (name == "shuffled") return List(dice_.Shuffled(dims.at(0)));
-    if (name == "narrowed") return List(dice_.Narrowed(dims));
+    if (name == "shuffled") return List(random_.Shuffled(dims.at(0)));
+    if (name == "narrowed") return List(random_.Narrowed(dims));
     if (name == "between")
-      return Scalar(dice_.Uniform(numbers.at(0), EvaluateNumber(arguments[1])));
-    if (name == "type") return Scalar(static_cast<int>(draft_.tensor(first.text).dtype()));
-    if (name == "floats") return Scalar(IsFloat(draft_.tensor(first.text).dtype()));
+      return Scalar(random_.Uniform(numbers.at(0), EvaluateNumber(arguments[1])));
+    if ((name == "type" || name == "floats") && first.kind != Item::kValue)
+      throw InternalError(call.Place(), ": ", name, "() needs a value of the graph");
+    if (name == "type") return Scalar(static_cast<int>(growing_.tensor(first.text).dtype()));
+    if (name == "floats") return Scalar(IsFloat(growing_.tensor(first.text).dtype()));
     if (name == "need") {
       Need(dims.at(0) != 0, "what its recipe asks for");
       return {};
     }
     // each(list, term) maps a list, and fill(shape, term) the indices of a tensor, as `it`.
     if (name == "each" || name == "fill") {
-      if (name == "fill") draft_.NeedRoomFor(dims);
+      if (name == "fill") growing_.NeedRoomFor(dims);
       Numbers results;
       for (int64_t i = 0; i < (name == "fill" ? NumElements(dims) : std::ssize(dims)); ++i) {
         const size_t outer = scope_.size();
@@ -214,13 +233,14 @@ class Planter {
         for (const double number : EvaluateList(arguments[1])) results.push_back(number);
         scope_.resize(outer);
       }
-      return name == "fill" ? Item{Item::kWish, {.dims = dims, .numbers = results}} : List(results);
+      return name == "fill" ? Item{Item::kRequest, {.dims = dims, .numbers = results}}
+                            : List(results);
     }
     if (name == "const" || name == "any" || name == "mate") {
-      const Wish::Kind kind = name == "any"    ? Wish::kAny
-                              : name == "mate" ? Wish::kMate
-                                               : Wish::kConstant;
-      return {Item::kWish,
+      const TensorRequest::Kind kind = name == "any"    ? TensorRequest::kAny
+                                       : name == "mate" ? TensorRequest::kBroadcastable
+                                                        : TensorRequest::kConstant;
+      return {Item::kRequest,
               {kind, dims, {}, arguments.size() > 1 ? *FindDomain(arguments[1].text) : Domain()}};
     }
     if (name == "as") {
@@ -228,43 +248,43 @@ class Planter {
       item.dtype = DTypeFromOnnx(dims.at(0));
       return item;
     }
-    // Another output of the node that gave a value.
     if (name == "output") {
-      for (const Node& node : draft_.nodes()) {
+      for (const Node& node : growing_.nodes()) {
         if (node.outputs[0] == first.text) return Named(node.outputs.at(EvaluateInt(arguments[1])));
       }
+      throw InternalError(call.Place(), ": output() needs the first output of a node");
     }
-    throw InternalError("a recipe calls the unknown function '", name, "'");
+    throw InternalError(call.Place(), ": unknown function '", name, "'");
   }
 
   // body(name=sample, ..., result, ...) is a subgraph. Its nodes first run on the samples.
   Item MakeBody(std::span<const Term> arguments) {
-    const size_t first = draft_.nodes().size();
-    Graph body{.name = draft_.FreshName("body")};
+    const size_t first = growing_.nodes().size();
+    Graph body{.name = growing_.FreshName("body")};
     ++depth_;
     for (const Term& argument : arguments) {
       const bool is_input = argument.IsForm("=");
       const Item item = Evaluate(is_input ? argument.parts[1] : argument);
       std::string name = ValueOf(item, item.dtype, "");
       if (is_input) {
-        name = draft_.AddParameter(draft_.tensor(name));
+        name = growing_.AddParameter(growing_.tensor(name));
         scope_.emplace_back(argument.parts[0].text, Named(name));
       }
       (is_input ? body.inputs : body.outputs).push_back(name);
-      body.types[name] = TypeOf(draft_.value(name));
+      body.types[name] = TypeOf(growing_.value(name));
     }
     --depth_;
-    body.nodes = draft_.Cut(first);
+    body.nodes = growing_.Cut(first);
     return {.kind = Item::kBody, .body = Subgraph(std::move(body))};
   }
 
   std::string ValueOf(const Item& item, DType dtype, const std::string& op) {
-    return item.kind == Item::kWish ? operands_.Grant(item.wish, dtype, op) : item.text;
+    return item.kind == Item::kRequest ? operands_.Provide(item.request, dtype, op) : item.text;
   }
 
   static void SetAttribute(Node& node, const std::string& key, const Attribute& empty,
                            const Item& item) {
-    const Numbers& numbers = item.wish.numbers;
+    const Numbers& numbers = item.request.numbers;
     if (item.kind == Item::kNothing) return;
     Attribute& attribute = node.attributes[key];
     if (item.kind == Item::kBody) {
@@ -279,7 +299,7 @@ class Planter {
       Need(!numbers.empty(), "a number");
       attribute = static_cast<float>(numbers[0]);
     } else if (std::holds_alternative<Tensor>(empty)) {
-      attribute = Tensor::FromDoubles(item.dtype, item.wish.dims, numbers);
+      attribute = Tensor::FromDoubles(item.dtype, item.request.dims, numbers);
     } else if (std::holds_alternative<Dims>(empty)) {
       Need(!numbers.empty(), "a list that is not empty");
       attribute = Whole(numbers);
@@ -288,15 +308,15 @@ class Planter {
     }
   }
 
-  // For an input whose type nothing else decides: an index type, or that of the node's data.
+  // If nothing else decides an input's type, it is an index type or that of the node's data.
   DType DefaultType(const std::vector<DType>& allowed, DType data) {
     const auto allows = [&](DType dtype) {
       return std::find(allowed.begin(), allowed.end(), dtype) != allowed.end();
     };
     if (allowed.size() == 2 && allows(DType::kInt64))
-      return dice_.Chance(0.25) ? DType::kInt32 : DType::kInt64;
+      return random_.Chance(0.25) ? DType::kInt32 : DType::kInt64;
     if (allows(data)) return data;
-    return allows(DType::kFloat32) ? DType::kFloat32 : dice_.ElementType(allowed);
+    return allows(DType::kFloat32) ? DType::kFloat32 : random_.ElementType(allowed);
   }
 
   void SetInputs(Node& node, const Signature& signature, std::vector<Item> inputs) {
@@ -308,13 +328,13 @@ class Planter {
     DType data = DType::kUndefined;
     for (size_t i = 0; i < inputs.size(); ++i) {
       Item& item = inputs[i];
-      if (item.kind == Item::kValue) item.dtype = draft_.tensor(item.text).dtype();
+      if (item.kind == Item::kValue) item.dtype = growing_.tensor(item.text).dtype();
       if (item.dtype != DType::kUndefined) bound.emplace(formal(i).type_variable, item.dtype);
       if (data == DType::kUndefined) data = item.dtype;
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       DType dtype = inputs[i].dtype;
-      if (inputs[i].kind == Item::kWish && dtype == DType::kUndefined) {
+      if (inputs[i].kind == Item::kRequest && dtype == DType::kUndefined) {
         DType& shared = bound[formal(i).type_variable];
         if (shared == DType::kUndefined) shared = DefaultType(formal(i).dtypes, data);
         dtype = shared;
@@ -324,10 +344,11 @@ class Planter {
   }
 
   Item AddNode(const std::string& op, std::span<const Term> arguments) {
-    Need(depth_ > 0 || draft_.settings().Allows(op), "an operator that was not asked for");
-    Node node{.op = op, .opset = draft_.opset()};
-    std::optional<Signature> signature = SignatureOf(node);
-    Need(signature.has_value(), "another opset");
+    Need(depth_ > 0 || growing_.settings().Allows(op), "an operator that was not asked for");
+    Node node{.op = op, .opset = growing_.opset()};
+    const Signature* signature = FindSignature(op, node.opset);
+    Need(signature != nullptr, "another opset");
+    std::vector<std::string_view> given;
     std::vector<Item> inputs;
     int64_t outputs = 1;
     bool varies = op == op_ && depth_ == 0;
@@ -338,8 +359,9 @@ class Planter {
         inputs.push_back(Evaluate(argument));
       } else if (const std::string& key = argument.parts[0].text; key == "outputs") {
         outputs = EvaluateInt(argument.parts[1]);
-      } else if (const auto attribute = signature->attributes.extract(key)) {
-        SetAttribute(node, key, attribute.mapped(), Evaluate(argument.parts[1]));
+      } else if (signature->attributes.contains(key)) {
+        given.push_back(key);
+        SetAttribute(node, key, signature->attributes.at(key), Evaluate(argument.parts[1]));
       } else {
         for (size_t i = 0; i < signature->inputs.size(); ++i) {
           if (signature->inputs[i].name != key) continue;
@@ -350,50 +372,52 @@ class Planter {
     }
     SetInputs(node, *signature, std::move(inputs));
     for (const auto& [key, empty] : signature->attributes) {
-      if (varies && dice_.Chance(0.5)) DrawAttribute(node, key, empty);
+      if (varies && std::ranges::count(given, key) == 0 && random_.Chance(0.5))
+        DrawAttribute(node, key, empty);
     }
-    for (int64_t i = 0; i < outputs; ++i) node.outputs.push_back(draft_.FreshName("v"));
+    for (int64_t i = 0; i < outputs; ++i) node.outputs.push_back(growing_.FreshName("v"));
     Item result = Named(node.outputs.at(0));
-    draft_.Add(std::move(node));
+    growing_.Add(std::move(node));
     return result;
   }
 
-  const Cookbook& book_ = TheCookbook();
-  Draft& draft_;
-  Dice& dice_;
-  Operands operands_;
+  const RecipeTable& table_;
+  GrowingGraph& growing_;
+  RandomChoices& random_;
+  OperandSource operands_;
   const Recipe* recipe_ = nullptr;
   std::string op_;
   bool may_be_new_ = false;
-  std::string subject_;
-  // Of subgraphs.
+  std::string main_operand_;
+  std::vector<const Term*>* trace_ = nullptr;
+  // This counts the subgraphs around the present term.
   int depth_ = 0;
-  // The latest of a name counts.
+  // The last entry of a name hides the earlier ones.
   std::vector<std::pair<std::string, Item>> scope_;
 };
 
 }  // namespace
 
-void Plant(const Recipe& recipe, const std::string& op, DType theme, bool may_be_new, Draft& draft,
-           Dice& dice) {
-  Planter(draft, dice, theme).Follow(recipe, op, may_be_new);
+void ApplyRecipe(const RecipeRequest& request, GrowingGraph& growing, RandomChoices& random) {
+  RecipeInterpreter(request.table, growing, random, request.main_type).Follow(request);
 }
 
-std::string PlantOn(const std::string& function, const std::string& value, Draft& draft,
-                    Dice& dice) {
-  return Planter(draft, dice, draft.tensor(value).dtype())
-      .Apply(TheCookbook().functions.at(function), {Named(value)})
+std::string ApplyFunction(const std::string& function, const std::string& value,
+                          GrowingGraph& growing, RandomChoices& random) {
+  return RecipeInterpreter(BuiltInRecipes(), growing, random, growing.tensor(value).dtype())
+      .Apply(BuiltInRecipes().functions.at(function), {Named(value)})
       .text;
 }
 
-void RedrawAttribute(Node& node, Draft& draft, Dice& dice) {
+void RedrawAttribute(Node& node, GrowingGraph& growing, RandomChoices& random) {
   const std::optional<Signature> signature = SignatureOf(node);
   Need(signature && !signature->attributes.empty(), "attributes");
-  const auto& [key, empty] =
-      *std::next(signature->attributes.begin(), dice.Int(0, std::ssize(signature->attributes) - 1));
+  const auto& [key, empty] = *std::next(signature->attributes.begin(),
+                                        random.Int(0, std::ssize(signature->attributes) - 1));
   const Attributes before = node.attributes;
   node.attributes.erase(key);
-  const bool known = Planter(draft, dice, DType::kFloat32).DrawAttribute(node, key, empty);
+  const bool known = RecipeInterpreter(BuiltInRecipes(), growing, random, DType::kFloat32)
+                         .DrawAttribute(node, key, empty);
   Need(known && !SameAttributes(before, node.attributes), "another value for an attribute");
 }
 

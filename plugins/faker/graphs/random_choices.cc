@@ -1,4 +1,4 @@
-#include "assay/faker/graphs/dice.h"
+#include "assay/faker/graphs/random_choices.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,7 +25,7 @@ double Fold(double number, const Domain& domain) {
   return std::isfinite(number) ? std::fmod(number, domain.most) : domain.least;
 }
 
-double EdgeNumber(DType dtype, Reach reach, Dice& dice) {
+double EdgeNumber(DType dtype, ValueRange range, RandomChoices& random) {
   constexpr double kPlain[] = {0, 0, 1, 1, 0.5, 1.5, 2, 2.5, 3, 6, 0.25, 20, 127.5, 1e-3};
   const double epsilon = Epsilon(dtype);
   const double far[] = {DecodeFloat(dtype, 1),
@@ -40,63 +40,61 @@ double EdgeNumber(DType dtype, Reach reach, Dice& dice) {
                         0x1p31,
                         88,
                         HUGE_VAL,
-                        reach == Reach::kNan ? std::nan("") : HUGE_VAL};
+                        range == ValueRange::kNan ? std::nan("") : HUGE_VAL};
   const double size =
-      reach >= Reach::kInfinite && dice.Chance(0.5) ? dice.Pick(far) : dice.Pick(kPlain);
-  return dice.Chance(0.5) ? size : -size;
+      range >= ValueRange::kInfinite && random.Chance(0.5) ? random.Pick(far) : random.Pick(kPlain);
+  return random.Chance(0.5) ? size : -size;
 }
 
-void DrawFloats(Tensor& tensor, const Domain& domain, Reach reach, Dice& dice) {
+void DrawFloats(Tensor& tensor, const Domain& domain, ValueRange range, RandomChoices& random) {
   enum Style { kEven, kOneSign, kQuarters, kSparse, kEdges, kSpread };
-  constexpr Style kTame[] = {kEven, kEven,    kEven,     kEven,  kEven,
-                             kEven, kOneSign, kQuarters, kSparse};
+  constexpr Style kUsual[] = {kEven, kEven,    kEven,     kEven,  kEven,
+                              kEven, kOneSign, kQuarters, kSparse};
   constexpr Style kWide[] = {kEven, kEven, kEven, kOneSign, kQuarters, kEdges, kEdges, kSpread};
   constexpr double kScales[] = {1, 1, 2, 4, 1, 3, 10, 30, 0.1, 1e-2, 1e-3, 100, 1e4, 1e-6};
   const DType dtype = tensor.dtype();
   const bool narrow = LargestFinite(dtype) < 1e30;
-  const Style style = reach == Reach::kTame ? dice.Pick(kTame) : dice.Pick(kWide);
-  const double scale = kScales[dice.Int(0, reach == Reach::kTame ? 3 : narrow ? 9 : 13)];
-  const double sign = dice.Chance(0.6) ? 1 : -1;
-  const double octaves = reach >= Reach::kInfinite ? std::log2(LargestFinite(dtype)) - 1 : 6;
-  const bool folds = reach != Reach::kNan || dice.Chance(0.6);
+  const Style style = range == ValueRange::kModerate ? random.Pick(kUsual) : random.Pick(kWide);
+  const double scale = kScales[random.Int(0, range == ValueRange::kModerate ? 3 : narrow ? 9 : 13)];
+  const double sign = random.Chance(0.6) ? 1 : -1;
+  const double octaves = range >= ValueRange::kInfinite ? std::log2(LargestFinite(dtype)) - 1 : 6;
+  const bool folds = range != ValueRange::kNan || random.Chance(0.6);
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    double number = dice.Uniform(-1, 1);
+    double number = random.Uniform(-1, 1);
     if (style == kEven) number *= scale;
     if (style == kOneSign) number = sign * scale * (0.6 + number / 2);
     if (style == kQuarters) number = std::round(number * 14) / 4;
-    if (style == kSparse && dice.Chance(0.4)) number = 0;
-    if (style == kEdges && dice.Chance(0.7)) number = EdgeNumber(dtype, reach, dice);
-    if (style == kSpread) number *= std::exp2(dice.Uniform(-octaves, octaves));
+    if (style == kSparse && random.Chance(0.4)) number = 0;
+    if (style == kEdges && random.Chance(0.7)) number = EdgeNumber(dtype, range, random);
+    if (style == kSpread) number *= std::exp2(random.Uniform(-octaves, octaves));
     tensor.SetDouble(i, folds ? Fold(number, domain) : number);
   }
 }
 
-void DrawIntegers(Tensor& tensor, const Domain& domain, Reach reach, Dice& dice) {
+void DrawIntegers(Tensor& tensor, const Domain& domain, ValueRange range, RandomChoices& random) {
   const bool is_signed = IsSignedInteger(tensor.dtype());
   const int bits = Bits(tensor.dtype()) - is_signed;
   const uint64_t highest = ~uint64_t{0} >> (64 - bits);
-  const bool wide = (reach != Reach::kTame || bits <= 8) && domain.most > 1e19 && dice.Chance(0.6);
-  const uint64_t most = !wide              ? std::min<uint64_t>(highest, domain.most < 9 ? 3 : 9)
-                        : dice.Chance(0.4) ? highest
-                                           : highest >> dice.Int(0, bits - 1);
-  const bool edges = wide && dice.Chance(0.4);
-  // Around the ends of the type, and of the integers that a float or a narrower type holds.
+  const bool wide =
+      (range != ValueRange::kModerate || bits <= 8) && domain.most > 1e19 && random.Chance(0.6);
+  const uint64_t most = !wide                ? std::min<uint64_t>(highest, domain.most < 9 ? 3 : 9)
+                        : random.Chance(0.4) ? highest
+                                             : highest >> random.Int(0, bits - 1);
+  const bool edges = wide && random.Chance(0.4);
+  // These lie around the ends of the type, and of the integers that a float or a narrower type
+  // holds.
   const uint64_t corners[] = {0,       1,        highest,    highest - 1,  2049,
                               1 << 15, 16777217, 1ULL << 31, 0x100000001U, (1ULL << 53) + 1};
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    uint64_t number = most == UINT64_MAX ? dice.Next() : dice.Next() % (most + 1);
-    if (edges && dice.Chance(0.6)) number = dice.Pick(corners) & highest;
-    if (is_signed && domain.has_negatives && dice.Chance(0.5))
-      number = dice.Chance(0.5) ? ~number : -number;
+    uint64_t number = most == UINT64_MAX ? random.Next() : random.Next() % (most + 1);
+    if (edges && random.Chance(0.6)) number = random.Pick(corners) & highest;
+    if (is_signed && domain.has_negatives && random.Chance(0.5))
+      number = random.Chance(0.5) ? ~number : -number;
     tensor.SetInt(i, static_cast<int64_t>(number == 0 && domain.least > 0 ? 1 : number));
   }
 }
 
 }  // namespace
-
-void Need(bool condition, const char* what) {
-  if (!condition) throw InvalidInput("it needs ", what);
-}
 
 std::string ReasonForGivingUp() {
   const Error error = CurrentError();
@@ -104,7 +102,7 @@ std::string ReasonForGivingUp() {
   return error.what();
 }
 
-bool Among(std::string_view word, std::string_view words) {
+bool IsListed(std::string_view word, std::string_view words) {
   for (size_t at = 0; (at = words.find(word, at)) != std::string_view::npos; ++at) {
     const size_t end = at + word.size();
     if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
@@ -128,19 +126,14 @@ const Domain* FindDomain(std::string_view name) {
   return nullptr;
 }
 
-bool IsOrdinary(DType dtype) {
-  return dtype == DType::kBool || (IsInteger(dtype) && Bits(dtype) >= 8) ||
-         (IsFloat(dtype) && Bits(dtype) >= 16);
-}
-
-Dims Dice::Shuffled(int64_t count) {
+Dims RandomChoices::Shuffled(int64_t count) {
   Dims order(count);
   std::iota(order.begin(), order.end(), 0);
   for (int64_t i = 1; i < count; ++i) std::swap(order[i], order[Int(0, i)]);
   return order;
 }
 
-int64_t Dice::Size(bool edges) {
+int64_t RandomChoices::Size(bool edges) {
   constexpr int64_t kSmall[] = {1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6, 8};
   constexpr int64_t kTiles[] = {8, 8, 16, 16, 32, 64};
   if (!Chance(edges ? 0.5 : 0.04)) return Pick(kSmall);
@@ -148,7 +141,7 @@ int64_t Dice::Size(bool edges) {
   return tile + Int(-1, 1);
 }
 
-Dims Dice::Shape(int64_t rank, bool edges) {
+Dims RandomChoices::Shape(int64_t rank, bool edges) {
   Dims dims;
   for (int64_t axis = 0; axis < rank; ++axis)
     dims.push_back(axis > 0 && Chance(0.25) ? dims.back() : Size(edges));
@@ -167,14 +160,14 @@ Dims Dice::Shape(int64_t rank, bool edges) {
   return dims;
 }
 
-Dims Dice::Narrowed(const Dims& dims) {
+Dims RandomChoices::Narrowed(const Dims& dims) {
   if (Chance(0.35)) return dims;
   Dims narrow(dims.begin() + Int(0, std::ssize(dims)), dims.end());
   for (int64_t& size : narrow) size = Chance(0.35) ? 1 : size;
   return narrow;
 }
 
-Dims Dice::Partner(const Dims& dims) {
+Dims RandomChoices::BroadcastableWith(const Dims& dims) {
   if (Chance(0.8)) return Narrowed(dims);
   Dims wide = dims;
   for (int64_t& size : wide) size = size == 1 ? Int(1, 3) : Chance(0.5) ? 1 : size;
@@ -182,27 +175,28 @@ Dims Dice::Partner(const Dims& dims) {
   return wide;
 }
 
-DType Dice::ElementType(const std::vector<DType>& allowed) {
+DType RandomChoices::ElementType(const std::vector<DType>& allowed) {
   Need(!allowed.empty(), "an element type that the operator takes");
-  std::vector<DType> urn;
+  std::vector<DType> weighted;
   for (const DType dtype : allowed) {
     const bool common = dtype == DType::kFloat16 || dtype == DType::kFloat64 ||
                         dtype == DType::kInt32 || dtype == DType::kInt64;
-    urn.insert(urn.end(),
-               dtype == DType::kFloat32 ? 80
-               : common                 ? 24
-               : IsOrdinary(dtype)      ? 8
-                                        : 1,
-               dtype);
+    weighted.insert(weighted.end(),
+                    dtype == DType::kFloat32 ? 80
+                    : common                 ? 24
+                    : IsOrdinary(dtype)      ? 8
+                                             : 1,
+                    dtype);
   }
-  return Pick(urn);
+  return Pick(weighted);
 }
 
-Tensor Dice::Elements(DType dtype, const Dims& dims, const Domain& domain, Reach reach) {
+Tensor RandomChoices::Elements(DType dtype, const Dims& dims, const Domain& domain,
+                               ValueRange range) {
   if (!IsInteger(dtype) && !(IsFloat(dtype) && IsOrdinary(dtype)))
     return Draw(dtype, dims, {}, *this);
   Tensor tensor(dtype, dims);
-  (IsFloat(dtype) ? DrawFloats : DrawIntegers)(tensor, domain, reach, *this);
+  (IsFloat(dtype) ? DrawFloats : DrawIntegers)(tensor, domain, range, *this);
   return tensor;
 }
 

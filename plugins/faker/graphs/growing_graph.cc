@@ -1,11 +1,12 @@
-#include "assay/faker/graphs/draft.h"
+#include "assay/faker/graphs/growing_graph.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "assay/backends/reference/interpreter.h"
 #include "assay/base/error.h"
-#include "assay/faker/graphs/pitfalls.h"
+#include "assay/faker/graphs/specified_results.h"
 #include "assay/ir/edges.h"
 #include "assay/ir/float_format.h"
 #include "assay/onnx/full_check.h"
@@ -13,6 +14,8 @@
 
 namespace assay::graphs {
 namespace {
+
+using operators::Overflow;
 
 constexpr size_t kRecentNodes = 10;
 // Shape inference is shown the elements of tensors up to this size.
@@ -23,12 +26,12 @@ bool Lists(const std::vector<std::string>& names, const std::string& name) {
 }
 
 // Gives one size a name, wherever it stands at that axis of an input.
-void MakeSymbolic(Graph& graph, Dice& dice) {
-  const Shape shape = *graph.types.at(dice.Pick(graph.inputs)).shape;
+void MakeSymbolic(Graph& graph, RandomChoices& random) {
+  const Shape shape = *graph.types.at(random.Pick(graph.inputs)).shape;
   if (shape.empty()) return;
-  const size_t axis = dice.Chance(0.6) ? 0 : dice.Int(0, std::ssize(shape) - 1);
+  const size_t axis = random.Chance(0.6) ? 0 : random.Int(0, std::ssize(shape) - 1);
   if (!shape[axis].known()) return;
-  const Dim symbol = dice.Chance(0.8) ? Dim(StrCat("n", shape[axis].size)) : Dim();
+  const Dim symbol = random.Chance(0.8) ? Dim(StrCat("n", shape[axis].size)) : Dim();
   for (const std::string& input : graph.inputs) {
     Shape& other = *graph.types.at(input).shape;
     if (other.size() == shape.size() && other[axis] == shape[axis]) other[axis] = symbol;
@@ -43,13 +46,14 @@ bool Settings::Allows(DType dtype) const {
   return dtypes.empty() || std::find(dtypes.begin(), dtypes.end(), dtype) != dtypes.end();
 }
 
-Draft::Draft(const InventRequest& request, const Settings& settings, int opset)
+GrowingGraph::GrowingGraph(const InventRequest& request, const Settings& settings, int opset)
     : request_(&request),
       settings_(&settings),
       graph_{.name = "fuzzed", .opsets = {{"", opset}}},
       most_elements_(settings.sweeps() ? 40000 : 2500) {}
 
-Draft::Draft(const InventRequest& request, const Settings& settings) : Draft(request, settings, 0) {
+GrowingGraph::GrowingGraph(const InventRequest& request, const Settings& settings)
+    : GrowingGraph(request, settings, 0) {
   const Graph& base = request.base->model.graph();
   if (request.base->inputs.size() != base.inputs.size())
     throw InvalidInput("the case does not have one value for each input");
@@ -65,7 +69,7 @@ Draft::Draft(const InventRequest& request, const Settings& settings) : Draft(req
   for (const auto& [name, constant] : base.constants) values_[name] = constant;
   for (const Node& node : base.nodes) {
     std::vector<Value> inputs;
-    const Graph alone = Alone(node, inputs);
+    const Graph alone = GraphOf(node, inputs);
     const std::vector<Value> results = request.evaluate(alone, inputs);
     for (size_t i = 0; i < results.size(); ++i) values_[alone.outputs[i]] = results[i];
   }
@@ -77,11 +81,11 @@ Draft::Draft(const InventRequest& request, const Settings& settings) : Draft(req
   }
 }
 
-Tensor Draft::tensor(const std::string& name) const {
+Tensor GrowingGraph::tensor(const std::string& name) const {
   return !name.empty() && value(name).is_tensor() ? value(name).tensor() : Tensor();
 }
 
-std::vector<std::string> Draft::Recent() const {
+std::vector<std::string> GrowingGraph::Recent() const {
   std::vector<std::string> names;
   for (size_t i = nodes().size() - std::min(nodes().size(), kRecentNodes); i < nodes().size();
        ++i) {
@@ -94,11 +98,11 @@ std::vector<std::string> Draft::Recent() const {
   return names;
 }
 
-void Draft::NeedRoomFor(const Dims& dims) const {
+void GrowingGraph::NeedRoomFor(const Dims& dims) const {
   Need(NumElements(dims) <= most_elements_ && dims.size() <= 6, "a smaller tensor");
 }
 
-std::string Draft::FreshName(const char* prefix) {
+std::string GrowingGraph::FreshName(const char* prefix) {
   std::string name;
   do {
     name = StrCat(prefix, names_++);
@@ -106,33 +110,33 @@ std::string Draft::FreshName(const char* prefix) {
   return name;
 }
 
-std::string Draft::AddParameter(const Tensor& sample) {
+std::string GrowingGraph::AddParameter(const Tensor& sample) {
   std::string name = FreshName("x");
   values_[name] = sample;
   return name;
 }
 
-std::string Draft::AddInput(const Tensor& tensor) {
+std::string GrowingGraph::AddInput(const Tensor& tensor) {
   std::string name = AddParameter(tensor);
   graph_.inputs.push_back(name);
   graph_.types[name] = Type::Of(tensor);
   return name;
 }
 
-std::string Draft::AddConstant(const Tensor& tensor) {
+std::string GrowingGraph::AddConstant(const Tensor& tensor) {
   std::string name = FreshName("c");
   values_[name] = graph_.constants[name] = tensor;
   return name;
 }
 
-std::string Draft::FindConstant(const Tensor& tensor) const {
+std::string GrowingGraph::FindConstant(const Tensor& tensor) const {
   for (const auto& [name, constant] : graph_.constants) {
     if (constant == tensor) return name;
   }
   return "";
 }
 
-Graph Draft::Alone(const Node& node, std::vector<Value>& inputs) const {
+Graph GrowingGraph::GraphOf(const Node& node, std::vector<Value>& inputs) const {
   Graph alone{.nodes = {node}, .opsets = graph_.opsets};
   for (const std::string& name : ValuesRead(node)) {
     const auto found = values_.find(name);
@@ -151,60 +155,69 @@ Graph Draft::Alone(const Node& node, std::vector<Value>& inputs) const {
   return alone;
 }
 
+std::vector<Value> GrowingGraph::Compute(const Graph& graph, std::span<const Value> inputs) const {
+  return settings_->asks_oracle ? request_->evaluate(graph, inputs)
+                                : reference::Evaluate(graph, inputs);
+}
+
 // Repeats integer arithmetic in float64. A sum is taken of magnitudes, so that it fits in any
 // order.
-void Draft::NeedNoOverflow(const Node& node, const Tensor& result) const {
+void GrowingGraph::NeedNoOverflow(const Node& node, const Tensor& result) const {
   const DType dtype = result.dtype();
   if (!IsInteger(dtype)) return;
-  const bool scatters = node.Has("reduction") && node.op.starts_with("Scatter");
-  const bool reduces = Among(node.op, "ReduceSum ReduceL1 ReduceSumSquare CumSum");
-  const bool sums = reduces || Among(node.op, "MatMul Gemm Einsum") ||
-                    (scatters && Among(node.Get<std::string>("reduction"), "add mul"));
-  const bool wraps = !IsSignedInteger(dtype) && Among(node.op, "Add Sub Mul");
-  if (wraps || !(sums || Among(node.op, "Add Sub Mul Div Neg Abs Pow PRelu"))) return;
+  const operators::OperatorRecord& record = operators::RecordOf(node);
+  const Overflow overflow = record.fuzzing.overflow;
+  if (overflow == Overflow::kNever || (overflow == Overflow::kIfSigned && !IsSignedInteger(dtype)))
+    return;
+  const bool sums_data = overflow == Overflow::kInSumOfData;
+  // A scatter sums only with some of its reductions.
+  if (sums_data && record.bound({node}).kind == operators::ErrorBound::kExact) return;
+  const bool sums = sums_data || overflow == Overflow::kInSum;
 
   Graph wide{.outputs = node.outputs, .nodes = {node}, .opsets = graph_.opsets};
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (!node.has_input(i)) continue;
     Tensor operand = tensor(node.inputs[i]);
-    if (i != 1 || !(reduces || scatters)) {
+    if (i != 1 || !sums_data) {
       std::vector<double> numbers = operand.ToDoubles();
       for (double& number : numbers) number = sums ? std::fabs(number) : number;
       operand = Tensor::FromDoubles(DType::kFloat64, operand.dims(), numbers);
     }
     wide.constants[wide.nodes[0].inputs[i] = StrCat("operand", i)] = operand;
   }
-  const Tensor exact = request_->evaluate(wide, {}).at(0).tensor();
+  const Tensor exact = Compute(wide, {}).at(0).tensor();
   const double range = std::ldexp(1, Bits(dtype) - 1);
   for (int64_t i = 0; i < exact.size(); ++i)
     Need(std::fabs(exact.GetDouble(i) - (sums ? 0 : result.GetDouble(i))) < range, "no overflow");
 }
 
 // In a graph, results stay small enough for the next operator to square them.
-void Draft::NeedInRange(const Node& node, const Tensor& result) const {
+void GrowingGraph::NeedInRange(const Node& node, const Tensor& result) const {
   NeedRoomFor(result.dims());
   if (!IsFloat(result.dtype())) return;
-  if (settings_->sweeps() && ReachOf(node.op) >= Reach::kInfinite) return;
+  if (settings_->sweeps() && operators::RecordOf(node).fuzzing.range >= ValueRange::kInfinite)
+    return;
   const double largest = LargestFinite(result.dtype());
   const double limit = settings_->sweeps() || largest < 1e3 ? largest : largest < 1e5 ? 250 : 1e4;
   Need(Magnitude(result) <= std::max(limit, 16 * usual_magnitude_), "a smaller result");
 }
 
-void Draft::Add(Node node) {
+void GrowingGraph::Add(Node node) {
   // Rounding decides how many computed numbers are equal, and so the shape that later nodes get.
-  if (node.op == "Unique" && IsFloat(tensor(node.inputs.at(0)).dtype())) {
+  if (operators::RecordOf(node).fuzzing.needs_unrounded_input &&
+      IsFloat(tensor(node.inputs.at(0)).dtype())) {
     Need(IsConstant(node.inputs[0]) || std::ranges::count(graph_.inputs, node.inputs[0]) > 0,
          "numbers that nothing has rounded");
   }
   std::vector<Value> inputs;
-  const Graph alone = Alone(node, inputs);
+  const Graph alone = GraphOf(node, inputs);
   Host nobody;
   Node inferred = node;
   const std::vector<Type> types = InferNode(inferred, alone, nobody);
   for (const Type& type : types) {
     if (type.is_static()) NeedRoomFor(type.dims());
   }
-  const std::vector<Value> results = request_->evaluate(alone, inputs);
+  const std::vector<Value> results = Compute(alone, inputs);
   for (size_t i = 0, next = 0; i < node.outputs.size(); ++i) {
     if (!node.has_output(i)) continue;
     const Value& result = results.at(next++);
@@ -215,42 +228,42 @@ void Draft::Add(Node node) {
   std::vector<Tensor> operands;
   for (const std::string& name : node.inputs) operands.push_back(tensor(name));
   const Tensor first = tensor(alone.outputs.at(0));
-  NeedSpecified(node, operands, first);
+  NeedSpecifiedResult(node, operands, first);
   NeedNoOverflow(node, first);
   graph_.nodes.push_back(std::move(node));
 }
 
-void Draft::Restore(Node node, const Draft& earlier) {
+void GrowingGraph::Restore(Node node, const GrowingGraph& earlier) {
   for (const std::string& name : ValuesRead(node)) {
     if (value(name) != earlier.value(name)) return Add(std::move(node));
   }
   graph_.nodes.push_back(std::move(node));
 }
 
-std::vector<Node> Draft::Cut(size_t first) {
+std::vector<Node> GrowingGraph::Cut(size_t first) {
   std::vector<Node> tail(graph_.nodes.begin() + first, graph_.nodes.end());
   graph_.nodes.resize(first);
   return tail;
 }
 
-// The oracle does not round between nodes, and the draft does. They should roughly agree.
-void Draft::NeedWellConditioned(const Graph& graph, const std::vector<Value>& inputs) const {
+// The oracle does not round between nodes, and the growing graph does. They should roughly agree.
+void GrowingGraph::NeedWellConditioned(const Graph& graph, const std::vector<Value>& inputs) const {
   const std::vector<Value> results = request_->evaluate(graph, inputs);
   for (size_t output = 0; output < results.size(); ++output) {
     const Tensor rounded = tensor(graph.outputs[output]);
     if (!IsOrdinary(rounded.dtype())) continue;
     const Tensor& exact = results[output].tensor();
     Need(exact.dims() == rounded.dims(), "a shape that rounding does not change");
-    int64_t astray = 0;
+    int64_t far_off = 0;
     for (int64_t i = 0; i < exact.size(); ++i) {
       const double number = exact.GetDouble(i);
-      astray += std::fabs(number - rounded.GetDouble(i)) > std::fabs(number) / 16;
+      far_off += std::fabs(number - rounded.GetDouble(i)) > std::fabs(number) / 16;
     }
-    Need(astray * 8 <= exact.size(), "outputs that rounding does not swamp");
+    Need(far_off * 8 <= exact.size(), "outputs that rounding does not swamp");
   }
 }
 
-FakeCase Draft::Finish(Dice& dice) const {
+FakeCase GrowingGraph::Finish(RandomChoices& random) const {
   Graph graph = graph_;
   graph.outputs.clear();
   for (const std::string& name : graph_.outputs) {
@@ -260,7 +273,7 @@ FakeCase Draft::Finish(Dice& dice) const {
   for (const Node& node : graph.nodes) {
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.has_output(i) && !uses.contains(node.outputs[i]) &&
-          (i == 0 || settings_->sweeps() || dice.Chance(0.8)))
+          (i == 0 || settings_->sweeps() || random.Chance(0.8)))
         graph.outputs.push_back(node.outputs[i]);
     }
   }
@@ -272,7 +285,7 @@ FakeCase Draft::Finish(Dice& dice) const {
     inputs.push_back(value(name));
   }
   std::erase_if(graph.constants, [&](const auto& entry) { return !uses.contains(entry.first); });
-  while (!request_->base && !inputs.empty() && dice.Chance(0.15)) MakeSymbolic(graph, dice);
+  while (!request_->base && !inputs.empty() && random.Chance(0.15)) MakeSymbolic(graph, random);
 
   Graph typed = graph;
   Host nobody;
