@@ -38,15 +38,15 @@ cc_module(
 )
 
 cc_plugin(
-    name = "patient.so",
-    srcs = ["patient_plugin.cc"],
+    name = "rule_breaker.so",
+    srcs = ["rule_breaker_plugin.cc"],
     copts = TEST_COPTS,
     deps = ["//platform/extension/plugin:abi"],
 )
 
 cc_binary(
-    name = "patient_exports.so",
-    srcs = ["patient_plugin.cc"],
+    name = "rule_breaker_exports.so",
+    srcs = ["rule_breaker_plugin.cc"],
     copts = TEST_COPTS,
     linkshared = True,
     deps = ["//platform/extension/plugin:abi"],
@@ -92,8 +92,8 @@ cc_unit_test(
         ":mangled.so",
         ":needs_library.so",
         ":needs_symbol.so",
-        ":patient.so",
-        ":patient_exports.so",
+        ":rule_breaker.so",
+        ":rule_breaker_exports.so",
         ":v1.so",
         "//examples/plugin:plain.so",
         "//examples/plugin:relu.so",

@@ -13,7 +13,7 @@ using ::testing::EndsWith;
 using ::testing::HasSubstr;
 
 struct Fault {
-  const char* patient;
+  const char* name;
   // The first that fails.
   const char* check;
   const char* message;
@@ -83,9 +83,9 @@ std::vector<std::string> Failures(const Finished& doctor) {
 
 class PluginDoctorTest : public ::testing::Test {
  protected:
-  Finished Examine(const std::string& patient, const std::string& flags = "") {
-    return here_.Run(StrCat("PATIENT='", patient, "' assay doctor ",
-                            DataPath("tests/abi/patient.so"), " ", flags));
+  Finished RunDoctor(const std::string& fault, const std::string& flags = "") {
+    return here_.Run(StrCat("BROKEN_RULE='", fault, "' assay doctor ",
+                            DataPath("tests/abi/rule_breaker.so"), " ", flags));
   }
 
   static void ExpectSound(const Finished& doctor) {
@@ -99,8 +99,8 @@ class PluginDoctorTest : public ::testing::Test {
 
 TEST_F(PluginDoctorTest, EachBrokenRuleFailsItsCheck) {
   for (const Fault& fault : kFaults) {
-    SCOPED_TRACE(fault.patient);
-    const Finished doctor = Examine(fault.patient);
+    SCOPED_TRACE(fault.name);
+    const Finished doctor = RunDoctor(fault.name);
     const std::vector<std::string> failures = Failures(doctor);
     EXPECT_EQ(doctor.status.code, 1);
     EXPECT_THAT(failures.empty() ? doctor.out : failures[0],
@@ -112,22 +112,22 @@ TEST_F(PluginDoctorTest, EachBrokenRuleFailsItsCheck) {
 
 TEST_F(PluginDoctorTest, WithoutAFaultEachKindPasses) {
   for (const char* kind : {"backend:", "faker:", "stub:", "checker:", "pass:", "operator:"})
-    ExpectSound(Examine(kind));
+    ExpectSound(RunDoctor(kind));
 }
 
 TEST_F(PluginDoctorTest, SurvivesAHang) {
-  const Finished doctor = Examine("backend:hangs", "--timeout=1");
+  const Finished doctor = RunDoctor("backend:hangs", "--timeout=1");
   EXPECT_THAT(doctor.out, HasSubstr("did not finish within 1 s"));
   EXPECT_EQ(doctor.status.code, 1);
 }
 
 TEST_F(PluginDoctorTest, FindsStrayExports) {
-  EXPECT_THAT(Failures(here_.Run("assay doctor " + DataPath("tests/abi/patient_exports.so"))),
+  EXPECT_THAT(Failures(here_.Run("assay doctor " + DataPath("tests/abi/rule_breaker_exports.so"))),
               ::testing::ElementsAre(HasSubstr("exports: it also exports StrayFunction")));
 }
 
 TEST_F(PluginDoctorTest, WhatItCouldNotTryIsNoPass) {
-  const Finished doctor = Examine("backend:picky");
+  const Finished doctor = RunDoctor("backend:picky");
   EXPECT_EQ(doctor.status.code, 2);
   EXPECT_THAT(doctor.out,
               AllOf(HasSubstr("inconclusive  valid input: it took none of the models"),
@@ -137,15 +137,16 @@ TEST_F(PluginDoctorTest, WhatItCouldNotTryIsNoPass) {
 TEST_F(PluginDoctorTest, TakesASampleAndOptions) {
   here_.AddModel("neg", "g (float[2] x) => (float[2] y) { y = Neg(x) }");
   here_.AddModel("same", "g (int8[2] x) => (int8[2] y) { t = Neg(x)  y = my.Same<a = 1>(t) }");
-  EXPECT_THAT(Examine("backend:", "--sample=neg.onnxtxt").out, HasSubstr("the case neg: not Relu"));
-  ExpectSound(Examine("operator:", "--sample=same.onnxtxt --options=a=1"));
-  EXPECT_THAT(Examine("backend:", "--options=aa=1").out, HasSubstr("unknown option 'aa'"));
+  EXPECT_THAT(RunDoctor("backend:", "--sample=neg.onnxtxt").out,
+              HasSubstr("the case neg: not Relu"));
+  ExpectSound(RunDoctor("operator:", "--sample=same.onnxtxt --options=a=1"));
+  EXPECT_THAT(RunDoctor("backend:", "--options=aa=1").out, HasSubstr("unknown option 'aa'"));
   for (const char* flag : {"--sample=absent", "--options=a", "--timeout=-1", "absent.so"})
-    EXPECT_EQ(Examine("backend:", flag).status.code, 2) << flag;
+    EXPECT_EQ(RunDoctor("backend:", flag).status.code, 2) << flag;
 }
 
 TEST_F(PluginDoctorTest, TellsAFolderFromABackend) {
-  here_.Run("mkdir mine reference && cp " + DataPath("tests/abi/patient.so") + " mine");
+  here_.Run("mkdir mine reference && cp " + DataPath("tests/abi/rule_breaker.so") + " mine");
   ExpectSound(here_.Run("assay doctor mine"));
   EXPECT_THAT(here_.Run("assay doctor reference").out, HasSubstr("reference: ready"));
   EXPECT_THAT(here_.Run("assay doctor reference --options=a=1").err, HasSubstr("is for a PLUGIN"));
@@ -154,9 +155,9 @@ TEST_F(PluginDoctorTest, TellsAFolderFromABackend) {
 TEST_F(PluginDoctorTest, InARunTooAFailureCountsWhateverTheStatus) {
   here_.AddModel("relu", "g (float[2, 3] x) => (float[2, 3] y) { y = Relu(x) }");
   const Finished run = here_.Run(
-      "PATIENT='backend:fails quietly' assay run relu.onnxtxt --backends=patient --opt=0 "
+      "BROKEN_RULE='backend:fails quietly' assay run relu.onnxtxt --backends=rule_breaker --opt=0 "
       "--plugins=" +
-      DataPath("tests/abi/patient.so"));
+      DataPath("tests/abi/rule_breaker.so"));
   EXPECT_THAT(run.out, HasSubstr("ASSAY_OK after it had failed with: bad luck"));
 }
 

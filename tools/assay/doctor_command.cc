@@ -130,7 +130,7 @@ std::vector<std::string> LibrariesAt(const std::string& path) {
   return libraries;
 }
 
-int ExaminePlugins(const std::vector<std::string>& libraries) {
+int CheckPlugins(const std::vector<std::string>& libraries) {
   // So that a mistake in a flag is not blamed on a plugin.
   if (!FLAGS_doctor_sample.empty() && FindCases({FLAGS_doctor_sample}).empty())
     throw InvalidInput("--sample: there is no case in ", FLAGS_doctor_sample);
@@ -144,7 +144,7 @@ int ExaminePlugins(const std::vector<std::string>& libraries) {
     constexpr const char* kWords[] = {"pass", "FAIL", "inconclusive"};
     const auto& [kind, message, openness] = result.verdict;
     ++counts[kind];
-    cut_short |= result.vital && kind != Verdict::kPass;
+    cut_short |= result.is_prerequisite && kind != Verdict::kPass;
     const std::string text =
         StrCat(result.subject == subject ? "" : result.subject + "\n", "  ", kWords[kind - 1], "  ",
                result.check, message.empty() ? "" : ": ", OneLine(message), "\n");
@@ -153,9 +153,9 @@ int ExaminePlugins(const std::vector<std::string>& libraries) {
     std::fflush(stdout);
   };
   for (const std::string& library : libraries) {
-    doctor::Examine({library, PluginSettings().plugin_folders[0], FLAGS_doctor_sample,
-                     FLAGS_doctor_options, timeout},
-                    print);
+    doctor::CheckPlugin({library, PluginSettings().plugin_folders[0], FLAGS_doctor_sample,
+                         FLAGS_doctor_options, timeout},
+                        print);
   }
   std::printf("\n%d passed, %d failed, %d inconclusive\n", counts[Verdict::kPass],
               counts[Verdict::kFail], counts[Verdict::kInconclusive]);
@@ -186,7 +186,7 @@ int Doctor(const Invocation& invocation) {
       throw InvalidInput("--", flag, " is for a PLUGIN; a backend takes options as NAME:key=value");
   }
   const int status = libraries.empty() || !backends.empty() ? DescribeBackends(backends) : kExitOk;
-  return libraries.empty() ? status : std::max(status, ExaminePlugins(libraries));
+  return libraries.empty() ? status : std::max(status, CheckPlugins(libraries));
 }
 
 }  // namespace

@@ -60,8 +60,8 @@ int Dispatch(const std::vector<std::string>& words) {
     std::printf("assay %s\n", kVersion);
     return kExitOk;
   }
-  if (words.size() >= 2 && words[1] == doctor::kExamineArgument)
-    return doctor::ExamineMain(std::span(words).subspan(2));
+  if (words.size() >= 2 && words[1] == doctor::kRunChecksArgument)
+    return doctor::RunChecksMain(std::span(words).subspan(2));
   const std::vector<Command> commands = {
       RunCommand(),     TriageCommand(), FuzzCommand(),   ListCommand(),    SubmitCommand(),
       MergeCommand(),   DiffCommand(),   ExpectCommand(), TimingsCommand(), ShowCommand(),

@@ -111,12 +111,13 @@ int Submit(const Invocation& invocation) {
     throw InvalidInput("there is no earlier submission in ", FLAGS_out, " to go on with");
   CatchInterrupts();
   MarkReportsAsStale(FLAGS_out);
-  const Arrival arrival = RunOnSlurm(submission, LockedFolder(RefuseForeignFiles(FLAGS_out)), Say);
-  if (!arrival.stopped.empty()) {
-    Say(StrCat("stopped at a failure\nreport: ", arrival.stopped, "/", kHtmlFile));
+  const SlurmOutcome outcome =
+      RunOnSlurm(submission, LockedFolder(RefuseForeignFiles(FLAGS_out)), Say);
+  if (!outcome.stopped.empty()) {
+    Say(StrCat("stopped at a failure\nreport: ", outcome.stopped, "/", kHtmlFile));
     return kExitFailures;
   }
-  const RunRecord run = MergeAndReport(arrival.shards, invocation);
+  const RunRecord run = MergeAndReport(outcome.shards, invocation);
   const LockedFolder folder(FLAGS_out);
   MarkAsMerged(submission);
   return ExitStatusOf(run);

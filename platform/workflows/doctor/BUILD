@@ -5,18 +5,18 @@ package(default_visibility = ["//platform:workflows_users"])
 cc_module(
     name = "doctor",
     srcs = [
+        "abi_caller.cc",
+        "call_sequence.cc",
         "checks.cc",
         "doctor.cc",
-        "exercise.cc",
         "library_checks.cc",
-        "probe.cc",
         "samples.cc",
     ],
     hdrs = [
+        "abi_caller.h",
+        "call_sequence.h",
         "checks.h",
         "doctor.h",
-        "exercise.h",
-        "probe.h",
         "samples.h",
     ],
     implementation_deps = [

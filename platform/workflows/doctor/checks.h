@@ -12,35 +12,30 @@
 
 namespace assay::doctor {
 
-struct Patient {
-  Examination examination;
-  // An index among the plugin's components, for their checks.
-  size_t component = 0;
-};
-
 struct Check {
   const char* name;
-  // Returns if the plugin passes. An Error is a failure, but Unavailable is inconclusive.
-  std::string (*run)(const Patient& patient);
-  // Whether the later checks build on it.
-  bool vital = false;
-  // Absent if it is for every kind.
+  // It returns if the plugin passes. An Error is a failure, but Unavailable is inconclusive.
+  std::string (*run)(const CheckRequest& request);
+  // If this is set, the later checks run only if this one passes.
+  bool is_prerequisite = false;
+  // The check applies only to this kind of component, if one is given.
   std::optional<ComponentKind> only;
-  // Whether it must return the same text in two processes.
+  // If this is set, the check must return the same text in two processes.
   bool twice = false;
 };
 
-// One returns a line for each component, such as "backend mine". The others return nothing.
+// The library's check "tables" returns a line for each component, such as "backend mine". Its other
+// checks return no text.
 std::span<const Check> LibraryChecks();
 std::span<const Check> ComponentChecks();
 
-// The library's check of the floating-point mode that loading it leaves.
+// This check finds a library that changes the floating-point mode as it loads.
 inline constexpr char kFloatModeAtLoading[] = "floating-point mode at loading";
 // Throws if the modes differ, and says that `cause` has changed it.
 void RequireSameFloatMode(const char* cause, FloatMode before, FloatMode after);
 
-// All that the examination has.
-Options OptionsOf(const Examination& examination);
+// Returns the options for all the components together.
+Options OptionsOf(const CheckRequest& request);
 
 }  // namespace assay::doctor
 

@@ -11,37 +11,38 @@
 
 namespace assay::doctor {
 
-struct Examination {
+struct CheckRequest {
   std::string plugin;
-  // Has the oracle, and the names that are taken.
+  // The plugins in this folder supply the oracle, and their names are already taken.
   std::string built_in_folder;
-  // A CASE argument to use in place of the doctor's own small models. May be empty.
+  // This CASE argument, unless it is empty, replaces the doctor's own small models.
   std::string sample;
-  // "key=value:key=value". Each component gets those that it lists.
+  // The form is "key=value:key=value". Each component gets the options that it lists.
   std::string options;
-  // For each check; 0 for no limit.
+  // The limit applies to each check, and 0 means none.
   double timeout_seconds = 0;
+  // This is the index of the component to check. CheckPlugin() sets it to each in turn.
+  size_t component = 0;
 };
 
 struct CheckResult {
-  // "backend mine", or the library's path.
+  // This is the library's path, or a component such as "backend mine".
   std::string subject;
   std::string check;
   Verdict verdict;
-  // Whether other checks build on it.
-  bool vital;
+  bool is_prerequisite;
 };
 
 // Reports each check as it ends. Those that build on one that did not pass are left out.
-void Examine(const Examination& examination, const std::function<void(const CheckResult&)>& report);
+void CheckPlugin(CheckRequest request, const std::function<void(const CheckResult&)>& report);
 
-// Says which floating-point mode the plugin sets as it loads. Empty if it sets none, or cannot
-// load.
-std::string FloatModeSetByLoading(const Examination& examination);
+// Says which floating-point mode the plugin sets as it loads. The text is empty if it sets none, or
+// cannot load.
+std::string FloatModeSetByLoading(const CheckRequest& request);
 
-// Given this first argument, the running program must call ExamineMain() with the others.
-inline constexpr char kExamineArgument[] = "--examine";
-int ExamineMain(std::span<const std::string> arguments);
+// Given this first argument, the running program must call RunChecksMain() with the others.
+inline constexpr char kRunChecksArgument[] = "--run-checks";
+int RunChecksMain(std::span<const std::string> arguments);
 
 }  // namespace assay::doctor
 

@@ -1,4 +1,4 @@
-// The checks of a library as a whole, which call none of its components.
+// These checks look at a library as a whole, and call none of its components.
 #include <algorithm>
 #include <set>
 
@@ -12,8 +12,8 @@
 namespace assay::doctor {
 namespace {
 
-std::string CheckLoading(const Patient& patient) {
-  const std::string& path = patient.examination.plugin;
+std::string CheckLoading(const CheckRequest& request) {
+  const std::string& path = request.plugin;
   const AssayPlugin* first = OpenPlugin(path);
   if (first == nullptr) throw InvalidInput(kEntryPoint, " returned null");
   if (OpenPlugin(path) != first)
@@ -30,7 +30,7 @@ void RequireSize(const void* start, size_t size, const std::string& what) {
 }
 
 void RequireSizes(const AssayPlugin& plugin) {
-  // By ComponentKind.
+  // The sizes are in the order of ComponentKind.
   constexpr size_t kTableSizes[] = {sizeof(AssayBackend), sizeof(AssayFaker),
                                     sizeof(AssayStub),    sizeof(AssayChecker),
                                     sizeof(AssayPass),    sizeof(AssayOperator)};
@@ -45,10 +45,10 @@ void RequireSizes(const AssayPlugin& plugin) {
   }
 }
 
-std::string CheckTables(const Patient& patient) {
-  const std::string& path = patient.examination.plugin;
+std::string CheckTables(const CheckRequest& request) {
+  const std::string& path = request.plugin;
   const AssayPlugin* plugin = OpenPlugin(path);
-  // The registry explains a newer one.
+  // The registry gives the error for a newer ABI.
   if (Widen(plugin).abi_version <= ASSAY_ABI_VERSION) RequireSizes(*plugin);
   Registry registry;
   registry.Add(plugin, path);
@@ -67,24 +67,24 @@ std::string CheckTables(const Patient& patient) {
     }
     all_options.merge(options);
   }
-  for (const auto& [key, value] : OptionsOf(patient.examination).values) {
+  for (const auto& [key, value] : OptionsOf(request).values) {
     if (!all_options.contains(key))
       throw InvalidInput(UnknownName("option", key, {all_options.begin(), all_options.end()}));
   }
   return StrJoin(subjects, "\n");
 }
 
-std::string CheckNames(const Patient& patient) {
+std::string CheckNames(const CheckRequest& request) {
   Registry registry;
-  registry.LoadFolder(patient.examination.built_in_folder);
-  registry.Load(patient.examination.plugin);
+  registry.LoadFolder(request.built_in_folder);
+  registry.Load(request.plugin);
   return "";
 }
 
-std::string CheckExports(const Patient& patient) {
-  std::optional<std::vector<std::string>> symbols = ExportedSymbols(patient.examination.plugin);
+std::string CheckExports(const CheckRequest& request) {
+  std::optional<std::vector<std::string>> symbols = ExportedSymbols(request.plugin);
   if (!symbols) throw Unavailable("the library has been stripped of its sections");
-  // Some linkers add the others.
+  // Some linkers add the symbols that follow the entry point here.
   for (const char* symbol : {kEntryPoint, "_init", "_fini", "_edata", "_end", "__bss_start"})
     std::erase(*symbols, symbol);
   if (symbols->empty()) return "";
@@ -94,8 +94,8 @@ std::string CheckExports(const Patient& patient) {
                      "assay_plugin, or link it with a version script");
 }
 
-std::string CheckFloatModeAtLoading(const Patient& patient) {
-  const AssayPlugin* plugin = OpenPlugin(patient.examination.plugin);
+std::string CheckFloatModeAtLoading(const CheckRequest& request) {
+  const AssayPlugin* plugin = OpenPlugin(request.plugin);
   RequireSameFloatMode("loading it", FloatMode(), PluginFloatMode::Of(plugin).after_loading());
   return "";
 }
@@ -119,9 +119,9 @@ std::span<const Check> LibraryChecks() {
   return kChecks;
 }
 
-Options OptionsOf(const Examination& examination) {
-  if (examination.options.empty()) return {};
-  return ParseComponents("--options:" + examination.options).at(0).options;
+Options OptionsOf(const CheckRequest& request) {
+  if (request.options.empty()) return {};
+  return ParseComponents("--options:" + request.options).at(0).options;
 }
 
 }  // namespace assay::doctor

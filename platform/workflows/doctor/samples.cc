@@ -4,6 +4,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/random.h"
+#include "assay/base/text.h"
 #include "assay/cases/case_data.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
@@ -11,7 +12,7 @@
 namespace assay::doctor {
 namespace {
 
-// Old enough for most compilers.
+// This opset is old enough for most compilers.
 constexpr int kSampleOpset = 14;
 
 Sample SampleOfText(const char* what, const char* graph) {
@@ -21,7 +22,7 @@ Sample SampleOfText(const char* what, const char* graph) {
 }
 
 // Floats are positive, and integers are zero, which most operators take.
-Tensor MadeUp(const Type& type, Rng& rng) {
+Tensor RandomTensor(const Type& type, Rng& rng) {
   Dims dims;
   for (const Dim& dim : type.shape.value_or(Shape{2})) dims.push_back(dim.known() ? dim.size : 2);
   Tensor tensor(type.dtype, dims);
@@ -41,21 +42,21 @@ std::vector<Value> Sample::Inputs(uint64_t seed) const {
     if (i < stored.size() && stored[i]) {
       inputs.push_back(*stored[i]);
     } else if (type.sequence) {
-      inputs.emplace_back(TensorList{MadeUp(type, rng), MadeUp(type, rng)});
+      inputs.emplace_back(TensorList{RandomTensor(type, rng), RandomTensor(type, rng)});
     } else {
-      inputs.emplace_back(MadeUp(type, rng));
+      inputs.emplace_back(RandomTensor(type, rng));
     }
   }
   return inputs;
 }
 
 std::vector<Sample> CommonSamples() {
-  // Large enough to cross as a tensor.
+  // The weight is large enough to cross the ABI as a tensor, outside the model's bytes.
   Graph weighted =
       SampleOfText("", "(float[64,64] x, float[64,64] w) => (float[64,64] y) { y = Add(x, w) }")
           .model.graph();
   Rng rng(0);
-  weighted.constants["w"] = MadeUp(weighted.TypeOf("w"), rng);
+  weighted.constants["w"] = RandomTensor(weighted.TypeOf("w"), rng);
   weighted.types.erase("w");
   weighted.inputs = {"x"};
   return {
@@ -94,7 +95,7 @@ Sample SampleOfNode(const std::string& qualified_op, int inputs) {
   node.inputs = graph.inputs;
   node.outputs = graph.outputs;
   graph.nodes = {node};
-  return {StrCat(qualified_op, " of ", inputs, inputs == 1 ? " input" : " inputs"), graph};
+  return {StrCat(qualified_op, " of ", Counted(inputs, "input")), graph};
 }
 
 std::vector<Sample> NodesIn(const std::vector<Sample>& samples, const std::string& qualified_op,
@@ -111,7 +112,8 @@ std::vector<Sample> NodesIn(const std::vector<Sample>& samples, const std::strin
       const Graph alone = Isolate(node, scope);
       const auto typed = [&](const std::string& input) { return alone.TypeOf(input).known(); };
       if (!std::ranges::all_of(alone.inputs, typed)) continue;
-      Sample& isolated = nodes.emplace_back(StrCat(Describe(node), " of ", sample.occasion), alone);
+      Sample& isolated =
+          nodes.emplace_back(StrCat(Describe(node), " of ", sample.description), alone);
       for (const std::string& input : alone.inputs) {
         const size_t index = std::ranges::find(graph.inputs, input) - graph.inputs.begin();
         std::optional<Value>& value = isolated.stored.emplace_back();

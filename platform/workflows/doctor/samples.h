@@ -1,4 +1,4 @@
-// The models that the doctor tries a component on.
+// Makes the models that the doctor tries a component on.
 #ifndef ASSAY_WORKFLOWS_DOCTOR_SAMPLES_H_
 #define ASSAY_WORKFLOWS_DOCTOR_SAMPLES_H_
 
@@ -12,26 +12,26 @@
 namespace assay::doctor {
 
 struct Sample {
-  // "a model of Relu".
-  std::string occasion;
+  // Messages use this, which is such as "a model of Relu".
+  std::string description;
   Model model;
-  // Those that cannot be made up, by input. It may be short.
+  // These are the stored values of the first inputs. The other inputs get random values.
   std::vector<std::optional<Value>> stored;
 
   // Each seed gives other floats.
   std::vector<Value> Inputs(uint64_t seed) const;
 };
 
-// Small models of float32, of which any backend should take one.
+// Returns small models of float32. Any backend should accept at least one of them.
 std::vector<Sample> CommonSamples();
-// Valid models with types and shapes that a backend may lack.
+// Returns valid models with types and shapes that a backend may lack.
 std::vector<Sample> UnusualSamples();
-// Of a CASE argument.
+// Returns a sample for each case that a CASE argument names.
 std::vector<Sample> SamplesOfCases(const std::string& argument);
 
-// A node of "com.example::Scale", with this many inputs of float32 and no attribute.
+// Returns one node, such as "com.example::Scale", with float32 inputs and no attribute.
 Sample SampleOfNode(const std::string& qualified_op, int inputs);
-// Each node of that operator in the samples, alone. The host knows the custom operators.
+// Returns a sample for each node of that operator. The host must know the custom operators.
 std::vector<Sample> NodesIn(const std::vector<Sample>& samples, const std::string& qualified_op,
                             Host& host);
 

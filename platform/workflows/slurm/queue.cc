@@ -12,14 +12,14 @@ namespace assay {
 namespace {
 
 // Slurm's commands try again for a while by themselves when the controller is busy.
-constexpr std::chrono::minutes kPatience{5};
+constexpr std::chrono::minutes kCommandTimeout{5};
 
 constexpr std::string_view kEndStates[] = {"BOOT_FAIL",     "CANCELLED", "COMPLETED",
                                            "DEADLINE",      "FAILED",    "NODE_FAIL",
                                            "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
 
-// From Slurm's messages, and from Call().
-constexpr std::string_view kPassingFailures[] = {
+// These words come from Slurm's messages, and from Call().
+constexpr std::string_view kTemporaryFailures[] = {
     "timed out",    "Unable to contact", "Zero Bytes", "onnection",        "temporarily",
     "standby mode", "gave no answer",    "died of",    "printed no job id"};
 
@@ -33,7 +33,7 @@ constexpr const char* kUnwantedVariables[] = {
 std::string Call(const std::vector<std::string>& arguments) {
   const Capture out;
   const Capture err;
-  // Were Ctrl-C to end sbatch, nobody would know the job that is to be cancelled.
+  // If Ctrl-C ended sbatch, the id of the job to cancel would be lost.
   Subprocess::Setup setup{
       .arguments = arguments,
       .descriptors = {{STDOUT_FILENO, out.descriptor()}, {STDERR_FILENO, err.descriptor()}},
@@ -41,7 +41,7 @@ std::string Call(const std::vector<std::string>& arguments) {
   for (const char* variable : kUnwantedVariables) setup.environment[variable] = std::nullopt;
   std::optional<ExitStatus> status;
   try {
-    status = Subprocess(setup).Wait(kPatience);
+    status = Subprocess(setup).Wait(kCommandTimeout);
   } catch (const Error& error) {
     throw Unavailable(error.what(), "; Slurm's commands must be on the PATH");
   }
@@ -62,7 +62,7 @@ std::string LogPattern(const std::string& folder) {
   return folder.find_first_of("%\\") == std::string::npos ? folder + "/%a.log" : "/dev/null";
 }
 
-// The last value that sbatch's options give for one of them, such as "-J" or "--job-name".
+// Returns the last value that sbatch's options give for one of them, such as "-J" or "--job-name".
 std::string OptionValue(const std::vector<std::string>& options, const std::string& letter,
                         const std::string& name) {
   std::string value;
@@ -160,8 +160,8 @@ std::vector<Job> FindArrays(const ArrayRequest& request) {
   return jobs;
 }
 
-bool IsPassingFailure(std::string_view message) {
-  return std::ranges::any_of(kPassingFailures, [&](std::string_view words) {
+bool IsTemporaryFailure(std::string_view message) {
+  return std::ranges::any_of(kTemporaryFailures, [&](std::string_view words) {
     return message.find(words) != std::string_view::npos;
   });
 }

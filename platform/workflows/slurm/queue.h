@@ -1,4 +1,4 @@
-// Slurm, through its commands. No shell is involved, and nothing needs the accounting daemon.
+// Calls Slurm's commands. No shell is involved, and nothing needs the accounting daemon.
 #ifndef ASSAY_WORKFLOWS_SLURM_QUEUE_H_
 #define ASSAY_WORKFLOWS_SLURM_QUEUE_H_
 
@@ -10,39 +10,40 @@
 
 namespace assay {
 
-// A job array.
+// Identifies a job array.
 struct Job {
   std::string id;
-  // Empty for the local one.
+  // This is empty for the local cluster.
   std::string cluster;
 
-  // From "id" or "id;cluster", as sbatch prints it and ToString() does.
+  // Reads "id" or "id;cluster", as sbatch and ToString() print it.
   static std::optional<Job> Parse(const std::string& text);
 };
 
 std::string ToString(const Job& job);
 
 struct TaskState {
-  // "PENDING", "RUNNING", "TIMEOUT".
+  // This is such as "PENDING", "RUNNING" or "TIMEOUT".
   std::string name;
-  // Why it waits, if it does.
+  // This says why the task waits, if it does.
   std::string reason;
 
   bool ended() const;
-  // Whether its script came to its end, as opposed to being stopped by Slurm.
+  // Returns true if the script reached its end, and false if Slurm stopped it.
   bool exited() const { return name == "COMPLETED" || name == "FAILED"; }
 };
 
-// Splits at spaces, outside quotes. Throws on an option that would defeat following the array.
+// Splits at spaces, outside quotes. Throws on an option that would keep Assay from tracking the
+// array.
 std::vector<std::string> ParseSbatchOptions(const std::string& text);
 
 struct ArrayRequest {
-  // No other array has it. A job name among the options takes its place.
+  // No other array has this name. A job name among the options takes its place.
   std::string name;
   std::string script;
-  // In ascending order.
+  // The indices are in ascending order.
   std::vector<int> indices;
-  // 0 for no limit.
+  // At most this many tasks run at once, and 0 means any number.
   int at_once = 0;
   // Slurm's own messages about task N are appended to <log_folder>/N.log.
   std::string log_folder;
@@ -51,16 +52,16 @@ struct ArrayRequest {
 
 // Each throws with what the command printed.
 Job SubmitArray(const ArrayRequest& request);
-// The arrays that may be from this request, newest first. They are for when sbatch gave no answer.
+// Returns the arrays that may be from this request, newest first, in case sbatch gave no answer.
 std::vector<Job> FindArrays(const ArrayRequest& request);
-// By index. Slurm forgets a task some minutes after its end.
+// Returns the tasks by index. Slurm forgets a task some minutes after its end.
 std::map<int, TaskState> QueryArray(const Job& job);
 void CancelArray(const Job& job);
 
-// Whether a command's error says that Slurm was busy or out of reach, as opposed to refusing.
-bool IsPassingFailure(std::string_view message);
+// Returns true if a command's error says that Slurm was busy or out of reach, and did not refuse.
+bool IsTemporaryFailure(std::string_view message);
 
-// "0-2,5".
+// Returns text such as "0-2,5".
 std::string IndexRanges(const std::vector<int>& indices);
 
 }  // namespace assay

@@ -59,21 +59,21 @@ ShardFiles ReadShardFiles(const std::string& folder) {
   return files == ShardFiles::kMissing && status == 2 ? ShardFiles::kRefusedOrLate : files;
 }
 
-std::string LastComplaint(const std::string& folder) {
+std::string LastErrorInLog(const std::string& folder) {
   const std::string log = folder + ".log";
   std::ifstream file(log);
   if (!file)
     return "it left no log, so check that the nodes share " + fs::path(log).parent_path().string();
-  std::string complaint;
+  std::string error;
   std::string last;
   for (std::string line; std::getline(file, line);) {
     // Newer versions of Slurm start their lines with a time.
     const bool is_slurms = line.starts_with("slurmstepd") ||
                            (line.starts_with('[') && line.find("] error: ") != line.npos);
-    if (line.starts_with("assay: ") || is_slurms) complaint = line;
+    if (line.starts_with("assay: ") || is_slurms) error = line;
     if (!line.empty()) last = line;
   }
-  return StrCat(log, " says: ", complaint.empty() ? last : complaint);
+  return StrCat(log, " says: ", error.empty() ? last : error);
 }
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-// What the files of a task say about it. Absence from Slurm's queue proves nothing, so they decide.
+// Tells from a task's files how it ended, since its absence from Slurm's queue proves nothing.
 #ifndef ASSAY_WORKFLOWS_SLURM_SHARD_FILES_H_
 #define ASSAY_WORKFLOWS_SLURM_SHARD_FILES_H_
 
@@ -28,7 +28,7 @@ enum class ShardFiles {
 ShardFiles ReadShardFiles(const std::string& folder);
 
 // Quotes what assay or Slurm said last in the shard's log, as opposed to a cell's line.
-std::string LastComplaint(const std::string& folder);
+std::string LastErrorInLog(const std::string& folder);
 
 }  // namespace assay
 

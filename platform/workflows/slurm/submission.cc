@@ -35,7 +35,7 @@ constexpr std::string_view kJobNamePrefix = "assay-";
 
 std::string NameInShards(std::string_view file) { return StrCat(kShardsFolder, "/", file); }
 
-// Those that Slurm and the batch script write.
+// Returns the names of the files that Slurm and the batch script write.
 std::vector<std::string> TaskFileNames(int shards) {
   std::vector<std::string> names;
   for (int i = 0; i < shards; ++i) {
@@ -54,7 +54,7 @@ std::string ShardsNamed(const std::vector<int>& indices) {
   return StrCat(indices.size() == 1 ? "shard " : "shards ", IndexRanges(indices));
 }
 
-std::string Words(const std::vector<std::string>& words) {
+std::string QuotedWords(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text += " " + ShellQuote(word);
   return text;
@@ -66,12 +66,12 @@ std::string BatchScript(const Submission& submission) {
                 "shard=", ShellQuote(submission.folder()), "/$SLURM_ARRAY_TASK_ID\n",  //
                 "exec >>\"$shard.log\" 2>&1\n",                                        //
                 "cd ", ShellQuote(fs::current_path().string()), " &&\n ",              //
-                Words(submission.command), " \\\n",                                    //
+                QuotedWords(submission.command), " \\\n",                              //
                 submission.jobs_from_slurm ? "  --jobs=\"${SLURM_CPUS_ON_NODE:-0}\"" : " ",
                 " --shard=\"$SLURM_ARRAY_TASK_ID/", submission.shards, "\" --out=\"$shard\" \\\n",
-                "  --", Words(submission.operands), "\n",  //
-                "status=$?\n",                             //
-                "echo \"$status\" >\"$shard.status\"\n",   //
+                "  --", QuotedWords(submission.operands), "\n",  //
+                "status=$?\n",                                   //
+                "echo \"$status\" >\"$shard.status\"\n",         //
                 "exit \"$status\"\n");
 }
 
@@ -81,7 +81,7 @@ struct Task {
   std::string folder;
   Stage stage = kUnsent;
   int tries = 0;
-  // An index of the arrays.
+  // This is the index of its array among those that were submitted.
   size_t job = 0;
   // Its name is empty until Slurm has listed the task.
   TaskState state;
@@ -89,23 +89,23 @@ struct Task {
   Stopwatch since_gone;
 };
 
-// A call of sbatch that failed, though Slurm may have taken the job.
+// Describes a call of sbatch that failed, though Slurm may have taken the job.
 struct UnconfirmedArray {
   ArrayRequest request;
   std::string error;
   int lookups = 0;
 };
 
-class Follower {
+class JobMonitor {
  public:
-  Follower(const Submission& submission, const LockedFolder& out,
-           const std::function<void(const std::string&)>& say)
-      : submission_(submission), out_(out), say_(say), has_earlier_run_(!submission.resumes) {
+  JobMonitor(const Submission& submission, const LockedFolder& out,
+             const std::function<void(const std::string&)>& print)
+      : submission_(submission), out_(out), print_(print), has_earlier_run_(!submission.resumes) {
     for (int i = 0; i < submission.shards; ++i)
       tasks_.push_back({StrCat(submission.folder(), "/", i)});
   }
 
-  Arrival Run() {
+  SlurmOutcome Run() {
     if (submission_.resumes) {
       Start();
     } else {
@@ -115,29 +115,29 @@ class Follower {
       Pause();
       Poll();
       ClearEarlierRunOnceStarted();
-      Arrival arrival;
+      SlurmOutcome outcome;
       for (const Task& task : tasks_) {
         if (task.stage == Task::kStopped) return {.stopped = task.folder};
-        if (task.stage == Task::kDone) arrival.shards.push_back(task.folder);
+        if (task.stage == Task::kDone) outcome.shards.push_back(task.folder);
       }
-      if (arrival.shards.size() == tasks_.size()) return arrival;
+      if (outcome.shards.size() == tasks_.size()) return outcome;
     }
   }
 
   void CancelTheRest() {
-    if (HasLostSlurm()) return;
+    if (OutageIsTooLong()) return;
     try {
       if (unconfirmed_) LookForUnconfirmed();
     } catch (const Error& error) {
-      say_(StrCat("a job may have been submitted, and may still be running: ", error.what()));
+      print_(StrCat("a job may have been submitted, and may still be running: ", error.what()));
     }
     for (size_t job = 0; job < jobs_.size(); ++job) {
       if (!IsQueued(job)) continue;
       try {
         CancelArray(jobs_[job]);
-        say_("cancelled job " + jobs_[job].id);
+        print_("cancelled job " + jobs_[job].id);
       } catch (const Error& error) {
-        say_(StrCat("job ", jobs_[job].id, " may still be running: ", error.what()));
+        print_(StrCat("job ", jobs_[job].id, " may still be running: ", error.what()));
       }
     }
   }
@@ -172,7 +172,7 @@ class Follower {
         tasks_, [&](const Task& task) { return task.stage == Task::kQueued && task.job == job; });
   }
 
-  bool HasLostSlurm() const { return outage_ && outage_->seconds() > kLongestOutageSeconds; }
+  bool OutageIsTooLong() const { return outage_ && outage_->seconds() > kLongestOutageSeconds; }
 
   void Pause() const {
     for (const Stopwatch waited; InterruptSignal() == 0;) {
@@ -195,7 +195,8 @@ class Follower {
       if (tasks_[i].stage == Task::kUnsent && tasks_[i].tries < submission_.tries)
         indices.push_back(i);
     }
-    if (indices.empty() || failed_submissions_ == kMostFailedSubmissions) return RequireHope();
+    if (indices.empty() || failed_submissions_ == kMostFailedSubmissions)
+      return ThrowIfNoTaskIsQueued();
     // A limit holds for one array, so with one, what was lost waits for the others.
     if (submission_.at_once > 0 && !jobs_.empty() && IsQueued(jobs_.size() - 1)) return;
     for (const int i : indices) fs::remove(tasks_[i].folder + ".status");
@@ -211,31 +212,31 @@ class Follower {
       job = SubmitArray(request);
     } catch (const Error& error) {
       // Nothing runs yet, and the same request would be refused again.
-      if (jobs_.empty() && !IsPassingFailure(error.what())) {
+      if (jobs_.empty() && !IsTemporaryFailure(error.what())) {
         WriteJobs();
         throw;
       }
-      say_(StrCat("will look whether Slurm took the job: ", error.what()));
+      print_(StrCat("will look whether Slurm took the job: ", error.what()));
       unconfirmed_ = {request, error.what()};
       return;
     }
-    Follow(*job, indices);
+    RecordSubmission(*job, indices);
   }
 
-  void Follow(const Job& job, const std::vector<int>& indices) {
+  void RecordSubmission(const Job& job, const std::vector<int>& indices) {
     jobs_.push_back(job);
     for (const int i : indices)
       tasks_[i] = {tasks_[i].folder, Task::kQueued, tasks_[i].tries + 1, jobs_.size() - 1};
     failed_submissions_ = 0;
     WriteJobs();
-    say_(StrCat("submitted job ", job.id, " for ", ShardsNamed(indices), " of ",
-                submission_.shards));
+    print_(StrCat("submitted job ", job.id, " for ", ShardsNamed(indices), " of ",
+                  submission_.shards));
   }
 
   void LookForUnconfirmed() {
     for (const Job& job : FindArrays(unconfirmed_->request)) {
       if (std::ranges::count(jobs_, job.id, &Job::id) > 0) continue;
-      return Follow(job, std::exchange(unconfirmed_, std::nullopt)->request.indices);
+      return RecordSubmission(job, std::exchange(unconfirmed_, std::nullopt)->request.indices);
     }
     if (++unconfirmed_->lookups < kLookupsUntilAbsent) return;
     ++failed_submissions_;
@@ -244,7 +245,7 @@ class Follower {
   }
 
   // The other shards finish first, so that their work is there to resume from.
-  void RequireHope() const {
+  void ThrowIfNoTaskIsQueued() const {
     std::vector<int> lost;
     std::vector<int> refused;
     for (int i = 0; i < submission_.shards; ++i) {
@@ -255,12 +256,12 @@ class Follower {
     if (!refused.empty()) {
       throw Unavailable(ShardsNamed(refused), refused.size() == 1 ? " was" : " were", " refused",
                         lost.empty() ? "" : StrCat(", and ", ShardsNamed(lost), " did not finish"),
-                        "; ", LastComplaint(tasks_[refused[0]].folder));
+                        "; ", LastErrorInLog(tasks_[refused[0]].folder));
     }
     const std::string cause = failed_submissions_ == kMostFailedSubmissions
                                   ? StrCat(", since ", submission_error_)
                                   : StrCat(" after ", Counted(submission_.tries, "submission"),
-                                           "; ", LastComplaint(tasks_[lost.at(0)].folder));
+                                           "; ", LastErrorInLog(tasks_[lost.at(0)].folder));
     throw Unavailable("gave up on ", ShardsNamed(lost), cause,
                       "; the same command with --resume goes on from here");
   }
@@ -276,13 +277,13 @@ class Follower {
       outage_.reset();
       return queue;
     } catch (const Error& error) {
-      if (HasLostSlurm()) {
+      if (OutageIsTooLong()) {
         throw Unavailable(error.what(),
                           "; the tasks go on, so give the same command with --resume ",
                           "once they have ended");
       }
       if (outage_) return std::nullopt;
-      say_(StrCat("will ask again: ", error.what()));
+      print_(StrCat("will ask again: ", error.what()));
       outage_.emplace();
       return std::nullopt;
     }
@@ -305,7 +306,7 @@ class Follower {
     std::vector<std::string> parts;
     for (const auto& [state, count] : counts) parts.push_back(StrCat(count, " ", state));
     const std::string progress = "shards: " + StrJoin(parts, ", ");
-    if (progress != std::exchange(progress_, progress)) say_(progress);
+    if (progress != std::exchange(progress_, progress)) print_(progress);
   }
 
   void Update(int index, const std::map<int, TaskState>& queue) {
@@ -328,21 +329,21 @@ class Follower {
     if (files == ShardFiles::kRefused || files == ShardFiles::kRefusedOrLate) {
       // The same command would be refused again.
       task.stage = Task::kRefused;
-      return say_(StrCat("shard ", index, " was refused; ", LastComplaint(task.folder)));
+      return print_(StrCat("shard ", index, " was refused; ", LastErrorInLog(task.folder)));
     }
     task.stage = Task::kUnsent;
-    say_(StrCat("shard ", index, " was lost (",
-                task.state.ended() ? task.state.name : "it left the queue", ") in try ", task.tries,
-                " of ", submission_.tries));
+    print_(StrCat("shard ", index, " was lost (",
+                  task.state.ended() ? task.state.name : "it left the queue", ") in try ",
+                  task.tries, " of ", submission_.tries));
   }
 
-  // Whether a task that has left the queue may have finished, with files that are yet to show.
+  // Returns true if a task that has left the queue may have finished, and its files are late.
   bool AwaitsFiles(const Task& task, ShardFiles files) const {
     if (task.polls_gone < kPollsUntilLost) return true;
     if (task.since_gone.seconds() >= submission_.file_delay_seconds) return false;
     if (files == ShardFiles::kLackingFailures || files == ShardFiles::kRefusedOrLate) return true;
     if (files == ShardFiles::kRefused || (task.state.ended() && !task.state.exited())) return false;
-    // These two have hardly finished, and another try would keep their results if they had.
+    // These two have probably not finished, and another try would keep their results if they had.
     const bool unlikely = files == ShardFiles::kFailed || task.state.name.empty();
     return !unlikely || task.tries == submission_.tries;
   }
@@ -360,16 +361,16 @@ class Follower {
 
   const Submission& submission_;
   const LockedFolder& out_;
-  const std::function<void(const std::string&)>& say_;
-  // Whether the output folder may still hold a run that this submission replaces.
+  const std::function<void(const std::string&)>& print_;
+  // While this is set, the output folder may still hold a run that this submission replaces.
   bool has_earlier_run_;
   std::vector<Task> tasks_;
   std::vector<Job> jobs_;
   std::optional<UnconfirmedArray> unconfirmed_;
-  // In a row, with the error of the last.
+  // These count the failures in a row, and keep the error of the last.
   int failed_submissions_ = 0;
   std::string submission_error_;
-  // Since Slurm has not answered.
+  // This runs while Slurm does not answer.
   std::optional<Stopwatch> outage_;
   std::string progress_;
 };
@@ -406,7 +407,7 @@ void RequireFreeFolder(const std::string& folder) {
         job = FindUnfinishedArray(line);
         break;
       } catch (const Error& error) {
-        if (tries == kTries || !IsPassingFailure(error.what())) throw;
+        if (tries == kTries || !IsTemporaryFailure(error.what())) throw;
       }
     }
     if (!job) continue;
@@ -424,15 +425,15 @@ void MarkAsMerged(const Submission& submission) {
   writer.ShareFiles(list);
 }
 
-Arrival RunOnSlurm(const Submission& submission, const LockedFolder& out,
-                   const std::function<void(const std::string&)>& say) {
-  Follower follower(submission, out, say);
+SlurmOutcome RunOnSlurm(const Submission& submission, const LockedFolder& out,
+                        const std::function<void(const std::string&)>& print) {
+  JobMonitor monitor(submission, out, print);
   try {
-    const Arrival arrival = follower.Run();
-    follower.CancelTheRest();
-    return arrival;
+    const SlurmOutcome outcome = monitor.Run();
+    monitor.CancelTheRest();
+    return outcome;
   } catch (const std::exception&) {
-    follower.CancelTheRest();
+    monitor.CancelTheRest();
     throw;
   }
 }

@@ -11,29 +11,29 @@
 namespace assay {
 
 struct Submission {
-  // The program, "run" and its flags; and its operands. Paths are relative to the current folder.
+  // The command is the program, "run" and its flags. Paths are relative to the current folder.
   std::vector<std::string> command;
   std::vector<std::string> operands;
-  // Whether `command` leaves the number of workers to Slurm's allocation.
+  // If this is set, Slurm's allocation decides the number of workers.
   bool jobs_from_slurm = true;
-  // The output folder, as an absolute path.
+  // This is the absolute path of the output folder.
   std::string out;
-  // Whether the shards go on from what is in their folders.
+  // If this is set, the shards go on from what is in their folders.
   bool resumes = false;
-  // Whether the shards stop at their first failure.
+  // If this is set, the shards stop at their first failure.
   bool fail_fast = false;
-  // If not empty, the text of kTimingsCopyFile.
+  // Unless it is empty, this text is written to kTimingsCopyFile.
   std::string timings;
   int shards = 1;
   int at_once = 0;
-  // For each shard.
+  // Each shard is submitted at most this often.
   int tries = 3;
   double poll_seconds = 5;
-  // How long the files of a task that has ended may take to show.
+  // The files of a task that has ended may take this long to appear.
   double file_delay_seconds = 0;
   std::vector<std::string> sbatch_options;
 
-  // It gets the batch script, and a log and an output folder for each shard.
+  // This folder gets the batch script, and a log and an output folder for each shard.
   std::string folder() const;
 };
 
@@ -41,19 +41,19 @@ struct Submission {
 // it.
 void RequireFreeFolder(const std::string& folder);
 
-struct Arrival {
-  // The shards' output folders, if they are all complete.
+struct SlurmOutcome {
+  // These are the shards' output folders, if they are all complete.
   std::vector<std::string> shards;
-  // Otherwise that of a shard which stopped at a failure, as --fail-fast asks.
+  // Otherwise this is the folder of a shard that stopped at a failure, as --fail-fast asks.
   std::string stopped;
 };
 
 // `out` is the submission's output folder. A new submission replaces the earlier shards once sbatch
-// has not refused it, and the earlier results once a shard has started. Calls `say` with a line for
-// each event. Throws if a shard is refused or runs out of tries, or on an interrupt. It cancels the
-// tasks that are left, unless it ends because Slurm does not answer.
-Arrival RunOnSlurm(const Submission& submission, const LockedFolder& out,
-                   const std::function<void(const std::string&)>& say);
+// has not refused it, and the earlier results once a shard has started. Calls `print` with a line
+// for each event. Throws if a shard is refused or runs out of tries, or on an interrupt. It cancels
+// the tasks that are left, unless it ends because Slurm does not answer.
+SlurmOutcome RunOnSlurm(const Submission& submission, const LockedFolder& out,
+                        const std::function<void(const std::string&)>& print);
 
 // Notes that the shards' results are in the output folder, so that a new submission may delete
 // them. Their large files then share their storage with the merged ones.

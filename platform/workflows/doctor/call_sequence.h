@@ -1,12 +1,12 @@
 // Takes a component of any kind through its whole use, as a run would.
-#ifndef ASSAY_WORKFLOWS_DOCTOR_EXERCISE_H_
-#define ASSAY_WORKFLOWS_DOCTOR_EXERCISE_H_
+#ifndef ASSAY_WORKFLOWS_DOCTOR_CALL_SEQUENCE_H_
+#define ASSAY_WORKFLOWS_DOCTOR_CALL_SEQUENCE_H_
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/workflows/doctor/probe.h"
+#include "assay/workflows/doctor/abi_caller.h"
 
 namespace assay::doctor {
 
@@ -15,28 +15,28 @@ namespace assay::doctor {
 struct Round {
   uint64_t seed = 0;
   std::vector<Value> inputs;
-  // Whether they fit the model, and that is valid, so that the results must fit it too.
+  // If the model is valid and the inputs fit it, the results must fit it too.
   bool valid = true;
 };
 
-struct Exercise {
-  // "a model of Relu".
-  std::string occasion;
+struct CallSequence {
+  // Messages use this, which is such as "a model of Relu".
+  std::string description;
   Model model;
-  // A backend compiles once for all of them.
+  // A backend compiles once for all the rounds.
   std::vector<Round> rounds;
   int level = 0;
   int device = 0;
   bool expose_values = false;
-  // For passes and fakers.
+  // Passes and fakers can evaluate graphs with it.
   const AssayComponent* evaluator = nullptr;
-  // If set, a backend runs only after this.
+  // If this is set, it is called between compiling and running.
   std::function<void()> once_compiled;
 };
 
 struct RoundResult {
   std::optional<Error> refusal;
-  // The same for the same results.
+  // Equal results have equal digests.
   uint64_t digest = 0;
 
   bool operator==(const RoundResult& other) const {
@@ -44,9 +44,9 @@ struct RoundResult {
   }
 };
 
-// One for each round.
-std::vector<RoundResult> Perform(const Exercise& exercise, Probe& probe);
+// Returns a result for each round.
+std::vector<RoundResult> RunSequence(const CallSequence& sequence, AbiCaller& caller);
 
 }  // namespace assay::doctor
 
-#endif  // ASSAY_WORKFLOWS_DOCTOR_EXERCISE_H_
+#endif  // ASSAY_WORKFLOWS_DOCTOR_CALL_SEQUENCE_H_

@@ -1,4 +1,4 @@
-// A plugin on the bare ABI that keeps every rule but the one that PATIENT names. That is
+// This plugin on the bare ABI keeps every rule but the one that BROKEN_RULE names. Its form is
 // "KIND:FAULT", and the plugin has one component, of that kind.
 #include <unistd.h>
 
@@ -15,12 +15,14 @@ extern "C" int StrayFunction() { return 0; }
 
 namespace {
 
-std::string_view Patient() {
-  const char* patient = std::getenv("PATIENT");
-  return patient ? patient : "backend:";
+std::string_view ChosenFault() {
+  const char* fault = std::getenv("BROKEN_RULE");
+  return fault ? fault : "backend:";
 }
 
-bool Has(std::string_view fault) { return Patient().substr(Patient().find(':') + 1) == fault; }
+bool Has(std::string_view fault) {
+  return ChosenFault().substr(ChosenFault().find(':') + 1) == fault;
+}
 
 AssayString Text(std::string_view text) { return {text.data(), text.size()}; }
 
@@ -201,8 +203,8 @@ const AssayPlugin* AssayGetPlugin() {
     constexpr const char* kKinds[] = {"backend", "faker", "stub", "checker", "pass", "operator"};
     const void* const tables[] = {&kBackend, &kFaker, &kStub, &kChecker, &kPass, &kOperator};
     int kind = 0;
-    while (!Patient().starts_with(kKinds[kind])) ++kind;
-    const char* name = kind + 1 == ASSAY_OPERATOR ? "my::Same" : "patient";
+    while (!ChosenFault().starts_with(kKinds[kind])) ++kind;
+    const char* name = kind + 1 == ASSAY_OPERATOR ? "my::Same" : "rule_breaker";
     return AssayComponent{.struct_size = sizeof(AssayComponent),
                           .kind = kind + 1,
                           .name = Has("taken name") ? "reference" : name,

@@ -1,4 +1,4 @@
-#include "assay/workflows/doctor/probe.h"
+#include "assay/workflows/doctor/abi_caller.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,12 +13,13 @@
 
 namespace assay::doctor {
 
-// A copy of an argument, on pages that can be taken away. Neither it nor a Loan is ever freed: a
-// plugin may come back to them at any time, and the process ends with the check.
+// Holds a copy of an argument on pages that can be made unreadable. Neither this nor a
+// TrackedTensor is ever freed: a plugin may use them at any time, and the process ends with the
+// check.
 struct Pages {
   char* start;
   size_t size;
-  std::string complaint;
+  std::string message;
   Pages* next;
 };
 
@@ -27,11 +28,11 @@ namespace {
 std::atomic<Pages*> all_pages = nullptr;
 struct sigaction earlier_handler;
 
-Pages* CopyToPages(const void* data, size_t size, std::string complaint) {
+Pages* CopyToPages(const void* data, size_t size, std::string message) {
   void* start = mmap(nullptr, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) Conclude(Verdict::kInconclusive, "out of memory");
+  if (start == MAP_FAILED) EndCheck(Verdict::kInconclusive, "out of memory");
   if (size > 0) std::memcpy(start, data, size);
-  return all_pages = new Pages{static_cast<char*>(start), size, std::move(complaint), all_pages};
+  return all_pages = new Pages{static_cast<char*>(start), size, std::move(message), all_pages};
 }
 
 void Revoke(const Pages& pages) {
@@ -43,13 +44,13 @@ void OnFault(int number, siginfo_t* info, void* context) {
   const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
   for (const Pages* pages = all_pages; pages != nullptr; pages = pages->next) {
     if (address - reinterpret_cast<uintptr_t>(pages->start) < pages->size)
-      Conclude(Verdict::kFail, pages->complaint);
+      EndCheck(Verdict::kFail, pages->message);
   }
   std::ignore = std::signal(number, SIG_DFL);
   earlier_handler.sa_sigaction(number, info, context);
 }
 
-// The kind as a byte, the message, and a zero byte.
+// Writes the kind as a byte, then the message, and then a zero byte.
 void Record(Verdict::Kind kind, std::string_view message) {
   const char marks[] = {static_cast<char>(kind), 0};
   std::ignore = WriteAll(kVerdictsDescriptor, {marks, 1}) &&
@@ -57,7 +58,7 @@ void Record(Verdict::Kind kind, std::string_view message) {
                 WriteAll(kVerdictsDescriptor, {marks + 1, 1});
 }
 
-// Meanwhile another thread overwrites a buffer that they share.
+// The delay lets another thread overwrite the value, if the threads share a buffer.
 AssayStatus TakeLate(const AssayCall* call, AssayValue* value) {
   constexpr useconds_t kMicroseconds = 2000;
   usleep(kMicroseconds);
@@ -72,9 +73,9 @@ void SetActivity(std::string_view activity) {
 
 }  // namespace
 
-void Conclude(Verdict::Kind kind, std::string_view message) {
-  static std::atomic<bool> concluded = false;
-  while (concluded.exchange(true)) pause();
+void EndCheck(Verdict::Kind kind, std::string_view message) {
+  static std::atomic<bool> has_ended = false;
+  while (has_ended.exchange(true)) pause();
   Record(kind, message);
   _exit(0);
 }
@@ -100,13 +101,13 @@ void CatchUseOfReturnedMemory() {
   sigaction(SIGSEGV, &action, &earlier_handler);
 }
 
-// A tensor as the component gets it.
-struct Probe::Loan {
+// Wraps a tensor that the component gets, and notices what the component does with it.
+struct AbiCaller::TrackedTensor {
   void Release() {
     if (released.exchange(true))
-      Conclude(Verdict::kFail, StrCat("it called the deleter of ", what, " twice"));
+      EndCheck(Verdict::kFail, StrCat("it called the deleter of ", what, " twice"));
     if (pages->size > 0 && std::memcmp(pages->start, original->dl_tensor.data, pages->size) != 0)
-      Conclude(Verdict::kFail, "it wrote to " + what);
+      EndCheck(Verdict::kFail, "it wrote to " + what);
     Revoke(*pages);
   }
 
@@ -114,29 +115,29 @@ struct Probe::Loan {
   const DLManagedTensorVersioned* original;
   std::string what;
   Pages* pages;
-  // Null once the call has ended.
+  // This is null once the call has ended.
   DLManagedTensorVersioned** slot;
   std::atomic<bool> released = false;
 };
 
-Probe::Probe(const AssayComponent& component, Options options, Host& host, Watch watch)
+AbiCaller::AbiCaller(const AssayComponent& component, Options options, Host& host, Watch watch)
     : component_(component), options_(std::move(options)), host_(host), watch_(watch) {}
 
-void Probe::Announce(const char* function) {
+void AbiCaller::Announce(const char* function) {
   function_ = function;
   SetActivity(Activity());
 }
 
-std::string Probe::Activity() const {
-  return StrCat(function_, occasion_.empty() ? "" : ", given ", occasion_);
+std::string AbiCaller::Activity() const {
+  return StrCat(function_, description_.empty() ? "" : ", given ", description_);
 }
 
-void Probe::Fail(std::string_view breach) const {
-  Conclude(Verdict::kFail, StrCat(Activity(), ": ", breach));
+void AbiCaller::Fail(std::string_view problem) const {
+  EndCheck(Verdict::kFail, StrCat(Activity(), ": ", problem));
 }
 
-Answer Probe::Ask(const char* function,
-                  const std::function<AssayStatus(const AssayCall*)>& invoke) {
+CallOutputs AbiCaller::Invoke(const char* function,
+                              const std::function<AssayStatus(const AssayCall*)>& invoke) {
   Announce(function);
   const void* host = host_.table();
   // A stub's host lasts from enter to leave.
@@ -154,7 +155,7 @@ Answer Probe::Ask(const char* function,
     Fail(StrCat("it let an exception out: ", CurrentError().what()));
   }
   TakeBack();
-  JudgeStatus(call, status);
+  CheckStatus(call, status);
   call.Finish(status);
   if (WatchesOwnership()) {
     for (const Value& value : call.values) returned_.emplace_back(value, value.Clone());
@@ -162,7 +163,7 @@ Answer Probe::Ask(const char* function,
   return {std::move(call.values), call.model, std::move(call.texts), std::move(call.devices)};
 }
 
-void Probe::JudgeStatus(const Call& call, AssayStatus status) {
+void AbiCaller::CheckStatus(const Call& call, AssayStatus status) {
   try {
     host_.ThrowIfFailed();
     call.ThrowIfFaulty();
@@ -176,28 +177,28 @@ void Probe::JudgeStatus(const Call& call, AssayStatus status) {
     Fail(StrCat("it returned status ", status, ", and did not say why with call->fail"));
 }
 
-AssayModel* Probe::Give(const Model& model) {
+AssayModel* AbiCaller::Give(const Model& model) {
   AssayModel* given = parcel_->Add(model);
   given->bytes.data =
       static_cast<const char*>(ForThisCall(given->bytes.data, given->bytes.size, "the bytes"));
   for (size_t i = 0; i < given->num_weights; ++i)
-    Lend(given->weights[i], StrCat("the weight '", FromAbi(given->weight_names[i]), "'"));
+    Track(given->weights[i], StrCat("the weight '", FromAbi(given->weight_names[i]), "'"));
   return given;
 }
 
-AssayValues Probe::Give(const std::vector<Value>& values, const char* noun) {
-  // Copies, since a component that writes to them would spoil the later calls.
+AssayValues AbiCaller::Give(const std::vector<Value>& values, const char* noun) {
+  // The component gets copies, because writing to the originals would spoil the later calls.
   const AssayValues given = parcel_->Add(Clones(values));
   for (size_t i = 0; i < given.size; ++i) {
     for (size_t k = 0; k < given.items[i]->num_tensors; ++k)
-      Lend(given.items[i]->tensors[k], StrCat(noun, " ", i));
+      Track(given.items[i]->tensors[k], StrCat(noun, " ", i));
   }
   return given;
 }
 
-void Probe::Lend(DLManagedTensorVersioned*& slot, const std::string& what) {
+void AbiCaller::Track(DLManagedTensorVersioned*& slot, const std::string& what) {
   if (!WatchesOwnership()) {
-    // So that a fault of ownership fails its own check, and no other.
+    // With this deleter, a fault of ownership fails its own check and no other.
     slot->deleter = [](DLManagedTensorVersioned* /*self*/) {};
     return;
   }
@@ -211,46 +212,48 @@ void Probe::Lend(DLManagedTensorVersioned*& slot, const std::string& what) {
                          watch_ == Watch::kLending
                              ? " after that call, though a tensor without a deleter is only lent"
                              : " after it was released; to keep a tensor, set its slot to null"));
-  Loan* loan = loans_.emplace_back(new Loan{*slot, slot, name, pages, &slot});
-  if (size > 0) loan->managed.dl_tensor.data = pages->start;
-  loan->managed.manager_ctx = loan;
-  loan->managed.deleter = [](DLManagedTensorVersioned* self) {
-    static_cast<Loan*>(self->manager_ctx)->Release();
+  TrackedTensor* tracked =
+      tracked_.emplace_back(new TrackedTensor{*slot, slot, name, pages, &slot});
+  if (size > 0) tracked->managed.dl_tensor.data = pages->start;
+  tracked->managed.manager_ctx = tracked;
+  tracked->managed.deleter = [](DLManagedTensorVersioned* self) {
+    static_cast<TrackedTensor*>(self->manager_ctx)->Release();
   };
-  if (watch_ == Watch::kLending) loan->managed.deleter = nullptr;
-  slot = &loan->managed;
+  if (watch_ == Watch::kLending) tracked->managed.deleter = nullptr;
+  slot = &tracked->managed;
 }
 
-const void* Probe::ForThisCall(const void* data, size_t size, const char* what) {
+const void* AbiCaller::ForThisCall(const void* data, size_t size, const char* what) {
   if (!WatchesOwnership()) return data;
-  const std::string complaint =
+  const std::string message =
       StrCat("it used ", what, " that ", function_, " was given, after that had returned");
-  return pages_.emplace_back(CopyToPages(data, size, complaint))->start;
+  return pages_.emplace_back(CopyToPages(data, size, message))->start;
 }
 
-void Probe::TakeBack() {
+void AbiCaller::TakeBack() {
   for (const Pages* pages : std::exchange(pages_, {})) Revoke(*pages);
-  for (Loan* loan : loans_) {
-    if (loan->slot == nullptr) continue;
-    const bool taken = std::exchange(*std::exchange(loan->slot, nullptr), nullptr) == nullptr;
+  for (TrackedTensor* tracked : tracked_) {
+    if (tracked->slot == nullptr) continue;
+    const bool taken = std::exchange(*std::exchange(tracked->slot, nullptr), nullptr) == nullptr;
     if (taken && watch_ == Watch::kLending)
-      Fail(StrCat("it took ", loan->what, ", though a tensor without a deleter is only lent"));
-    if (!taken && loan->released)
-      Fail(StrCat("it called the deleter of ", loan->what, ", but did not set its slot to null"));
-    if (!taken) loan->Release();
+      Fail(StrCat("it took ", tracked->what, ", though a tensor without a deleter is only lent"));
+    if (!taken && tracked->released)
+      Fail(
+          StrCat("it called the deleter of ", tracked->what, ", but did not set its slot to null"));
+    if (!taken) tracked->Release();
   }
 }
 
-void Probe::Audit() {
+void AbiCaller::CheckAllReleased() {
   Announce("the deleter of a tensor that it returned");
   for (const auto& [value, copy] : std::exchange(returned_, {})) {
     if (value == copy) continue;
-    Conclude(Verdict::kFail,
+    EndCheck(Verdict::kFail,
              "a tensor that it returned changed later, though one with a deleter is the host's");
   }
-  for (const Loan* loan : std::exchange(loans_, {})) {
-    if (!loan->released)
-      Conclude(Verdict::kFail, StrCat("it took ", loan->what, ", and never called its deleter"));
+  for (const TrackedTensor* tracked : std::exchange(tracked_, {})) {
+    if (!tracked->released)
+      EndCheck(Verdict::kFail, StrCat("it took ", tracked->what, ", and never called its deleter"));
   }
 }
 
