@@ -268,17 +268,6 @@ void Hoist(ExternalTensor& tensor, onnx::GraphProto& main) {
   tensor.graph = &main;
 }
 
-std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
-  uint64_t number = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes[0]);
-    bytes.remove_prefix(1);
-    number |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return number;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 bool MayHaveExternalData(std::string_view bytes) {
@@ -406,25 +395,6 @@ Model WithoutInitializers(const Model& model, const std::set<std::string>& input
   Model::Weights weights = model.weights();
   for (const std::string& name : inputs) weights.erase(name);
   return Model::FromBytes(proto.SerializeAsString(), std::move(weights));
-}
-
-// The name decides which message the bytes are, so this has to walk the fields by itself.
-std::string_view NameOfSerializedValue(std::string_view bytes) {
-  enum WireType { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
-  constexpr uint64_t kNameOfTensor = onnx::TensorProto::kNameFieldNumber << 3 | kSized;
-  constexpr uint64_t kNameOfOthers = 1 << 3 | kSized;
-  std::string_view name;
-  while (const std::optional<uint64_t> tag = TakeVarint(bytes)) {
-    const uint64_t type = *tag & 7;
-    uint64_t size = type == kFixed64 ? 8 : type == kFixed32 ? 4 : 0;
-    if (type == kSized) size = TakeVarint(bytes).value_or(0);
-    if (type == kVarint) TakeVarint(bytes);
-    if (size > bytes.size()) break;
-    if (*tag == kNameOfTensor) return bytes.substr(0, size);
-    if (*tag == kNameOfOthers) name = bytes.substr(0, size);
-    bytes.remove_prefix(size);
-  }
-  return name;
 }
 
 }  // namespace assay

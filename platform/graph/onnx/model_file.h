@@ -53,9 +53,6 @@ DeclaredPorts PortsOf(const Model& model);
 // Those inputs then have to be fed.
 Model WithoutInitializers(const Model& model, const std::set<std::string>& inputs);
 
-// The name in a serialized tensor, sequence or optional. Empty if it has none.
-std::string_view NameOfSerializedValue(std::string_view bytes);
-
 }  // namespace assay
 
 #endif  // ASSAY_ONNX_MODEL_FILE_H_

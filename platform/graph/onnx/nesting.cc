@@ -1,6 +1,10 @@
 #include "assay/onnx/nesting.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <optional>
 
@@ -15,33 +19,19 @@ constexpr int kDeepestSubgraphs = 30;
 constexpr int kDeepestCalls = 100;
 constexpr int64_t kMostInlinedNodes = 10'000'000;
 
-uint64_t TakeVarint(std::string_view& bytes) {
-  uint64_t number = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes[0]);
-    bytes.remove_prefix(1);
-    number |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
-  }
-  return number;
-}
-
 // Takes each field that has a length for a message. No text or tensor looks like a hundred.
 bool HasMessagesBelow(std::string_view bytes, int levels) {
-  enum WireType { kVarint = 0, kEightBytes = 1, kSized = 2, kFourBytes = 5 };
+  using Wire = google::protobuf::internal::WireFormatLite;
   if (levels < 0) return true;
-  while (!bytes.empty()) {
-    const uint64_t type = TakeVarint(bytes) & 7;
-    uint64_t size = type == kEightBytes ? 8 : type == kFourBytes ? 4 : 0;
-    if (type == kVarint) {
-      TakeVarint(bytes);
-    } else if (type == kSized) {
-      size = TakeVarint(bytes);
-      if (HasMessagesBelow(bytes.substr(0, size), levels - 1)) return true;
-    } else if (size == 0) {
-      return false;
-    }
-    bytes.remove_prefix(std::min<uint64_t>(size, bytes.size()));
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               std::min<size_t>(bytes.size(), INT_MAX));
+  while (const uint32_t tag = input.ReadTag()) {
+    int size = 0;
+    const bool has_length = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED;
+    if (!(has_length ? input.ReadVarintSizeAsInt(&size) : Wire::SkipField(&input, tag))) break;
+    if (has_length && HasMessagesBelow(bytes.substr(input.CurrentPosition(), size), levels - 1))
+      return true;
+    if (!input.Skip(size)) break;
   }
   return false;
 }
@@ -76,9 +66,9 @@ void CheckCallDepth(int depth) {
     throw BeyondLimit(StrCat("local functions are nested more than ", kDeepestCalls, " deep"));
 }
 
-class Surveyor {
+class ExtentCounter {
  public:
-  explicit Surveyor(const CalleeFinder& callee_of) : callee_of_(callee_of) {}
+  explicit ExtentCounter(const CalleeFinder& callee_of) : callee_of_(callee_of) {}
 
   Extent Of(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
     Extent all;
@@ -143,7 +133,7 @@ void CheckMessageDepth(std::string_view bytes) {
 }
 
 void CheckExtent(const onnx::GraphProto& graph, const CalleeFinder& callee_of) {
-  if (Surveyor(callee_of).Of(graph.node()).nodes <= kMostInlinedNodes) return;
+  if (ExtentCounter(callee_of).Of(graph.node()).nodes <= kMostInlinedNodes) return;
   throw BeyondLimit(StrCat("with its local functions inlined, the model has more than ",
                            kMostInlinedNodes, " nodes"));
 }

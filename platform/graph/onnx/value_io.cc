@@ -1,5 +1,10 @@
 #include "assay/onnx/value_io.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+#include <climits>
 #include <onnx/onnx-data.pb.h>
 
 #include "assay/base/error.h"
@@ -67,6 +72,23 @@ std::string SerializeValue(const Value& value, const std::string& name, const Ty
   onnx::TensorProto proto;
   ExportTensor(value.tensor(), proto);
   return Serialize(proto, name);
+}
+
+// The name decides which message the bytes are, so they cannot be parsed as one yet.
+std::string NameOfSerializedValue(std::string_view bytes) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               std::min<size_t>(bytes.size(), INT_MAX));
+  std::string name;
+  while (const uint32_t tag = input.ReadTag()) {
+    const int field = Wire::GetTagFieldNumber(tag);
+    const bool is_tensors = field == onnx::TensorProto::kNameFieldNumber;
+    const bool is_name = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED &&
+                         (is_tensors || field == onnx::SequenceProto::kNameFieldNumber);
+    if (!(is_name ? Wire::ReadBytes(&input, &name) : Wire::SkipField(&input, tag))) return "";
+    if (is_name && is_tensors) break;
+  }
+  return name;
 }
 
 }  // namespace assay

@@ -14,6 +14,9 @@ namespace assay {
 Value ParseValue(std::string_view bytes, const Type& type);
 std::string SerializeValue(const Value& value, const std::string& name, const Type& type);
 
+// Returns the name in a serialized tensor, sequence or optional. It is empty if there is none.
+std::string NameOfSerializedValue(std::string_view bytes);
+
 }  // namespace assay
 
 #endif  // ASSAY_ONNX_VALUE_IO_H_
