@@ -25,6 +25,23 @@ cc_module(
     name = "content_hash",
     srcs = ["content_hash.cc"],
     hdrs = ["content_hash.h"],
+    hot = True,
+    implementation_deps = [":files"],
+)
+
+cc_module(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    hot = True,
+    implementation_deps = [
+        ":limits",
+        ":text",
+    ],
+    deps = [
+        ":error",
+        "@assay_deps//:json",
+    ],
 )
 
 cc_module(

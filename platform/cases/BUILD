@@ -56,8 +56,8 @@ cc_module(
         "safetensors.h",
     ],
     implementation_deps = [
+        "//platform/base:json",
         "//platform/base:limits",
-        "@assay_deps//:json",
     ],
     joined = True,
     deps = ["//platform/graph/ir:value"],
@@ -88,14 +88,14 @@ cc_module(
     implementation_deps = [
         ":npy",
         ":raw_tensor",
+        "//platform/base:content_hash",
         "//platform/base:files",
-        "//platform/base:limits",
+        "//platform/base:json",
         "//platform/base:random",
         "//platform/base:text",
         "//platform/graph/onnx:protobuf_text",
         "//platform/graph/onnx:schema",
         "//platform/graph/onnx:value_io",
-        "@assay_deps//:json",
     ],
     joined = True,
     deps = [

@@ -8,7 +8,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
-#include "assay/base/limits.h"
+#include "assay/base/json.h"
 #include "assay/base/text.h"
 #include "assay/cases/case_files.h"
 #include "assay/cases/case_layout.h"
@@ -24,12 +24,9 @@ namespace {
 
 Model LoadModel(CaseFiles& files, const std::string& path) {
   Model model = files.ReadModel();
-  try {
-    Verify(model.graph());
-    if (model.graph().outputs.empty()) throw InvalidInput("the graph has no outputs to check");
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  InContext(path, [&] { Verify(model.graph()); });
+  if (model.graph().outputs.empty())
+    throw InvalidInput(path, ": the graph has no outputs to check");
   return model;
 }
 
@@ -66,8 +63,7 @@ double CheckedBound(std::optional<double> bound, std::string_view key) {
 }
 
 std::optional<Tolerance> ParseDataJson(const std::string& text) {
-  CheckNesting(text, Syntax::kJson);
-  const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const nlohmann::json json = ParseJson(text);
   if (!json.is_object()) throw InvalidInput("not a JSON object");
   for (const auto& item : json.items()) {
     const std::string& key = item.key();
@@ -164,8 +160,9 @@ void SaveCase(const Case& data, const std::string& folder, const WriteBytes& wri
     write(folder + "/model.onnx", data.model.SelfContainedBytes());
   }
   if (data.tolerance) {
-    const nlohmann::json json = {{"rtol", data.tolerance->rtol}, {"atol", data.tolerance->atol}};
-    write(Join(folder, kOnnxToleranceFile), json.dump() + "\n");
+    JsonObject json;
+    json.Add("rtol", data.tolerance->rtol).Add("atol", data.tolerance->atol);
+    write(Join(folder, kOnnxToleranceFile), json.text + "\n");
   }
   for (const DataSet& set : data.data_sets) {
     const std::string prefix = StrCat(folder, "/", set.name, "/");

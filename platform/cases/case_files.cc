@@ -1,14 +1,12 @@
 #include "assay/cases/case_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
+#include "assay/base/content_hash.h"
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/random.h"
@@ -25,46 +23,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// All pieces of a file but its last must be whole words.
-uint64_t AddBytes(uint64_t hash, std::string_view bytes) {
-  const auto add = [&](uint64_t word) {
-    hash = (hash ^ word) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ (hash >> 32)) * 0x94d049bb133111eb;
-    hash ^= hash >> 29;
-  };
-  for (uint64_t word = 0; bytes.size() >= sizeof(word); bytes.remove_prefix(sizeof(word))) {
-    std::memcpy(&word, bytes.data(), sizeof(word));
-    add(word);
-  }
-  uint64_t last = 0;
-  if (bytes.copy(reinterpret_cast<char*>(&last), sizeof(last)) > 0) add(last);
-  return hash;
-}
-
-// Starting from its size. Whatever cannot be read is 0: it is its own cells' error.
-uint64_t HashOfFile(const std::string& path, bool* may_have_external_data = nullptr) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
-  uint64_t hash = status.st_size;
-  constexpr size_t kPiece = 65536;
-  char buffer[kPiece + kExternalDataMarkSize];
-  for (off_t at = 0; at < status.st_size; at += kPiece) {
-    const ssize_t size = pread(file.get(), buffer, sizeof(buffer), at);
-    if (size <= 0) break;
-    const std::string_view bytes(buffer, size);
-    hash = AddBytes(hash, bytes.substr(0, kPiece));
-    if (may_have_external_data) *may_have_external_data |= MayHaveExternalData(bytes);
-  }
-  return hash;
-}
-
 bool IsBelow(const fs::path& path, const fs::path& folder) {
   return !folder.empty() && path.string().starts_with(Join(folder, ""));
 }
 
 Model ParseModel(const std::string& path, std::string contents) {
-  try {
+  return InContext(path, [&] {
     if (contents.empty()) throw InvalidInput("the file is empty");
     if (const std::string advice = AdviceForContents(contents); !advice.empty())
       throw InvalidInput(advice);
@@ -79,9 +43,7 @@ Model ParseModel(const std::string& path, std::string contents) {
         break;
     }
     return Model::FromBytes(std::move(contents));
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  });
 }
 
 // The form in which the path of a file is compared with that of some external data.
@@ -165,12 +127,8 @@ std::vector<std::string> CaseFiles::MisnamedSets() {
 
 std::string CaseFiles::Read(const std::string& path) {
   std::string contents = ReadFile(path);
-  hashes_[path] = AddBytes(contents.size(), contents);
-  try {
-    RefuseLfsPointer(contents);
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  hashes_[path] = ContentHash(contents);
+  InContext(path, [&] { RefuseLfsPointer(contents); });
   return contents;
 }
 
@@ -200,12 +158,8 @@ Model CaseFiles::ReadModel() {
                        "; give that file as the case, or let it alone be named model.onnx");
   }
   const Model& model = ParsedModel();
-  try {
-    return ReadExternalData(
-        model, [&](const std::string& location) { return FindExternalData(location); });
-  } catch (const Error& error) {
-    throw error.In(source_.model_path);
-  }
+  const auto path_of = [&](const std::string& location) { return FindExternalData(location); };
+  return InContext(source_.model_path, [&] { return ReadExternalData(model, path_of); });
 }
 
 std::string CaseFiles::FindExternalData(const std::string& location) {
@@ -268,13 +222,12 @@ bool CaseFiles::IsPartOfAModel(const std::string& path) {
   return other_locations_->contains(Comparable(path));
 }
 
+// What cannot be read counts as 0, since it is an error of the case's own cells.
 uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_folder) const {
   digest = DeriveSeed(digest, std::string_view(path).substr(path.rfind('/')));
-  const auto read = hashes_.find(path);
-  return Rng(digest ^ (read != hashes_.end() ? read->second
-                       : is_folder           ? 0
-                                             : HashOfFile(path)))
-      .Next();
+  if (const auto read = hashes_.find(path); read != hashes_.end())
+    return Rng(digest ^ read->second).Next();
+  return Rng(digest ^ (is_folder ? 0 : ContentHashOfFile(path).value_or(0))).Next();
 }
 
 // Not the whole folder counts, since it may hold other cases, notes, or the run's own output. A
@@ -327,8 +280,12 @@ uint64_t CaseFiles::AddData(uint64_t digest) {
 
 uint64_t CaseFiles::Digest() {
   bool external_data_unseen = false;
+  static_assert(kExternalDataMarkSize <= kPieceOverlap);
+  const auto look = [&](std::string_view piece) {
+    external_data_unseen |= MayHaveExternalData(piece);
+  };
   if (!hashes_.contains(source_.model_path))
-    hashes_[source_.model_path] = HashOfFile(source_.model_path, &external_data_unseen);
+    hashes_[source_.model_path] = ContentHashOfFile(source_.model_path, look).value_or(0);
   uint64_t digest = AddFile(DeriveSeed(0, source_.name), source_.model_path);
   try {
     if (external_data_unseen) {
@@ -336,7 +293,7 @@ uint64_t CaseFiles::Digest() {
         FindExternalData(location);
     }
     for (const auto& [location, path] : external_paths_)
-      digest = Rng(digest ^ HashOfFile(path)).Next();
+      digest = Rng(digest ^ ContentHashOfFile(path).value_or(0)).Next();
     return AddData(digest);
   } catch (const Error&) {
     return ~digest;  // Loading the case says what is wrong.

@@ -410,16 +410,4 @@ std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,
       name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
 }
 
-std::vector<Numbered> NumberedEntries(const std::string& folder,
-                                      const std::vector<FolderEntry>& all, std::string_view prefix,
-                                      std::string_view suffix) {
-  std::vector<Numbered> entries;
-  for (const FolderEntry& entry : all) {
-    if (const auto number = NumberIn(entry.name, prefix, suffix))
-      entries.push_back({*number, Join(folder, entry.name)});
-  }
-  std::ranges::stable_sort(entries, {}, &Numbered::number);
-  return entries;
-}
-
 }  // namespace assay

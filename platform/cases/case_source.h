@@ -63,15 +63,6 @@ std::vector<FolderEntry> EntriesIn(const std::string& folder);
 std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,
                                  std::string_view suffix);
 
-// Those of a folder's entries that have such a name, as paths in the order of N.
-struct Numbered {
-  int64_t number;
-  std::string path;
-};
-std::vector<Numbered> NumberedEntries(const std::string& folder,
-                                      const std::vector<FolderEntry>& all, std::string_view prefix,
-                                      std::string_view suffix);
-
 inline constexpr std::string_view kDataSetPrefix = "test_data_set_";
 
 }  // namespace assay

@@ -81,26 +81,18 @@ const std::vector<std::string>& DataSetReader::NamesOf(bool outputs) const {
 void DataSetReader::AddArrays(const std::string& path, std::string_view archive,
                               std::vector<Item>& items) const {
   const StemParts own = PartsOf(DataRecognizer(files_).NameOf(path));
-  std::vector<ZipMember> arrays;
-  try {
-    arrays = ArraysIn(archive);
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
-  for (const ZipMember& array : arrays) {
+  for (const ZipMember& array : InContext(path, [&] { return ArraysIn(archive); })) {
     Item item{StrCat(path, ": array '", array.name, "'"), array.name, PartsOf(array.name)};
     StemParts& parts = item.parts;
     // ONNX's first layout had all inputs in one array, and all outputs in another.
     if (DataSetNumber(path.substr(path.rfind('/') + 1)) &&
         (array.name == "inputs" || array.name == "outputs")) {
-      try {
-        parts.number = 0;
-        for (const Tensor& tensor : Unstack(ParseNpy(array), NamesOf(*parts.output).size())) {
-          items.emplace_back(item).tensor = tensor;
-          ++*parts.number;
-        }
-      } catch (const Error& error) {
-        throw error.In(item.where);
+      const size_t count = NamesOf(*parts.output).size();
+      parts.number = 0;
+      for (const Tensor& tensor :
+           InContext(item.where, [&] { return Unstack(ParseNpy(array), count); })) {
+        items.emplace_back(item).tensor = tensor;
+        ++*parts.number;
       }
       continue;
     }
@@ -112,13 +104,8 @@ void DataSetReader::AddArrays(const std::string& path, std::string_view archive,
 
 void DataSetReader::AddTensors(const std::string& path, std::vector<Item>& items) {
   const std::string bytes = files_.Read(path);
-  std::vector<std::pair<std::string, Tensor>> tensors;
-  try {
-    tensors = ParseSafetensors(bytes);
-    if (tensors.empty()) throw InvalidInput("it holds no tensor");
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  const auto tensors = InContext(path, [&] { return ParseSafetensors(bytes); });
+  if (tensors.empty()) throw InvalidInput(path, ": it holds no tensor");
   DataRecognizer recognizer(files_);
   const std::string name = recognizer.NameOf(path);
   for (const auto& [key, tensor] : tensors) {
@@ -229,7 +216,7 @@ Value DataSetReader::ValueOf(Item& item, std::map<std::string, int64_t>& sizes) 
     if (sizes.contains(dim.symbol)) dim = sizes.at(dim.symbol);
   }
   const std::string bytes = std::move(item.bytes);
-  try {
+  return InContext(item.where, [&] {
     Value value;
     if (item.is_protobuf) {
       if (bytes.empty() && type.is_tensor()) throw InvalidInput("the file is empty");
@@ -251,9 +238,7 @@ Value DataSetReader::ValueOf(Item& item, std::map<std::string, int64_t>& sizes) 
       if (!slot.output && !symbol.empty()) sizes.emplace(symbol, value.tensor().dims()[axis]);
     }
     return value;
-  } catch (const Error& error) {
-    throw error.In(item.where);
-  }
+  });
 }
 
 // A tensor that was converted for a vendor's tool often lies beside its original.

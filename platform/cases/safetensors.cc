@@ -6,6 +6,7 @@
 #include <set>
 
 #include "assay/base/error.h"
+#include "assay/base/json.h"
 #include "assay/base/limits.h"
 #include "assay/cases/raw_tensor.h"
 
@@ -29,18 +30,14 @@ nlohmann::json TakeSafetensorsHeader(std::string_view& bytes) {
   if (size > bytes.size()) throw InvalidInput("it is truncated");
   const std::string_view text = bytes.substr(0, size);
   bytes.remove_prefix(size);
-  CheckNesting(text, Syntax::kJson);
-  // The parser would keep the last of two tensors with one name.
-  std::set<std::string> names;
-  const auto refuse_repeats = [&](int depth, nlohmann::json::parse_event_t event,
-                                  const nlohmann::json& key) {
-    if (depth == 1 && event == nlohmann::json::parse_event_t::key &&
-        !names.insert(key.get<std::string>()).second)
-      throw InvalidInput("it has two tensors named '", key.get<std::string>(), "'");
-    return true;
-  };
-  nlohmann::json header = nlohmann::json::parse(text, refuse_repeats, /*allow_exceptions=*/false);
+  nlohmann::json header = ParseJson(text);
   if (!header.is_object()) throw InvalidInput("its header is not JSON");
+  // The tree keeps only the last of two tensors with one name.
+  std::set<std::string> names;
+  VisitJson(text, [&](JsonPath path, const JsonValue& /*value*/) {
+    if (path.size() == 1 && !names.insert(path[0]).second)
+      throw InvalidInput("it has two tensors named '", path[0], "'");
+  });
   header.erase("__metadata__");
   return header;
 }

@@ -65,11 +65,7 @@ std::string AsText(std::string_view bytes) {
 
 std::string ReadTextFile(const std::string& path) {
   const std::string bytes = ReadFile(path);
-  try {
-    return AsText(bytes);
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  return InContext(path, [&] { return AsText(bytes); });
 }
 
 std::string StartOfFile(const std::string& path, size_t size) {

@@ -6,9 +6,21 @@
 #include <string>
 #include <string_view>
 
+#include "assay/base/error.h"
+
 namespace assay {
 
-// Of ASCII letters only.
+// Returns what `work` returns. An Error from it gets the context, such as a path, at its start.
+template <typename Work>
+auto InContext(std::string_view context, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw error.In(context);
+  }
+}
+
+// Changes ASCII letters only.
 std::string Lowercase(std::string_view text);
 
 bool IsAmong(std::string_view word, std::initializer_list<std::string_view> words);

@@ -12,7 +12,7 @@
 #include "assay/base/files.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 
 namespace assay {
 namespace {

@@ -39,9 +39,9 @@ cc_unit_test(
     name = "results_test",
     deps = [
         ":mutator",
+        "//platform/base:json",
         "//platform/engine/workers:protocol",
         "//platform/results/formats",
-        "@assay_deps//:json",
     ],
 )
 

@@ -3,9 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "assay/base/json.h"
+#include "assay/base/text.h"
 #include "assay/engine/workers/protocol.h"
 #include "assay/results/formats/formats.h"
-#include "assay/results/formats/json_scanner.h"
 #include "assay/tests/parsers/mutator.h"
 
 namespace assay {
@@ -31,7 +32,8 @@ Result FullResult() {
           .simulated = true,
           .attempts = 2,
           .observed = Status::kCrash,
-          .absent_dims = {"dim.n"}};
+          .absent_dims = {"dim.n"},
+          .deviation = {true, {{.name = "y", .constant = true, .elements = 6, .error = 0.5}}}};
 }
 
 Catalog OneBackend() {
@@ -40,48 +42,21 @@ Catalog OneBackend() {
   return {entry};
 }
 
-// A scanner passes over a value of another type, so it goes back before each try.
-Json ScanTree(JsonScanner& scanner) {
-  const JsonScanner start = scanner;
-  const auto rewound = [&]() -> JsonScanner& { return scanner = start; };
-  if (std::string text; rewound().Read(text)) return text;
-  if (double number = 0; rewound().Read(number)) return number;
-  if (bool truth = false; rewound().Read(truth)) return truth;
-  Json tree;
-  if (rewound().Enter('[')) {
-    for (tree = Json::array(); scanner.Next();) tree.push_back(ScanTree(scanner));
-  } else if (rewound().Enter('{')) {
-    tree = Json::object();
-    for (std::string key; scanner.Next(&key);) tree[key] = ScanTree(scanner);
-  }
-  return tree;
-}
-
-TEST(JsonScanner, AgreesWithNlohmann) {
-  FuzzParser({.seeds = {R"({"a": [1, -0.5e+3, true, null], "b": {"": "\u00e9\ud83d\ude00\n\/"}})",
-                        "[0,10.25,1E-2]", R"("é")"},
-              .words = JsonWords()},
-             [](const std::string& text) {
-               // That parser ends at a NUL, and passes over a byte order mark.
-               bool comparable = text.find('\0') == std::string::npos && !text.starts_with("\xef");
-               Json theirs(Json::value_t::discarded);
-               try {
-                 theirs = Json::parse(text);
-               } catch (const Json::exception& error) {
-                 // Ours hands on any bytes, and whoever shows them spells them out.
-                 comparable &= std::string_view(error.what()).find("UTF-8") == std::string::npos;
-               }
-               try {
-                 JsonScanner scanner(text);
-                 const Json ours = ScanTree(scanner);
-                 scanner.Finish();
-                 EXPECT_TRUE(!comparable || ours == theirs);
-               } catch (const Error& error) {
-                 comparable &= std::string_view(error.what()).find("limit") == std::string::npos;
-                 EXPECT_TRUE(!comparable || theirs.is_discarded()) << error.what();
-                 throw;
-               }
-             });
+TEST(JsonWriter, WritesAnyBytesAsNlohmannDoes) {
+  FuzzParser(
+      {.seeds = {R"({"a": ["\", \\"], "b": {}} </script>)", "é\t\n😀"}, .words = JsonWords()},
+      [](const std::string& text) {
+        JsonObject ours;
+        ours.Add("a", JsonArray().Add(text).Add(JsonObject()).Add(-1).Add(NAN))
+            .Add("b" + text, std::vector<std::vector<int>>{{}, {1, 2}});
+        const Json theirs = {
+            {"a", Json::array({Printable(text), Json::object(), -1, nullptr})},
+            {"b" + Printable(text), Json::array({Json::array(), Json::array({1, 2})})}};
+        EXPECT_EQ(ours.text, theirs.dump());
+        EXPECT_EQ(IndentedJson(ours), theirs.dump(2) + "\n");
+        EXPECT_EQ(JsonForScript(ours.text).find('<'), std::string::npos);
+        EXPECT_EQ(ParseJson(JsonForScript(ours.text)), theirs);
+      });
 }
 
 TEST(Results, AreWrittenAsJsonThatReadsBack) {

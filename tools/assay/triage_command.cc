@@ -9,7 +9,7 @@
 #include "assay/base/stopwatch.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/settings.h"

@@ -55,10 +55,10 @@ uint64_t DigestOfFile(const std::string& path) {
   const std::string entry = StrCat(folder, "/", Rng(status.st_ino).Next() % kCacheEntries);
   std::string stamp;
   uint64_t digest = 0;
-  if (std::ifstream(entry) >> digest >> stamp && stamp == StampOf(status)) return digest;
+  if (std::ifstream(entry) >> stamp >> digest && stamp == StampOf(status)) return digest;
   digest = ContentHashOfFile(path).value_or(0);
   try {
-    if (digest != 0) WriteFile(entry, StrCat(digest, " ", StampOf(status), "\n"));
+    if (digest != 0) WriteFile(entry, StrCat(StampOf(status), " ", digest, "\n"));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next run reads the file again.
   }
   return digest;

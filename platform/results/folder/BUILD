@@ -16,10 +16,11 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:content_hash",
+        "//platform/base:json",
         "//platform/base:text",
         "//platform/engine/steps:builds",
+        "//platform/results/cause",
         "//platform/results/formats",
-        "//platform/results/html:report",
     ],
     joined = True,
     deps = [

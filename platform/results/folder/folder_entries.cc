@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "assay/base/content_hash.h"
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/base/json.h"
 #include "assay/base/text.h"
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/builds.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/results/formats/json_scanner.h"
 
 namespace assay {
 namespace {
@@ -50,11 +51,11 @@ class ItemFinder {
         AddFiles(SavedItem::kReplaceable, prefix, {kUlpsFile});
         return AddTriages(prefix + kFindingsFolder);
       case FolderPart::kGraphs:
-        return AddGraphs();
+        return AddNumbered(kGraphsFolder, kGraphPrefix);
       case FolderPart::kShards:
         return AddShards();
       case FolderPart::kFromShards:
-        return AddFromShards();
+        return AddNumbered(kFromShardsFolder, "");
       case FolderPart::kOneTriage:
         if (IsTriageFolder(folder_)) items.push_back(TriageItem(""));
     }
@@ -98,17 +99,10 @@ class ItemFinder {
     }
   }
 
-  void AddGraphs() {
-    for (const std::string& name : NamesIn(PathOf(kGraphsFolder))) {
-      if (name.starts_with(kGraphPrefix) && ParseNumber<int64_t>(name.substr(kGraphPrefix.size())))
-        items.push_back({SavedItem::kReplaceable, {StrCat(kGraphsFolder, "/", name)}});
-    }
-  }
-
-  void AddFromShards() {
-    for (const std::string& name : NamesIn(PathOf(kFromShardsFolder))) {
-      if (ParseNumber<int>(name))
-        items.push_back({SavedItem::kReplaceable, {StrCat(kFromShardsFolder, "/", name)}});
+  void AddNumbered(const char* parent, std::string_view prefix) {
+    for (const std::string& name : NamesIn(PathOf(parent))) {
+      if (name.starts_with(prefix) && ParseNumber<int64_t>(name.substr(prefix.size())))
+        items.push_back({SavedItem::kReplaceable, {StrCat(parent, "/", name)}});
     }
   }
 
@@ -167,45 +161,6 @@ std::optional<UnfinishedRun> FindUnfinishedSubmission(const std::string& shards)
   }
   if (record) AddIdentityOf(*record, run);
   return run.identity.progress > 0 ? std::optional(run) : std::nullopt;
-}
-
-struct TriageFacts {
-  // The first line of the summary. Unlike triage.json, it has the backend's options.
-  std::string title;
-  std::string cell;
-  std::string status;
-  std::string message;
-  bool finished = false;
-  double nodes = 0;
-  double trials = 0;
-};
-
-// Returns nothing if the triage is damaged.
-std::optional<TriageFacts> ReadTriageFacts(const fs::path& folder) {
-  TriageFacts facts;
-  std::ifstream summary(folder / kSummaryFile);
-  if (!std::getline(summary, facts.title)) return std::nullopt;
-  const std::map<std::string, std::string*> texts = {
-      {"cell", &facts.cell}, {"status", &facts.status}, {"message", &facts.message}};
-  try {
-    const std::string text = ReadFile(folder / kTriageFile);
-    JsonScanner json(text);
-    if (!json.Enter('{')) return std::nullopt;
-    for (std::string key; json.Next(&key);) {
-      if (texts.contains(key)) {
-        json.Read(*texts.at(key));
-      } else if (key == "finished") {
-        json.Read(facts.finished);
-      } else if (key == "nodes_before" || key == "trials") {
-        json.Read(key == "trials" ? facts.trials : facts.nodes);
-      } else {
-        json.Skip();
-      }
-    }
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return facts;
 }
 
 // It covers the model, its inputs, and the outputs that were expected and found.
@@ -268,18 +223,26 @@ WorkIdentity IdentifyTriage(const std::string& folder, const SavedItem& item) {
   fs::path path = StrCat(folder, "/", item.names.front());
   const bool was_asked_for = path.filename() == kTriageFile;
   if (was_asked_for) path = path.parent_path();
-  const std::optional<TriageFacts> facts = ReadTriageFacts(path);
-  if (!facts) return {.key = path, .cause = path};  // A damaged triage is like no other.
-  const std::string cause =
-      StrCat(facts->title, "\n", facts->status, "\n", GeneralCause(facts->message));
-  std::string example = StrCat(cause, "\n", facts->cell, " ", facts->nodes);
-  // How far an unfinished triage has reduced its case depends on when it stopped.
-  if (facts->finished) example += StrCat(" ", HashOfCase(path / kReducedFolder));
-  return {
-      .key = facts->finished ? StrCat(example, "\n", facts->message) : example,
-      .progress = facts->finished ? 0 : static_cast<int64_t>(std::clamp(facts->trials, 0.0, 1e15)),
-      // A case that a user chose to triage is more than an example of its cause.
-      .cause = was_asked_for ? example : cause};
+  try {
+    const nlohmann::json triage = ParseJson(ReadFile(path / kTriageFile));
+    // Unlike triage.json, the summary's title has the backend's options.
+    const std::string title = Split(ReadFile(path / kSummaryFile), '\n').at(0);
+    const std::string message = triage.value("message", "");
+    const std::string cause =
+        StrCat(title, "\n", triage.value("status", ""), "\n", GeneralCause(message));
+    std::string example =
+        StrCat(cause, "\n", triage.value("cell", ""), " ", triage.value("nodes_before", 0.0));
+    const bool finished = triage.value("finished", false);
+    // How far an unfinished triage has reduced its case depends on when it stopped.
+    if (finished) example += StrCat(" ", HashOfCase(path / kReducedFolder));
+    const double trials = std::clamp(triage.value("trials", 0.0), 0.0, 1e15);
+    return {.key = finished ? StrCat(example, "\n", message) : example,
+            .progress = finished ? 0 : static_cast<int64_t>(trials),
+            // A case that a user chose to triage is more than an example of its cause.
+            .cause = was_asked_for ? example : cause};
+  } catch (const std::exception&) {
+    return {.key = path, .cause = path};  // A damaged triage is like no other.
+  }
 }
 
 std::optional<UnfinishedRun> FindUnfinishedRun(const std::string& folder, FolderPart part) {

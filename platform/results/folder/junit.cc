@@ -6,7 +6,7 @@
 #include "assay/base/files.h"
 #include "assay/base/text.h"
 #include "assay/base/xml.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
 
 namespace assay {

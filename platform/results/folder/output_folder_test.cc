@@ -144,8 +144,9 @@ TEST(Timings, AFolderAndItsFileSayTheSame) {
   EXPECT_ERROR(ReadTimings({out / "run.json"}), kInvalidInput, "run.json: not a timing file");
   EXPECT_ERROR(TimingsFromJson(R"({"format": "assay-timings", "format_version": 2})"),
                kInvalidInput, "it has format 2");
-  EXPECT_ERROR(TimingsFromJson(R"({"seconds_per_cell": {"a": "1"}})"), kInvalidInput,
-               "the time of 'a' must be a number");
+  EXPECT_ERROR(TimingsFromJson(R"({"format": "assay-timings", "format_version": 1,
+                                   "seconds_per_cell": {"a": "1"}})"),
+               kInvalidInput, "the time of 'a' must be a number");
 }
 
 TEST(OutputFolder, ReplacesOnlyAnEarlierRunsFiles) {

@@ -14,19 +14,17 @@ cc_module(
     srcs = [
         "folder_reader.cc",
         "formats.cc",
-        "json_scanner.cc",
         "result_line.cc",
     ],
     hdrs = [
         "folder_reader.h",
         "formats.h",
-        "json_scanner.h",
     ],
+    hot = True,
     implementation_deps = [
-        "//platform/base:limits",
+        "//platform/base:json",
         "//platform/base:text",
         "//platform/base:version",
-        "@assay_deps//:json",
     ],
     joined = True,
     deps = [

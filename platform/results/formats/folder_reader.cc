@@ -1,6 +1,5 @@
 #include "assay/results/formats/folder_reader.h"
 
-#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -21,11 +20,7 @@ bool IsOutputFolder(const std::string& folder) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   const std::string text = ReadFile(path);
-  try {
-    return FormatVersionOf(text).has_value();
-  } catch (const Error& error) {
-    throw error.In(path);
-  }
+  return InContext(path, [&] { return FormatVersionOf(text).has_value(); });
 }
 
 RunRecord ReadRun(const std::string& folder) {
@@ -35,11 +30,7 @@ RunRecord ReadRun(const std::string& folder) {
   if (!IsOutputFolder(folder)) throw InvalidInput(folder, " is not an Assay output folder");
   const std::string path = StrCat(folder, "/", kRunFile);
   const std::string text = ReadFile(path);
-  try {
-    return RunFromJson(text);
-  } catch (const Error& failure) {
-    throw failure.In(path);
-  }
+  return InContext(path, [&] { return RunFromJson(text); });
 }
 
 void ReadResults(const std::string& folder, const std::function<void(const Result&)>& visit) {
@@ -77,15 +68,12 @@ Timings ReadTimings(const std::vector<std::string>& paths) {
       continue;
     }
     const std::string text = ReadTextFile(path);
-    try {
-      for (const auto& [name, seconds] : TimingsFromJson(text)) add(name, seconds);
-    } catch (const Error& error) {
-      throw error.In(path);
-    }
+    for (const auto& [name, seconds] : InContext(path, [&] { return TimingsFromJson(text); }))
+      add(name, seconds);
   }
   // As in a file, so that a folder and its file deal the same shards.
   for (auto& [name, seconds] : timings)
-    seconds = std::round(seconds / static_cast<double>(counts[name]) * 1e6) / 1e6;
+    seconds = StoredSeconds(seconds / static_cast<double>(counts[name]));
   return timings;
 }
 

@@ -1,25 +1,22 @@
 #include "assay/results/formats/formats.h"
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "assay/base/limits.h"
+#include "assay/base/json.h"
 #include "assay/base/text.h"
 #include "assay/base/version.h"
 
 namespace assay {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr char kFormat[] = "assay-run";
 constexpr char kTimingsFormat[] = "assay-timings";
 // The first is that of the whole output folder.
 constexpr int kFormatVersion = 1;
 constexpr int kTimingsFormatVersion = 1;
-
-double Microseconds(double seconds) { return std::round(std::min(seconds, 1e9) * 1e6) / 1e6; }
 
 // nlohmann would cast any number to an integer, however large. These can be added up.
 int Count(const Json& json) {
@@ -38,22 +35,6 @@ uint64_t ReadSeed(const Json& json) {
   return json;
 }
 
-Json Texts(const std::vector<std::string>& texts) {
-  Json array = Json::array();
-  for (const std::string& text : texts) array.push_back(Printable(text));
-  return array;
-}
-
-Json Texts(const std::map<std::string, std::string>& texts) {
-  Json object = Json::object();
-  for (const auto& [key, text] : texts) object[Printable(key)] = Printable(text);
-  return object;
-}
-
-std::string Dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 // A sum is text because many readers of JSON would round it.
 CellDigest ReadDigest(const Json& run, const std::string& name) {
   const std::string text = run.at(name + "_digest");
@@ -62,28 +43,28 @@ CellDigest ReadDigest(const Json& run, const std::string& name) {
   return {Count(run.at(name + "_cells")), *sum};
 }
 
-void WriteCatalog(const Catalog& catalog, Json& run) {
-  Json plugins = Json::array();
-  Json devices = Json::array();
+void WriteCatalog(const Catalog& catalog, JsonObject& run) {
+  JsonArray plugins;
+  JsonArray devices;
   bool simulated = false;
   for (const CatalogEntry& entry : catalog) {
     const ComponentInfo& info = entry.listing.info;
-    plugins.push_back({{"kind", ToString(entry.listing.kind)},
-                       {"name", info.name},
-                       {"version", Printable(info.version)},
-                       {"library", Printable(entry.listing.origin)}});
+    plugins.Add(JsonObject()
+                    .Add("kind", ToString(entry.listing.kind))
+                    .Add("name", info.name)
+                    .Add("version", info.version)
+                    .Add("library", entry.listing.origin));
     for (const Device& device : entry.devices) {
       simulated |= device.simulated;
-      devices.push_back({{"backend", info.name},
-                         {"name", Printable(device.name)},
-                         {"capacity", std::max(device.capacity, 0)},
-                         {"simulated", device.simulated},
-                         {"details", Printable(device.details)}});
+      devices.Add(JsonObject()
+                      .Add("backend", info.name)
+                      .Add("name", device.name)
+                      .Add("capacity", std::max(device.capacity, 0))
+                      .Add("simulated", device.simulated)
+                      .Add("details", device.details));
     }
   }
-  run["plugins"] = std::move(plugins);
-  run["devices"] = std::move(devices);
-  run["simulated"] = simulated;
+  run.Add("plugins", plugins).Add("devices", devices).Add("simulated", simulated);
 }
 
 Catalog ReadCatalog(const Json& run) {
@@ -166,42 +147,47 @@ std::string RunRecord::DescribeUntested() const {
 }
 
 std::string RunToJson(const RunRecord& run) {
-  Json json = {{"format", kFormat},
-               {"format_version", kFormatVersion},
-               {"assay_version", kVersion},
-               {"command", Texts(run.command)},
-               {"directory", Printable(run.directory)},
-               {"started", run.started},
-               {"seed", run.seed},
-               {"shard", {{"index", run.shard.index}, {"count", run.shard.count}}},
-               {"jobs", run.jobs},
-               {"identity", Texts(run.identity)},
-               {"selected_cells", run.selected.cells},
-               {"selected_digest", StrCat(run.selected.sum)},
-               {"matrix_cells", run.matrix.cells},
-               {"matrix_digest", StrCat(run.matrix.sum)},
-               {"complete", run.complete},
-               {"allow_flaky", run.policy.allow_flaky},
-               {"allow_inconclusive", run.policy.allow_inconclusive},
-               {"deny_unsupported", run.policy.deny_unsupported},
-               {"seconds", Microseconds(run.seconds)}};
-  for (const Status status : kAllStatuses)
-    json["totals"][ToString(status)] = run.totals.all.Of(status);
-  json["exempt"] = Json::object();
-  for (const auto& [status, count] : run.totals.all.exempt)
-    json["exempt"][ToString(status)] = count;
-  json["backends_without_verdict"] = Json::array();
-  for (const auto& [backend, cells] : run.totals.without_verdict)
-    json["backends_without_verdict"].push_back(Printable(backend));
-  WriteCatalog(run.catalog, json);
-  json["rules"] = Json::array();
+  JsonObject identity;
+  for (const auto& [name, text] : run.identity) identity.Add(name, text);
+  JsonObject totals;
+  for (const Status status : kAllStatuses) totals.Add(ToString(status), run.totals.all.Of(status));
+  JsonObject exempt;
+  for (const auto& [status, count] : run.totals.all.exempt) exempt.Add(ToString(status), count);
+  JsonArray without_verdict;
+  for (const auto& [backend, cells] : run.totals.without_verdict) without_verdict.Add(backend);
+  JsonArray rules;
   for (const RuleUse& rule : run.rules) {
-    json["rules"].push_back({{"where", Printable(rule.where)},
-                             {"reason", Printable(rule.reason)},
-                             {"matched", rule.matched},
-                             {"fired", rule.fired}});
+    rules.Add(JsonObject()
+                  .Add("where", rule.where)
+                  .Add("reason", rule.reason)
+                  .Add("matched", rule.matched)
+                  .Add("fired", rule.fired));
   }
-  return Dump(json, 2) + "\n";
+  JsonObject json;
+  json.Add("format", kFormat)
+      .Add("format_version", kFormatVersion)
+      .Add("assay_version", kVersion)
+      .Add("command", run.command)
+      .Add("directory", run.directory)
+      .Add("started", run.started)
+      .Add("seed", run.seed)
+      .Add("shard", JsonObject().Add("index", run.shard.index).Add("count", run.shard.count))
+      .Add("jobs", run.jobs)
+      .Add("identity", identity)
+      .Add("selected_cells", run.selected.cells)
+      .Add("selected_digest", StrCat(run.selected.sum))
+      .Add("matrix_cells", run.matrix.cells)
+      .Add("matrix_digest", StrCat(run.matrix.sum))
+      .Add("complete", run.complete)
+      .Add("allow_flaky", run.policy.allow_flaky)
+      .Add("allow_inconclusive", run.policy.allow_inconclusive)
+      .Add("deny_unsupported", run.policy.deny_unsupported)
+      .Add("seconds", StoredSeconds(run.seconds))
+      .Add("totals", totals)
+      .Add("exempt", exempt)
+      .Add("backends_without_verdict", without_verdict);
+  WriteCatalog(run.catalog, json);
+  return IndentedJson(json.Add("rules", rules));
 }
 
 RunRecord RunFromJson(std::string_view text) {
@@ -209,7 +195,7 @@ RunRecord RunFromJson(std::string_view text) {
   if (!version) throw InvalidInput("not the record of an Assay run");
   CheckVersion(*version, kFormatVersion);
   try {
-    const Json json = Json::parse(text);
+    const Json json = ParseJson(text);
     RunRecord run{
         .command = json.at("command"),
         .directory = json.at("directory"),
@@ -247,45 +233,36 @@ RunRecord RunFromJson(std::string_view text) {
 }
 
 std::optional<int> FormatVersionOf(std::string_view json) {
-  CheckNesting(json, Syntax::kJson);
-  const Json run = Json::parse(json, nullptr, /*allow_exceptions=*/false);
+  const Json run = ParseJson(json);
   const bool ours = run.is_object() && run.contains("format") && run["format"] == kFormat &&
                     run.contains("format_version");
   return ours ? std::optional(Count(run["format_version"])) : std::nullopt;
 }
 
 std::string TimingsToJson(const Timings& timings) {
-  std::string cases;
-  for (const auto& [name, seconds] : timings)
-    cases += StrCat(cases.empty() ? "\n    " : ",\n    ", Dump(name, -1), ": ", Fixed(seconds, 6));
-  return StrCat("{\n  \"format\": \"", kTimingsFormat,
-                "\",\n  \"format_version\": ", kTimingsFormatVersion,
-                ",\n  \"seconds_per_cell\": {", cases, "\n  }\n}\n");
+  JsonObject cases;
+  for (const auto& [name, seconds] : timings) cases.Add(name, JsonText{Fixed(seconds, 6)});
+  return IndentedJson(JsonObject()
+                          .Add("format", kTimingsFormat)
+                          .Add("format_version", kTimingsFormatVersion)
+                          .Add("seconds_per_cell", cases));
 }
 
 Timings TimingsFromJson(std::string_view text) {
-  // The cases are taken as they are parsed: an object that keeps its order is slow to fill.
-  Timings timings;
-  std::string section;
-  std::string name;
-  const auto take_case = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    if (event == Json::parse_event_t::key)
-      (depth == 1 ? section : name) = parsed.get<std::string>();
-    if (depth < 2) return true;
-    if (section != "seconds_per_cell" || event == Json::parse_event_t::key) return false;
-    if (!parsed.is_number() || parsed.get<double>() < 0)
-      throw InvalidInput("the time of '", name, "' must be a number, 0 or more");
-    timings[name] = Microseconds(parsed.get<double>());
-    return false;
-  };
-  CheckNesting(text, Syntax::kJson);
-  const Json json = Json::parse(text, take_case, /*allow_exceptions=*/false);
+  const Json json = ParseJson(text);
   if (!json.is_object() || json.value("format", Json()) != kTimingsFormat)
     throw InvalidInput("not a timing file; `assay timings` writes one");
   if (!json.contains("format_version")) throw InvalidInput("it lacks format_version");
   CheckVersion(Count(json["format_version"]), kTimingsFormatVersion);
-  if (!json.value("seconds_per_cell", Json()).is_object())
+  const auto cases = json.find("seconds_per_cell");
+  if (cases == json.end() || !cases->is_object())
     throw InvalidInput("it lacks the object seconds_per_cell");
+  Timings timings;
+  for (const auto& [name, seconds] : cases->items()) {
+    if (!seconds.is_number() || seconds.get<double>() < 0)
+      throw InvalidInput("the time of '", name, "' must be a number, 0 or more");
+    timings[Printable(name)] = StoredSeconds(seconds.get<double>());
+  }
   return timings;
 }
 

@@ -15,6 +15,8 @@
 
 namespace assay {
 
+struct JsonObject;
+
 // What a rule of --expect did. The shards of a run have the same rules, and their counts add up.
 struct RuleUse {
   // "file:line".
@@ -77,7 +79,11 @@ std::optional<int> FormatVersionOf(std::string_view json);
 std::string TimingsToJson(const Timings& timings);
 Timings TimingsFromJson(std::string_view text);
 
-// One line, without its newline.
+// Rounds a time to microseconds, and bounds it.
+double StoredSeconds(double seconds);
+JsonObject AxesToJson(const Mode& mode);
+
+// Returns one line, without its newline. Any thread may call it.
 std::string ResultToJson(const Result& result);
 Result ResultFromJson(std::string_view line);
 

@@ -1,263 +1,191 @@
-// A line of results.jsonl. Each is written once and read for the reports, so neither direction
-// builds a tree.
+// Converts a line of results.jsonl. Each is written once and read back for the reports, so neither
+// direction builds a tree.
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/text.h"
+#include "assay/base/json.h"
+#include "assay/cases/user_files.h"
 #include "assay/results/formats/formats.h"
-#include "assay/results/formats/json_scanner.h"
 
 namespace assay {
 namespace {
 
-// Thirty years. Within it a double holds each microsecond, and no sum of times overflows.
-double PlausibleSeconds(double seconds) { return seconds > 0 ? std::min(seconds, 1e9) : 0; }
+// Calls visit(key, field, is_written) for each field of a line, in the order of the line.
+template <typename SomeResult, typename Visit>
+void ForEachField(SomeResult& result, const Visit& visit) {
+  const auto if_set = [&]<typename T>(std::string_view key, T& field) {
+    if constexpr (std::ranges::range<T>) {
+      visit(key, field, !field.empty());
+    } else {
+      visit(key, field, static_cast<bool>(field));
+    }
+  };
+  const CaseFacts& facts = result.facts;
+  const bool has_facts = !facts.operators.empty() || !facts.dtypes.empty() || facts.opset != 0;
+  visit("cell", result.cell.name, true);
+  visit("case", result.case_name, true);
+  visit("axes", result.cell.mode, true);
+  visit("status", result.status, true);
+  visit("seconds", result.seconds, true);
+  visit("compile_seconds", result.compile_seconds, true);
+  visit("run_seconds", result.run_seconds, true);
+  visit("message", result.message, true);
+  visit("operators", result.facts.operators, has_facts);
+  visit("dtypes", result.facts.dtypes, has_facts);
+  visit("opset", result.facts.opset, has_facts);
+  if_set("device", result.device);
+  if_set("simulated", result.simulated);
+  visit("attempts", result.attempts, result.attempts != 1);
+  if_set("observed", result.observed);
+  if_set("reason", result.reason);
+  if_set("judged_by", result.judged_by);
+  if_set("open_by_nature", result.open_by_nature);
+  visit("deviation", result.deviation, result.deviation.measured);
+  if_set("faked_inputs", result.faked_inputs);
+  if_set("absent_dims", result.absent_dims);
+  if_set("after", result.after);
+  if_set("contents", result.contents);
+  if_set("build", result.build);
+  if_set("folder", result.folder);
+  if_set("rerun", result.rerun);
+}
 
-// JSON has no NaN or infinity, and a rule's limit is a multiple of it.
-double PlausibleError(double error) { return error > 0 ? std::min(error, 1e300) : 0; }
+template <typename SomeOutput, typename Visit>
+void ForEachOutputField(SomeOutput& output, const Visit& visit) {
+  visit("output", output.name);
+  visit("wrong_shape", output.wrong_shape);
+  visit("constant", output.constant);
+  visit("elements", output.elements);
+  visit("wrong_elements", output.wrong_elements);
+  visit("non_finite", output.non_finite);
+  visit("error", output.error);
+  visit("mean_error", output.mean_error);
+  visit("zeros_error", output.zeros_error);
+  visit("shuffled_error", output.shuffled_error);
+}
 
+// JSON has no NaN or infinity, and a rule's limit must hold a multiple of an error.
+double Bounded(double number) { return number > 0 ? std::min(number, 1e300) : 0; }
+
+// Each of these returns what a line holds for a field.
 template <typename T>
-using OutputField = std::pair<std::string_view, T OutputDeviation::*>;
+const T& Stored(const T& field) {
+  return field;
+}
+double Stored(double seconds) { return StoredSeconds(seconds); }
+std::string Stored(Status status) { return ToString(status); }
+std::string Stored(std::optional<Status> status) { return ToString(status.value()); }
+JsonObject Stored(const Mode& mode) { return AxesToJson(mode); }
 
-constexpr OutputField<bool> kOutputFlags[] = {{"wrong_shape", &OutputDeviation::wrong_shape},
-                                              {"constant", &OutputDeviation::constant}};
-constexpr OutputField<int64_t> kOutputCounts[] = {
-    {"elements", &OutputDeviation::elements},
-    {"wrong_elements", &OutputDeviation::wrong_elements},
-    {"non_finite", &OutputDeviation::non_finite}};
-constexpr OutputField<double> kOutputErrors[] = {
-    {"error", &OutputDeviation::error},
-    {"mean_error", &OutputDeviation::mean_error},
-    {"zeros_error", &OutputDeviation::zeros_error},
-    {"shuffled_error", &OutputDeviation::shuffled_error}};
-
-class LineWriter {
- public:
-  LineWriter& Raw(std::string_view json) {
-    line += json;
-    return *this;
-  }
-
-  LineWriter& Text(std::string_view text) {
-    line += '"';
-    const std::string printable = Printable(text);
-    if (std::strpbrk(printable.c_str(), "\"\\\n\t") == nullptr) return Raw(printable).Raw("\"");
-    for (const char c : printable) {
-      if (c == '"' || c == '\\' || c == '\n' || c == '\t') line += '\\';
-      line += c == '\n' ? 'n' : c == '\t' ? 't' : c;
-    }
-    return Raw("\"");
-  }
-
-  LineWriter& Key(std::string_view key) { return Raw(",").Text(key).Raw(":"); }
-
-  void Seconds(std::string_view key, double seconds) {
-    Key(key).Raw(ToString(std::round(PlausibleSeconds(seconds) * 1e6) / 1e6));
-  }
-
-  void List(std::string_view key, const std::vector<std::string>& texts) {
-    Key(key).Raw("[");
-    for (size_t i = 0; i < texts.size(); ++i) Raw(i > 0 ? "," : "").Text(texts[i]);
-    Raw("]");
-  }
-
-  void TextIfAny(std::string_view key, const std::string& text) {
-    if (!text.empty()) Key(key).Text(text);
-  }
-
-  void WriteDeviation(const Deviation& deviation) {
-    Key("deviation").Raw("[");
-    for (const OutputDeviation& output : deviation.outputs) {
-      Raw(line.back() == '[' ? "" : ",").Raw(R"({"output":)").Text(output.name);
-      for (const auto& [key, flag] : kOutputFlags) Key(key).Raw(output.*flag ? "true" : "false");
-      for (const auto& [key, count] : kOutputCounts) Key(key).Raw(StrCat(output.*count));
-      for (const auto& [key, error] : kOutputErrors)
-        Key(key).Raw(ToString(PlausibleError(output.*error)));
-      Raw("}");
-    }
-    Raw("]");
-  }
-
-  std::string line;
-};
-
-class LineReader {
- public:
-  explicit LineReader(std::string_view line) : json_(line) {}
-
-  Result Read() {
-    if (json_.Enter('{')) {
-      for (std::string key; json_.Next(&key);) Tick(key, ReadField(key));
-    }
-    json_.Finish();
-    for (const std::string_view name : missing_) {
-      if (!name.empty()) throw InvalidInput("it lacks a valid '", name, "'");
-    }
-    return std::move(result_);
-  }
-
- private:
-  // Returns whether it had the right type.
-  bool ReadField(std::string_view key) {
-    using Text = std::pair<std::string_view, std::string Result::*>;
-    static constexpr Text kTexts[] = {{"case", &Result::case_name},
-                                      {"message", &Result::message},
-                                      {"device", &Result::device},
-                                      {"reason", &Result::reason},
-                                      {"faked_inputs", &Result::faked_inputs},
-                                      {"contents", &Result::contents},
-                                      {"build", &Result::build},
-                                      {"judged_by", &Result::judged_by},
-                                      {"folder", &Result::folder},
-                                      {"rerun", &Result::rerun}};
-    for (const auto& [name, member] : kTexts) {
-      if (key == name) return json_.Read(result_.*member);
-    }
-    if (key == "cell") return json_.Read(result_.cell.name);
-    if (key == "seconds") return ReadSeconds(result_.seconds);
-    if (key == "compile_seconds") return ReadSeconds(result_.compile_seconds);
-    if (key == "run_seconds") return ReadSeconds(result_.run_seconds);
-    if (key == "simulated") return json_.Read(result_.simulated);
-    if (key == "open_by_nature") return json_.Read(result_.open_by_nature);
-    if (key == "deviation") return ReadDeviation(result_.deviation);
-    if (key == "opset") return ReadWhole(result_.facts.opset);
-    if (key == "attempts") return ReadWhole(result_.attempts);
-    if (key == "status" || key == "observed") {
-      std::string text;
-      if (!json_.Read(text)) return false;
-      (key == "status" ? result_.status : result_.observed.emplace()) = ParseStatus(text);
-      return true;
-    }
-    if (key == "operators") return ReadList(result_.facts.operators);
-    if (key == "dtypes") return ReadList(result_.facts.dtypes);
-    if (key == "absent_dims") return ReadList(result_.absent_dims);
-    if (key == "after") return ReadList(result_.after);
-    if (key == "axes") return ReadAxes(result_.cell.mode);
-    json_.Skip();
-    return false;
-  }
-
-  bool ReadSeconds(double& seconds) {
-    if (!json_.Read(seconds)) return false;
-    seconds = PlausibleSeconds(seconds);
-    return true;
-  }
-
-  bool ReadWhole(int& whole) {
-    double number = 0;
-    if (!json_.Read(number)) return false;
-    whole = static_cast<int>(std::clamp(number, -1e9, 1e9));
-    return true;
-  }
-
-  void ReadOutputField(std::string_view key, OutputDeviation& output) {
-    if (key == "output") {
-      json_.Read(output.name);
-      return;
-    }
-    for (const auto& [name, flag] : kOutputFlags) {
-      if (key != name) continue;
-      json_.Read(output.*flag);
-      return;
-    }
-    double number = 0;
-    if (!json_.Read(number)) return;
-    for (const auto& [name, count] : kOutputCounts) {
-      if (key == name) output.*count = static_cast<int64_t>(std::clamp(number, 0.0, 1e15));
-    }
-    for (const auto& [name, error] : kOutputErrors) {
-      if (key == name) output.*error = PlausibleError(number);
-    }
-  }
-
-  bool ReadDeviation(Deviation& deviation) {
-    if (!json_.Enter('[')) return false;
-    deviation = {.measured = true};
-    while (json_.Next()) {
-      if (!json_.Enter('{')) continue;
-      OutputDeviation& output = deviation.outputs.emplace_back();
-      for (std::string key; json_.Next(&key);) ReadOutputField(key, output);
-    }
-    return true;
-  }
-
-  bool ReadList(std::vector<std::string>& texts) {
-    if (!json_.Enter('[')) return false;
-    for (std::string text; json_.Next();) {
-      if (json_.Read(text)) texts.push_back(text);
-    }
-    return true;
-  }
-
-  bool ReadAxes(Mode& mode) {
-    if (!json_.Enter('{')) return false;
-    for (std::string key, text; json_.Next(&key);) {
-      if (key == "backend") {
-        Tick(key, json_.Read(mode.backend.name));
-      } else if (key == "opt") {
-        Tick(key, ReadWhole(mode.level));
-      } else if (json_.Read(text)) {
-        mode.axes.push_back({key, text});
+JsonArray Stored(const Deviation& deviation) {
+  JsonArray outputs;
+  for (const OutputDeviation& output : deviation.outputs) {
+    JsonObject object;
+    ForEachOutputField(output, [&]<typename T>(std::string_view key, const T& field) {
+      if constexpr (std::is_same_v<T, double>) {
+        object.Add(key, Bounded(field));
+      } else {
+        object.Add(key, field);
       }
-    }
-    return true;
+    });
+    outputs.Add(object);
   }
+  return outputs;
+}
 
-  void Tick(std::string_view key, bool valid) {
-    if (valid) std::ranges::replace(missing_, key, std::string_view());
+// Each of these stores a value that lies at `path` below the field, unless its type is wrong. It
+// returns true if the value fills a field of its own, as an item of a list does not.
+template <typename T>
+bool Take(JsonPath path, const JsonValue& value, T& field) {
+  using InJson =
+      std::conditional_t<std::is_same_v<T, bool>, bool,
+                         std::conditional_t<std::is_arithmetic_v<T>, double, std::string_view>>;
+  const InJson* found = std::get_if<InJson>(&value);
+  if (found == nullptr || !path.empty()) return false;
+  if constexpr (std::is_same_v<T, int>) {
+    field = static_cast<int>(std::clamp(*found, -1e9, 1e9));
+  } else if constexpr (std::is_same_v<T, int64_t>) {
+    field = static_cast<int64_t>(std::clamp(*found, 0.0, 1e15));
+  } else if constexpr (std::is_same_v<T, double>) {
+    field = Bounded(*found);
+  } else if constexpr (std::is_assignable_v<T&, Status>) {
+    field = ParseStatus(*found);
+  } else {
+    field = *found;
   }
+  return true;
+}
 
-  JsonScanner json_;
-  Result result_;
-  std::string_view missing_[9] = {"cell",    "case",    "backend",         "opt",        "status",
-                                  "message", "seconds", "compile_seconds", "run_seconds"};
-};
+bool Take(JsonPath path, const JsonValue& value, std::vector<std::string>& texts) {
+  const auto* text = std::get_if<std::string_view>(&value);
+  if (text != nullptr && path.size() == 1) texts.emplace_back(*text);
+  return false;
+}
+
+bool Take(JsonPath path, const JsonValue& value, Mode& mode) {
+  if (path.size() != 1) return false;
+  if (path[0] == "backend") return Take({}, value, mode.backend.name);
+  if (path[0] == "opt") return Take({}, value, mode.level);
+  if (std::string text; Take({}, value, text)) mode.axes.push_back({path[0], text});
+  return false;
+}
+
+bool Take(JsonPath path, const JsonValue& value, Deviation& deviation) {
+  if (path.empty()) deviation = {.measured = value == JsonValue(JsonStart::kArray)};
+  if (path.size() == 1 && value == JsonValue(JsonStart::kObject)) deviation.outputs.emplace_back();
+  if (path.size() != 2 || deviation.outputs.empty()) return false;
+  ForEachOutputField(deviation.outputs.back(), [&](std::string_view key, auto& field) {
+    if (key == path[1]) Take({}, value, field);
+  });
+  return false;
+}
 
 }  // namespace
 
+double StoredSeconds(double seconds) {
+  // Within thirty years a double holds each microsecond, and no sum of times overflows.
+  return std::round(std::min(Bounded(seconds), 1e9) * 1e6) / 1e6;
+}
+
+JsonObject AxesToJson(const Mode& mode) {
+  JsonObject axes;
+  axes.Add("backend", mode.backend.name).Add("opt", mode.level);
+  for (const AxisValue& axis : mode.axes) axes.Add(axis.axis, axis.value);
+  return axes;
+}
+
 std::string ResultToJson(const Result& result) {
-  const Mode& mode = result.cell.mode;
-  LineWriter out;
-  out.Raw(R"({"cell":)").Text(result.cell.name).Key("case").Text(result.case_name);
-  out.Key("axes").Raw(R"({"backend":)").Text(mode.backend.name).Key("opt").Raw(StrCat(mode.level));
-  for (const AxisValue& axis : mode.axes) out.Key(axis.axis).Text(axis.value);
-  out.Raw("}").Key("status").Text(ToString(result.status));
-  out.Seconds("seconds", result.seconds);
-  out.Seconds("compile_seconds", result.compile_seconds);
-  out.Seconds("run_seconds", result.run_seconds);
-  out.Key("message").Text(result.message);
-  if (result.facts != CaseFacts()) {
-    out.List("operators", result.facts.operators);
-    out.List("dtypes", result.facts.dtypes);
-    out.Key("opset").Raw(StrCat(result.facts.opset));
-  }
-  out.TextIfAny("device", result.device);
-  if (result.simulated) out.Key("simulated").Raw("true");
-  if (result.attempts != 1) out.Key("attempts").Raw(StrCat(result.attempts));
-  if (result.observed) out.Key("observed").Text(ToString(*result.observed));
-  out.TextIfAny("reason", result.reason);
-  out.TextIfAny("judged_by", result.judged_by);
-  if (result.open_by_nature) out.Key("open_by_nature").Raw("true");
-  if (result.deviation.measured) out.WriteDeviation(result.deviation);
-  out.TextIfAny("faked_inputs", result.faked_inputs);
-  if (!result.absent_dims.empty()) out.List("absent_dims", result.absent_dims);
-  if (!result.after.empty()) out.List("after", result.after);
-  out.TextIfAny("contents", result.contents);
-  out.TextIfAny("build", result.build);
-  out.TextIfAny("folder", result.folder);
-  out.TextIfAny("rerun", result.rerun);
-  return std::move(out.Raw("}").line);
+  JsonObject line;
+  ForEachField(result, [&](std::string_view key, const auto& field, bool is_written) {
+    if (is_written) line.Add(key, Stored(field));
+  });
+  return std::move(line.text);
 }
 
 Result ResultFromJson(std::string_view line) {
-  try {
-    return LineReader(line).Read();
-  } catch (const Error& error) {
-    throw error.In("not a result");
-  }
+  Result result;
+  std::string_view missing[] = {"cell",    "case",    "backend",         "opt",        "status",
+                                "message", "seconds", "compile_seconds", "run_seconds"};
+  // Inlining turns the search for a key into comparisons with constants.
+  const auto take = [&](JsonPath path, const JsonValue& value) __attribute__((flatten)) {
+    if (path.empty()) return;
+    bool is_taken = false;
+    ForEachField(result, [&](std::string_view key, auto& field, bool /*is_written*/) {
+      if (key == path[0]) is_taken = Take(path.subspan(1), value, field);
+    });
+    if (is_taken) std::ranges::replace(missing, std::string_view(path.back()), std::string_view());
+  };
+  InContext("not a result", [&] {
+    VisitJson(line, take);
+    for (const std::string_view key : missing) {
+      if (!key.empty()) throw InvalidInput("it lacks a valid '", key, "'");
+    }
+  });
+  for (double* seconds : {&result.seconds, &result.compile_seconds, &result.run_seconds})
+    *seconds = StoredSeconds(*seconds);
+  return result;
 }
 
 }  // namespace assay

@@ -37,24 +37,24 @@ cc_module(
 cc_module(
     name = "report",
     srcs = [
-        "json_text.cc",
         "report.cc",
         "saved_failures.cc",
     ],
     hdrs = [
-        "json_text.h",
         "report.h",
         "saved_failures.h",
     ],
+    hot = True,
     implementation_deps = [
         ":page",
+        "//platform/base:json",
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
     ],
     joined = True,
     deps = [
-        "//platform/results:cause",
+        "//platform/results/cause",
         "//platform/results/formats",
     ],
 )
@@ -64,11 +64,14 @@ cc_module(
     srcs = ["inspect.cc"],
     hdrs = ["inspect.h"],
     implementation_deps = [
-        ":report",
+        "//platform/base:files",
+        "//platform/base:json",
         "//platform/base:text",
+        "//platform/cases:case_source",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:value_io",
         "//platform/graph/picture",
+        "//platform/results/cause",
     ],
 )
 
@@ -76,8 +79,9 @@ cc_unit_test(
     name = "html_test",
     deps = [
         ":inspect",
-        ":report",
         "//platform/base:files",
+        "//platform/base:json",
         "//platform/graph/onnx:value_io",
+        "//platform/results/cause",
     ],
 )

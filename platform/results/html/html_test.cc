@@ -4,11 +4,11 @@
 #include <filesystem>
 
 #include "assay/base/files.h"
+#include "assay/base/json.h"
 #include "assay/onnx/model.h"
 #include "assay/onnx/value_io.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/html/inspect.h"
-#include "assay/results/html/json_text.h"
 
 namespace assay {
 namespace {
@@ -17,9 +17,10 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-TEST(JsonString, CannotEndAScriptAndIsCutBetweenCharacters) {
-  EXPECT_EQ(JsonString("</script>\"\\\n\x01\xff"), R"("\u003c/script>\"\\\n\\x01\\xff")");
-  EXPECT_EQ(JsonString("aéé", 4), "\"aé…\"");
+TEST(ReportText, CannotEndAScriptAndIsCutBetweenCharacters) {
+  EXPECT_EQ(JsonForScript(JsonArray().Add("</script>\"\\\n\x01\xff").text),
+            R"(["\u003c/script>\"\\\n\\x01\\xff"])");
+  EXPECT_EQ(Shortened("aéé", 4), "aé…");
 }
 
 TEST(GeneralCause, LeavesOutWhatVariesFromCaseToCase) {

@@ -14,13 +14,14 @@
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
+#include "assay/base/json.h"
 #include "assay/base/text.h"
-#include "assay/cases/case_source.h"
+#include "assay/cases/case_layout.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/model.h"
 #include "assay/onnx/value_io.h"
 #include "assay/picture/svg.h"
-#include "assay/results/html/json_text.h"
+#include "assay/results/cause/cause.h"
 
 namespace assay {
 namespace {
@@ -53,13 +54,10 @@ class Histogram {
     }
   }
 
-  std::string Json(int64_t equal) const {
-    std::vector<std::string> decades;
-    for (const auto& [power, count] : decades_)
-      decades.push_back(StrCat("[", power, ",", count, "]"));
-    return JsonObject({{"equal", StrCat(equal)},
-                       {"decades", JsonArray(decades)},
-                       {"infinite", StrCat(infinite_)}});
+  JsonObject ToJson(int64_t equal) const {
+    JsonArray decades;
+    for (const auto& [power, count] : decades_) decades.Add(JsonArray().Add(power).Add(count));
+    return JsonObject().Add("equal", equal).Add("decades", decades).Add("infinite", infinite_);
   }
 
  private:
@@ -109,17 +107,17 @@ Gap GapAt(const Tensor& expected, const Tensor& actual, int64_t i) {
   return {i, static_cast<double>(less ? b - a : a - b), std::fabs(want)};
 }
 
-std::string WorstRow(const Gap& gap, const Tensor& expected, const Tensor& actual) {
+JsonArray WorstRow(const Gap& gap, const Tensor& expected, const Tensor& actual) {
   Dims coordinates = expected.dims();
   int64_t rest = gap.index;
   for (size_t axis = coordinates.size(); axis-- > 0; rest /= expected.dims()[axis])
     coordinates[axis] = rest % expected.dims()[axis];
-  std::vector<std::string> row = {JsonString(StrCat(coordinates)),
-                                  JsonString(ElementToString(expected, gap.index), kLongestElement),
-                                  JsonString(ElementToString(actual, gap.index), kLongestElement)};
-  if (expected.dtype() != DType::kString)
-    row.insert(row.end(), {JsonString(Roughly(gap.error)), JsonString(Roughly(gap.relative()))});
-  return JsonArray(row);
+  JsonArray row;
+  row.Add(StrCat(coordinates));
+  for (const Tensor* tensor : {&expected, &actual})
+    row.Add(Shortened(ElementToString(*tensor, gap.index), kLongestElement));
+  if (expected.dtype() != DType::kString) row.Add(Roughly(gap.error)).Add(Roughly(gap.relative()));
+  return row;
 }
 
 class Inspection {
@@ -132,15 +130,12 @@ class Inspection {
       try {
         (this->*step)();
       } catch (const std::exception& error) {
-        problems_.push_back(JsonString(StrCat("Not shown: ", error.what()), kLongestLog));
+        problems_.push_back(Shortened(StrCat("Not shown: ", error.what()), kLongestLog));
       }
     }
-    std::vector<std::string> differences;
-    for (const auto& [severity, json] : differences_) differences.push_back(json);
-    return JsonObject({{"picture", picture_},
-                       {"differences", JsonArray(differences)},
-                       {"logs", JsonArray(logs_)},
-                       {"problems", JsonArray(problems_)}});
+    JsonArray differences;
+    for (const auto& [severity, json] : differences_) differences.Add(json);
+    return json_.Add("differences", differences).Add("logs", logs_).Add("problems", problems_).text;
   }
 
  private:
@@ -170,7 +165,7 @@ class Inspection {
         throw Unavailable("cannot read ", path);
       if (size > text.size())
         text = StrCat("(the last ", text.size(), " of ", size, " bytes)\n", text);
-      logs_.push_back(JsonObject({{"name", JsonString(name)}, {"text", JsonString(text)}}));
+      logs_.push_back(JsonObject().Add("name", name).Add("text", text));
     }
   }
 
@@ -184,26 +179,29 @@ class Inspection {
       if (graph_.nodes.size() > 1) InferTypes(graph_, host);
     } catch (const Error& error) {
       problems_.push_back(
-          JsonString(StrCat("Some edges have no type: ", error.what()), kLongestLog));
+          Shortened(StrCat("Some edges have no type: ", error.what()), kLongestLog));
     }
-    picture_ = JsonString(GraphToSvg(graph_, kMostBoxes));
+    json_.Add("picture", GraphToSvg(graph_, kMostBoxes));
   }
 
   void ReadOutputs() {
     if (graph_.outputs.empty()) return;
-    const std::vector<Numbered> sets =
-        NumberedEntries(folder_, EntriesIn(folder_), kDataSetPrefix, "");
-    for (const Numbered& set : sets) {
+    std::map<uint32_t, std::string> sets;
+    for (const FolderEntry& entry : EntriesIn(folder_)) {
+      if (const auto number = NumberIn(entry.name, kDataSetPrefix, ""))
+        sets[*number] = Join(folder_, entry.name);
+    }
+    for (const auto& set : sets) {
       for (size_t k = 0; k < graph_.outputs.size(); ++k) {
         const auto path = [&](const char* role) {
-          return StrCat(set.path, "/", role, "_", k, ".pb");
+          return StrCat(set.second, "/", role, "_", k, ".pb");
         };
         const bool stored = IsPlainFile(path("output"));
         const std::string judge = path(stored ? "output" : "oracle");
         if (!IsPlainFile(judge) || !IsPlainFile(path("actual"))) continue;
         const Type type = graph_.TypeOf(graph_.outputs[k]);
         source_ = stored ? "the stored output" : "the oracle's output";
-        Compare(graph_.outputs[k] + (sets.size() > 1 ? StrCat(" of data set ", set.number) : ""),
+        Compare(graph_.outputs[k] + (sets.size() > 1 ? StrCat(" of data set ", set.first) : ""),
                 ParseValue(ReadBounded(judge), type),
                 ParseValue(ReadBounded(path("actual")), type));
       }
@@ -236,20 +234,20 @@ class Inspection {
       if (worst.size() > kWorstShown) worst.pop_back();
     }
     if (worst.empty()) return;
-    std::vector<std::string> rows;
-    for (const Gap& gap : worst) rows.push_back(WorstRow(gap, expected, actual));
+    JsonArray rows;
+    for (const Gap& gap : worst) rows.Add(WorstRow(gap, expected, actual));
     const int64_t equal = expected.size() - unequal;
-    const bool numeric = expected.dtype() != DType::kString;
     const std::string summary =
         StrCat(unequal, " of ", Counted(expected.size(), "element"),
                unequal == 1 ? " differs" : " differ", " from ", source_, ", by any amount.");
-    differences_.emplace(-worst[0].severity(),
-                         JsonObject({{"output", JsonString(name, kLongestElement)},
-                                     {"type", JsonString(ToString(Type::Of(expected)))},
-                                     {"summary", JsonString(summary)},
-                                     {"worst", JsonArray(rows)},
-                                     {"absolute", numeric ? absolute.Json(equal) : ""},
-                                     {"relative", numeric ? relative.Json(equal) : ""}}));
+    JsonObject json;
+    json.Add("output", Shortened(name, kLongestElement))
+        .Add("type", ToString(Type::Of(expected)))
+        .Add("summary", summary)
+        .Add("worst", rows);
+    if (expected.dtype() != DType::kString)
+      json.Add("absolute", absolute.ToJson(equal)).Add("relative", relative.ToJson(equal));
+    differences_.emplace(-worst[0].severity(), json);
     if (differences_.size() > kMostDifferences) differences_.erase(std::prev(differences_.end()));
   }
 
@@ -257,10 +255,10 @@ class Inspection {
   Graph graph_;
   // Of the expected values that are being compared.
   const char* source_ = "";
-  // These are JSON. The worst difference comes first.
-  std::string picture_;
-  std::multimap<double, std::string> differences_;
-  std::vector<std::string> logs_;
+  JsonObject json_;
+  // The worst difference comes first.
+  std::multimap<double, JsonObject> differences_;
+  std::vector<JsonObject> logs_;
   std::vector<std::string> problems_;
 };
 

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "assay/base/files.h"
+#include "assay/base/json.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/results/html/json_text.h"
 
 namespace assay {
 namespace {
@@ -31,23 +31,23 @@ constexpr double kSecondsIfComplete = 60;
 constexpr double kSecondsIfInterrupted = 3;
 
 std::string DataBlock(const std::string& attribute, const std::string& json) {
-  return StrCat(R"(<script type="application/json" )", attribute, ">", json, "</script>\n");
+  return StrCat(R"(<script type="application/json" )", attribute, ">", JsonForScript(json),
+                "</script>\n");
 }
 
-// Numbers distinct pieces of JSON.
+// Numbers distinct objects, and lists each once.
 class Table {
  public:
-  size_t IndexOf(const std::string& json) {
-    const auto [found, added] = indices_.try_emplace(json, indices_.size());
-    if (added) items_.append(items_.empty() ? "" : ",").append(json);
+  size_t IndexOf(const JsonObject& object) {
+    const auto [found, added] = indices_.try_emplace(object.text, indices_.size());
+    if (added) items_.Add(object);
     return found->second;
   }
-  size_t bytes() const { return items_.size(); }
-  std::string Json() const { return "[" + items_ + "]"; }
+  const JsonArray& items() const { return items_; }
 
  private:
   std::unordered_map<std::string, size_t> indices_;
-  std::string items_;
+  JsonArray items_;
 };
 
 // A row is three indices and a time. Each block has its own tables, so memory does not grow.
@@ -55,16 +55,8 @@ struct Block {
   Table subjects;
   Table modes;
   Table outcomes;
-  std::string rows;
+  JsonArray rows;
 };
-
-std::string AxesJson(const Mode& mode) {
-  std::string json =
-      StrCat(R"({"backend":)", JsonString(mode.backend.name), R"(,"opt":)", mode.level);
-  for (const AxisValue& axis : mode.axes)
-    json += "," + JsonString(axis.axis) + ":" + JsonString(axis.value);
-  return json + "}";
-}
 
 class ReportWriter {
  public:
@@ -76,17 +68,16 @@ class ReportWriter {
   void Add(const Result& result) {
     const std::string_view name = result.cell.name;
     const size_t cut = std::min(name.rfind("__"), name.size());
-    const size_t subject =
-        block_.subjects.IndexOf(JsonObject({{"prefix", JsonString(name.substr(0, cut))},
-                                            {"name", JsonString(result.case_name)},
-                                            {"operators", JsonStrings(result.facts.operators)},
-                                            {"dtypes", JsonStrings(result.facts.dtypes)},
-                                            {"opset", StrCat(result.facts.opset)}}));
-    const size_t mode = block_.modes.IndexOf(JsonObject(
-        {{"suffix", JsonString(name.substr(cut))}, {"axes", AxesJson(result.cell.mode)}}));
+    const size_t subject = block_.subjects.IndexOf(JsonObject()
+                                                       .Add("prefix", name.substr(0, cut))
+                                                       .Add("name", result.case_name)
+                                                       .Add("operators", result.facts.operators)
+                                                       .Add("dtypes", result.facts.dtypes)
+                                                       .Add("opset", result.facts.opset));
+    const size_t mode = block_.modes.IndexOf(
+        JsonObject().Add("suffix", name.substr(cut)).Add("axes", AxesToJson(result.cell.mode)));
     const auto micros = static_cast<int64_t>(std::clamp(result.seconds, 0.0, 1e9) * 1e6);
-    block_.rows += StrCat(block_.rows.empty() ? "" : ",", subject, ",", mode, ",",
-                          OutcomeIndex(result), ",", micros);
+    block_.rows.Add(subject).Add(mode).Add(OutcomeIndex(result)).Add(micros);
     if (result.simulated) simulated_.insert(result.cell.mode.backend.name);
     if (++cells_ % kCellsInABlock == 0) Flush();
   }
@@ -113,30 +104,32 @@ class ReportWriter {
 
     const bool whole = text_[fails] < kMostText;
     const bool brief = !fails && result.rerun.empty();
-    const auto if_whole = [&](const std::string& text) {
-      return whole && !text.empty() ? JsonString(text) : "";
-    };
     if (!whole && !message.empty()) ++shortened_;
-    const size_t before = block_.outcomes.bytes();
-    const size_t index = block_.outcomes.IndexOf(
-        JsonObject({{"status", JsonString(ToString(result.status))},
-                    {"fails", fails ? "1" : "0"},
-                    {"cause", JsonString(cause)},
-                    {"message", JsonString(whole ? message : cause,
-                                           brief ? kLongestHeadline : kLongestMessage)},
-                    {"reason", if_whole(OwnReason(result))},
-                    {"command", if_whole(result.rerun)},
-                    {"folder", if_whole(result.folder)}}));
-    text_[fails] += block_.outcomes.bytes() - before;
+    JsonObject outcome;
+    outcome.Add("status", ToString(result.status))
+        .Add("fails", int{fails})
+        .Add("cause", cause)
+        .Add("message",
+             Shortened(whole ? message : cause, brief ? kLongestHeadline : kLongestMessage));
+    for (const auto& [key, text] : {std::pair("reason", OwnReason(result)),
+                                    {"command", result.rerun},
+                                    {"folder", result.folder}}) {
+      if (whole && !text.empty()) outcome.Add(key, text);
+    }
+    const size_t before = block_.outcomes.items().text.size();
+    const size_t index = block_.outcomes.IndexOf(outcome);
+    text_[fails] += block_.outcomes.items().text.size() - before;
     return index;
   }
 
   void Flush() {
-    file_.Write(DataBlock(R"(class="cells")", JsonObject({{"subjects", block_.subjects.Json()},
-                                                          {"modes", block_.modes.Json()},
-                                                          {"outcomes", block_.outcomes.Json()},
-                                                          {"rows", "[" + block_.rows + "]"}})));
-    block_ = {};
+    JsonObject cells;
+    cells.Add("subjects", block_.subjects.items())
+        .Add("modes", block_.modes.items())
+        .Add("outcomes", block_.outcomes.items())
+        .Add("rows", block_.rows);
+    file_.Write(DataBlock(R"(class="cells")", cells.text));
+    block_ = Block();
   }
 
   std::string RunJson() {
@@ -145,43 +138,44 @@ class ReportWriter {
                                " it has just the cause. The messages and commands are in ",
                                kResultsFile, "."));
     }
-    std::vector<std::string> plugins;
-    std::vector<std::string> devices;
+    using Rows = std::vector<std::vector<std::string>>;
+    Rows plugins;
+    Rows devices;
     for (const CatalogEntry& entry : run_.catalog) {
       const ComponentInfo& info = entry.listing.info;
-      plugins.push_back(JsonStrings({ToString(entry.listing.kind), info.name, info.version}));
+      plugins.push_back({ToString(entry.listing.kind), info.name, info.version});
       for (const Device& device : entry.devices) {
-        devices.push_back(JsonStrings({info.name, device.name, device.details}));
+        devices.push_back({info.name, device.name, device.details});
         if (device.simulated) simulated_.insert(info.name);
       }
     }
-    std::vector<std::string> facts = {JsonStrings({"folder", run_.directory}),
-                                      JsonStrings({"jobs", StrCat(run_.jobs)})};
+    Rows facts = {{"folder", run_.directory}, {"jobs", StrCat(run_.jobs)}};
     if (run_.shard.count > 1)
-      facts.push_back(JsonStrings({"shard", StrCat(run_.shard.index, "/", run_.shard.count)}));
+      facts.push_back({"shard", StrCat(run_.shard.index, "/", run_.shard.count)});
     for (const auto& [name, text] : run_.identity) {
-      if (!text.empty()) facts.push_back(JsonStrings({name, text}));
+      if (!text.empty()) facts.push_back({name, text});
     }
-    std::vector<std::string> rules;
+    Rows rules;
     for (const RuleUse& rule : run_.rules)
-      rules.push_back(
-          JsonStrings({rule.where, rule.reason, StrCat(rule.matched), StrCat(rule.fired)}));
+      rules.push_back({rule.where, rule.reason, StrCat(rule.matched), StrCat(rule.fired)});
     std::vector<std::string> words;
     for (const std::string& word : run_.command) words.push_back(ShellQuote(word));
     std::vector<std::string> statuses;
     for (const Status status : kAllStatuses) statuses.push_back(ToString(status));
-    return JsonObject({{"command", JsonString(StrJoin(words, " "))},
-                       {"started", JsonString(run_.started)},
-                       {"seconds", Fixed(run_.seconds, 3)},
-                       {"unfinished", StrCat(run_.selected.cells - cells_)},
-                       {"untested", JsonString(run_.DescribeUntested())},
-                       {"statuses", JsonStrings(statuses)},
-                       {"simulated", JsonStrings({simulated_.begin(), simulated_.end()})},
-                       {"plugins", JsonArray(plugins)},
-                       {"devices", JsonArray(devices)},
-                       {"facts", JsonArray(facts)},
-                       {"rules", JsonArray(rules)},
-                       {"limits", JsonStrings(limits_)}});
+    return JsonObject()
+        .Add("command", StrJoin(words, " "))
+        .Add("started", run_.started)
+        .Add("seconds", run_.seconds)
+        .Add("unfinished", run_.selected.cells - cells_)
+        .Add("untested", run_.DescribeUntested())
+        .Add("statuses", statuses)
+        .Add("simulated", simulated_)
+        .Add("plugins", plugins)
+        .Add("devices", devices)
+        .Add("facts", facts)
+        .Add("rules", rules)
+        .Add("limits", limits_)
+        .text;
   }
 
   const RunRecord& run_;

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/json.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/results/html/json_text.h"
 
 namespace assay {
 namespace {
@@ -86,8 +86,8 @@ std::vector<std::string> SavedFailures::Finish(
     for (size_t i = 0; i + 1 < lines.size() && !chosen_.empty(); ++i) write_next(lines[i]);
     if (!end || chosen_.empty()) break;
     // It died, and the next one goes on after the culprit.
-    write_next(JsonObject(
-        {{"problems", JsonStrings({StrCat("The process that read its folder ", *end, ".")})}}));
+    const std::string problem = StrCat("The process that read its folder ", *end, ".");
+    write_next(JsonObject().Add("problems", JsonArray().Add(problem)).text);
     if (has_room()) StartInspector();
   }
   if (written < saved_) {

@@ -48,6 +48,7 @@ cc_module(
     implementation_deps = [
         ":search",
         "//platform/base:files",
+        "//platform/base:json",
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",

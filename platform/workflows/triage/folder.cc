@@ -10,11 +10,11 @@
 #include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/folder/folder_writer.h"
+#include "assay/base/json.h"
 #include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/reproducer.h"
-#include "assay/results/html/json_text.h"
 #include "assay/workflows/triage/reproducer.h"
 #include "assay/workflows/triage/summary.h"
 
@@ -41,36 +41,35 @@ void RemoveCase(const fs::path& folder) {
 
 std::string TriageJson(const Triage& triage, const Provenance& provenance) {
   const Result& failure = triage.failure;
-  std::vector<std::string> others;
-  for (const std::vector<std::string>& cure : triage.also_cured_by)
-    others.push_back(JsonStrings(cure));
-  const std::pair<const char*, std::string> members[] = {
-      {"format_version", StrCat(kTriageFormatVersion)},
-      {"cell", JsonString(failure.cell.name)},
-      {"case", JsonString(failure.case_name)},
-      {"backend", JsonString(failure.cell.mode.backend.name)},
-      {"opt", StrCat(failure.cell.mode.level)},
-      {"simulated", failure.simulated ? "true" : "false"},
-      {"status", JsonString(ToString(failure.status))},
-      {"fails_at", StrCat(triage.fails_at)},
-      {"blame", JsonStrings(triage.blame)},
-      {"blame_known", triage.blame_known ? "true" : "false"},
-      {"also_cured_by", JsonArray(others)},
-      {"first_wrong_node",
-       triage.first_wrong_node.empty() ? "null" : JsonString(triage.first_wrong_node)},
-      {"nodes_before", StrCat(triage.nodes_before)},
-      {"nodes_after", StrCat(triage.reduced.specimen->model.graph().nodes.size())},
-      {"operators", JsonStrings(triage.reduced.trial.result.facts.operators)},
-      {"message", JsonString(CauseOf(triage.reduced.trial.result))},
-      {"notes", JsonStrings(triage.notes)},
-      {"occurrences", StrCat(provenance.occurrences)},
-      {"cells", JsonStrings(provenance.cells)},
-      {"finished", triage.finished ? "true" : "false"},
-      {"trials", StrCat(triage.trials)},
-      {"seconds", Fixed(triage.seconds, 3)}};
-  std::string json = StrCat("{\n  \"format\": ", kTriageFormat);
-  for (const auto& [key, value] : members) json += StrCat(",\n  \"", key, "\": ", value);
-  return json + "\n}\n";
+  JsonObject json;
+  json.Add("format", JsonText{kTriageFormat})
+      .Add("format_version", kTriageFormatVersion)
+      .Add("cell", failure.cell.name)
+      .Add("case", failure.case_name)
+      .Add("backend", failure.cell.mode.backend.name)
+      .Add("opt", failure.cell.mode.level)
+      .Add("simulated", failure.simulated)
+      .Add("status", ToString(failure.status))
+      .Add("fails_at", triage.fails_at)
+      .Add("blame", triage.blame)
+      .Add("blame_known", triage.blame_known)
+      .Add("also_cured_by", triage.also_cured_by);
+  if (triage.first_wrong_node.empty()) {
+    json.Add("first_wrong_node", JsonText{"null"});
+  } else {
+    json.Add("first_wrong_node", triage.first_wrong_node);
+  }
+  json.Add("nodes_before", triage.nodes_before)
+      .Add("nodes_after", triage.reduced.specimen->model.graph().nodes.size())
+      .Add("operators", triage.reduced.trial.result.facts.operators)
+      .Add("message", CauseOf(triage.reduced.trial.result))
+      .Add("notes", triage.notes)
+      .Add("occurrences", provenance.occurrences)
+      .Add("cells", provenance.cells)
+      .Add("finished", triage.finished)
+      .Add("trials", triage.trials)
+      .Add("seconds", JsonText{Fixed(triage.seconds, 3)});
+  return IndentedJson(json);
 }
 
 // A kill at any moment leaves one whole case.

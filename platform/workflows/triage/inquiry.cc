@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "assay/base/str_cat.h"
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 
 namespace assay {
 

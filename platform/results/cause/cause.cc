@@ -1,4 +1,4 @@
-#include "assay/results/cause.h"
+#include "assay/results/cause/cause.h"
 
 #include <algorithm>
 #include <cctype>
@@ -59,6 +59,12 @@ std::string GeneralCause(std::string_view message) {
     line.remove_prefix(length);
   }
   return cause;
+}
+
+std::string Shortened(std::string_view text, size_t longest) {
+  if (text.size() <= longest) return std::string(text);
+  while (longest > 0 && (text[longest] & 0xc0) == 0x80) --longest;
+  return std::string(text.substr(0, longest)) + "…";
 }
 
 std::string OwnReason(const Result& result) {

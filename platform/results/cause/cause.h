@@ -1,6 +1,6 @@
-// Tells which messages have the same cause.
-#ifndef ASSAY_RESULTS_CAUSE_H_
-#define ASSAY_RESULTS_CAUSE_H_
+// Shortens messages, and tells which have the same cause.
+#ifndef ASSAY_RESULTS_CAUSE_CAUSE_H_
+#define ASSAY_RESULTS_CAUSE_CAUSE_H_
 
 #include <string>
 #include <string_view>
@@ -13,10 +13,13 @@ namespace assay {
 // and the folders of paths.
 std::string GeneralCause(std::string_view message);
 
+// Cuts a text that exceeds `longest` bytes between two characters, and marks the cut.
+std::string Shortened(std::string_view text, size_t longest);
+
 // The reason of a result's rule. It is empty if that only repeats the message, since it may then
 // have the numbers of the run that the rule was written from.
 std::string OwnReason(const Result& result);
 
 }  // namespace assay
 
-#endif  // ASSAY_RESULTS_CAUSE_H_
+#endif  // ASSAY_RESULTS_CAUSE_CAUSE_H_
