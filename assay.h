@@ -15,6 +15,7 @@
 #include "assay/faker/file_faker.h"
 #include "assay/faker/tensor_faker.h"
 #include "assay/faker/weights.h"
+#include "assay/gtest/cell.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/execution.h"
 #include "assay/gtest/frames.h"

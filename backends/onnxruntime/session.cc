@@ -10,6 +10,7 @@
 #include "assay/backends/onnxruntime/values.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
+#include "assay/ir/edges.h"
 
 namespace assay::ort {
 namespace {
@@ -104,7 +105,10 @@ class Session : public Executable {
     Ort::ThrowOnError(Ort::GetApi().SetUserLoggingFunction(settings, Log, this));
 
     std::vector<std::string> names;
+    // ONNX Runtime drops an initializer that nothing reads, and then refuses data for it.
+    const auto uses = CountUses(model_.weights().empty() ? Graph() : model_.graph());
     for (const auto& [name, tensor] : model_.weights()) {
+      if (!uses.contains(name)) continue;
       names.push_back(name);
       weights_.push_back(AsWeight(tensor));
     }

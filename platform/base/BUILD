@@ -148,3 +148,11 @@ cc_module(
     srcs = ["minimize.cc"],
     hdrs = ["minimize.h"],
 )
+
+cc_unit_test(
+    name = "minimize_test",
+    deps = [
+        ":minimize",
+        ":random",
+    ],
+)

@@ -138,6 +138,19 @@ Case LoadCase(const CaseSource& source, uint64_t* digest) {
   return data;
 }
 
+Case CaseInMemory(const Model& model, const std::vector<std::vector<Value>>& input_sets) {
+  constexpr size_t kMostBytesInside = 1 << 20;
+  size_t bytes = 0;
+  for (const auto& [name, weight] : model.weights()) bytes += weight.byte_size();
+  Case data{bytes == 0 || bytes > kMostBytesInside ? model
+                                                   : Model::FromBytes(model.SelfContainedBytes())};
+  for (const std::vector<Value>& inputs : input_sets) {
+    data.data_sets.push_back(
+        {StrCat(kDataSetPrefix, data.data_sets.size()), {inputs.begin(), inputs.end()}});
+  }
+  return data;
+}
+
 CaseFacts FactsOf(const Graph& graph) {
   std::set<std::string> operators;
   ForEachNode(graph, [&](const Node& node) { operators.insert(node.qualified_op()); });

@@ -34,6 +34,10 @@ struct Case {
 // Also gives DigestOfCase(), if there is a place for it.
 Case LoadCase(const CaseSource& source, uint64_t* digest = nullptr);
 
+// Makes a case with a data set for each list of inputs. A small model gets its weights inside its
+// bytes, so that a backend sees it as it would see the saved file.
+Case CaseInMemory(const Model& model, const std::vector<std::vector<Value>>& input_sets);
+
 CaseFacts FactsOf(const Graph& graph);
 
 // Acts as WriteFile() does.

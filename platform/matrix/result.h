@@ -116,6 +116,8 @@ struct Result {
 // open by its nature.
 bool IsExempt(const Result& result);
 
+// A line that starts so has the failure of a further checker.
+inline constexpr std::string_view kAlsoFailsLabel = "\nalso fails ";
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";
 
 // The message, less its rerun command.

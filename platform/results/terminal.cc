@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <tuple>
 #include <utility>
@@ -69,6 +70,11 @@ const char* ColourOf(Status status, bool fails) {
 }
 
 }  // namespace
+
+void Say(const std::string& line) {
+  std::puts(Printable(line).c_str());
+  std::fflush(stdout);
+}
 
 std::string DescribeUnjudgedFailures(const RunRecord& run) {
   std::string lines;
@@ -191,14 +197,13 @@ std::string Terminal::Line(const Result& result) const {
 }
 
 void Terminal::Add(const Result& result) {
+  const bool is_listed =
+      !setup_.counts_only && (!ticker_.joinable() || setup_.every_cell ||
+                              FailsTheRun(result.status) || setup_.policy.Fails(result));
+  const std::string line = is_listed ? Line(result) : "";
   const std::lock_guard lock(mutex_);
   totals_.Add(result);
-  if (setup_.counts_only) return;
-  if (!bar_shown_) {
-    Print(Line(result));
-  } else if (setup_.every_cell || FailsTheRun(result.status) || setup_.policy.Fails(result)) {
-    Print(kEraseLine + Line(result) + Bar());
-  }
+  if (is_listed) Print(bar_shown_ ? kEraseLine + line + Bar() : line);
 }
 
 void Terminal::Note(const std::string& line) {

@@ -20,8 +20,11 @@ std::string DescribeIdleRules(const RunRecord& run);
 // Lines that say why inconclusive or unsupported cells fail the run, if any do.
 std::string DescribeUnjudgedFailures(const RunRecord& run);
 
-// Writes to standard output. On a terminal: a live progress bar, and failures as they come.
-// Elsewhere: a plain line for each cell.
+// Prints a line on the standard output, at once.
+void Say(const std::string& line);
+
+// Any thread may use it. It writes to standard output. On a terminal: a live progress bar, and
+// failures as they come. Elsewhere: a plain line for each cell.
 class Terminal {
  public:
   struct Setup {

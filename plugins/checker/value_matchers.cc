@@ -3,7 +3,6 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/checker/compare.h"
-#include "assay/checker/values.h"
 #include "assay/device/format.h"
 #include "assay/gtest/make_matcher.h"
 
@@ -22,22 +21,12 @@ Graph FitToRun(Graph original, const RunResult& run) {
 }
 
 Objection Judge(const Graph& graph, const RunResult& run, std::optional<Tolerance> tolerance) {
-  const Evidence evidence{.model = graph,
-                          .inputs = run.inputs,
-                          .actual = run.outputs,
-                          .expected = RunOnOracle(graph, run.inputs),
-                          .from_oracle = true,
-                          .tolerance = tolerance,
-                          .arithmetic = run.arithmetic,
-                          .run_rounded = internal::RoundingOracle(graph, run.inputs)};
-  const Verdict verdict = CheckValues(evidence, {});
-  if (verdict.kind == Verdict::kInconclusive)
-    throw InvalidInput("the run cannot be judged: ", verdict.message);
-  if (verdict.kind == Verdict::kFail) return "\n" + verdict.message;
-  const std::string doubt = internal::DoubtAboutFakedInputs(graph, run, *evidence.expected);
-  if (!doubt.empty())
-    throw InvalidInput("the run cannot be judged: ", doubt, "; give it inputs that suit the graph");
-  return std::nullopt;
+  Options options;
+  if (tolerance)
+    options.values = {{"rtol", StrCat(tolerance->rtol)}, {"atol", StrCat(tolerance->atol)}};
+  if (tolerance && tolerance->ulps > 0) options.values["ulps"] = StrCat(tolerance->ulps);
+  const std::optional<std::string> failure = internal::FindFailure(graph, run, options);
+  return failure ? Objection("\n" + *failure) : std::nullopt;
 }
 
 }  // namespace

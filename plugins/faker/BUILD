@@ -88,7 +88,7 @@ cc_module(
         "//platform/extension/device:runtime",
         "//platform/graph/host:binding",
         "//platform/graph/onnx:model",
-        "//platform/kit/gtest:matrix",
+        "//platform/kit/gtest:execution",
     ],
     joined = True,
     deps = [

@@ -38,7 +38,7 @@ cc_module(
         "//platform/extension/plugin:registry",
         "//platform/graph/onnx:operators",
         "//platform/graph/onnx:schema",
-        "//platform/kit/gtest:matrix",
+        "//platform/kit/gtest:execution",
     ],
     deps = [
         ":recorders",

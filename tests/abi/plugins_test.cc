@@ -206,7 +206,7 @@ TEST_F(CustomOperatorTest, TriageCutsItAwayOrKeepsIt) {
   })")
                   .out,
               HasSubstr("to 1 node: com.example::my_name\n"));
-  EXPECT_THAT(ReadFile(here_ / "assay-out/reduced_test.cc"), HasSubstr("operator.so\");"));
+  EXPECT_THAT(ReadFile(here_ / "assay-out/reduced_test.cc"), HasSubstr("operator.so"));
 }
 
 }  // namespace

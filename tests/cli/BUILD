@@ -70,7 +70,7 @@ cc_unit_test(
     deps = [
         "//platform/cases:test_files",
         "//platform/graph/onnx:value_io",
-        "//platform/kit/gtest:saved_case",
+        "//platform/kit/gtest:execution",
         "//tests:assay_process",
     ],
 )

@@ -27,6 +27,7 @@ class FilesTest : public ::testing::Test {
     WriteFile(here_ / (folder + "/net.onnx"), Model::FromText(ModelText(R"(
       g (float[2000] x) => (float[n] y) <
           float[2000] w = ["location": "net.data", "offset": "3", "length": "8000"],
+          float[2000] unread = ["location": "net.data", "offset": "3", "length": "8000"],
           int64[1] shape = ["location": "more/shape"]> {
         k = Constant<value = float[2000] k = ["location": "net.data", "offset": "8003"]>()
         sum = Add(x, w)

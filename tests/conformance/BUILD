@@ -102,6 +102,7 @@ cc_unit_test(
         deps = [
             "//platform/base:files",
             "//platform/cases:case_data",
+            "//platform/extension/plugin:rounded_runs",
             "//plugins/checker:values",
         ],
     )

@@ -5,6 +5,8 @@
 #include "assay/base/files.h"
 #include "assay/cases/case_data.h"
 #include "assay/checker/values.h"
+#include "assay/plugin/registry.h"
+#include "assay/plugin/rounded_runs.h"
 
 namespace assay {
 namespace {
@@ -66,7 +68,9 @@ TEST_P(OnnxModel, MatchesAndNoticesOneChangedWeight) {
 
   const RunResult run = BuildAndRun(graph, {.backend = "llvm_cpu", .level = 3});
   const std::vector<Value> expected = RunOnOracle(graph, run.inputs);
-  const auto round = internal::RoundingOracle(graph, run.inputs);
+  Host host;
+  const auto round =
+      RoundedRuns(TestRegistry().GetBackend("reference"), {}, graph, run.inputs, host);
   std::map<int, std::vector<Value>> samples;
   const auto judge = [&](const std::vector<Value>& actual) {
     Evidence evidence{graph, run.inputs, actual, expected, /*from_oracle=*/true};

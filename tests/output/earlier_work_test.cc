@@ -204,7 +204,7 @@ TEST_F(EarlierWork, AnEditDuringFuzzingSurvivesItsEnd) {
              "sleep 0.05;",
              " done; echo 'my words' >>$(ls assay-out/findings/*/summary.md); kill $fuzzer; wait"));
   fuzz->Wait();
-  EXPECT_THAT(FilesWith("my words"), ElementsAre(HasSubstr("assay-out/earlier/1/findings/")));
+  EXPECT_THAT(FilesWith("my words"), ElementsAre(HasSubstr("assay-out/findings/")));
 }
 
 TEST_F(EarlierWork, AnUnfinishedRunGoesOnWithTheCommandThatIsPrinted) {

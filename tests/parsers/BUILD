@@ -40,6 +40,7 @@ cc_unit_test(
     deps = [
         ":mutator",
         "//platform/base:json",
+        "//platform/cases:case_data",
         "//platform/engine/workers:protocol",
         "//platform/results/formats",
     ],
@@ -51,6 +52,7 @@ cc_unit_test(
         ":mutator",
         "//platform/extension/plugin:arithmetic",
         "//platform/matrix/suite",
+        "//platform/workflows/request",
         "//platform/workflows/slurm",
     ],
 )

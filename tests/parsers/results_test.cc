@@ -5,6 +5,7 @@
 
 #include "assay/base/json.h"
 #include "assay/base/text.h"
+#include "assay/cases/case_data.h"
 #include "assay/engine/workers/protocol.h"
 #include "assay/results/formats/formats.h"
 #include "assay/tests/parsers/mutator.h"
@@ -96,14 +97,16 @@ TEST(Timings, ReadBack) {
 TEST(WorkerProtocol, ReadsBack) {
   const Result result = FullResult();
   const Cell cell{"c", {{"npu", {{{"k", "v"}}}}, 3}};
-  const PackedSpecimen specimen{.model = "model", .inputs = {"x"}, .rtol = 0.5};
+  const auto data = std::make_shared<const Case>(
+      Case{Model::FromBytes("model"), {{"set", {Tensor(DType::kInt8, {2})}}}, Tolerance()});
   Corpus corpus;
   for (const Message& message : std::vector<Message>{
-           RunSettings{.plugins = {"a.so"}, .overrides = {{{.cells = {"a*"}}, {.rtol = 0.5}}}},
+           RunSettings{.spec = {.plugins = {"a.so"}},
+                       .overrides = {{{.cells = {"a*"}}, {.rtol = 0.5}}}},
            CatalogRequest{.backends = {cell.mode.backend}}, Batch{.jobs = {{.cells = {cell}}}},
-           OneBackend(), result.facts, result, Done{true}, Refusal{"no"},
-           Errand{.specimen = specimen, .cell = cell},
-           Answer{.result = result, .specimens = {specimen}}})
+           OneBackend(), result.facts, Done{true}, Refusal{"no"},
+           Batch{.jobs = {{.in_memory = data, .invention = Invention{3}}}},
+           DetailedResult{.result = result, .data = data}})
     corpus.seeds.push_back(Encode(message));
   FuzzParser(corpus, [](const std::string& bytes) {
     const std::string again = Encode(Decode(bytes));

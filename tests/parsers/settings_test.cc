@@ -13,6 +13,7 @@
 #include "assay/matrix/suite/suite.h"
 #include "assay/plugin/arithmetic.h"
 #include "assay/tests/parsers/mutator.h"
+#include "assay/workflows/request/request.h"
 #include "assay/workflows/slurm/queue.h"
 
 namespace assay {
@@ -165,7 +166,7 @@ reason = "long sums"
               .cost = 10},
              [&](const std::string& text) {
                WriteFile(folder / "suite.toml", text);
-               const Suite suite = ReadSuite(folder / "suite.toml");
+               const Suite suite = ReadRequest({.operands = {folder / "suite.toml"}}, false).suite;
                for (const auto& [where, overridden, origin] : suite.overrides) {
                  for (const auto& bound : {overridden.timeout, overridden.rtol, overridden.atol})
                    EXPECT_TRUE(!bound || (std::isfinite(*bound) && *bound >= 0));

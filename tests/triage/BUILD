@@ -6,7 +6,7 @@ package(default_testonly = True)
 cc_plugin(
     name = "planted.so",
     srcs = ["planted_plugin.cc"],
-    visibility = ["//tests/output:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//backends/reference:backend",
         "//platform/extension/plugin",
@@ -19,6 +19,7 @@ cc_module(
     testonly = True,
     hdrs = ["fixture.h"],
     data = [":planted.so"],
+    visibility = ["//tests/engine:__pkg__"],
     deps = [
         "//tests:assay_process",
         "@assay_deps//:gtest",

@@ -5,20 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "assay/workflows/request/request.h"
+
 namespace assay {
 
 inline constexpr int kExitOk = 0;
 inline constexpr int kExitFailures = 1;
 inline constexpr int kExitRefused = 2;
-
-struct Invocation {
-  // As the shell gave it, starting with the program.
-  std::vector<std::string> words;
-  // The program's path as the user would type it, from any folder.
-  std::string program;
-  // What follows the command and is not a flag.
-  std::vector<std::string> operands;
-};
 
 struct Command {
   std::string name;
@@ -29,7 +22,7 @@ struct Command {
   // The gflags that it takes, in the order of its help.
   std::vector<std::string> flags;
   // Returns the exit status. An Error that it throws is a refusal.
-  int (*run)(const Invocation& invocation);
+  int (*run)(const Request& request);
 };
 
 Command RunCommand();

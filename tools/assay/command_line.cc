@@ -3,7 +3,6 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -21,14 +20,13 @@ const char* SeparatorOf(const std::string& flag) {
   return flag == "sbatch" ? " " : nullptr;
 }
 
-std::string Spelling(std::string flag) {
-  std::ranges::replace(flag, '_', '-');
-  return "--" + flag;
+// The gflag show_out is the command show's own --out, with its own default and help.
+std::string OptionName(const Command& command, const std::string& flag) {
+  return flag.substr(flag.starts_with(command.name + "_") ? command.name.size() + 1 : 0);
 }
 
-// The flag show_out is the command show's own --out, with its own default and help.
 std::string Spelling(const Command& command, const std::string& flag) {
-  return Spelling(flag.substr(flag.starts_with(command.name + "_") ? command.name.size() + 1 : 0));
+  return FlagOf(OptionName(command, flag));
 }
 
 gflags::CommandLineFlagInfo InfoOf(const std::string& flag) {
@@ -36,7 +34,7 @@ gflags::CommandLineFlagInfo InfoOf(const std::string& flag) {
 }
 
 std::string FindFlag(const Command& command, const std::string& written) {
-  const std::string wanted = written.starts_with("--") ? Spelling(written.substr(2)) : written;
+  const std::string wanted = written.starts_with("--") ? FlagOf(written.substr(2)) : written;
   std::vector<std::string> known;
   for (const std::string& flag : command.flags) {
     if (known.emplace_back(Spelling(command, flag)) == wanted) return flag;
@@ -65,8 +63,8 @@ std::string Entry(const std::string& term, const std::string& text, size_t inden
 
 }  // namespace
 
-std::vector<std::string> ParseFlags(const Command& command, std::span<const std::string> words) {
-  std::vector<std::string> operands;
+void ParseFlags(const Command& command, std::span<const std::string> words, Request& request) {
+  std::vector<std::string>& operands = request.operands;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     if (word == "--") {
@@ -96,23 +94,13 @@ std::vector<std::string> ParseFlags(const Command& command, std::span<const std:
       throw InvalidInput(Spelling(command, flag), " must be ", Expectation(type), ", not '", value,
                          "'");
     }
+    request.options.values[OptionName(command, flag)] = InfoOf(flag).current_value;
   }
-  return operands;
 }
 
 bool AsksForHelp(std::span<const std::string> words) {
   return std::any_of(words.begin(), std::ranges::find(words, "--"),
                      [](const std::string& word) { return word == "--help" || word == "-h"; });
-}
-
-bool WasGiven(const std::string& flag) { return !InfoOf(flag).is_default; }
-std::string FlagAsWord(const std::string& flag) {
-  return Spelling(flag) + "=" + InfoOf(flag).current_value;
-}
-
-void Say(const std::string& line) {
-  std::puts(Printable(line).c_str());
-  std::fflush(stdout);
 }
 
 std::string Help(const Command& command) {

@@ -11,18 +11,11 @@
 
 namespace assay {
 
-// Sets the flags among `words`, and returns the other words. Of a flag that is given twice, the
-// last counts, unless its help says that it may be repeated.
-std::vector<std::string> ParseFlags(const Command& command, std::span<const std::string> words);
+// Gives the request the flags among `words` as its options, and the other words as its operands. Of
+// a flag that is given twice, the last counts, unless its help says that it may be repeated.
+void ParseFlags(const Command& command, std::span<const std::string> words, Request& request);
 
 bool AsksForHelp(std::span<const std::string> words);
-bool WasGiven(const std::string& flag);
-// "--name=value".
-std::string FlagAsWord(const std::string& flag);
-
-// A line on the standard output, at once.
-void Say(const std::string& line);
-
 std::string Help(const Command& command);
 std::string Overview(std::span<const Command> commands);
 

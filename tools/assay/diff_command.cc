@@ -17,8 +17,8 @@ DEFINE_uint32(diff_limit, 50, "N|How many cells to list for each kind of change;
 namespace assay {
 namespace {
 
-int Diff(const Invocation& invocation) {
-  const std::vector<std::string>& folders = invocation.operands;
+int Diff(const Request& request) {
+  const std::vector<std::string>& folders = request.operands;
   if (folders.size() != 2) throw InvalidInput("name two output folders: the old run, then the new");
   if (!(FLAGS_slower > 1)) throw InvalidInput("--slower must be more than 1");
   if (!(FLAGS_noise >= 0)) throw InvalidInput("--noise must be 0 or more");

@@ -10,11 +10,9 @@
 #include "assay/base/text.h"
 #include "assay/plugin/loader.h"
 #include "assay/tools/assay/command_line.h"
-#include "assay/tools/assay/selection.h"
-#include "assay/tools/assay/settings.h"
+#include "assay/tools/assay/shared_flags.h"
 #include "assay/workflows/doctor/doctor.h"
 
-DECLARE_bool(require_hardware);
 DEFINE_string(doctor_sample, "",
               "CASE|Models that the plugin takes, in place of the doctor's own.");
 DEFINE_string(doctor_options, "",
@@ -72,9 +70,9 @@ std::string FloatModeWarnings(const Catalog& components) {
 }
 
 // All of them, if none is named.
-int DescribeBackends(const std::vector<ComponentSpec>& specs) {
-  const auto describe = [](const CatalogRequest& request) {
-    return MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe(request);
+int DescribeBackends(const std::vector<ComponentSpec>& specs, const Plan& plan) {
+  const auto describe = [&](const CatalogRequest& wanted) {
+    return DescribePlugins(plan.request, wanted);
   };
   Catalog backends;
   Catalog others;
@@ -82,8 +80,7 @@ int DescribeBackends(const std::vector<ComponentSpec>& specs) {
     (entry.listing.kind == ComponentKind::kBackend ? backends : others).push_back(std::move(entry));
   std::vector<std::string> known;
   for (const CatalogEntry& backend : backends) known.push_back(backend.listing.info.name);
-  if (known.empty())
-    throw Unavailable("there is no backend in ", PluginSettings().plugin_folders[0]);
+  if (known.empty()) throw Unavailable("there is no backend in ", plan.settings.plugin_folders[0]);
   const Catalog all = specs.empty() ? Catalog() : std::exchange(backends, {});
   for (const ComponentSpec& spec : specs) {
     if (std::ranges::count(known, spec.name) == 0)
@@ -106,7 +103,8 @@ int DescribeBackends(const std::vector<ComponentSpec>& specs) {
       continue;
     }
     const bool usable = backend.problem.empty();
-    if (!usable || (FLAGS_require_hardware && IsSimulated(backend))) status = kExitFailures;
+    if (!usable || (plan.settings.spec.require_hardware && IsSimulated(backend)))
+      status = kExitFailures;
     text += StrCat(text.empty() ? "" : "\n", name, ": ",
                    !usable                ? "cannot be used"
                    : IsSimulated(backend) ? "ready, on a simulator and not on hardware"
@@ -130,12 +128,12 @@ std::vector<std::string> LibrariesAt(const std::string& path) {
   return libraries;
 }
 
-int CheckPlugins(const std::vector<std::string>& libraries) {
+int CheckPlugins(const std::vector<std::string>& libraries, const Plan& plan) {
   // So that a mistake in a flag is not blamed on a plugin.
   if (!FLAGS_doctor_sample.empty() && FindCases({FLAGS_doctor_sample}).empty())
     throw InvalidInput("--sample: there is no case in ", FLAGS_doctor_sample);
   if (!FLAGS_doctor_options.empty()) ParseOneComponent("--options:" + FLAGS_doctor_options);
-  const double timeout = RequireNumber("timeout", FLAGS_doctor_timeout);
+  const double timeout = plan.settings.spec.timeout.value_or(FLAGS_doctor_timeout);
 
   std::map<Verdict::Kind, int> counts;
   std::string subject;
@@ -153,7 +151,7 @@ int CheckPlugins(const std::vector<std::string>& libraries) {
     std::fflush(stdout);
   };
   for (const std::string& library : libraries) {
-    doctor::CheckPlugin({library, PluginSettings().plugin_folders[0], FLAGS_doctor_sample,
+    doctor::CheckPlugin({library, plan.settings.plugin_folders[0], FLAGS_doctor_sample,
                          FLAGS_doctor_options, timeout},
                         print);
   }
@@ -171,10 +169,10 @@ bool IsAPath(const std::string& operand) {
          (std::filesystem::is_directory(operand, error) && !PluginsIn(operand).empty());
 }
 
-int Doctor(const Invocation& invocation) {
+int Doctor(const Request& request) {
   std::vector<ComponentSpec> backends;
   std::vector<std::string> libraries;
-  for (const std::string& operand : invocation.operands) {
+  for (const std::string& operand : request.operands) {
     if (!IsAPath(operand)) {
       backends.push_back(ParseOneComponent(operand));
       continue;
@@ -182,11 +180,14 @@ int Doctor(const Invocation& invocation) {
     for (const std::string& library : LibrariesAt(operand)) libraries.push_back(library);
   }
   for (const std::string flag : {"sample", "options", "timeout"}) {
-    if (libraries.empty() && WasGiven("doctor_" + flag))
+    if (libraries.empty() && request.options.Has(flag))
       throw InvalidInput("--", flag, " is for a PLUGIN; a backend takes options as NAME:key=value");
   }
-  const int status = libraries.empty() || !backends.empty() ? DescribeBackends(backends) : kExitOk;
-  return libraries.empty() ? status : std::max(status, CheckPlugins(libraries));
+  const Plan plan{.request = request,
+                  .settings = MakeSettings(request.executable, request.options)};
+  const int status =
+      libraries.empty() || !backends.empty() ? DescribeBackends(backends, plan) : kExitOk;
+  return libraries.empty() ? status : std::max(status, CheckPlugins(libraries, plan));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/tools/assay/command.h"
-#include "assay/tools/assay/command_line.h"
 
 DEFINE_bool(allow_flaky, false, "Flaky cells do not fail the run.");
 DEFINE_bool(allow_inconclusive, false,
@@ -16,13 +15,6 @@ DEFINE_bool(allow_inconclusive, false,
 DEFINE_bool(deny_unsupported, false, "Unsupported cells fail the run, unless a rule expects them.");
 
 namespace assay {
-
-ExitPolicy WithPolicyFlags(ExitPolicy policy) {
-  if (WasGiven("allow_flaky")) policy.allow_flaky = FLAGS_allow_flaky;
-  if (WasGiven("allow_inconclusive")) policy.allow_inconclusive = FLAGS_allow_inconclusive;
-  if (WasGiven("deny_unsupported")) policy.deny_unsupported = FLAGS_deny_unsupported;
-  return policy;
-}
 
 int ExitStatusOf(const RunRecord& run) {
   if (const std::string axes = run.DescribeUntestedAxes(); !axes.empty()) throw InvalidInput(axes);

@@ -6,9 +6,6 @@
 
 namespace assay {
 
-// The policy, with the flags that were given in place of its own values.
-ExitPolicy WithPolicyFlags(ExitPolicy policy);
-
 // Throws, for status 2, if a backend reached no verdict or an axis tested nothing.
 int ExitStatusOf(const RunRecord& run);
 

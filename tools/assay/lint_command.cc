@@ -36,9 +36,9 @@ std::set<std::string> SourcesIn(const std::vector<std::string>& operands) {
   return files;
 }
 
-int Lint(const Invocation& invocation) {
+int Lint(const Request& request) {
   const std::set<std::string> files =
-      SourcesIn(invocation.operands.empty() ? std::vector<std::string>{"."} : invocation.operands);
+      SourcesIn(request.operands.empty() ? std::vector<std::string>{"."} : request.operands);
   int64_t count = 0;
   for (const std::string& file : files) {
     for (const Finding& finding : LintTests(ReadFile(file))) {

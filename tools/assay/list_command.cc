@@ -1,55 +1,55 @@
 // The commands that print something and run no cell.
 #include <cstdio>
-#include <utility>
 
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/matrix/suite/expectations.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/tools/assay/exit_status.h"
-#include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/shared_flags.h"
 
 namespace assay {
 namespace {
 
-int List(const Invocation& invocation) {
-  Request request = ReadRequest(invocation);
-  const auto scheduler = MakeWorkerScheduler(PluginSettings(), {ExecutablePath()});
-  const Matrix matrix = SelectCells(std::move(request), *scheduler).matrix;
+int List(const Request& request) {
+  Plan plan = ReadRequest(request);
+  const Matrix matrix = SelectCells(plan).matrix;
   for (const Slice& slice : matrix.slices())
     matrix.ForEachCell(slice, [](const Cell& cell) { std::puts(cell.name.c_str()); });
   return kExitOk;
 }
 
-const std::vector<std::string>& OutputFolders(const Invocation& invocation) {
-  if (invocation.operands.empty()) throw InvalidInput("name an output folder, such as assay-out");
-  for (const std::string& folder : invocation.operands) {
+const std::vector<std::string>& OutputFolders(const Request& request) {
+  if (request.operands.empty()) throw InvalidInput("name an output folder, such as assay-out");
+  for (const std::string& folder : request.operands) {
     if (ReadRun(folder).complete) continue;
     std::fprintf(stderr, "assay: the run in %s is unfinished\n", Printable(folder).c_str());
   }
-  return invocation.operands;
+  return request.operands;
 }
 
-int PrintRules(const Invocation& invocation) {
+int PrintRules(const Request& request) {
   RuleWriter writer;
-  for (const std::string& folder : OutputFolders(invocation)) {
-    const ExitPolicy policy = WithPolicyFlags(ReadRun(folder).policy);
+  for (const std::string& folder : OutputFolders(request)) {
+    const ExitPolicy policy = WithPolicyOptions(ReadRun(folder).policy, request.options);
     ReadResults(folder, [&](const Result& result) { writer.Add(result, policy.Fails(result)); });
   }
   std::fputs(writer.Text().c_str(), stdout);
   return kExitOk;
 }
 
-int PrintTimings(const Invocation& invocation) {
-  std::fputs(TimingsToJson(ReadTimings(OutputFolders(invocation))).c_str(), stdout);
+int PrintTimings(const Request& request) {
+  std::fputs(TimingsToJson(ReadTimings(OutputFolders(request))).c_str(), stdout);
   return kExitOk;
 }
 
 }  // namespace
 
 Command ListCommand() {
-  return {"list",    "CASE...",        "Prints the name of each cell that `run` would run",
-          kCaseHelp, SelectionFlags(), List};
+  return {"list",
+          "CASE...",
+          "Prints the name of each cell that `run` would run",
+          kCaseHelp,
+          {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "plugins"},
+          List};
 }
 
 Command ExpectCommand() {

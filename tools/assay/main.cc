@@ -16,7 +16,7 @@
 #include "assay/results/html/inspect.h"
 #include "assay/results/html/report.h"
 #include "assay/tools/assay/command_line.h"
-#include "assay/tools/assay/settings.h"
+#include "assay/tools/assay/shared_flags.h"
 #include "assay/workflows/doctor/doctor.h"
 
 namespace assay {
@@ -62,6 +62,7 @@ int Dispatch(const std::vector<std::string>& words) {
   }
   if (words.size() >= 2 && words[1] == doctor::kRunChecksArgument)
     return doctor::RunChecksMain(std::span(words).subspan(2));
+  DefineCellFlags();
   const std::vector<Command> commands = {
       RunCommand(),     TriageCommand(), FuzzCommand(),   ListCommand(),    SubmitCommand(),
       MergeCommand(),   DiffCommand(),   ExpectCommand(), TimingsCommand(), ShowCommand(),
@@ -85,10 +86,12 @@ int Dispatch(const std::vector<std::string>& words) {
       std::fputs(Help(command).c_str(), stdout);
       return kExitOk;
     }
-    const std::string program = ProgramAsTyped(words[0]);
+    Request request{words, ProgramAsTyped(words[0]), ExecutablePath()};
     ReturnToCaller();
-    const int status = RunWithoutStaleReports(
-        command, rest, [&] { return command.run({words, program, ParseFlags(command, rest)}); });
+    const int status = RunWithoutStaleReports(command, rest, [&] {
+      ParseFlags(command, rest, request);
+      return command.run(request);
+    });
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       throw Unavailable("cannot write the output: ", SystemErrorText());
     return status;
@@ -104,6 +107,8 @@ int main(int argc, char** argv) {
   int status = assay::kExitRefused;
   try {
     status = assay::Dispatch({argv, argv + argc});
+  } catch (const assay::Session::Cancelled&) {
+    status = assay::kExitRefused;
   } catch (const std::exception& error) {
     if (assay::InterruptSignal() == 0) {
       std::fprintf(stderr, "assay: %s\n", assay::OneLine(assay::Printable(error.what())).c_str());

@@ -5,12 +5,10 @@
 #include <cstdio>
 
 #include "assay/base/error.h"
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/results/folder/merge.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/results/terminal.h"
-#include "assay/tools/assay/command_line.h"
 #include "assay/tools/assay/exit_status.h"
 
 DECLARE_string(out);
@@ -18,16 +16,17 @@ DECLARE_string(out);
 namespace assay {
 namespace {
 
-int Merge(const Invocation& invocation) {
-  return ExitStatusOf(MergeAndReport(invocation.operands, invocation));
+int Merge(const Request& request) {
+  return ExitStatusOf(MergeAndReport(request.operands, request));
 }
 
 }  // namespace
 
-RunRecord MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation) {
+RunRecord MergeAndReport(const std::vector<std::string>& shards, const Request& request) {
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
-  RunRecord run =
-      MergeShards({shards, FLAGS_out, invocation.words, ExecutablePath(), WithPolicyFlags, Say});
+  RunRecord run = MergeShards(
+      {shards, FLAGS_out, request.words, request.executable,
+       [&](ExitPolicy policy) { return WithPolicyOptions(policy, request.options); }, Say});
   std::vector<std::string> totals;
   for (const auto& [status, count] : run.totals.all.by_status)
     totals.push_back(StrCat(count, " ", status));

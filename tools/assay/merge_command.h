@@ -11,7 +11,7 @@
 namespace assay {
 
 // Merges into --out, prints the totals, and returns the merged run.
-RunRecord MergeAndReport(const std::vector<std::string>& shards, const Invocation& invocation);
+RunRecord MergeAndReport(const std::vector<std::string>& shards, const Request& request);
 
 }  // namespace assay
 

@@ -7,7 +7,7 @@
 
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/shared_flags.h"
 
 DEFINE_string(new_out, "", "DIR|The project's folder, which is new or empty. Default: NAME.");
 DEFINE_string(new_source, "",
@@ -78,9 +78,9 @@ void CheckName(ComponentKind kind, const std::string& name) {
                        "' will not do as a name: it starts with a letter, and has up to ",
                        kLongestName, " letters, digits", dashes ? ", '-'" : "", " and '_'");
   }
-  const RunSettings built_in{.plugin_folders = PluginSettings().plugin_folders};
-  for (const CatalogEntry& entry :
-       MakeWorkerScheduler(built_in, {ExecutablePath()})->Describe({.everything = true})) {
+  RunSettings built_in = OnlyPlugins(MakeSettings(ExecutablePath(), {}));
+  built_in.spec.plugins.clear();
+  for (const CatalogEntry& entry : Session(built_in).Describe({.everything = true})) {
     if (entry.listing.kind == kind && entry.listing.info.name == name)
       throw InvalidInput("Assay has a ", kind, " '", name, "' already; choose another name");
   }
@@ -142,11 +142,11 @@ std::string CmakePackage() {
   return std::filesystem::is_directory(package, error) ? package.string() : "";
 }
 
-int New(const Invocation& invocation) {
-  if (invocation.operands.size() != 2)
+int New(const Request& request) {
+  if (request.operands.size() != 2)
     throw InvalidInput("name a kind and the component, as in `assay new backend mine`");
-  const ComponentKind kind = ParseKind(invocation.operands[0]);
-  const std::string& name = invocation.operands[1];
+  const ComponentKind kind = ParseKind(request.operands[0]);
+  const std::string& name = request.operands[1];
   CheckName(kind, name);
   const std::string folder = FLAGS_new_out.empty() ? name : FLAGS_new_out;
   const std::string source = BazelSource();

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/tools/assay/selection.h"
+#include "assay/tools/assay/shared_flags.h"
 
 namespace assay {
 namespace {
@@ -26,13 +25,12 @@ std::vector<std::string> LinesAbout(const CatalogEntry& entry) {
   return lines;
 }
 
-int Plugins(const Invocation& invocation) {
-  if (!invocation.operands.empty()) {
+int Plugins(const Request& request) {
+  if (!request.operands.empty()) {
     throw InvalidInput("plugins takes no operand; to load a library, write --plugins=",
-                       invocation.operands[0]);
+                       request.operands[0]);
   }
-  const Catalog catalog =
-      MakeWorkerScheduler(PluginSettings(), {ExecutablePath()})->Describe({.everything = true});
+  const Catalog catalog = DescribePlugins(request, {.everything = true});
   std::string text;
   for (const ComponentKind kind : kAllComponentKinds) {
     size_t width = 0;

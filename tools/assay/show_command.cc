@@ -7,8 +7,7 @@
 #include "assay/base/text.h"
 #include "assay/engine/steps/catalog.h"
 #include "assay/matrix/filter.h"
-#include "assay/tools/assay/selection.h"
-#include "assay/tools/assay/settings.h"
+#include "assay/tools/assay/shared_flags.h"
 #include "assay/workflows/show/stages.h"
 
 DEFINE_string(show_stages, "graph", "A,B|What to show, from the list above.");
@@ -24,9 +23,7 @@ DEFINE_string(show_out, "", "DIR|Writes a file for each stage there, in place of
 namespace assay {
 namespace {
 
-CaseSource PickCase(const Invocation& invocation) {
-  if (invocation.operands.empty()) throw InvalidInput("name a case, such as a model's path");
-  std::vector<CaseSource> cases = ReadRequest(invocation).cases;
+CaseSource PickCase(std::vector<CaseSource> cases) {
   std::erase_if(cases, [&](const CaseSource& source) {
     return !FilterAccepts(FLAGS_show_filter, source.name) &&
            !FLAGS_show_filter.starts_with(CellNamePart(source.name) + "__");
@@ -51,14 +48,14 @@ std::vector<AxisValue> ParseAxisValues(const std::string& text) {
   return values;
 }
 
-ShowRequest RequestFromFlags(const Invocation& invocation) {
+ShowRequest RequestFromFlags(const Plan& plan) {
   ShowRequest request{.stages = Split(FLAGS_show_stages, ','),
-                      .format = ParseFlag("format", FLAGS_show_format, ParseGraphFormat),
-                      .settings = MakeSettings(invocation, {}, "."),
-                      .axes = ParseFlag("axes", FLAGS_show_axes, ParseAxisValues)};
+                      .format = plan.Parse("format", FLAGS_show_format, ParseGraphFormat),
+                      .settings = plan.settings,
+                      .axes = plan.Parse("axes", "", ParseAxisValues)};
   if (request.stages.empty()) throw InvalidInput("--stages needs a name");
   const std::vector<ComponentSpec> backends =
-      ParseFlag("backends", FLAGS_show_backends, ParseComponents);
+      plan.Parse("backends", FLAGS_show_backends, ParseComponents);
   if (backends.size() != 1) throw InvalidInput("--backends: show takes one backend");
   request.backend = backends[0];
   if (!FLAGS_show_opt.empty()) {
@@ -69,9 +66,11 @@ ShowRequest RequestFromFlags(const Invocation& invocation) {
   return request;
 }
 
-int Show(const Invocation& invocation) {
-  const CaseSource source = PickCase(invocation);
-  const ShowRequest request = RequestFromFlags(invocation);
+int Show(const Request& asked) {
+  if (asked.operands.empty()) throw InvalidInput("name a case, such as a model's path");
+  const Plan plan = ReadRequest(asked);
+  const CaseSource source = PickCase(plan.cases);
+  const ShowRequest request = RequestFromFlags(plan);
   const bool alone = request.stages.size() == 1 && request.stages[0] != kEveryPassStage;
   if (request.format == GraphFormat::kSvg && !alone && FLAGS_show_out.empty())
     throw InvalidInput("several pictures need a folder: add --out=DIR");

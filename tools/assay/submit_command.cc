@@ -6,19 +6,15 @@
 #include "assay/base/process/interrupt.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
-#include "assay/matrix/suite/expectations.h"
 #include "assay/results/folder/output_folder.h"
-#include "assay/tools/assay/command_line.h"
+#include "assay/results/terminal.h"
 #include "assay/tools/assay/exit_status.h"
 #include "assay/tools/assay/merge_command.h"
-#include "assay/tools/assay/selection.h"
-#include "assay/tools/assay/settings.h"
+#include "assay/tools/assay/shared_flags.h"
 #include "assay/workflows/slurm/queue.h"
 #include "assay/workflows/slurm/submission.h"
 
 DECLARE_string(out);
-DECLARE_string(expect);
-DECLARE_string(timings);
 DECLARE_bool(fail_fast);
 DECLARE_bool(resume);
 DECLARE_bool(rerun_failed);
@@ -45,7 +41,7 @@ std::vector<std::string> TaskFlags() {
 
 bool Resumes() { return FLAGS_resume || FLAGS_rerun_failed; }
 
-Submission MakeSubmission(const Invocation& invocation) {
+Submission MakeSubmission(Request& request) {
   if (FLAGS_shards < 1 || FLAGS_shards > kMostShards)
     throw InvalidInput("--shards must be from 1 to ", kMostShards);
   if (FLAGS_at_once < 0) throw InvalidInput("--at-once must be 0 or more");
@@ -53,12 +49,12 @@ Submission MakeSubmission(const Invocation& invocation) {
   if (!(FLAGS_poll > 0 && FLAGS_poll <= 3600))
     throw InvalidInput("--poll must be above 0, and 3600 or less");
   if (FLAGS_out.empty()) throw InvalidInput("--out needs a folder");
+  const Plan plan{request};
   // A node's PATH may differ.
   Submission submission{
-      .command = {invocation.program.starts_with('/') ? invocation.program : ExecutablePath(),
-                  "run"},
-      .operands = invocation.operands,
-      .jobs_from_slurm = !WasGiven("jobs"),
+      .command = {request.program.starts_with('/') ? request.program : ExecutablePath(), "run"},
+      .operands = request.operands,
+      .jobs_from_slurm = !request.options.Has("jobs"),
       .out = AbsoluteArgument(FLAGS_out),
       .resumes = Resumes(),
       .fail_fast = FLAGS_fail_fast,
@@ -66,32 +62,32 @@ Submission MakeSubmission(const Invocation& invocation) {
       .at_once = FLAGS_at_once,
       .tries = FLAGS_submissions,
       .poll_seconds = FLAGS_poll,
-      .file_delay_seconds = RequireNumber("file-delay", FLAGS_file_delay),
-      .sbatch_options = ParseFlag("sbatch", FLAGS_sbatch, ParseSbatchOptions)};
+      .file_delay_seconds = plan.Number("file_delay", FLAGS_file_delay),
+      .sbatch_options = plan.Parse("sbatch", "", ParseSbatchOptions)};
   for (const std::string& flag : TaskFlags()) {
-    if (WasGiven(flag) && flag != "resume" && flag != "timings" && flag != "plugins")
-      submission.command.push_back(FlagAsWord(flag));
+    if (request.options.Has(flag) && flag != "resume" && flag != "timings" && flag != "plugins")
+      submission.command.push_back(FlagOf(flag) + "=" + plan.Text(flag));
   }
   submission.command.emplace_back("--resume");
-  if (FLAGS_timings.empty()) return submission;
+  if (plan.Text("timings").empty()) return submission;
 
   // Every task must deal the cells alike, though the timings may be of the run that this replaces.
   const std::string copy = StrCat(submission.folder(), "/", kTimingsCopyFile);
-  if (Resumes() && std::filesystem::exists(copy)) FLAGS_timings = copy;
-  submission.timings = TimingsToJson(ReadTimings({FLAGS_timings}));
+  std::string& timings = request.options.values["timings"];
+  if (Resumes() && std::filesystem::exists(copy)) timings = copy;
+  submission.timings = TimingsToJson(ReadTimings({timings}));
   submission.command.push_back("--timings=" + copy);
   return submission;
 }
 
-// So that a mistake shows now, and not after a wait in the queue.
-void CheckRequest(const Invocation& invocation) {
-  Request request = ReadRequest(invocation);
-  ReadKnownFailures(SplitList(FLAGS_expect));
-  if (HoldsACase(FLAGS_out, request.cases))
+// A mistake then shows now, and not after a wait in the queue.
+void CheckRequest(Plan& plan) {
+  plan.ReadRules();
+  if (HoldsACase(FLAGS_out, plan.cases))
     throw InvalidInput("--out: a new run in ", FLAGS_out,
                        " would remove the case that it is to run");
   try {
-    SelectCells(std::move(request), *MakeWorkerScheduler(PluginSettings(), {ExecutablePath()}));
+    SelectCells(plan);
   } catch (const Error& error) {
     // The nodes may have a device that this machine lacks.
     if (error.kind() == ErrorKind::kInvalidInput) throw;
@@ -99,12 +95,14 @@ void CheckRequest(const Invocation& invocation) {
   }
 }
 
-int Submit(const Invocation& invocation) {
-  Submission submission = MakeSubmission(invocation);
-  CheckRequest(invocation);
-  // With the suite's, and since a task may not get ASSAY_PLUGIN_PATH.
-  if (const RunSettings settings = PluginSettings(); !settings.plugins.empty())
-    submission.command.push_back("--plugins=" + JoinList(settings.plugins));
+int Submit(const Request& asked) {
+  Request request = asked;
+  Submission submission = MakeSubmission(request);
+  Plan plan = ReadRequest(request);
+  CheckRequest(plan);
+  // These include the suite's, and those of ASSAY_PLUGIN_PATH, which a task may not get.
+  if (const NameList& plugins = plan.settings.spec.plugins; !plugins.empty())
+    submission.command.push_back("--plugins=" + JoinList(plugins));
   RequireFreeFolder(submission.folder());
   if (!std::filesystem::exists(submission.folder()) &&
       (FLAGS_rerun_failed || (FLAGS_resume && IsOutputFolder(FLAGS_out))))
@@ -117,7 +115,7 @@ int Submit(const Invocation& invocation) {
     Say(StrCat("stopped at a failure\nreport: ", outcome.stopped, "/", kHtmlFile));
     return kExitFailures;
   }
-  const RunRecord run = MergeAndReport(outcome.shards, invocation);
+  const RunRecord run = MergeAndReport(outcome.shards, request);
   const LockedFolder folder(FLAGS_out);
   MarkAsMerged(submission);
   return ExitStatusOf(run);

@@ -33,9 +33,9 @@ void LendRuntimeTo(ApiStub& stub) {
 
 class AscendRuntimeStub::Context {
  public:
-  explicit Context(ApiStub& stub) : held_(LeaseTestDevice("ascend")) {
+  explicit Context(ApiStub& stub) : device_(LeaseTestDevice("ascend")) {
     LendRuntimeTo(stub);
-    Check("aclrtCreateContext", aclrtCreateContext(&handle_, held_->lease.device()));
+    Check("aclrtCreateContext", aclrtCreateContext(&handle_, *device_));
   }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -54,7 +54,7 @@ class AscendRuntimeStub::Context {
   }
 
  private:
-  std::shared_ptr<const TestDevice> held_;
+  std::shared_ptr<const int> device_;
   aclrtContext handle_ = nullptr;
 };
 

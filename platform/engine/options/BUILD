@@ -5,20 +5,26 @@ package(default_visibility = ["//platform:engine_users"])
 cc_module(
     name = "job",
     srcs = [
+        "cell_spec.cc",
         "failure.cc",
-        "job.cc",
+        "settings.cc",
     ],
     hdrs = [
-        "errand.h",
+        "cell_spec.h",
         "failure.h",
         "job.h",
+        "settings.h",
     ],
     implementation_deps = [
         "//platform/base:files",
         "//platform/base:random",
         "//platform/base:text",
         "//platform/base/folder:written_files",
+        "//platform/extension/plugin:registry",
     ],
     joined = True,
-    deps = ["//platform/matrix:result"],
+    deps = [
+        "//platform/graph/ir:value",
+        "//platform/matrix:result",
+    ],
 )

@@ -42,7 +42,8 @@ std::string AxesOf(const std::vector<CellOfCase>& cells) {
 
 // The failed cell is the last of `cells`.
 std::vector<std::string> RerunWords(const RunSettings& settings,
-                                    const std::vector<CellOfCase>& cells, const Result& result) {
+                                    const std::vector<CellOfCase>& cells, const Result& result,
+                                    const std::vector<std::string>& more_flags) {
   const Cell& cell = result.cell;
   std::vector<std::string> names;
   std::vector<std::string> cases;
@@ -51,15 +52,15 @@ std::vector<std::string> RerunWords(const RunSettings& settings,
     AddOnce(cases, each.source.named_alone ? each.source.argument() : "");
   }
   const std::string filter = StrJoin(names, ":");
-  if (!settings.rerun_target.empty()) {
-    std::vector<std::string> words = {"bazel", "test", settings.rerun_target,
+  if (!settings.rerun.bazel_target.empty()) {
+    std::vector<std::string> words = {"bazel", "test", settings.rerun.bazel_target,
                                       "--test_filter=" + filter};
     if (cells.size() > 1)
       words.insert(words.end(), {"--test_arg=--in-order", "--test_sharding_strategy=disabled"});
     return words;
   }
-  if (std::ranges::count(cases, "") > 0) cases = settings.rerun_cases;
-  std::vector<std::string> words = {settings.rerun_program, "run"};
+  if (std::ranges::count(cases, "") > 0) cases = settings.rerun.cases;
+  std::vector<std::string> words = {settings.rerun.program, "run"};
   words.insert(words.end(), cases.begin(), cases.end());
   words.push_back(StrCat("--backends=", cell.mode.backend));
   words.push_back(StrCat("--opt=", cell.mode.level));
@@ -68,21 +69,32 @@ std::vector<std::string> RerunWords(const RunSettings& settings,
   if (cells.size() > 1) words.emplace_back("--in-order");
   // Alone in its run, the cell then gets as many threads as it had.
   words.push_back(StrCat("--jobs=", settings.threads));
-  const OverrideValues overridden = OverridesFor(cell, result.facts, settings.overrides);
-  if (overridden.timeout) words.push_back(StrCat("--timeout=", *overridden.timeout));
-  if (overridden.rtol) words.push_back(StrCat("--rtol=", *overridden.rtol));
-  if (overridden.atol) words.push_back(StrCat("--atol=", *overridden.atol));
-  words.insert(words.end(), settings.rerun_flags.begin(), settings.rerun_flags.end());
+  words.insert(words.end(), more_flags.begin(), more_flags.end());
+  // The command spells out what a suite says, and so holds when the suite changes.
+  const OverrideValues values = ValuesFor(settings, cell, result.facts);
+  CellSpec spec = settings.spec;
+  spec.timeout = values.timeout;
+  spec.rtol = values.rtol;
+  spec.atol = values.atol;
+  for (std::string& flag : RerunFlags(spec, settings.out)) words.push_back(std::move(flag));
   return words;
 }
 
 }  // namespace
 
+std::vector<std::string> RerunFlags(const CellSpec& spec, const std::string& out) {
+  std::vector<std::string> flags;
+  for (const auto& [name, text] : ChangedOptions(spec)) flags.push_back(FlagOf(name) + "=" + text);
+  flags.push_back(StrCat("--out=", out, "/", kRerunFolder));
+  return flags;
+}
+
 void AddRerunCommand(const RunSettings& settings, const CaseSource& source, Result& result,
-                     std::span<const CellOfCase> earlier_cells) {
+                     std::span<const CellOfCase> earlier_cells,
+                     const std::vector<std::string>& more_flags) {
   std::vector<CellOfCase> cells(earlier_cells.begin(), earlier_cells.end());
   cells.push_back({source, result.cell});
-  std::vector<std::string> words = RerunWords(settings, cells, result);
+  std::vector<std::string> words = RerunWords(settings, cells, result, more_flags);
   for (std::string& word : words) word = ShellQuote(word);
   result.rerun = StrJoin(words, " ");
   result.message += StrCat(kRerunLabel, result.rerun);

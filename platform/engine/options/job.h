@@ -1,101 +1,84 @@
-// What a run asks of whoever runs its cells, be that a worker or this process.
+// What a session asks of a worker, and what comes back.
 #ifndef ASSAY_ENGINE_OPTIONS_JOB_H_
 #define ASSAY_ENGINE_OPTIONS_JOB_H_
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/cases/case_source.h"
-#include "assay/matrix/selector.h"
+#include "assay/engine/options/settings.h"
+#include "assay/ir/value.h"
+#include "assay/matrix/result.h"
 
 namespace assay {
 
-inline constexpr double kDefaultTimeoutSeconds = 300;
+struct Case;
 
-// The same for the whole run.
-struct RunSettings {
-  std::vector<std::string> plugin_folders;
-  std::vector<std::string> plugins;
-  // For a cell without a seed of its own.
-  uint64_t seed = 0;
-  ComponentSpec faker;
-  // The faker of whole graphs, when fuzzing.
-  ComponentSpec inventor;
-  ComponentSpec oracle;
-  std::vector<ComponentSpec> stubs;
-  std::vector<ComponentSpec> checkers;
-  // Applied to each model before a backend gets it, but not before the oracle does.
-  std::vector<ComponentSpec> passes;
-  // The backends' own.
-  std::vector<std::string> skip_passes;
-  // Exclusions, tolerances and timeouts.
-  std::vector<Override> overrides;
-  // Those that chose the cells of all shards.
-  std::vector<std::string> filters;
-  // For each backend.
-  int threads = 1;
-  // Whether the cells run one after another, in the order in which `filters` name them.
-  bool in_order = false;
-  // For each process, in MiB; 0 for none.
-  uint32_t memory_limit = 0;
-  // As ChooseDevices() takes them.
-  std::string devices;
-  bool require_hardware = false;
-  std::string out;
-
-  // For the command that runs a cell again: the program, the CASE arguments and the other flags.
-  std::string rerun_program;
-  std::vector<std::string> rerun_cases;
-  std::vector<std::string> rerun_flags;
-  // If not empty, the command is Bazel's, on this test.
-  std::string rerun_target;
-};
-
-// Cells of one case, so that it is loaded once, and faked and judged by the oracle once for each
-// variant.
-struct CaseJob {
-  CaseSource source;
-  std::vector<Cell> cells;
-  // Where an axis would only repeat the case, it runs at the first of these that the run keeps.
-  std::vector<AxisValue> first_values;
-  // If not empty, how the oracle ended an earlier try at the first cell. It is not asked again for
-  // that variant.
-  std::string oracle_failure;
-  // If not empty, the first cell took its worker with it, and its case is only to be saved in this
-  // failure folder.
-  std::string unsaved_failure;
-};
-
-// The mode's backend, with the options of its `option.<key>` axes too.
-ComponentSpec BackendOf(const Mode& mode);
+// This marks the passes of --passes in a list that also has a backend's own.
+inline constexpr std::string_view kHostPassPrefix = "passes:";
 
 // A worker keeps a process for each backend and level that it uses, but no more than these.
 inline constexpr int kMostBackendProcesses = 16;
 
-// What is being done, so that a crash or a hang is blamed on the right thing. A worker is in
-// kAwaitBackend while the backend's own process goes through kCompile, kRun and kRelease.
-enum class Phase {
-  kLoad,
-  kFake,
-  kOracle,
-  kPasses,
-  kAwaitBackend,
-  kCompile,
-  kRun,
-  kRelease,
-  kCheck,
-  kSave
+struct JobOptions {
+  enum Returns { kVerdicts, kDataOfFailures, kAllData };
+
+  // This says which results bring their tensors, and their case unless it came from memory.
+  Returns returns = kVerdicts;
+  // If it is false, each cell ends as a pass once its case has been faked and the oracle has run.
+  bool runs_backend = true;
+  // If it is true, a case that ONNX's checker rejects is an error.
+  bool validates = false;
+  // If it is true, each failure gets a rerun command and a folder below failures/.
+  bool saves_failures = false;
+  // This takes the place of every other timeout.
+  std::optional<double> timeout;
+  // These passes are left out, as Session::Passes() names them.
+  std::vector<std::string> without_passes;
 };
 
-// The phases before these are shared by several cells.
-inline bool BelongsToCell(Phase phase) { return phase >= Phase::kAwaitBackend; }
-inline bool BelongsToBackend(Phase phase) {
-  return phase >= Phase::kCompile && phase <= Phase::kRelease;
-}
+// The settings' inventor makes a case from the seed, or else a mutant of `base`.
+struct Invention {
+  uint64_t seed = 0;
+  std::optional<CaseSource> base;
+};
 
-// "compiling", "running the oracle".
-std::string ToString(Phase phase);
+// A job has cells of one case, so that the case is loaded once, and is faked and run on the oracle
+// once for each variant.
+struct CaseJob {
+  // The case is read from here, unless one of the next two is set. Then only the name counts, and
+  // the case runs as it is, without variants, faked weights or a suite's rules.
+  CaseSource source;
+  std::shared_ptr<const Case> in_memory;
+  std::optional<Invention> invention;
+  std::vector<Cell> cells;
+  JobOptions options;
+  // An axis that would only repeat the case runs at the first of these values that the run keeps.
+  std::vector<AxisValue> first_values;
+
+  // The session sets the last two. If the oracle ended an earlier try at the first cell, this says
+  // how, and the oracle is not asked again for that variant.
+  std::string oracle_failure;
+  // If it is true, the worker still has the in-memory case from its previous job.
+  bool reuses_case = false;
+};
+
+// A list has the values of each data set.
+using ValueSets = std::vector<std::vector<Value>>;
+
+struct DetailedResult {
+  Result result;
+  // If it is true, the case itself kept the cell from running, so the backend is not to blame.
+  bool case_at_fault = false;
+  // If it is true, the cell failed, but did not fail again on a process of its own.
+  bool passes_alone = false;
+  // The rest is there as JobOptions::returns asks. The case has every input.
+  std::shared_ptr<const Case> data;
+  std::vector<std::optional<std::vector<Value>>> oracle_outputs;
+  ValueSets outputs;
+};
 
 }  // namespace assay
 

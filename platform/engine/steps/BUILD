@@ -6,10 +6,12 @@ cc_module(
     name = "catalog",
     srcs = [
         "catalog.cc",
+        "context.cc",
         "device_pool.cc",
     ],
     hdrs = [
         "catalog.h",
+        "context.h",
         "device_pool.h",
         "listener.h",
     ],
@@ -27,46 +29,9 @@ cc_module(
 )
 
 cc_module(
-    name = "executor",
-    hdrs = ["executor.h"],
-    deps = [
-        "//platform/engine/options:job",
-        "//platform/extension/plugin:registry",
-    ],
-)
-
-cc_module(
-    name = "executors",
-    srcs = [
-        "executor_pool.cc",
-        "local_executor.cc",
-    ],
-    hdrs = [
-        "base_host.h",
-        "executor_pool.h",
-        "local_executor.h",
-    ],
-    implementation_deps = [
-        "//platform/base:minimize",
-        "//platform/base:stopwatch",
-        "//platform/graph/host:binding",
-    ],
-    joined = True,
-    deps = [
-        ":catalog",
-        ":executor",
-        "//platform/engine/code:used_code",
-    ],
-)
-
-cc_module(
     name = "builds",
-    srcs = [
-        "builds.cc",
-    ],
-    hdrs = [
-        "builds.h",
-    ],
+    srcs = ["builds.cc"],
+    hdrs = ["builds.h"],
     implementation_deps = [
         "//platform/base:random",
         "//platform/base:text",
@@ -74,6 +39,15 @@ cc_module(
     deps = [
         ":catalog",
         "//platform/engine/code:used_code",
+    ],
+)
+
+cc_module(
+    name = "executor",
+    hdrs = ["executor.h"],
+    deps = [
+        "//platform/engine/options:job",
+        "//platform/extension/plugin:registry",
     ],
 )
 
@@ -88,21 +62,7 @@ cc_module(
     ],
     deps = [
         "//platform/cases:case_data",
-        "//platform/engine/options:job",
-    ],
-)
-
-cc_module(
-    name = "specimen",
-    srcs = ["specimen.cc"],
-    hdrs = ["specimen.h"],
-    implementation_deps = [
-        "//platform/graph/onnx:model_file",
-        "//platform/graph/onnx:value_io",
-    ],
-    deps = [
-        "//platform/cases:case_data",
-        "//platform/engine/options:job",
+        "//platform/matrix:result",
     ],
 )
 
@@ -118,43 +78,63 @@ cc_module(
 )
 
 cc_module(
-    name = "case_runner",
+    name = "cell_runner",
     srcs = [
-        "case_runner.cc",
         "cell_runner.cc",
-        "errand_runner.cc",
+        "executor_pool.cc",
         "prepared_case.cc",
         "variant.cc",
     ],
     hdrs = [
-        "case_runner.h",
         "cell_runner.h",
-        "errand_runner.h",
+        "executor_pool.h",
         "prepared_case.h",
         "variant.h",
     ],
     implementation_deps = [
-        ":deviation",
-        ":reproducer",
-        ":specimen",
         "//platform/base:limits",
+        "//platform/base:minimize",
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
-        "//platform/cases:case_data",
         "//platform/engine/inputs:input_search",
         "//platform/extension/plugin:rounded_runs",
         "//platform/graph/dsl:values",
-        "//platform/graph/host:binding",
-        "//platform/graph/onnx:full_check",
         "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:shared_weights",
         "//platform/graph/onnx:value_io",
     ],
     joined = True,
     deps = [
         ":catalog",
-        ":executors",
-        "//platform/engine/options:job",
-        "//platform/extension/plugin:registry",
+        ":executor",
+        "//platform/cases:case_data",
     ],
+)
+
+cc_module(
+    name = "case_runner",
+    srcs = [
+        "case_runner.cc",
+        "invention.cc",
+        "local_executor.cc",
+    ],
+    hdrs = [
+        "case_runner.h",
+        "invention.h",
+        "local_executor.h",
+    ],
+    implementation_deps = [
+        ":deviation",
+        ":reproducer",
+        "//platform/base:stopwatch",
+        "//platform/base:text",
+        "//platform/engine/code:used_code",
+        "//platform/engine/memory:memory_estimate",
+        "//platform/graph/host:binding",
+        "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:shared_weights",
+    ],
+    joined = True,
+    deps = [":cell_runner"],
 )

@@ -106,7 +106,7 @@ Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(c
     if (std::ranges::count(settings.plugin_folders, folder) == 0)
       users_plugin_files_.insert(users_plugin_files_.end(), entry.files.begin(), entry.files.end());
   }
-  shared += backends.at(&BackendIn(catalog, {settings.oracle}));
+  shared += backends.at(&BackendIn(catalog, {settings.spec.oracle}));
   for (const auto& [variant, digest] : backends)
     of_cells_[variant] = DeriveSeed(shared, StrCat(digest));
 }

@@ -6,13 +6,16 @@
 #include "assay/base/error.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
+#include "assay/engine/memory/memory_estimate.h"
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/cell_runner.h"
 #include "assay/engine/steps/deviation.h"
-#include "assay/engine/steps/prepared_case.h"
+#include "assay/engine/steps/invention.h"
 #include "assay/engine/steps/reproducer.h"
 #include "assay/host/binding.h"
 #include "assay/matrix/filter.h"
+#include "assay/onnx/full_check.h"
+#include "assay/onnx/shared_weights.h"
 
 namespace assay {
 namespace {
@@ -28,79 +31,103 @@ std::string AbsenceOf(const std::string& dim_axis) {
                 "', so it runs at one value of that axis");
 }
 
+std::optional<Tolerance> ToleranceUnder(const OverrideValues& values,
+                                        std::optional<Tolerance> own) {
+  if (!values.rtol && !values.atol) return own;
+  const Tolerance rest = own.value_or(Tolerance());
+  return Tolerance{values.rtol.value_or(rest.rtol), values.atol.value_or(rest.atol)};
+}
+
+RunSettings Without(const std::vector<std::string>& passes, RunSettings settings) {
+  for (const std::string& pass : passes) {
+    if (!pass.starts_with(kHostPassPrefix)) settings.spec.skip_passes.push_back(pass);
+    std::erase_if(settings.spec.passes, [&](const ComponentSpec& own) {
+      return StrCat(kHostPassPrefix, own.name) == pass;
+    });
+  }
+  return settings;
+}
+
 // Takes a job's cells in order, and does each step that they share when the first of them needs it.
 class JobRunner {
  public:
-  JobRunner(const CaseJob& job, const RunContext& context) : job_(job), context_(context) {}
+  JobRunner(const CaseJob& job, CaseState& state, const RunContext& context)
+      : job_(job),
+        state_(state),
+        context_(context),
+        is_trial_(job.in_memory || job.reuses_case),
+        from_file_(!is_trial_ && !job.invention) {}
 
-  Result Run(const Cell& cell) {
+  DetailedResult Run(const Cell& cell) {
     const Stopwatch stopwatch;
-    const double waited = context_.devices.seconds_waited();
-    std::optional<Outcome> obstacle = GetReady(cell);
-    CellRun run =
-        obstacle ? CellRun{std::move(*obstacle)}
-                 : RunAndDiagnoseCell(*prepared_, {job_.source, cell}, timeout_seconds_, context_);
-    Result result{.cell = cell,
-                  .case_name = job_.source.name,
-                  .faked_inputs = prepared_ ? prepared_->faked_inputs : "",
-                  .facts = facts_};
-    CopyToResult(run, result);
-    if (digest_ != 0) result.contents = StrCat(digest_);
-    if (variant_) result.absent_dims = variant_->absent_dims;
-    if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
-      result.message = AbsenceOf(result.absent_dims.back());
+    const double waited = SecondsWaited();
+    const std::optional<Outcome> obstacle = GetReady(cell);
+    CellRun run = obstacle ? CellRun{*obstacle} : RunOnBackend(cell);
+    DetailedResult detailed{ResultOf(cell, run), obstacle.has_value(), run.passes_alone};
+    Result& result = detailed.result;
     // A case that cannot be read has nothing to save, and nothing to run again.
-    if (FailsTheRun(result.status) && prepared_) Save(run, result);
-    result.seconds =
-        stopwatch.seconds() - run.overhead_seconds - (context_.devices.seconds_waited() - waited);
-    result.seconds = std::max(result.seconds, 0.0);
-    return result;
-  }
-
-  void SaveUnsavedFailure() {
-    GetReady(job_.cells.at(0));
-    if (prepared_) {
-      SaveReproducer(prepared_->data, prepared_->oracle_outputs, {}, context_.settings.out,
-                     job_.unsaved_failure);
+    const bool failed = FailsTheRun(result.status) && state_.prepared;
+    if (failed) context_.listener.OnPhase(Phase::kSave);
+    if (result.status == Status::kFail && !is_trial_) {
+      result.deviation = MeasureDeviation(state_.prepared->data, state_.prepared->oracle_outputs,
+                                          run.execution.output_sets);
     }
+    if (failed && job_.options.saves_failures) Save(run, result);
+    if (state_.prepared &&
+        job_.options.returns >= (failed ? JobOptions::kDataOfFailures : JobOptions::kAllData)) {
+      if (!is_trial_) detailed.data = std::make_shared<const Case>(state_.prepared->data);
+      detailed.oracle_outputs = state_.prepared->oracle_outputs;
+      detailed.outputs = std::move(run.execution.output_sets);
+    }
+    result.seconds =
+        std::max(0.0, stopwatch.seconds() - run.overhead_seconds - (SecondsWaited() - waited));
+    return detailed;
   }
 
  private:
   // Returns what keeps the cell from running, if anything.
   std::optional<Outcome> GetReady(const Cell& cell) {
-    if (mode_ == nullptr || !SameVariant(*mode_, cell.mode)) {
-      mode_ = &cell.mode;
-      variant_.reset();
-      prepared_.reset();
-      facts_ = {};
+    if (!state_.mode || (from_file_ && !SameVariant(*state_.mode, cell.mode))) {
+      state_.mode = cell.mode;
+      state_.variant.reset();
+      state_.prepared.reset();
+      state_.facts = {};
+      passes_applied_ = false;
     }
-    // First by its name and axes alone, so that an excluded case is not even read.
-    OverrideValues overridden = Treat(cell);
-    if (!overridden.skip_reason.empty()) return Outcome{Status::kSkipped, overridden.skip_reason};
-    if (unreadable_) return unreadable_;
+    // The rules first go by the cell's name and axes alone, so that an excluded case is not read.
+    OverrideValues values = ApplyRules(cell);
+    if (!values.skip_reason.empty()) return Outcome{Status::kSkipped, values.skip_reason};
+    if (!state_.loaded && !state_.unreadable) Load();
+    if (state_.unreadable) return state_.unreadable;
     try {
-      if (!variant_) {
-        Vary();
-        overridden = Treat(cell);
+      if (job_.options.validates) FullCheck(state_.loaded->model);
+      if (!state_.variant) {
+        context_.listener.OnPhase(Phase::kFake);
+        state_.variant =
+            MakeVariant(*state_.loaded, from_file_ ? cell.mode : Mode(), context_.host);
+        state_.facts = FactsOf(state_.variant->data.model.graph());
+        values = ApplyRules(cell);
       }
-      for (const std::string& reason : {overridden.skip_reason, variant_->skip_reason}) {
+      context_.listener.OnFacts(state_.facts);
+      for (const std::string& reason : {values.skip_reason, state_.variant->skip_reason}) {
         if (!reason.empty()) return Outcome{Status::kSkipped, reason};
       }
-      for (const std::string& axis : variant_->absent_dims) {
+      for (const std::string& axis : state_.variant->absent_dims) {
         if (RunsAtAnEarlierValue(cell, axis)) return Outcome{Status::kSkipped, AbsenceOf(axis)};
       }
-      if (!prepared_) prepared_ = PrepareCase(job_, *variant_, cell.mode, context_);
-      if (prepared_->ignores_seed && RunsAtAnEarlierValue(cell, kSeedAxis))
+      if (!state_.prepared) state_.prepared = Prepare(cell.mode);
+      Reserve(state_.memory);
+      if (state_.prepared->ignores_seed && RunsAtAnEarlierValue(cell, kSeedAxis))
         return Outcome{Status::kSkipped, "nothing in it is faked, so it runs at one seed"};
     } catch (const std::exception&) {
       return OutcomeOfCurrentError();
     }
-    prepared_->data.tolerance = ToleranceUnder(overridden, variant_->data.tolerance);
-    return prepared_->obstacle;
+    state_.prepared->data.tolerance = ToleranceUnder(values, state_.variant->data.tolerance);
+    return state_.prepared->obstacle;
   }
 
-  // Whether the filters and exclusions keep, for some shard, a cell that differs from this one only
-  // by an earlier value of the axis.
+  // Returns whether the filters and exclusions keep, for some shard, a cell that differs from this
+  // one only by an earlier value of the axis.
   bool RunsAtAnEarlierValue(const Cell& cell, std::string_view axis) const {
     const std::string* own = ValueOn(cell.mode, axis);
     if (own == nullptr) return false;
@@ -114,41 +141,105 @@ class JobRunner {
       *std::ranges::find(other.mode.axes, axis, &AxisValue::axis) = earlier;
       other.name = CellName(job_.source.name, other.mode);
       if (std::ranges::all_of(context_.settings.filters, accepts) &&
-          OverridesFor(other, facts_, context_.settings.overrides).skip_reason.empty())
+          OverridesFor(other, state_.facts, context_.settings.overrides).skip_reason.empty())
         return true;
     }
     return false;
   }
 
-  OverrideValues Treat(const Cell& cell) {
-    OverrideValues overridden = OverridesFor(cell, facts_, context_.settings.overrides);
-    timeout_seconds_ = overridden.timeout.value_or(kDefaultTimeoutSeconds);
+  OverrideValues ApplyRules(const Cell& cell) {
+    const CellSpec& spec = context_.settings.spec;
+    OverrideValues values = from_file_ ? ValuesFor(context_.settings, cell, state_.facts)
+                                       : OverrideValues{"", spec.timeout, spec.rtol, spec.atol};
+    timeout_seconds_ =
+        job_.options.timeout.value_or(values.timeout.value_or(kDefaultTimeoutSeconds));
     context_.listener.OnTimeout(timeout_seconds_);
-    return overridden;
+    return values;
   }
 
-  void Vary() {
-    if (!loaded_) {
-      context_.listener.OnPhase(Phase::kLoad);
-      try {
-        loaded_ = LoadCase(job_.source, job_.source.digest == 0 ? &digest_ : nullptr);
-      } catch (const std::exception&) {
-        unreadable_ = OutcomeOfCurrentError();
-        throw;
+  void Load() {
+    context_.listener.OnPhase(Phase::kLoad);
+    try {
+      if (from_file_) {
+        Reserve(MemoryToLoad(job_.source));
+        state_.loaded = LoadCase(job_.source, job_.source.digest == 0 ? &state_.digest : nullptr);
+      } else {
+        state_.loaded = job_.invention ? InventCase(job_, context_) : *job_.in_memory;
       }
+    } catch (const std::exception&) {
+      const ErrorKind kind = CurrentError().kind();
+      // A wrong option or base would be wrong for every graph.
+      if (job_.invention && kind == ErrorKind::kInvalidInput) throw;
+      state_.unreadable = OutcomeOfCurrentError();
+      if (job_.invention && kind == ErrorKind::kUnsupported)
+        state_.unreadable->status = Status::kSkipped;
     }
-    context_.listener.OnPhase(Phase::kFake);
-    variant_ = MakeVariant(*loaded_, *mode_, context_.host);
-    facts_ = FactsOf(variant_->data.model.graph());
-    context_.listener.OnFacts(facts_);
+  }
+
+  PreparedCase Prepare(const Mode& mode) {
+    const Variant& variant = *state_.variant;
+    PreparedCase prepared = FakeWhatIsLacking(job_.source, variant, mode, context_, from_file_);
+    if (prepared.obstacle) return prepared;
+    // The cases of ONNX's suites of operators are tiny, and estimating them would take inference.
+    if (job_.source.suite.empty() || job_.source.has_placeholder_weights())
+      Reserve(state_.memory = MemoryToRun(prepared.data, context_.host));
+    if (!job_.oracle_failure.empty() && SameVariant(mode, job_.cells.front().mode)) {
+      prepared.no_oracle =
+          StrCat("the oracle, ", context_.settings.spec.oracle.name, ", ", job_.oracle_failure);
+    }
+    AskOracle(job_.source, prepared, context_);
+    ImproveFakedInputs(job_.source, variant, mode, prepared, context_);
+    return prepared;
+  }
+
+  void Reserve(uint64_t bytes) {
+    // Asking costs a round trip, and small jobs are covered by what the budget leaves over.
+    constexpr uint64_t kLeastReserved = 32 << 20;
+    if (bytes <= std::max(reserved_, kLeastReserved)) return;
+    const Stopwatch stopwatch;
+    context_.listener.ReserveMemory(reserved_ = bytes);
+    seconds_reserving_ += stopwatch.seconds();
+  }
+
+  double SecondsWaited() const { return seconds_reserving_ + context_.devices.seconds_waited(); }
+
+  CellRun RunOnBackend(const Cell& cell) {
+    if (!job_.options.runs_backend) return {};
+    PreparedCase& prepared = *state_.prepared;
+    if (!std::exchange(passes_applied_, true)) failed_pass_ = ApplyPasses(prepared, context_);
+    if (failed_pass_) return {*failed_pass_};
+    CellRun run =
+        RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context_);
+    if (!FailsTheRun(run.outcome.status)) return run;
+    if (const std::string path = FindChangedWeightFile(prepared.data.model); !path.empty())
+      return {{Status::kInconclusive, path + " changed while the case ran"}};
+    return run;
+  }
+
+  Result ResultOf(const Cell& cell, const CellRun& run) const {
+    const Execution& execution = run.execution;
+    Result result{.cell = cell,
+                  .case_name = job_.source.name,
+                  .status = run.outcome.status,
+                  .message = run.outcome.message,
+                  .compile_seconds = execution.compile_seconds,
+                  .run_seconds = execution.run_seconds,
+                  .faked_inputs = state_.prepared ? state_.prepared->faked_inputs : "",
+                  .facts = state_.facts,
+                  .device = execution.device ? execution.device->name : "",
+                  .simulated = execution.device && execution.device->simulated,
+                  .contents = state_.digest != 0 ? StrCat(state_.digest) : "",
+                  .judged_by = run.judged_by,
+                  .open_by_nature = run.outcome.open_by_nature,
+                  .used_code = execution.used_code};
+    for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
+    if (state_.variant) result.absent_dims = state_.variant->absent_dims;
+    if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
+      result.message = AbsenceOf(result.absent_dims.back());
+    return result;
   }
 
   void Save(CellRun& run, Result& result) const {
-    context_.listener.OnPhase(Phase::kSave);
-    if (result.status == Status::kFail) {
-      result.deviation =
-          MeasureDeviation(prepared_->data, prepared_->oracle_outputs, run.execution.output_sets);
-    }
     Attachments& attachments = run.execution.attachments;
     if (const std::string output = context_.listener.Output(); !output.empty())
       attachments["output.txt"].insert(0, output);
@@ -156,38 +247,44 @@ class JobRunner {
     if (result.folder.empty()) return;
     context_.listener.OnFailure(result);
     const std::string problem =
-        SaveReproducer(prepared_->data, prepared_->oracle_outputs, run.execution.output_sets,
-                       context_.settings.out, result.folder);
+        SaveReproducer(state_.prepared->data, state_.prepared->oracle_outputs,
+                       run.execution.output_sets, context_.settings.out, result.folder);
     if (!problem.empty()) result.message.insert(CauseOf(result).size(), "\nnot saved: " + problem);
   }
 
   const CaseJob& job_;
+  CaseState& state_;
   const RunContext& context_;
-  std::optional<Case> loaded_;
-  // Only if the runner lacks it.
-  uint64_t digest_ = 0;
-  std::optional<Outcome> unreadable_;
-  // Of the latest cell.
+  const bool is_trial_;
+  const bool from_file_;
+  uint64_t reserved_ = 0;
+  double seconds_reserving_ = 0;
+  // The rest belongs to the latest cell.
   double timeout_seconds_ = 0;
-  // The rest is of the latest cell's variant.
-  const Mode* mode_ = nullptr;
-  std::optional<Variant> variant_;
-  CaseFacts facts_;
-  std::optional<PreparedCase> prepared_;
+  bool passes_applied_ = false;
+  std::optional<Outcome> failed_pass_;
 };
 
 }  // namespace
 
-void RunCase(const CaseJob& job, const RunSettings& settings, Registry& registry,
-             DevicePool& devices, ExecutorPool& executors, RunListener& listener) {
-  BaseHost host(registry, listener);
-  const ScopedHost binding(host);
-  const RunContext context{settings, registry, devices, listener, host, &executors};
-  JobRunner runner(job, context);
-  if (!job.unsaved_failure.empty()) return runner.SaveUnsavedFailure();
+void RunJob(const CaseJob& job, CaseState& state, const RunContext& context,
+            const std::function<bool(DetailedResult)>& deliver) {
+  const ScopedHost binding(context.host);
+  std::optional<RunSettings> changed;
+  if (!job.options.without_passes.empty())
+    changed = Without(job.options.without_passes, context.settings);
+  const RunContext own{changed ? *changed : context.settings,
+                       context.registry,
+                       context.devices,
+                       context.listener,
+                       context.host,
+                       context.executors};
+  if (!job.reuses_case) state = {};
+  JobRunner runner(job, state, own);
   for (const Cell& cell : job.cells) {
-    if (!listener.OnResult(runner.Run(cell))) return;
+    if (!deliver(runner.Run(cell))) break;
   }
+  if (!job.in_memory && !job.reuses_case) state = {};
 }
 
 }  // namespace assay

@@ -29,7 +29,7 @@ void AddVariant(const ComponentSpec& spec, const RunSettings& settings, Registry
     entry.variants.push_back({spec.options, traits.levels, traits.version});
     const std::vector<Device> devices = backend->Devices(spec.options);
     const std::vector<Device> earlier = entry.devices;
-    for (const int index : UsableDevices(devices, settings)) {
+    for (const int index : UsableDevices(devices, settings.spec)) {
       const Device& device = devices[index];
       const auto same = [&](const Device& other) {
         return other.name == device.name && other.simulated == device.simulated;
@@ -186,7 +186,7 @@ std::vector<std::string> SimulatedBackends(const Catalog& catalog) {
 
 void LoadPlugins(const RunSettings& settings, Registry& registry) {
   for (const std::string& folder : settings.plugin_folders) registry.LoadFolder(folder);
-  for (const std::string& library : settings.plugins) registry.Load(library);
+  for (const std::string& library : settings.spec.plugins) registry.Load(library);
 }
 
 Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
@@ -223,17 +223,21 @@ Catalog BuildCatalog(const CatalogRequest& request, const RunSettings& settings,
     finder.Watch([&] { return registry.Describe(ComponentKind::kBackend, backend.name).origin; });
     const std::vector<ComponentSpec> specs = UnderAxes(backend, request.axes, registry);
     add(ComponentKind::kBackend, specs);
+    if (request.passes_at_level) {
+      entry_for(ComponentKind::kBackend, backend).variants.back().passes =
+          registry.GetBackend(backend.name)->Passes(*request.passes_at_level, backend.options);
+    }
     // Otherwise a misspelt name would read as an error of the backend, in every cell.
     for (const ComponentSpec& spec : specs) {
-      for (const std::string& pass : settings.skip_passes)
+      for (const std::string& pass : settings.spec.skip_passes)
         CheckSkippable(spec.name, *registry.GetBackend(spec.name), spec.options, pass);
     }
   }
-  add(ComponentKind::kBackend, {settings.oracle});
-  add(ComponentKind::kFaker, {settings.faker, settings.inventor});
-  add(ComponentKind::kStub, settings.stubs);
-  add(ComponentKind::kChecker, settings.checkers);
-  add(ComponentKind::kPass, settings.passes);
+  add(ComponentKind::kBackend, {settings.spec.oracle});
+  add(ComponentKind::kFaker, {settings.spec.faker, settings.inventor});
+  add(ComponentKind::kStub, settings.spec.stubs);
+  add(ComponentKind::kChecker, settings.spec.checkers);
+  add(ComponentKind::kPass, settings.spec.passes);
   for (const std::string& name : registry.Names(ComponentKind::kOperator))
     add(ComponentKind::kOperator, {{name}});
   for (CatalogEntry& entry : catalog) entry.files = finder.FilesOf(entry.listing.origin);

@@ -2,10 +2,11 @@
 #ifndef ASSAY_ENGINE_STEPS_CATALOG_H_
 #define ASSAY_ENGINE_STEPS_CATALOG_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/engine/options/job.h"
+#include "assay/engine/options/settings.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
@@ -15,23 +16,24 @@ struct BackendVariant {
   Options options;
   std::vector<int> levels;
   std::string version;
+  // These passes can be skipped at the level that the request names, if it names one.
+  std::vector<std::string> passes;
 };
 
 struct CatalogEntry {
   ComponentListing listing;
-  // The next four are for backends.
-  // For a run, only those that it may use.
+  // The next four are for backends. A run's catalog has only the devices that it may use.
   std::vector<Device> devices;
-  // Why it cannot be used, if it cannot.
+  // If the backend cannot be used, this says why.
   std::string problem;
-  // Whether that is only for lack of options.
+  // It is true if options are all that the backend lacks.
   bool needs_options = false;
-  // The version and the devices cover them all.
+  // The listing's version and the devices cover all the variants.
   std::vector<BackendVariant> variants;
-  // For a run, the plugin's file and those of the libraries that it brings in.
+  // A run's catalog has the plugin's file here, and the libraries that it brings in.
   std::vector<std::string> files;
 
-  // The one that has most in common with the options.
+  // Returns the variant that has most in common with the options.
   const BackendVariant& Under(const Options& options) const;
 };
 
@@ -41,15 +43,16 @@ using Catalog = std::vector<CatalogEntry>;
 const CatalogEntry& BackendEntry(const Catalog& catalog, const std::string& name);
 const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
 
-// The names of those with a simulated device.
+// Returns the names of the backends that have a simulated device.
 std::vector<std::string> SimulatedBackends(const Catalog& catalog);
 
 struct CatalogRequest {
-  // Every component, or else those that a run on these backends uses.
+  // It asks for every component, or else for those that a run on these backends uses.
   bool everything = false;
   std::vector<ComponentSpec> backends;
   // A backend is described under the values of its options' axes, or the first 64 of each.
   std::vector<AxisSpec> axes;
+  std::optional<int> passes_at_level;
 };
 
 void LoadPlugins(const RunSettings& settings, Registry& registry);

@@ -1,6 +1,7 @@
 #include "assay/engine/steps/cell_runner.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -12,8 +13,6 @@
 
 namespace assay {
 namespace {
-
-using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
 
 // A backend is right to refuse an operator that does not exist, or inputs that do not suit the
 // model.
@@ -55,49 +54,27 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const Execu
   return evidence;
 }
 
-// Which of two outcomes that are no failure a cell reports: the higher, or else the first.
+// Of two outcomes that are no failure, a cell reports the higher, or else the first.
 int Precedence(const Outcome& outcome) {
   if (outcome.status == Status::kPass) return outcome.message.empty() ? 0 : 1;
   return outcome.open_by_nature ? 2 : 3;
 }
 
-// The first failure, or else the first doubt, or else the first note.
-Outcome Judge(PreparedCase& prepared, const Execution& execution, const RunAgain& run_again,
-              const RunContext& context) {
-  context.listener.OnPhase(Phase::kCheck);
-  Outcome outcome = prepared.doubt.value_or(Outcome{Status::kPass});
-  const std::vector<DataSet>& sets = prepared.data.data_sets;
-  for (size_t i = 0; i < sets.size(); ++i) {
-    Evidence evidence = EvidenceFor(prepared, i, execution);
-    evidence.run_again = run_again;
-    if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
-    const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
-    for (const ComponentSpec& checker : context.settings.checkers) {
-      try {
-        const Checker check = context.registry.GetChecker(checker.name);
-        Verdict verdict = check(evidence, checker.options);
-        if (verdict.kind == Verdict::kFail && sets[i].outputs && !evidence.second_opinion) {
-          evidence.second_opinion = SecondOpinion(prepared, i, context);
-          if (evidence.second_opinion) {
-            evidence.run_rounded = RoundedOutputs(prepared, i, context);
-            verdict = check(evidence, checker.options);
-          }
-        }
-        if (verdict.kind == Verdict::kFail) return {Status::kFail, where + verdict.message};
-        Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
-        if (verdict.kind == Verdict::kInconclusive) {
-          const std::string cause = evidence.expected ? "" : ": " + prepared.no_oracle;
-          own = {Status::kInconclusive, where + verdict.message + cause,
-                 verdict.openness == Verdict::kRandom ||
-                     (verdict.openness == Verdict::kUnspecified && prepared.ignores_seed)};
-        }
-        if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
-      } catch (const Error& error) {
-        throw error.In("checker ", checker.name);
-      }
-    }
+// A stored output that a checker fails is held against the oracle's too.
+Verdict AskChecker(const ComponentSpec& checker, PreparedCase& prepared, size_t set_index,
+                   Evidence& evidence, const RunContext& context) {
+  try {
+    const Checker check = context.registry.GetChecker(checker.name);
+    Verdict verdict = check(evidence, checker.options);
+    if (verdict.kind != Verdict::kFail || evidence.from_oracle || evidence.second_opinion)
+      return verdict;
+    evidence.second_opinion = SecondOpinion(prepared, set_index, context);
+    if (!evidence.second_opinion) return verdict;
+    evidence.run_rounded = RoundedOutputs(prepared, set_index, context);
+    return check(evidence, checker.options);
+  } catch (const Error& error) {
+    throw error.In("checker ", checker.name);
   }
-  return outcome;
 }
 
 std::string JudgesOf(const PreparedCase& prepared) {
@@ -111,8 +88,9 @@ std::string JudgesOf(const PreparedCase& prepared) {
 
 bool IsJudgedByItself(const PreparedCase& prepared, const ExecutionRequest& request,
                       const RunSettings& settings) {
-  if (request.backend.name != settings.oracle.name || request.level != 0 ||
-      !settings.passes.empty() || request.backend.options.values != settings.oracle.options.values)
+  if (request.backend.name != settings.spec.oracle.name || request.level != 0 ||
+      !settings.spec.passes.empty() ||
+      request.backend.options.values != settings.spec.oracle.options.values)
     return false;
   return std::ranges::any_of(prepared.oracle_outputs,
                              [](const auto& outputs) { return outputs.has_value(); });
@@ -125,7 +103,7 @@ ExecutionRequest RequestFor(const PreparedCase& prepared, const Mode& mode, doub
                            .backend = BackendOf(mode),
                            .level = mode.level,
                            .threads = settings.threads,
-                           .skip_passes = settings.skip_passes};
+                           .skip_passes = settings.spec.skip_passes};
   for (const DataSet& set : prepared.data.data_sets) request.input_sets.push_back(InputsOf(set));
   return request;
 }
@@ -135,14 +113,14 @@ bool GiveTheSameEvidence(const Execution& a, const Execution& b) {
          b.log.empty() && a.changed_inputs.empty() && b.changed_inputs.empty();
 }
 
-// Has the executor run the request, and judges the outputs. `earlier` is another trial of the same
-// cell, or null.
+// Has the executor run the request, and judges the outputs. `earlier` is another attempt of the
+// same cell, or null.
 CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionRequest request,
                         const CellRun* earlier, const RunContext& context) {
   using Step = ExecutionRequest::Step;
   request.keeps_model = context.executors->keeps_models();
   // The oracle could not have the device while the kept model holds it.
-  if (request.keeps_model && request.backend.name == context.settings.oracle.name) {
+  if (request.keeps_model && request.backend.name == context.settings.spec.oracle.name) {
     for (size_t i = 0; i < prepared.data.data_sets.size(); ++i) {
       if (prepared.data.data_sets[i].outputs) SecondOpinion(prepared, i, context);
     }
@@ -183,7 +161,7 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   };
   try {
     run.judged_by = JudgesOf(prepared);
-    run.outcome = Judge(prepared, run.execution, run_again, context);
+    run.outcome = JudgeExecution(prepared, run.execution, run_again, context);
   } catch (const std::exception&) {
     run.outcome = {Status::kInconclusive, CurrentError().what()};
   }
@@ -202,22 +180,22 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   return run;
 }
 
-// Makes the trials that an ExecutorPool asks for, and keeps the first and the latest.
-class CellTrials {
+// Makes the attempts that an ExecutorPool asks for, and keeps the first and the latest.
+class CellAttempts {
  public:
-  CellTrials(PreparedCase& prepared, const RunContext& context)
+  CellAttempts(PreparedCase& prepared, const RunContext& context)
       : prepared_(prepared), context_(context) {
     context_.listener.OnPhase(Phase::kAwaitBackend);
   }
 
-  ExecutorPool::TrialResult operator()(Executor& executor, const ExecutionRequest& request) {
+  ExecutorPool::AttemptResult operator()(Executor& executor, const ExecutionRequest& request) {
     const Stopwatch stopwatch;
     latest_.reset();
     CellRun run =
         ExecuteAndJudge(prepared_, executor, request, first_ ? &first_->run : nullptr, context_);
     context_.listener.OnPhase(Phase::kAwaitBackend);
     const Status status = run.outcome.status;
-    const ExecutorPool::TrialResult result{
+    const ExecutorPool::AttemptResult result{
         FailsTheRun(status), status == Status::kCrash || status == Status::kTimeout,
         run.execution.over_memory, stopwatch.seconds() - run.overhead_seconds};
     (first_ ? latest_ : first_) =
@@ -237,10 +215,11 @@ class CellTrials {
     std::string output;
   };
 
-  CellRun Take(TimedRun& trial) const {
-    trial.run.overhead_seconds = stopwatch_.seconds() - trial.seconds;
-    if (!trial.output.empty()) trial.run.execution.attachments.emplace("output.txt", trial.output);
-    return std::move(trial.run);
+  CellRun Take(TimedRun& attempt) const {
+    attempt.run.overhead_seconds = stopwatch_.seconds() - attempt.seconds;
+    if (!attempt.output.empty())
+      attempt.run.execution.attachments.emplace("output.txt", attempt.output);
+    return std::move(attempt.run);
   }
 
   PreparedCase& prepared_;
@@ -266,38 +245,65 @@ void NameEarlierCells(CellRun& run) {
                     StrJoin(names, ", "));
 }
 
-// A process could not be started, or could not load the plugins.
-CellRun WithoutBackend() {
-  return {{Status::kInconclusive, StrCat("the backend was not reached: ", CurrentError().what())}};
-}
-
 }  // namespace
 
-CellRun RunCell(PreparedCase& prepared, const Mode& mode, double timeout_seconds,
-                const RunContext& context) {
-  try {
-    CellTrials trials(prepared, context);
-    context.executors->Try(RequestFor(prepared, mode, timeout_seconds, context.settings),
-                           std::ref(trials));
-    return trials.TakeFirst();
-  } catch (const std::exception&) {
-    return WithoutBackend();
+Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
+                       const RunAgain& run_again, const RunContext& context) {
+  context.listener.OnPhase(Phase::kCheck);
+  Outcome outcome = prepared.doubt.value_or(Outcome{Status::kPass});
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  // Each checker reports its first failure, so that a known failure cannot hide another.
+  std::string failures;
+  std::set<const ComponentSpec*> failed;
+  const Components& checkers = context.settings.spec.checkers;
+  for (size_t i = 0; i < sets.size() && failed.size() < checkers.size(); ++i) {
+    Evidence evidence = EvidenceFor(prepared, i, execution);
+    evidence.run_again = run_again;
+    if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
+    const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
+    for (const ComponentSpec& checker : checkers) {
+      if (failed.contains(&checker)) continue;
+      Verdict verdict;
+      try {
+        verdict = AskChecker(checker, prepared, i, evidence, context);
+      } catch (const Error& error) {
+        verdict = {Verdict::kInconclusive, error.what()};
+      }
+      Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
+      if (verdict.kind == Verdict::kFail) {
+        failures += failed.empty() ? own.message
+                                   : StrCat(kAlsoFailsLabel, checker.name, ": ",
+                                            own.message.substr(0, own.message.find('\n')));
+        failed.insert(&checker);
+      } else if (verdict.kind == Verdict::kInconclusive) {
+        own = {Status::kInconclusive,
+               own.message + (evidence.expected ? "" : ": " + prepared.no_oracle),
+               verdict.openness == Verdict::kRandom ||
+                   (verdict.openness == Verdict::kUnspecified && prepared.ignores_seed)};
+      }
+      if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
+    }
   }
+  return failed.empty() ? outcome : Outcome{Status::kFail, std::move(failures)};
 }
 
 CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, double timeout_seconds,
-                           const RunContext& context) {
-  CellTrials trials(prepared, context);
+                           bool is_trial, const RunContext& context) {
+  CellAttempts attempts(prepared, context);
   Diagnosis diagnosis;
   try {
-    diagnosis = context.executors->TryAndDiagnose(
-        RequestFor(prepared, cell.cell.mode, timeout_seconds, context.settings), cell,
-        std::ref(trials));
+    diagnosis = context.executors->Run(
+        RequestFor(prepared, cell.cell.mode, timeout_seconds, context.settings), cell, is_trial,
+        std::ref(attempts));
   } catch (const std::exception&) {
-    return trials.has_first() ? trials.TakeFirst() : WithoutBackend();
+    if (attempts.has_first()) return attempts.TakeFirst();
+    // A process could not be started, or could not load the plugins.
+    return {
+        {Status::kInconclusive, StrCat("the backend was not reached: ", CurrentError().what())}};
   }
-  if (diagnosis.kind == Diagnosis::kOwnResult) return trials.TakeLatest();
-  CellRun run = trials.TakeFirst();
+  if (diagnosis.kind == Diagnosis::kOwnResult) return attempts.TakeLatest();
+  CellRun run = attempts.TakeFirst();
+  run.passes_alone = true;
   run.earlier_cells = std::move(diagnosis.earlier_cells);
   if (diagnosis.kind == Diagnosis::kDamaged) {
     NameEarlierCells(run);
@@ -307,20 +313,6 @@ CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, doubl
         "before it; one of those may have damaged the backend";
   }
   return run;
-}
-
-void CopyToResult(const CellRun& run, Result& result) {
-  const Execution& execution = run.execution;
-  result.status = run.outcome.status;
-  result.message = run.outcome.message;
-  result.compile_seconds = execution.compile_seconds;
-  result.run_seconds = execution.run_seconds;
-  result.device = execution.device ? execution.device->name : "";
-  result.simulated = execution.device && execution.device->simulated;
-  result.judged_by = run.judged_by;
-  result.used_code = execution.used_code;
-  for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
-  result.open_by_nature = run.outcome.open_by_nature;
 }
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-// Runs one cell of a prepared case.
+// Runs one cell of a prepared case, and judges it.
 #ifndef ASSAY_ENGINE_STEPS_CELL_RUNNER_H_
 #define ASSAY_ENGINE_STEPS_CELL_RUNNER_H_
 
@@ -14,24 +14,27 @@ struct CellRun {
   Outcome outcome{Status::kPass};
   // It is empty if the cell never reached its backend.
   Execution execution;
-  // As in a Result.
+  // It means the same as in a Result.
   std::string judged_by;
+  // If it is true, the cell failed, but not on a process of its own.
+  bool passes_alone = false;
   // The cell fails only if these have run in the same process before it.
   std::vector<CellOfCase> earlier_cells;
-  // The time that went into waiting, starting processes and repeating a failure. It is no cell's.
+  // This time went into waiting, starting processes and repeating a failure. It is no cell's.
   double overhead_seconds = 0;
 };
 
-// Runs the cell once. A timeout of 0 is none.
-CellRun RunCell(PreparedCase& prepared, const Mode& mode, double timeout_seconds,
-                const RunContext& context);
+using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
 
-// The same, but if it fails, also finds out whether an earlier cell is the cause.
+// Has every checker judge every data set. Returns the failures, or else the first doubt, or else
+// the first note.
+Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
+                       const RunAgain& run_again, const RunContext& context);
+
+// Runs the cell and, if it fails, finds out whether an earlier cell is the cause. A timeout of 0 is
+// none. `is_trial` keeps a cell that no command could run again out of the others' processes.
 CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, double timeout_seconds,
-                           const RunContext& context);
-
-// Fills in all that the result has to say of the run, except its whole time.
-void CopyToResult(const CellRun& run, Result& result);
+                           bool is_trial, const RunContext& context);
 
 }  // namespace assay
 

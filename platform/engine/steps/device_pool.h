@@ -2,8 +2,10 @@
 #ifndef ASSAY_ENGINE_STEPS_DEVICE_POOL_H_
 #define ASSAY_ENGINE_STEPS_DEVICE_POOL_H_
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -12,44 +14,45 @@
 
 namespace assay {
 
-// Indices into `devices`. Throws if the settings leave none, or name one that they forbid.
-std::vector<int> UsableDevices(const std::vector<Device>& devices, const RunSettings& settings);
+// Returns indices into `devices`. Throws if the spec leaves none, or names one that it forbids.
+std::vector<int> UsableDevices(const std::vector<Device>& devices, const CellSpec& spec);
 
 class DeviceLease;
 
 struct HeldDevice {
   std::shared_ptr<DeviceLease> lease;
   int index = 0;
-  const Device* device = nullptr;
+  // It lacks its details.
+  Device device;
 };
 
-// For one thread.
+// Any thread may use it.
 class DevicePool {
  public:
-  // Waits while all are full. While a device of the backend is held, gives that one again, so that
-  // a cell whose oracle is its own backend does not wait for itself.
-  HeldDevice Hold(const ComponentSpec& backend, const RunSettings& settings, Registry& registry,
+  // Waits while all are full. While a device of the backend is held, it gives that one again, so
+  // that a cell whose oracle is its own backend does not wait for itself.
+  HeldDevice Hold(const ComponentSpec& backend, const CellSpec& spec, Registry& registry,
                   RunListener& listener);
+  // Makes the next Hold() ask the backend for its devices again.
+  void Forget(const ComponentSpec& backend);
 
-  // The next Hold() asks the backend for its devices again.
-  void Forget(const ComponentSpec& backend) { backends_[ToString(backend)].usable.clear(); }
-
-  // For devices, and for backends to start.
+  // Returns the time spent waiting for devices, and for backends to start.
   double seconds_waited() const { return seconds_waited_; }
 
  private:
   struct Entry {
     std::vector<Device> devices;
     std::vector<int> usable;
-    // Shared with the backend under other options, if it has the same devices.
+    // The backend shares it under other options, if it has the same devices there.
     std::weak_ptr<DeviceLease>* held = nullptr;
   };
 
-  // By name and options.
+  std::mutex mutex_;
+  // The key is a backend's name with its options.
   std::map<std::string, Entry> backends_;
-  // By the names of a backend and its devices.
+  // The key has the names of a backend and of its devices.
   std::map<std::vector<std::string>, std::weak_ptr<DeviceLease>> leases_;
-  double seconds_waited_ = 0;
+  std::atomic<double> seconds_waited_ = 0;
 };
 
 }  // namespace assay

@@ -6,6 +6,7 @@
 
 #include "assay/base/minimize.h"
 #include "assay/base/str_cat.h"
+#include "assay/engine/steps/prepared_case.h"
 
 namespace assay {
 namespace {
@@ -25,13 +26,7 @@ size_t RetainedBytes(const ExecutionRequest& request) {
   constexpr size_t kOverhead = 2048;
   size_t bytes = kOverhead + 2 * request.model->bytes().size();
   for (const auto& [name, weight] : request.model->weights()) bytes += weight.byte_size();
-  for (const std::vector<Value>& inputs : request.input_sets) {
-    for (const Value& input : inputs) {
-      if (input.is_tensor()) bytes += input.tensor().byte_size();
-      if (!input.is_sequence()) continue;
-      for (const Tensor& item : input.sequence()) bytes += item.byte_size();
-    }
-  }
+  for (const std::vector<Value>& inputs : request.input_sets) bytes += BytesOf(inputs);
   return bytes;
 }
 
@@ -49,9 +44,9 @@ void ExecutorPool::Adopt(const std::string& backend, std::unique_ptr<Executor> e
   adopted_[backend] = std::move(executor);
 }
 
-ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request, bool keeps_history) {
+ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request, bool is_trial) {
   const std::string key =
-      StrCat(request.backend, " ", request.level.value_or(-1), keeps_history ? "" : " trials");
+      StrCat(request.backend, " ", request.level.value_or(-1), is_trial ? " trials" : "");
   const auto found = std::ranges::find(slots_, key, &Slot::key);
   if (found != slots_.end()) {
     slots_.splice(slots_.begin(), slots_, found);
@@ -71,7 +66,7 @@ ExecutorPool::Slot& ExecutorPool::SlotFor(const ExecutionRequest& request, bool 
 // A cell that fails by itself may damage the spare too, and a later cell then fails on both. So the
 // spare is a new process, unless failures are so many that this would take most of the run's time.
 Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend,
-                                const TrialResult& failure) {
+                                const AttemptResult& failure) {
   const bool in_a_series =
       slot.failures_in_a_row > 1 && std::has_single_bit(slot.failures_in_a_row);
   if (!slot.spare || !slot.spare->IsAlive() || failure.ended_process || in_a_series ||
@@ -82,36 +77,28 @@ Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend,
   return *slot.spare;
 }
 
-void ExecutorPool::Try(ExecutionRequest request, const Trial& trial) {
-  if (!only_) {
-    trial(*SlotFor(request, false).executor, request);
-    return;
-  }
-  // A backend that writes to its inputs must not spoil the next cell's.
-  for (std::vector<Value>& inputs : request.input_sets) inputs = Clones(inputs);
-  trial(*only_, request);
-}
-
-Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCase& cell,
-                                       const Trial& trial) {
+Diagnosis ExecutorPool::Run(ExecutionRequest request, const CellOfCase& cell, bool is_trial,
+                            const Attempt& attempt) {
   if (only_) {
-    Try(std::move(request), trial);
+    // A backend that writes to its inputs must not spoil the next cell's.
+    for (std::vector<Value>& inputs : request.input_sets) inputs = Clones(inputs);
+    attempt(*only_, request);
     return {};
   }
-  Slot& slot = SlotFor(request, true);
-  const TrialResult first = trial(*slot.executor, request);
+  Slot& slot = SlotFor(request, is_trial);
+  const AttemptResult first = attempt(*slot.executor, request);
   slot.failures += first.failed ? 1 : 0;
   slot.failures_in_a_row = first.failed ? slot.failures_in_a_row + 1 : 0;
   if (first.failed && !slot.history.empty()) {
-    const TrialResult alone = trial(SpareOf(slot, request.backend.name, first), request);
+    const AttemptResult alone = attempt(SpareOf(slot, request.backend.name, first), request);
     if (!alone.failed) {
       const std::vector<PastCell> history = std::move(slot.history);
       slots_.pop_front();
       // The limit is for one cell. What earlier ones have cached or leaked does not count.
       if (first.over_memory) return {};
-      const double patience = std::max(kLeastReplaySeconds, kMostReplaySlowdown * alone.seconds);
-      if (request.timeout_seconds > patience) request.timeout_seconds = patience;
-      return FindDamagingCells(history, request, trial);
+      const double enough = std::max(kLeastReplaySeconds, kMostReplaySlowdown * alone.seconds);
+      if (request.timeout_seconds > enough) request.timeout_seconds = enough;
+      return FindDamagingCells(history, request, attempt);
     }
   }
   slot.history_bytes += RetainedBytes(request);
@@ -121,7 +108,7 @@ Diagnosis ExecutorPool::TryAndDiagnose(ExecutionRequest request, const CellOfCas
 }
 
 Diagnosis ExecutorPool::FindDamagingCells(const std::vector<PastCell>& history,
-                                          const ExecutionRequest& request, const Trial& trial) {
+                                          const ExecutionRequest& request, const Attempt& attempt) {
   const auto fails_after = [&](const std::vector<size_t>& indices) {
     const std::unique_ptr<Executor> executor = start_(request.backend.name);
     for (const size_t index : indices) {
@@ -130,14 +117,20 @@ Diagnosis ExecutorPool::FindDamagingCells(const std::vector<PastCell>& history,
       executor->Execute(std::move(earlier));
       if (!executor->IsAlive()) return false;
     }
-    return trial(*executor, request).failed;
+    return attempt(*executor, request).failed;
   };
   // The latest cell is the likeliest cause, and the quickest to try.
   std::vector<size_t> damaging = {history.size() - 1};
   if (!fails_after(damaging)) {
     damaging = Indices(history.size());
     if (history.size() == 1 || !fails_after(damaging)) return {Diagnosis::kNotRepeated};
-    damaging = Minimize(damaging, fails_after, kMostReplays);
+    size_t replays_left = kMostReplays;
+    damaging = MinimizeWith(damaging, [&](size_t count, const auto& list_at) {
+      return FindFirst(std::min(count, replays_left), 1, [&](size_t number) {
+        --replays_left;
+        return fails_after(list_at(number));
+      });
+    });
   }
   // Otherwise a failure that comes at random would be blamed on an innocent cell.
   for (int i = 0; i < kConfirmations; ++i) {

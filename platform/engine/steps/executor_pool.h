@@ -21,11 +21,11 @@ namespace assay {
 // What running a failed cell again, on new processes, has shown.
 struct Diagnosis {
   enum Kind {
-    // It did not fail, or it fails by itself. The latest trial is the cell's result.
+    // It did not fail, or it fails by itself. The latest attempt is the cell's result.
     kOwnResult,
-    // It fails only after `earlier_cells`. The first trial is the cell's result.
+    // It fails only after `earlier_cells`. The first attempt is the cell's result.
     kDamaged,
-    // It did not fail each time, alone or after the same cells. The first trial is the cell's
+    // It did not fail each time, alone or after the same cells. The first attempt is the cell's
     // result.
     kNotRepeated
   };
@@ -34,18 +34,18 @@ struct Diagnosis {
   std::vector<CellOfCase> earlier_cells;
 };
 
-// For one thread.
+// One thread at a time may use it.
 class ExecutorPool {
  public:
-  // Sends the request to the executor, and judges what comes back.
-  struct TrialResult {
+  struct AttemptResult {
     bool failed = false;
-    // Whether it was a crash or a timeout.
+    // It is true for a crash or a timeout.
     bool ended_process = false;
     bool over_memory = false;
     double seconds = 0;
   };
-  using Trial = std::function<TrialResult(Executor&, const ExecutionRequest&)>;
+  // An attempt sends the request to the executor, and judges what comes back.
+  using Attempt = std::function<AttemptResult(Executor&, const ExecutionRequest&)>;
   using Factory = std::function<std::unique_ptr<Executor>(const std::string& backend)>;
 
   // Each executor that `start` gives has a new process.
@@ -59,10 +59,10 @@ class ExecutorPool {
   // Takes a process that has loaded the backend and run nothing, for the first level to need one.
   void Adopt(const std::string& backend, std::unique_ptr<Executor> executor);
 
-  // Makes one trial of the request, on the process of its backend and level.
-  void Try(ExecutionRequest request, const Trial& trial);
-  // The same, but if it fails on a process that has run other cells, makes further trials.
-  Diagnosis TryAndDiagnose(ExecutionRequest request, const CellOfCase& cell, const Trial& trial);
+  // Makes an attempt on the process of the request's backend and level. If that fails on a process
+  // that has run other cells, it makes further attempts. Trials have processes of their own.
+  Diagnosis Run(ExecutionRequest request, const CellOfCase& cell, bool is_trial,
+                const Attempt& attempt);
 
   // A model is released as soon as it has run, until a checker turns out to need it for longer.
   bool keeps_models() const { return keeps_models_; }
@@ -75,28 +75,27 @@ class ExecutorPool {
   };
 
   struct Slot {
-    // The backend with its options, and the level.
+    // The key has the backend with its options, and the level.
     std::string key;
     std::unique_ptr<Executor> executor;
-    // All that the executor has run, so that it can be replayed.
+    // All that the executor has run is kept, so that it can be replayed.
     std::vector<PastCell> history;
     size_t history_bytes = 0;
-    // A second process, which runs only cells that have failed on the first.
+    // This second process runs only cells that have failed on the first.
     std::unique_ptr<Executor> spare;
     unsigned failures = 0;
     unsigned failures_in_a_row = 0;
   };
 
-  // Trials that are not diagnosed get other processes, since a history must be whole.
-  Slot& SlotFor(const ExecutionRequest& request, bool keeps_history);
-  Executor& SpareOf(Slot& slot, const std::string& backend, const TrialResult& failure);
+  Slot& SlotFor(const ExecutionRequest& request, bool is_trial);
+  Executor& SpareOf(Slot& slot, const std::string& backend, const AttemptResult& failure);
   Diagnosis FindDamagingCells(const std::vector<PastCell>& history, const ExecutionRequest& request,
-                              const Trial& trial);
+                              const Attempt& attempt);
 
   Factory start_;
   Executor* only_ = nullptr;
   bool keeps_models_ = false;
-  // By the backend's name.
+  // The key is the backend's name.
   std::map<std::string, std::unique_ptr<Executor>> adopted_;
   // The most recently used comes first.
   std::list<Slot> slots_;

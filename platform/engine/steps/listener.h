@@ -1,12 +1,12 @@
-// What whoever runs a case tells of it.
+// Hears what the steps of a cell are doing.
 #ifndef ASSAY_ENGINE_STEPS_LISTENER_H_
 #define ASSAY_ENGINE_STEPS_LISTENER_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "assay/engine/options/job.h"
-#include "assay/matrix/result.h"
 #include "assay/plugin/backend.h"
 
 namespace assay {
@@ -14,7 +14,30 @@ namespace assay {
 // Starting a process and loading its plugins is no cell's time, however short the timeout.
 inline constexpr double kStartSeconds = 60;
 
-// Hears of each step before it is taken, since the process may not survive it.
+// A phase says what is being done, so that a crash or a hang is blamed on the right thing. A worker
+// is in kAwaitBackend while the backend's own process goes through kCompile, kRun and kRelease.
+enum class Phase {
+  kLoad,
+  kFake,
+  kOracle,
+  kPasses,
+  kAwaitBackend,
+  kCompile,
+  kRun,
+  kRelease,
+  kCheck,
+  kSave
+};
+
+// Several cells share the work of the phases before these.
+inline bool BelongsToCell(Phase phase) { return phase >= Phase::kAwaitBackend; }
+
+inline bool BelongsToBackend(Phase phase) {
+  return phase >= Phase::kCompile && phase <= Phase::kRelease;
+}
+
+// It hears of each step before the step is taken, since the process may not survive it. A caller
+// that watches no process can use this class as it is.
 class RunListener {
  public:
   virtual ~RunListener() = default;
@@ -26,17 +49,17 @@ class RunListener {
   virtual void OnDevice(const Device& /*device*/) {}
   // Stops the clock for the next so many seconds. A negative number takes back what is left.
   virtual void OnAllowance(double /*seconds*/) {}
-  // Around a wait for a device.
-  virtual void OnWaiting(bool /*waiting*/) {}
-  // What the process has printed during this cell, if that is known.
+  // It is called before and after a wait for one of the backend's devices.
+  virtual void OnWaiting(const std::string& /*backend*/, bool /*waiting*/) {}
+  // Returns once the job may use so much memory in all.
+  virtual void ReserveMemory(uint64_t /*bytes*/) {}
+  // Returns what the process has printed during this cell, if that is known.
   virtual std::string Output() { return ""; }
-
   // Any thread may call it.
-  virtual void OnLog(LogLevel level, std::string_view source, std::string_view message) = 0;
-  // A cell has failed, and its case is about to be saved. OnResult() follows.
+  virtual void OnLog(LogLevel /*level*/, std::string_view /*source*/,
+                     std::string_view /*message*/) {}
+  // A cell has failed, and its case is about to be saved.
   virtual void OnFailure(const Result& /*result*/) {}
-  // Once for each cell, in order. Returns whether to go on.
-  virtual bool OnResult(Result result) = 0;
 };
 
 }  // namespace assay

@@ -110,32 +110,25 @@ void SetFailure(const Error& error, Execution& execution) {
 
 }  // namespace
 
-std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request, int level,
-                                                Host& stubs, Execution& execution) {
+std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request, Host& stubs,
+                                                Execution& execution) {
   WarningRecorder host(&stubs);
   const ScopedHost binding(host);
   std::optional<Error> failure;
   try {
-    listener_.OnPhase(Phase::kCompile);
-    const CompileOptions options{
-        .level = level,
-        .device = device_.index,
-        .threads = request.threads,
-        .options = request.backend.options,
-        .skip_passes = {request.skip_passes.begin(), request.skip_passes.end()}};
+    context_.listener.OnPhase(Phase::kCompile);
     {
       const Timed timed(execution.compile_seconds);
-      executable_ =
-          registry_.GetBackend(request.backend.name)->Compile(*request.model, options, host);
+      executable_ = target_->Compile(*request.model, host);
     }
     execution.compiled = true;
     for (const std::vector<Value>& inputs : request.input_sets) {
-      if (!execution.output_sets.empty()) listener_.OnPhase(Phase::kCompile);
+      if (!execution.output_sets.empty()) context_.listener.OnPhase(Phase::kCompile);
       {
         const Timed timed(execution.compile_seconds);
         executable_->Prepare(inputs, host);
       }
-      listener_.OnPhase(Phase::kRun);
+      context_.listener.OnPhase(Phase::kRun);
       const Timed timed(execution.run_seconds);
       execution.output_sets.push_back(executable_->Run(inputs, host));
     }
@@ -154,19 +147,16 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
     for (const Value& input : inputs) hashes.push_back(HashOf(input));
   }
 
-  listener_.OnPhase(Phase::kCompile);
-  device_ = devices_.Hold(request.backend, settings_, registry_, listener_);
-  execution.device = *device_.device;
-  listener_.OnDevice(*device_.device);
-  const BackendTraits traits =
-      registry_.GetBackend(request.backend.name)->Traits(request.backend.options);
-  execution.arithmetic = traits.arithmetic;
-  const int lowest = traits.lowest_level();
-  const int level = request.level.value_or(lowest);
-
-  StubStack stubs(host_);
-  for (const ComponentSpec& stub : settings_.stubs) stubs.Push(stub, registry_);
-  const std::optional<Error> failure = CallBackend(request, level, stubs.top(), execution);
+  context_.listener.OnPhase(Phase::kCompile);
+  target_.emplace(request.backend, request.level, context_, request.skip_passes);
+  target_->options.threads = request.threads;
+  execution.device = target_->held.device;
+  execution.arithmetic = target_->traits.arithmetic;
+  context_.listener.OnDevice(*execution.device);
+  StubStack stubs(context_.host);
+  for (const ComponentSpec& stub : context_.settings.spec.stubs)
+    stubs.Push(stub, context_.registry);
+  const std::optional<Error> failure = CallBackend(request, stubs.top(), execution);
   stubs.Finish(execution.attachments);
   if (!failure) {
     auto hash = hashes.begin();
@@ -180,12 +170,14 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
   }
 
   SetFailure(*failure, execution);
-  if (execution.status == Status::kCrash) devices_.Forget(request.backend);
+  if (execution.status == Status::kCrash) context_.devices.Forget(request.backend);
   if (failure->kind() != ErrorKind::kUnsupported) return;
   // An optimisation that makes a supported graph unsupported is a bug.
+  const int lowest = target_->traits.lowest_level();
+  const int level = std::exchange(target_->options.level, lowest);
   Execution unused;
   const std::optional<Error> refusal =
-      level == lowest ? failure : CallBackend(request, lowest, host_, unused);
+      level == lowest ? failure : CallBackend(request, context_.host, unused);
   if (refusal && refusal->kind() == ErrorKind::kUnsupported) {
     execution.status = Status::kUnsupported;
   } else {
@@ -195,24 +187,24 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
 }
 
 void LocalExecutor::Release() {
-  listener_.OnPhase(Phase::kRelease);
+  context_.listener.OnPhase(Phase::kRelease);
   executable_.reset();
-  device_ = {};
+  target_.reset();
 }
 
 Execution LocalExecutor::Execute(ExecutionRequest request) {
   using Step = ExecutionRequest::Step;
   const Stopwatch stopwatch;
-  const double waited = devices_.seconds_waited();
-  const ScopedHost binding(host_);
-  listener_.OnTimeout(request.timeout_seconds);
+  const double waited = context_.devices.seconds_waited();
+  const ScopedHost binding(context_.host);
+  context_.listener.OnTimeout(request.timeout_seconds);
   Execution execution;
   try {
     if (request.step == Step::kCompileAndRun) CompileAndRun(request, execution);
     if (request.step == Step::kRunAgain) {
       if (!executable_) throw InternalError("the model has been released");
-      listener_.OnPhase(Phase::kRun);
-      execution.output_sets.push_back(executable_->Run(request.input_sets.at(0), host_));
+      context_.listener.OnPhase(Phase::kRun);
+      execution.output_sets.push_back(executable_->Run(request.input_sets.at(0), context_.host));
     }
   } catch (const std::exception&) {
     SetFailure(CurrentError(), execution);
@@ -220,7 +212,7 @@ Execution LocalExecutor::Execute(ExecutionRequest request) {
   const bool keeps =
       request.step == Step::kRunAgain || (request.keeps_model && execution.status == Status::kPass);
   if (!keeps) Release();
-  execution.seconds = stopwatch.seconds() - (devices_.seconds_waited() - waited);
+  execution.seconds = stopwatch.seconds() - (context_.devices.seconds_waited() - waited);
   return execution;
 }
 

@@ -9,6 +9,7 @@
 #include "assay/base/text.h"
 #include "assay/engine/inputs/input_search.h"
 #include "assay/onnx/inference.h"
+#include "assay/onnx/shared_weights.h"
 #include "assay/onnx/value_io.h"
 #include "assay/plugin/rounded_runs.h"
 
@@ -18,7 +19,7 @@ namespace {
 // Returns whether the faker gave another.
 bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
                const RunContext& context) {
-  const ComponentSpec& faker = context.settings.faker;
+  const ComponentSpec& faker = context.settings.spec.faker;
   const auto fake = context.registry.GetFaker(faker.name).model;
   if (!fake) return false;
   Case& data = prepared.data;
@@ -37,34 +38,7 @@ bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
 
 uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings) {
   const std::string* own = ValueOn(mode, kSeedAxis);
-  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.seed, source.name);
-}
-
-// Returns all the inputs of the set: those that it has, and faked ones for the rest.
-std::vector<Value> FakeInputs(const Model& model, const DataSet& set, uint64_t seed, int attempt,
-                              const RunContext& context) {
-  const auto missing = std::ranges::count(set.inputs, false, &std::optional<Value>::has_value);
-  const ComponentSpec& faker = context.settings.faker;
-  const std::vector<Value> faked = context.registry.GetFaker(faker.name)
-                                       .inputs({.model = model,
-                                                .inputs = set.inputs,
-                                                .seed = DeriveSeed(seed, set.name),
-                                                .attempt = attempt},
-                                               faker.options);
-  if (std::ssize(faked) != missing)
-    throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
-
-  const Graph& graph = model.graph();
-  std::vector<Value> inputs;
-  for (size_t i = 0, next = 0; i < set.inputs.size(); ++i) {
-    const Value& value = inputs.emplace_back(set.inputs[i] ? *set.inputs[i] : faked[next++]);
-    const Type type = graph.TypeOf(graph.inputs[i]);
-    if (!set.inputs[i] && !Conforms(value, type)) {
-      throw InternalError("it gave ", TypeOf(value), " for '", graph.inputs[i], "', which is ",
-                          type);
-    }
-  }
-  return inputs;
+  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.spec.seed, source.name);
 }
 
 bool LacksInputs(const DataSet& set) {
@@ -90,25 +64,22 @@ std::string UnusedSetName(const std::vector<DataSet>& sets) {
   }
 }
 
-// A model compiled at a backend's lowest level, with the device that it occupies.
-class PlainRun {
+// The oracle with a compiled model.
+class CompiledOracle {
  public:
-  PlainRun(const ComponentSpec& spec, const Model& model, const RunContext& context)
-      : host_(context.host), device_(context.HoldDevice(spec)) {
-    const std::shared_ptr<Backend> backend = context.registry.GetBackend(spec.name);
+  CompiledOracle(const Model& model, const RunContext& context)
+      : host_(context.host),
+        target_(context.settings.spec.oracle, std::nullopt, context),
+        executable_(target_.Compile(model, host_)) {}
 
-    const CompileOptions options{.level = backend->Traits(spec.options).lowest_level(),
-                                 .device = device_.index,
-                                 .threads = context.settings.threads,
-                                 .options = spec.options};
-    executable_ = backend->Compile(model, options, host_);
+  // It runs on copies, so that an oracle that writes to its inputs spoils no cell.
+  std::vector<Value> Run(std::span<const Value> inputs) {
+    return executable_->Run(Clones(inputs), host_);
   }
-
-  std::vector<Value> Run(std::span<const Value> inputs) { return executable_->Run(inputs, host_); }
 
  private:
   Host& host_;
-  HeldDevice device_;
+  const CompileTarget target_;
   std::unique_ptr<Executable> executable_;
 };
 
@@ -150,6 +121,41 @@ std::optional<Outcome> FindFalseDeclaration(const CaseSource& source, const Grap
   return std::nullopt;
 }
 
+std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
+  return StrCat("the oracle, ", settings.spec.oracle.name, ", ", what);
+}
+
+Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view prefix) {
+  return {error.kind() == ErrorKind::kUnsupported ? if_unsupported : Status::kError,
+          StrCat(prefix, error.what())};
+}
+
+}  // namespace
+
+std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optional<Value>>& given,
+                              uint64_t seed, int attempt, const RunContext& context) {
+  const auto missing = std::ranges::count(given, false, &std::optional<Value>::has_value);
+  const ComponentSpec& faker = context.settings.spec.faker;
+  const std::vector<Value> faked =
+      context.registry.GetFaker(faker.name)
+          .inputs({.model = model, .inputs = given, .seed = seed, .attempt = attempt},
+                  faker.options);
+  if (std::ssize(faked) != missing)
+    throw InternalError("it gave ", faked.size(), " inputs instead of ", missing);
+
+  const Graph& graph = model.graph();
+  std::vector<Value> inputs;
+  for (size_t i = 0, next = 0; i < given.size(); ++i) {
+    const Value& value = inputs.emplace_back(given[i] ? *given[i] : faked[next++]);
+    const Type type = graph.TypeOf(graph.inputs[i]);
+    if (!given[i] && !Conforms(value, type)) {
+      throw InternalError("it gave ", TypeOf(value), " for '", graph.inputs[i], "', which is ",
+                          type);
+    }
+  }
+  return inputs;
+}
+
 size_t BytesOf(const std::vector<Value>& values) {
   size_t bytes = 0;
   for (const Value& value : values) {
@@ -160,27 +166,9 @@ size_t BytesOf(const std::vector<Value>& values) {
   return bytes;
 }
 
-std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
-  return StrCat("the oracle, ", settings.oracle.name, ", ", what);
-}
-
-Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view prefix) {
-  return {error.kind() == ErrorKind::kUnsupported ? if_unsupported : Status::kError,
-          StrCat(prefix, error.what())};
-}
-
-}  // namespace
-
-std::vector<Value> RunAtLowestLevel(const ComponentSpec& backend, const Model& model,
-                                    std::span<const Value> inputs, const RunContext& context) {
-  return PlainRun(backend, model, context).Run(inputs);
-}
-
-std::optional<Tolerance> ToleranceUnder(const OverrideValues& overridden,
-                                        std::optional<Tolerance> own) {
-  if (!overridden.rtol && !overridden.atol) return own;
-  const Tolerance rest = own.value_or(Tolerance());
-  return Tolerance{overridden.rtol.value_or(rest.rtol), overridden.atol.value_or(rest.atol)};
+std::vector<Value> OracleOutputs(const Model& model, std::span<const Value> inputs,
+                                 const RunContext& context) {
+  return CompiledOracle(model, context).Run(inputs);
 }
 
 void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context) {
@@ -189,10 +177,11 @@ void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContex
   if (!prepared.no_oracle.empty() || std::ranges::all_of(sets, stores_outputs)) return;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    PlainRun compiled(context.settings.oracle, prepared.data.model, context);
+    CompiledOracle oracle(prepared.data.model, context);
     for (size_t i = 0; i < sets.size(); ++i) {
-      if (sets[i].outputs || prepared.obstacle) continue;
-      prepared.oracle_outputs[i] = compiled.Run(CloneInputs(sets[i]));
+      if (sets[i].outputs) continue;
+      prepared.oracle_outputs[i] = oracle.Run(InputsOf(sets[i]));
+      if (prepared.obstacle) continue;
       prepared.obstacle =
           FindFalseDeclaration(source, prepared.data.model.graph(), *prepared.oracle_outputs[i]);
     }
@@ -210,7 +199,7 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
   if (prepared.obstacle || !prepared.no_oracle.empty()) return;
   const Graph& graph = prepared.data.model.graph();
   std::vector<DataSet>& sets = prepared.data.data_sets;
-  std::optional<PlainRun> oracle;
+  std::optional<CompiledOracle> oracle;
   for (size_t i = 0; i < variant.data.data_sets.size(); ++i) {
     const DataSet& stored = variant.data.data_sets[i];
     if (!prepared.oracle_outputs[i] || !LacksInputs(stored)) continue;
@@ -222,12 +211,12 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
         context.listener.OnPhase(Phase::kFake);
         const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
                                          StrCat(redraw ? "redraw " : "attempt ", number));
-        OracleRun run{FakeInputs(WithSizes(prepared.data.model, variant.sizes), stored, seed,
-                                 number, context)};
+        OracleRun run{FakeInputs(WithSizes(prepared.data.model, variant.sizes), stored.inputs,
+                                 DeriveSeed(seed, stored.name), number, context)};
         if (run.inputs == first.inputs) return std::nullopt;
         context.listener.OnPhase(Phase::kOracle);
-        if (!oracle) oracle.emplace(context.settings.oracle, prepared.data.model, context);
-        run.outputs = oracle->Run(Clones(run.inputs));
+        if (!oracle) oracle.emplace(prepared.data.model, context);
+        run.outputs = oracle->Run(run.inputs);
         if (run.outputs.size() == first.outputs.size() &&
             !FindFalseDeclaration(source, graph, run.outputs))
           return run;
@@ -260,16 +249,16 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
                                    Host* watcher) {
   prepared.model = prepared.data.model;
-  if (context.settings.passes.empty()) return std::nullopt;
+  if (context.settings.spec.passes.empty()) return std::nullopt;
   context.listener.OnPhase(Phase::kPasses);
   PassContext pass_context{.host = watcher ? *watcher : context.host};
-  pass_context.evaluator = [&](const Graph& graph) {
-    return RunAtLowestLevel(context.settings.oracle, graph, {}, context);
-  };
+  pass_context.evaluator = [&](const Graph& graph) { return OracleOutputs(graph, {}, context); };
   Graph graph = prepared.model.graph();
+  // A mapped weight travels as its place in a file, so a backend would miss a change made in place.
+  UnshareConstants(graph);
   bool changed = false;
   try {
-    for (const ComponentSpec& spec : context.settings.passes) {
+    for (const ComponentSpec& spec : context.settings.spec.passes) {
       pass_context.required.insert(spec.name);
       changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
     }
@@ -286,16 +275,14 @@ std::vector<Value> InputsOf(const DataSet& set) {
   return inputs;
 }
 
-std::vector<Value> CloneInputs(const DataSet& set) { return Clones(InputsOf(set)); }
-
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
                                                        const RunContext& context) {
   const auto [opinion, first] = prepared.second_opinions.try_emplace(set_index);
   if (!first || !prepared.no_oracle.empty()) return opinion->second;
   context.listener.OnPhase(Phase::kOracle);
   try {
-    opinion->second = RunAtLowestLevel(context.settings.oracle, prepared.data.model,
-                                       CloneInputs(prepared.data.data_sets[set_index]), context);
+    opinion->second =
+        OracleOutputs(prepared.data.model, InputsOf(prepared.data.data_sets[set_index]), context);
   } catch (const Error& error) {
     context.host.Log(LogLevel::kInfo, "oracle", error.what());
   }
@@ -307,8 +294,8 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
   const std::vector<Value> inputs = InputsOf(prepared.data.data_sets[set_index]);
   const RoundedRun run =
-      RoundedRuns(context.registry.GetBackend(context.settings.oracle.name),
-                  context.settings.oracle.options, prepared.data.model, inputs, context.host);
+      RoundedRuns(context.registry.GetBackend(context.settings.spec.oracle.name),
+                  context.settings.spec.oracle.options, prepared.data.model, inputs, context.host);
   if (!run) return nullptr;
   return [=, &prepared, &context](int sample, const std::string& arithmetic) {
     const std::tuple key(set_index, sample, arithmetic);
@@ -327,17 +314,17 @@ std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
 }
 
 PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
-                               const RunContext& context) {
-  PreparedCase prepared{variant.data, variant.data.model};
-  prepared.oracle_outputs.resize(prepared.data.data_sets.size());
+                               const RunContext& context, bool fakes_model) {
+  PreparedCase prepared(variant.data);
   context.listener.OnPhase(Phase::kFake);
   try {
     const uint64_t seed = SeedOf(source, mode, context.settings);
-    const bool new_model = FakeModel(source, seed, prepared, context);
+    const bool new_model = fakes_model && FakeModel(source, seed, prepared, context);
     for (DataSet& set : prepared.data.data_sets) {
       if (!LacksInputs(set)) continue;
       const Model model = WithSizes(prepared.data.model, variant.sizes);
-      const std::vector<Value> inputs = FakeInputs(model, set, seed, /*attempt=*/0, context);
+      const std::vector<Value> inputs =
+          FakeInputs(model, set.inputs, DeriveSeed(seed, set.name), /*attempt=*/0, context);
       HashFakedInputs(model.graph(), set, inputs, prepared);
       set.inputs.assign(inputs.begin(), inputs.end());
     }
@@ -345,22 +332,8 @@ PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant,
   } catch (const Error& error) {
     prepared.obstacle = OutcomeOf(
         error, Status::kInconclusive,
-        StrCat("faker ", context.settings.faker.name, ", for '", source.model_path, "': "));
+        StrCat("faker ", context.settings.spec.faker.name, ", for '", source.model_path, "': "));
   }
-  return prepared;
-}
-
-PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
-                         const RunContext& context) {
-  PreparedCase prepared = FakeWhatIsLacking(job.source, variant, mode, context);
-  if (prepared.obstacle) return prepared;
-  if (!job.oracle_failure.empty() && SameVariant(mode, job.cells.front().mode))
-    prepared.no_oracle = AboutTheOracle(context.settings, job.oracle_failure);
-  AskOracle(job.source, prepared, context);
-  ImproveFakedInputs(job.source, variant, mode, prepared, context);
-  // A failure's folder holds the model from before the passes, which may be what crashed.
-  if (!prepared.obstacle && job.unsaved_failure.empty())
-    prepared.obstacle = ApplyPasses(prepared, context);
   return prepared;
 }
 

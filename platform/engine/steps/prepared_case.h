@@ -9,93 +9,79 @@
 #include <tuple>
 #include <vector>
 
-#include "assay/engine/steps/base_host.h"
-#include "assay/engine/steps/device_pool.h"
+#include "assay/engine/steps/context.h"
 #include "assay/engine/steps/variant.h"
 
 namespace assay {
 
-class ExecutorPool;
-
-// What every step of a case has at hand.
-struct RunContext {
-  const RunSettings& settings;
-  Registry& registry;
-  DevicePool& devices;
-  RunListener& listener;
-  Host& host;
-  // It is null where no cell runs.
-  ExecutorPool* executors = nullptr;
-
-  HeldDevice HoldDevice(const ComponentSpec& backend) const {
-    return devices.Hold(backend, settings, registry, listener);
-  }
-};
-
-// Ends a cell, or all the cells of a case, early.
+// An outcome ends a cell, or all the cells of a case.
 struct Outcome {
   Status status;
   std::string message;
-  // As in a Result.
+  // It means the same as in a Result.
   bool open_by_nature = false;
 };
 
 struct PreparedCase {
-  // With every input present.
+  explicit PreparedCase(Case ready)
+      : data(std::move(ready)), model(data.model), oracle_outputs(data.data_sets.size()) {}
+
   Case data;
-  // What the backends get: the case's model, after any passes.
+  // The backends get this model: the case's own, after any passes.
   Model model;
-  // By data set. Absent if the set stores its outputs, or if the oracle gave none.
+  // A data set has none if it stores its outputs, or if the oracle gave none.
   std::vector<std::optional<std::vector<Value>>> oracle_outputs;
-  // Why the oracle gave none.
+  // If the oracle gave no outputs, this says why.
   std::string no_oracle;
-  // By data set, once a cell has failed on its stored outputs: the oracle's, if it has any.
+  // These are the oracle's outputs for the data sets on whose stored outputs a cell has failed.
   std::map<size_t, std::optional<std::vector<Value>>> second_opinions;
-  // By data set, sample and arithmetic: the first of RoundedOutputs(), up to a total size.
+  // The first runs of RoundedOutputs() are kept by data set, sample and arithmetic.
   std::map<std::tuple<size_t, int, std::string>, std::vector<Value>> rounded_outputs;
   size_t rounded_bytes = 0;
+  // This is a hash of the faked inputs, or empty if there are none.
   std::string faked_inputs;
-  // If set, the faked inputs prove too little, and a cell that does not fail ends so.
+  // If it is set, the faked inputs prove too little, and a cell that does not fail ends so.
   std::optional<Outcome> doubt;
-  // If set, no cell can run, and this is why.
+  // If it is set, no cell can run, and this is why.
   std::optional<Outcome> obstacle;
-  // Whether it is known that nothing in it is faked.
+  // It is true once it is known that nothing in the case is faked.
   bool ignores_seed = false;
 };
 
-// The four steps of PrepareCase(). The last returns what went wrong, if anything.
+// Returns all the inputs of a data set: those that it has, and faked ones for the rest.
+std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optional<Value>>& given,
+                              uint64_t seed, int attempt, const RunContext& context);
+
+// The next three steps make a case ready, in this order. If `fakes_model` is false, the faker is
+// not offered the model.
 PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
-                               const RunContext& context);
+                               const RunContext& context, bool fakes_model = true);
 void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context);
-// If faked inputs made an output all NaN or one constant, puts better data sets in their place.
+// If faked inputs made an output all NaN or one constant, this puts better data sets in their
+// place.
 void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const Mode& mode,
                         PreparedCase& prepared, const RunContext& context);
-// The passes report to `watcher`, if there is one, but the oracle that folds their constants does
-// not.
+
+// Returns what went wrong, if anything. The passes report to `watcher`, if there is one, but the
+// oracle that folds their constants does not.
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
                                    Host* watcher = nullptr);
 
-PreparedCase PrepareCase(const CaseJob& job, const Variant& variant, const Mode& mode,
-                         const RunContext& context);
-
-std::optional<Tolerance> ToleranceUnder(const OverrideValues& overridden,
-                                        std::optional<Tolerance> own);
-
-std::vector<Value> RunAtLowestLevel(const ComponentSpec& backend, const Model& model,
-                                    std::span<const Value> inputs, const RunContext& context);
+std::vector<Value> OracleOutputs(const Model& model, std::span<const Value> inputs,
+                                 const RunContext& context);
 
 // Asks the oracle at most once for each data set.
 const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, size_t set_index,
                                                        const RunContext& context);
 
-// For Evidence::run_rounded. Null if the oracle cannot round.
+// Returns a function for Evidence::run_rounded, or null if the oracle cannot round.
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context);
 
-// The set has every input.
+// The set must have every input.
 std::vector<Value> InputsOf(const DataSet& set);
-// Copies, so that a backend that writes to its inputs spoils no other cell.
-std::vector<Value> CloneInputs(const DataSet& set);
+
+size_t BytesOf(const std::vector<Value>& values);
 
 }  // namespace assay
 

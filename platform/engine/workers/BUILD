@@ -15,8 +15,8 @@ cc_module(
         "protocol.h",
         "wire.h",
     ],
+    implementation_deps = ["//platform/cases:case_data"],
     joined = True,
-    visibility = ["//tests/parsers:__pkg__"],
     deps = [
         "//platform/base:files",
         "//platform/engine/options:job",
@@ -64,44 +64,40 @@ cc_module(
         "//platform/base/process:backtrace",
         "//platform/base/process:heap_poison",
         "//platform/engine/steps:case_runner",
-        "//platform/engine/steps:executors",
     ],
     joined = True,
     deps = [":worker_process"],
 )
 
 cc_module(
-    name = "scheduler",
+    name = "worker_pool",
+    srcs = ["worker_pool.cc"],
+    hdrs = ["worker_pool.h"],
+    deps = ["//platform/engine/steps:catalog"],
+)
+
+cc_module(
+    name = "job_hosts",
     srcs = [
-        "dispatcher.cc",
-        "in_process.cc",
-        "lab.cc",
-        "scheduler.cc",
+        "in_process_host.cc",
         "supervisor.cc",
     ],
     hdrs = [
-        "dispatcher.h",
-        "lab.h",
-        "scheduler.h",
+        "in_process_host.h",
         "supervisor.h",
     ],
     implementation_deps = [
-        ":arena",
-        ":worker_process",
-        "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/base/process:heap_poison",
-        "//platform/base/process:interrupt",
         "//platform/engine/steps:case_runner",
-        "//platform/engine/steps:executors",
-        "@assay_deps//:tbb",
+        "//platform/engine/steps:reproducer",
     ],
     joined = True,
     deps = [
-        "//platform/engine/options:job",
-        "//platform/engine/steps:catalog",
-        "//platform/engine/steps:specimen",
-        "//platform/matrix",
+        ":worker_pool",
+        ":worker_process",
+        "//platform/base:stopwatch",
+        "//platform/engine/memory:memory_budget",
     ],
 )
 
@@ -115,8 +111,10 @@ cc_unit_test(
     ],
 )
 
-cc_module(
-    name = "arena",
-    hdrs = ["arena.h"],
-    deps = ["@assay_deps//:tbb"],
+cc_unit_test(
+    name = "worker_pool_test",
+    deps = [
+        ":worker_pool",
+        "//platform/cases:case_data",
+    ],
 )

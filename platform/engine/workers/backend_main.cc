@@ -24,7 +24,7 @@ class BackendServer : public RequestServer {
     }
     auto& request = std::get<ExecutionRequest>(message);
     if (request.step == ExecutionRequest::Step::kCompileAndRun) ForgetOutputAndLog();
-    if (!executor_) executor_.emplace(settings_, registry(), devices_, *this);
+    if (!executor_) executor_.emplace(Context());
     Execution execution = executor_->Execute(std::move(request));
     EnforceMemoryLimit();
     // Sending the outputs is Assay's time. The phase stays, since freeing them may still crash.
@@ -32,9 +32,6 @@ class BackendServer : public RequestServer {
     channel_.Send(std::move(execution));
   }
 
-  bool OnResult(Result /*result*/) override { return false; }
-
-  DevicePool devices_;
   std::optional<LocalExecutor> executor_;
 };
 

@@ -6,11 +6,12 @@ namespace assay {
 
 Execution BackendProcess::Execute(ExecutionRequest request) {
   listener_.OnPhase(Phase::kAwaitBackend);
+  const std::string backend = request.backend.name;
   const double timeout_seconds = request.timeout_seconds;
   process_.Send(std::move(request), timeout_seconds);
   bool waiting = false;
   const auto set_waiting = [&](bool now) {
-    if (std::exchange(waiting, now) != now) listener_.OnWaiting(now);
+    if (std::exchange(waiting, now) != now) listener_.OnWaiting(backend, now);
   };
   auto answer = process_.Receive([&](const Progress::Snapshot& progress) {
     set_waiting(progress.waiting);
@@ -23,8 +24,8 @@ Execution BackendProcess::Execute(ExecutionRequest request) {
   if (const auto* refusal = std::get_if<Refusal>(message))
     throw Error(refusal->kind, refusal->reason);
   alive_ = false;
-  return ExecutionOf(message ? process_.Abandon(Loss::kDied, "answered out of turn")
-                             : std::get<Loss>(answer));
+  return ExecutionOf(message ? process_.Abandon(ProcessLoss::kDied, "answered out of turn")
+                             : std::get<ProcessLoss>(answer));
 }
 
 }  // namespace assay

@@ -14,8 +14,8 @@ namespace assay {
 class BackendProcess : public Executor {
  public:
   // `listener` is the worker's, and hears when the process waits for a device.
-  BackendProcess(const std::string& program, const RunSettings& settings, RunListener& listener)
-      : process_(program, settings, kBackendArgument), listener_(listener) {}
+  BackendProcess(const RunSettings& settings, RunListener& listener)
+      : process_(settings, kBackendArgument), listener_(listener) {}
 
   WorkerProcess& process() { return process_; }
 

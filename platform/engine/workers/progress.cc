@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/engine/steps/listener.h"
 
 namespace assay {
 namespace {

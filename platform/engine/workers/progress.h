@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "assay/base/files.h"
-#include "assay/engine/options/job.h"
+#include "assay/engine/steps/listener.h"
 #include "assay/plugin/backend.h"
 
 namespace assay {

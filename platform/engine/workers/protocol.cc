@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/cases/case_data.h"
 
 namespace assay {
 
@@ -51,18 +52,59 @@ void Fields(auto& io, Is<Override> auto& x) {
   auto& [skip_reason, timeout, rtol, atol] = overridden;
   io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
 }
+void Fields(auto& io, Is<CellSpec> auto& x) {
+#define ASSAY_INTERNAL_FIELD(Type, name, ...) io(x.name);
+  ASSAY_CELL_OPTIONS(ASSAY_INTERNAL_FIELD)
+#undef ASSAY_INTERNAL_FIELD
+}
+
 void Fields(auto& io, Is<RunSettings> auto& x) {
-  auto& [folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
-         overrides, filters, threads, in_order, memory_limit, devices, require_hardware, out,
-         program, cases, flags, target] = x;
-  io(folders, plugins, seed, faker, inventor, oracle, stubs, checkers, passes, skip_passes,
-     overrides, filters, threads, in_order, memory_limit, devices, require_hardware, out, program,
-     cases, flags, target);
+  auto& [spec, executable, folders, inventor, overrides, filters, threads, out, rerun] = x;
+  auto& [program, cases, target] = rerun;
+  io(spec, executable, folders, inventor, overrides, filters, threads, out, program, cases, target);
 }
+
+void Fields(auto& io, Is<Tolerance> auto& x) {
+  auto& [rtol, atol, ulps] = x;
+  io(rtol, atol, ulps);
+}
+
+void Fields(auto& io, Is<DataSet> auto& x) {
+  auto& [name, inputs, outputs] = x;
+  io(name, inputs, outputs);
+}
+
+void Fields(WireWriter& io, const std::shared_ptr<const Case>& x) {
+  if (!x) return io(false);
+  const auto& [model, data_sets, tolerance] = *x;
+  io(std::optional(model), data_sets, tolerance);
+}
+
+void Fields(WireReader& io, std::shared_ptr<const Case>& x) {
+  auto model = io.Next<std::optional<Model>>();
+  if (!model) return;
+  Case data{std::move(*model)};
+  io(data.data_sets, data.tolerance);
+  x = std::make_shared<const Case>(std::move(data));
+}
+
+void Fields(auto& io, Is<Invention> auto& x) {
+  auto& [seed, base] = x;
+  io(seed, base);
+}
+
 void Fields(auto& io, Is<CaseJob> auto& x) {
-  auto& [source, cells, first_values, oracle_failure, unsaved_failure] = x;
-  io(source, cells, first_values, oracle_failure, unsaved_failure);
+  auto& [source, in_memory, invention, cells, options, first_values, oracle_failure, reuses] = x;
+  auto& [returns, runs_backend, validates, saves_failures, timeout, without_passes] = options;
+  io(source, in_memory, invention, cells, first_values, oracle_failure, reuses, returns,
+     runs_backend, validates, saves_failures, timeout, without_passes);
 }
+
+void Fields(auto& io, Is<DetailedResult> auto& x) {
+  auto& [result, case_at_fault, passes_alone, data, oracle_outputs, outputs] = x;
+  io(result, case_at_fault, passes_alone, data, oracle_outputs, outputs);
+}
+
 void Fields(auto& io, Is<OutputDeviation> auto& x) {
   auto& [name, wrong_shape, constant, elements, wrong_elements, non_finite, error, mean_error,
          zeros_error, shuffled_error] = x;
@@ -83,8 +125,8 @@ void Fields(auto& io, Is<Result> auto& x) {
      used_code);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
-  auto& [everything, backends, axes] = x;
-  io(everything, backends, axes);
+  auto& [everything, backends, axes, passes_at_level] = x;
+  io(everything, backends, axes, passes_at_level);
 }
 void Fields(auto& io, Is<OptionInfo> auto& x) {
   auto& [name, summary] = x;
@@ -99,25 +141,13 @@ void Fields(auto& io, Is<Device> auto& x) {
   io(name, capacity, simulated, details);
 }
 void Fields(auto& io, Is<BackendVariant> auto& x) {
-  auto& [options, levels, version] = x;
-  io(options, levels, version);
+  auto& [options, levels, version, passes] = x;
+  io(options, levels, version, passes);
 }
 void Fields(auto& io, Is<CatalogEntry> auto& x) {
   auto& [listing, devices, problem, needs_options, variants, files] = x;
   auto& [kind, info, origin] = listing;
   io(kind, info, origin, devices, problem, needs_options, variants, files);
-}
-void Fields(auto& io, Is<PackedSpecimen> auto& x) {
-  auto& [model, inputs, outputs, rtol, atol, weights] = x;
-  io(model, inputs, outputs, rtol, atol, weights);
-}
-void Fields(auto& io, Is<Errand> auto& x) {
-  auto& [task, specimen, source, cell, seed, timeout, skip_passes, validate, observe, diagnose] = x;
-  io(task, specimen, source, cell, seed, timeout, skip_passes, validate, observe, diagnose);
-}
-void Fields(auto& io, Is<Answer> auto& x) {
-  auto& [result, specimens, passes, actual, expected] = x;
-  io(result, specimens, passes, actual, expected);
 }
 void Fields(auto& io, Is<Refusal> auto& x) {
   auto& [reason, kind] = x;
@@ -128,6 +158,8 @@ void Fields(auto& io, Is<Batch> auto& x) {
   io(jobs, threads);
 }
 void Fields(auto& io, Is<UnsavedFailure> auto& x) { io(x.result); }
+void Fields(auto& io, Is<MemoryRequest> auto& x) { io(x.bytes); }
+
 void Fields(auto& io, Is<Done> auto& x) { io(x.goes_on); }
 void Fields(auto& io, Is<ExecutionRequest> auto& x) {
   auto& [step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model] = x;
@@ -153,7 +185,7 @@ void Fields(auto& io, Is<Execution> auto& x) {
 int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
 int Largest(ComponentKind /*tag*/) { return std::size(kAllComponentKinds); }
 int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kCrashed); }
-int Largest(Errand::Task /*tag*/) { return static_cast<int>(Errand::Task::kTry); }
+int Largest(JobOptions::Returns /*tag*/) { return JobOptions::kAllData; }
 int Largest(ExecutionRequest::Step /*tag*/) {
   return static_cast<int>(ExecutionRequest::Step::kRelease);
 }

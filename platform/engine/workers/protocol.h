@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "assay/base/error.h"
-#include "assay/engine/options/errand.h"
 #include "assay/engine/options/job.h"
 #include "assay/engine/steps/catalog.h"
 #include "assay/engine/steps/executor.h"
@@ -27,13 +26,13 @@ inline constexpr int kProgressDescriptor = 5;
 // each but the first through Progress, and starts no more once a cell has failed.
 struct Batch {
   std::vector<CaseJob> jobs;
-  // In place of the settings', since a worker may start before the matrix is known.
+  // This replaces the settings' number, since a worker may start before the matrix is known.
   int threads = 1;
 };
 
 // The worker has nothing more to say about a job.
 struct Done {
-  // Whether it has claimed the next of the batch.
+  // It is true if the worker has claimed the next of the batch.
   bool goes_on = false;
 };
 // The result of a failed cell as it stands before its case is saved, which the worker may not
@@ -41,18 +40,24 @@ struct Done {
 struct UnsavedFailure {
   Result result;
 };
-// It could not do what was asked.
+// The worker waits for a Done before it uses so much memory for its job.
+struct MemoryRequest {
+  uint64_t bytes = 0;
+};
+
+// The process could not do what was asked.
 struct Refusal {
   std::string reason;
   ErrorKind kind = ErrorKind::kInternal;
 };
 
 // The runner sends RunSettings, once, and then a request at a time. The worker answers a
-// CatalogRequest with a Catalog, an Errand with an Answer, and each job of a Batch with CaseFacts
-// and Results, then Done. A worker speaks to a backend's process in the same way, and that answers
-// a CatalogRequest with a Catalog, and an ExecutionRequest with an Execution.
-using Message = std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFacts, Result, Done,
-                             Refusal, Errand, Answer, ExecutionRequest, Execution, UnsavedFailure>;
+// CatalogRequest with a Catalog. It answers each job of a Batch with CaseFacts, a DetailedResult
+// for each cell, and then Done. A worker speaks to a backend's process in the same way, and that
+// answers a CatalogRequest with a Catalog, and an ExecutionRequest with an Execution.
+using Message =
+    std::variant<RunSettings, CatalogRequest, Batch, Catalog, CaseFacts, DetailedResult, Done,
+                 Refusal, MemoryRequest, ExecutionRequest, Execution, UnsavedFailure>;
 
 // Without `parts`, the result holds everything.
 std::string Encode(const Message& message, std::vector<OutgoingPart>* parts = nullptr);

@@ -23,7 +23,8 @@ Result SampleResult() {
 }
 
 TEST(Protocol, AMessageComesBackAsItWent) {
-  const Result result = std::get<Result>(Decode(Encode(SampleResult())));
+  const Result result =
+      std::get<DetailedResult>(Decode(Encode(DetailedResult{SampleResult()}))).result;
   EXPECT_EQ(result.message, SampleResult().message);
   EXPECT_EQ(result.status, Status::kTimeout);
   EXPECT_EQ(result.seconds, 1.5);
@@ -38,7 +39,7 @@ TEST(Protocol, DamageGivesAnErrorOrAnotherValidMessage) {
   const Catalog catalog = {
       {{ComponentKind::kBackend, {"b", "s", "v", {{"o", "t"}}}, "b.so"}, {{"cpu"}}}};
   Rng rng(1);
-  for (const std::string& bytes : {Encode(SampleResult()), Encode(catalog)}) {
+  for (const std::string& bytes : {Encode(DetailedResult{SampleResult()}), Encode(catalog)}) {
     for (size_t size = 0; size < bytes.size(); ++size)
       EXPECT_ERROR(Decode(bytes.substr(0, size)), kInvalidInput, "garbled");
     for (int round = 0; round < 2000; ++round) {

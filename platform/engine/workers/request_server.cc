@@ -46,7 +46,8 @@ RequestServer::RequestServer(MemoryGauge peak_kilobytes)
 
 // Even `kill -9` of the parent closes its end of the channel, while a cell may hang for ever.
 void RequestServer::StartWatchdog() {
-  std::thread([limit = settings_.memory_limit, gauge = peak_kilobytes_, &progress = progress_] {
+  std::thread([limit = settings_.spec.memory_limit, gauge = peak_kilobytes_,
+               &progress = progress_] {
     constexpr int kMillisecondsBetweenLooks = 10;
     sigset_t all;
     sigfillset(&all);
@@ -58,12 +59,15 @@ void RequestServer::StartWatchdog() {
   }).detach();
 }
 
+std::optional<Message> RequestServer::Receive() {
+  std::optional<Message> message = channel_.Next();
+  while (!message && channel_.Fill()) message = channel_.Next();
+  return message;
+}
+
 void RequestServer::Serve() {
-  while (true) {
-    std::optional<Message> request = channel_.Next();
-    if (!request) {
-      if (!channel_.Fill()) return;
-    } else if (auto* settings = std::get_if<RunSettings>(&*request)) {
+  while (std::optional<Message> request = Receive()) {
+    if (auto* settings = std::get_if<RunSettings>(&*request)) {
       settings_ = std::move(*settings);
       StartWatchdog();
     } else {
@@ -88,7 +92,7 @@ Registry& RequestServer::registry() {
 }
 
 void RequestServer::EnforceMemoryLimit() {
-  EndIfOverLimit(settings_.memory_limit, peak_kilobytes_, progress_);
+  EndIfOverLimit(settings_.spec.memory_limit, peak_kilobytes_, progress_);
 }
 
 // A peak too brief for the watchdog is still blamed on the phase that had it.

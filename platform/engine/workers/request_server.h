@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "assay/base/subprocess.h"
-#include "assay/engine/steps/device_pool.h"
+#include "assay/engine/steps/context.h"
 #include "assay/engine/workers/channel.h"
 #include "assay/engine/workers/progress.h"
 
@@ -27,7 +27,9 @@ class RequestServer : public RunListener {
   void OnTimeout(double seconds) override { timeout_seconds_ = seconds; }
   void OnDevice(const Device& device) override { progress_.SetDevice(device); }
   void OnAllowance(double seconds) override { progress_.Allow(seconds); }
-  void OnWaiting(bool waiting) override { progress_.SetWaiting(waiting); }
+  void OnWaiting(const std::string& /*backend*/, bool waiting) override {
+    progress_.SetWaiting(waiting);
+  }
   void OnLog(LogLevel level, std::string_view source, std::string_view message) override;
   std::string Output() override { return output_.Read(); }
 
@@ -35,15 +37,20 @@ class RequestServer : public RunListener {
   // Sends its own answers. An Error that it throws becomes a Refusal.
   virtual void Handle(Message request) = 0;
 
-  // Loads the plugins at first use.
+  // Waits for the parent's next message. Returns nothing if there are no more.
+  std::optional<Message> Receive();
+  // Each of these loads the plugins at first use.
   Registry& registry();
+  RunContext Context(ExecutorPool* executors = nullptr) {
+    return {settings_, registry(), devices_, *this, host_, executors};
+  }
   // No phase means between two pieces of work. Ends the process if it has exceeded its memory.
   void Enter(std::optional<Phase> phase);
   void EnforceMemoryLimit();
   void ForgetOutputAndLog();
 
   Channel channel_;
-  // Never freed, since the watchdog outlives this object.
+  // It is never freed, since the watchdog outlives this object.
   Progress& progress_;
   RunSettings settings_;
 
@@ -56,6 +63,8 @@ class RequestServer : public RunListener {
   std::atomic<bool> logged_ = false;
   Capture output_;
   Registry registry_;
+  BaseHost host_{registry_, *this};
+  DevicePool devices_;
   bool loaded_ = false;
   double timeout_seconds_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/engine/options/failure.h"
+#include "assay/engine/steps/reproducer.h"
 
 namespace assay {
 namespace {
@@ -20,7 +21,7 @@ void DropCells(CaseJob& job, size_t count) {
   job.cells.erase(job.cells.begin(), job.cells.begin() + static_cast<ptrdiff_t>(count));
 }
 
-// How many of the job's first cells needed the phase.
+// Returns how many of the job's first cells needed the phase.
 size_t CellsSharing(const CaseJob& job, std::optional<Phase> phase) {
   if (!phase || *phase == Phase::kLoad) return job.cells.size();
   size_t count = 1;
@@ -31,129 +32,145 @@ size_t CellsSharing(const CaseJob& job, std::optional<Phase> phase) {
   return count;
 }
 
+// Keeps the one result of a job that is done on behalf of another client.
+struct NestedClient : JobClient {
+  explicit NestedClient(JobClient& own) : outer(own) {}
+  void Deliver(DetailedResult delivered) override { result = std::move(delivered); }
+  bool ShouldContinue() override { return outer.ShouldContinue(); }
+
+  JobClient& outer;
+  DetailedResult result;
+};
+
 }  // namespace
 
 void Supervisor::Send(Message request, const Cell& first_cell) {
-  if (!worker_) {
-    worker_ = std::make_unique<WorkerProcess>(program_, settings_);
-    used_ = false;
-  }
-  worker_->Send(
-      std::move(request),
-      OverridesFor(first_cell, {}, settings_.overrides).timeout.value_or(kDefaultTimeoutSeconds));
+  if (!worker_) worker_ = std::make_unique<WorkerProcess>(settings_);
+  worker_->Send(std::move(request),
+                ValuesFor(settings_, first_cell, {}).timeout.value_or(kDefaultTimeoutSeconds));
 }
 
-Catalog Supervisor::AwaitCatalog() { return worker_->ReceiveCatalog(settings_); }
-
-void Supervisor::RunBatch(std::deque<CaseJob> jobs, Dispatcher& dispatcher) {
-  ahead_ = std::move(jobs);
-  while (!ahead_.empty() && !dispatcher.stopped()) {
-    CaseJob job = std::move(ahead_.front());
-    ahead_.pop_front();
-    dispatcher.Run(std::move(job), *this);
+void Supervisor::SendJobs(const CaseJob& job, const JobClient& client) {
+  Batch batch{{job}, settings_.threads};
+  if (job.in_memory && job.in_memory == held_) {
+    batch.jobs[0].in_memory = nullptr;
+    batch.jobs[0].reuses_case = true;
   }
-  if (std::exchange(under_way_, false)) worker_.reset();
+  held_ = job.in_memory;
+  batch.jobs.insert(batch.jobs.end(), client.ahead.begin(), client.ahead.end());
+  Send(std::move(batch), job.cells.front());
+  since_sending_ = {};
+}
+
+void Supervisor::Refresh() {
+  worker_.reset();
+  held_.reset();
+  used_ = under_way_ = false;
 }
 
 void Supervisor::Dismiss() {
   if (worker_) worker_->Dismiss();
 }
 
-std::optional<Loss> Supervisor::Attempt(CaseJob& job, Dispatcher& dispatcher,
-                                        const Deliver& deliver) {
-  if (!std::exchange(under_way_, false)) {
-    Batch batch{{job}, settings_.threads};
-    batch.jobs.insert(batch.jobs.end(), ahead_.begin(), ahead_.end());
-    Send(std::move(batch), job.cells.front());
-    since_sending_ = {};
-  }
+std::optional<ProcessLoss> Supervisor::Attempt(CaseJob& job, JobClient& client) {
+  if (!std::exchange(under_way_, false)) SendJobs(job, client);
   facts_ = {};
   unsaved_.reset();
-  const size_t results_due = job.unsaved_failure.empty() ? job.cells.size() : 0;
+  MemoryBudget::Reservation reservation(memory_);
   size_t done = 0;
-  const WorkerProcess::Patience patience = [&](const Progress::Snapshot& progress) {
-    if (progress.waiting && progress.seconds > kLongWaitSeconds && done < results_due) {
+  const WorkerProcess::KeepWaiting keep_waiting = [&](const Progress::Snapshot& progress) {
+    if (progress.waiting && progress.seconds > kLongWaitSeconds && done < job.cells.size()) {
       const bool for_cell = progress.phase == Phase::kAwaitBackend;
-      dispatcher.OnLongWait(for_cell ? job.cells[done].mode.backend.name : settings_.oracle.name);
+      client.OnLongWait(for_cell ? job.cells[done].mode.backend.name : settings_.spec.oracle.name);
     }
-    if (since_sending_.seconds() > kLongBatchSeconds)
-      dispatcher.GiveBack(ahead_, worker_->WithdrawJobs());
-    return !dispatcher.stopped();
+    if (since_sending_.seconds() > kLongBatchSeconds) client.TakeBack(worker_->WithdrawJobs());
+    return client.ShouldContinue();
   };
   while (true) {
-    auto answer = worker_->Receive(patience);
+    auto answer = worker_->Receive(keep_waiting);
     Message* message = std::get_if<Message>(&answer);
-    auto* result = std::get_if<Result>(message);
-    if (result && done < results_due && result->cell.name == job.cells[done].name) {
+    auto* detailed = std::get_if<DetailedResult>(message);
+    if (detailed && done < job.cells.size() && detailed->result.cell.name == job.cells[done].name) {
       ++done;
       used_ = true;
       unsaved_.reset();
-      deliver(std::move(*result));
+      client.Deliver(std::move(*detailed));
     } else if (auto* failure = std::get_if<UnsavedFailure>(message)) {
       unsaved_ = std::move(failure->result);
     } else if (auto* facts = std::get_if<CaseFacts>(message)) {
       facts_ = std::move(*facts);
+    } else if (const auto* wanted = std::get_if<MemoryRequest>(message)) {
+      client.TakeBack(worker_->WithdrawJobs());
+      if (reservation.RaiseTo(wanted->bytes, [&] { return client.ShouldContinue(); }))
+        worker_->GrantMemory();
     } else if (const auto* end = std::get_if<Done>(message);
-               end && done == results_due && !(end->goes_on && ahead_.empty())) {
+               end && done == job.cells.size() && !(end->goes_on && client.ahead.empty())) {
       under_way_ = end->goes_on;
-      if (!under_way_) dispatcher.GiveBack(ahead_, ahead_.size());
+      if (!under_way_) client.TakeBack(client.ahead.size());
       return std::nullopt;
     } else if (const auto* refusal = std::get_if<Refusal>(message)) {
-      throw Unavailable(refusal->reason);
+      throw Error(refusal->kind, refusal->reason);
     } else {
-      Loss loss = message ? worker_->Abandon(Loss::kDied, "answered out of turn")
-                          : std::get<Loss>(std::move(answer));
-      worker_.reset();
-      dispatcher.GiveBack(ahead_, ahead_.size());
+      ProcessLoss loss = message ? worker_->Abandon(ProcessLoss::kDied, "answered out of turn")
+                                 : std::get<ProcessLoss>(std::move(answer));
+      client.TakeBack(client.ahead.size());
       DropCells(job, done);
       return loss;
     }
   }
 }
 
-Result Supervisor::Blame(const Loss& loss, const CaseSource& source, const Cell& cell) const {
-  Result result{
-      .cell = cell, .case_name = source.name, .status = Status::kSkipped, .facts = facts_};
-  result.message = OverridesFor(cell, facts_, settings_.overrides).skip_reason;
-  if (!result.message.empty()) return result;
-
-  DescribeLoss(loss, result);
-  RecordFailure(settings_, source, {{"log.txt", loss.log}, {"output.txt", loss.output}}, result);
-  return result;
+void Supervisor::DeliverLoss(const ProcessLoss& loss, const CaseJob& job, size_t count,
+                             JobClient& client) {
+  const CaseFacts facts = facts_;
+  const std::optional<Phase> phase = loss.progress.phase;
+  // A new worker gets the case ready again, unless that very work was fatal.
+  NestedClient ready(client);
+  if (phase >= Phase::kPasses && phase != Phase::kSave && !job.in_memory) {
+    CaseJob again = job;
+    again.cells.resize(1);
+    again.options = {.returns = JobOptions::kAllData, .runs_backend = false};
+    if (Attempt(again, ready)) Refresh();
+  }
+  for (const Cell& cell : std::span(job.cells).first(count)) {
+    DetailedResult detailed = ready.result;
+    Result& result = detailed.result = {.cell = cell,
+                                        .case_name = job.source.name,
+                                        .status = Status::kSkipped,
+                                        .message = ValuesFor(settings_, cell, facts).skip_reason,
+                                        .facts = facts};
+    if (result.message.empty()) DescribeLoss(loss, result);
+    if (result.status != Status::kSkipped && job.options.saves_failures) {
+      RecordFailure(settings_, job.source, {{"log.txt", loss.log}, {"output.txt", loss.output}},
+                    result);
+    }
+    if (detailed.data && !result.folder.empty())
+      SaveReproducer(*detailed.data, detailed.oracle_outputs, {}, settings_.out, result.folder);
+    client.Deliver(std::move(detailed));
+  }
 }
 
-void Supervisor::Run(CaseJob job, Dispatcher& dispatcher, const Deliver& deliver) {
-  while (!job.cells.empty() && !dispatcher.stopped()) {
-    const std::optional<Loss> loss = Attempt(job, dispatcher, deliver);
-    if (!loss || loss->cause == Loss::kStopped || job.cells.empty()) return;
-
+void Supervisor::Run(CaseJob job, JobClient& client) {
+  while (!job.cells.empty() && client.ShouldContinue()) {
+    const std::optional<ProcessLoss> loss = Attempt(job, client);
+    if (!loss) return;
+    const bool was_used = used_;
+    Refresh();
+    if (loss->cause == ProcessLoss::kStopped || job.cells.empty()) return;
+    const std::optional<Phase> phase = loss->progress.phase;
     if (unsaved_) {
       unsaved_->message.insert(CauseOf(*unsaved_).size(), "\nnot saved: the worker " + loss->what);
-      deliver(std::move(*unsaved_));
+      client.Deliver({std::move(*unsaved_)});
       DropCells(job, 1);
+    } else if (was_used && (!phase || loss->cause != ProcessLoss::kTimedOut)) {
       continue;
-    }
-    // The work on an earlier case may have left the worker damaged or swollen.
-    const std::optional<Phase> phase = loss->progress.phase;
-    if (used_ && (!phase || loss->cause != Loss::kTimedOut)) continue;
-
-    if (phase == Phase::kOracle) {
+    } else if (phase == Phase::kOracle && job.oracle_failure.empty()) {
       job.oracle_failure = loss->what;
-      continue;
+    } else {
+      const size_t count = CellsSharing(job, phase);
+      DeliverLoss(*loss, job, count, client);
+      DropCells(job, count);
     }
-    std::vector<Result> results;
-    for (size_t i = 0, count = CellsSharing(job, phase); i < count; ++i)
-      results.push_back(Blame(*loss, job.source, job.cells[i]));
-    for (const Result& result : results) {
-      // Any earlier, and getting the case ready to be saved would end the same way.
-      if (phase >= Phase::kPasses && phase != Phase::kSave && !result.folder.empty()) {
-        CaseJob saving{
-            job.source, {result.cell}, job.first_values, job.oracle_failure, result.folder};
-        Attempt(saving, dispatcher, deliver);
-      }
-      deliver(result);
-    }
-    DropCells(job, results.size());
   }
 }
 

@@ -1,10 +1,11 @@
 #include "assay/engine/workers/worker_main.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "assay/engine/steps/case_runner.h"
-#include "assay/engine/steps/errand_runner.h"
 #include "assay/engine/steps/executor_pool.h"
 #include "assay/engine/workers/backend_process.h"
 #include "assay/engine/workers/memory_limit.h"
@@ -23,10 +24,12 @@ class Worker : public RequestServer {
 
   void OnFailure(const Result& result) override { channel_.Send(UnsavedFailure{result}); }
 
-  bool OnResult(Result result) override {
-    EndWork();
-    failed_ |= FailsTheRun(result.status);
-    return channel_.Send(std::move(result));
+  void ReserveMemory(uint64_t bytes) override {
+    progress_.SetWaiting(true);
+    channel_.Send(MemoryRequest{bytes});
+    progress_.Wake();
+    if (!Receive()) _exit(1);
+    progress_.SetWaiting(false);
   }
 
  private:
@@ -34,16 +37,11 @@ class Worker : public RequestServer {
   // that is loaded, so the backend's own plugin comes first.
   std::unique_ptr<BackendProcess> StartBackendProcess(const std::string& backend) {
     RunSettings settings = settings_;
-    if (!settings.plugins.empty()) {
+    if (!settings.spec.plugins.empty()) {
       const std::string own = registry().LibraryOf(ComponentKind::kBackend, backend);
-      if (!own.empty()) settings.plugins.insert(settings.plugins.begin(), own);
+      if (!own.empty()) settings.spec.plugins.insert(settings.spec.plugins.begin(), own);
     }
-    return std::make_unique<BackendProcess>(program_, settings, *this);
-  }
-
-  void EndWork() {
-    Enter(std::nullopt);
-    ForgetOutputAndLog();
+    return std::make_unique<BackendProcess>(settings, *this);
   }
 
   // Describing a backend runs its code, so each does that in its own process, which then goes on to
@@ -82,12 +80,18 @@ class Worker : public RequestServer {
 
   void RunBatch(const Batch& batch) {
     settings_.threads = batch.threads;
-    failed_ = false;
+    bool failed = false;
+    const auto deliver = [&](DetailedResult detailed) {
+      Enter(std::nullopt);
+      ForgetOutputAndLog();
+      failed |= FailsTheRun(detailed.result.status);
+      return channel_.Send(std::move(detailed));
+    };
     for (const CaseJob& job : batch.jobs) {
       facts_ = {};
-      RunCase(job, settings_, registry(), devices_, executors_, *this);
+      RunJob(job, case_, Context(&executors_), deliver);
       // After a failure the runner may want a retry, or no more.
-      if (failed_ || !progress_.ClaimJob()) break;
+      if (failed || !progress_.ClaimJob()) break;
       channel_.Send(Done{.goes_on = true});
     }
     // Before the runner can hear of the end, and send another.
@@ -101,25 +105,15 @@ class Worker : public RequestServer {
                                                  : DescribeBackendsApart(*wanted);
       EnforceMemoryLimit();
       channel_.Send(std::move(catalog));
-    } else if (auto* errand = std::get_if<Errand>(&request)) {
-      Answer answer =
-          errands_.Run(std::move(*errand), settings_, registry(), devices_, executors_, *this);
-      EndWork();
-      channel_.Send(std::move(answer));
     } else {
       RunBatch(std::get<Batch>(request));
     }
   }
 
-  const std::string program_ = ExecutablePath();
-  // Only the oracle holds a device in this process.
-  DevicePool devices_;
   ExecutorPool executors_{
       [this](const std::string& backend) { return StartBackendProcess(backend); }};
-  ErrandRunner errands_;
-  // In this batch.
-  bool failed_ = false;
-  // What the runner was last told.
+  CaseState case_;
+  // The runner was last told these.
   CaseFacts facts_;
 };
 

@@ -35,12 +35,26 @@ constexpr const char* kTestProtocolVariables[] = {
     "TESTBRIDGE_TEST_ONLY",   "TEST_PREMATURE_EXIT_FILE", "TEST_SHARD_INDEX",
     "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
-Status StatusOf(const Loss& loss) {
-  return loss.cause == Loss::kTimedOut ? Status::kTimeout : Status::kCrash;
+std::string ToString(Phase phase) {
+  constexpr const char* kNames[] = {"loading the case",
+                                    "faking",
+                                    "running the oracle",
+                                    "applying passes",
+                                    "waiting for the backend",
+                                    "compiling",
+                                    "running",
+                                    "releasing the model",
+                                    "checking",
+                                    "saving the failure"};
+  return kNames[static_cast<int>(phase)];
+}
+
+Status StatusOf(const ProcessLoss& loss) {
+  return loss.cause == ProcessLoss::kTimedOut ? Status::kTimeout : Status::kCrash;
 }
 
 // What happened, the last line that the process printed, and the top of its backtrace.
-std::string MessageOf(const Loss& loss) {
+std::string MessageOf(const ProcessLoss& loss) {
   constexpr size_t kFramesShown = 8;
   const std::optional<Phase> phase = loss.progress.phase;
   std::string message =
@@ -54,7 +68,7 @@ std::string MessageOf(const Loss& loss) {
 
 }  // namespace
 
-void DescribeLoss(const Loss& loss, Result& result) {
+void DescribeLoss(const ProcessLoss& loss, Result& result) {
   result.message = MessageOf(loss);
   result.seconds = loss.progress.seconds;
   if (loss.progress.phase == Phase::kPasses) {
@@ -68,19 +82,18 @@ void DescribeLoss(const Loss& loss, Result& result) {
   }
 }
 
-Execution ExecutionOf(const Loss& loss) {
+Execution ExecutionOf(const ProcessLoss& loss) {
   Execution execution{.status = StatusOf(loss),
                       .message = MessageOf(loss),
-                      .over_memory = loss.cause == Loss::kOverMemory,
+                      .over_memory = loss.cause == ProcessLoss::kOverMemory,
                       .attachments = {{"log.txt", loss.log}, {"output.txt", loss.output}},
                       .seconds = loss.progress.seconds};
   if (!loss.progress.device.name.empty()) execution.device = loss.progress.device;
   return execution;
 }
 
-WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& settings,
-                             const char* argument)
-    : memory_limit_(settings.memory_limit) {
+WorkerProcess::WorkerProcess(const RunSettings& settings, const char* argument)
+    : memory_limit_(settings.spec.memory_limit) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw Unavailable("cannot start a worker: ", SystemErrorText());
@@ -91,7 +104,7 @@ WorkerProcess::WorkerProcess(const std::string& program, const RunSettings& sett
   setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &longest_write, sizeof(longest_write));
   const Descriptor theirs(ends[1]);
   // A terminal signals the whole process group, but the runner decides when a worker stops.
-  Subprocess::Setup setup{.arguments = {program, argument},
+  Subprocess::Setup setup{.arguments = {settings.executable, argument},
                           .descriptors = {{STDOUT_FILENO, output_.descriptor()},
                                           {STDERR_FILENO, output_.descriptor()},
                                           {kChannelDescriptor, theirs.get()},
@@ -120,46 +133,44 @@ void WorkerProcess::Send(Message message, double timeout_seconds) {
   channel_->Send(std::move(message));
 }
 
-Loss WorkerProcess::Abandon(Loss::Cause cause, std::string what) {
+ProcessLoss WorkerProcess::Abandon(ProcessLoss::Cause cause, std::string what) {
   process_->Signal(SIGKILL);
   process_->Wait();
   Progress::Snapshot progress = progress_.Read();
-  if (progress.over_memory && cause == Loss::kDied) {
-    cause = Loss::kOverMemory;
+  if (progress.over_memory && cause == ProcessLoss::kDied) {
+    cause = ProcessLoss::kOverMemory;
     what = StrCat("used more than ", memory_limit_, " MB of memory");
   }
   // SIGTERM to the whole group reaches the workers too, and their death is then no crash.
-  if (InterruptSignal() != 0) cause = Loss::kStopped;
+  if (InterruptSignal() != 0) cause = ProcessLoss::kStopped;
   return {cause, std::move(what), output_.Read(), journal_.Read(), std::move(progress)};
 }
 
-std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
+std::variant<Message, ProcessLoss> WorkerProcess::Receive(const KeepWaiting& keep_waiting) {
   while (true) {
     try {
       if (std::optional<Message> message = channel_->Next()) {
         const auto* done = std::get_if<Done>(&*message);
-        busy_ = done ? done->goes_on
-                     : std::holds_alternative<Result>(*message) ||
-                           std::holds_alternative<UnsavedFailure>(*message) ||
-                           std::holds_alternative<CaseFacts>(*message);
+        busy_ = done ? done->goes_on : in_batch_ && !std::holds_alternative<Refusal>(*message);
         return std::move(*message);
       }
     } catch (const Error& error) {
-      return Abandon(Loss::kDied, StrCat("sent ", error.what()));
+      return Abandon(ProcessLoss::kDied, StrCat("sent ", error.what()));
     }
-    if (!patience(progress_.Read())) return Abandon(Loss::kStopped, "was interrupted");
+    if (!keep_waiting(progress_.Read())) return Abandon(ProcessLoss::kStopped, "was interrupted");
 
     pollfd channel{.fd = channel_->descriptor(), .events = POLLIN, .revents = 0};
     if (in_batch_ && poll(&channel, 1, 0) == 0) progress_.Nap(kNapMilliseconds);
     if (poll(&channel, 1, kTickMilliseconds) > 0) {
       if (channel_->Fill()) continue;
       const std::optional<ExitStatus> status = process_->Wait(kGrace);
-      return Abandon(Loss::kDied, status ? ToString(*status) : "closed its channel to the runner");
+      return Abandon(ProcessLoss::kDied,
+                     status ? ToString(*status) : "closed its channel to the runner");
     }
     // A child of the worker may be holding the channel open.
     if (const std::optional<ExitStatus> status = process_->Wait(milliseconds(0))) {
       if (poll(&channel, 1, 0) > 0) continue;
-      return Abandon(Loss::kDied, ToString(*status));
+      return Abandon(ProcessLoss::kDied, ToString(*status));
     }
     for (const Capture* capture : {&output_, &journal_}) {
       if (capture->size() > kLargestCapture) capture->Clear();
@@ -169,8 +180,8 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
         progress.overdue() && poll(&channel, 1, 0) == 0) {
       process_->Signal(SIGTERM);  // It prints where it is stuck.
       process_->Wait(kGrace);
-      Loss loss =
-          Abandon(Loss::kTimedOut, StrCat("was stopped after ", progress.timeout_seconds, " s"));
+      ProcessLoss loss = Abandon(ProcessLoss::kTimedOut,
+                                 StrCat("was stopped after ", progress.timeout_seconds, " s"));
       loss.progress = progress;
       return loss;
     }
@@ -179,11 +190,11 @@ std::variant<Message, Loss> WorkerProcess::Receive(const Patience& patience) {
 
 Catalog WorkerProcess::ReceiveCatalog(const RunSettings& settings) {
   auto answer = Receive([](const Progress::Snapshot&) { return InterruptSignal() == 0; });
-  if (const auto* loss = std::get_if<Loss>(&answer)) {
+  if (const auto* loss = std::get_if<ProcessLoss>(&answer)) {
     const auto [line, frames] = FindLastWords(loss->output);
     const std::string hint = frames.empty() ? line : "in " + frames.front();
     throw Unavailable("a worker ", loss->what, " while loading the plugins ",
-                      StrJoin(settings.plugins, ", "), hint.empty() ? "" : ": ", hint);
+                      StrJoin(settings.spec.plugins, ", "), hint.empty() ? "" : ": ", hint);
   }
   Message& message = std::get<Message>(answer);
   if (const auto* refusal = std::get_if<Refusal>(&message)) throw InvalidInput(refusal->reason);

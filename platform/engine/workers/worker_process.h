@@ -14,54 +14,55 @@
 
 namespace assay {
 
-// Why no message came. The worker is gone by then.
-struct Loss {
+// It says why no message came. The process is gone by then.
+struct ProcessLoss {
   enum Cause { kDied, kTimedOut, kOverMemory, kStopped };
 
   Cause cause;
-  // "died of SIGSEGV", "ran for more than 2 s".
+  // It reads like "died of SIGSEGV".
   std::string what;
-  // What it printed during the cell, with any backtrace, and what it logged.
+  // These hold what it printed during the cell, with any backtrace, and what it logged.
   std::string output;
   std::string log;
   Progress::Snapshot progress;
 };
 
 // Sets the status, message and seconds. A loss in Assay's own work gives no verdict.
-void DescribeLoss(const Loss& loss, Result& result);
-// The same for the process of a backend, every loss of which is that backend's doing.
-Execution ExecutionOf(const Loss& loss);
+void DescribeLoss(const ProcessLoss& loss, Result& result);
+// Does the same for the process of a backend, every loss of which is that backend's doing.
+Execution ExecutionOf(const ProcessLoss& loss);
 
 class WorkerProcess {
  public:
-  // `program` calls WorkerMain() or BackendMain() when it is given their `argument`.
-  WorkerProcess(const std::string& program, const RunSettings& settings,
-                const char* argument = kWorkerArgument);
+  // The settings' executable calls WorkerMain() or BackendMain() when it is given their `argument`.
+  explicit WorkerProcess(const RunSettings& settings, const char* argument = kWorkerArgument);
   // Lets an idle worker exit by itself, so that it flushes coverage data and the like.
   ~WorkerProcess();
 
-  // Only while the worker is idle. If it is gone, Receive() says how.
+  // The worker must be idle. If it is gone, Receive() says how.
   void Send(Message message, double timeout_seconds);
 
+  // Lets a worker go on that has sent a MemoryRequest.
+  void GrantMemory() { channel_->Send(Done()); }
   // Returns how many of the batch's last jobs the worker will now not start.
   size_t WithdrawJobs() { return progress_.WithdrawJobs(); }
   // An idle worker starts to exit.
   void Dismiss() { channel_->Finish(); }
 
-  // Asked now and then whether to go on waiting.
-  using Patience = std::function<bool(const Progress::Snapshot&)>;
-  std::variant<Message, Loss> Receive(const Patience& patience);
+  // It is asked now and then whether to go on waiting.
+  using KeepWaiting = std::function<bool(const Progress::Snapshot&)>;
+  std::variant<Message, ProcessLoss> Receive(const KeepWaiting& keep_waiting);
   // Waits for the answer to a CatalogRequest, and throws if it is anything else.
   Catalog ReceiveCatalog(const RunSettings& settings);
 
-  Loss Abandon(Loss::Cause cause, std::string what);
+  ProcessLoss Abandon(ProcessLoss::Cause cause, std::string what);
 
   std::string Output() const { return output_.Read(); }
 
  private:
   uint32_t memory_limit_;
   Progress progress_;
-  // Whether it owes an answer.
+  // It is true while the process owes an answer.
   bool busy_ = false;
   bool in_batch_ = false;
   Capture output_;

@@ -3,77 +3,55 @@ load("//tools/build:cc.bzl", "cc_module")
 package(default_visibility = ["//platform:kit_users"])
 
 cc_module(
-    name = "matrix",
+    name = "execution",
     testonly = True,
     srcs = [
+        "cell.cc",
         "environment.cc",
+        "execution.cc",
+        "frames.cc",
+        "heap_perturbation.cc",
         "matrix.cc",
         "modes.cc",
+        "run_pass.cc",
+        "saved_case.cc",
+        "test_engine.cc",
         "test_host.cc",
     ],
     hdrs = [
+        "cell.h",
         "environment.h",
+        "execution.h",
+        "frames.h",
+        "heap_perturbation.h",
         "matrix.h",
         "modes.h",
+        "run_pass.h",
+        "saved_case.h",
+        "test_device.h",
+        "test_engine.h",
         "test_host.h",
     ],
     implementation_deps = [
         "//platform/base:random",
         "//platform/base:subprocess",
         "//platform/base:text",
+        "//platform/engine",
+        "//platform/engine/inputs:input_search",
+        "//platform/engine/steps:cell_runner",
         "//platform/extension/plugin",
-        "//platform/extension/plugin:registry",
+        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [
+        "//platform/base:options",
+        "//platform/graph/dsl",
         "//platform/graph/host:binding",
+        "//platform/graph/onnx:model",
+        "//platform/graph/pass",
         "@assay_deps//:gtest",
     ],
-)
-
-cc_module(
-    name = "execution",
-    testonly = True,
-    srcs = [
-        "execution.cc",
-        "frames.cc",
-        "heap_perturbation.cc",
-        "run_pass.cc",
-        "test_device.cc",
-    ],
-    hdrs = [
-        "execution.h",
-        "frames.h",
-        "heap_perturbation.h",
-        "run_pass.h",
-        "test_device.h",
-    ],
-    implementation_deps = [
-        "//platform/base:text",
-        "//platform/engine/inputs:input_search",
-        "//platform/extension/plugin:registry",
-        "//platform/extension/plugin:rounded_runs",
-        "//platform/graph/host:binding",
-        "//platform/graph/onnx:inference",
-    ],
-    joined = True,
-    deps = [
-        ":matrix",
-        "//platform/base:options",
-        "//platform/extension/device:lease",
-        "//platform/graph/dsl",
-        "//platform/graph/pass",
-    ],
-)
-
-cc_module(
-    name = "saved_case",
-    testonly = True,
-    srcs = ["saved_case.cc"],
-    hdrs = ["saved_case.h"],
-    implementation_deps = ["//platform/cases:case_data"],
-    deps = [":execution"],
 )
 
 cc_module(

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "assay/base/random.h"
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/gtest/test_engine.h"
 #include "assay/gtest/test_host.h"
 #include "assay/host/binding.h"
 #include "assay/plugin/loader.h"
@@ -38,20 +38,11 @@ class TestScope : public ::testing::EmptyTestEventListener {
   return true;
 }();
 
-std::string BuiltInPluginFolder() {
-#ifdef ASSAY_PLUGIN_FOLDER  // The CMake package defines it.
-  return ASSAY_PLUGIN_FOLDER;
-#else
-  const char* runfiles = std::getenv("TEST_SRCDIR");
-  return StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/plugins");
-#endif
-}
-
 }  // namespace
 
 Registry& TestRegistry() {
   static Registry& registry = []() -> Registry& {
-    const std::string folder = BuiltInPluginFolder();
+    const std::string folder = std::filesystem::path(AssayProgram()).replace_filename("plugins");
     auto loaded = std::make_unique<Registry>();
     if (std::error_code ignored; std::filesystem::exists(folder, ignored))
       loaded->LoadFolder(folder);

@@ -2,8 +2,6 @@
 #ifndef ASSAY_GTEST_EXECUTION_H_
 #define ASSAY_GTEST_EXECUTION_H_
 
-#include <cstdint>
-#include <functional>
 #include <iosfwd>
 #include <map>
 #include <memory>
@@ -90,14 +88,10 @@ DType CellDType();
 std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
 
 namespace internal {
-// For Evidence::run_rounded. Null if the oracle cannot round.
-std::function<std::vector<Value>(int, const std::string&)> RoundingOracle(
-    const Graph& graph, const std::vector<Value>& inputs);
-
-// Says which of the oracle's outputs is all NaN or one constant because of the range that the run's
-// inputs were faked from. It is empty if there is none.
-std::string DoubtAboutFakedInputs(const Graph& graph, const RunResult& run,
-                                  const std::vector<Value>& expected);
+// Has the oracle and the checker `values` judge a run, as they judge any cell. Returns the message
+// of a failure, and throws if there is no verdict.
+std::optional<std::string> FindFailure(const Graph& graph, const RunResult& run,
+                                       const Options& checker_options);
 }  // namespace internal
 
 }  // namespace assay

@@ -5,22 +5,11 @@
 #include <memory>
 #include <string>
 
-#include "assay/device/lease.h"
-
 namespace assay {
 
-struct TestDevice {
-  explicit TestDevice(const LeaseRequest& request)
-      : lease(request), device(request.devices[lease.device()]) {}
-
-  DeviceLease lease;
-  Device device;
-};
-
-// One of the backend's devices that ASSAY_DEVICES allows. A test is one cell however many models
-// and threads it has, so all callers in a process share the lease until the last lets it go.
-std::shared_ptr<const TestDevice> LeaseTestDevice(const std::string& backend,
-                                                  const Options& options = {});
+// Leases one of the backend's devices, as a compiled model does, for as long as the pointer lives.
+// It points to the device's index.
+std::shared_ptr<const int> LeaseTestDevice(const std::string& backend);
 
 }  // namespace assay
 

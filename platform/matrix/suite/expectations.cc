@@ -15,7 +15,6 @@ namespace {
 constexpr Status kExpectable[] = {Status::kFail,    Status::kError,       Status::kCrash,
                                   Status::kTimeout, Status::kUnsupported, Status::kInconclusive};
 
-inline constexpr std::string_view kAlsoFailsLabel = "\nalso fails ";
 constexpr std::string_view kWorseLabel = "\nworse than the known failure: ";
 constexpr std::string_view kOtherLabel = "\nnot the known failure: ";
 

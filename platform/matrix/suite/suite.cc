@@ -80,16 +80,6 @@ std::vector<std::string> ReadPaths(const TomlValue* list, const fs::path& folder
   return paths;
 }
 
-std::string ReadComponents(const TomlValue& list, bool just_one) {
-  std::string text = just_one ? list.Text() : StrJoin(list.Texts(), ",");
-  try {
-    ParseComponents(text);
-  } catch (const Error& error) {
-    throw list.Mistake(error.what());
-  }
-  return text;
-}
-
 // An empty list would select every cell, which nobody means.
 std::vector<std::string> ReadPart(const TomlValue& rule, const char* key) {
   const TomlValue* part = rule.Find(key);
@@ -124,47 +114,22 @@ Selector ReadSelector(const TomlValue& rule, std::vector<std::string> other_keys
 
 bool IsSuiteFile(const std::string& argument) { return ExtensionOf(argument) == ".toml"; }
 
-Suite ReadSuite(const std::string& path) {
-  const TomlValue file = ReadTomlFile(path, {"cases",
-                                             "plugins",
-                                             "expect",
-                                             "axes",
-                                             "exclude",
-                                             "override",
-                                             "faker",
-                                             "oracle",
-                                             "stubs",
-                                             "checkers",
-                                             "passes",
-                                             "timeout",
-                                             "rtol",
-                                             "atol",
-                                             "seed",
-                                             "retries",
-                                             "memory_limit",
-                                             "allow_flaky",
-                                             "allow_inconclusive",
-                                             "deny_unsupported"});
+Suite ReadSuite(const std::string& path, const std::vector<std::string>& flag_keys) {
+  const std::vector<std::string> own_keys = {"cases",    "plugins", "expect", "axes", "exclude",
+                                             "override", "timeout", "rtol",   "atol"};
+  std::vector<std::string> keys = own_keys;
+  for (const std::string& key : flag_keys) {
+    if (std::ranges::count(own_keys, key) == 0) keys.push_back(key);
+  }
+  const TomlValue file = ReadTomlFile(path, keys);
   const fs::path folder = fs::absolute(path).parent_path();
   Suite suite{ReadPaths(file.Find("cases"), folder), ReadPaths(file.Find("plugins"), folder),
               ReadPaths(file.Find("expect"), folder)};
   suite.overrides.push_back({{}, ReadOverrideValues(file)});
   for (const TomlValue& item : file.items) {
-    const std::string& key = item.key;
-    if (key == "axes") {
-      ReadAxes(item, suite);
-    } else if (key == "faker" || key == "oracle") {
-      suite.flags[key] = ReadComponents(item, true);
-    } else if (key == "stubs" || key == "checkers" || key == "passes") {
-      suite.flags[key] = ReadComponents(item, false);
-    } else if (key == "seed" || key == "retries" || key == "memory_limit") {
-      const auto number = ParseNumber<uint64_t>(item.kind == TomlValue::kNumber ? item.text : "?");
-      if (!number || (key != "seed" && *number > UINT32_MAX))
-        throw item.Mistake(key + " must be a whole number, 0 or more");
-      suite.flags[key] = item.text;
-    } else if (key == "allow_flaky" || key == "allow_inconclusive" || key == "deny_unsupported") {
-      suite.flags[key] = item.Bool() ? "true" : "false";
-    }
+    if (item.key == "axes") ReadAxes(item, suite);
+    if (std::ranges::count(own_keys, item.key) < std::ranges::count(keys, item.key))
+      suite.flags.push_back(item);
   }
   if (const TomlValue* rules = file.Find("override")) {
     for (const TomlValue& rule : rules->Items()) {

@@ -2,7 +2,6 @@
 #ifndef ASSAY_MATRIX_SUITE_SUITE_H_
 #define ASSAY_MATRIX_SUITE_SUITE_H_
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,8 @@ struct Suite {
   std::vector<std::string> cases;
   std::vector<std::string> plugins;
   std::vector<std::string> expect;
-  // What stands in for a flag that is not given, by that flag's name.
-  std::map<std::string, std::string> flags;
+  // These stand in for the flags of their keys, where those are not given.
+  std::vector<TomlValue> flags;
   // Each axis is in both, perhaps without values.
   std::vector<AxisSpec> default_axes;
   std::vector<AxisSpec> opt_in_axes;
@@ -26,7 +25,8 @@ struct Suite {
 };
 
 bool IsSuiteFile(const std::string& argument);
-Suite ReadSuite(const std::string& path);
+// Beside its own keys, the file may have `flag_keys`. Their values are left to the caller to check.
+Suite ReadSuite(const std::string& path, const std::vector<std::string>& flag_keys = {});
 
 // The default axes, with the opt-in values that `also` asks for: "all", or axes as ParseAxes()
 // takes them, where one without values means all of its own.

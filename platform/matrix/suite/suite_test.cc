@@ -41,12 +41,13 @@ TEST_F(FilesTest, ASuiteHasPathsAxesAndFlags) {
     backend = { default = "a", opt_in = ["b:k=v", "c"] }
     seed = { default = [1, 2], opt_in = "10..19" }
     dim.batch = 4
-    option.fast.opt_in = [true, false])"));
+    option.fast.opt_in = [true, false])"),
+                                {"checkers"});
   EXPECT_THAT(
       suite.cases,
       ElementsAre(::testing::EndsWith(folder_.path().substr(folder_.path().rfind('/')) + "/m.onnx"),
                   "onnx:node"));
-  EXPECT_EQ(suite.flags.at("checkers"), "values:rtol=1,types");
+  EXPECT_THAT(suite.flags.at(0).Texts(), ElementsAre("values:rtol=1", "types"));
   const auto chosen = [&](const char* also) { return StrJoin(ChooseAxes(suite, also), " "); };
   EXPECT_EQ(chosen(""), "backend=a dim.batch=4 option.fast= seed=1,2");
   EXPECT_EQ(chosen("all"), "backend=a,b:k=v,c dim.batch=4 option.fast=true,false seed=1,2,10..19");
@@ -80,7 +81,6 @@ TEST_F(FilesTest, AMistakeInASuiteHasItsLine) {
        {std::pair{"\ntimout = 3", "f.toml:3: unknown key 'timout'; did you mean 'timeout'?"},
         {"timeout = '3'", "f.toml:2: timeout must be a number"},
         {"rtol = nan", "rtol must be a number"},
-        {"retries = 1.5", "retries must be a whole number"},
         {"cases = [\n'absent']", "f.toml:3: /"},
         {"cases = 'f.toml'", "cannot include another"},
         {"cases = [1", "f.toml:2: not TOML"},

@@ -53,6 +53,25 @@ cc_module(
 )
 
 cc_module(
+    name = "findings",
+    srcs = [
+        "findings.cc",
+        "ulp_table.cc",
+    ],
+    hdrs = [
+        "findings.h",
+        "ulp_table.h",
+    ],
+    implementation_deps = [
+        ":locked_folder",
+        "//platform/base:json",
+        "//platform/base:text",
+    ],
+    joined = True,
+    deps = ["//platform/matrix:result"],
+)
+
+cc_module(
     name = "merge_and_diff",
     srcs = [
         "diff.cc",
@@ -65,6 +84,7 @@ cc_module(
         "shard_extras.h",
     ],
     implementation_deps = [
+        ":findings",
         "//platform/base:text",
         "//platform/engine/code:used_code",
         "//platform/matrix/suite",

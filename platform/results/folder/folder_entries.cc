@@ -57,7 +57,7 @@ class ItemFinder {
       case FolderPart::kFromShards:
         return AddNumbered(kFromShardsFolder, "");
       case FolderPart::kOneTriage:
-        if (IsTriageFolder(folder_)) items.push_back(TriageItem(""));
+        if (IsTriageFolder(folder_)) items.push_back(TriageItem(folder_, ""));
     }
   }
 
@@ -195,10 +195,18 @@ std::vector<SavedItem> FindItems(const std::string& folder, FolderPart part, Fil
   return std::move(finder.items);
 }
 
-SavedItem TriageItem(const std::string& prefix) {
+std::vector<std::string> ReducedCaseNames(const std::string& reduced) {
+  std::vector<std::string> names = {"model.onnx", "model.onnx.data", "model.onnxtxt", "data.json"};
+  for (const std::string& name : NamesIn(reduced)) {
+    if (name.starts_with(kDataSetPrefix)) names.push_back(name);
+  }
+  return names;
+}
+
+SavedItem TriageItem(const std::string& folder, const std::string& prefix) {
   SavedItem item{SavedItem::kTriage,
                  {prefix + kTriageFile, prefix + kSummaryFile, prefix + kTestFile}};
-  for (const char* name : kReducedCaseNames)
+  for (const std::string& name : ReducedCaseNames(StrCat(folder, "/", prefix, kReducedFolder)))
     item.names.push_back(StrCat(prefix, kReducedFolder, "/", name));
   return item;
 }

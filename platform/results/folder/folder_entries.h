@@ -16,9 +16,6 @@ inline constexpr char kTriageFile[] = "triage.json";
 inline constexpr char kSummaryFile[] = "summary.md";
 inline constexpr char kTestFile[] = "reduced_test.cc";
 inline constexpr char kReducedFolder[] = "reduced";
-// Assay's entries in reduced/. Any others are the user's.
-inline constexpr const char* kReducedCaseNames[] = {
-    "model.onnx", "model.onnx.data", "model.onnxtxt", "data.json", "test_data_set_0"};
 inline constexpr char kTriageFormat[] = "\"assay-triage\"";
 // These hold a triage folder for each distinct failure: of a run, and of fuzzing.
 inline constexpr char kTriagesFolder[] = "triage";
@@ -73,7 +70,9 @@ enum class FolderPart {
 std::vector<SavedItem> FindItems(const std::string& folder, FolderPart part, FileList& list);
 
 // The files of the triage whose names start with `prefix`, which is empty or ends with a slash.
-SavedItem TriageItem(const std::string& prefix);
+SavedItem TriageItem(const std::string& folder, const std::string& prefix);
+// Returns the names that a case has in this reduced/ folder. Any others there are the user's.
+std::vector<std::string> ReducedCaseNames(const std::string& reduced);
 bool IsTriageFolder(const std::string& folder);
 
 // Hashes what a user added or edited in the item. Returns nothing if the user changed nothing.

@@ -10,8 +10,10 @@
 #include "assay/base/text.h"
 #include "assay/engine/code/used_code.h"
 #include "assay/engine/options/failure.h"
+#include "assay/results/folder/findings.h"
 #include "assay/results/folder/output_folder.h"
 #include "assay/results/folder/shard_extras.h"
+#include "assay/results/folder/ulp_table.h"
 
 namespace assay {
 namespace {
@@ -41,7 +43,7 @@ Identity CommonPart(const RunRecord& run) {
 std::string Mismatch(const RunRecord& found, const RunRecord& wanted) {
   std::string difference = DifferenceBetween(CommonPart(found), CommonPart(wanted));
   if (!difference.empty()) return difference;
-  return found.matrix == wanted.matrix ? "" : "its matrix has other cells";
+  return found.matrix == wanted.matrix || found.is_open_ended() ? "" : "its matrix has other cells";
 }
 
 // Empty if the shard has each of its cells once.
@@ -101,7 +103,7 @@ void RequireOneWholeRun(const std::vector<Part>& parts) {
     problems.push_back(StrCat(absent == 1 ? "shard " : "shards ", MissingShards(present, count),
                               " of ", count, absent == 1 ? " is" : " are", " missing"));
   }
-  if (problems.empty() && cells != model.run.matrix) {
+  if (problems.empty() && cells != model.run.matrix && !model.run.is_open_ended()) {
     problems.emplace_back(
         "the shards overlap or leave cells out, as when they were not given the same timings");
   }
@@ -124,7 +126,8 @@ void RequireApart(const std::string& out, const std::string& shard) {
   };
   const std::string a = resolved(fs::absolute(out));
   const std::string b = resolved(fs::absolute(shard));
-  for (const char* part : {+kFailuresFolder, +kTriagesFolder, +kFromShardsFolder}) {
+  for (const char* part :
+       {+kFailuresFolder, +kTriagesFolder, +kFindingsFolder, +kGraphsFolder, +kFromShardsFolder}) {
     if (a == b || b.starts_with(StrCat(a, part, "/")) || a.starts_with(StrCat(b, part, "/")))
       throw InvalidInput("merging into ", out, " would overwrite the shard in ", shard);
   }
@@ -133,10 +136,10 @@ void RequireApart(const std::string& out, const std::string& shard) {
 RunRecord Combine(const std::vector<Part>& parts) {
   RunRecord whole = parts[0].run;
   whole.shard = {};
-  whole.selected = whole.matrix;
   // They only dealt the cells, and `assay run --rerun-failed` can go on here without them.
   if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
+    whole.selected += part.run.selected;
     whole.started = std::min(whole.started, part.run.started);
     whole.seconds = std::max(whole.seconds, part.run.seconds);
     whole.jobs = std::max(whole.jobs, part.run.jobs);
@@ -159,6 +162,7 @@ RunRecord Combine(const std::vector<Part>& parts) {
       }
     }
   }
+  whole.matrix = whole.selected;
   return whole;
 }
 
@@ -184,7 +188,13 @@ std::string Redirected(const std::string& command, const std::string& out) {
 
 void Relocate(const std::string& shard, const FileList& shard_files, const std::string& out,
               Result& result) {
-  std::string message(CauseOf(result));
+  std::vector<std::string> lines = Split(CauseOf(result), '\n');
+  for (std::string& line : lines) {
+    const std::string_view label = kFindingLabel.substr(1);
+    if (line.starts_with(label) && line.find('/') != std::string::npos)
+      line = StrCat(label, out, "/", kFindingsFolder, line.substr(line.rfind('/')));
+  }
+  std::string message = StrJoin(lines, "\n");
   if (!result.rerun.empty()) result.rerun = Redirected(result.rerun, out);
   const fs::path from = fs::path(shard) / result.folder;
   std::error_code error;
@@ -218,18 +228,38 @@ RunRecord MergeShards(const MergeRequest& request) {
   RunRecord whole = Combine(parts);
   whole.command = request.command;
   whole.directory = fs::current_path();
-  OutputFolder merged(request.out, whole, nullptr, {FolderPart::kFromShards});
+  const bool is_fuzzing = whole.identity.contains("fuzzed by");
+  std::vector<FolderPart> replaced = {FolderPart::kFromShards};
+  if (is_fuzzing) replaced.insert(replaced.end(), {FolderPart::kFindings, FolderPart::kGraphs});
+  OutputFolder merged(request.out, whole, nullptr, replaced);
   const std::string out = AbsoluteArgument(request.out);
+  OccurrencesByCause findings;
+  for (const Part& part : parts)
+    ReadResults(part.folder, [&](const Result& result) { CountFindings(result, findings); });
   CopiedExtras extras;
+  UlpTable ulps;
   for (const Part& part : parts) {
     const FileList files(part.folder);
-    std::set<std::string> failures;
+    ShardContents contents{part.folder, part.run.shard.index, is_fuzzing};
+    OccurrencesByCause own_findings;
     ReadResults(part.folder, [&](Result result) {
       Relocate(part.folder, files, out, result);
-      if (!result.folder.empty()) failures.insert(result.folder);
+      if (!result.folder.empty()) contents.failures.insert(result.folder);
+      CountFindings(result, own_findings);
       merged.Add(result);
     });
-    CopyShardExtras(request, part.folder, part.run.shard.index, std::move(failures), extras);
+    for (const auto& [name, own] : own_findings) {
+      contents.findings[StrCat(kFindingsFolder, "/", name)] =
+          own.lowest_rank() == findings[name].lowest_rank();
+    }
+    CopyShardExtras(request, contents, extras);
+    if (is_fuzzing) ulps.AddFolder(part.folder);
+  }
+  WriteOccurrences(request.out, kFindingsFolder, findings);
+  if (!ulps.empty()) FolderWriter(request.out).Write(kUlpsFile, ulps.ToTsv());
+  for (const auto& [name, occurrences] : findings) {
+    request.say(StrCat(request.out, "/", kFindingsFolder, "/", name, ": ",
+                       Counted(occurrences.count, "cell")));
   }
   if (extras.triages > 0) {
     request.say(StrCat("copied ", Counted(extras.triages, "triage folder"), " to ", request.out,

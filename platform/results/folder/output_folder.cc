@@ -104,12 +104,11 @@ void OutputFolder::Count(const Result& result) {
 }
 
 void OutputFolder::Add(const Result& result) {
-  if (!WriteAll(results_.get(), ResultToJson(result) + "\n")) {
-    const std::string cause = SystemErrorText();
-    // Nothing may follow what could be half a line.
-    results_ = Descriptor();
-    throw Unavailable("cannot write ", writer_.PathOf(kResultsFile), ": ", cause);
-  }
+  const std::string line = ResultToJson(result) + "\n";
+  const std::lock_guard lock(mutex_);
+  if (write_error_.empty() && !WriteAll(results_.get(), line)) write_error_ = SystemErrorText();
+  if (!write_error_.empty())
+    throw Unavailable("cannot write ", writer_.PathOf(kResultsFile), ": ", write_error_);
   Count(result);
 }
 

@@ -3,6 +3,7 @@
 #define ASSAY_RESULTS_FOLDER_OUTPUT_FOLDER_H_
 
 #include <functional>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,7 @@ class OutputFolder {
   OutputFolder(std::string path, RunRecord run, const Sequel* sequel = nullptr,
                std::vector<FolderPart> other_parts = {});
 
-  // Written when this returns.
+  // Any thread may call it. The result is written when it returns.
   void Add(const Result& result);
 
   // Completes run.json and writes the reports, also if some cells never ran. `program` is
@@ -60,7 +61,11 @@ class OutputFolder {
   SavedFailures failures_;
   CellDigest written_;
   Stopwatch stopwatch_;
+  // It guards only the append and the counts.
+  std::mutex mutex_;
   Descriptor results_;
+  // Nothing may follow what could be half a line, so the first error stays.
+  std::string write_error_;
 };
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #define ASSAY_RESULTS_FOLDER_SHARD_EXTRAS_H_
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 
@@ -15,10 +16,20 @@ struct CopiedExtras {
   int64_t files = 0;
 };
 
-// Triage folders go to triage/, and other work and the user's files to from-shards/<index>/.
-// `failures` are the folders that have been copied already. It adds to `counts`.
-void CopyShardExtras(const MergeRequest& request, const std::string& shard, int index,
-                     std::set<std::string> failures, CopiedExtras& counts);
+// What the results of a shard say of its folder.
+struct ShardContents {
+  std::string folder;
+  int index = 0;
+  bool is_fuzzing = false;
+  // The merge has copied these folders with their results.
+  std::set<std::string> failures;
+  // For the folder of each finding, this says whether the shard has the finding's first graph.
+  std::map<std::string, bool> findings;
+};
+
+// Copies the shard's triage folders, findings and graphs, and what a user added or edited there.
+void CopyShardExtras(const MergeRequest& request, const ShardContents& contents,
+                     CopiedExtras& counts);
 
 }  // namespace assay
 

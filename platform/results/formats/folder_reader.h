@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/engine/options/failure.h"
 #include "assay/results/formats/formats.h"
 
 namespace assay {
@@ -14,8 +15,6 @@ inline constexpr char kRunFile[] = "run.json";
 inline constexpr char kResultsFile[] = "results.jsonl";
 inline constexpr char kJunitFile[] = "junit.xml";
 inline constexpr char kHtmlFile[] = "report.html";
-// Where a rerun command writes, so that looking into a failure does not replace its run.
-inline constexpr char kRerunFolder[] = "rerun";
 // A command locks this file, since NFS locks only what is open for writing.
 inline constexpr char kLockFile[] = ".assay-lock";
 inline constexpr char kShardsFolder[] = "shards";

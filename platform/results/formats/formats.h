@@ -58,6 +58,8 @@ struct RunRecord {
   Totals totals;
   double seconds = 0;
 
+  // A run that fuzzes for some time does not know its cells before it ends.
+  bool is_open_ended() const { return identity.contains("seconds"); }
   // How many cells fail the run.
   int64_t failed() const { return totals.all.Failing(policy); }
   // Whether any cell was found right or wrong.

@@ -5,21 +5,26 @@ package(default_visibility = ["//platform:workflows_users"])
 cc_module(
     name = "fuzz",
     srcs = [
+        "campaign.cc",
         "fuzzer.cc",
         "ulps.cc",
     ],
     hdrs = [
+        "campaign.h",
         "fuzzer.h",
         "ulps.h",
     ],
     implementation_deps = [
+        "//platform/base:minimize",
         "//platform/base:random",
-        "//platform/base:stopwatch",
-        "//platform/base:text",
+        "//platform/base/process:interrupt",
+        "//platform/cases:case_data",
         "//platform/engine/steps:reproducer",
-        "//platform/engine/workers:arena",
-        "@assay_deps//:tbb",
+        "//platform/workflows/triage",
     ],
     joined = True,
-    deps = ["//platform/workflows/triage"],
+    deps = [
+        "//platform/results/folder:findings",
+        "//platform/workflows/request",
+    ],
 )

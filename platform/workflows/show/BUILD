@@ -10,7 +10,7 @@ cc_module(
         "//platform/base:files",
         "//platform/base:text",
         "//platform/cases:case_data",
-        "//platform/engine/steps:case_runner",
+        "//platform/engine/steps:cell_runner",
         "//platform/extension/plugin:registry",
         "//platform/graph/onnx:inference",
         "//platform/graph/picture",

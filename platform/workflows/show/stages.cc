@@ -17,11 +17,6 @@
 namespace assay {
 namespace {
 
-class Quiet : public RunListener {
-  void OnLog(LogLevel, std::string_view, std::string_view) override {}
-  bool OnResult(Result) override { return true; }
-};
-
 // The host of the passes and the backend, which picks out what was asked for.
 class Viewer : public Host {
  public:
@@ -122,7 +117,7 @@ GraphFormat ParseGraphFormat(const std::string& name) {
 
 void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& registry,
                 const std::function<void(const Stage&)>& show) {
-  Quiet listener;
+  RunListener listener;
   BaseHost host(registry, listener);
   Mode mode{request.backend, 0, request.axes};
   const Variant variant = MakeVariant(LoadCase(source), mode, host);
@@ -134,8 +129,7 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
   const RunSettings& settings = request.settings;
   const ComponentSpec spec = BackendOf(mode);
   BuildCatalog({.backends = {spec}}, settings, registry);  // For its checks of names and options.
-  const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
-  const BackendTraits traits = backend->Traits(spec.options);
+  const BackendTraits traits = registry.GetBackend(spec.name)->Traits(spec.options);
   if (!traits.levels.empty()) mode.level = request.level.value_or(traits.highest_level());
 
   DevicePool devices;
@@ -146,21 +140,16 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
   const bool by_pass = std::ranges::count(request.stages, kEveryPassStage) > 0;
   if (!viewer.Missing() && !by_pass) return;
 
-  const HeldDevice held = context.HoldDevice(spec);
-  const CompileOptions options{
-      .level = mode.level,
-      .device = held.index,
-      .options = spec.options,
-      .skip_passes = {settings.skip_passes.begin(), settings.skip_passes.end()}};
-  const std::unique_ptr<Executable> executable = backend->Compile(prepared.model, options, viewer);
+  const CompileTarget target(spec, mode.level, context, settings.spec.skip_passes);
+  const std::unique_ptr<Executable> executable = target.Compile(prepared.model, viewer);
   if (!viewer.Missing()) return;
 
   // Code is generated only once the shapes are known.
   if (prepared.obstacle) throw InvalidInput(source.name, ": ", prepared.obstacle->message);
-  executable->Prepare(CloneInputs(prepared.data.data_sets[0]), viewer);
+  executable->Prepare(Clones(InputsOf(prepared.data.data_sets[0])), viewer);
   viewer.ShowCode();
   if (const std::optional<std::string> missing = viewer.Missing()) {
-    throw InvalidInput(request.backend.name, " at level ", options.level, " gives no stage '",
+    throw InvalidInput(request.backend.name, " at level ", mode.level, " gives no stage '",
                        *missing, "' for this case; it gives ", StrJoin(viewer.offered(), ", "));
   }
 }

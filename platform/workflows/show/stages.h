@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/engine/options/job.h"
+#include "assay/engine/options/settings.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {

@@ -1,19 +1,19 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//platform:workflows_users"])
 
-# The searches, which know nothing of workers.
+# These searches know nothing of workers.
 cc_module(
     name = "search",
     srcs = [
         "blame.cc",
-        "draft.cc",
+        "candidate.cc",
         "reduce.cc",
         "shrink.cc",
     ],
     hdrs = [
         "blame.h",
-        "draft.h",
+        "candidate.h",
         "reduce.h",
     ],
     joined = True,
@@ -30,20 +30,22 @@ cc_module(
     srcs = [
         "causes.cc",
         "folder.cc",
-        "inquiry.cc",
-        "reproducer.cc",
-        "steering.cc",
+        "same_bug_checker.cc",
         "summary.cc",
+        "test_source.cc",
         "triage.cc",
+        "triage_cells.cc",
+        "triage_state.cc",
     ],
     hdrs = [
         "causes.h",
         "folder.h",
-        "inquiry.h",
-        "reproducer.h",
-        "steering.h",
+        "same_bug_checker.h",
         "summary.h",
+        "test_source.h",
         "triage.h",
+        "triage_cells.h",
+        "triage_state.h",
     ],
     implementation_deps = [
         ":search",
@@ -53,13 +55,23 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/base/process:interrupt",
+        "//platform/engine/steps:cell_runner",
         "//platform/engine/steps:reproducer",
         "//platform/graph/ir:literal",
-        "//platform/results/html:report",
+        "//platform/graph/onnx:shared_weights",
+        "//platform/results/cause",
     ],
     joined = True,
     deps = [
-        "//platform/engine/workers:scheduler",
+        "//platform/cases:case_data",
+        "//platform/engine",
+        "//platform/results/folder:findings",
         "//platform/results/folder:locked_folder",
+        "//platform/workflows/request",
     ],
+)
+
+cc_unit_test(
+    name = "search_test",
+    deps = [":search"],
 )

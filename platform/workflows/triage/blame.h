@@ -1,4 +1,4 @@
-// Finds the passes whose removal cures a case.
+// Finds the passes without which a case passes.
 #ifndef ASSAY_WORKFLOWS_TRIAGE_BLAME_H_
 #define ASSAY_WORKFLOWS_TRIAGE_BLAME_H_
 
@@ -10,12 +10,13 @@ namespace assay {
 
 using PassSet = std::vector<std::string>;
 
-// Sets of `passes` without which the case passes, and of which no member is needless. The smallest
+// Returns minimal sets of `passes` that `fixes` is true of, when they are skipped. The smallest
 // comes first, and of two as small, the one that runs later: an earlier pass more often just
-// prepares the pattern. `suspect` says that a lower level passes, which makes it worth trying each
-// pass alone even if skipping them all is no cure.
-std::vector<PassSet> FindCures(const PassSet& passes, bool suspect,
-                               const std::function<bool(const PassSet&)>& cures);
+// prepares the pattern. If a lower level passes, it is worth trying each pass alone even where
+// skipping them all is no fix. Up to `threads` threads call `fixes` at once.
+std::vector<PassSet> FindFixingPasses(const PassSet& passes, bool lower_level_passes,
+                                      const std::function<bool(const PassSet&)>& fixes,
+                                      int threads = 1);
 
 }  // namespace assay
 

@@ -1,86 +1,59 @@
 #include "assay/workflows/triage/causes.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 
 namespace assay {
 
-Causes::Causes(Setup setup) : setup_(std::move(setup)) {}
-
 std::string Causes::FolderOf(const std::string& name) const {
   return StrCat(setup_.out.path(), "/", setup_.subfolder, "/", name);
 }
 
-bool Causes::WouldBeTheExample(const std::string& name, int64_t rank) {
-  const std::lock_guard lock(mutex_);
-  const auto known = causes_.find(name);
-  return known == causes_.end() || rank < known->second.rank;
-}
-
-void Causes::Write(const std::string& name, const Cause& cause) const {
-  const Mode& mode = cause.example.failure.cell.mode;
-  Provenance provenance{setup_.settings, BackendIn(setup_.catalog, mode).version,
-                        cause.occurrences};
-  for (const auto& [rank, cell] : cause.first_cells) provenance.cells.push_back(cell);
-  WriteTriage(setup_.out, StrCat(setup_.subfolder, "/", name, "/"), cause.example, provenance);
-}
-
-Causes::Filing Causes::Add(const Failure& failure, Lab& lab) {
+Causes::Filing Causes::Add(const Failure& failure) {
   constexpr int kMostBugsInACase = 8;
   Filing filing;
-  std::optional<Exhibit> left = failure.exhibit;
-  for (int bugs = 0; left && bugs < kMostBugsInACase; ++bugs)
-    left = AddOne(*left, failure, lab, filing);
+  std::optional<DetailedResult> left = failure.example;
+  for (int bugs = 0; left && bugs < kMostBugsInACase; ++bugs) left = AddOne(*left, failure, filing);
   return filing;
 }
 
-std::optional<Exhibit> Causes::AddOne(const Exhibit& exhibit, const Failure& failure, Lab& lab,
-                                      Filing& filing) {
-  constexpr size_t kMostCellsListed = 50;
-  const Mode& mode = failure.exhibit.trial.result.cell.mode;
-  // Named as soon as that is possible, since only the example is reduced any further.
+std::optional<DetailedResult> Causes::AddOne(const DetailedResult& part, const Failure& failure,
+                                             Filing& filing) {
+  const BackendVariant& backend = BackendIn(setup_.catalog, part.result.cell.mode);
+  // It is named as soon as that is possible, since only the example is reduced any further.
   std::string name;
   const auto wants_more = [&](const Triage& so_far) {
     name = CauseName(so_far);
-    return WouldBeTheExample(name, failure.rank);
+    const std::lock_guard lock(mutex_);
+    return !causes_.contains(name) || failure.rank < causes_[name].lowest_rank();
   };
-  Triage triage = RunTriage({exhibit, BackendIn(setup_.catalog, mode).levels,
-                             failure.timeout_seconds, setup_.budget_seconds, nullptr, wants_more},
-                            lab);
+  const Triage triage =
+      RunTriage({part, backend.levels, setup_.budget_seconds, setup_.threads, nullptr, wants_more},
+                setup_.session);
   if (name.empty()) name = CauseName(triage);
-
-  std::optional<Exhibit> rest = std::exchange(triage.rest, std::nullopt);
   const std::string folder = FolderOf(name);
-  if (std::ranges::count(filing.folders, folder) > 0) return rest;
+  if (std::ranges::count(filing.folders, folder) > 0) return triage.rest;
   filing.folders.push_back(folder);
 
   const std::lock_guard lock(mutex_);
-  Cause& cause = causes_[name];
-  if (cause.occurrences == 0) filing.news.push_back(DescribeTriage(triage, folder));
-  cause.occurrences += std::ssize(failure.cells);
-  for (const std::string& cell : failure.cells) {
-    cause.first_cells.emplace(failure.rank, cell);
-    if (cause.first_cells.size() > kMostCellsListed)
-      cause.first_cells.erase(std::prev(cause.first_cells.end()));
+  Occurrences& cause = causes_[name];
+  if (cause.count == 0) filing.news.push_back(DescribeTriage(triage, folder));
+  const bool is_example = failure.rank < cause.lowest_rank();
+  for (const std::string& cell : failure.cells) cause.Add(failure.rank, cell);
+  if (is_example) {
+    WriteTriage(setup_.out, StrCat(setup_.subfolder, "/", name, "/"), triage,
+                {setup_.session.settings(), backend.version, cause.count, cause.cells()});
   }
-  if (failure.rank < cause.rank) {
-    cause.rank = failure.rank;
-    cause.example = std::move(triage);
-    Write(name, cause);
-  }
-  return rest;
+  return triage.rest;
 }
 
 std::vector<std::string> Causes::Finish() {
-  const std::lock_guard lock(mutex_);
+  WriteOccurrences(setup_.out.path(), setup_.subfolder, causes_);
   std::vector<std::string> lines;
-  for (const auto& [name, cause] : causes_) {
-    Write(name, cause);
-    lines.push_back(StrCat(FolderOf(name), ": ", Counted(cause.occurrences, "cell")));
-  }
+  for (const auto& [name, cause] : causes_)
+    lines.push_back(StrCat(FolderOf(name), ": ", Counted(cause.count, "cell")));
   return lines;
 }
 

@@ -15,8 +15,8 @@
 #include "assay/base/text.h"
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/reproducer.h"
-#include "assay/workflows/triage/reproducer.h"
 #include "assay/workflows/triage/summary.h"
+#include "assay/workflows/triage/test_source.h"
 
 namespace assay {
 namespace {
@@ -35,7 +35,7 @@ void RemoveAll(const fs::path& path) {
 // Leaves whatever else the user has put there.
 void RemoveCase(const fs::path& folder) {
   std::error_code ignored;
-  for (const char* name : kReducedCaseNames) RemoveAll(folder / name);
+  for (const std::string& name : ReducedCaseNames(folder)) RemoveAll(folder / name);
   fs::remove(folder, ignored);
 }
 
@@ -53,16 +53,18 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
       .Add("fails_at", triage.fails_at)
       .Add("blame", triage.blame)
       .Add("blame_known", triage.blame_known)
-      .Add("also_cured_by", triage.also_cured_by);
+      .Add("also_cured_by", triage.other_fixes);
   if (triage.first_wrong_node.empty()) {
     json.Add("first_wrong_node", JsonText{"null"});
   } else {
     json.Add("first_wrong_node", triage.first_wrong_node);
   }
   json.Add("nodes_before", triage.nodes_before)
-      .Add("nodes_after", triage.reduced.specimen->model.graph().nodes.size())
-      .Add("operators", triage.reduced.trial.result.facts.operators)
-      .Add("message", CauseOf(triage.reduced.trial.result))
+      .Add("nodes_after", triage.reduced.data->model.graph().nodes.size())
+      .Add("operators", triage.reduced.result.facts.operators)
+      .Add("message", CauseOf(triage.reduced.result))
+      .Add("original_message", CauseOf(failure))
+      .Add("data_sets", triage.reduced.data->data_sets.size())
       .Add("notes", triage.notes)
       .Add("occurrences", provenance.occurrences)
       .Add("cells", provenance.cells)
@@ -80,20 +82,18 @@ void ReplaceReduced(const std::string& out, const std::string& prefix, const Tri
   const fs::path next = writer.PathOf(next_name);
   const fs::path reduced = writer.PathOf(prefix + kReducedFolder);
   RemoveCase(next);
-  const Specimen& specimen = *triage.reduced.specimen;
-  std::vector<std::optional<std::vector<Value>>> oracle_outputs;
-  if (specimen.outputs.empty()) oracle_outputs.emplace_back(triage.reduced.trial.expected);
-  const std::string problem = SaveReproducer(AsCase(specimen), oracle_outputs,
-                                             {triage.reduced.trial.actual}, out, next_name);
+  const DetailedResult& run = triage.reduced;
+  const std::string problem =
+      SaveReproducer(*run.data, run.oracle_outputs, run.outputs, out, next_name);
   if (!problem.empty()) throw Unavailable(problem);
   if (!text.empty()) writer.Write(next_name + "/model.onnxtxt", text);
-  for (const char* name : kReducedCaseNames)
+  for (const std::string& name : ReducedCaseNames(next))
     writer.RecordAs(StrCat(next_name, "/", name), StrCat(prefix, kReducedFolder, "/", name));
+  const std::vector<std::string> ours = ReducedCaseNames(reduced);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(reduced, ignored)) {
     const std::string name = entry.path().filename();
-    if (std::ranges::count(kReducedCaseNames, name) == 0)
-      fs::rename(entry.path(), next / name, ignored);
+    if (std::ranges::count(ours, name) == 0) fs::rename(entry.path(), next / name, ignored);
   }
   if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, reduced.c_str(), RENAME_EXCHANGE) == 0)
     return RemoveCase(next);
@@ -104,15 +104,13 @@ void ReplaceReduced(const std::string& out, const std::string& prefix, const Tri
 
 // Runs the reduced case, whose axes of type and size have done their work.
 std::string RerunCommand(const fs::path& folder, const Triage& triage, RunSettings settings) {
-  Result result = triage.reduced.trial.result;
+  Result result = triage.reduced.result;
   Mode& mode = result.cell.mode;
   std::erase_if(mode.axes,
                 [](const AxisValue& axis) { return !axis.axis.starts_with(kOptionAxis); });
   result.cell.name = CellName(kReducedFolder, mode);
-  settings.rerun_target.clear();
-  std::erase_if(settings.rerun_flags, [](const std::string& flag) {
-    return flag.starts_with("--faker=") || flag.starts_with("--seed=");
-  });
+  settings.rerun.bazel_target.clear();
+  settings.spec = WithoutFaking(std::move(settings.spec));
   const std::string model = AbsoluteArgument(folder / kReducedFolder / "model.onnx");
   AddRerunCommand(settings, {.model_path = model, .owns_folder = true}, result);
   return result.rerun;
@@ -125,7 +123,7 @@ void RefuseForeignTriageFiles(const std::string& folder) {
   // Beside a file list, reduced/ holds what a user added to a triage that has moved aside.
   std::error_code ignored;
   const fs::path path = folder;
-  std::vector<std::string> names = TriageItem("").names;
+  std::vector<std::string> names = TriageItem(folder, "").names;
   if (!fs::exists(path / kFileListName, ignored)) names.emplace_back(kReducedFolder);
   for (const std::string& name : names) {
     if (fs::exists(fs::symlink_status(path / name, ignored)))
@@ -137,11 +135,11 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
                  const Provenance& provenance) {
   const FolderWriter writer(out.path());
   const std::string folder = writer.PathOf(prefix);
-  out.KeepIfChanged(TriageItem(prefix));
+  out.KeepIfChanged(TriageItem(out.path(), prefix));
   const std::string json = TriageJson(triage, provenance);
   // This file marks the folder, so it comes first.
   if (!IsTriageFolder(folder)) writer.Write(prefix + kTriageFile, json);
-  const std::string text = ReadableText(triage.reduced.specimen->model);
+  const std::string text = ReadableText(triage.reduced.data->model);
   ReplaceReduced(out.path(), prefix, triage, text);
   writer.Write(prefix + kTestFile, GoogleTestSource(triage, provenance.settings));
   writer.Write(prefix + kSummaryFile, Summary(triage, provenance, text,
@@ -154,22 +152,22 @@ std::string DescribeBlame(const Triage& triage) {
   if (triage.blame.empty()) return "no pass is at fault";
   std::string text = StrJoin(triage.blame, " and ");
   std::vector<std::string> others;
-  for (const std::vector<std::string>& cure : triage.also_cured_by)
-    others.push_back(StrJoin(cure, " and "));
+  for (const std::vector<std::string>& fix : triage.other_fixes)
+    others.push_back(StrJoin(fix, " and "));
   return others.empty() ? text
                         : StrCat(text, " (also cured without ", StrJoin(others, ", or "), ")");
 }
 
 std::string DescribeTriage(const Triage& triage, const std::string& folder) {
   const Result& failure = triage.failure;
-  const std::string_view message = CauseOf(triage.reduced.trial.result);
+  const std::string_view message = CauseOf(triage.reduced.result);
   std::vector<std::pair<const char*, std::string>> lines = {
       {"fails at", "O" + StrJoin(triage.fails_at, ", O")},
       {"blame", DescribeBlame(triage)},
       {"first wrong node", triage.first_wrong_node},
       {"reduced", StrCat("from ", triage.nodes_before, " to ",
-                         Counted(std::ssize(triage.reduced.specimen->model.graph().nodes), "node"),
-                         ": ", StrJoin(triage.reduced.trial.result.facts.operators, ", "))},
+                         Counted(std::ssize(triage.reduced.data->model.graph().nodes), "node"),
+                         ": ", StrJoin(triage.reduced.result.facts.operators, ", "))},
       {"which gives", OneLine(message.substr(0, message.find('\n')))}};
   for (const std::string& note : triage.notes) lines.emplace_back("note", note);
   lines.emplace_back("summary", StrCat(folder, "/", kSummaryFile));
@@ -187,7 +185,7 @@ std::string DescribeTriage(const Triage& triage, const std::string& folder) {
 std::string CauseName(const Triage& triage) {
   constexpr size_t kLongest = 80;
   std::string name = StrCat(triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
-                            StrJoin(Culprits(triage), "-"));
+                            StrJoin(SuspectsOf(triage), "-"));
   name.resize(std::min(name.size(), kLongest));
   std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
   char hash[16];

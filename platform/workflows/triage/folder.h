@@ -12,11 +12,11 @@
 
 namespace assay {
 
-// What a triage's files say beyond the triage itself.
+// It has what a triage's files say beyond the triage itself.
 struct Provenance {
   RunSettings settings;
   std::string backend_version;
-  // The failing cells that it stands for: how many, and the first few.
+  // It stands for so many failing cells, of which these are the first few.
   int64_t occurrences = 1;
   std::vector<std::string> cells;
 };
@@ -32,10 +32,10 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
 // Says what is to blame: "Pad_Fusion", "no pass".
 std::string DescribeBlame(const Triage& triage);
 
-// A few lines for the terminal.
+// Returns a few lines for the terminal.
 std::string DescribeTriage(const Triage& triage, const std::string& folder);
 
-// A folder's name for a cause: "onnxruntime-fail-Pad_Fusion-3fa2".
+// Returns a folder's name for a cause: "onnxruntime-fail-Pad_Fusion-3fa2".
 std::string CauseName(const Triage& triage);
 
 }  // namespace assay

@@ -1,158 +1,209 @@
 #include "assay/workflows/triage/reduce.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <numeric>
 
-#include "assay/base/minimize.h"
 #include "assay/ir/edges.h"
 
 namespace assay {
+namespace {
 
-bool Reducer::Offer(Draft candidate) {
-  if (!referee_.StillFails(candidate.graph, candidate.inputs())) return false;
-  best_ = std::move(candidate);
+// Feeds the readers of a node's result from one of its inputs instead.
+bool Bypass(Candidate& candidate, size_t index, const std::string& input) {
+  std::vector<Node>& nodes = candidate.graph.nodes;
+  const std::string output = nodes[index].outputs[0];
+  nodes.erase(nodes.begin() + static_cast<ptrdiff_t>(index));
+  for (Node& reader : nodes) RenameUses(reader, {{output, input}});
+  std::erase(candidate.graph.outputs, output);
+  return !candidate.graph.outputs.empty();
+}
+
+bool InlineBranch(Candidate& candidate, size_t index, const Graph& branch) {
+  std::vector<Node>& nodes = candidate.graph.nodes;
+  Node call = nodes[index];
+  call.inputs.clear();
+  const std::vector<Node> later(nodes.begin() + static_cast<ptrdiff_t>(index) + 1, nodes.end());
+  NameSource names(candidate.graph);
+  nodes.resize(index);
+  Inline(branch, call, names, candidate.graph);
+  nodes.insert(nodes.end(), later.begin(), later.end());
   return true;
 }
 
-bool Reducer::OfferChanged(Draft candidate) {
-  DropUnused(candidate);
-  Graph& graph = candidate.graph;
-  const auto is_inner = [&](const auto& named) {
-    return std::ranges::count(graph.inputs, named.first) == 0 && named.second.is_tensor();
-  };
-  std::erase_if(graph.types, is_inner);
-  if (!FindValues(candidate, referee_)) return false;
-  // NaN is a cause of its own.
-  if (!candidate.IsFinite() && best_.IsFinite()) return false;
-  const auto declare = [&](const std::string& output) { return Declare(candidate, output); };
-  return std::ranges::all_of(graph.outputs, declare) && Offer(std::move(candidate));
+}  // namespace
+
+std::optional<size_t> Reducer::TakeFirst(size_t count, const Proposer& propose) {
+  std::mutex mutex;
+  std::map<size_t, std::pair<Candidate, BugChecker::Accept>> failing;
+  const std::optional<size_t> first = FindFirst(count, threads_, [&](size_t number) {
+    std::optional<Candidate> candidate = propose(number);
+    if (!candidate) return false;
+    BugChecker::Accept accept = checker_.Check(candidate->graph, candidate->inputs());
+    if (!accept) return false;
+    const std::lock_guard lock(mutex);
+    failing[number] = {std::move(*candidate), std::move(accept)};
+    return true;
+  });
+  if (!first) return std::nullopt;
+  best_ = std::move(failing[*first].first);
+  failing[*first].second();
+  return first;
 }
 
-// An output in the middle of a pattern can stop its fusion, and so can the lack of one.
-bool Reducer::OfferExcerpt(const Draft& whole, const std::vector<size_t>& nodes) {
-  std::optional<Draft> closed = Excerpt(whole, nodes, false);
-  if (!closed) return false;
-  const size_t outputs = closed->graph.outputs.size();
-  if (Offer(std::move(*closed))) return true;
-  std::optional<Draft> open = Excerpt(whole, nodes, true);
-  return open && open->graph.outputs.size() > outputs && Offer(std::move(*open));
-}
-
-// Halving a large graph costs many runs of most of it. All its short stretches together cost two,
-// and there no error from upstream hides a small one.
-bool Reducer::FindWindow() {
-  constexpr size_t kFirstWidth = 8;
-  const Draft whole = best_;
-  const size_t count = whole.graph.nodes.size();
-  for (size_t width = kFirstWidth; 2 * width <= count; width *= 4) {
-    for (size_t begin = 0; begin + width / 2 < count; begin += width / 2) {
-      std::vector<size_t> window(std::min(width, count - begin));
-      std::iota(window.begin(), window.end(), begin);
-      if (OfferExcerpt(whole, window)) return true;
+bool Reducer::TakeFirstEdit(const std::vector<Edit>& edits) {
+  const auto propose = [&](size_t number) -> std::optional<Candidate> {
+    Candidate candidate = best_;
+    if (!edits[number](candidate)) return std::nullopt;
+    DropUnused(candidate);
+    Graph& graph = candidate.graph;
+    std::erase_if(graph.types, [&](const auto& named) {
+      return std::ranges::count(graph.inputs, named.first) == 0 && named.second.is_tensor();
+    });
+    // NaN is a cause of its own.
+    if (!FindValues(candidate, checker_) || (!candidate.IsFinite() && best_.IsFinite()))
+      return std::nullopt;
+    for (const std::string& output : graph.outputs) {
+      if (!Declare(candidate, output)) return std::nullopt;
     }
-  }
-  return false;
+    return candidate;
+  };
+  return TakeFirst(edits.size(), propose).has_value();
 }
 
-bool Reducer::DropNodes() {
-  const Draft whole = best_;
-  const size_t count = whole.graph.nodes.size();
-  const auto fails = [&](const std::vector<size_t>& nodes) { return OfferExcerpt(whole, nodes); };
-  return Minimize(Indices(count), fails).size() < count;
+// An output in the middle of a pattern can stop its fusion, and so can the lack of one. So each
+// excerpt is tried without such outputs, and then with them.
+std::optional<size_t> Reducer::TakeFirstExcerpt(const Candidate& whole, size_t count,
+                                                const std::function<IndexList(size_t)>& nodes_at) {
+  const std::optional<size_t> first = TakeFirst(2 * count, [&](size_t number) {
+    const IndexList nodes = nodes_at(number / 2);
+    std::optional<Candidate> closed = Excerpt(whole, nodes, false);
+    if (!closed || number % 2 == 0) return closed;
+    std::optional<Candidate> open = Excerpt(whole, nodes, true);
+    if (open && open->graph.outputs.size() == closed->graph.outputs.size()) open.reset();
+    return open;
+  });
+  return first ? std::optional(*first / 2) : std::nullopt;
+}
+
+bool Reducer::DropItems(size_t count,
+                        const std::function<void(Candidate&, const IndexList&)>& keep_only) {
+  const Candidate whole = best_;
+  const auto first_failing = [&](size_t lists, const auto& list_at) {
+    return TakeFirst(lists, [&](size_t number) {
+      Candidate candidate = whole;
+      keep_only(candidate, list_at(number));
+      return std::optional(std::move(candidate));
+    });
+  };
+  return MinimizeWith(Indices(count), first_failing).size() < count;
+}
+
+void Reducer::DropDataSets() {
+  DropItems(best_.data_sets.size(), [](Candidate& candidate, const IndexList& kept) {
+    const auto all = std::exchange(candidate.data_sets, {});
+    for (const size_t i : kept) candidate.data_sets.push_back(all[i]);
+  });
 }
 
 bool Reducer::DropOutputs() {
-  const Draft whole = best_;
-  const size_t count = whole.graph.outputs.size();
-  const auto fails = [&](const std::vector<size_t>& outputs) {
-    Draft candidate = whole;
-    candidate.graph.outputs.clear();
-    for (const size_t i : outputs) candidate.graph.outputs.push_back(whole.graph.outputs[i]);
+  return DropItems(best_.graph.outputs.size(), [](Candidate& candidate, const IndexList& kept) {
+    const std::vector<std::string> all = std::exchange(candidate.graph.outputs, {});
+    for (const size_t i : kept) candidate.graph.outputs.push_back(all[i]);
     DropUnused(candidate);
-    return Offer(std::move(candidate));
-  };
-  return Minimize(Indices(count), fails).size() < count;
+  });
 }
 
-void Reducer::Trim() {
+bool Reducer::DropNodes() {
+  const Candidate whole = best_;
+  const size_t count = whole.graph.nodes.size();
+  const auto first_failing = [&](size_t lists, const auto& list_at) {
+    return TakeFirstExcerpt(whole, lists, list_at);
+  };
+  return MinimizeWith(Indices(count), first_failing).size() < count;
+}
+
+void Reducer::DropNodesAndOutputs() {
   DropNodes();
   while (DropOutputs() && DropNodes()) {
   }
 }
 
+// Halving a large graph costs many runs of most of it. All its short stretches together cost two,
+// and there no error from upstream hides a small one.
+bool Reducer::TakeFailingWindow() {
+  constexpr size_t kFirstWidth = 8;
+  const size_t count = best_.graph.nodes.size();
+  std::vector<IndexList> windows;
+  for (size_t width = kFirstWidth; 2 * width <= count; width *= 4) {
+    for (size_t begin = 0; begin + width / 2 < count; begin += width / 2) {
+      IndexList& window = windows.emplace_back(std::min(width, count - begin));
+      std::iota(window.begin(), window.end(), begin);
+    }
+  }
+  return TakeFirstExcerpt(best_, windows.size(), [&](size_t i) { return windows[i]; }).has_value();
+}
+
 void Reducer::Cut() {
-  const Draft whole = best_;
-  const bool windowed = FindWindow();
-  Trim();
+  const Candidate whole = best_;
+  const bool windowed = TakeFailingWindow();
+  DropNodesAndOutputs();
   if (!windowed) return;
   // A pattern that ends earlier may be too spread out for a window.
   const std::vector<Node>& nodes = whole.graph.nodes;
   const auto last = std::ranges::find(nodes, best_.graph.nodes.back().outputs, &Node::outputs);
-  if (OfferExcerpt(whole, Indices(last - nodes.begin()))) Trim();
-}
-
-bool Reducer::Bypass(size_t index) {
-  const Node node = best_.graph.nodes[index];
-  const Tensor* result = node.has_output(0) ? best_.FindTensor(node.outputs[0]) : nullptr;
-  if (result == nullptr || best_.graph.nodes.size() == 1) return false;
-  for (const std::string& input : node.inputs) {
-    const Tensor* operand = best_.FindTensor(input);
-    if (operand == nullptr || operand->dtype() != result->dtype()) continue;
-    Draft candidate = best_;
-    std::vector<Node>& nodes = candidate.graph.nodes;
-    nodes.erase(nodes.begin() + static_cast<ptrdiff_t>(index));
-    for (Node& reader : nodes) RenameUses(reader, {{node.outputs[0], input}});
-    std::erase(candidate.graph.outputs, node.outputs[0]);
-    if (!candidate.graph.outputs.empty() && OfferChanged(std::move(candidate))) return true;
-  }
-  return false;
-}
-
-bool Reducer::InlineBranch(size_t index) {
-  Node call = best_.graph.nodes[index];
-  if (call.qualified_op() != "If") return false;
-  call.inputs.clear();
-  for (const Graph* branch : SubgraphsOf(call)) {
-    Draft candidate = best_;
-    std::vector<Node>& nodes = candidate.graph.nodes;
-    NameSource names(candidate.graph);
-    nodes.resize(index);
-    Inline(*branch, call, names, candidate.graph);
-    nodes.insert(nodes.end(), best_.graph.nodes.begin() + static_cast<ptrdiff_t>(index) + 1,
-                 best_.graph.nodes.end());
-    if (OfferChanged(std::move(candidate))) return true;
-  }
-  return false;
+  if (TakeFirstExcerpt(whole, 1, [&](size_t) { return Indices(last - nodes.begin()); }))
+    DropNodesAndOutputs();
 }
 
 void Reducer::Rewire() {
-  for (size_t index = best_.graph.nodes.size(); index-- > 0;) {
-    if (!InlineBranch(index) && !Bypass(index)) continue;
+  const auto dtype_of = [&](const std::string& name) {
+    const std::vector<Tensor> tensors = best_.TensorsOf(name);
+    return tensors.empty() ? DType::kUndefined : tensors[0].dtype();
+  };
+  while (true) {
+    const std::vector<Node>& nodes = best_.graph.nodes;
+    std::vector<Edit> edits;
+    for (size_t index = nodes.size(); index-- > 0;) {
+      const Node& node = nodes[index];
+      for (const Graph* branch : SubgraphsOf(node)) {
+        if (node.qualified_op() == "If")
+          edits.emplace_back([=](Candidate& copy) { return InlineBranch(copy, index, *branch); });
+      }
+      const DType dtype = node.has_output(0) ? dtype_of(node.outputs[0]) : DType::kUndefined;
+      for (const std::string& input : node.inputs) {
+        if (nodes.size() > 1 && dtype != DType::kUndefined && dtype_of(input) == dtype)
+          edits.emplace_back([=](Candidate& copy) { return Bypass(copy, index, input); });
+      }
+    }
+    if (!TakeFirstEdit(edits)) return;
     Cut();
-    index = best_.graph.nodes.size();
   }
 }
 
 bool Reducer::DropOptions(size_t index) {
-  const Node node = best_.graph.nodes[index];
+  const Node& node = best_.graph.nodes[index];
   std::vector<Node> plainer;
   if (node.inputs.size() > 1) plainer.emplace_back(node).inputs.pop_back();
   if (node.outputs.size() > 1) plainer.emplace_back(node).outputs.pop_back();
   for (const auto& [key, attribute] : node.attributes)
     plainer.emplace_back(node).attributes.erase(key);
-  return std::ranges::any_of(plainer, [&](const Node& other) {
-    Draft candidate = best_;
-    candidate.graph.nodes[index] = other;
-    return OfferChanged(std::move(candidate));
-  });
+  std::vector<Edit> edits;
+  for (const Node& other : plainer) {
+    edits.emplace_back([&](Candidate& copy) {
+      copy.graph.nodes[index] = other;
+      return true;
+    });
+  }
+  return TakeFirstEdit(edits);
 }
 
-void Reducer::Polish() {
+void Reducer::Simplify() {
   FixShapes();
-  for (bool smaller = true; smaller;) {
-    const size_t nodes = best_.graph.nodes.size();
-    smaller = ShrinkShapes();
-    for (size_t index = 0; index < nodes; ++index) {
+  while (true) {
+    bool smaller = ShrinkShapes();
+    for (size_t index = 0; index < best_.graph.nodes.size(); ++index) {
       while (DropOptions(index)) smaller = true;
     }
     if (!smaller) break;

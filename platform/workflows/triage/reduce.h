@@ -2,51 +2,66 @@
 #ifndef ASSAY_WORKFLOWS_TRIAGE_REDUCE_H_
 #define ASSAY_WORKFLOWS_TRIAGE_REDUCE_H_
 
-#include <string>
+#include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
-#include "assay/workflows/triage/draft.h"
+#include "assay/base/minimize.h"
+#include "assay/workflows/triage/candidate.h"
 
 namespace assay {
 
-// Its steps are meant to be taken in order. Each candidate goes to the referee.
+// Its steps are meant to be taken in order. It checks up to `threads` candidates at once, and
+// always takes the first in its own order that fails, so the result does not depend on that number.
 class Reducer {
  public:
-  Reducer(Draft draft, Referee& referee) : best_(std::move(draft)), referee_(referee) {}
+  Reducer(Candidate original, BugChecker& checker, int threads = 1)
+      : best_(std::move(original)), checker_(checker), threads_(threads) {}
 
+  // Keeps a minimal sequence of the data sets.
+  void DropDataSets();
   // Removes nodes and outputs, and changes nothing else. So the last node that is left is the
   // first of the original that goes wrong.
   void Cut();
   // Takes nodes out of the middle, and the branches out of conditions.
   void Rewire();
   // Drops what is optional, and shrinks the shapes and then the values.
-  void Polish();
+  void Simplify();
 
-  const Draft& best() const { return best_; }
+  Candidate& best() { return best_; }
 
  private:
-  // Each returns whether it made the case smaller.
-  bool Offer(Draft candidate);
-  // For one whose values and types have to be found again.
-  bool OfferChanged(Draft candidate);
-  bool OfferExcerpt(const Draft& whole, const std::vector<size_t>& nodes);
-  bool FindWindow();
+  // An edit changes a copy of the best case, and returns false if it does not apply.
+  using Edit = std::function<bool(Candidate&)>;
+  using Proposer = std::function<std::optional<Candidate>(size_t number)>;
+
+  // Makes the first of `count` proposals that has the bug the best case, and returns its number.
+  std::optional<size_t> TakeFirst(size_t count, const Proposer& propose);
+  // Does the same for edits, after which values and types have to be found again.
+  bool TakeFirstEdit(const std::vector<Edit>& edits);
+  // Does the same for excerpts of `whole`, each with the nodes that `nodes_at` gives.
+  std::optional<size_t> TakeFirstExcerpt(const Candidate& whole, size_t count,
+                                         const std::function<IndexList(size_t)>& nodes_at);
+  // Keeps a minimal part of `count` items, and returns whether any went.
+  bool DropItems(size_t count, const std::function<void(Candidate&, const IndexList&)>& keep_only);
+
+  // Each of these returns whether it made the case smaller.
+  bool TakeFailingWindow();
   bool DropNodes();
-  void Trim();
   bool DropOutputs();
-  bool Bypass(size_t index);
-  bool InlineBranch(size_t index);
   bool DropOptions(size_t index);
+  void DropNodesAndOutputs();
   // These are in shrink.cc.
-  bool FixShapes();
+  void FixShapes();
   bool DropLeadingAxis();
   bool ShrinkAxes(int64_t size);
   bool ShrinkShapes();
   void SimplifyValues();
 
-  Draft best_;
-  Referee& referee_;
+  Candidate best_;
+  BugChecker& checker_;
+  const int threads_;
 };
 
 }  // namespace assay

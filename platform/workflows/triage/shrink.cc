@@ -9,25 +9,31 @@
 namespace assay {
 namespace {
 
-// The inputs and constants that are tensors.
-std::vector<std::string> Leaves(const Draft& draft) {
-  std::vector<std::string> names = draft.graph.inputs;
-  for (const auto& [name, tensor] : draft.graph.constants) names.push_back(name);
-  std::erase_if(names, [&](const std::string& name) { return !draft.FindTensor(name); });
+// Returns the inputs and constants that are tensors.
+std::vector<std::string> Leaves(const Candidate& candidate) {
+  std::vector<std::string> names = candidate.graph.inputs;
+  for (const auto& [name, tensor] : candidate.graph.constants) names.push_back(name);
+  std::erase_if(names, [&](const std::string& name) { return candidate.TensorsOf(name).empty(); });
   return names;
 }
 
-void SetLeaf(Draft& draft, const std::string& name, const Tensor& tensor) {
-  if (draft.graph.constants.contains(name)) {
-    draft.graph.constants[name] = tensor;
+// Replaces a constant, or an input in every data set, with what `change` makes of it.
+void ChangeLeaf(Candidate& candidate, const std::string& name,
+                const std::function<Tensor(const Tensor&)>& change) {
+  if (const auto constant = candidate.graph.constants.find(name);
+      constant != candidate.graph.constants.end()) {
+    constant->second = change(constant->second);
     return;
   }
-  const bool reshaped = draft.FindTensor(name)->dims() != tensor.dims();
-  draft.values[name] = tensor;
-  if (reshaped) Declare(draft, name);
+  bool reshaped = false;
+  for (auto& values : candidate.data_sets) {
+    const Tensor before = values.at(name).tensor();
+    reshaped |= (values[name] = change(before)).tensor().dims() != before.dims();
+  }
+  if (reshaped) Declare(candidate, name);
 }
 
-// Whether it may hold sizes or axes, and not data.
+// Returns whether it may hold sizes or axes, and not data.
 bool LooksLikeAShape(const Tensor& tensor) {
   constexpr int64_t kMostSizes = 16;
   return tensor.dtype() == DType::kInt64 && tensor.rank() <= 1 && tensor.size() <= kMostSizes;
@@ -83,20 +89,22 @@ std::vector<std::vector<LeafAxis>> GroupsOf(const std::vector<LeafAxis>& axes) {
   return groups;
 }
 
-// In the operands and attributes that may repeat a size. Returns whether any did.
-bool ReplaceSize(Draft& draft, int64_t size, int64_t smaller) {
+// Replaces it in the operands and attributes that may repeat a size. Returns whether any did.
+bool ReplaceSize(Candidate& candidate, int64_t size, int64_t smaller) {
   bool replaced = false;
   const auto replace = [&](std::span<int64_t> numbers) {
     replaced |= std::ranges::count(numbers, size) > 0;
     std::ranges::replace(numbers, size, smaller);
   };
-  for (const std::string& leaf : Leaves(draft)) {
-    if (!LooksLikeAShape(*draft.FindTensor(leaf))) continue;
-    Tensor sizes = draft.FindTensor(leaf)->Clone();
-    replace(sizes.mutable_elements<int64_t>());
-    SetLeaf(draft, leaf, sizes);
+  for (const std::string& leaf : Leaves(candidate)) {
+    ChangeLeaf(candidate, leaf, [&](const Tensor& tensor) {
+      if (!LooksLikeAShape(tensor)) return tensor;
+      Tensor sizes = tensor.Clone();
+      replace(sizes.mutable_elements<int64_t>());
+      return sizes;
+    });
   }
-  for (Node& node : draft.graph.nodes) {
+  for (Node& node : candidate.graph.nodes) {
     for (auto& [key, attribute] : node.attributes) {
       if (key == "to" || key == "perm" || key.starts_with("ax")) continue;
       if (auto* number = std::get_if<int64_t>(&attribute)) replace({number, 1});
@@ -106,74 +114,84 @@ bool ReplaceSize(Draft& draft, int64_t size, int64_t smaller) {
   return replaced;
 }
 
-// From the simplest: ones, zeros, and then the same numbers with more and more digits.
-std::vector<Tensor> PlainerForms(const Tensor& tensor) {
-  std::vector<Tensor> forms;
-  for (const double constant : {1, 0}) {
-    forms.push_back(Tensor::FromDoubles(tensor.dtype(), tensor.dims(),
-                                        std::vector<double>(tensor.size(), constant)));
-  }
-  if (!IsFloat(tensor.dtype())) return forms;
-  for (const double steps : {1, 4, 100}) {
-    std::vector<double> numbers = tensor.ToDoubles();
+// The simplest forms come first: ones, zeros, and then the same numbers with more and more digits.
+constexpr int kConstantForms = 2;
+constexpr double kStepsInOne[] = {1, 4, 100};
+
+Tensor PlainForm(const Tensor& tensor, int form) {
+  std::vector<double> numbers = tensor.ToDoubles();
+  for (double& number : numbers) {
+    const double steps = kStepsInOne[std::max(form - kConstantForms, 0)];
     // Adding zero turns the negative one positive.
-    for (double& number : numbers) number = std::round(number * steps) / steps + 0.0;
-    forms.push_back(Tensor::FromDoubles(tensor.dtype(), tensor.dims(), numbers));
+    number = form < kConstantForms ? 1 - form : std::round(number * steps) / steps + 0.0;
   }
-  return forms;
+  return Tensor::FromDoubles(tensor.dtype(), tensor.dims(), numbers);
 }
 
 }  // namespace
 
-bool Reducer::FixShapes() {
-  Draft candidate = best_;
-  for (const std::string& input : candidate.graph.inputs) Declare(candidate, input);
-  const bool has_inner_types =
-      best_.graph.types.size() > best_.graph.inputs.size() + best_.graph.outputs.size();
-  return (has_inner_types || candidate.graph.types != best_.graph.types) &&
-         OfferChanged(std::move(candidate));
+void Reducer::FixShapes() {
+  TakeFirstEdit({[&](Candidate& copy) {
+    const Graph& graph = best_.graph;
+    for (const std::string& input : graph.inputs) Declare(copy, input);
+    const bool has_inner_types = graph.types.size() > graph.inputs.size() + graph.outputs.size();
+    return has_inner_types || copy.graph.types != graph.types;
+  }});
 }
 
 bool Reducer::DropLeadingAxis() {
   int rank = 0;
   for (const std::string& leaf : Leaves(best_))
-    rank = std::max(rank, best_.FindTensor(leaf)->rank());
-  if (rank < 2) return false;
-  Draft candidate = best_;
-  for (const std::string& leaf : Leaves(best_)) {
-    const Tensor& tensor = *best_.FindTensor(leaf);
-    if (tensor.rank() < rank) continue;
-    if (tensor.dims()[0] != 1) return false;
-    SetLeaf(candidate, leaf, tensor.Reshaped({tensor.dims().begin() + 1, tensor.dims().end()}));
-  }
-  return OfferChanged(std::move(candidate));
+    rank = std::max(rank, best_.TensorsOf(leaf)[0].rank());
+  return rank >= 2 && TakeFirstEdit({[&](Candidate& copy) {
+           bool applies = true;
+           for (const std::string& leaf : Leaves(best_)) {
+             ChangeLeaf(copy, leaf, [&](const Tensor& tensor) {
+               const Dims& dims = tensor.dims();
+               if (tensor.rank() < rank) return tensor;
+               applies &= dims[0] == 1;
+               return applies ? tensor.Reshaped({dims.begin() + 1, dims.end()}) : tensor;
+             });
+           }
+           return applies;
+         }});
 }
 
 bool Reducer::ShrinkAxes(int64_t size) {
   std::vector<LeafAxis> axes;
   for (const std::string& leaf : Leaves(best_)) {
-    const Tensor& tensor = *best_.FindTensor(leaf);
-    if (LooksLikeAShape(tensor) && best_.graph.constants.contains(leaf)) continue;
-    for (int axis = 0; axis < tensor.rank(); ++axis) {
-      if (tensor.dims()[axis] == size) axes.push_back({leaf, axis});
+    std::set<int> found;
+    for (const Tensor& tensor : best_.TensorsOf(leaf)) {
+      if (LooksLikeAShape(tensor) && best_.graph.constants.contains(leaf)) continue;
+      for (int axis = 0; axis < tensor.rank(); ++axis) {
+        if (tensor.dims()[axis] == size && found.insert(axis).second) axes.push_back({leaf, axis});
+      }
     }
   }
   std::set<int64_t> lengths = {1, 2, size / 2, size - size / 4, size - size / 16, size - 1};
   std::erase_if(lengths, [&](int64_t length) { return length >= size; });
   const std::vector<std::vector<LeafAxis>> groups = GroupsOf(axes);
+  std::vector<Edit> edits;
   for (const int64_t length : lengths) {
     for (const std::vector<LeafAxis>& group : groups) {
       // The element that goes wrong may be at either end.
       for (const int64_t begin : {int64_t{0}, size - length}) {
-        Draft candidate = best_;
-        for (const auto& [leaf, axis] : group)
-          SetLeaf(candidate, leaf, SliceAxis(*candidate.FindTensor(leaf), axis, begin, length));
-        if (OfferChanged(candidate)) return true;
-        if (ReplaceSize(candidate, size, length) && OfferChanged(std::move(candidate))) return true;
+        const Edit slice = [=, &group](Candidate& copy) {
+          for (const LeafAxis& each : group) {
+            ChangeLeaf(copy, each.leaf, [&](const Tensor& tensor) {
+              const bool has_size = each.axis < tensor.rank() && tensor.dims()[each.axis] == size;
+              return has_size ? SliceAxis(tensor, each.axis, begin, length) : tensor;
+            });
+          }
+          return true;
+        };
+        edits.push_back(slice);
+        edits.emplace_back(
+            [=](Candidate& copy) { return slice(copy) && ReplaceSize(copy, size, length); });
       }
     }
   }
-  return false;
+  return TakeFirstEdit(edits);
 }
 
 bool Reducer::ShrinkShapes() {
@@ -181,8 +199,10 @@ bool Reducer::ShrinkShapes() {
   for (int64_t below = INT64_MAX;;) {
     int64_t largest = 1;
     for (const std::string& leaf : Leaves(best_)) {
-      for (const int64_t size : best_.FindTensor(leaf)->dims()) {
-        if (size < below) largest = std::max(largest, size);
+      for (const Tensor& tensor : best_.TensorsOf(leaf)) {
+        for (const int64_t size : tensor.dims()) {
+          if (size < below) largest = std::max(largest, size);
+        }
       }
     }
     if (largest == 1) break;
@@ -198,16 +218,25 @@ bool Reducer::ShrinkShapes() {
 
 void Reducer::SimplifyValues() {
   for (const std::string& leaf : Leaves(best_)) {
-    const Tensor tensor = *best_.FindTensor(leaf);
-    const DType dtype = tensor.dtype();
-    if (dtype == DType::kString || IsComplex(dtype) || LooksLikeAShape(tensor)) continue;
-    if (tensor == Tensor(dtype, tensor.dims())) continue;
-    for (const Tensor& form : PlainerForms(tensor)) {
-      if (form == tensor) break;
-      Draft candidate = best_;
-      SetLeaf(candidate, leaf, form);
-      if (OfferChanged(std::move(candidate))) break;
+    const std::vector<Tensor> tensors = best_.TensorsOf(leaf);
+    const DType dtype = tensors[0].dtype();
+    if (dtype == DType::kString || IsComplex(dtype) || LooksLikeAShape(tensors[0])) continue;
+    const auto has_form = [&](int form) {
+      return std::ranges::all_of(
+          tensors, [&](const Tensor& tensor) { return PlainForm(tensor, form) == tensor; });
+    };
+    // Ones are no simpler than zeros.
+    if (has_form(1)) continue;
+    const int forms =
+        kConstantForms + (IsFloat(dtype) ? static_cast<int>(std::size(kStepsInOne)) : 0);
+    std::vector<Edit> edits;
+    for (int form = 0; form < forms && !has_form(form); ++form) {
+      edits.emplace_back([&leaf, form](Candidate& copy) {
+        ChangeLeaf(copy, leaf, [&](const Tensor& tensor) { return PlainForm(tensor, form); });
+        return true;
+      });
     }
+    TakeFirstEdit(edits);
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/engine/steps/prepared_case.h"
+#include "assay/results/folder/findings.h"
 
 namespace assay {
 namespace {
@@ -55,11 +57,11 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
                     const std::string& model_text, const std::string& rerun) {
   constexpr size_t kLongestText = 8000;
   const Result& failure = triage.failure;
-  const Graph& graph = triage.reduced.specimen->model.graph();
+  const Graph& graph = triage.reduced.data->model.graph();
   const std::string backend = ToString(BackendOf(failure.cell.mode));
 
   std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
-                            CodeSpan(StrJoin(Culprits(triage), ", ")), "\n\n");
+                            CodeSpan(StrJoin(SuspectsOf(triage), ", ")), "\n\n");
   const auto item = [&](const char* label, const std::string& value) {
     text += StrCat("- **", label, ":** ", value, "\n");
   };
@@ -67,25 +69,29 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
                       (failure.simulated ? ", on a simulator and not on hardware" : ""));
   item("Fails at", "O" + StrJoin(triage.fails_at, ", O"));
   item("Blame", triage.blame.empty() ? DescribeBlame(triage) : CodeSpan(DescribeBlame(triage)));
-  item("Found in",
-       CodeSpan(failure.cell.name) +
-           (provenance.occurrences > 1 ? " and " + Counted(provenance.occurrences - 1, "other cell")
-                                       : ""));
+  item(kFoundInLabel, CodeSpan(failure.cell.name) + DescribeOtherCells(provenance.occurrences));
   if (!triage.first_wrong_node.empty())
     item("First wrong node there", CodeSpan(triage.first_wrong_node));
   item("Reduced",
        StrCat("from ", triage.nodes_before, " to ", Counted(std::ssize(graph.nodes), "node")));
   for (const std::string& note : triage.notes) item("Note", CodeSpan(note));
 
-  text += "\n## What happens\n\n" + CodeBlock(CauseOf(triage.reduced.trial.result));
+  text += "\n## What happens\n\n" + CodeBlock(CauseOf(triage.reduced.result));
   text += "## The case\n\n";
   text += !model_text.empty() && model_text.size() <= kLongestText
               ? CodeBlock(model_text)
               : "The model is too long to show here. It is `reduced/model.onnx`.\n\n";
-  const std::string values = ValueLines("input   ", graph.inputs, triage.reduced.specimen->inputs) +
-                             ValueLines("expected", graph.outputs, triage.reduced.trial.expected) +
-                             ValueLines("actual  ", graph.outputs, triage.reduced.trial.actual);
-  if (!values.empty()) text += CodeBlock(values);
+  const DetailedResult& run = triage.reduced;
+  const std::vector<DataSet>& sets = run.data->data_sets;
+  if (sets.size() > 1) text += "One compiled model runs on these data sets, in this order.\n\n";
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const auto& expected =
+        i < run.oracle_outputs.size() && !sets[i].outputs ? run.oracle_outputs[i] : sets[i].outputs;
+    std::string values = ValueLines("input   ", graph.inputs, InputsOf(sets[i]));
+    if (expected) values += ValueLines("expected", graph.outputs, *expected);
+    if (i < run.outputs.size()) values += ValueLines("actual  ", graph.outputs, run.outputs[i]);
+    if (!values.empty()) text += CodeBlock(values);
+  }
   text +=
       "## To see it\n\n`reduced/` is the case in ONNX's backend-test layout, and "
       "`reduced_test.cc` is the same as a GoogleTest test. If this folder has been moved, give the "

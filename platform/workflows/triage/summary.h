@@ -8,7 +8,7 @@
 
 namespace assay {
 
-// In Markdown. `model_text` may be empty.
+// Returns Markdown. `model_text` may be empty.
 std::string Summary(const Triage& triage, const Provenance& provenance,
                     const std::string& model_text, const std::string& rerun);
 

@@ -1,53 +1,61 @@
 #include "assay/workflows/triage/triage.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
+#include "assay/base/minimize.h"
 #include "assay/base/process/interrupt.h"
 #include "assay/base/str_cat.h"
 #include "assay/workflows/triage/blame.h"
-#include "assay/workflows/triage/steering.h"
+#include "assay/workflows/triage/same_bug_checker.h"
 
 namespace assay {
 namespace {
 
-// Blame that rests on chance would be worse than none.
-bool Repeats(Inquiry& inquiry) {
-  Triage& triage = inquiry.triage;
-  if (triage.failure.status == Status::kTimeout) return true;
-  Trial trial = inquiry.Try(inquiry.original, inquiry.mode.level,
-                            {.timeout_seconds = inquiry.request.timeout_seconds, .observe = true});
-  const Result again = trial.result;
-  if (SymptomOf(again) == SymptomOf(triage.failure)) {
-    triage.reduced.trial = std::move(trial);
-    return true;
+// Blame that rests on chance would be worse than none. The second try is on the process of the
+// first, so it finds out a failure that only a new process has.
+bool Repeats(TriageState& state) {
+  Triage& triage = state.triage;
+  for (int tries = 0; tries < 2 && triage.failure.status != Status::kTimeout; ++tries) {
+    DetailedResult trial =
+        state.Try(state.original, state.mode.level,
+                  {.returns = JobOptions::kAllData, .timeout = state.full_timeout});
+    if (SymptomOf(trial.result) != SymptomOf(triage.failure)) {
+      triage.notes.push_back(StrCat("It does not fail in the same way twice: another try was '",
+                                    trial.result.status, "'. So nothing is blamed or reduced."));
+      return false;
+    }
+    triage.reduced = std::move(trial);
   }
-  triage.notes.push_back(StrCat("It does not fail in the same way twice: the second try was '",
-                                again.status, "'. So nothing is blamed or reduced."));
-  return false;
+  return true;
 }
 
-void FindLevels(Inquiry& inquiry) {
-  Triage& triage = inquiry.triage;
-  for (const int level : inquiry.request.levels) {
-    if (level != inquiry.mode.level && inquiry.Fails(inquiry.original, level))
-      triage.fails_at.push_back(level);
-  }
-  std::ranges::sort(triage.fails_at);
+void FindLevels(TriageState& state) {
+  Triage& triage = state.triage;
+  const std::vector<int>& levels = state.request.levels;
+  std::mutex mutex;
+  ParallelFor(levels.size(), state.request.threads, [&](size_t i) {
+    if (levels[i] == state.mode.level || !state.Fails(state.original, levels[i])) return;
+    const std::lock_guard lock(mutex);
+    triage.fails_at.insert(std::ranges::upper_bound(triage.fails_at, levels[i]), levels[i]);
+  });
 }
 
-void BlamePasses(Inquiry& inquiry) {
-  Triage& triage = inquiry.triage;
-  const std::vector<std::string> passes = inquiry.lab.Passes(inquiry.mode);
+void BlamePasses(TriageState& state) {
+  Triage& triage = state.triage;
+  const std::vector<std::string> passes = state.session.Passes(state.mode);
   const bool lowest_passes =
-      !inquiry.request.levels.empty() && triage.fails_at[0] != inquiry.request.levels[0];
-  std::vector<std::vector<std::string>> cures =
-      FindCures(passes, lowest_passes, [&](const std::vector<std::string>& without) {
-        return inquiry.Cures(inquiry.original, without);
-      });
-  if (!cures.empty()) {
-    triage.blame = triage.cure = cures[0];
-    triage.also_cured_by.assign(cures.begin() + 1, cures.end());
+      !state.request.levels.empty() && triage.fails_at[0] != state.request.levels[0];
+  std::vector<std::vector<std::string>> fixes = FindFixingPasses(
+      passes, lowest_passes,
+      [&](const std::vector<std::string>& without) {
+        return state.IsFixedWithout(state.original, without);
+      },
+      state.request.threads);
+  if (!fixes.empty()) {
+    triage.blame = triage.reduced_blame = fixes[0];
+    triage.other_fixes.assign(fixes.begin() + 1, fixes.end());
   } else if (lowest_passes) {
     triage.notes.push_back(
         StrCat("It fails only from level ", triage.fails_at[0], ", but ",
@@ -55,36 +63,37 @@ void BlamePasses(Inquiry& inquiry) {
                               : "skipping the passes that the backend lists does not cure it."));
   }
   triage.blame_known = true;
-  inquiry.Publish();
+  state.Publish();
 }
 
 }  // namespace
 
-Triage RunTriage(const TriageRequest& request, Lab& lab) {
-  Inquiry inquiry(request, lab);
-  inquiry.Publish();
+Triage RunTriage(const TriageRequest& request, Session& session) {
+  TriageState state(request, session);
+  state.Publish();
   try {
-    if (Repeats(inquiry)) {
-      FindLevels(inquiry);
-      BlamePasses(inquiry);
-      ReduceFailure(inquiry);
+    if (Repeats(state)) {
+      FindLevels(state);
+      BlamePasses(state);
+      ReduceFailure(state);
     }
-    inquiry.triage.finished = true;
-  } catch (const Lab::Stopped&) {
-    inquiry.triage.notes.emplace_back(
+    state.triage.finished = true;
+  } catch (const Session::Cancelled&) {
+    state.triage.notes.emplace_back(
         InterruptSignal() != 0 ? "It was interrupted, so this is the best result so far."
                                : "The time budget ran out, so this is the best result so far.");
   }
-  return inquiry.Finish();
+  return state.Finish();
 }
 
 // What surrounds a pass's pattern is by chance, while a kernel's bug is known by its operator.
-const std::vector<std::string>& Culprits(const Triage& triage) {
-  return triage.cure.empty() ? triage.reduced.trial.result.facts.operators : triage.cure;
+const std::vector<std::string>& SuspectsOf(const Triage& triage) {
+  return triage.reduced_blame.empty() ? triage.reduced.result.facts.operators
+                                      : triage.reduced_blame;
 }
 
 std::string CauseKey(const Triage& triage) {
-  return StrCat(BackendOf(triage.failure.cell.mode), " ", StrJoin(Culprits(triage), " "), " ",
+  return StrCat(BackendOf(triage.failure.cell.mode), " ", StrJoin(SuspectsOf(triage), " "), " ",
                 triage.failure.status == Status::kFail ? "fail" : SymptomOf(triage.failure));
 }
 

@@ -7,66 +7,60 @@
 #include <string>
 #include <vector>
 
-#include "assay/engine/workers/lab.h"
+#include "assay/cases/case_data.h"
+#include "assay/engine/session.h"
 
 namespace assay {
 
-// A case that fails, and how.
-struct Exhibit {
-  SpecimenPtr specimen;
-  Trial trial;
-};
-
-// What is known so far.
+// It holds what is known so far. Each DetailedResult here has its case.
 struct Triage {
-  // Of the original case.
+  // This is the result of the original case.
   Result failure;
-  // The backend's levels at which that fails with this status.
+  // The original fails with the same status at these levels of the backend.
   std::vector<int> fails_at;
-  // Without these passes it does not, and none of them is needless.
+  // This is a minimal set of passes without which the original does not fail.
   std::vector<std::string> blame;
-  // Other such sets, none of them smaller.
-  std::vector<std::vector<std::string>> also_cured_by;
-  // Whether the search for them has ended.
+  // These are other such sets, none of them smaller.
+  std::vector<std::vector<std::string>> other_fixes;
+  // It is true once the search for them has ended.
   bool blame_known = false;
-  // "Conv 'conv1', node 12 of 50". Empty if it is not known.
+  // It reads like "Conv 'conv1', node 12 of 50", and is empty if it is not known.
   std::string first_wrong_node;
-
   size_t nodes_before = 0;
-  Exhibit reduced;
-  // The part of the blame that the reduced case needs. It is less if the original has several bugs.
-  std::vector<std::string> cure;
-  // The original without the reduced case's nodes, if that fails too.
-  std::optional<Exhibit> rest;
-
-  // What the reader should know of the limits of all this.
+  DetailedResult reduced;
+  // The reduced case needs this part of the blame. It is less if the original has several bugs.
+  std::vector<std::string> reduced_blame;
+  // This is the original without the reduced case's nodes, if that fails too.
+  std::optional<DetailedResult> rest;
+  // These tell the reader the limits of all this.
   std::vector<std::string> notes;
-  // Whether it ran to its end.
   bool finished = false;
   int trials = 0;
   double seconds = 0;
 };
 
 struct TriageRequest {
-  Exhibit failure;
-  // All of the backend's.
+  // It has its case.
+  DetailedResult failure;
+  // These are all the levels of the backend.
   std::vector<int> levels;
-  // For a trial, and for all of them; 0 for no limit.
-  double timeout_seconds = 0;
+  // It limits all trials together, unless it is 0.
   double budget_seconds = 0;
-  // Hears of each better result. It may be null.
+  // So many trials may run at once.
+  int threads = 1;
+  // It hears of each better result, and may be null.
   std::function<void(const Triage&)> on_progress;
-  // Asked as soon as CauseKey() is settled: whether to go on reducing. It may be null.
+  // It is asked, as soon as CauseKey() is settled, whether to go on reducing. It may be null.
   std::function<bool(const Triage&)> wants_more;
 };
 
 // Returns the best that it has when the budget ends, or on an interrupt.
-Triage RunTriage(const TriageRequest& request, Lab& lab);
+Triage RunTriage(const TriageRequest& request, Session& session);
 
-// The passes that the reduced case needs, or else its operators.
-const std::vector<std::string>& Culprits(const Triage& triage);
+// Returns the passes that the reduced case needs, or else its operators.
+const std::vector<std::string>& SuspectsOf(const Triage& triage);
 
-// The same for two failures that probably have one cause: "fail Pad_Fusion", "crash Mod SIGFPE".
+// It is the same for two failures that probably have one cause.
 std::string CauseKey(const Triage& triage);
 
 }  // namespace assay

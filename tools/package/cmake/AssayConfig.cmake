@@ -56,7 +56,7 @@ function(_assay_add_sources name type prefix)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
                         CXX_CLANG_TIDY "" EXPORT_COMPILE_COMMANDS OFF)
   target_include_directories(${name} PRIVATE "${prefix}/share/assay/src/include")
-  target_compile_definitions(${name} PRIVATE "ASSAY_PLUGIN_FOLDER=\"${prefix}/lib/assay/plugins\"")
+  target_compile_definitions(${name} PRIVATE "ASSAY_PROGRAM=\"${prefix}/lib/assay/assay\"")
   # Its time is spent in the libraries, and it compiles several times faster this way.
   target_compile_options(${name} PRIVATE -O0 -U_FORTIFY_SOURCE -w)
   target_link_libraries(${name} PUBLIC Assay::plugin GTest::gmock GTest::gtest ${CMAKE_DL_LIBS})

@@ -1,0 +1,27 @@
+load("//tools/build:cc.bzl", "cc_module")
+
+package(default_visibility = ["//platform:engine_users"])
+
+cc_module(
+    name = "engine",
+    srcs = [
+        "dispatcher.cc",
+        "session.cc",
+    ],
+    hdrs = [
+        "dispatcher.h",
+        "session.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/base/process:interrupt",
+        "//platform/engine/workers:job_hosts",
+        "@assay_deps//:tbb",
+    ],
+    joined = True,
+    deps = [
+        "//platform/engine/memory:memory_budget",
+        "//platform/engine/workers:worker_pool",
+        "//platform/matrix",
+    ],
+)

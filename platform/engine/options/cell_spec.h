@@ -1,0 +1,86 @@
+// The options that say how a cell runs. One table gives their fields, their flags, their keys in a
+// suite, their form on the way to a worker, their part in a rerun command and their part in a run's
+// identity. The backend and the level are axes of the matrix, so they are in the cell's Mode.
+#ifndef ASSAY_ENGINE_OPTIONS_CELL_SPEC_H_
+#define ASSAY_ENGINE_OPTIONS_CELL_SPEC_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "assay/matrix/cell.h"
+
+namespace assay {
+
+using Components = std::vector<ComponentSpec>;
+using NameList = std::vector<std::string>;
+
+// Each row has a type, a name, a default, a key in a run's identity, and help in the form
+// "PLACEHOLDER|text". A run can be resumed only under the same identity, so the key is empty only
+// for an option that cannot change a verdict, or that RunIdentity() takes in another way.
+#define ASSAY_CELL_OPTIONS(ROW)                                                                  \
+  ROW(std::optional<double>, timeout, "", "",                                                    \
+      "SECONDS|The time limit of each cell; 0 for no limit. Default: 300.")                      \
+  ROW(std::optional<double>, rtol, "", "", "R|The relative tolerance. Default: the case's own.") \
+  ROW(std::optional<double>, atol, "", "", "A|The absolute tolerance. Default: the case's own.") \
+  ROW(NameList, plugins, "", "",                                                                 \
+      "A.so,DIR|Plugin libraries, or folders of them, to load beside the built-in ones and "     \
+      "those of ASSAY_PLUGIN_PATH.")                                                             \
+  ROW(uint64_t, seed, "0", "seed", "N|With a case's name, decides all that is faked for it.")    \
+  ROW(ComponentSpec, faker, "random", "faker",                                                   \
+      "NAME|Supplies the inputs that a case lacks, and perhaps new weights.")                    \
+  ROW(Components, stubs, "log", "stubs", "A,B|Wrap each cell, the first nearest to the host.")   \
+  ROW(Components, checkers, "values", "checkers", "A,B|Judge each cell. All must agree.")        \
+  ROW(ComponentSpec, oracle, "reference", "oracle",                                              \
+      "NAME|The backend that judges a case without stored outputs.")                             \
+  ROW(Components, passes, "", "passes",                                                          \
+      "A,B|Rewrite each model before the backends get it, to test those passes by value.")       \
+  ROW(NameList, skip_passes, "", "skipped passes",                                               \
+      "A,B|The backends' own passes to leave out. A backslash escapes a comma.")                 \
+  ROW(uint32_t, memory_limit, "0", "",                                                           \
+      "MB|The resident memory of each process, in MiB. Default: no limit.")                      \
+  ROW(std::string, devices, "", "",                                                              \
+      "A,B|The devices to spread cells over, by number or name. Default: all.")                  \
+  ROW(bool, require_hardware, "false", "", "Refuses to run on a simulated device.")
+
+struct CellSpec {
+#define ASSAY_INTERNAL_FIELD(Type, name, ...) Type name{};
+  ASSAY_CELL_OPTIONS(ASSAY_INTERNAL_FIELD)
+#undef ASSAY_INTERNAL_FIELD
+};
+
+// One row of the table.
+struct CellOption {
+  enum Kind { kText, kNumber, kSwitch };
+
+  const char* name;
+  Kind kind;
+  const char* default_text;
+  const char* identity_key;
+  const char* help;
+  // If the text is not a value of the option, this throws what it must be: "must be 0 or more".
+  void (*set)(CellSpec& spec, const std::string& text);
+  std::string (*get)(const CellSpec& spec);
+};
+
+std::span<const CellOption> CellOptions();
+
+// Takes the table's options from `options`, or else their defaults, and ignores any other name.
+CellSpec ParseCellSpec(const Options& options);
+
+// Returns the names and values of those options that differ from their defaults.
+std::vector<std::pair<std::string, std::string>> ChangedOptions(const CellSpec& spec);
+
+// Returns the flag of an option: "--skip-passes" for "skip_passes".
+std::string FlagOf(std::string name);
+
+// Each of these throws unless the text names at least one component, or exactly one.
+Components ParseSomeComponents(const std::string& text);
+ComponentSpec ParseOneComponent(const std::string& text);
+
+}  // namespace assay
+
+#endif  // ASSAY_ENGINE_OPTIONS_CELL_SPEC_H_

@@ -1,0 +1,101 @@
+#include "assay/workflows/run/run.h"
+
+#include <oneapi/tbb/info.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "assay/workflows/request/recorder.h"
+#include "assay/workflows/request/selection.h"
+#include "assay/workflows/run/bazel_protocol.h"
+#include "assay/workflows/triage/triage_cells.h"
+
+namespace assay {
+namespace {
+
+void ObeyBazel(const BazelTest& bazel, Plan& plan) {
+  std::map<std::string, std::string>& options = plan.request.options.values;
+  if (bazel.shard && plan.Parse("shard", "0/1", ParseShard).count > 1)
+    throw InvalidInput("Bazel shards this test already; drop --shard, or the rule's shard_count");
+  if (bazel.shard) options["shard"] = StrCat(bazel.shard->index, "/", bazel.shard->count);
+  if (!bazel.filter.empty()) plan.settings.filters.push_back(bazel.filter);
+  if (!bazel.outputs_folder.empty()) options.emplace("out", bazel.outputs_folder);
+  // Bazel promises one core.
+  if (plan.Number("jobs", 0) == 0) options["jobs"] = "1";
+  // A cell that hangs is then named, before Bazel stops the whole test.
+  if (bazel.timeout_seconds) {
+    std::vector<Override>& overrides = plan.settings.overrides;
+    overrides.insert(
+        overrides.begin(),
+        {{}, {.timeout = std::min(*bazel.timeout_seconds / 2, kDefaultTimeoutSeconds)}});
+  }
+  plan.settings.rerun.bazel_target = bazel.target;
+}
+
+MatrixOptions MatrixOptionsOf(const Plan& plan) {
+  constexpr int kMostRetries = 1'000'000;
+  const double retries = plan.Number("retries", 0);
+  if (retries > kMostRetries) throw InvalidInput("--retries must be ", kMostRetries, " or less");
+  return {static_cast<int>(retries), plan.IsSet("in_order")};
+}
+
+}  // namespace
+
+RunRecord RunMatrix(const Request& request) {
+  std::optional<BazelTest> bazel;
+  if (request.options.GetString("bazel_test", "") == "true") bazel.emplace();
+  Plan plan = ReadRequest(request);
+  if (bazel) ObeyBazel(*bazel, plan);
+  const MatrixOptions matrix_options = MatrixOptionsOf(plan);
+  const double triage_seconds = plan.Number("triage_seconds", kDefaultTriageSeconds);
+  const std::vector<KnownFailure> rules = plan.ReadRules();
+  const std::string out = ChooseOutputFolder(plan);
+
+  const SessionOptions asked = plan.session_options();
+  SessionOptions options = asked;
+  options.in_process = plan.IsSet("in_process");
+  if (options.in_process || matrix_options.in_order) options.jobs = 1;
+  // The workers then digest what they read, and each is sure to get a case.
+  const bool runs_every_case = !plan.IsSet("resume") && !plan.IsSet("rerun_failed") &&
+                               plan.Parse("shard", "0/1", ParseShard).count == 1 &&
+                               plan.settings.filters.empty();
+  if (runs_every_case)
+    options.early_jobs = static_cast<int>(std::min<size_t>(plan.cases.size(), options.jobs));
+  Session session(plan.settings, options);
+  const Selection selection = SelectCells(plan, session, runs_every_case ? 0 : asked.jobs);
+  const Matrix& matrix = selection.matrix;
+  // Backends get the cores that a small matrix leaves without a worker.
+  const int cores = std::min(asked.jobs, tbb::info::default_concurrency());
+  session.set_threads(std::max(1, cores / matrix.MostTakers(options.jobs)));
+
+  Recorder recorder(
+      {.plan = plan,
+       .settings = session.settings(),
+       .cases = matrix.cases(),
+       .out = out,
+       .rules = rules,
+       .run = {.shard = selection.shard,
+               .jobs = options.jobs,
+               .identity = selection.choices,
+               .selected = matrix.selected(),
+               .matrix = matrix.in_all_shards(),
+               .policy = WithPolicyOptions({}, plan.request.options),
+               .stands_alone = bazel && bazel->shard,
+               .catalog = selection.catalog},
+       .add_rerun = [&](const CaseSource& source, Result& result, const std::string& flag) {
+         AddRerunCommand(session.settings(), source, result, {}, {flag});
+       }});
+  session.Run(matrix, matrix_options, recorder);
+  session.Dismiss();
+  const RunRecord& run = recorder.Finish();
+  if (plan.IsSet("triage")) {
+    // A crash must not end the triage, even after a run in this process.
+    Session trials(session.settings(), asked);
+    TriageFailures(recorder.folder(), selection, trials, triage_seconds);
+  }
+  if (bazel) bazel->Publish(out);
+  return run;
+}
+
+}  // namespace assay

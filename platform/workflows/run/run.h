@@ -1,0 +1,16 @@
+// The workflow of `assay run`.
+#ifndef ASSAY_WORKFLOWS_RUN_RUN_H_
+#define ASSAY_WORKFLOWS_RUN_RUN_H_
+
+#include "assay/results/formats/formats.h"
+#include "assay/workflows/request/request.h"
+
+namespace assay {
+
+// Runs the cells that the request selects, writes the output folder and the terminal, and triages
+// the failures if asked to. It returns early on an interrupt, and throws if it refuses the request.
+RunRecord RunMatrix(const Request& request);
+
+}  // namespace assay
+
+#endif  // ASSAY_WORKFLOWS_RUN_RUN_H_

@@ -1,0 +1,217 @@
+#include "assay/workflows/triage/same_bug_checker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/engine/steps/prepared_case.h"
+#include "assay/onnx/shared_weights.h"
+#include "assay/workflows/triage/blame.h"
+#include "assay/workflows/triage/reduce.h"
+
+namespace assay {
+namespace {
+
+constexpr char kWrongValues[] = "fail wrong values";
+
+class SameBugChecker : private BugChecker {
+ public:
+  explicit SameBugChecker(TriageState& state)
+      : state_(state),
+        triage_(state.triage),
+        threads_(state.request.threads),
+        symptom_(SymptomOf(triage_.failure)),
+        latest_(triage_.reduced),
+        lowest_(triage_.fails_at[0]) {}
+
+  void Reduce() {
+    const bool settled = triage_.reduced_blame.size() == 1;
+    if ((settled && !WantsMore()) || !FailsWithoutStoredOutputs()) return;
+    const JobOptions validation{
+        .runs_backend = false, .validates = true, .timeout = state_.full_timeout};
+    validates_ = !state_.Try(state_.original, lowest_, validation).case_at_fault;
+
+    Graph graph = state_.original->model.graph();
+    // Each candidate then reaches a worker as little more than its graph.
+    ShareConstants(graph);
+    ValueSets inputs;
+    for (const DataSet& set : state_.original->data_sets) inputs.push_back(InputsOf(set));
+    Reducer cutter(CandidateOf(graph, inputs), *this, threads_);
+    cutter.DropDataSets();
+    bool has_values = FindValues(cutter.best(), *this);
+    if (!has_values) {
+      evaluates_on_backend_ = true;
+      has_values = FindValues(cutter.best(), *this);
+    }
+    if (!has_values)
+      triage_.notes.emplace_back("Nothing could compute its inner values, which a cut needs.");
+    const Candidate whole = cutter.best();
+    cutter.Cut();
+    Adopt();
+
+    Reducer reducer(FirstOfSeveralBugs(cutter.best()), *this, threads_);
+    cutting_ = false;
+    if (const std::vector<Node>& kept = reducer.best().graph.nodes;
+        !kept.empty() && (has_values || graph.nodes.size() == 1)) {
+      const auto last = std::ranges::find(graph.nodes, kept.back().outputs, &Node::outputs);
+      triage_.first_wrong_node = StrCat(Describe(*last), ", node ", last - graph.nodes.begin() + 1,
+                                        " of ", graph.nodes.size());
+      state_.Publish();
+    }
+    triage_.rest = FailingRest(whole, reducer.best());
+    if (triage_.rest) {
+      const std::string_view cause = CauseOf(triage_.rest->result);
+      triage_.notes.push_back(
+          StrCat("Without these nodes the original still fails, and `assay run --triage` follows "
+                 "that too: ",
+                 OneLine(cause.substr(0, cause.find('\n')))));
+    }
+    reducer.Rewire();
+    if (settled || WantsMore()) reducer.Simplify();
+  }
+
+ private:
+  CasePtr CaseOf(const Graph& graph, const ValueSets& inputs) const {
+    Case data = CaseInMemory(graph, inputs);
+    data.tolerance = state_.original->tolerance;
+    return std::make_shared<const Case>(std::move(data));
+  }
+
+  std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs) override {
+    JobOptions options{.returns = JobOptions::kAllData,
+                       .runs_backend = evaluates_on_backend_,
+                       .timeout = state_.full_timeout};
+    for (const ComponentSpec& pass : state_.session.settings().spec.passes)
+      options.without_passes.push_back(StrCat(kHostPassPrefix, pass.name));
+    const std::vector<int>& levels = state_.request.levels;
+    DetailedResult run = state_.Try(CaseOf(graph, inputs), levels.empty() ? 0 : levels[0], options);
+    for (std::optional<std::vector<Value>>& outputs : run.oracle_outputs) {
+      if (outputs && !evaluates_on_backend_) run.outputs.push_back(std::move(*outputs));
+    }
+    if (run.outputs.size() != inputs.size()) return std::nullopt;
+    return std::move(run.outputs);
+  }
+
+  DetailedResult Try(const Graph& graph, const ValueSets& inputs) const {
+    return state_.Try(CaseOf(graph, inputs), state_.mode.level,
+                      {.returns = JobOptions::kDataOfFailures, .validates = validates_});
+  }
+
+  Accept Check(const Graph& graph, const ValueSets& inputs) override {
+    const DetailedResult trial = Try(graph, inputs);
+    // Wrong values may have begun further up as a wrong shape.
+    const bool upstream =
+        cutting_ && symptom_ == kWrongValues && trial.result.status == Status::kFail;
+    if (!upstream && SymptomOf(trial.result) != symptom_) return nullptr;
+    if (!probing_ && !HasTheSameCause(trial.data)) return nullptr;
+    return [this, trial, nodes = graph.nodes.size()] {
+      latest_ = trial;
+      if (probing_) return;
+      symptom_ = SymptomOf(trial.result);
+      if (nodes <= triage_.reduced.data->model.graph().nodes.size()) Adopt();
+    };
+  }
+
+  // Two bugs can share a symptom. They seldom share their levels and their passes too.
+  bool HasTheSameCause(const CasePtr& data) const {
+    if (lowest_ != state_.mode.level && !state_.Fails(data, lowest_)) return false;
+    const PassSet& blame = triage_.reduced_blame;
+    if (blame.empty()) return true;
+    if (!state_.IsFixedWithout(data, blame)) return false;
+    for (size_t i = 0; blame.size() > 1 && i < blame.size(); ++i) {
+      PassSet others = blame;
+      others.erase(others.begin() + static_cast<ptrdiff_t>(i));
+      if (!state_.Fails(data, state_.mode.level, others)) return false;
+    }
+    return true;
+  }
+
+  void Adopt() {
+    triage_.reduced = latest_;
+    symptom_ = SymptomOf(latest_.result);
+    state_.Publish();
+  }
+
+  // Returns `whole` without the nodes of `part`, if that fails.
+  std::optional<DetailedResult> FailingRest(const Candidate& whole, const Candidate& part) const {
+    IndexList others;
+    for (size_t i = 0; i < whole.graph.nodes.size(); ++i) {
+      if (std::ranges::count(part.graph.nodes, whole.graph.nodes[i].outputs, &Node::outputs) == 0)
+        others.push_back(i);
+    }
+    const std::optional<Candidate> rest = Excerpt(whole, others, false);
+    if (!rest) return std::nullopt;
+    const DetailedResult trial = Try(rest->graph, rest->inputs());
+    return FailsTheRun(trial.result.status) ? std::optional(trial) : std::nullopt;
+  }
+
+  // Several passes are blamed if each can do the same harm, or if there are several bugs. Only then
+  // does the case fall into parts that fail by themselves, and the first of those is taken.
+  Candidate FirstOfSeveralBugs(const Candidate& candidate) {
+    PassSet& blame = triage_.reduced_blame;
+    if (blame.size() < 2) return candidate;
+    Reducer first(candidate, *this, threads_);
+    probing_ = true;
+    first.Cut();
+    probing_ = false;
+    if (!FailingRest(candidate, first.best())) return candidate;
+    const auto is_fixed = [&](const PassSet& without) {
+      return state_.IsFixedWithout(latest_.data, without);
+    };
+    const std::vector<PassSet> fixes = FindFixingPasses(blame, true, is_fixed, threads_);
+    blame = fixes.empty() ? PassSet() : fixes[0];
+    triage_.notes.push_back(
+        StrCat("The blame covers several bugs. The reduced case shows the first",
+               fixes.empty() ? "" : ", which is in ", StrJoin(blame, " and "), "."));
+    lowest_ = state_.mode.level;
+    Adopt();
+    return first.best();
+  }
+
+  // Only the oracle can judge a graph that has changed.
+  bool FailsWithoutStoredOutputs() {
+    Case bare = *state_.original;
+    bool stored_any = false;
+    for (DataSet& set : bare.data_sets) stored_any |= std::exchange(set.outputs, {}).has_value();
+    if (!stored_any || triage_.failure.status != Status::kFail) return true;
+    const Result result = state_
+                              .Try(std::make_shared<const Case>(std::move(bare)), state_.mode.level,
+                                   {.timeout = state_.full_timeout})
+                              .result;
+    if (result.status == Status::kFail) return true;
+    triage_.notes.push_back(
+        result.status == Status::kPass
+            ? "It is not reduced: the oracle agrees with the backend, so look at the stored "
+              "outputs."
+            : "It is not reduced, since only its stored outputs can judge it: " +
+                  OneLine(result.message));
+    return false;
+  }
+
+  bool WantsMore() const {
+    return !state_.request.wants_more || state_.request.wants_more(triage_);
+  }
+
+  TriageState& state_;
+  Triage& triage_;
+  const int threads_;
+  std::string symptom_;
+  // This is the last candidate that was accepted, which need not be the smallest.
+  DetailedResult latest_;
+  // A candidate must fail at this level too.
+  int lowest_;
+  // While it is true, any cause will do, and no candidate is a result.
+  bool probing_ = false;
+  bool cutting_ = true;
+  // If the original is valid ONNX, each candidate must be.
+  bool validates_ = false;
+  // The backend's lowest level gives the inner values if the oracle cannot.
+  bool evaluates_on_backend_ = false;
+};
+
+}  // namespace
+
+void ReduceFailure(TriageState& state) { SameBugChecker(state).Reduce(); }
+
+}  // namespace assay

@@ -1,0 +1,158 @@
+#include "assay/workflows/triage/triage_cells.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "assay/base/minimize.h"
+#include "assay/base/stopwatch.h"
+#include "assay/base/text.h"
+#include "assay/results/cause/cause.h"
+#include "assay/results/formats/folder_reader.h"
+#include "assay/results/terminal.h"
+#include "assay/workflows/triage/causes.h"
+
+namespace assay {
+namespace {
+
+// Runs the cell as `assay run` does. The result has its case only if there is something to triage.
+DetailedResult Reproduce(const CaseSource& source, const Cell& cell, Session& session) {
+  DetailedResult run = session.Run(
+      {.source = source, .cells = {cell}, .options = {.returns = JobOptions::kDataOfFailures}})[0];
+  if (run.case_at_fault || !FailsTheRun(run.result.status)) run.data = nullptr;
+  return run;
+}
+
+std::string DescribeMiss(const Result& result) {
+  return StrCat(result.status, " ", result.cell.name, result.message.empty() ? "" : ": ",
+                OneLine(result.message));
+}
+
+// The highest level comes first, since blame there covers every pass.
+std::vector<Cell> CellsOfOneCase(const Matrix& matrix) {
+  std::vector<Cell> cells;
+  const size_t first_case = matrix.slices().at(0).case_index;
+  for (const Slice& slice : matrix.slices()) {
+    if (slice.case_index != first_case) {
+      throw InvalidInput("triage takes one case; pick one, as with --filter=",
+                         ShellQuote(CellNamePart(matrix.cases()[first_case].name) + "__*"),
+                         ", or use `assay run --triage`");
+    }
+    matrix.ForEachCell(slice, [&](Cell cell) { cells.push_back(std::move(cell)); });
+  }
+  std::ranges::stable_sort(cells, {}, [](const Cell& cell) { return -cell.mode.level; });
+  return cells;
+}
+
+void TriageInto(const std::string& out, const DetailedResult& failure, const Catalog& catalog,
+                double budget_seconds, Session& session) {
+  constexpr double kSecondsBetweenSaves = 1;
+  const Cell& cell = failure.result.cell;
+  const BackendVariant& backend = BackendIn(catalog, cell.mode);
+  const Provenance provenance{session.settings(), backend.version, 1, {cell.name}};
+  RefuseForeignTriageFiles(out);
+  const LockedFolder folder(out);
+  folder.Clear({FolderPart::kOneTriage});
+  std::optional<Stopwatch> since_save;
+  const auto save = [&](const Triage& so_far) {
+    if (since_save && since_save->seconds() < kSecondsBetweenSaves) return;
+    WriteTriage(folder, "", so_far, provenance);
+    if (since_save) {
+      Say(StrCat("after ", Fixed(so_far.seconds, 0),
+                 " s: ", Counted(std::ssize(so_far.reduced.data->model.graph().nodes), "node"),
+                 "; blame: ", DescribeBlame(so_far)));
+    }
+    since_save.emplace();
+  };
+  const Triage triage =
+      RunTriage({failure, backend.levels, budget_seconds, session.jobs(), save}, session);
+  WriteTriage(folder, "", triage, provenance);
+  Say(DescribeTriage(triage, out));
+  Say(StrCat(Counted(triage.trials, "trial"), " in ", Fixed(triage.seconds, 1), " s"));
+}
+
+// The cells of a group seem to have one cause, so only its example is triaged.
+struct FailureGroup {
+  Result example;
+  std::vector<std::string> cells;
+};
+
+// The key is the name of the group's example.
+std::map<std::string, FailureGroup> GroupFailures(const std::string& out) {
+  std::map<std::string, FailureGroup> by_cause;
+  ReadResults(out, [&](const Result& result) {
+    if (!FailsTheRun(result.status) || result.status == Status::kXpass) return;
+    FailureGroup& group = by_cause[StrCat(BackendOf(result.cell.mode), " ", result.status, " ",
+                                          result.facts.operators, GeneralCause(CauseOf(result)))];
+    const auto order = [](const Result& x) { return std::pair(-x.cell.mode.level, x.cell.name); };
+    if (group.cells.empty() || order(result) < order(group.example)) group.example = result;
+    group.cells.push_back(result.cell.name);
+  });
+  std::map<std::string, FailureGroup> by_example;
+  for (auto& [cause, group] : by_cause) {
+    std::ranges::sort(group.cells);
+    by_example[group.example.cell.name] = group;
+  }
+  return by_example;
+}
+
+}  // namespace
+
+bool TriageOneCase(const Request& request) {
+  Plan plan = ReadRequest(request);
+  const double budget_seconds = plan.Number("seconds", kDefaultTriageSeconds);
+  const std::string out = ChooseOutputFolder(plan);
+  Session session(plan.settings, plan.session_options());
+  const Selection selection = SelectCells(plan, session);
+  const CaseSource& source = selection.matrix.cases()[selection.matrix.slices().at(0).case_index];
+  std::vector<Result> misses;
+  for (const Cell& cell : CellsOfOneCase(selection.matrix)) {
+    const DetailedResult run = Reproduce(source, cell, session);
+    if (run.data) {
+      TriageInto(out, run, selection.catalog, budget_seconds, session);
+      return true;
+    }
+    misses.push_back(run.result);
+  }
+  if (std::ranges::count(misses, Status::kPass, &Result::status) == 0)
+    throw InvalidInput("no cell reached a verdict: ", DescribeMiss(misses[0]));
+  for (const Result& miss : misses) Say(DescribeMiss(miss));
+  Say("the case does not fail, so there is nothing to triage");
+  return false;
+}
+
+void TriageFailures(const LockedFolder& out, const Selection& selection, Session& session,
+                    double budget_seconds) {
+  const std::map<std::string, FailureGroup> groups = GroupFailures(out.path());
+  // A line of results lacks the backend's options, so the cell comes from the matrix.
+  std::vector<CellOfCase> examples;
+  const Matrix& matrix = selection.matrix;
+  for (const Slice& slice : groups.empty() ? std::vector<Slice>() : matrix.slices()) {
+    matrix.ForEachCell(slice, [&](const Cell& cell) {
+      if (groups.contains(Printable(cell.name)))
+        examples.push_back({matrix.cases()[slice.case_index], cell});
+    });
+  }
+  if (examples.empty()) return;
+
+  Say(StrCat("\ntriaging ", Counted(std::ssize(groups), "distinct failure")));
+  const int threads = std::max<int>(1, session.jobs() / static_cast<int>(examples.size()));
+  Causes causes({out, kTriagesFolder, session, selection.catalog, budget_seconds, threads});
+  try {
+    ParallelFor(examples.size(), session.jobs(), [&](size_t rank) {
+      const auto& [source, cell] = examples[rank];
+      const DetailedResult run = Reproduce(source, cell, session);
+      if (!run.data) return Say("not triaged, since alone it gives: " + DescribeMiss(run.result));
+      const Causes::Failure failure{run, groups.at(Printable(cell.name)).cells,
+                                    static_cast<int64_t>(rank)};
+      for (const std::string& news : causes.Add(failure).news) Say(news);
+    });
+  } catch (const Session::Cancelled&) {
+    Say("interrupted");
+  }
+  const std::vector<std::string> lines = causes.Finish();
+  Say(StrCat("\n", Counted(std::ssize(lines), "cause"), lines.empty() ? "" : ":"));
+  for (const std::string& line : lines) Say("  " + line);
+}
+
+}  // namespace assay

@@ -1,0 +1,82 @@
+#include "assay/workflows/triage/triage_state.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/str_cat.h"
+#include "assay/results/cause/cause.h"
+
+namespace assay {
+
+std::string SymptomOf(const Result& result) {
+  if (result.status == Status::kTimeout) return ToString(result.status);
+  const std::string cause = GeneralCause(CauseOf(result));
+  return StrCat(result.status, " ",
+                result.status == Status::kFail ? cause.substr(0, cause.find(':')) : cause);
+}
+
+TriageState::TriageState(const TriageRequest& asked, Session& own_session)
+    : request(asked),
+      session(own_session),
+      original(asked.failure.data),
+      mode(asked.failure.result.cell.mode),
+      full_timeout(
+          ValuesFor(session.settings(), asked.failure.result.cell, asked.failure.result.facts)
+              .timeout.value_or(kDefaultTimeoutSeconds)),
+      triage{.failure = asked.failure.result,
+             .fails_at = {mode.level},
+             .nodes_before = original->model.graph().nodes.size(),
+             .reduced = asked.failure},
+      slowest_(triage.failure.status == Status::kTimeout ? 0 : triage.failure.seconds) {}
+
+DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions options) {
+  // A candidate that hangs must not take the whole budget, and a hang is known by outlasting by far
+  // whatever has ended.
+  constexpr double kLeastSeconds = 2;
+  constexpr double kMargin = 10;
+  std::unique_lock lock(mutex_);
+  const double enough = std::max(kLeastSeconds, kMargin * slowest_);
+  if (!options.timeout)
+    options.timeout = full_timeout > 0 ? std::min(full_timeout, enough) : enough;
+  lock.unlock();
+
+  const std::string& name = triage.failure.case_name;
+  const Mode own{mode.backend, level, mode.axes};
+  const auto within_budget = [&] {
+    return request.budget_seconds == 0 || stopwatch_.seconds() < request.budget_seconds;
+  };
+  DetailedResult trial = session.Run(
+      {{name, name}, data, {}, {{CellName(name, own), own}}, options}, within_budget)[0];
+  trial.data = data;
+  if (trial.case_at_fault || trial.passes_alone) trial.result.status = Status::kSkipped;
+
+  lock.lock();
+  if (!options.runs_backend) return trial;
+  ++triage.trials;
+  if (trial.result.status != Status::kTimeout) slowest_ = std::max(slowest_, trial.result.seconds);
+  return trial;
+}
+
+bool TriageState::Fails(const CasePtr& data, int level, std::vector<std::string> without) {
+  return Try(data, level, {.without_passes = std::move(without)}).result.status ==
+         triage.failure.status;
+}
+
+// An error, a crash or a hang is fixed by running to the end, whatever the checkers then say.
+bool TriageState::IsFixedWithout(const CasePtr& data, std::vector<std::string> without) {
+  const Status status = Try(data, mode.level, {.without_passes = std::move(without)}).result.status;
+  if (triage.failure.status == Status::kFail) return status == Status::kPass;
+  return status == Status::kPass || status == Status::kInconclusive || status == Status::kFail;
+}
+
+void TriageState::Publish() {
+  triage.seconds = stopwatch_.seconds();
+  if (request.on_progress) request.on_progress(triage);
+}
+
+Triage TriageState::Finish() {
+  triage.seconds = stopwatch_.seconds();
+  return std::move(triage);
+}
+
+}  // namespace assay

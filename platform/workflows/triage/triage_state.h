@@ -1,0 +1,53 @@
+// One triage while it is under way: its trials, and what they have shown so far.
+#ifndef ASSAY_WORKFLOWS_TRIAGE_TRIAGE_STATE_H_
+#define ASSAY_WORKFLOWS_TRIAGE_TRIAGE_STATE_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "assay/base/stopwatch.h"
+#include "assay/workflows/triage/triage.h"
+
+namespace assay {
+
+using CasePtr = std::shared_ptr<const Case>;
+
+// Returns what a smaller case must keep, to fail in the same way.
+std::string SymptomOf(const Result& result);
+
+// Several threads may make trials at once. Each throws Session::Cancelled once the budget is spent.
+class TriageState {
+ public:
+  TriageState(const TriageRequest& asked, Session& own_session);
+
+  // Runs the case in the failure's mode, but at this level. The status is kSkipped if the case
+  // itself is at fault, or if it fails only after other trials.
+  DetailedResult Try(const CasePtr& data, int level, JobOptions options = {});
+  // Returns whether the case has the failure's status.
+  bool Fails(const CasePtr& data, int level, std::vector<std::string> without = {});
+  bool IsFixedWithout(const CasePtr& data, std::vector<std::string> without);
+
+  // Tells whoever asked of the triage as it now stands. No trial may be running.
+  void Publish();
+  Triage Finish();
+
+  const TriageRequest& request;
+  Session& session;
+  const CasePtr original;
+  const Mode mode;
+  // The original cell had this timeout.
+  const double full_timeout;
+  Triage triage;
+
+ private:
+  const Stopwatch stopwatch_;
+  // It guards the count of trials, and the time of the slowest that has ended.
+  std::mutex mutex_;
+  double slowest_;
+};
+
+}  // namespace assay
+
+#endif  // ASSAY_WORKFLOWS_TRIAGE_TRIAGE_STATE_H_
