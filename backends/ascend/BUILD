@@ -49,7 +49,7 @@ cc_module(
         "//platform/extension/plugin",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
-        "//platform/graph/pass:standard_passes",
+        "//plugins/pass:standard_passes",
     ],
     alwayslink = True,
 )

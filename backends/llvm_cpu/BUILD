@@ -92,7 +92,7 @@ cc_plugin(
         "//platform/extension/plugin",
         "//platform/graph/ir:writer",
         "//platform/graph/onnx:schema",
-        "//platform/graph/pass:standard_passes",
+        "//plugins/pass:standard_passes",
     ],
 )
 

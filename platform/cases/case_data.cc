@@ -120,8 +120,8 @@ void SaveValue(const Graph& graph, const std::string& name, const Value& value,
 
 }  // namespace
 
-Case LoadCase(const CaseSource& source, uint64_t* digest) {
-  CaseFiles files(source);
+Case LoadCase(const CaseSource& source, uint64_t* digest, const BeforeReading& before_reading) {
+  CaseFiles files(source, before_reading);
   Case data{LoadModel(files, source.model_path)};
   std::vector<StoredSet> sets = LoadDataSets(source, files, data.model);
   FeedInitializedInputs(sets, data.model);

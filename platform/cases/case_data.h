@@ -30,9 +30,13 @@ struct Case {
   std::optional<Tolerance> tolerance;
 };
 
+// It hears of each file of a case before that is read.
+using BeforeReading = std::function<void(const std::string& path)>;
+
 // Throws one line that names the file and the cause. The model is verified, and the inputs fit it.
 // Also gives DigestOfCase(), if there is a place for it.
-Case LoadCase(const CaseSource& source, uint64_t* digest = nullptr);
+Case LoadCase(const CaseSource& source, uint64_t* digest = nullptr,
+              const BeforeReading& before_reading = nullptr);
 
 // Makes a case with a data set for each list of inputs. A small model gets its weights inside its
 // bytes, so that a backend sees it as it would see the saved file.

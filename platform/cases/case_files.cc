@@ -126,6 +126,7 @@ std::vector<std::string> CaseFiles::MisnamedSets() {
 }
 
 std::string CaseFiles::Read(const std::string& path) {
+  if (before_reading_) before_reading_(path);
   std::string contents = ReadFile(path);
   hashes_[path] = ContentHash(contents);
   InContext(path, [&] { RefuseLfsPointer(contents); });
@@ -158,7 +159,11 @@ Model CaseFiles::ReadModel() {
                        "; give that file as the case, or let it alone be named model.onnx");
   }
   const Model& model = ParsedModel();
-  const auto path_of = [&](const std::string& location) { return FindExternalData(location); };
+  const auto path_of = [&](const std::string& location) {
+    std::string path = FindExternalData(location);
+    if (before_reading_) before_reading_(path);
+    return path;
+  };
   return InContext(source_.model_path, [&] { return ReadExternalData(model, path_of); });
 }
 

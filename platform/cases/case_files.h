@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/cases/case_data.h"
 #include "assay/cases/case_source.h"
 #include "assay/onnx/model_file.h"
 
@@ -20,7 +21,8 @@ struct ModelFolder;
 // Reads a case's files, and keeps enough of them that its digest needs no second reading.
 class CaseFiles {
  public:
-  explicit CaseFiles(const CaseSource& source) : source_(source) {}
+  explicit CaseFiles(const CaseSource& source, BeforeReading before_reading = nullptr)
+      : source_(source), before_reading_(std::move(before_reading)) {}
 
   const std::string& model_path() const { return source_.model_path; }
   std::string model_folder() const;
@@ -60,6 +62,7 @@ class CaseFiles {
   uint64_t AddData(uint64_t digest);
 
   const CaseSource& source_;
+  const BeforeReading before_reading_;
   std::optional<Model> parsed_;
   std::optional<DeclaredPorts> ports_;
   std::shared_ptr<const ModelFolder> folder_;

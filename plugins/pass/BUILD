@@ -1,11 +1,57 @@
-load("//tools/build:cc.bzl", "cc_plugin")
+load("//tools/build:cc.bzl", "cc_module", "cc_plugin")
+
+package(default_visibility = ["//:outside_platform"])
 
 cc_plugin(
     name = "assay_passes.so",
     srcs = ["plugin.cc"],
-    visibility = ["//:outside_platform"],
     deps = [
+        ":standard_passes",
         "//platform/extension/plugin",
-        "//platform/graph/pass:standard_passes",
+    ],
+)
+
+cc_module(
+    name = "standard_passes",
+    srcs = [
+        "eliminate.cc",
+        "expand_functions.cc",
+        "fold_batch_norm.cc",
+        "fold_constants.cc",
+        "split_grouped_conv.cc",
+        "standard_passes.cc",
+    ],
+    hdrs = ["standard_passes.h"],
+    joined = True,
+    deps = [
+        ":declared_shapes",
+        ":rewrite",
+        "//platform/graph/ir:writer",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:randomness",
+        "//platform/graph/pass",
+    ],
+)
+
+cc_module(
+    name = "declared_shapes",
+    srcs = ["declared_shapes.cc"],
+    hdrs = ["declared_shapes.h"],
+    deps = [
+        ":rewrite",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:rounded_size",
+    ],
+)
+
+cc_module(
+    name = "rewrite",
+    srcs = ["rewrite.cc"],
+    hdrs = ["rewrite.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/pass",
     ],
 )

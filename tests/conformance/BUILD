@@ -72,8 +72,8 @@ cc_unit_test(
         "//platform/extension/plugin:registry",
         "//platform/extension/plugin:rounded_runs",
         "//platform/graph/onnx:operators",
-        "//platform/graph/pass:standard_passes",
         "//plugins/checker:values",
+        "//plugins/pass:standard_passes",
     ],
 )
 
@@ -84,7 +84,7 @@ cc_unit_test(
     deps = [
         "//platform/cases:case_data",
         "//platform/extension/plugin:registry",
-        "//platform/graph/pass:standard_passes",
+        "//plugins/pass:standard_passes",
         "//tests:assay_process",
     ],
 )

@@ -32,7 +32,7 @@ assay_cc_test(
         "//platform/base:files",
         "//platform/extension/device:lease",
         "//platform/extension/plugin:registry",
-        "//platform/graph/pass:standard_passes",
+        "//plugins/pass:standard_passes",
         "@assay_deps//:glog",
         "@assay_deps//:tbb",
     ],

@@ -9,6 +9,10 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir assay
 ln -s "$root"/assay.h "$root"/platform/{base,graph/*,extension/*,kit/*} "$root"/plugins/{checker,faker,stub} assay/
+# Two packages share this folder of headers.
+rm assay/pass
+mkdir assay/pass
+ln -s "$root"/{platform/graph,plugins}/pass/*.h assay/pass/
 
 compile() {
   LC_ALL=C "$deps/bin/x86_64-conda-linux-gnu-g++" -std=c++20 -I. -isystem "$deps/include" "$@"

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <unordered_map>
 
-#include "assay/cases/case_files.h"
-#include "assay/cases/case_layout.h"
-#include "assay/cases/model_forms.h"
-#include "assay/cases/user_files.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/cases/case_layout.h"
 
 namespace assay {
 namespace {
@@ -28,34 +24,6 @@ double BytesToCompile(double nodes) { return 1e6 * std::min(nodes, 50.0) + 1e4 *
 
 // Sizes are doubles, so that no shape can overflow them.
 uint64_t ToBytes(double bytes) { return static_cast<uint64_t>(std::min(bytes, 0x1p60)); }
-
-double SizeOfFile(const std::string& path) {
-  std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(path, error);
-  return error ? 0 : static_cast<double>(size);
-}
-
-std::set<std::string> DataFilesOf(const CaseSource& source) {
-  CaseFiles files(source);
-  const std::string folder = files.model_folder() + "/";
-  std::set<std::string> paths;
-  for (const std::string& path : files.PossibleOwnData()) paths.insert(path);
-  if (source.owns_folder) {
-    for (const auto& [name, kind] : files.Entries(files.model_folder())) {
-      if (HasDataExtension(name)) paths.insert(folder + name);
-      if (!DataSetNumber(name) || kind == FolderEntry::kFile) continue;
-      for (const FolderEntry& file : EntriesIn(folder + name))
-        paths.insert(folder + name + "/" + file.name);
-    }
-  }
-  const MappedFile model(source.model_path);
-  if (FormOf(source.model_path, model.bytes()) == ModelForm::kBinary &&
-      MayHaveExternalData(model.bytes())) {
-    for (const std::string& name : ExternalLocations(Model::FromBytes(std::string(model.bytes()))))
-      paths.insert(folder + name);
-  }
-  return paths;
-}
 
 // Walks through a graph as the oracle would, but with shapes in the place of values.
 class ShapeWalk {
@@ -214,18 +182,10 @@ class ShapeWalk {
 
 }  // namespace
 
-uint64_t MemoryToLoad(const CaseSource& source) {
-  double bytes = kCopiesOfAModelsBytes * source.bytes;
-  try {
-    Host host;
-    if (source.has_placeholder_weights()) return MemoryToRun(LoadCase(source), host);
-    if (!source.suite.empty()) return ToBytes(bytes);
-    for (const std::string& path : DataFilesOf(source))
-      bytes += kCopiesOfADataFile * SizeOfFile(path);
-  } catch (const std::exception&) {
-    return ToBytes(bytes);  // Loading the case will say what is wrong with it.
-  }
-  return ToBytes(bytes);
+uint64_t MemoryToRead(const std::string& path, bool is_model) {
+  std::error_code error;
+  const auto size = static_cast<double>(std::filesystem::file_size(path, error));
+  return error ? 0 : ToBytes(size * (is_model ? kCopiesOfAModelsBytes : kCopiesOfADataFile));
 }
 
 uint64_t MemoryToRun(const Case& data, Host& host) {

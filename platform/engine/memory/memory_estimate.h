@@ -9,8 +9,8 @@
 
 namespace assay {
 
-// Covers loading the case and faking its weights. It goes by the sizes of files.
-uint64_t MemoryToLoad(const CaseSource& source);
+// Covers one file of a case while the case is loaded.
+uint64_t MemoryToRead(const std::string& path, bool is_model);
 
 // Covers the worker, with its oracle and checkers, and one backend's process. An input that is
 // absent counts as it is declared.

@@ -94,21 +94,17 @@ TEST(MemoryToRun, SeesLargeInnerTensorsOfASmallModel) {
   }
 }
 
-TEST(MemoryToLoad, CountsExternalDataAndDataSets) {
+TEST(MemoryToRead, CoversExternalDataAndDataSetsBeforeTheyAreRead) {
   const TemporaryFolder root;
   WriteFile(root / "model.onnx", Model::FromText(StrCat(kHeader, R"(g () => (float[9] w) <
                 float[9] w = ["location": "sub/weights"]> {})"))
                                      .bytes());
-  uint64_t before = MemoryToLoad(FindCases({root.path()}).at(0));
-  EXPECT_LT(before, 10'000);
-  for (const char* file : {"sub/weights", "test_data_set_1/output_0.pb"}) {
-    WriteFile(root / file, "");
-    std::filesystem::resize_file(root / file, 1'000'000);
-    const uint64_t after = MemoryToLoad(FindCases({root.path()}).at(0));
-    EXPECT_GT(after, before + 1'000'000) << file;
-    before = after;
-  }
-  EXPECT_EQ(MemoryToLoad({.model_path = root / "gone/model.onnx"}), 0);
+  for (const char* file : {"sub/weights", "test_data_set_1/output_0.pb"})
+    WriteFile(root / file, std::string(1'000'000, '\0'));
+  uint64_t bytes = 0;
+  const auto add = [&](const std::string& path) { bytes += MemoryToRead(path, false); };
+  EXPECT_THROW(LoadCase(FindCases({root.path()}).at(0), nullptr, add), Error);
+  EXPECT_GT(bytes, 6'000'000);
 }
 
 }  // namespace

@@ -72,8 +72,6 @@ struct DetailedResult {
   Result result;
   // If it is true, the case itself kept the cell from running, so the backend is not to blame.
   bool case_at_fault = false;
-  // If it is true, the cell failed, but did not fail again on a process of its own.
-  bool passes_alone = false;
   // The rest is there as JobOptions::returns asks. The case has every input.
   std::shared_ptr<const Case> data;
   std::vector<std::optional<std::vector<Value>>> oracle_outputs;

@@ -63,7 +63,7 @@ class JobRunner {
     const double waited = SecondsWaited();
     const std::optional<Outcome> obstacle = GetReady(cell);
     CellRun run = obstacle ? CellRun{*obstacle} : RunOnBackend(cell);
-    DetailedResult detailed{ResultOf(cell, run), obstacle.has_value(), run.passes_alone};
+    DetailedResult detailed{ResultOf(cell, run), obstacle.has_value()};
     Result& result = detailed.result;
     // A case that cannot be read has nothing to save, and nothing to run again.
     const bool failed = FailsTheRun(result.status) && state_.prepared;
@@ -161,8 +161,12 @@ class JobRunner {
     context_.listener.OnPhase(Phase::kLoad);
     try {
       if (from_file_) {
-        Reserve(MemoryToLoad(job_.source));
-        state_.loaded = LoadCase(job_.source, job_.source.digest == 0 ? &state_.digest : nullptr);
+        uint64_t bytes = 0;
+        const auto reserve = [&](const std::string& path) {
+          Reserve(bytes += MemoryToRead(path, path == job_.source.model_path));
+        };
+        state_.loaded =
+            LoadCase(job_.source, job_.source.digest == 0 ? &state_.digest : nullptr, reserve);
       } else {
         state_.loaded = job_.invention ? InventCase(job_, context_) : *job_.in_memory;
       }
@@ -178,11 +182,16 @@ class JobRunner {
 
   PreparedCase Prepare(const Mode& mode) {
     const Variant& variant = *state_.variant;
+    const auto reserve_for = [&](const Case& data) {
+      Reserve(state_.memory = MemoryToRun(data, context_.host));
+    };
+    // The cases of ONNX's suites of operators are tiny, and estimating them would take inference.
+    const bool has_placeholders = job_.source.has_placeholder_weights();
+    if (job_.source.suite.empty() || has_placeholders)
+      reserve_for({WithSizes(variant.data.model, variant.sizes), variant.data.data_sets});
     PreparedCase prepared = FakeWhatIsLacking(job_.source, variant, mode, context_, from_file_);
     if (prepared.obstacle) return prepared;
-    // The cases of ONNX's suites of operators are tiny, and estimating them would take inference.
-    if (job_.source.suite.empty() || job_.source.has_placeholder_weights())
-      Reserve(state_.memory = MemoryToRun(prepared.data, context_.host));
+    if (has_placeholders) reserve_for(prepared.data);
     if (!job_.oracle_failure.empty() && SameVariant(mode, job_.cells.front().mode)) {
       prepared.no_oracle =
           StrCat("the oracle, ", context_.settings.spec.oracle.name, ", ", job_.oracle_failure);

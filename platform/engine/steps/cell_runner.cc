@@ -303,7 +303,6 @@ CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, doubl
   }
   if (diagnosis.kind == Diagnosis::kOwnResult) return attempts.TakeLatest();
   CellRun run = attempts.TakeFirst();
-  run.passes_alone = true;
   run.earlier_cells = std::move(diagnosis.earlier_cells);
   if (diagnosis.kind == Diagnosis::kDamaged) {
     NameEarlierCells(run);

@@ -16,8 +16,6 @@ struct CellRun {
   Execution execution;
   // It means the same as in a Result.
   std::string judged_by;
-  // If it is true, the cell failed, but not on a process of its own.
-  bool passes_alone = false;
   // The cell fails only if these have run in the same process before it.
   std::vector<CellOfCase> earlier_cells;
   // This time went into waiting, starting processes and repeating a failure. It is no cell's.

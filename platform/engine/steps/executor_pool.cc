@@ -70,7 +70,7 @@ Executor& ExecutorPool::SpareOf(Slot& slot, const std::string& backend,
   const bool in_a_series =
       slot.failures_in_a_row > 1 && std::has_single_bit(slot.failures_in_a_row);
   if (!slot.spare || !slot.spare->IsAlive() || failure.ended_process || in_a_series ||
-      slot.failures <= kFailuresWithNewSpare) {
+      (slot.failures > 0 && slot.failures <= kFailuresWithNewSpare)) {
     slot.spare.reset();
     slot.spare = start_(backend);
   }
@@ -87,15 +87,19 @@ Diagnosis ExecutorPool::Run(ExecutionRequest request, const CellOfCase& cell, bo
   }
   Slot& slot = SlotFor(request, is_trial);
   const AttemptResult first = attempt(*slot.executor, request);
-  slot.failures += first.failed ? 1 : 0;
-  slot.failures_in_a_row = first.failed ? slot.failures_in_a_row + 1 : 0;
+  // A triage makes failures by the hundred, on purpose, so they say nothing of the process.
+  if (!is_trial) {
+    slot.failures += first.failed ? 1 : 0;
+    slot.failures_in_a_row = first.failed ? slot.failures_in_a_row + 1 : 0;
+  }
   if (first.failed && !slot.history.empty()) {
     const AttemptResult alone = attempt(SpareOf(slot, request.backend.name, first), request);
     if (!alone.failed) {
       const std::vector<PastCell> history = std::move(slot.history);
       slots_.pop_front();
-      // The limit is for one cell. What earlier ones have cached or leaked does not count.
-      if (first.over_memory) return {};
+      // The limit is for one cell, so what earlier ones have cached or leaked does not count. A
+      // trial too asks only what its own case does.
+      if (first.over_memory || is_trial) return {};
       const double enough = std::max(kLeastReplaySeconds, kMostReplaySlowdown * alone.seconds);
       if (request.timeout_seconds > enough) request.timeout_seconds = enough;
       return FindDamagingCells(history, request, attempt);

@@ -31,7 +31,10 @@ bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
       model->graph().outputs != data.model.graph().outputs) {
     throw InternalError("its model has other inputs or outputs than the case's");
   }
-  prepared.model = data.model = *model;
+  // The new weights then reach each backend's process without a copy.
+  Graph weights{.constants = model->weights()};
+  ShareConstants(weights);
+  prepared.model = data.model = Model::FromBytes(model->bytes(), std::move(weights.constants));
   for (DataSet& set : data.data_sets) set.outputs.reset();
   return true;
 }
@@ -265,7 +268,9 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
   } catch (const Error& error) {
     return OutcomeOf(error, Status::kUnsupported, "");
   }
-  if (changed) prepared.model = std::move(graph);
+  if (!changed) return std::nullopt;
+  ShareConstants(graph);
+  prepared.model = std::move(graph);
   return std::nullopt;
 }
 

@@ -15,6 +15,7 @@ cc_module(
         "protocol.h",
         "wire.h",
     ],
+    hot = True,
     implementation_deps = ["//platform/cases:case_data"],
     joined = True,
     deps = [

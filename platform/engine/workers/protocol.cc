@@ -101,8 +101,8 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
 }
 
 void Fields(auto& io, Is<DetailedResult> auto& x) {
-  auto& [result, case_at_fault, passes_alone, data, oracle_outputs, outputs] = x;
-  io(result, case_at_fault, passes_alone, data, oracle_outputs, outputs);
+  auto& [result, case_at_fault, data, oracle_outputs, outputs] = x;
+  io(result, case_at_fault, data, oracle_outputs, outputs);
 }
 
 void Fields(auto& io, Is<OutputDeviation> auto& x) {

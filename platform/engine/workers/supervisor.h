@@ -1,11 +1,11 @@
 // Sees a job through on a worker, and on new ones if that dies. This is the one policy for a
 // worker's death:
 //
-// - A worker that had run other cells may have been damaged by them, so a new one tries again.
+// - A worker that had run other cells may have been damaged by them, so a new one tries again. A
+//   step that timed out is not repeated.
 // - If the oracle killed it, a new one goes on without the oracle.
 // - Otherwise the cells that needed the fatal step get its result. Only a pass can be at fault
-// there,
-//   since each backend has a process of its own.
+//   there, since each backend has a process of its own.
 #ifndef ASSAY_ENGINE_WORKERS_SUPERVISOR_H_
 #define ASSAY_ENGINE_WORKERS_SUPERVISOR_H_
 

@@ -105,8 +105,7 @@ struct Exporter {
     for (const auto& [name, tensor] : graph.constants) {
       onnx::TensorProto& initializer = *proto.add_initializer();
       initializer.set_name(name);
-      const bool plain = tensor.dtype() != DType::kString && Bits(tensor.dtype()) >= 8;
-      if (weights && plain && tensor.size() > kSmallTensorElements) {
+      if (weights && tensor.dtype() != DType::kString && tensor.size() > kSmallTensorElements) {
         OutlineTensor(tensor, initializer);
         initializer.set_data_location(onnx::TensorProto::EXTERNAL);
         ExportMetadata({{"location", "assay-weights"}}, *initializer.mutable_external_data());

@@ -83,7 +83,11 @@ class Fuzzer {
                                   selection_.catalog, triage_seconds},
                     std::move(earlier_findings));
     // A run that was killed wrote no table, and a table of only the later graphs would mislead.
-    if (resumed_) ulps_.AddFolder(out_);
+    if (resumed_) {
+      ulps_.AddFolder(out_);
+      recorder_->folder().KeepIfChanged({SavedItem::kReplaceable, {kUlpsFile}});
+      std::filesystem::remove(StrCat(out_, "/", kUlpsFile));
+    }
     if (resumed_ && ulps_.empty() && std::exchange(measures_ulps_, false))
       recorder_->Note(StrCat("the earlier run left no ", kUlpsFile, ", so this one writes none"));
 

@@ -48,7 +48,7 @@ DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions optio
   DetailedResult trial = session.Run(
       {{name, name}, data, {}, {{CellName(name, own), own}}, options}, within_budget)[0];
   trial.data = data;
-  if (trial.case_at_fault || trial.passes_alone) trial.result.status = Status::kSkipped;
+  if (trial.case_at_fault) trial.result.status = Status::kSkipped;
 
   lock.lock();
   if (!options.runs_backend) return trial;

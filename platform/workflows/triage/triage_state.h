@@ -23,7 +23,7 @@ class TriageState {
   TriageState(const TriageRequest& asked, Session& own_session);
 
   // Runs the case in the failure's mode, but at this level. The status is kSkipped if the case
-  // itself is at fault, or if it fails only after other trials.
+  // itself is at fault.
   DetailedResult Try(const CasePtr& data, int level, JobOptions options = {});
   // Returns whether the case has the failure's status.
   bool Fails(const CasePtr& data, int level, std::vector<std::string> without = {});
