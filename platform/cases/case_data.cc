@@ -1,13 +1,11 @@
 #include "assay/cases/case_data.h"
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/files.h"
 #include "assay/base/json.h"
 #include "assay/base/text.h"
 #include "assay/cases/case_files.h"
@@ -79,7 +77,7 @@ std::optional<Tolerance> ParseDataJson(const std::string& text) {
   return Tolerance{bound("rtol", Tolerance().rtol), bound("atol", Tolerance().atol)};
 }
 
-// ONNX Runtime's: a "key: value" on each line.
+// ONNX Runtime writes this file, with a "key: value" on each line.
 std::optional<Tolerance> ParseConfigTxt(const std::string& text) {
   std::optional<Tolerance> tolerance;
   for (const std::string& line : Split(text, '\n')) {

@@ -14,27 +14,27 @@
 namespace assay {
 
 struct DataSet {
-  // "test_data_set_0".
+  // A name is such as "test_data_set_0".
   std::string name;
-  // One for each input of the graph. Those that are not stored are absent.
+  // There is one for each input of the graph. An input that is not stored is absent.
   std::vector<std::optional<Value>> inputs;
-  // All of them, or nothing.
+  // A set stores either all outputs or none.
   std::optional<std::vector<Value>> outputs;
 };
 
 struct Case {
   Model model;
-  // At least one, which may store nothing.
+  // There is at least one set, which may store nothing.
   std::vector<DataSet> data_sets;
-  // From data.json or config.txt.
+  // The tolerance comes from data.json or config.txt.
   std::optional<Tolerance> tolerance;
 };
 
-// It hears of each file of a case before that is read.
+// This is called with each file of a case before that file is read.
 using BeforeReading = std::function<void(const std::string& path)>;
 
-// Throws one line that names the file and the cause. The model is verified, and the inputs fit it.
-// Also gives DigestOfCase(), if there is a place for it.
+// Loads and verifies a case, and checks that the inputs fit the model. An error is one line that
+// names the file and the cause. If `digest` is not null, it receives DigestOfCase().
 Case LoadCase(const CaseSource& source, uint64_t* digest = nullptr,
               const BeforeReading& before_reading = nullptr);
 
@@ -44,7 +44,7 @@ Case CaseInMemory(const Model& model, const std::vector<std::vector<Value>>& inp
 
 CaseFacts FactsOf(const Graph& graph);
 
-// Acts as WriteFile() does.
+// This must act as WriteFile() does.
 using WriteBytes = std::function<void(const std::string& path, std::string_view bytes)>;
 
 // A model with huge weights is written directly, and every other file through `write`.

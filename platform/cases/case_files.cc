@@ -46,7 +46,7 @@ Model ParseModel(const std::string& path, std::string contents) {
   });
 }
 
-// The form in which the path of a file is compared with that of some external data.
+// Returns the form in which a file's path is compared with a location of external data.
 std::string Comparable(const fs::path& path) { return Lowercase(path.lexically_normal().string()); }
 
 std::vector<std::string> PathsOf(const std::string& folder, std::vector<std::string> names) {
@@ -235,8 +235,8 @@ uint64_t CaseFiles::AddFile(uint64_t digest, const std::string& path, bool is_fo
   return Rng(digest ^ (is_folder ? 0 : ContentHashOfFile(path).value_or(0))).Next();
 }
 
-// Not the whole folder counts, since it may hold other cases, notes, or the run's own output. A
-// file counts if loading could read or refuse it, so that no earlier result hides an error.
+// Other files do not count, since they may be other cases, notes, or the run's own output. A file
+// counts if loading could read or refuse it, so that no earlier result hides an error.
 uint64_t CaseFiles::AddData(uint64_t digest) {
   DataRecognizer recognizer(*this);
   const std::string folder = model_folder();

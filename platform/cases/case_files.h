@@ -27,28 +27,28 @@ class CaseFiles {
   const std::string& model_path() const { return source_.model_path; }
   std::string model_folder() const;
   const std::vector<FolderEntry>& Entries(const std::string& folder);
-  // Each throws with the file's path, for a Git LFS pointer too.
+  // Both throw with the file's path if it cannot be read, or is a Git LFS pointer.
   std::string Read(const std::string& path);
-  // With its external data, and not yet verified.
+  // The model has its external data, but is not yet verified.
   Model ReadModel();
 
-  // The model's inputs and outputs. Few cases need them, and they cost a second parse.
+  // Returns the model's inputs and outputs. Few cases need them, and they cost a second parse.
   const DeclaredPorts& Ports();
 
-  // The paths of the files beside the model that may be its data, as far as their names tell.
+  // Returns the paths of the files beside the model whose names suggest that they are its data.
   std::vector<std::string> PossibleOwnData();
-  // Those that may as well be the data of another model in the same folder.
+  // Returns the files that could also be the data of another model in the same folder.
   std::vector<std::string> PossibleSharedData();
-  // The names of the subfolders beside the model that may hold its data, and are no data sets.
+  // Returns the subfolders beside the model that may hold its data, and are not data sets.
   std::vector<std::string> OtherSubfolders();
-  // The names beside the model that are nearly those of data sets.
+  // Returns the names beside the model that are nearly those of data sets.
   std::vector<std::string> MisnamedSets();
-  // Whether the folder is one that Assay has written for a failure.
+  // Returns whether Assay has written this folder for a failure.
   bool IsASavedFailure();
 
-  // After ReadModel(): whether the file is the model, or its external data.
+  // Returns whether the file is the model or its external data. ReadModel() must come first.
   bool IsPartOfTheModel(const std::string& path) const;
-  // The same for any model in the folder. It may have to read them all.
+  // Does the same for every model in the folder, and may have to read them all.
   bool IsPartOfAModel(const std::string& path);
 
   uint64_t Digest();
@@ -56,7 +56,7 @@ class CaseFiles {
  private:
   const Model& ParsedModel();
   const ModelFolder& Folder();
-  // The real path, which does not lead out of the model's folder.
+  // Returns the real path, which never leads out of the model's folder.
   std::string FindExternalData(const std::string& location);
   uint64_t AddFile(uint64_t digest, const std::string& path, bool is_folder = false) const;
   uint64_t AddData(uint64_t digest);
@@ -68,13 +68,13 @@ class CaseFiles {
   std::shared_ptr<const ModelFolder> folder_;
   std::map<std::string, std::vector<FolderEntry>> entries_;
   std::map<std::string, uint64_t> hashes_;
-  // By location.
+  // The key is the location that the model states.
   std::map<std::string, std::string> external_paths_;
-  // Those of the other models in the folder.
+  // The other models in the folder have their external data at these locations.
   std::optional<std::set<std::string>> other_locations_;
 };
 
-// Of its name and of every byte that is read for it, so the same in any checkout.
+// The digest covers the case's name and every byte that is read, so it is the same in any checkout.
 uint64_t DigestOfCase(const CaseSource& source);
 
 inline constexpr char kOnnxToleranceFile[] = "data.json";

@@ -95,16 +95,16 @@ bool HasForeignDataExtension(std::string_view name) {
 
 bool MayHoldData(std::string_view name) {
   static const std::set<std::string, std::less<>> kOtherExtensions = {
-      // Documents and settings.
+      // These are documents and settings.
       ".cfg", ".conf", ".diff", ".dot", ".htm", ".html", ".ini", ".lock", ".md", ".patch", ".pdf",
       ".rst", ".toml", ".xml",
-      // Programs.
+      // These are programs.
       ".a", ".asc", ".bat", ".bazel", ".bzl", ".c", ".cc", ".cmake", ".cpp", ".cs", ".cu", ".go",
       ".h", ".hpp", ".ipynb", ".java", ".js", ".ll", ".mlir", ".o", ".ps1", ".py", ".pyc", ".rs",
       ".s", ".sh", ".so", ".ts",
-      // Pictures and sounds.
+      // These are pictures and sounds.
       ".bmp", ".flac", ".gif", ".jpeg", ".jpg", ".mp3", ".mp4", ".png", ".svg", ".wav", ".webp",
-      // Other forms of a model, and its weights.
+      // These are other forms of a model, and its weights.
       ".bias", ".engine", ".om", ".onnx_data", ".ort", ".tflite", ".weight"};
   if (IsHidden(name)) return false;
   return IsReadAsData(name) || !(IsBackup(name) || HasModelExtension(name) ||

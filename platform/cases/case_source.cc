@@ -59,14 +59,14 @@ std::vector<fs::path> SuiteFolders(const std::string& suite) {
   return folders;
 }
 
-// Zeros if there is nothing.
+// Returns zeros if the path does not exist.
 struct stat StatusOf(const std::string& path) {
   struct stat status{};
   stat(path.c_str(), &status);
   return status;
 }
 
-// Enough to reach the mark of each format that AdviceForContents() knows.
+// This many bytes reach the mark of each format that AdviceForContents() knows.
 constexpr size_t kBytesWithAMark = 512;
 
 std::string AdviceForFile(const std::string& path) {
@@ -74,7 +74,7 @@ std::string AdviceForFile(const std::string& path) {
   return advice.empty() ? AdviceForContents(StartOfFile(path, kBytesWithAMark)) : advice;
 }
 
-// Says why a search does not run a file that may be a model. Empty for any other file.
+// Returns why a search does not run a file that may be a model, or "" for any other file.
 std::string WhyPassedOver(const std::string& folder, const std::string& name) {
   if (IsHidden(name) || IsBackup(name) || IsMeantAsADataSet(name)) return "";
   const std::string extension = ExtensionOf(name);
@@ -119,10 +119,10 @@ class Search {
     }
   }
 
-  // By path.
+  // This maps a path to the reason.
   std::map<std::string, std::string> passed_over;
   std::vector<CaseSource> cases;
-  // For each case, how much of its model's path is the folder or the stem that names it.
+  // Each case is named after the part of its model's path that ends here: a folder or a stem.
   std::vector<size_t> name_ends;
 
  private:
@@ -138,7 +138,7 @@ class Search {
     return fs::canonical(path, ignored);
   }
 
-  // It has the data that a search would give it, and any that a search could not decide on.
+  // The model gets the data that a search would give it, and any whose owner a search cannot tell.
   void AddFile(const std::string& path, const std::string& model) {
     const auto [known, is_new] = layouts_.try_emplace(path);
     FolderLayout& layout = known->second;
@@ -237,7 +237,7 @@ class Search {
       AddCase(std::move(source), layout.is_a_case, folder);
     }
     for (const std::string& model : layout.models) {
-      // Without an owner to be told, the one case is an error that names them all.
+      // If no model can be told to own the data, the only case is an error that names all models.
       if (!layout.owner || (!layout.owner->empty() && model != *layout.owner))
         AddCase({.model_path = Join(path, model), .suite = suite}, false, folder);
     }
@@ -266,17 +266,17 @@ class Search {
     cases.push_back(std::move(source));
   }
 
-  // By real path.
+  // The key is the real path.
   std::map<std::string, Folder> folders_;
-  // Of the folders of models that are arguments themselves.
+  // These are for the folders of the models that arguments name directly.
   std::map<std::string, FolderLayout> layouts_;
-  // The triage folders and the graphs of fuzzing that were passed over below the latest argument.
+  // The search passed over these triage folders and fuzzed graphs below the latest argument.
   std::vector<std::string> saved_;
-  // The folders in which Assay writes a triage folder for each cause.
+  // Assay writes a triage folder for each cause into these folders.
   std::set<std::string> triage_parents_;
 };
 
-// The last `depth` parts of the path, or all.
+// Returns the last `depth` parts of the path, or the whole path if it has fewer.
 std::string_view Tail(std::string_view path, size_t depth) {
   size_t slash = path.size();
   for (; depth > 0 && slash > 0; --depth) slash = path.rfind('/', slash - 1);

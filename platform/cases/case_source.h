@@ -11,26 +11,26 @@
 namespace assay {
 
 struct CaseSource {
-  // Unique in the run.
+  // The name is unique in the run.
   std::string name;
-  // Absolute. It ends with a slash if a folder has data, but not one model to go with it.
+  // The path is absolute. It ends with a slash if a folder has data, but not exactly one model.
   std::string model_path;
-  // The built-in suite that it is from, if any.
+  // The case is from this built-in suite, if any.
   std::string suite;
-  // Stands in for its running time.
+  // The size serves as an estimate of the running time.
   uint64_t bytes = 0;
-  // Whether any data in the folder of the model is its own.
+  // This is true if all data in the model's folder belongs to this case.
   bool owns_folder = false;
-  // Whether it has this same name without the run's other cases.
+  // This is true if the case would have the same name without the run's other cases.
   bool named_alone = true;
-  // DigestOfCase(), or 0 if nobody has taken the time yet.
+  // This is DigestOfCase(), or 0 until that has been computed.
   uint64_t digest = 0;
 
-  // Empty for a loose model.
+  // Returns "" for a loose model.
   std::string folder() const;
-  // A CASE argument under which it has this same name. Empty if that takes all of the run's.
+  // Returns a CASE argument that gives the case this same name, or "" if no single one does.
   std::string argument() const;
-  // Whether its weights are one repeated number, which would pass on a broken backend.
+  // Such weights are one repeated number, with which a broken backend could pass.
   bool has_placeholder_weights() const { return suite == "onnx:models"; }
 };
 
@@ -45,7 +45,7 @@ std::string CellNamePart(std::string_view text);
 
 bool IsBuiltInSuite(std::string_view argument);
 
-// The argument as it would work from any folder.
+// Returns the argument in a form that works from any folder.
 std::string AbsoluteArgument(const std::string& argument);
 
 struct FolderEntry {
@@ -56,10 +56,10 @@ struct FolderEntry {
   Kind kind;
 };
 
-// Sorted by name.
+// The entries are sorted by name.
 std::vector<FolderEntry> EntriesIn(const std::string& folder);
 
-// The N of "<prefix>N<suffix>".
+// Returns the N of "<prefix>N<suffix>".
 std::optional<uint32_t> NumberIn(std::string_view name, std::string_view prefix,
                                  std::string_view suffix);
 

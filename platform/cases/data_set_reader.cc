@@ -46,16 +46,16 @@ std::vector<Tensor> Unstack(Tensor stack, size_t count) {
 struct DataSetReader::Slot {
   bool output;
   std::string name;
-  // Among the graph's inputs or outputs. Absent for an input that has an initializer.
+  // The index is into the graph's inputs or outputs. An input with an initializer has none.
   std::optional<size_t> index;
 
   bool operator==(const Slot&) const = default;
 };
 
-// One stored value.
+// An item is one stored value.
 struct DataSetReader::Item {
   std::string where;
-  // The file's stem, or the array's key.
+  // The name is the file's stem, or the array's key.
   std::string name;
   StemParts parts;
   // It is one of these: a whole file, an array of an archive, or a tensor that is already read.
@@ -64,7 +64,7 @@ struct DataSetReader::Item {
   std::optional<Tensor> tensor;
   bool is_protobuf = false;
   bool is_raw = false;
-  // Whether `name` is a key inside a file.
+  // This is true if `name` is a key inside a file.
   bool is_key = false;
 
   std::optional<Slot> slot;
@@ -131,7 +131,7 @@ std::optional<DataSetReader::Slot> DataSetReader::SlotNamed(const std::string& n
 
 std::optional<DataSetReader::Slot> DataSetReader::SlotByName(const Item& item) {
   const StemParts& parts = item.parts;
-  // Of an input that is an output too, the name means the input unless it says otherwise.
+  // If an input is also an output, its name means the input unless it says otherwise.
   const bool first = parts.output.value_or(false);
   for (const bool outputs : {first, !first}) {
     if (auto slot = SlotNamed(item.name, outputs)) return slot;
@@ -283,7 +283,7 @@ StoredSet DataSetReader::Read(const std::string& where, const std::vector<std::s
                                        StrJoin(graph_.outputs, ", ")));
     }
   }
-  // Those that may repeat another come last, and so do those that need the sizes of another.
+  // An item comes last if it may repeat another, or needs the sizes of another.
   std::ranges::stable_sort(items, {}, [&](const Item& item) {
     if (!item.is_raw) return std::tuple(item.tensor ? 1 : 0, false, ptrdiff_t{0});
     const Shape shape = graph_.TypeOf(item.slot->name).shape.value_or(Shape());

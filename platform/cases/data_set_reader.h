@@ -16,7 +16,7 @@ namespace assay {
 
 struct StoredSet {
   DataSet set;
-  // What it gives for inputs that have an initializer.
+  // The set gives these values to inputs that have an initializer.
   std::map<std::string, Value> initialized;
 };
 
@@ -24,7 +24,7 @@ class DataSetReader {
  public:
   DataSetReader(CaseFiles& files, const Model& model) : files_(files), graph_(model.graph()) {}
 
-  // Each of the files at `paths` must have its place. `where` stands for them all in a message.
+  // Each file must belong to an input or an output. Messages call the whole set `where`.
   StoredSet Read(const std::string& where, const std::vector<std::string>& paths);
 
  private:
@@ -39,8 +39,8 @@ class DataSetReader {
   std::optional<Slot> SlotByName(const Item& item);
   void PlaceByNumber(std::vector<Item>& items, bool outputs);
   void RefuseAnotherInnerName(const Item& item);
-  // `sizes` has those that the inputs so far give to symbols such as "batch". An input adds its
-  // own.
+  // `sizes` has the values that earlier inputs gave to symbols such as "batch". An input adds to
+  // it.
   Value ValueOf(Item& item, std::map<std::string, int64_t>& sizes);
   bool Repeats(const Item& item, const Value& value) const;
 

@@ -53,7 +53,7 @@ std::vector<std::string> PossibleDataBelow(const std::string& folder) {
   return PossibleDataFiles(folder, entries);
 }
 
-// The lengths of the file name's beginnings that could be a model's stem, longest first.
+// Returns the lengths of the prefixes of the name that could be a model's stem, longest first.
 std::vector<size_t> PossibleStemSizes(std::string_view file) {
   const std::string_view stem = StemOf(file);
   std::vector<size_t> sizes;

@@ -17,28 +17,27 @@ namespace assay {
 std::vector<std::string> PossibleDataIn(const std::string& folder,
                                         const std::vector<FolderEntry>& entries);
 
-// Whether the name is one such as input_0.pb~ or test_data_set_0.zip, beside its original.
+// Returns whether the name is such as input_0.pb~ or test_data_set_0.zip, beside its original.
 bool IsACopy(const std::string& name, const std::vector<FolderEntry>& entries);
 
-// The paths in a data set that may be its outputs, whatever they hold: subfolders, files in a
-// format for tensors, and pictures or documents with a name such as output_0.png.
+// Returns the paths in a data set that may be its outputs, whatever they hold: subfolders, files in
+// a format for tensors, and pictures or documents with a name such as output_0.png.
 std::vector<std::string> PossibleOutputsIn(const std::string& folder,
                                            const std::vector<FolderEntry>& entries);
 
-// Whether the path is that of a .pb, .npy or .npz file in the folder itself.
+// Returns whether the path is that of a .pb, .npy or .npz file in the folder itself.
 bool IsAlwaysData(const std::string& folder, const std::string& path);
 
-// Whether the file is one such as net.npz or net_output_0.bin, for the model net.onnx.
+// Returns whether the file is such as net.npz or net_output_0.bin, for the model net.onnx.
 bool IsNamedAfter(std::string_view model, std::string_view file);
 
-// What a folder with models holds.
 struct ModelFolder {
   // The latest large folder is remembered, since each of its many models asks for it.
   static std::shared_ptr<const ModelFolder> Read(const std::string& folder);
 
   std::vector<FolderEntry> entries;
   FolderLayout layout;
-  // PossibleDataIn(), divided by the stem of the model that a file is named after, in lower case.
+  // These divide PossibleDataIn() by the lower-case stem of the model that a file is named after.
   std::map<std::string, std::vector<std::string>> files_by_model;
   std::vector<std::string> other_files;
 };

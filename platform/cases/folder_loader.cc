@@ -75,7 +75,7 @@ class FolderLoader {
   }
 
  private:
-  // Whether the file is outputs or a certain input, and so counts even where nothing is missing.
+  // Outputs, and files that are surely an input, must be read even where nothing is missing.
   bool MustBeRead(const std::string& path) {
     const Roles roles = recognizer_.RolesOf(path);
     return roles.outputs || roles.exact;
@@ -107,7 +107,7 @@ class FolderLoader {
   }
 
   std::vector<StoredSet> LoadNumberedSets() {
-    // Folders first: old downloads have both kinds under the same numbers.
+    // Folders come first, since old downloads have both kinds under the same numbers.
     std::map<std::pair<bool, int64_t>, std::string> names;
     for (const FolderEntry& entry : entries_) {
       const std::optional<uint32_t> number = DataSetNumber(entry.name);
@@ -192,7 +192,7 @@ class FolderLoader {
     }
   }
 
-  // Whether it is read, or shows one that is read again, as golden.txt does beside golden.bin.
+  // Returns whether the file is read, or repeats one that is, as golden.txt repeats golden.bin.
   static bool RepeatsAFileOf(const std::vector<std::string>& read, const std::string& path) {
     const std::string start = path.substr(0, path.size() - ExtensionOf(path).size()) + ".";
     return std::ranges::any_of(read,
@@ -200,7 +200,7 @@ class FolderLoader {
   }
 
   const std::string folder_;
-  // Whether the case has the folder's name, so that all in the folder is meant for it.
+  // If the case has the folder's name, everything in the folder is meant for it.
   const bool is_a_case_;
   CaseFiles& files_;
   const std::vector<FolderEntry>& entries_;

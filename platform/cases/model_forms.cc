@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "assay/base/error.h"
 #include "assay/cases/case_layout.h"
 #include "assay/cases/user_files.h"
 
@@ -84,7 +83,7 @@ std::string_view SkipSpaceAndComments(std::string_view text) {
   }
 }
 
-// Such as "ir_version: 10" or "graph {". ONNX's own text starts with "<" or with "name (".
+// A field is such as "ir_version: 10" or "graph {". ONNX's own text starts with "<" or "name (".
 bool StartsWithAField(std::string_view text) {
   const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
   if (end < 2 || end == text.npos) return false;
@@ -122,7 +121,7 @@ bool IsAModel(const std::string& path) {
 
 bool StartsLikeAModel(const std::string& path) {
   const std::string bytes = StartOfFile(path, kLongestPreamble);
-  // Reading the case names an LFS pointer.
+  // An LFS pointer counts, so that reading the case reports it.
   if (IsLfsPointer(bytes) || StartsLikeProtobuf(bytes)) return true;
   return AdviceForContents(bytes).empty() &&
          (StartsLikeOnnxText(bytes) || StartsLikeProtobufText(bytes));

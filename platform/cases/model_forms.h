@@ -17,15 +17,15 @@ bool HasModelExtension(std::string_view name);
 // Other programs use these extensions too: .txtpb, .textproto, .prototxt and .pbtxt.
 bool HasTextProtoExtension(std::string_view name);
 
-// Whether a search takes the file for a model. It looks into those whose extension leaves it open.
+// Returns whether a search takes the file for a model. The contents decide if the extension cannot.
 bool IsAModel(const std::string& path);
-// Whether the file is a model in any form, whatever its name.
+// Returns whether the file is a model in any form, whatever its name.
 bool StartsLikeAModel(const std::string& path);
 
 // If the bytes are an archive, or a model in another format, this says which, and what to do.
 // Otherwise it is empty.
 std::string AdviceForContents(std::string_view bytes);
-// The same, from the extension of a file.
+// Does the same from the extension of a file.
 std::string AdviceForExtension(std::string_view name);
 
 }  // namespace assay

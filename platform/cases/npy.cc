@@ -15,7 +15,7 @@ namespace {
 
 // Only a record type, which is no tensor, needs more.
 constexpr uint64_t kLongestHeader = 65535;
-// NumPy's own limit.
+// This is NumPy's own limit.
 constexpr size_t kMostAxes = 64;
 // A string of one byte takes 32 in memory.
 constexpr int64_t kMostStrings = 1 << 24;
@@ -59,7 +59,7 @@ class HeaderParser {
     if (!condition) throw InvalidInput("its header is not that of a .npy file");
   }
 
-  // Passes over white space in any case.
+  // Skips white space, even if the token does not follow.
   bool Take(std::string_view token) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     if (!rest_.starts_with(token)) return false;
@@ -87,7 +87,7 @@ class HeaderParser {
       const auto size = ParseNumber<int64_t>(TakeUntil(rest_.find_first_not_of("0123456789")));
       Require(size.has_value() && dims.size() < kMostAxes);
       dims.push_back(*size);
-      Take("L");  // From Python 2.
+      Take("L");  // Python 2 writes this suffix.
       Require(Take(",") || rest_.starts_with(')'));
     }
     return dims;
@@ -117,9 +117,9 @@ NpyHeader ReadHeader(Unpacker& source) {
 
 struct NpyElement {
   DType dtype = DType::kUndefined;
-  // In the file, in bytes.
+  // An element takes this many bytes in the file.
   size_t width = 0;
-  // Runs of this many bytes are big-endian, if it is more than 1.
+  // If this is more than 1, each run of so many bytes is big-endian.
   size_t swapped = 1;
   bool utf32 = false;
 };
@@ -145,7 +145,7 @@ NpyElement ElementOf(const std::string& descr, DType expected) {
     numpy_has_expected |= dtype == expected;
   }
   if (element.utf32 || code.starts_with('S')) element.dtype = DType::kString;
-  // As the package ml_dtypes describes its types.
+  // The package ml_dtypes describes its types in this way.
   if (!numpy_has_expected && (code.starts_with('V') || code == "f1") &&
       std::cmp_equal(element.width, ElementSize(expected)))
     element.dtype = expected;
@@ -159,7 +159,7 @@ NpyElement ElementOf(const std::string& descr, DType expected) {
   return element;
 }
 
-// From the order in which the first axis changes fastest.
+// In the source, the first axis changes fastest.
 void CopyToRowMajor(const char* from, char* to, const Dims& dims, size_t width) {
   Dims strides(dims.size(), 1);
   for (size_t axis = 1; axis < dims.size(); ++axis)
@@ -175,7 +175,7 @@ void CopyToRowMajor(const char* from, char* to, const Dims& dims, size_t width) 
   }
 }
 
-// All that is left, row-major and little-endian.
+// Reads the rest of the source, and makes it row-major and little-endian.
 void ReadElements(Unpacker& source, const NpyHeader& header, const NpyElement& element,
                   char* destination) {
   const uint64_t size = source.left();

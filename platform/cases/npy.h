@@ -13,9 +13,8 @@ namespace assay {
 // Throws, before it reads any element, if the array contradicts `expected`. That also names the
 // types that NumPy lacks, such as bfloat16, whose arrays say only how wide an element is.
 Tensor ParseNpy(std::string_view bytes, const Type& expected = {});
-// The arrays of a .npz file, named by their keys. Throws if there is none.
+// Returns the arrays of a .npz file, named by their keys. Throws if there is none.
 std::vector<ZipMember> ArraysIn(std::string_view archive);
-// One of them.
 Tensor ParseNpy(const ZipMember& member, const Type& expected = {});
 
 }  // namespace assay

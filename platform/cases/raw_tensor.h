@@ -9,8 +9,8 @@
 
 namespace assay {
 
-// Whether the type is that of a tensor with a fixed size, and that size is `size` bytes. A type of
-// fewer than 8 bits may be packed, as in ONNX, or take a byte for each element, as in NumPy.
+// Returns whether the type is that of a tensor with a fixed size of `size` bytes. A type of fewer
+// than 8 bits may be packed, as in ONNX, or take a byte for each element, as in NumPy.
 bool HasRawSize(const Type& type, uint64_t size);
 
 // If the type has one open dimension, the number of bytes gives its size. Throws if they do not

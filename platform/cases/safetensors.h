@@ -14,7 +14,7 @@ namespace assay {
 // Reads only the header. The names are sorted.
 std::vector<std::string> SafetensorsNames(std::string_view bytes);
 
-// In the same order. Throws for an element type that ONNX lacks.
+// The tensors are sorted by name too. Throws for an element type that ONNX lacks.
 std::vector<std::pair<std::string, Tensor>> ParseSafetensors(std::string_view bytes);
 
 }  // namespace assay

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kDeepestLevel = 3;
 constexpr size_t kMostFolders = 32;
-// In each folder. Files that are named for an input or an output are opened in any case.
+// The limit is for each folder. Files that are named after an input or output are always opened.
 constexpr int kMostFiles = 16;
 
 bool HasAModel(const std::string& folder, const std::vector<FolderEntry>& entries) {

@@ -12,14 +12,14 @@ namespace assay {
 
 struct FileBelow {
   std::string path;
-  // From its own name, or from that of a folder such as inputs/ or golden_data/.
+  // The roles come from the file's name, or from that of a folder such as inputs/ or golden_data/.
   Roles roles;
-  // How well it would do as an output. A folder such as ref/ makes a possible fit a sure one.
+  // This says how well the file fits an output. A folder such as ref/ makes a possible fit sure.
   Fit fit = Fit::kNone;
 };
 
-// The files that may be data in one subfolder beside the model, unless that has a model of its own.
-// It may be a large collection, so this opens a few files and enters a few folders.
+// Returns the files that may be data in a subfolder beside the model, unless it has a model of its
+// own. It may be a large collection, so this opens only a few files and enters a few folders.
 std::vector<FileBelow> SurveySubfolder(CaseFiles& files, const std::string& name);
 
 }  // namespace assay

@@ -4,7 +4,7 @@
 
 #include "assay/base/error.h"
 
-// Of zlib; see zip.cc.
+// These functions are zlib's.
 extern "C" {
 int compress(char* to, unsigned long* to_size, const char* from, unsigned long from_size);
 unsigned long crc32_z(unsigned long crc, const unsigned char* bytes, size_t size);
@@ -22,7 +22,7 @@ std::string Deflated(const std::string& bytes) {
   unsigned long size = packed.size();
   if (compress(packed.data(), &size, bytes.data(), bytes.size()) != 0)
     throw InternalError("zlib failed");
-  // Without zlib's own header and checksum.
+  // A zip archive leaves out zlib's own header and checksum.
   return packed.substr(2, size - 6);
 }
 

@@ -18,21 +18,21 @@ std::string BytesOf(const std::vector<T>& elements) {
 std::string NpyFile(std::string_view descr, std::string_view shape, std::string_view data,
                     bool fortran_order = false, int version = 1);
 std::string NpyFileWithHeader(std::string_view header, std::string_view data, int version = 1);
-// Of float32, with one axis.
+// The array is of float32, and has one axis.
 std::string NpyVector(const std::vector<float>& numbers);
 
 struct ZipForm {
   bool deflated = false;
   bool zip64 = false;
 };
-// From names and contents.
+// Each member is a name and its contents.
 std::string ZipFile(const std::vector<std::pair<std::string, std::string>>& members,
                     ZipForm form = {});
 
 struct SafetensorsEntry {
   std::string name;
   std::string dtype;
-  // A JSON list.
+  // The shape is a JSON list.
   std::string shape;
   std::string data;
 };

@@ -30,11 +30,10 @@ bool HasAWordOf(std::string_view name, std::initializer_list<std::string_view> w
 // Drops white space, quotes, colons and the zero bytes of UTF-16, so that keys are easy to find.
 std::string WithoutQuotesAndSpace(std::string_view text);
 
-// Whether the bytes are Git LFS's stand-in for a file.
 bool IsLfsPointer(std::string_view bytes);
 void RefuseLfsPointer(std::string_view bytes);
 
-// Without a byte order mark, and with "\n" for "\r\n". Throws for UTF-16 and for an LFS pointer.
+// Drops a byte order mark, and turns "\r\n" into "\n". Throws for UTF-16 and for an LFS pointer.
 std::string AsText(std::string_view bytes);
 // Each error names the file.
 std::string ReadTextFile(const std::string& path);

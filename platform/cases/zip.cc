@@ -14,7 +14,7 @@ constexpr uint64_t kAlwaysUnpacked = uint64_t{1} << 30;
 constexpr uint64_t kMostGrowthBeyondThat = 100;
 // No deflated stream grows more.
 constexpr uint64_t kMostGrowthOfDeflate = 1032;
-// Stands for a size or an offset that is in the zip64 field.
+// This value means that the real size or offset is in the zip64 field.
 constexpr uint64_t kInZip64 = 0xffffffff;
 
 Error DamagedZip() { return InvalidInput("the zip archive is damaged or truncated"); }

@@ -15,15 +15,15 @@ namespace assay {
 
 struct ZipMember {
   std::string name;
-  // Within the archive.
+  // These bytes lie within the archive.
   std::string_view packed;
-  // Once unpacked.
+  // This is the size after unpacking.
   uint64_t size = 0;
   bool deflated = false;
   std::optional<uint32_t> crc;
 };
 
-// Without folders. Throws if they would unpack to more than the limit in docs/limits.md.
+// Lists the files. Throws if they would unpack to more than the limit in docs/limits.md.
 std::vector<ZipMember> ListZip(std::string_view archive);
 
 // Unpacks a member piece by piece, straight to where its bytes are wanted.
@@ -35,7 +35,7 @@ class Unpacker {
   ~Unpacker();
 
   uint64_t left() const { return left_; }
-  // Throws if fewer are left. The piece that ends the member also checks the whole.
+  // Throws if fewer bytes are left. Reading the last bytes also verifies the checksum.
   void Read(void* destination, uint64_t size);
   std::string Read(uint64_t size);
 

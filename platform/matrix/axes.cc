@@ -9,11 +9,11 @@
 namespace assay {
 namespace {
 
-// In the order of a cell's name.
+// The axes have the order in which a cell's name gives them.
 constexpr std::string_view kAxes[] = {kBackendAxis, kLevelAxis, kDTypeAxis,
                                       kSeedAxis,    kDimAxis,   kOptionAxis};
 
-// An index into kAxes, or its size.
+// Returns an index into kAxes, or its size for an unknown name.
 size_t RankOf(std::string_view name) {
   size_t rank = 0;
   for (const std::string_view axis : kAxes) {
@@ -23,12 +23,12 @@ size_t RankOf(std::string_view name) {
   return rank;
 }
 
-int64_t AtMostAMatrix(__uint128_t count) {
+int64_t CheckedCount(__uint128_t count) {
   if (count > kMostCells) throw InvalidInput("the axes give more than ", kMostCells, " cells");
   return static_cast<int64_t>(count);
 }
 
-int64_t Times(int64_t a, int64_t b) { return AtMostAMatrix(static_cast<__uint128_t>(a) * b); }
+int64_t Times(int64_t a, int64_t b) { return CheckedCount(static_cast<__uint128_t>(a) * b); }
 
 std::string CheckedDType(const std::string& value) {
   std::vector<std::string> names;
@@ -62,7 +62,7 @@ std::string CheckedValue(const std::string& axis, const std::string& value) {
                                        : StrCat(range->first, "..", range->second);
 }
 
-// Nothing for one plain value, which keeps its spelling.
+// Returns nothing for one plain value, so that the value keeps its spelling.
 std::optional<std::pair<uint64_t, uint64_t>> RangeIn(std::string_view value) {
   return value.find("..") == std::string_view::npos ? std::nullopt : ParseRange(value);
 }
@@ -143,8 +143,8 @@ Modes::Modes(const std::vector<BackendModes>& backends, std::vector<AxisSpec> ax
     std::vector<int64_t>& starts = starts_.emplace_back(1, 0);
     for (const std::string& value : axes_[i].values) {
       const auto range = RangeIn(value);
-      starts.push_back(AtMostAMatrix(static_cast<__uint128_t>(starts.back()) + 1 +
-                                     (range ? range->second - range->first : 0)));
+      starts.push_back(CheckedCount(static_cast<__uint128_t>(starts.back()) + 1 +
+                                    (range ? range->second - range->first : 0)));
     }
     if (!axes_[i].name.starts_with(kOptionAxis)) {
       variant_axes_.push_back(i);
@@ -176,7 +176,7 @@ AxisValue Modes::ValueAt(size_t axis, int64_t index) const {
   return {axes_[axis].name, range ? StrCat(range->first + (index - *start)) : value};
 }
 
-void Modes::Spell(const std::vector<size_t>& axes, int64_t index, Mode& mode) const {
+void Modes::AppendValues(const std::vector<size_t>& axes, int64_t index, Mode& mode) const {
   const size_t before = mode.axes.size();
   mode.axes.resize(before + axes.size());
   for (size_t i = axes.size(); i-- > 0;) {
@@ -192,8 +192,8 @@ Mode Modes::operator[](int64_t index) const {
   for (; rest >= block->size; ++block) rest -= block->size;
   const std::vector<int>& levels = block->modes.levels;
   Mode mode{block->modes.backend, levels[rest % std::ssize(levels)]};
-  Spell(variant_axes_, index / variant_size_, mode);
-  Spell(block->option_axes, rest / std::ssize(levels), mode);
+  AppendValues(variant_axes_, index / variant_size_, mode);
+  AppendValues(block->option_axes, rest / std::ssize(levels), mode);
   for (const AxisValue& fixed : block->modes.fixed) {
     auto place = mode.axes.begin() + std::ssize(variant_axes_);
     while (place != mode.axes.end() && place->axis < fixed.axis) ++place;

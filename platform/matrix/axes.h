@@ -17,14 +17,14 @@ inline constexpr std::string_view kBackendAxis = "backend";
 inline constexpr std::string_view kLevelAxis = "opt";
 inline constexpr std::string_view kDTypeAxis = "dtype";
 inline constexpr std::string_view kSeedAxis = "seed";
-// These two go on with a symbolic dimension's name, and a backend option's.
+// The name of a symbolic dimension follows the first, and that of a backend's option the second.
 inline constexpr std::string_view kDimAxis = "dim.";
 inline constexpr std::string_view kOptionAxis = "option.";
 
-// Far beyond a night's work. It bounds the time and memory that choosing cells takes.
+// The limit is far beyond a night's work. It bounds the time and memory of choosing cells.
 inline constexpr int64_t kMostCells = 100'000'000;
 
-// An axis with some values. One of them may stand for a range of whole numbers: "0..99".
+// A value may stand for a range of whole numbers, as "0..99" does.
 struct AxisSpec {
   std::string name;
   std::vector<std::string> values;
@@ -34,28 +34,28 @@ struct AxisSpec {
 
 // Throws if there is no such axis, or if a value does not suit it. Spells each value one way.
 AxisSpec MakeAxis(std::string name, std::vector<std::string> values);
-// "dtype=float16,float32:seed=0..9". An axis may have no "=", and no values.
+// Parses text such as "dtype=float16,float32:seed=0..9". An axis may lack the "=" and its values.
 std::vector<AxisSpec> ParseAxes(std::string_view text);
 std::string ToString(const AxisSpec& axis);
 
-// The ends of "3..7" or of "3", or nothing.
+// Returns the ends of "3..7" or of "3", or nothing for other text.
 std::optional<std::pair<uint64_t, uint64_t>> ParseRange(std::string_view text);
 
-// Null if the mode lacks that further axis.
+// Returns null if `mode.axes` lacks the axis.
 const std::string* ValueOn(const Mode& mode, std::string_view axis);
-// Whether the two give a case the same model and inputs.
+// Returns whether the two modes give a case the same model and inputs.
 bool SameVariant(const Mode& a, const Mode& b);
 
 struct BackendModes {
   ComponentSpec backend;
   std::vector<int> levels;
-  // The keys that it takes. An axis of any other option passes it by.
+  // The backend takes these options. The axis of any other option does not apply to it.
   std::vector<std::string> options;
-  // Axes of options on which it has just this value.
+  // On each of these option axes, the backend has only the one value.
   std::vector<AxisValue> fixed;
 };
 
-// Every combination, made when asked for. Those of one variant are neighbours.
+// Makes each combination when it is asked for. The modes of one variant are neighbours.
 class Modes {
  public:
   // `axes` are those beyond backend and level.
@@ -64,13 +64,13 @@ class Modes {
   int64_t size() const { return size_; }
   Mode operator[](int64_t index) const;
 
-  // In the order of a cell's name.
+  // The axes have the order in which a cell's name gives them.
   const std::vector<AxisSpec>& axes() const { return axes_; }
-  // The first few of each axis that changes a case, in order.
+  // Returns the first few values of each axis that changes a case, in order.
   std::vector<AxisValue> FirstValues() const;
-  // How many there would be without further axes.
+  // Returns how many modes there would be with only backends and levels.
   int64_t plain_size() const { return plain_size_; }
-  // How many each variant has: one for each backend, set of options and level.
+  // A variant has one mode for each backend, set of options and level.
   int64_t variant_size() const { return variant_size_; }
 
  private:
@@ -82,10 +82,10 @@ class Modes {
 
   AxisValue ValueAt(size_t axis, int64_t index) const;
   // Appends the values that `index` stands for. The last axis changes fastest.
-  void Spell(const std::vector<size_t>& axes, int64_t index, Mode& mode) const;
+  void AppendValues(const std::vector<size_t>& axes, int64_t index, Mode& mode) const;
 
   std::vector<AxisSpec> axes_;
-  // By axis: how many values come before each entry, and then the total.
+  // For each axis, this has the number of values before each entry, and then the total.
   std::vector<std::vector<int64_t>> starts_;
   std::vector<size_t> variant_axes_;
   std::vector<Block> blocks_;

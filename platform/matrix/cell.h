@@ -19,7 +19,7 @@ struct ComponentSpec {
   Options options;
 };
 
-// Between commas.
+// Commas separate the components.
 std::vector<ComponentSpec> ParseComponents(std::string_view text);
 std::string ToString(const ComponentSpec& spec);
 
@@ -31,11 +31,11 @@ struct AxisValue {
   bool operator==(const AxisValue&) const = default;
 };
 
-// One value on each axis.
+// A mode has one value on each axis.
 struct Mode {
   ComponentSpec backend;
   int level = 0;
-  // Those beyond backend and level, in the order of the cell's name.
+  // These are the axes beyond backend and level, in the order of the cell's name.
   std::vector<AxisValue> axes;
 };
 
@@ -46,7 +46,7 @@ struct Cell {
 
 uint64_t CellHash(std::string_view cell_name);
 
-// Stands for a set of cells, in any order. Those of disjoint sets add up.
+// A digest identifies a set of cells, in any order. The digests of disjoint sets add up.
 struct CellDigest {
   int64_t cells = 0;
   uint64_t sum = 0;
@@ -56,7 +56,7 @@ struct CellDigest {
   bool operator==(const CellDigest&) const = default;
 };
 
-// "<case>__<backend>_O<level>", then "_<value>" for each further axis.
+// The name is "<case>__<backend>_O<level>", followed by "_<value>" for each further axis.
 std::string CellName(std::string_view case_name, const Mode& mode);
 
 }  // namespace assay

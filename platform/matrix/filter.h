@@ -6,8 +6,8 @@
 
 namespace assay {
 
-// "pos1:pos2-neg1:neg2". A pattern matches a whole name, with '*' for any text and '?' for one
-// byte. No positive pattern means all names.
+// A filter is "pos1:pos2-neg1:neg2". A pattern matches a whole name, with '*' for any text and '?'
+// for one byte. A filter without a positive pattern starts from all names.
 bool FilterAccepts(std::string_view filter, std::string_view name);
 
 }  // namespace assay

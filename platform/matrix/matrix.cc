@@ -13,12 +13,12 @@
 namespace assay {
 namespace {
 
-// Dealing the largest first then leaves no taker more than 1/16 of its share over the mean.
+// If the largest pieces are given out first, no taker gets more than 1/16 over the mean.
 constexpr int64_t kPiecesForEachTaker = 16;
 // Keeps the sum over kMostCells within 63 bits.
 constexpr double kLongestCellSeconds = 50'000;
 
-int64_t WeightOf(const Slice& slice) { return slice.cells * slice.microseconds; }
+int64_t TimeOf(const Slice& slice) { return slice.cells * slice.microseconds; }
 
 }  // namespace
 
@@ -44,7 +44,7 @@ Matrix::Matrix(std::vector<CaseSource> cases, Modes modes, std::vector<std::stri
                        " are more than ", kMostCells, " cells");
   }
   SelectInAllShards();
-  Weigh(timings);
+  EstimateTimes(timings);
   selected_ = in_all_shards_;
   if (shard.count > 1) KeepShard(shard);
 }
@@ -84,8 +84,8 @@ void Matrix::SelectInAllShards() {
   }
 }
 
-// In whole numbers, so that every machine deals alike. A new case counts as an average one.
-void Matrix::Weigh(const Timings& timings) {
+// Whole numbers give every machine the same shards. A case without a timing gets the average.
+void Matrix::EstimateTimes(const Timings& timings) {
   int64_t known = 0;
   int64_t sum = 0;
   for (Slice& slice : slices_) {
@@ -98,12 +98,12 @@ void Matrix::Weigh(const Timings& timings) {
   }
   for (Slice& slice : slices_) {
     if (slice.microseconds == 0) slice.microseconds = known > 0 ? sum / known : 1;
-    microseconds_ += WeightOf(slice);
+    microseconds_ += TimeOf(slice);
   }
 }
 
 Slice Matrix::TakePiece(Slice& slice, int64_t takers, int64_t most) const {
-  // Whole sets of backends and levels, since those share their inputs and the oracle's work.
+  // A piece has whole sets of backends and levels, which share their inputs and the oracle's work.
   const int64_t step = modes_.plain_size();
   const int64_t fair = microseconds_ / (takers * kPiecesForEachTaker) / slice.microseconds;
   const int64_t cells = std::max<int64_t>(1, std::min(fair, most) / step) * step;
@@ -134,7 +134,7 @@ void Matrix::KeepShard(Shard shard) {
   }
   std::vector<size_t> order(pieces.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return WeightOf(pieces[i]); });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return TimeOf(pieces[i]); });
 
   // The largest piece goes to the shard that has the least so far.
   std::set<std::pair<int64_t, int>> loads;
@@ -143,7 +143,7 @@ void Matrix::KeepShard(Shard shard) {
   for (const size_t i : order) {
     const auto [load, taker] = *loads.begin();
     loads.erase(loads.begin());
-    loads.emplace(load + WeightOf(pieces[i]), taker);
+    loads.emplace(load + TimeOf(pieces[i]), taker);
     ours[i] = taker == shard.index;
   }
 
@@ -151,7 +151,7 @@ void Matrix::KeepShard(Shard shard) {
   microseconds_ = 0;
   for (size_t i = 0; i < pieces.size(); ++i) {
     if (!ours[i]) continue;
-    microseconds_ += WeightOf(slices_.emplace_back(pieces[i]));
+    microseconds_ += TimeOf(slices_.emplace_back(pieces[i]));
     ForEachCell(pieces[i], [&](const Cell& cell) { selected_.Add(cell.name); });
   }
 }

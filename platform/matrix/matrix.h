@@ -18,36 +18,36 @@ struct Shard {
   int count = 1;
 };
 
-// "I/N", counting from 0.
+// Parses "I/N", where I counts from 0.
 Shard ParseShard(std::string_view text);
 
-// The mean seconds of a case's cells, by its printable name.
+// This maps a case's printable name to the mean seconds of its cells.
 using Timings = std::map<std::string, double>;
 
-// Neighbouring cells of one case: those of modes `begin` up to `end` that the filters accept.
+// A slice has the cells of one case that the filters accept, in the modes from `begin` up to `end`.
 struct Slice {
   size_t case_index = 0;
   int64_t begin = 0;
   int64_t end = 0;
   int64_t cells = 0;
-  // For each cell, by the timings. The same for all if there are none.
+  // Each cell is expected to take this long. Without timings, all slices have the same value.
   int64_t microseconds = 1;
 };
 
-// Holds no cells: they are made when asked for.
+// A matrix stores no cells, but makes them when they are asked for.
 class Matrix {
  public:
-  // A cell must pass all the filters. Shards are dealt whole cases, which are then still loaded and
-  // judged once, unless a case is too much of the work. Throws if two cells have one name.
+  // A cell must pass all the filters. A shard gets whole cases, so that each is loaded and judged
+  // once, unless a case is too much of the work. Throws if two cells have the same name.
   Matrix(std::vector<CaseSource> cases, Modes modes, std::vector<std::string> filters, Shard shard,
          const Timings& timings = {});
 
-  // Of all shards.
+  // These are the cases of all shards.
   const std::vector<CaseSource>& cases() const { return cases_; }
   const Modes& modes() const { return modes_; }
   bool has_timings() const { return has_timings_; }
 
-  // This shard's, in the order of cases and modes.
+  // These are this shard's slices, in the order of cases and modes.
   const std::vector<Slice>& slices() const { return slices_; }
   void ForEachCell(const Slice& slice, const std::function<void(Cell)>& visit) const;
 
@@ -55,7 +55,7 @@ class Matrix {
   // is to spread evenly over `takers`, and at most `most`.
   Slice TakePiece(Slice& slice, int64_t takers, int64_t most) const;
 
-  // How many takers can have a piece at once: at least 1, and at most `most`.
+  // Returns how many takers can have a piece at once, from 1 to `most`.
   int MostTakers(int most) const;
 
   const CellDigest& selected() const { return selected_; }
@@ -64,7 +64,7 @@ class Matrix {
  private:
   bool Accepts(const std::string& name) const;
   void SelectInAllShards();
-  void Weigh(const Timings& timings);
+  void EstimateTimes(const Timings& timings);
   void KeepShard(Shard shard);
 
   std::vector<CaseSource> cases_;
@@ -72,7 +72,7 @@ class Matrix {
   std::vector<std::string> filters_;
   bool has_timings_;
   std::vector<Slice> slices_;
-  // Of all the slices.
+  // This is the sum over all slices.
   int64_t microseconds_ = 0;
   CellDigest selected_;
   CellDigest in_all_shards_;

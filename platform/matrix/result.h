@@ -34,29 +34,28 @@ inline constexpr Status kAllStatuses[] = {
 std::string ToString(Status status);
 Status ParseStatus(std::string_view text);
 
-// Whether the status reports a bug. An ExitPolicy says which cells fail a particular run.
+// Returns whether the status reports a bug. An ExitPolicy says which cells fail a particular run.
 bool FailsTheRun(Status status);
 
-// Whether a cell with this status was found right or wrong.
+// Returns whether a cell with this status was found right or wrong.
 bool IsVerdict(Status status);
 
-// How wrong one output is, over all of a cell's data sets.
+// This says how wrong one output is, over all of a cell's data sets.
 struct OutputDeviation {
   std::string name;
-  // Whether its shape, its element type, its length as a sequence or the number of outputs is
-  // wrong.
+  // This also covers a wrong element type, length of a sequence, or number of outputs.
   bool wrong_shape = false;
-  // Whether it repeats one value where several are expected.
+  // This is true if the output repeats one value where several are expected.
   bool constant = false;
   int64_t elements = 0;
   int64_t wrong_elements = 0;
-  // How many of the wrong ones are NaN or infinite.
+  // This many of the wrong elements are NaN or infinite.
   int64_t non_finite = 0;
-  // The largest relative error of a finite element that is wrong.
+  // This is the largest relative error of a finite element that is wrong.
   double error = 0;
-  // The mean relative error, to which no element adds more than 1.
+  // No element adds more than 1 to this mean of relative errors.
   double mean_error = 0;
-  // The mean errors of two useless answers: all zeros, and the right values in a random order.
+  // Two useless answers would have these mean errors: all zeros, and the right values shuffled.
   double zeros_error = 0;
   double shuffled_error = 0;
 };
@@ -64,7 +63,7 @@ struct OutputDeviation {
 struct Deviation {
   // Only a cell that had the status `fail` is measured.
   bool measured = false;
-  // The outputs that have a wrong element or shape, sorted by name.
+  // Only outputs with a wrong element or shape are listed, sorted by name.
   std::vector<OutputDeviation> outputs;
 };
 
@@ -75,52 +74,52 @@ struct Result {
   // The first line can stand alone. If there is a `rerun`, the last line gives it.
   std::string message;
   double seconds = 0;
-  // Specialising included.
+  // This includes specialising the model for its inputs.
   double compile_seconds = 0;
   double run_seconds = 0;
-  // A hash of the faked inputs, if there were any.
+  // This is a hash of the faked inputs, if there were any.
   std::string faked_inputs;
-  // Where the failure is saved, below the output folder.
+  // The failure is saved here, relative to the output folder.
   std::string folder;
-  // The shell command that runs just this failure again.
+  // This shell command runs only this failure again.
   std::string rerun;
-  // Empty if the case could not be read.
+  // The facts are empty if the case could not be read.
   CaseFacts facts;
-  // Where it ran, if it got that far.
+  // The device is empty if the cell ended before it got one.
   std::string device;
   bool simulated = false;
   int attempts = 1;
-  // For kXfail and kFlaky: how it failed.
+  // For kXfail and kFlaky, this says how the cell failed.
   std::optional<Status> observed;
-  // The reason of the rule that expects this result or, for kXpass, that expects another.
+  // The reason comes from the rule that expects this result or, for kXpass, another result.
   std::string reason;
-  // The cell's axes "dim.<symbol>" whose symbol no input of the case has.
+  // No input of the case has the symbols of these axes "dim.<symbol>".
   std::vector<std::string> absent_dims;
-  // The names of the cells that must run before it, in its process, for it to fail.
+  // The cell fails only if these cells run before it in its process.
   std::vector<std::string> after;
-  // The digest of the case's files.
+  // This is the digest of the case's files.
   std::string contents;
-  // What the checkers had to compare with: "stored", "oracle" or, over several data sets, "both".
+  // The checkers compared with "stored" outputs, the "oracle" or, over several data sets, "both".
   std::string judged_by;
-  // For kInconclusive: whether the only cause is that the case is random, or that ONNX leaves its
-  // result unspecified on its own stored inputs.
+  // This is true of an inconclusive cell whose only cause is that the case is random, or that ONNX
+  // leaves its result unspecified on its own stored inputs.
   bool open_by_nature = false;
   Deviation deviation;
-  // As in Execution. It is not stored, but goes into `build`.
+  // This is copied from Execution. It is stored only as a part of `build`.
   std::string used_code;
-  // A digest of the code that ran and judged the cell, from Builds::OfCell().
+  // Builds::OfCell() makes this digest of the code that ran and judged the cell.
   std::string build;
 };
 
-// Whether a cell has no verdict, and yet never fails a run: a rule expects that, or the case is
-// open by its nature.
+// An exempt cell has no verdict and yet never fails a run, because a rule expects that or the case
+// is open by its nature.
 bool IsExempt(const Result& result);
 
-// A line that starts so has the failure of a further checker.
+// This label starts the failure of each further checker in a message.
 inline constexpr std::string_view kAlsoFailsLabel = "\nalso fails ";
 inline constexpr std::string_view kRerunLabel = "\nrerun: ";
 
-// The message, less its rerun command.
+// Returns the message without its rerun command.
 std::string_view CauseOf(const Result& result);
 
 }  // namespace assay

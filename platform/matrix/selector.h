@@ -12,11 +12,11 @@ namespace assay {
 
 // A cell must meet each part that is not empty, and any one item of a part will do.
 struct Selector {
-  // In the syntax of a filter.
+  // Each item has the syntax of a filter.
   std::vector<std::string> cells;
   std::vector<std::string> operators;
   std::vector<std::string> dtypes;
-  // Each of these is a part.
+  // Each axis is a part of its own.
   std::vector<AxisSpec> axes;
 
   bool Matches(const Cell& cell, const CaseFacts& facts) const;
@@ -24,13 +24,13 @@ struct Selector {
 
 std::string ToString(const Selector& selector);
 
-// What a suite can set for some cells only.
+// A suite can set these values for some cells only.
 struct OverrideValues {
-  // If not empty, the cell does not run.
+  // If there is a reason, the cell does not run.
   std::string skip_reason;
-  // In seconds; 0 for none.
+  // The timeout is in seconds, and 0 means no limit.
   std::optional<double> timeout;
-  // In place of the case's own.
+  // These replace the case's own tolerances.
   std::optional<double> rtol;
   std::optional<double> atol;
 };
@@ -38,7 +38,7 @@ struct OverrideValues {
 struct Override {
   Selector where;
   OverrideValues values;
-  // "file:line", if it is a rule of a suite.
+  // A rule of a suite has its "file:line" here.
   std::string origin;
 };
 

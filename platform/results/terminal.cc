@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "assay/base/files.h"
@@ -56,7 +55,7 @@ std::string Duration(double seconds) {
   return StrCat(whole / 60, " min ", whole % 60, " s");
 }
 
-// The rule's reason, and how the cell failed in this run.
+// Returns the rule's reason, and how the cell failed in this run.
 std::string DescribeKnownFailure(const Result& result) {
   const std::string reason = OwnReason(result);
   const std::string headline = result.message.substr(0, result.message.find('\n'));
@@ -156,8 +155,6 @@ void Terminal::StopBar() {
   ticker_.join();
 }
 
-int64_t Terminal::Failed() const { return totals_.all.Failing(setup_.policy); }
-
 std::string Terminal::Paint(const char* colour, const std::string& text) const {
   return colour_ ? StrCat("\x1b[", colour, "m", text, "\x1b[0m") : text;
 }
@@ -168,16 +165,17 @@ std::string Terminal::Bar() const {
   const std::string done = StrCat(counts.cells());
   const std::string progress = StrCat(" ", Spaces(total.size() - 1, done), done, total, "  ");
   const std::string passed = StrCat(counts.Of(Status::kPass), " passed");
-  const std::string failed = StrCat(Failed(), " failed");
+  const int64_t failures = counts.Failing(setup_.policy);
+  const std::string failed = StrCat(failures, " failed");
   const std::string time = "  " + Duration(stopwatch_.seconds());
   // A line that wrapped could not be erased.
   const int64_t room = Columns() - 1 - std::ssize(progress + passed + ", " + failed + time);
   if (room < 0) return StrCat(done, total).substr(0, Columns() - 1);
   const int64_t width = setup_.cells > 0 ? std::min<int64_t>(room, 36) : 0;
   const int64_t filled = width * counts.cells() / std::max<int64_t>(setup_.cells, 1);
-  return StrCat(Paint(Failed() > 0 ? kRed : kGreen, Repeat("━", filled)),
+  return StrCat(Paint(failures > 0 ? kRed : kGreen, Repeat("━", filled)),
                 Paint(kDim, Repeat("─", width - filled)), progress, passed, ", ",
-                Failed() > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
+                failures > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
 }
 
 std::string Terminal::Line(const Result& result) const {
@@ -267,7 +265,7 @@ void Terminal::Finish(const RunRecord& run, const std::string& report, const std
     }
   }
   std::string summary = StrCat(passed, " passed, ", bugs, " failed");
-  const bool red = Failed() > 0 || !run.DescribeUntested().empty();
+  const bool red = counts.Failing(setup_.policy) > 0 || !run.DescribeUntested().empty();
   if (red || passed > 0) summary = Paint(red ? kRed : kGreen, summary);
   summary += others;
   if (counts.cells() < setup_.cells)

@@ -13,33 +13,33 @@
 
 namespace assay {
 
-// Lines about the rules of --expect that explained no failure. Only a whole run can tell, so there
-// are none for a shard or an unfinished run.
+// Returns lines about the rules of --expect that explained no failure. Only a whole run can tell,
+// so there are none for a shard or an unfinished run.
 std::string DescribeIdleRules(const RunRecord& run);
 
-// Lines that say why inconclusive or unsupported cells fail the run, if any do.
+// Returns lines that say why inconclusive or unsupported cells fail the run, if any do.
 std::string DescribeUnjudgedFailures(const RunRecord& run);
 
 // Prints a line on the standard output, at once.
 void Say(const std::string& line);
 
-// Any thread may use it. It writes to standard output. On a terminal: a live progress bar, and
-// failures as they come. Elsewhere: a plain line for each cell.
+// Writes to the standard output, from any thread. A terminal gets a live progress bar, and failures
+// as they come. Any other output gets a plain line for each cell.
 class Terminal {
  public:
   struct Setup {
-    // 0 if it is not known.
+    // This is 0 if the number is not known.
     int64_t cells = 0;
-    // Whether even a terminal gets a line for each cell.
+    // If this is true, even a terminal gets a line for each cell.
     bool every_cell = false;
-    // Whether a terminal may have the bar. It would get in the way of a debugger.
+    // If this is false, there is no bar, which would get in the way of a debugger.
     bool live = true;
     ExitPolicy policy;
-    // For a warning of simulated devices.
+    // The catalog says which simulated devices to warn of.
     Catalog catalog;
-    // The results from before, which count among the cells.
+    // These results of an earlier run count among the cells.
     Totals earlier;
-    // Whether no cell gets a line, not even a failure.
+    // If this is true, no cell gets a line, not even a failure.
     bool counts_only = false;
   };
 
@@ -55,7 +55,6 @@ class Terminal {
 
  private:
   void StopBar();
-  int64_t Failed() const;
   std::string Bar() const;
   std::string Line(const Result& result) const;
   std::string Table() const;

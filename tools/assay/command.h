@@ -17,9 +17,9 @@ struct Command {
   std::string name;
   std::string operands;
   std::string summary;
-  // The rest of its help.
+  // The help shows this after the summary.
   std::string details;
-  // The gflags that it takes, in the order of its help.
+  // The command takes these gflags, and its help lists them in this order.
   std::vector<std::string> flags;
   // Returns the exit status. An Error that it throws is a refusal.
   int (*run)(const Request& request);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kHelpWidth = 80;
 
-// What joins the values of a flag that may be repeated. Null for any other.
+// Returns what joins the values of a flag that may be repeated, or null for any other flag.
 const char* SeparatorOf(const std::string& flag) {
   if (flag == "plugins" || flag == "expect") return ",";
   if (flag == "axes" || flag == "also") return ":";
@@ -48,7 +48,7 @@ std::string Expectation(const std::string& type) {
   return type.starts_with("uint") ? "a whole number, 0 or more" : "a whole number";
 }
 
-// A term, with its text wrapped in a column beside it.
+// Returns the term, with its text wrapped in a column beside it.
 std::string Entry(const std::string& term, const std::string& text, size_t indent) {
   std::string lines;
   std::string line = "  " + term;

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/plugin/loader.h"
 #include "assay/tools/assay/command_line.h"
@@ -56,7 +55,7 @@ std::vector<std::string> Findings(const CatalogEntry& backend) {
   return lines;
 }
 
-// A paragraph for each of these components' libraries that sets a floating-point mode as it loads.
+// Returns a paragraph for each of their libraries that sets a floating-point mode as it loads.
 std::string FloatModeWarnings(const Catalog& components) {
   std::set<std::string> libraries;
   for (const CatalogEntry& component : components) libraries.insert(component.listing.origin);
@@ -69,7 +68,7 @@ std::string FloatModeWarnings(const Catalog& components) {
   return text;
 }
 
-// All of them, if none is named.
+// Describes all backends if none is named.
 int DescribeBackends(const std::vector<ComponentSpec>& specs, const Plan& plan) {
   const auto describe = [&](const CatalogRequest& wanted) {
     return DescribePlugins(plan.request, wanted);
@@ -129,7 +128,7 @@ std::vector<std::string> LibrariesAt(const std::string& path) {
 }
 
 int CheckPlugins(const std::vector<std::string>& libraries, const Plan& plan) {
-  // So that a mistake in a flag is not blamed on a plugin.
+  // This is checked first, so that a mistake in the flag is not blamed on a plugin.
   if (!FLAGS_doctor_sample.empty() && FindCases({FLAGS_doctor_sample}).empty())
     throw InvalidInput("--sample: there is no case in ", FLAGS_doctor_sample);
   if (!FLAGS_doctor_options.empty()) ParseOneComponent("--options:" + FLAGS_doctor_options);

@@ -43,7 +43,7 @@ void ReturnToCaller() {
 
 std::string ProgramAsTyped(const std::string& argument) {
   if (argument.find('/') == std::string::npos) return argument;
-  // Shorter than the path into Bazel's output tree, and it follows later builds.
+  // The link is shorter than the path into Bazel's output tree, and it follows later builds.
   const char* workspace = std::getenv("BUILD_WORKSPACE_DIRECTORY");
   const fs::path link = fs::path(workspace ? workspace : "/") / "bazel-bin/tools/assay/assay";
   std::error_code ignored;

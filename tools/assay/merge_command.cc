@@ -2,8 +2,6 @@
 
 #include <gflags/gflags.h>
 
-#include <cstdio>
-
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/results/folder/merge.h"
@@ -30,12 +28,10 @@ RunRecord MergeAndReport(const std::vector<std::string>& shards, const Request& 
   std::vector<std::string> totals;
   for (const auto& [status, count] : run.totals.all.by_status)
     totals.push_back(StrCat(count, " ", status));
-  std::puts(Printable(StrCat(DescribeIdleRules(run), DescribeUnjudgedFailures(run), "merged ",
-                             Counted(std::ssize(shards), "shard"), ", ",
-                             Counted(run.selected.cells, "cell"), ": ", StrJoin(totals, ", "),
-                             run.totals.all.simulated ? ", with simulated devices" : "",
-                             "\nreport: ", FLAGS_out, "/", kHtmlFile))
-                .c_str());
+  Say(StrCat(DescribeIdleRules(run), DescribeUnjudgedFailures(run), "merged ",
+             Counted(std::ssize(shards), "shard"), ", ", Counted(run.selected.cells, "cell"), ": ",
+             StrJoin(totals, ", "), run.totals.all.simulated ? ", with simulated devices" : "",
+             "\nreport: ", FLAGS_out, "/", kHtmlFile));
   return run;
 }
 

@@ -26,7 +26,7 @@ constexpr Template kTemplates[] = {
 #include "assay/tools/assay/templates/templates.inc"
 };
 
-// The kind's own, or else the one that all kinds share.
+// Returns the kind's own template, or else the one that all kinds share.
 std::string_view TemplateText(ComponentKind kind, const std::string& file) {
   auto found = std::ranges::find(kTemplates, StrCat(kind, "/", file), &Template::path);
   if (found == std::end(kTemplates)) found = std::ranges::find(kTemplates, file, &Template::path);
@@ -34,7 +34,7 @@ std::string_view TemplateText(ComponentKind kind, const std::string& file) {
   return found->text;
 }
 
-// In one pass, since a value may itself hold a placeholder.
+// This makes only one pass, since a value may itself hold a placeholder.
 std::string Filled(std::string_view text, const std::map<std::string, std::string>& values) {
   std::string filled;
   while (!text.empty()) {
@@ -94,9 +94,9 @@ void RequireEmptyFolder(const std::string& folder) {
   throw InvalidInput(folder, " is there already, and is no empty folder; --out names another");
 }
 
-// How a run uses the component.
+// Returns the flag with which a run uses the component.
 std::string FlagFor(ComponentKind kind, const std::string& name) {
-  // By ComponentKind.
+  // The index is a ComponentKind.
   constexpr const char* kFlags[] = {"--backends=", "--faker=", "--stubs=log,", "--checkers=values,",
                                     "--passes="};
   if (kind == ComponentKind::kOperator) return "--backends=reference,llvm_cpu";
@@ -105,7 +105,7 @@ std::string FlagFor(ComponentKind kind, const std::string& name) {
 
 constexpr char kMarkOfCheckout[] = "tools/build/workspace.bzl";
 
-// Empty if the program has left Bazel's output tree, which links to the source.
+// Returns "" if the program has left Bazel's output tree, which links to the source.
 std::string CheckoutOfProgram() {
   namespace fs = std::filesystem;
   for (fs::path folder = ExecutablePath(); folder.has_relative_path();) {
@@ -124,7 +124,7 @@ bool IsGitUrl(const std::string& source) {
   return colon != std::string::npos && colon < source.find('/');
 }
 
-// Empty if there is none to be found.
+// Returns "" if no source can be found.
 std::string BazelSource() {
   if (FLAGS_new_source.empty()) return CheckoutOfProgram();
   if (IsGitUrl(FLAGS_new_source)) return FLAGS_new_source;
@@ -134,7 +134,7 @@ std::string BazelSource() {
   return AbsoluteArgument(FLAGS_new_source);
 }
 
-// Empty unless the program is part of an installed Assay.
+// Returns "" unless the program is part of an installed Assay.
 std::string CmakePackage() {
   const std::filesystem::path package =
       std::filesystem::path(ExecutablePath()).parent_path().parent_path() / "cmake/Assay";

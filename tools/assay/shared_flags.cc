@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "assay/base/text.h"
 #include "assay/results/folder/locked_folder.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/results/terminal.h"
@@ -37,7 +36,7 @@ DEFINE_string(out, assay::kDefaultOutputFolder,
 namespace assay {
 namespace {
 
-// The words may have mistakes. It is empty if one of those may have been meant as --out.
+// The words may have mistakes. Returns "" if a mistaken word may have been meant as --out.
 std::string OutputFolderIn(std::span<const std::string> words) {
   constexpr std::string_view kFlag = "--out=";
   std::string out = kDefaultOutputFolder;

@@ -1,6 +1,5 @@
 #include <gflags/gflags.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "assay/base/process/interrupt.h"
@@ -29,10 +28,10 @@ DEFINE_string(sbatch, "", "OPTIONS|For sbatch, such as '--partition=gpu --time=6
 namespace assay {
 namespace {
 
-// Slurm's own upper limit for an array.
+// This is Slurm's own limit for an array.
 constexpr int kMostShards = 4'000'001;
 
-// Those of `run` that make sense for every task.
+// Returns the flags of `run` that make sense for every task.
 std::vector<std::string> TaskFlags() {
   std::vector<std::string> flags = RunCommand().flags;
   for (const char* flag : {"shard", "out", "in_process", "bazel_test"}) std::erase(flags, flag);
@@ -71,7 +70,7 @@ Submission MakeSubmission(Request& request) {
   submission.command.emplace_back("--resume");
   if (plan.Text("timings").empty()) return submission;
 
-  // Every task must deal the cells alike, though the timings may be of the run that this replaces.
+  // All tasks need the same timings, which may be in the output folder that this run replaces.
   const std::string copy = StrCat(submission.folder(), "/", kTimingsCopyFile);
   std::string& timings = request.options.values["timings"];
   if (Resumes() && std::filesystem::exists(copy)) timings = copy;

@@ -20,7 +20,7 @@ constexpr uint64_t kCacheEntries = 4096;
 // A file that changed more recently could change again, and keep its time.
 constexpr time_t kSecondsUntilSettled = 2;
 
-// It is empty if the user has no such folder.
+// Returns "" if the user has no such folder.
 std::string CacheFolder() {
   for (const auto& [variable, below] :
        {std::pair("ASSAY_CACHE", ""), {"XDG_CACHE_HOME", "/assay"}, {"HOME", "/.cache/assay"}}) {

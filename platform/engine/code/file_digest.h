@@ -7,12 +7,12 @@
 
 namespace assay {
 
-// It is 0 for what is not a readable file. A compiler's libraries can take longer to read than a
-// small run takes, so the digest of a large file is kept in the user's cache until the file
+// Returns 0 if the path is not a readable file. A compiler's libraries can take longer to read than
+// a small run takes, so the digest of a large file stays in the user's cache until the file
 // changes.
 uint64_t DigestOfFile(const std::string& path);
 
-// Returns text that changes whenever the file is written or replaced. It is empty if there is none.
+// Returns text that changes whenever the file is written or replaced, or "" if it does not exist.
 std::string StampOfFile(const std::string& path);
 
 }  // namespace assay

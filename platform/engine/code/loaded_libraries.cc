@@ -72,7 +72,7 @@ class DependencyWalk {
     }
   }
 
-  // The paths of these objects and of all that they need, less those of earlier calls.
+  // Returns the paths of these objects and of all that they need, except those of earlier calls.
   std::vector<std::string_view> From(std::vector<std::string_view> names) {
     std::vector<std::string_view> paths;
     while (!names.empty()) {

@@ -7,19 +7,19 @@
 
 namespace assay {
 
-// The paths of the shared libraries, in the order in which they were loaded.
+// Returns the paths of the shared libraries, in the order in which they were loaded.
 std::vector<std::string> LoadedLibraries();
 
-// Those of `loaded` that follow the plugin and come before the next plugin. If `loaded` was taken
-// right after the plugins were loaded, this plugin brought them in, perhaps with dlopen().
+// Returns the part of `loaded` between this plugin and the next. If `loaded` was taken right after
+// the plugins were loaded, this plugin brought those libraries in, perhaps with dlopen().
 std::vector<std::string> LibrariesLoadedWith(const std::string& plugin,
                                              const std::vector<std::string>& loaded);
 
-// This program, and the libraries that it is linked with. Here and below, libraries in the
+// Returns this program and the libraries that it is linked with. Here and below, libraries in the
 // system's own folders are left out, because they differ between machines that run the same build.
 std::vector<std::string> ProgramFiles();
 
-// The plugin, the libraries that it has `opened`, and all that those are linked with. The
+// Returns the plugin, the libraries that it has `opened`, and all that those are linked with. The
 // program's own files are left out.
 std::vector<std::string> PluginFiles(const std::string& plugin,
                                      const std::vector<std::string>& opened);

@@ -57,7 +57,7 @@ std::string UnescapedPath(std::string text) {
   return text;
 }
 
-// The digest of each file, by its path.
+// Returns the digest of each file by its path. Bare names and entries with a tab are left out.
 std::map<std::string, std::string> StoredFiles(const std::string& build) {
   std::map<std::string, std::string> files;
   for (const std::string& entry : Split(build, kUsedCodeSeparator)) {
@@ -86,7 +86,7 @@ const std::string& UsedCodeDigests::DigestOf(const std::string& path) {
 }
 
 std::string UsedCodeDigests::Store(const std::map<std::string, int64_t>& files) {
-  // With paths from the current folder, a copy of a project compares equal to the project.
+  // Paths are relative to the current folder, so that a copy of a project equals the project.
   const std::string here = fs::current_path() / "";
   std::set<std::string> paths;
   for (const auto& [file, time] : files) {

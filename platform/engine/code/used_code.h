@@ -1,10 +1,14 @@
 // The files of code that a backend turns out to use while it compiles and runs.
 //
-// A backend logs them under kUsedCodeSource, in one message. Each line of that has the time of a
-// file's last change (st_ctim) in nanoseconds, a space, and the file's absolute path.
+// A backend logs them in one message under kUsedCodeSource. Each line has a number, a space and a
+// file. For an absolute path, the number is the file's st_ctim in nanoseconds, or a time that no
+// file has if the backend saw several versions. A library of the system has 0 and its bare name.
 //
-// A result's `build` stores them after the digest of the cell. Each is a "|", a digest, a space,
-// and a path. The folder of a Python package stands for all its modules.
+// A result's `build` stores them after the cell's digest, each behind a "|". An entry is a bare
+// name, or else a digest, a space and a path. A file that is cached, or was written during the run,
+// has a tab for the space, and may differ between shards. A Python package's folder stands for all
+// its modules. A "?" before the entries means that a file changed after its use, so the result is
+// never current. Builds::OfCell() makes this form.
 #ifndef ASSAY_ENGINE_CODE_USED_CODE_H_
 #define ASSAY_ENGINE_CODE_USED_CODE_H_
 
@@ -19,7 +23,7 @@ namespace assay {
 inline constexpr std::string_view kUsedCodeSource = "used code";
 inline constexpr char kUsedCodeSeparator = '|';
 
-// The time of each file, by its path.
+// Returns the time of each file in a backend's message.
 std::map<std::string, int64_t> ParseUsedCode(const std::string& message);
 
 // Stores used files, and compares stored ones with what is there now. It reads each file once.

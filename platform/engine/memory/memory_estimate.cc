@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "assay/cases/user_files.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
-#include "assay/cases/case_layout.h"
 
 namespace assay {
 namespace {

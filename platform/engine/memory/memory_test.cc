@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <future>
 
+#include "assay/base/error.h"
 #include "assay/base/files.h"
 #include "assay/base/str_cat.h"
 #include "assay/engine/memory/memory_budget.h"

@@ -40,7 +40,8 @@ std::vector<std::string> CodeFilesIn(const Options& options) {
   return files;
 }
 
-// It is in nanoseconds, as the times of files are. A backend may write files once it is described.
+// The time is in nanoseconds, like those of files. It is taken at the program's start, since a
+// backend may write files as soon as it is described.
 const int64_t kProgramStart =
     std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 
@@ -50,7 +51,7 @@ int64_t TimeOfLastChange(const std::string& path) {
   return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
 }
 
-// Returns the first file of this name on each search path.
+// Returns the path that each search path gives for this name, all joined into one text.
 std::string Search(const std::string& name) {
   std::string found;
   for (const char* variable : {"PATH", "LD_LIBRARY_PATH", "PYTHONPATH"}) {
@@ -64,8 +65,6 @@ std::string Search(const std::string& name) {
   return found;
 }
 
-// A stored file with a tab in place of its space may differ between shards, since only IsCurrent()
-// reads it.
 std::string Replaced(std::string stored, char from, char to) {
   std::ranges::replace(stored, from, to);
   return stored;
@@ -140,6 +139,7 @@ std::string Builds::StoreUsedCode(const std::string& used_code) {
       (folder.find("cache") == std::string::npos ? installed : cached)[path] = time;
     }
   }
+  // The files with a tab may differ between shards, since only IsCurrent() reads them.
   return text + used_digests_.Store(installed) +
          Replaced(used_digests_.Store(cached) + UsedCodeDigests().Store(written), ' ', '\t');
 }

@@ -12,7 +12,7 @@
 
 namespace assay {
 
-// The start of each key of Builds::identity().
+// Each key of Builds::identity() starts with this.
 inline constexpr std::string_view kBuildKey = "the build of ";
 
 // A component's build is its plugin's files. A backend's also has the version that it reports, and
@@ -22,20 +22,20 @@ class Builds {
   // The catalog is that of a run with these settings, and outlives this object.
   Builds(const Catalog& catalog, const RunSettings& settings);
 
-  // A digest for Assay and for each component, under a key such as "the build of backend npu".
+  // Assay and each component have a digest here, under a key such as "the build of backend npu".
   const std::map<std::string, std::string>& identity() const { return identity_; }
 
   // Identifies all that decided a cell's result: its backend, all that every cell uses, and the
   // files in the backend's message under kUsedCodeSource, which may change during the run.
   std::string OfCell(const Mode& mode, const std::string& used_code);
-  // Whether OfCell() would give this now for some cell.
+  // Returns whether OfCell() would give this text now for some cell.
   bool IsCurrent(const std::string& build) const;
 
   // Takes the folders off the paths of the options that were identified by their contents.
   std::string WithoutFolders(std::string specs) const;
 
-  // When the last of the files that did not come with Assay was written, in UTC as in RFC 3339.
-  // It is empty if there are none.
+  // Returns the latest time at which a file that did not come with Assay was written, in UTC as in
+  // RFC 3339. The result is empty if there is no such file.
   std::string LastChangeByUser() const;
 
   // Returns the path of a file of identity() whose contents have changed, or nothing.
@@ -43,7 +43,7 @@ class Builds {
 
  private:
   struct KnownFile {
-    // The file's inode, size and times. It is read again only if these change.
+    // The contents are read again only if the stamp changes.
     std::string stamp;
     uint64_t digest;
   };
@@ -57,10 +57,10 @@ class Builds {
   std::map<std::string, std::string> identity_;
   std::map<const BackendVariant*, uint64_t> of_cells_;
   mutable UsedCodeDigests used_digests_;
-  // The time that each used file had when `used_digests_` read it.
+  // Each used file had this time when `used_digests_` read it.
   std::map<std::string, int64_t> first_times_;
   mutable std::map<std::string, std::string> search_results_;
-  // The stored form of each message of used code, by its hash.
+  // This maps the hash of a message of used code to its stored form.
   std::map<size_t, std::string> stored_code_;
   std::vector<std::string> files_in_options_;
   std::vector<std::string> users_plugin_files_;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "assay/base/error.h"
-#include "assay/base/text.h"
 #include "assay/engine/code/loaded_libraries.h"
 #include "assay/engine/steps/device_pool.h"
 #include "assay/plugin/requests.h"
@@ -41,8 +40,8 @@ void AddVariant(const ComponentSpec& spec, const RunSettings& settings, Registry
   }
 }
 
-// Every combination of the values of its options' axes while those are few, and then each value
-// once. The first number of a range stands for it.
+// Returns the backend under every combination of the values of its option axes while those are few,
+// and after that under each value once. The first number of a range stands for the range.
 std::vector<ComponentSpec> UnderAxes(const ComponentSpec& backend,
                                      const std::vector<AxisSpec>& axes, Registry& registry) {
   constexpr size_t kMostTried = 64;
@@ -76,7 +75,7 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
             .nodes = {{.op = "Relu", .inputs = {"x"}, .outputs = {"y"}, .opset = 14}},
             .types = {{"x", type}, {"y", type}},
             .opsets = {{"", 14}}};
-  Host nobody;
+  Host host;
   try {
     if (kind == ComponentKind::kBackend) {
       const std::shared_ptr<Backend> backend = registry.GetBackend(spec.name);
@@ -84,13 +83,13 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
       if (std::ranges::any_of(backend->Devices(spec.options), &Device::capacity)) return;
       backend->Compile(
           model, {.level = backend->Traits(spec.options).lowest_level(), .options = spec.options},
-          nobody);
+          host);
     } else if (kind == ComponentKind::kFaker) {
       const Faker faker = registry.GetFaker(spec.name);
       // An inventor needs the oracle, and so is tried by its first graph.
       if (!faker.invent) faker.inputs({model, {std::nullopt}}, spec.options);
     } else if (kind == ComponentKind::kStub) {
-      registry.GetStub(spec.name)(nobody, spec.options);
+      registry.GetStub(spec.name)(host, spec.options);
     } else if (kind == ComponentKind::kChecker) {
       registry.GetChecker(spec.name)(
           {.model = model,
@@ -128,7 +127,7 @@ class PluginFileFinder {
 
  private:
   const std::vector<std::string> at_start_ = LoadedLibraries();
-  // Both are by the plugin's path.
+  // The key of both is the plugin's path.
   std::map<std::string, std::vector<std::string>> opened_;
   std::map<std::string, std::vector<std::string>> files_;
 };

@@ -11,7 +11,7 @@
 
 namespace assay {
 
-// What a backend says of itself under some options.
+// A variant is what a backend says of itself under some options.
 struct BackendVariant {
   Options options;
   std::vector<int> levels;
@@ -26,7 +26,7 @@ struct CatalogEntry {
   std::vector<Device> devices;
   // If the backend cannot be used, this says why.
   std::string problem;
-  // It is true if options are all that the backend lacks.
+  // This is true if the backend lacks only options.
   bool needs_options = false;
   // The listing's version and the devices cover all the variants.
   std::vector<BackendVariant> variants;
@@ -39,7 +39,7 @@ struct CatalogEntry {
 
 using Catalog = std::vector<CatalogEntry>;
 
-// What the catalog has on a backend. Each throws if it lacks it.
+// Both throw if the catalog lacks the backend.
 const CatalogEntry& BackendEntry(const Catalog& catalog, const std::string& name);
 const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
 
@@ -47,7 +47,7 @@ const BackendVariant& BackendIn(const Catalog& catalog, const Mode& mode);
 std::vector<std::string> SimulatedBackends(const Catalog& catalog);
 
 struct CatalogRequest {
-  // It asks for every component, or else for those that a run on these backends uses.
+  // If this is false, the catalog has only the components that a run on these backends uses.
   bool everything = false;
   std::vector<ComponentSpec> backends;
   // A backend is described under the values of its options' axes, or the first 64 of each.

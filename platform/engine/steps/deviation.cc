@@ -18,7 +18,7 @@ namespace {
 // With fewer wrong elements, an output may repeat one value by chance.
 constexpr int64_t kFewestConstantElements = 4;
 
-// Two tensors of numbers or two of strings.
+// Both tensors hold numbers, or both hold strings.
 struct ComparedTensors {
   std::string output;
   Tensor expected;
@@ -41,7 +41,7 @@ struct ComparedTensors {
     return size;
   }
 
-  // Where the compared element with this number is in `expected` and in `actual`.
+  // Returns where the compared element with this number is in `expected` and in `actual`.
   std::pair<int64_t, int64_t> Places(int64_t number) const {
     if (!ComparesByIndices()) return {number, number};
     std::pair<int64_t, int64_t> places = {0, 0};
@@ -61,7 +61,7 @@ struct ComparedTensors {
   // An element near zero is measured against its neighbours, or any noise would be a huge error.
   double ScaleAt(double wanted) const { return std::max(std::fabs(wanted), typical_size); }
 
-  // It is infinite if the two differ and one of them is not finite.
+  // The error is infinite if the two differ and one of them is not finite.
   double RelativeError(double wanted, double got) const {
     if (wanted == got || (std::isnan(wanted) && std::isnan(got))) return 0;
     if (!std::isfinite(wanted) || !std::isfinite(got))
@@ -71,7 +71,7 @@ struct ComparedTensors {
   }
 };
 
-// A mean of errors that are each cut off at 1, so that a few outliers cannot rule it.
+// Each error is capped at 1, so that a few outliers cannot dominate the mean.
 class MeanError {
  public:
   void Add(double error, int64_t count = 1) {
@@ -98,7 +98,7 @@ struct OutputTally {
   MeanError shuffled;
 };
 
-// The sizes of the elements that have one binary exponent.
+// These sums are over the elements that have the same binary exponent.
 struct SizeSums {
   double count = 0;
   double logarithms = 0;
@@ -119,8 +119,8 @@ void DropMasks(std::map<int, SizeSums>& by_exponent) {
   }
 }
 
-// A few huge elements would rule the root mean square, and a tail of tiny ones, as after a softmax,
-// the geometric mean. So this is the number between the two that is nearest to 1.
+// A few huge elements would dominate the root mean square, and many tiny ones, as after a softmax,
+// the geometric mean. So this returns the number between the two that is nearest to 1.
 double TypicalSize(const Tensor& tensor) {
   std::map<int, SizeSums> by_exponent;
   for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -170,7 +170,7 @@ int64_t CountNonFinite(const Tensor& tensor) {
   return count;
 }
 
-// The relative error up to which a float is right, in a cell with this largest error.
+// Returns the relative error up to which a float is right, in a cell with this largest error.
 double AllowedError(const ComparedTensors& pair, double wanted, double largest_error) {
   const DType dtype = pair.expected.dtype();
   const double epsilon = Epsilon(dtype);

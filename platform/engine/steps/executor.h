@@ -34,11 +34,11 @@ struct ExecutionRequest {
   std::optional<int> level;
   int threads = 1;
   std::vector<std::string> skip_passes;
-  // Whether a model that ran stays compiled, and holds its device, until kRelease.
+  // If this is true, a model that ran stays compiled, and holds its device, until kRelease.
   bool keeps_model = false;
 };
 
-// An input that the backend wrote to.
+// The backend wrote to this input.
 struct ChangedInput {
   size_t set = 0;
   size_t index = 0;
@@ -49,23 +49,23 @@ struct Execution {
   // kPass means that the backend did as it was asked. Nothing has judged its outputs yet.
   Status status = Status::kPass;
   std::string message;
-  // Whether the crash is that of a process which exceeded the memory limit.
+  // This is true if the process crashed because it exceeded the memory limit.
   bool over_memory = false;
-  // Whether the backend compiled the model, so that any failure came with the inputs.
+  // If the backend compiled the model, any failure came with the inputs.
   bool compiled = false;
   // There is one for each set of inputs that ran.
   std::vector<std::vector<Value>> output_sets;
   std::vector<ChangedInput> changed_inputs;
-  // The backend's first warnings and errors.
+  // Only the backend's first warnings and errors are kept.
   std::vector<LogRecord> log;
   Attachments attachments;
-  // As in BackendTraits.
+  // This is copied from BackendTraits.
   std::string arithmetic;
-  // The backend's latest message under kUsedCodeSource.
+  // This is the backend's latest message under kUsedCodeSource.
   std::string used_code;
-  // It is absent if the backend got none.
+  // The device is absent if the backend got none.
   std::optional<Device> device;
-  // The first leaves out the time spent waiting for a device, or for the backend to start.
+  // `seconds` leaves out the time spent waiting for a device, or for the backend to start.
   double seconds = 0;
   double compile_seconds = 0;
   double run_seconds = 0;

@@ -18,7 +18,7 @@
 
 namespace assay {
 
-// What running a failed cell again, on new processes, has shown.
+// A diagnosis says what happened when a failed cell ran again on new processes.
 struct Diagnosis {
   enum Kind {
     // It did not fail, or it fails by itself. The latest attempt is the cell's result.
@@ -39,7 +39,7 @@ class ExecutorPool {
  public:
   struct AttemptResult {
     bool failed = false;
-    // It is true for a crash or a timeout.
+    // This is true for a crash or a timeout.
     bool ended_process = false;
     bool over_memory = false;
     double seconds = 0;

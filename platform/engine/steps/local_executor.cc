@@ -21,7 +21,7 @@ class Timed {
   Stopwatch stopwatch_;
 };
 
-// The run's stubs, each on top of the one before.
+// Each stub of the run wraps the one before it.
 class StubStack {
  public:
   explicit StubStack(Host& base) : base_(base) {}
@@ -68,14 +68,10 @@ class WarningRecorder : public Host {
     records_.push_back({level, std::string(source), std::string(message)});
   }
 
-  std::vector<LogRecord> records() {
+  void CopyTo(Execution& execution) {
     const std::lock_guard lock(mutex_);
-    return records_;
-  }
-
-  std::string used_code() {
-    const std::lock_guard lock(mutex_);
-    return used_code_;
+    execution.log = records_;
+    execution.used_code = used_code_;
   }
 
  private:
@@ -136,8 +132,7 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
     failure = error;
     executable_.reset();
   }
-  execution.log = host.records();
-  execution.used_code = host.used_code();
+  host.CopyTo(execution);
   return failure;
 }
 

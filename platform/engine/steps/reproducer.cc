@@ -27,7 +27,7 @@ std::string SaveReproducer(const Case& data,
       const std::string prefix = StrCat(path, "/", data.data_sets[i].name, "/");
       if (i < actual_outputs.size())
         SaveOutputs(graph, actual_outputs[i], prefix + "actual_", write);
-      // Not as output_K.pb, which would be judged by another rule.
+      // The name is not output_K.pb, since stored outputs are judged by another rule.
       if (i < oracle_outputs.size() && oracle_outputs[i])
         SaveOutputs(graph, *oracle_outputs[i], prefix + "oracle_", write);
     }

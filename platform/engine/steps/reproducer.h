@@ -11,7 +11,7 @@
 namespace assay {
 
 // Saves the case in `folder`, which is relative to the output folder `out`. The oracle's and the
-// backend's outputs are by data set, and either list may be short. Returns why it could not, if so.
+// backend's outputs are by data set, and either list may be short. Returns "" or an error message.
 std::string SaveReproducer(const Case& data,
                            const std::vector<std::optional<std::vector<Value>>>& oracle_outputs,
                            const std::vector<std::vector<Value>>& actual_outputs,

@@ -22,8 +22,8 @@ Value Retyped(const Value& value, DType dtype) {
   return tensors;
 }
 
-// What ONNX has against the graph, if anything.
-std::string FaultIn(Graph graph, Host& host) {
+// Returns the error of type inference, or "" if the graph is valid.
+std::string TypeErrorIn(Graph graph, Host& host) {
   try {
     InferTypes(graph, host);
     return "";
@@ -32,7 +32,7 @@ std::string FaultIn(Graph graph, Host& host) {
   }
 }
 
-// Returns why it cannot, if so.
+// Returns why the type cannot be changed, or "" on success.
 std::string ChangeDType(Case& data, const std::string& name, Host& host) {
   DType dtype = DType::kFloat32;
   for (const DType candidate : AllDTypes()) {
@@ -43,9 +43,9 @@ std::string ChangeDType(Case& data, const std::string& name, Host& host) {
   if (std::ranges::count(FactsOf(graph).dtypes, "float32") == 0)
     return "it has no float32 input or output to turn into " + name;
   Graph retyped = Retype(graph, DType::kFloat32, dtype);
-  // A model that was invalid to begin with goes on, to its error.
-  if (const std::string fault = FaultIn(retyped, host);
-      !fault.empty() && FaultIn(graph, host).empty())
+  // A model that was already invalid is not skipped, so that its cell reports the error.
+  if (const std::string fault = TypeErrorIn(retyped, host);
+      !fault.empty() && TypeErrorIn(graph, host).empty())
     return StrCat("ONNX does not allow it in ", name, ": ", fault);
   data.model = std::move(retyped);
   data.tolerance.reset();

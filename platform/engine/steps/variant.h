@@ -12,19 +12,19 @@
 namespace assay {
 
 struct Variant {
-  // Stored data that no longer fits is gone, to be faked or left to the oracle.
+  // Stored data that no longer fits is dropped. The faker and the oracle replace it.
   Case data;
-  // The sizes of those symbolic dimensions that its inputs have.
+  // This has only the symbolic dimensions that the case's inputs have.
   std::map<std::string, int64_t> sizes;
-  // If not empty, why there is no such variant.
+  // If the case has no such variant, this says why.
   std::string skip_reason;
-  // The axes of the other symbols.
+  // No input has the symbols of these axes.
   std::vector<std::string> absent_dims;
 };
 
 Variant MakeVariant(Case data, const Mode& mode, Host& host);
 
-// For a faker. A backend gets the symbols, as it would from its user.
+// Replaces symbols with sizes, for a faker. A backend gets the symbols, as it would from its user.
 Model WithSizes(const Model& model, const std::map<std::string, int64_t>& sizes);
 
 }  // namespace assay

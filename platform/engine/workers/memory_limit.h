@@ -10,8 +10,8 @@ namespace assay {
 // Returns the most that this process has had resident.
 uint64_t PeakKilobytes();
 
-// The same for whichever has had the most, of this process and its living descendants. A sum would
-// count the pages that they share more than once.
+// Returns the largest peak among this process and its living descendants. A sum would count the
+// pages that they share more than once.
 uint64_t PeakKilobytesWithDescendants();
 
 }  // namespace assay

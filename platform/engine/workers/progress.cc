@@ -15,24 +15,24 @@
 namespace assay {
 namespace {
 
-// The same in every process.
+// This clock is the same in every process.
 double MonotonicSeconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace
 
-// Starts as zeros. A plugin could write anything here, so any bits are safe to read.
+// The memory starts as zeros. A plugin could write anything here, so any bits are safe to read.
 struct Progress::Shared {
-  // One more than the phase.
+  // This is the phase plus 1, or 0 for no phase.
   std::atomic<int> phase;
   std::atomic<double> started;
   std::atomic<double> timeout;
-  // 0 unless it is waiting.
+  // This is 0 unless the process is waiting.
   std::atomic<double> waiting_since;
   std::atomic<int> over_memory;
   std::atomic<size_t> jobs_on_offer;
-  // A futex.
+  // This is a futex.
   std::atomic<int> awake;
   std::atomic<int> simulated;
   std::atomic<size_t> device_size;

@@ -13,9 +13,9 @@ namespace assay {
 
 class Progress {
  public:
-  // The runner's, with new memory.
+  // The parent uses this constructor, which makes new memory.
   Progress();
-  // The worker's, on what it inherited.
+  // The child uses this one, with the memory that it inherited.
   explicit Progress(Descriptor memory);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -26,11 +26,11 @@ class Progress {
   // A backend's phases share one clock, and each other phase has its own. No phase means between
   // two pieces of work. A timeout of 0 is none, and waiting for a backend never has one.
   void Enter(std::optional<Phase> next, double timeout_seconds);
-  // The clock stands still meanwhile.
+  // The clock stands still while the process waits.
   void SetWaiting(bool waiting);
-  // Sets the clock back.
+  // Gives the current phase so much more time.
   void Allow(double seconds);
-  // Until the next time without a phase.
+  // The device is forgotten when Enter() is called without a phase.
   void SetDevice(const Device& device);
   void SetOverMemory();
 
@@ -46,7 +46,7 @@ class Progress {
 
   struct Snapshot {
     std::optional<Phase> phase;
-    // On the clock, or else of waiting.
+    // This is the time on the phase's clock or, while the process waits, the length of the wait.
     double seconds = 0;
     double timeout_seconds = 0;
     bool waiting = false;

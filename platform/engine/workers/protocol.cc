@@ -116,7 +116,7 @@ void Fields(auto& io, Is<Deviation> auto& x) {
   io(measured, outputs);
 }
 void Fields(auto& io, Is<Result> auto& x) {
-  // Retries, rules and builds are the runner's business, and stay there.
+  // Only the runner deals with retries, rules and builds, so those fields are not sent.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
          judged_by, open_by_nature, deviation, used_code, build] = x;
@@ -181,7 +181,7 @@ void Fields(auto& io, Is<Execution> auto& x) {
      device, seconds, compile, run);
 }
 
-// The largest value of each type that has fewer values than bit patterns.
+// These give the largest value of each type that has fewer values than bit patterns.
 int Largest(Status /*tag*/) { return std::size(kAllStatuses) - 1; }
 int Largest(ComponentKind /*tag*/) { return std::size(kAllComponentKinds); }
 int Largest(ErrorKind /*tag*/) { return static_cast<int>(ErrorKind::kCrashed); }

@@ -17,7 +17,7 @@
 
 namespace assay {
 
-// The descriptors that a worker starts with, beside its standard ones.
+// A worker starts with these descriptors, beside its standard ones.
 inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kJournalDescriptor = 4;
 inline constexpr int kProgressDescriptor = 5;
@@ -32,11 +32,10 @@ struct Batch {
 
 // The worker has nothing more to say about a job.
 struct Done {
-  // It is true if the worker has claimed the next of the batch.
+  // This is true if the worker has claimed the next job of the batch.
   bool goes_on = false;
 };
-// The result of a failed cell as it stands before its case is saved, which the worker may not
-// survive.
+// A worker sends a failed cell's result before it saves the case, since saving may kill it.
 struct UnsavedFailure {
   Result result;
 };

@@ -25,7 +25,7 @@ void EndIfOverLimit(uint32_t megabytes, RequestServer::MemoryGauge peak_kilobyte
                     Progress& progress) {
   if (megabytes == 0 || peak_kilobytes() <= uint64_t{megabytes} * 1024) return;
   progress.SetOverMemory();
-  kill(getpid(), SIGTERM);  // For a backtrace.
+  kill(getpid(), SIGTERM);  // This prints a backtrace.
   sleep(2);
   _exit(1);
 }

@@ -1,6 +1,5 @@
 #include "assay/engine/workers/supervisor.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -11,7 +10,7 @@ namespace assay {
 namespace {
 
 constexpr double kLongWaitSeconds = 2;
-// By then a batch has met a slow cell, and other workers should have the rest.
+// A batch that takes this long has met a slow cell, so other workers should get the rest.
 constexpr double kLongBatchSeconds = 0.1;
 
 // Takes the first cells off the job.
@@ -124,7 +123,7 @@ void Supervisor::DeliverLoss(const ProcessLoss& loss, const CaseJob& job, size_t
                              JobClient& client) {
   const CaseFacts facts = facts_;
   const std::optional<Phase> phase = loss.progress.phase;
-  // A new worker gets the case ready again, unless that very work was fatal.
+  // A new worker prepares the case again, unless preparing it killed the last worker.
   NestedClient ready(client);
   if (phase >= Phase::kPasses && phase != Phase::kSave && !job.in_memory) {
     CaseJob again = job;

@@ -44,13 +44,13 @@ class Supervisor : public JobHost {
   const RunSettings& settings_;
   MemoryBudget& memory_;
   std::unique_ptr<WorkerProcess> worker_;
-  // It is true once this worker has run a cell.
+  // This is true once the worker has run a cell.
   bool used_ = false;
-  // It is true if the worker has gone on to the next job of its batch by itself.
+  // This is true if the worker has gone on to the next job of its batch by itself.
   bool under_way_ = false;
   std::shared_ptr<const Case> held_;
   Stopwatch since_sending_;
-  // The worker last told these of the job's case.
+  // The worker last sent these facts about the job's case.
   CaseFacts facts_;
   // This is the job's first cell without a result, if that has failed and is being saved.
   std::optional<Result> unsaved_;

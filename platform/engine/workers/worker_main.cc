@@ -49,13 +49,10 @@ class Worker : public RequestServer {
   Catalog DescribeBackendsApart(const CatalogRequest& request) {
     std::vector<std::pair<std::string, std::unique_ptr<BackendProcess>>> processes;
     for (const ComponentSpec& backend : request.backends) {
-      const auto has_other_name = [&](const ComponentSpec& spec) {
-        return spec.name != backend.name;
-      };
-      CatalogRequest own = request;
-      std::erase_if(own.backends, has_other_name);
       if (std::ranges::any_of(processes, [&](auto& other) { return other.first == backend.name; }))
         continue;
+      CatalogRequest own = request;
+      std::erase_if(own.backends, [&](const auto& spec) { return spec.name != backend.name; });
       processes.emplace_back(backend.name, StartBackendProcess(backend.name))
           .second->process()
           .Send(std::move(own), kDefaultTimeoutSeconds);
@@ -94,7 +91,7 @@ class Worker : public RequestServer {
       if (failed || !progress_.ClaimJob()) break;
       channel_.Send(Done{.goes_on = true});
     }
-    // Before the runner can hear of the end, and send another.
+    // This comes first, since the runner may send another batch as soon as it gets Done.
     progress_.Wake();
     channel_.Send(Done());
   }
@@ -113,7 +110,7 @@ class Worker : public RequestServer {
   ExecutorPool executors_{
       [this](const std::string& backend) { return StartBackendProcess(backend); }};
   CaseState case_;
-  // The runner was last told these.
+  // These facts were last sent to the runner.
   CaseFacts facts_;
 };
 

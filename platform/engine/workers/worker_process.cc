@@ -12,7 +12,6 @@
 #include "assay/base/error.h"
 #include "assay/base/process/backtrace.h"
 #include "assay/base/process/interrupt.h"
-#include "assay/base/text.h"
 #include "assay/engine/steps/listener.h"
 
 namespace assay {
@@ -20,11 +19,11 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// How often a waiting runner looks for an interrupt, and at a worker that says nothing.
+// A waiting runner checks this often for an interrupt, and for a worker that has died or hangs.
 constexpr int kTickMilliseconds = 50;
-// Short enough that the results of the quickest cells fit into the channel meanwhile.
+// This is so short that the results of the quickest cells fit into the channel meanwhile.
 constexpr int kNapMilliseconds = 5;
-// For a worker to print its backtrace, or to exit.
+// A worker gets this long to print its backtrace, or to exit.
 constexpr milliseconds kGrace(5000);
 // Keeps a cell that prints in an endless loop from filling the memory.
 constexpr size_t kLargestCapture = 16 << 20;
@@ -53,7 +52,7 @@ Status StatusOf(const ProcessLoss& loss) {
   return loss.cause == ProcessLoss::kTimedOut ? Status::kTimeout : Status::kCrash;
 }
 
-// What happened, the last line that the process printed, and the top of its backtrace.
+// The message says what happened, and gives the last line printed and the top of the backtrace.
 std::string MessageOf(const ProcessLoss& loss) {
   constexpr size_t kFramesShown = 8;
   const std::optional<Phase> phase = loss.progress.phase;

@@ -14,12 +14,12 @@
 
 namespace assay {
 
-// It says why no message came. The process is gone by then.
+// A loss says why no message came. The process is gone by then.
 struct ProcessLoss {
   enum Cause { kDied, kTimedOut, kOverMemory, kStopped };
 
   Cause cause;
-  // It reads like "died of SIGSEGV".
+  // The text is such as "died of SIGSEGV".
   std::string what;
   // These hold what it printed during the cell, with any backtrace, and what it logged.
   std::string output;
@@ -62,7 +62,7 @@ class WorkerProcess {
  private:
   uint32_t memory_limit_;
   Progress progress_;
-  // It is true while the process owes an answer.
+  // This is true while the process has a request to answer.
   bool busy_ = false;
   bool in_batch_ = false;
   Capture output_;

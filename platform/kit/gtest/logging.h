@@ -1,4 +1,4 @@
-// Apart from main(), which an installed kit compiles where our glog is out of sight.
+// This is not in main.cc, because an installed kit compiles that file without our glog.
 #ifndef ASSAY_GTEST_LOGGING_H_
 #define ASSAY_GTEST_LOGGING_H_
 

@@ -12,7 +12,7 @@
 
 namespace assay {
 
-// Nothing for a match, and otherwise why not.
+// An objection says why a value does not match. It is absent for a match.
 using Objection = std::optional<std::string>;
 
 // `claim` completes "Expected: ...", as "has 3 nodes" does.

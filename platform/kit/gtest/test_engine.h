@@ -12,7 +12,7 @@
 
 namespace assay {
 
-// It has the test's registry, its defaults and its devices. Its host is the oracle's. A test is one
+// The engine has the test's registry, defaults and devices, and the oracle's host. A test is one
 // cell however many models and threads it has, so all of them share their leases.
 class TestEngine : private RunListener {
  public:

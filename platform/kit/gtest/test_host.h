@@ -6,7 +6,7 @@
 
 namespace assay {
 
-// The test's stubs, and then the operators of the registry.
+// This host asks the test's stubs first, and then the operators of the registry.
 class TestHost : public Host {
  public:
   TestHost();

@@ -69,7 +69,7 @@ bool HasRightOutputs(const Result& result) {
          !ParseMismatch(result.message);
 }
 
-// Whether the rule has the status and message of the first failure, however wrong the outputs are.
+// Compares the rule's status and message with the first failure, however wrong the outputs are.
 bool DescribesKind(const KnownFailure& rule, const Result& result) {
   if (std::ranges::find(rule.statuses, FailureOf(result)) == rule.statuses.end()) return false;
   const std::string message = FailuresOf(result).front();
@@ -193,7 +193,7 @@ void RuleWriter::Add(const Result& result, bool fails) {
 }
 
 std::string RuleWriter::Text() const {
-  // In the order of the cells, so that the files of two runs are easy to compare.
+  // The rules are sorted by their cells, so that the files of two runs are easy to compare.
   std::map<std::string, std::string> rules;
   for (auto [rest, cells] : cells_) {
     std::ranges::sort(cells);

@@ -15,18 +15,18 @@ namespace assay {
 
 struct KnownFailure {
   Selector cells;
-  // Any of these, with a message that holds each of `message_parts`.
+  // A failure must have one of these statuses, and a message that holds each of `message_parts`.
   std::vector<Status> statuses;
   std::vector<std::string> message_parts;
   // Each further checker's failure must start with one of these, as in "CHECKER: MESSAGE".
   std::vector<std::string> also_fails;
-  // Whether a cell that passes is an xpass.
+  // Under a strict rule, a cell that passes is an xpass.
   bool strict = true;
   std::string reason;
-  // "file:line".
+  // This is the rule's "file:line".
   std::string where;
   FailureLimits limits;
-  // As StatedLimits() gives them.
+  // This comes from StatedLimits().
   std::string stated_limits;
 
   // `result` is of a cell that this rule selects, before Judge() or after it.
@@ -40,7 +40,7 @@ std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& path
 // rule's reason.
 void Judge(const std::vector<KnownFailure>& rules, Result& result);
 
-// Changes with anything in the rules that could change a verdict.
+// The digest changes with anything in the rules that could change a verdict.
 uint64_t DigestOf(const std::vector<KnownFailure>& rules);
 
 // Makes a file of rules from a run's failures, expected ones included.
@@ -51,7 +51,7 @@ class RuleWriter {
   std::string Text() const;
 
  private:
-  // By all of a rule's lines but its cells.
+  // The key is the text of a rule without its cells.
   std::map<std::string, std::vector<std::string>> cells_;
 };
 

@@ -84,7 +84,7 @@ OutputLimits LimitsWithHeadroom(const OutputDeviation& output) {
   return limits;
 }
 
-// Whether the text has one of these words, in any case and perhaps in the plural.
+// Returns whether the text has one of these words, in any letter case and perhaps in the plural.
 bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
   for (char& c : text) {
     const auto byte = static_cast<unsigned char>(c);
@@ -129,7 +129,7 @@ OutputLimits ReadOutputLimits(const TomlValue& table, OutputLimits limits) {
   return limits;
 }
 
-// As an inline table, without the keys that have their defaults.
+// Writes an inline table, without the keys that have their defaults.
 std::string WriteOutputLimits(const OutputLimits& limits) {
   std::vector<std::string> keys;
   for (const auto& [key, flag] : kFlagLimits) {
@@ -274,7 +274,7 @@ std::string WriteLimits(const Deviation& deviation) {
 }
 
 std::optional<QuotedMismatch> ParseMismatch(std::string_view message) {
-  // Such as: output 'y': 2 of 4 elements are wrong, the worst at [1]: expected 4, actual -4
+  // A line reads: output 'y': 2 of 4 elements are wrong, the worst at [1]: expected 4, actual -4
   std::string_view rest = message.substr(0, message.find('\n'));
   bool found = true;
   const auto take_until = [&](std::string_view mark) {

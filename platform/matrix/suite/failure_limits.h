@@ -12,12 +12,12 @@
 
 namespace assay {
 
-// The keys of a rule that ReadLimits() reads. All but the first may also be given for one output.
+// ReadLimits() reads these keys of a rule. All but the first may also be given for one output.
 inline constexpr const char* kLimitKeys[] = {
     "outputs",        "max_error",   "max_mean_error", "max_wrong_elements",
     "max_non_finite", "wrong_shape", "constant"};
 
-// The numbers in the first line of a message about wrong values.
+// These numbers come from the first line of a message about wrong values.
 struct QuotedMismatch {
   std::string output;
   double wrong_elements = 0;
@@ -38,11 +38,11 @@ struct OutputLimits {
 };
 
 struct FailureLimits {
-  // The outputs that may be wrong, by name.
+  // The outputs with these names may be wrong.
   std::map<std::string, OutputLimits> outputs;
-  // The limits of every other output. Without them, no other output may be wrong.
+  // These limits hold for every other output. Without them, no other output may be wrong.
   std::optional<OutputLimits> other_outputs;
-  // For a rule that states no limit, but whose reason quotes the failure that it was written for.
+  // A rule without limits has this if its reason quotes the failure that it was written for.
   std::optional<QuotedMismatch> quoted;
 
   // Says how a cell with the status `fail` goes beyond the limits. It is empty if it does not.
@@ -52,13 +52,13 @@ struct FailureLimits {
 // A rule that states no limit gets those that its reason and its message suggest.
 FailureLimits ReadLimits(const TomlValue& rule);
 
-// The limits that a rule states, as text for a digest. It is empty if it states none.
+// Returns the limits that a rule states, as text for a digest, or "" if it states none.
 std::string StatedLimits(const TomlValue& rule);
 
-// The limits that cover this `fail`. They are those of WriteLimits() if it was measured.
+// Returns limits that cover this `fail`. They are those of WriteLimits() if it was measured.
 FailureLimits LimitsCovering(const Result& result);
 
-// The lines of a rule that covers this deviation, with room for it to vary.
+// Returns the lines of a rule that covers this deviation, with room for it to vary.
 std::string WriteLimits(const Deviation& deviation);
 
 std::optional<QuotedMismatch> ParseMismatch(std::string_view message);

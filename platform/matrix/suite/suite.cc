@@ -28,7 +28,7 @@ AxisSpec ReadAxis(const std::string& name, const TomlValue& owner, const TomlVal
   }
 }
 
-// Under their whole names: TOML reads dim.batch as a table within a table.
+// Gives each axis its whole name, since TOML reads dim.batch as a table within a table.
 std::vector<TomlValue> AxesIn(const TomlValue& table) {
   if (table.kind != TomlValue::kTable) throw table.Mistake("axes must be a table");
   std::vector<TomlValue> axes;

@@ -11,16 +11,16 @@
 namespace assay {
 
 struct Suite {
-  // As arguments that work from any folder.
+  // These are arguments that work from any folder.
   std::vector<std::string> cases;
   std::vector<std::string> plugins;
   std::vector<std::string> expect;
   // These stand in for the flags of their keys, where those are not given.
   std::vector<TomlValue> flags;
-  // Each axis is in both, perhaps without values.
+  // Each axis is in both lists, perhaps without values.
   std::vector<AxisSpec> default_axes;
   std::vector<AxisSpec> opt_in_axes;
-  // Its own timeout and tolerances, its overrides and its exclusions, in that order.
+  // The suite's own timeout and tolerances come first, then its overrides, and then its exclusions.
   std::vector<Override> overrides;
 };
 
@@ -28,11 +28,11 @@ bool IsSuiteFile(const std::string& argument);
 // Beside its own keys, the file may have `flag_keys`. Their values are left to the caller to check.
 Suite ReadSuite(const std::string& path, const std::vector<std::string>& flag_keys = {});
 
-// The default axes, with the opt-in values that `also` asks for: "all", or axes as ParseAxes()
-// takes them, where one without values means all of its own.
+// Returns the default axes, with the opt-in values that `also` asks for. That is "all", or text for
+// ParseAxes(), in which an axis without values means all of its values.
 std::vector<AxisSpec> ChooseAxes(const Suite& suite, const std::string& also);
 
-// From a rule's table, which must select by something, and may have these other keys.
+// The rule must select by something. Beside a selector's keys, it may have `other_keys`.
 Selector ReadSelector(const TomlValue& rule, std::vector<std::string> other_keys);
 
 }  // namespace assay

@@ -102,7 +102,7 @@ std::vector<std::string> TomlValue::Texts() const {
 
 TomlValue ReadTomlFile(const std::string& path, std::vector<std::string> keys) {
   TomlValue file = ParseToml(path);
-  // First, since another version has other keys.
+  // The version is checked first, since another version has other keys.
   const TomlValue* version = file.Find("format_version");
   if (version && (version->Number() < 1 || version->Number() > kTomlFormatVersion)) {
     throw version->Mistake(

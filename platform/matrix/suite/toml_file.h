@@ -16,18 +16,18 @@ struct TomlValue {
   Kind kind = kTable;
   // An item of a list has the list's key.
   std::string key;
-  // "file:line".
+  // This is the value's "file:line".
   std::string where;
-  // Of a text, a number or a bool.
+  // A text, a number and a bool have this.
   std::string text;
-  // Of a list or a table.
+  // A list and a table have these.
   std::vector<TomlValue> items;
 
   Error Mistake(std::string_view what) const { return InvalidInput(where, ": ", what); }
 
   // Throws unless this is a table with no other keys.
   void RequireTableOf(const std::vector<std::string>& keys) const;
-  // Null if the table lacks it.
+  // Find() returns null if the table lacks the key, and Get() throws.
   const TomlValue* Find(std::string_view name) const;
   const TomlValue& Get(std::string_view name) const;
 
@@ -35,18 +35,18 @@ struct TomlValue {
   const std::string& Text() const;
   double Number() const;
   bool Bool() const;
-  // A list's items, or else just this.
+  // Returns a list's items. Any other value counts as a list of one.
   std::vector<TomlValue> Items() const;
   std::vector<std::string> Texts() const;
 };
 
-// Of suites and of known failures.
+// Suites and files of known failures share this version.
 inline constexpr int kTomlFormatVersion = 1;
 
 // The file must have that `format_version`, and no other key but these.
 TomlValue ReadTomlFile(const std::string& path, std::vector<std::string> keys);
 
-// As a TOML string, with what is not printable spelled out.
+// Returns a TOML string, with escapes for what is not printable.
 std::string TomlQuote(std::string_view text);
 
 }  // namespace assay

@@ -23,7 +23,7 @@ struct Mask {
   std::string_view text;
 };
 
-// For what starts the text, if that varies.
+// Returns a mask if the text starts with something that varies from case to case.
 Mask MaskOf(std::string_view text) {
   constexpr std::string_view kOpening = "'\"[{";
   constexpr std::string_view kClosing = "'\"]}";

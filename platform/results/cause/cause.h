@@ -9,15 +9,15 @@
 
 namespace assay {
 
-// The first line, less what varies from case to case: which output, numbers, shapes, quoted names
-// and the folders of paths.
+// Returns the first line without what varies from case to case: the output, numbers, shapes, quoted
+// names and the folders of paths.
 std::string GeneralCause(std::string_view message);
 
 // Cuts a text that exceeds `longest` bytes between two characters, and marks the cut.
 std::string Shortened(std::string_view text, size_t longest);
 
-// The reason of a result's rule. It is empty if that only repeats the message, since it may then
-// have the numbers of the run that the rule was written from.
+// Returns the reason of a result's rule. The result is empty if the reason only repeats the
+// message, since it may then have the numbers of the run that the rule was written from.
 std::string OwnReason(const Result& result);
 
 }  // namespace assay

@@ -25,22 +25,20 @@ struct Earlier {
   bool simulated;
   double compile_seconds;
   double run_seconds;
-  // How it failed, if that was expected or did not last. Otherwise it is the status.
+  // This says how an xfail or flaky cell failed. For other cells, it is the status.
   Status observed;
-  // Only a cell that had wrong outputs has them.
+  // Only a cell that had wrong outputs has limits.
   std::unique_ptr<FailureLimits> limits;
   bool seen_again = false;
 };
 
 Status Observed(const Result& result) { return result.observed.value_or(result.status); }
 
-// Wrong outputs rank below none, and an error that is reported below a crash or a hang.
+// Wrong outputs are the least severe, then a reported error, and then a crash or a hang.
 int Severity(Status status) {
   using enum Status;
-  return status == kFail                          ? 1
-         : status == kError                       ? 2
-         : status == kCrash || status == kTimeout ? 3
-                                                  : 0;
+  if (status == kCrash || status == kTimeout) return 3;
+  return status == kError ? 2 : status == kFail ? 1 : 0;
 }
 
 std::optional<Change> StatusChange(Status before, bool failed, Status now, bool fails) {
@@ -91,8 +89,8 @@ std::string Worsening(const Earlier& before, const Result& now) {
 }
 
 // Returns the backends that ran on a simulator.
-std::set<std::string> ReadSoundResults(const std::string& folder, const RunRecord& run,
-                                       const std::function<void(const Result&)>& visit) {
+std::set<std::string> ReadAndCheck(const std::string& folder, const RunRecord& run,
+                                   const std::function<void(const Result&)>& visit) {
   std::set<std::string> simulated;
   std::unordered_set<uint64_t> seen;
   CellDigest found;
@@ -124,7 +122,7 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   const RunRecord new_run = ReadRun(new_folder);
   std::unordered_map<std::string, Earlier> earlier;
   RunDiff diff;
-  diff.simulated[0] = ReadSoundResults(old_folder, old_run, [&](const Result& result) {
+  diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
     earlier[result.cell.name] = {result.status,
                                  old_run.policy.Fails(result),
                                  result.simulated,
@@ -140,7 +138,7 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
     diff.lines[static_cast<int>(change)].push_back(OneLine(Printable(cell)) + "  " +
                                                    Printable(text));
   };
-  diff.simulated[1] = ReadSoundResults(new_folder, new_run, [&](const Result& now) {
+  diff.simulated[1] = ReadAndCheck(new_folder, new_run, [&](const Result& now) {
     const bool fails = new_run.policy.Fails(now);
     const auto found = earlier.find(now.cell.name);
     if (found == earlier.end()) {

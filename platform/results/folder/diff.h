@@ -23,18 +23,18 @@ enum class Change {
   kVanished
 };
 
-// A time is much slower if it grew by both.
+// A time is much slower if it grew by this factor and also by this many seconds.
 struct Slowdown {
   double factor = 3;
   double seconds = 0.25;
 };
 
 struct RunDiff {
-  // For each Change, a line for each cell, sorted.
+  // Each Change has a sorted list, with a line for each cell.
   std::array<std::vector<std::string>, 9> lines;
-  // How many cells both runs have.
+  // This many cells are in both runs.
   int64_t common = 0;
-  // The backends that ran on a simulator, in the old run and in the new.
+  // These backends ran on a simulator, in the old run and in the new one.
   std::array<std::set<std::string>, 2> simulated;
 
   const std::vector<std::string>& Of(Change change) const {
@@ -47,7 +47,7 @@ struct RunDiff {
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
                  const Slowdown& slowdown);
 
-// With at most so many cells for each kind of change; 0 for all.
+// Lists at most `most_cells` for each kind of change, or all if that is 0.
 std::string ToString(const RunDiff& diff, size_t most_cells);
 
 }  // namespace assay

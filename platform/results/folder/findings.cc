@@ -52,7 +52,7 @@ void WriteOccurrences(const std::string& out, const std::string& subfolder,
   for (const auto& [cause, occurrences] : causes) {
     const std::string prefix = StrCat(subfolder, "/", cause, "/");
     if (const std::string name = prefix + kTriageFile; is_ours(name)) {
-      // The two members are neighbours there, and only a member starts a line so.
+      // The two members are neighbours in the file, and only a member starts a line in this way.
       std::string json = ReadFile(writer.PathOf(name));
       const size_t begin = json.find("\n  \"occurrences\"");
       const size_t end = json.find(",\n  \"finished\"", begin);

@@ -12,7 +12,7 @@
 
 namespace assay {
 
-// In the message of a fuzzed cell, a line that starts so has the folder of a finding.
+// In the message of a fuzzed cell, this label comes before the folder of a finding.
 inline constexpr std::string_view kFindingLabel = "\nfinding: ";
 
 struct Occurrences {

@@ -17,7 +17,7 @@ constexpr size_t kLongestMessage = 8192;
 
 std::string Escape(std::string_view text) { return EscapeXml(text.substr(0, kLongestMessage)); }
 
-// Empty for a pass. `fails` is whether the cell fails the run.
+// Returns "" for a pass. `fails` says whether the cell fails the run.
 std::string_view ElementFor(Status status, bool fails) {
   if (!fails && status == Status::kFlaky) return "system-out";
   if (!fails) return status == Status::kPass ? "" : "skipped";
@@ -26,7 +26,7 @@ std::string_view ElementFor(Status status, bool fails) {
   return unplanned ? "error" : "failure";
 }
 
-// A test case for what is wrong with the run as a whole. It is empty if nothing is.
+// Returns a test case for what is wrong with the run as a whole, or "" if nothing is.
 std::string RunError(const RunRecord& run) {
   const auto test_case = [](const char* name, const char* type, const std::string& message) {
     return StrCat(R"(    <testcase classname="assay" name=")", name, R"(" time="0">)", "\n",

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <set>
-#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -29,7 +27,7 @@ struct Part {
   }
 };
 
-// What the shards of one run have in common.
+// Returns what the shards of one run must have in common.
 Identity CommonPart(const RunRecord& run) {
   Identity common = run.identity;
   common["the number of shards"] = StrCat(run.shard.count);
@@ -46,7 +44,7 @@ std::string Mismatch(const RunRecord& found, const RunRecord& wanted) {
   return found.matrix == wanted.matrix || found.is_open_ended() ? "" : "its matrix has other cells";
 }
 
-// Empty if the shard has each of its cells once.
+// Returns "" if the shard has each of its cells once.
 std::string Damage(const Part& part) {
   CellDigest found;
   ReadResults(part.folder, [&](const Result& result) { found.Add(result.cell.name); });
@@ -61,7 +59,7 @@ std::string Damage(const Part& part) {
                                         " for ", Counted(wanted, "cell"));
 }
 
-// As ranges, since a count can be huge.
+// The shards are given as ranges, since their count can be huge.
 std::string MissingShards(const std::map<int, const Part*>& present, int count) {
   std::vector<std::string> gaps;
   int next = 0;
@@ -78,18 +76,18 @@ std::string MissingShards(const std::map<int, const Part*>& present, int count) 
 }
 
 void RequireOneWholeRun(const std::vector<Part>& parts) {
-  // The odd one out is to blame, even if it comes first.
+  // The shard that differs from most others is to blame, even if it comes first.
   std::map<Identity, int> votes;
   for (const Part& part : parts) ++votes[CommonPart(part.run)];
-  const Part& model = *std::ranges::max_element(
+  const Part& typical = *std::ranges::max_element(
       parts, {}, [&](const Part& part) { return votes[CommonPart(part.run)]; });
 
   std::vector<std::string> problems;
   std::map<int, const Part*> present;
   CellDigest cells;
   for (const Part& part : parts) {
-    if (const std::string mismatch = Mismatch(part.run, model.run); !mismatch.empty()) {
-      problems.push_back(StrCat(part.Name(), " does not match ", model.folder, ": ", mismatch));
+    if (const std::string mismatch = Mismatch(part.run, typical.run); !mismatch.empty()) {
+      problems.push_back(StrCat(part.Name(), " does not match ", typical.folder, ": ", mismatch));
     } else if (const auto [first, added] = present.emplace(part.run.shard.index, &part); !added) {
       problems.push_back(StrCat(first->second->Name(), " is doubled by ", part.folder));
     } else if (const std::string damage = Damage(part); !damage.empty()) {
@@ -98,12 +96,12 @@ void RequireOneWholeRun(const std::vector<Part>& parts) {
       cells += part.run.selected;
     }
   }
-  const int count = model.run.shard.count;
+  const int count = typical.run.shard.count;
   if (const int64_t absent = count - std::ssize(present); absent > 0) {
     problems.push_back(StrCat(absent == 1 ? "shard " : "shards ", MissingShards(present, count),
                               " of ", count, absent == 1 ? " is" : " are", " missing"));
   }
-  if (problems.empty() && cells != model.run.matrix && !model.run.is_open_ended()) {
+  if (problems.empty() && cells != typical.run.matrix && !typical.run.is_open_ended()) {
     problems.emplace_back(
         "the shards overlap or leave cells out, as when they were not given the same timings");
   }
@@ -121,11 +119,8 @@ void RequireOneBuild(const std::vector<Part>& parts) {
 }
 
 void RequireApart(const std::string& out, const std::string& shard) {
-  const auto resolved = [](const std::string& path) {
-    return (fs::weakly_canonical(path) / "").string();
-  };
-  const std::string a = resolved(fs::absolute(out));
-  const std::string b = resolved(fs::absolute(shard));
+  const std::string a = fs::weakly_canonical(fs::absolute(out)) / "";
+  const std::string b = fs::weakly_canonical(fs::absolute(shard)) / "";
   for (const char* part :
        {+kFailuresFolder, +kTriagesFolder, +kFindingsFolder, +kGraphsFolder, +kFromShardsFolder}) {
     if (a == b || b.starts_with(StrCat(a, part, "/")) || a.starts_with(StrCat(b, part, "/")))
@@ -136,7 +131,7 @@ void RequireApart(const std::string& out, const std::string& shard) {
 RunRecord Combine(const std::vector<Part>& parts) {
   RunRecord whole = parts[0].run;
   whole.shard = {};
-  // They only dealt the cells, and `assay run --rerun-failed` can go on here without them.
+  // The timings only divided the cells, and `assay run --rerun-failed` does not need them here.
   if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
     whole.selected += part.run.selected;
@@ -168,7 +163,7 @@ RunRecord Combine(const std::vector<Part>& parts) {
 
 // The shard's folder may be gone, or on another machine, so a rerun writes below the merged one.
 // The words are as ShellQuote() writes them.
-std::string Redirected(const std::string& command, const std::string& out) {
+std::string WithOutputFolder(const std::string& command, const std::string& out) {
   std::vector<std::string> words(1);
   bool quoted = false;
   for (size_t i = 0; i < command.size(); ++i) {
@@ -195,7 +190,7 @@ void Relocate(const std::string& shard, const FileList& shard_files, const std::
       line = StrCat(label, out, "/", kFindingsFolder, line.substr(line.rfind('/')));
   }
   std::string message = StrJoin(lines, "\n");
-  if (!result.rerun.empty()) result.rerun = Redirected(result.rerun, out);
+  if (!result.rerun.empty()) result.rerun = WithOutputFolder(result.rerun, out);
   const fs::path from = fs::path(shard) / result.folder;
   std::error_code error;
   if (IsFailureFolder(result.folder) && fs::is_directory(fs::symlink_status(from, error))) {

@@ -13,13 +13,13 @@ namespace assay {
 struct MergeRequest {
   std::vector<std::string> shards;
   std::string out;
-  // For the record of the merged run.
+  // The merged run records this command.
   std::vector<std::string> command;
-  // As OutputFolder::Finish() takes it.
+  // This is passed on to OutputFolder::Finish().
   std::string program;
   // Gives the policy to judge by, from that of a shard.
   std::function<ExitPolicy(ExitPolicy)> choose_policy = std::identity();
-  // It gets a line for each kind of thing that was copied besides the results.
+  // This gets a line for each kind of thing that was copied besides the results.
   std::function<void(const std::string&)> say = [](const std::string&) {};
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "assay/base/folder/folder_writer.h"
 #include "assay/base/str_cat.h"

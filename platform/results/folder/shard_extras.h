@@ -16,7 +16,6 @@ struct CopiedExtras {
   int64_t files = 0;
 };
 
-// What the results of a shard say of its folder.
 struct ShardContents {
   std::string folder;
   int index = 0;

@@ -71,7 +71,7 @@ Timings ReadTimings(const std::vector<std::string>& paths) {
     for (const auto& [name, seconds] : InContext(path, [&] { return TimingsFromJson(text); }))
       add(name, seconds);
   }
-  // As in a file, so that a folder and its file deal the same shards.
+  // Times are rounded as in a file, so that a folder and its file give the same shards.
   for (auto& [name, seconds] : timings)
     seconds = StoredSeconds(seconds / static_cast<double>(counts[name]));
   return timings;

@@ -19,30 +19,30 @@ inline constexpr char kHtmlFile[] = "report.html";
 inline constexpr char kLockFile[] = ".assay-lock";
 inline constexpr char kShardsFolder[] = "shards";
 
-// The files of `assay submit` in shards/. The first has a line for each job array, and marks the
-// folder as Assay's. The last exists once the shards have been merged.
+// `assay submit` keeps these files in shards/. The first has a line for each job array, and marks
+// the folder as Assay's. The last exists once the shards have been merged.
 inline constexpr char kJobsFile[] = "assay-jobs.txt";
 inline constexpr char kScriptFile[] = "job.sh";
 inline constexpr char kTimingsCopyFile[] = "timings.json";
 inline constexpr char kMergedFile[] = ".assay-merged";
 
-// Whether a result's `folder` is below failures/. One that was read from a file might not be.
+// Returns whether a result's `folder` is below failures/. One that was read from a file may not be.
 bool IsFailureFolder(const std::string& folder);
 
-// How much of a long file to gather for one write.
+// A long file is written in pieces of this size.
 inline constexpr size_t kBytesAtOnce = 1 << 16;
 
-// Whether it has a run.json of Assay's, of any version.
+// Returns whether the folder has a run.json that any version of Assay wrote.
 bool IsOutputFolder(const std::string& folder);
 
 // Throws, naming the folder or the file, if that is not a run of this format.
 RunRecord ReadRun(const std::string& folder);
 
-// In the file's order, with one in memory at a time. A last line without its newline is a write
-// that was cut short, and is passed over. Any other bad line throws, with its number.
+// Visits the results in the file's order, one at a time. A last line without its newline is a write
+// that was cut short, and is skipped. Any other bad line throws, with its number.
 void ReadResults(const std::string& folder, const std::function<void(const Result&)>& visit);
 
-// From timing files and output folders. A case that is in several gets the mean.
+// Reads timing files and output folders. A case that is in several gets the mean.
 Timings ReadTimings(const std::vector<std::string>& paths);
 
 }  // namespace assay

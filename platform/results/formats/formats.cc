@@ -14,7 +14,7 @@ using Json = nlohmann::json;
 
 constexpr char kFormat[] = "assay-run";
 constexpr char kTimingsFormat[] = "assay-timings";
-// The first is that of the whole output folder.
+// The first version number covers the whole output folder.
 constexpr int kFormatVersion = 1;
 constexpr int kTimingsFormatVersion = 1;
 

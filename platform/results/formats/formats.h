@@ -17,65 +17,65 @@ namespace assay {
 
 struct JsonObject;
 
-// What a rule of --expect did. The shards of a run have the same rules, and their counts add up.
+// This counts what a rule of --expect did. Shards have the same rules, so their counts add up.
 struct RuleUse {
-  // "file:line".
+  // This is the rule's "file:line".
   std::string where;
   std::string reason;
-  // The cells that it selects, and those of them that failed as it says.
+  // The rule selected `matched` cells, and `fired` of them failed as it says.
   int64_t matched = 0;
   int64_t fired = 0;
 };
 
-// All that decides a matrix's cells and their verdicts, by name: "cases", "seed", "checkers".
-// It holds no path, so it is the same on every machine.
+// An identity has all that decides a matrix's cells and verdicts, under names such as "seed". It
+// holds no path, so it is the same on every machine.
 using Identity = std::map<std::string, std::string>;
 
-// Empty if they are the same, or else such as "seed is '2', not '1'".
+// Returns text such as "seed is '2', not '1'", or "" if the two are the same.
 std::string DifferenceBetween(const Identity& found, const Identity& wanted);
 
 struct RunRecord {
   std::vector<std::string> command;
   std::string directory;
-  // UTC, as in RFC 3339.
+  // The time is in UTC, as in RFC 3339.
   std::string started;
   uint64_t seed = 0;
   Shard shard;
   int jobs = 1;
   Identity identity;
-  // This shard's cells, and those of all shards.
+  // `selected` covers this shard's cells, and `matrix` those of all shards.
   CellDigest selected;
   CellDigest matrix;
-  // Whether each selected cell has its result.
+  // A run is complete once each selected cell has its result.
   bool complete = false;
   ExitPolicy policy;
-  // Whether this is a shard that no merge follows, as in a Bazel test. It is not stored.
+  // This is true of a shard that no merge follows, as in a Bazel test. It is not stored.
   bool stands_alone = false;
-  // The components and devices in use. Read back, it lacks summaries, options and levels.
+  // A catalog that was read from a file lacks summaries, options and levels.
   Catalog catalog;
   std::vector<RuleUse> rules;
-  // Read back, it has only the counts of `all` and the keys of `without_verdict`.
+  // A file gives back only the counts of `all` and the keys of `without_verdict`.
   Totals totals;
   double seconds = 0;
 
   // A run that fuzzes for some time does not know its cells before it ends.
   bool is_open_ended() const { return identity.contains("seconds"); }
-  // How many cells fail the run.
+  // Returns how many cells fail the run.
   int64_t failed() const { return totals.all.Failing(policy); }
-  // Whether any cell was found right or wrong.
+  // Returns whether any cell was found right or wrong.
   bool HasVerdict() const;
 
   // Each names what the run was to test and did not, which makes it exit with 2. Each is empty if
   // there is nothing, or if only the rest of the run or the other shards could tell.
   std::string DescribeUntestedBackends() const;
   std::string DescribeUntestedAxes() const;
-  // Both, on a line each.
+  // Returns both, each on a line of its own.
   std::string DescribeUntested() const;
 };
 
 std::string RunToJson(const RunRecord& run);
 RunRecord RunFromJson(std::string_view text);
-// Nothing unless the text is the run.json of an Assay output folder.
+// Returns nothing unless the text is the run.json of an Assay output folder.
 std::optional<int> FormatVersionOf(std::string_view json);
 
 std::string TimingsToJson(const Timings& timings);

@@ -12,34 +12,34 @@
 
 namespace assay {
 
-// The flags of these names.
+// Each field is the flag of the same name.
 struct ExitPolicy {
   bool allow_flaky = false;
   bool allow_inconclusive = false;
   bool deny_unsupported = false;
 
-  // Whether a cell with this status fails the run, unless it is exempt.
+  // Returns whether a cell with this status fails the run, unless it is exempt.
   bool Fails(Status status) const;
   bool Fails(const Result& result) const { return Fails(result.status) && !IsExempt(result); }
 };
 
 struct Counts {
   std::map<Status, int64_t> by_status;
-  // How many of those IsExempt() holds for.
+  // This counts the results for which IsExempt() is true.
   std::map<Status, int64_t> exempt;
   double seconds = 0;
-  // Whether any ran on a simulator.
+  // This is true if any cell ran on a simulator.
   bool simulated = false;
 
   void Add(const Result& result);
   int64_t Of(Status status) const;
   int64_t cells() const;
-  // How many cells fail the run: of one status, and of all.
+  // These return how many cells fail the run, with one status or with any.
   int64_t Failing(const ExitPolicy& policy, Status status) const;
   int64_t Failing(const ExitPolicy& policy) const;
 };
 
-// A cell's backend, with the options that tell it from the run's others: "npu:mode=fast".
+// Returns a cell's backend with its values on option axes, as in "npu:mode=fast".
 std::string BackendLabel(const Mode& mode);
 
 struct Totals {
@@ -49,13 +49,13 @@ struct Totals {
   };
 
   Counts all;
-  // By backend, with its values on axes of options while those are few, and level.
+  // A key has the backend and the level. While keys are few, the backend has its option values too.
   std::map<std::pair<std::string, int>, Counts> by_mode;
-  // By BackendLabel(), the backends that were given cells and reached a verdict on none of them.
+  // These backends had cells, but reached no verdict. The key is BackendLabel().
   std::map<std::string, UnjudgedCells> without_verdict;
-  // Hashes of the other backends' labels, of which an axis can make very many.
+  // The other backends' labels are kept as hashes, since an axis can make very many.
   std::unordered_set<uint64_t> with_verdict;
-  // For each axis "dim.<symbol>", whether a case that ran may have had the dimension.
+  // For each axis "dim.<symbol>", this says whether a case that ran may have had the dimension.
   std::map<std::string, bool> dims;
 
   void Add(const Result& result);

@@ -68,11 +68,11 @@ class Histogram {
 struct Gap {
   int64_t index;
   double error;
-  // Of the expected element.
+  // This is the size of the expected element.
   double size;
 
   double relative() const { return std::isfinite(error) && size > 0 ? error / size : INFINITY; }
-  // Never NaN, as the size of a complex number can be.
+  // The result is never NaN, although the size of a complex number can be.
   double severity() const {
     return std::isfinite(error + size) ? error / (size + kSmallSize) : INFINITY;
   }
@@ -253,7 +253,7 @@ class Inspection {
 
   std::string folder_;
   Graph graph_;
-  // Of the expected values that are being compared.
+  // This says where the expected values come from.
   const char* source_ = "";
   JsonObject json_;
   // The worst difference comes first.

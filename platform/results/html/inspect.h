@@ -7,10 +7,10 @@
 
 namespace assay {
 
-// One line of JSON, as page/detail.js reads it. What cannot be read is named in its "problems".
+// Returns one line of JSON for page/detail.js. Its "problems" name what could not be read.
 std::string InspectFailure(const std::string& folder);
 
-// Prints that for each folder, as soon as it is known.
+// Prints that line for each folder, as soon as it is known.
 int InspectMain(std::span<const std::string> folders);
 
 }  // namespace assay

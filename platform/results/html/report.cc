@@ -23,10 +23,10 @@ constexpr std::string_view kDataMark = "{{data}}";
 constexpr int kCellsInABlock = 20'000;
 constexpr size_t kLongestMessage = 8000;
 constexpr size_t kLongestHeadline = 400;
-// Of messages and commands: for the failures, and as much again for the other cells.
+// The failures get this many bytes of messages and commands, and the other cells as many again.
 constexpr size_t kMostText = 8 << 20;
 constexpr size_t kMostCauses = 5000;
-// For the details. Whoever interrupts a run will not wait long for it.
+// Reading the details may take this long. Whoever interrupts a run will not wait long.
 constexpr double kSecondsIfComplete = 60;
 constexpr double kSecondsIfInterrupted = 3;
 

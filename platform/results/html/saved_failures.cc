@@ -20,7 +20,7 @@ constexpr size_t kMostDetailBytes = 16 << 20;
 
 }  // namespace
 
-// It prints a line for each folder.
+// The process prints a line for each folder.
 struct SavedFailures::Inspector {
   explicit Inspector(const std::vector<std::string>& arguments)
       : process({arguments,
@@ -85,7 +85,7 @@ std::vector<std::string> SavedFailures::Finish(
     const std::vector<std::string> lines = Split(output.Read(output.size()), '\n');
     for (size_t i = 0; i + 1 < lines.size() && !chosen_.empty(); ++i) write_next(lines[i]);
     if (!end || chosen_.empty()) break;
-    // It died, and the next one goes on after the culprit.
+    // The process died, so the next one starts after the folder that killed it.
     const std::string problem = StrCat("The process that read its folder ", *end, ".");
     write_next(JsonObject().Add("problems", JsonArray().Add(problem)).text);
     if (has_room()) StartInspector();

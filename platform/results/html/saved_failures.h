@@ -16,19 +16,19 @@ namespace assay {
 // `<program> --inspect-failures FOLDER...` must call InspectMain().
 inline constexpr char kInspectArgument[] = "--inspect-failures";
 
-// What is saved of a failure once broke a backend, and may be huge, so another process reads it.
+// A saved failure once broke a backend, and may be huge, so another process reads it.
 class SavedFailures {
  public:
   explicit SavedFailures(std::string folder);
   ~SavedFailures();
 
-  // For each result, in the file's order. Each kind of failure gets its turn before any gets a
-  // second.
+  // Call this for each result, in the file's order. One failure of each kind is chosen before a
+  // second of any kind.
   void Consider(const Result& result, bool fails);
 
-  // Starts to read those that it chose. Without a program it reads none.
+  // Starts to read the chosen failures. Without a program it reads none.
   void Start(std::string program);
-  // Passes on each one's JSON with its result's index. Returns what the report lacks, in sentences.
+  // Passes on each failure's JSON with its result's index. Returns notes on what the report lacks.
   std::vector<std::string> Finish(double patience_seconds,
                                   const std::function<void(int64_t, const std::string&)>& write);
 
@@ -41,9 +41,10 @@ class SavedFailures {
   std::string program_;
   int64_t results_ = 0;
   int64_t saved_ = 0;
-  // How many there were, by a hash of their kind.
+  // This counts the failures by a hash of their kind.
   std::vector<int64_t> turns_;
-  // The folders still to read, by whether the failure is excused, its turn, and its result's index.
+  // These folders are still to be read. A key has whether the failure is excused, its number among
+  // those of its kind, and its result's index.
   std::map<std::array<int64_t, 3>, std::string> chosen_;
   std::unique_ptr<Inspector> inspector_;
   std::vector<std::string> limits_;

@@ -65,7 +65,7 @@ void EarlierRun::RefuseDifferences() const {
     identity->erase("versions");
     identity->erase("contents");
   }
-  // It was killed before it knew. Each result still says what it was of.
+  // The earlier run was killed before it knew its cases' contents. Each result still has its own.
   if (before["contents"].empty()) now["contents"].clear();
   const std::string difference = DifferenceBetween(now, before);
 
@@ -101,7 +101,7 @@ bool EarlierRun::Keeps(const Result& result) {
   }
   // It did not record whether a cell is open by nature either.
   if (unrecorded && result.status == Status::kInconclusive) return false;
-  // What became of a case says nothing of it once it has changed.
+  // A result says nothing about a case that has changed since.
   const auto digest = ParseNumber<uint64_t>(result.contents);
   if (!digest || !std::ranges::binary_search(case_digests_, *digest)) return false;
   // Such a cell would pass by itself, although nothing has been fixed.

@@ -18,22 +18,22 @@ class EarlierRun {
   EarlierRun(const RunRecord& earlier, const RunRecord& now, const std::vector<CaseSource>& cases,
              const Builds& builds, bool rerun_failed);
 
-  // Is asked once for each of the earlier results.
+  // Call this once for each of the earlier results.
   bool Keeps(const Result& result);
 
-  // Sentences about the results that were kept, or not, because of their builds.
+  // Returns sentences about the results that were kept or dropped because of their builds.
   std::vector<std::string> Notes() const;
 
  private:
   void RefuseDifferences() const;
-  // The names of what was built anew, such as "backend npu".
+  // Returns names such as "backend npu".
   std::vector<std::string> ChangedBuilds() const;
 
   const RunRecord earlier_;
   const RunRecord& now_;
   const Builds& builds_;
   const bool rerun_failed_;
-  // Whether a plugin of the user's was written after the earlier run started, or a version differs.
+  // This is true if a user's plugin is newer than the earlier run, or if a version differs.
   const bool plugins_changed_;
   // These are sorted.
   std::vector<uint64_t> case_digests_;

@@ -17,7 +17,7 @@
 namespace assay {
 namespace {
 
-// The host of the passes and the backend, which picks out what was asked for.
+// This host of the passes and the backend shows the stages that were asked for.
 class Viewer : public Host {
  public:
   Viewer(const ShowRequest& request, Registry& registry,
@@ -59,7 +59,7 @@ class Viewer : public Host {
     }
   }
 
-  // The first stage that was asked for and has not come.
+  // Returns the first stage that was asked for and has not come.
   std::optional<std::string> Missing() const {
     for (const std::string& stage : request_.stages) {
       if (std::ranges::count(offered_, stage) == 0) return stage;
@@ -70,7 +70,7 @@ class Viewer : public Host {
   const std::vector<std::string>& offered() const { return offered_; }
 
  private:
-  // Returns whether it is wanted.
+  // Records that the stage exists, and returns whether it was asked for.
   bool Offer(const std::string& stage) {
     if (std::ranges::count(offered_, stage) == 0) offered_.push_back(stage);
     return std::ranges::count(request_.stages, stage) > 0;
@@ -128,7 +128,7 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
 
   const RunSettings& settings = request.settings;
   const ComponentSpec spec = BackendOf(mode);
-  BuildCatalog({.backends = {spec}}, settings, registry);  // For its checks of names and options.
+  BuildCatalog({.backends = {spec}}, settings, registry);  // This checks names and options.
   const BackendTraits traits = registry.GetBackend(spec.name)->Traits(spec.options);
   if (!traits.levels.empty()) mode.level = request.level.value_or(traits.highest_level());
 

@@ -20,20 +20,20 @@ enum class GraphFormat { kText, kOnnxText, kSvg };
 GraphFormat ParseGraphFormat(const std::string& name);
 
 struct ShowRequest {
-  // One of the two above, a phase, or the extension of files that the backend dumps.
+  // Each is one of the two names above, a phase, or the extension of files that the backend dumps.
   std::vector<std::string> stages;
   GraphFormat format = GraphFormat::kText;
-  // For the faker and the passes, as in a run.
+  // The faker and the passes use these settings, as in a run.
   RunSettings settings;
   ComponentSpec backend;
-  // Otherwise its highest.
+  // Without a level, the backend's highest is used.
   std::optional<int> level;
   std::vector<AxisValue> axes;
 };
 
 struct Stage {
   std::string name;
-  // For a file of it, unless the name has one.
+  // The stage's file gets this extension. It is empty if the name has one.
   std::string extension;
   std::string text;
   bool is_code = false;
