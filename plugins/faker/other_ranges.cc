@@ -10,12 +10,13 @@
 namespace assay {
 namespace {
 
-// The likeliest come first, since a large model gets only those.
-constexpr OtherRange kRanges[] = {{0.1, 1},      {-1, -0.1},    {-10, 10},     {-100, 100},
-                                  {-0.01, 0.01}, {0, 2, true},  {1, 10},       {-1e3, 1e3},
-                                  {10, 1e3},     {-10, -1},     {-1e3, -10},   {-1e4, 1e4},
-                                  {1e-4, 0.01},  {-1e-5, 1e-5}, {-9, 9, true}, {0, 255, true},
-                                  {-1e6, 1e6},   {1e3, 1e6},    {-1e6, -1e3},  {-1e9, 1e9}};
+// The likeliest come first, since a large model gets only those. A long product stays finite
+// and above 0 only between 0.9 and 1.1.
+constexpr OtherRange kRanges[] = {
+    {0.1, 1},    {-1, -0.1},   {-10, 10},     {-100, 100},   {-0.01, 0.01},  {0, 2, true},
+    {1, 10},     {-1e3, 1e3},  {10, 1e3},     {0.9, 1.1},    {-10, -1},      {-1e3, -10},
+    {-1e4, 1e4}, {1e-4, 0.01}, {-1e-5, 1e-5}, {-9, 9, true}, {0, 255, true}, {-1e6, 1e6},
+    {1e3, 1e6},  {-1e6, -1e3}, {-1e9, 1e9}};
 constexpr int kRangeCount = std::size(kRanges);
 // With many inputs, trying each alone would leave no attempts for combinations.
 constexpr int kMostAttemptsAlone = 80;

@@ -10,6 +10,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 constexpr char kFarRelu[] =
     "g (float[64] x) => (float[64] y) <float c = {50}> { d = Sub(x, c) y = Relu(d) }";
@@ -64,6 +65,40 @@ TEST_F(FakedInputs, SaturatedActivationsCountAsConstant) {
                               "}> { s = Add(x, c) y = Sigmoid(s) }"),
                        "filled:value=1");
   }
+}
+
+TEST_F(FakedInputs, AStuckOutputIsNotHiddenByTheConstantsAfterIt) {
+  for (const char* nodes : {"r = Relu(d) y = Add(r, k)", "r = Relu(d) y = Gemm(r, w, k)",
+                            "y = Max(x, k)", "r = Exp(d) y = Add(r, k)",
+                            "r = Relu(d) s = ReduceSum(r) p = Add(s, one) t = Reshape(p, axes) y = "
+                            "Concat<axis = 1>(t, rest)"}) {
+    ExpectBetterInputs(
+        StrCat(R"(g (float[1,3] x) => (float[1,3] y) <float c = {50}, float one = {1},
+        float[3] k = {1, 2, 3}, float[3,3] w = {1, 2, 3, 4, 5, 6, 7, 8, 9}, int64[2] axes = {1, 1},
+        float[1,2] rest = {2, 3}> { d = Sub(x, c) )",
+               nodes, "}"),
+        "counting");
+  }
+  const Result result = Run(R"(g (float[3] x) => (float[3] y) <float[3] k = {1, 2, 3}> {
+      a = Abs(x) n = Neg(a) y = Max(n, k) })",
+                            "counting");
+  EXPECT_EQ(result.status, Status::kInconclusive);
+  EXPECT_THAT(result.message, HasSubstr("output 'y' always the same"));
+}
+
+TEST_F(FakedInputs, ALargeModelThatIsStuckAtItsStartIsFound) {
+  const Result result = Run(R"(g (float[4000000] x) => (float[3] y)
+      <float c = {5}, float[3] k = {1, 2, 3}> {
+      d = Sub(x, c) r = Relu(d) m = ReduceMax(r) n = Neg(m) p = Neg(n) y = Add(p, k) })",
+                            "counting");
+  EXPECT_EQ(result.status, Status::kFail) << result.message;
+}
+
+TEST_F(FakedInputs, InputsThatOverflowAProductAreNotUsed) {
+  const std::string graph = R"(g (float[4,512] x) => (float[4,1] y) <int64[1] axes = {1}> {
+      y = ReduceProd(x, axes) })";
+  ExpectBetterInputs(graph, "filled:value=0");
+  EXPECT_THAT(Run(graph, "filled:value=0").message, Not(HasSubstr("inf")));
 }
 
 TEST_F(FakedInputs, TiesAndNanAreFakedWhereAGraphAsksForThem) {

@@ -60,6 +60,17 @@ std::vector<Value> Tanh(const Graph&, std::span<const Value> inputs, const Optio
   return {output};
 }
 
+// Gives each output the elements 1, 2, 3 and so on.
+std::vector<Value> Count(const Graph& graph, std::span<const Value> inputs,
+                         const Options& options) {
+  std::vector<Value> outputs = FillOutputs(graph, inputs, options);
+  for (Value& output : outputs) {
+    Tensor tensor = output.tensor();
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.SetDouble(i, static_cast<double>(i + 1));
+  }
+  return outputs;
+}
+
 std::vector<Value> FakeFractions(const FakeRequest& request, const Options&) {
   const Graph& graph = request.model.graph();
   Tensor input(DType::kFloat32, graph.TypeOf(graph.inputs.at(0)).dims());
@@ -77,5 +88,6 @@ ASSAY_PLUGIN(plugin) {
                     std::make_shared<assay::Simple>(assay::FillOutputs));
   plugin.AddBackend({.name = "tanh", .options = {{"scale", "multiplies the result"}}},
                     std::make_shared<assay::Simple>(assay::Tanh));
+  plugin.AddBackend({.name = "counting"}, std::make_shared<assay::Simple>(assay::Count));
   plugin.AddFaker({"fractions"}, {assay::FakeFractions});
 }

@@ -81,7 +81,10 @@ TEST(Property, EveryStandardPassKeepsTheValues) {
       if (i % 2) graph.types = {{"x", graph.TypeOf("x")}};
       const Graph rewritten = RunPass(graph, pass);
       changed += rewritten != graph;
-      ASSERT_THAT(BuildAndRun(rewritten, {.backend = "reference"}), MatchesReference(graph))
+      // The test gives the input, since a few of these graphs have an output that is stuck.
+      const NamedValues inputs = {{"x", FakeTensor(graph.TypeOf("x"))}};
+      ASSERT_THAT(BuildAndRun(rewritten, {.inputs = inputs, .backend = "reference"}),
+                  MatchesReference(graph))
           << pass.name;
     }
     EXPECT_GE(changed, 4) << pass.name << " had too little to do";

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "assay/base/str_cat.h"
 #include "assay/engine/inputs/input_dependence.h"
 #include "assay/engine/inputs/variety.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/randomness.h"
 
 namespace assay {
@@ -19,42 +19,101 @@ constexpr int kMostAttempts = 128;
 constexpr int kAttemptsForLittleVariety = 16;
 
 // A large model gets fewer attempts. A limit of time would make the inputs differ by machine.
-int AttemptsFor(const Graph& graph, const OracleRun& run) {
-  constexpr int64_t kElementsInAll = 1 << 25;
+constexpr int64_t kElementsInAllAttempts = 1 << 25;
+
+// Estimates the cost of one run, in elements.
+int64_t CostOf(const Graph& graph, const OracleRun& run) {
   constexpr int64_t kElementsForANode = 1 << 10;
   int64_t elements = 1 + kElementsForANode * std::ssize(graph.nodes);
   for (const auto& [name, constant] : graph.constants) elements += constant.size();
   for (const std::vector<Value>* values : {&run.inputs, &run.outputs}) {
     for (const Value& value : *values) elements += value.is_tensor() ? value.tensor().size() : 0;
   }
-  return static_cast<int>(
-      std::clamp<int64_t>(kElementsInAll / elements, kFewestAttempts, kMostAttempts));
+  return elements;
 }
 
-// The indices of the outputs that other inputs might improve.
-struct SearchedOutputs {
-  std::vector<size_t> all;
-  // These are rightly one constant, but may be empty or NaN. A finite element is all they need.
-  std::set<size_t> constant;
+// Returns the first few nodes, which read at most `budget` elements of weights. Inputs in a wrong
+// range mostly get stuck there. The outputs are the values that none of these nodes reads.
+Graph StartOf(const Graph& graph, int64_t budget) {
+  Graph start = graph;
+  start.nodes.clear();
+  start.outputs.clear();
+  start.constants.clear();
+  size_t steps_left = std::max<size_t>(4, graph.nodes.size() / 16);
+  for (const Node& node : graph.nodes) {
+    for (const std::string& name : node.inputs)
+      budget -= graph.constants.contains(name) ? graph.constants.at(name).size() : 0;
+    if (budget < 0 || steps_left == 0 || !SubgraphsOf(node).empty()) break;
+    steps_left -= node.has_input(0) && !graph.constants.contains(node.inputs[0]) ? 1 : 0;
+    for (const std::string& name : node.inputs) {
+      std::erase(start.outputs, name);
+      if (graph.constants.contains(name)) start.constants[name] = graph.constants.at(name);
+    }
+    if (node.has_output(0)) start.outputs.push_back(node.outputs[0]);
+    start.nodes.push_back(node);
+  }
+  return start;
+}
+
+// Whether an output with different elements may still be stuck, as Relu(x - 50) + bias is. That
+// takes a node that can be flat, and something beside the faked inputs to make the elements differ.
+bool MayBeStuck(const Graph& graph, const std::vector<bool>& faked) {
+  const auto is_a_scalar = [](const auto& constant) { return constant.second.size() == 1; };
+  return !std::ranges::all_of(graph.nodes, IsLinear) &&
+         (graph.nodes.size() > 1 || !SubgraphsOf(graph.nodes[0]).empty() ||
+          std::ranges::count(faked, false) > 0 ||
+          !std::ranges::all_of(graph.constants, is_a_scalar));
+}
+
+// What other inputs must do for an output.
+struct Goal {
+  size_t output = 0;
+  // If it is false, a finite element is all that the output needs.
+  bool must_vary = true;
+  // If a redraw hardly changed the output, this is its first value.
+  const Value* stuck = nullptr;
 };
 
-SearchedOutputs OutputsToImprove(const Graph& graph, const std::vector<bool>& faked,
-                                 const OracleRun& run, Host& host) {
+// Returns the goals that other inputs might reach. An output that is rightly one constant may still
+// be empty or NaN.
+std::vector<Goal> ReachableGoals(const std::vector<Goal>& goals, const Graph& graph,
+                                 const std::vector<bool>& faked, const OracleRun& run, Host& host) {
   const std::vector<Dependence> dependences = FindInputDependence(graph, run.inputs, faked, host);
   const auto random = RandomValues(graph, NamedInputs(graph, run.inputs));
-  SearchedOutputs outputs;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const Value& output = run.outputs[i];
-    const Dependence& varies = dependences[i];
-    const bool empty = output.is_tensor() ? output.tensor().size() == 0
-                                          : output.is_none() || output.sequence().empty();
+  std::vector<Goal> reachable;
+  for (const Goal& goal : goals) {
+    const Value& value = run.outputs[goal.output];
+    const Dependence& varies = dependences[goal.output];
+    const bool empty = value.is_tensor() ? value.tensor().size() == 0
+                                         : value.is_none() || value.sequence().empty();
     const bool may_improve =
-        empty ? varies.shape : varies.elements || (varies.nan && Variety(output).has_nan());
-    if (!may_improve || random.contains(graph.outputs[i])) continue;
-    outputs.all.push_back(i);
-    if (!varies.elements) outputs.constant.insert(i);
+        empty ? varies.shape : varies.elements || (varies.nan && Variety(value).has_nan());
+    if (may_improve && !random.contains(graph.outputs[goal.output]))
+      reachable.push_back({goal.output, goal.must_vary && varies.elements, goal.stuck});
   }
-  return outputs;
+  return reachable;
+}
+
+bool IsFinite(const Value& value) {
+  const Variety variety(value);
+  return !variety.has_nan() && !variety.has_infinity();
+}
+
+// Whether the run took a finite output out of its type's range. The order of a sum or a product
+// then decides which elements are infinite, NaN or even 0, so a correct backend may differ.
+bool Overflows(const OracleRun& run, const OracleRun& first) {
+  // A graph that tests for NaN gets such inputs on purpose.
+  if (!std::ranges::all_of(run.inputs, IsFinite)) return false;
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    const Variety now(run.outputs[i]);
+    const Variety before(first.outputs[i]);
+    if (now.has_infinity() && now.has_nan() && !(before.has_infinity() && before.has_nan()))
+      return true;
+    if (before.grade() != Variety::kEnough && IsFinite(first.outputs[i]) &&
+        !IsFinite(run.outputs[i]))
+      return true;
+  }
+  return false;
 }
 
 // Returns nothing unless the value is one finite number.
@@ -74,41 +133,32 @@ bool IsOneFraction(const Value& value) {
 // The runs that are kept so far, and how much they make each output vary together.
 class KeptRuns {
  public:
-  KeptRuns(OracleRun first, SearchedOutputs outputs, const Attempt& attempt)
-      : outputs_(std::move(outputs.all)),
-        constant_outputs_(std::move(outputs.constant)),
-        attempt_(attempt) {
-    Append(std::move(first), 0);
-    const auto grade = [&](size_t output) { return GradeOf(output); };
-    keeps_first_ = std::ranges::count(outputs_, Variety::kNotFinite, grade) == 0 ||
-                   std::ranges::count(outputs_, Variety::kEnough, grade) > 0;
+  KeptRuns(const OracleRun& first, std::vector<Goal> goals) : goals_(std::move(goals)) {
+    Append(first);
+    const auto grade = [&](const Goal& goal) { return GradeOf(goal); };
+    keeps_first_ = std::ranges::count(goals_, Variety::kNotFinite, grade) == 0 ||
+                   std::ranges::count(goals_, Variety::kEnough, grade) > 0;
   }
 
-  // Makes the attempt, and keeps its run if some output varies more with it.
-  void Try(int number) {
-    std::optional<OracleRun> run = attempt_(number, /*redraw=*/false);
-    if (!run) return;
-    had_other_inputs_ = true;
-    Append(std::move(*run), number);
+  // Keeps the run if some output varies more with it.
+  void Offer(const OracleRun& run) {
+    Append(run);
     if (DropIfNeedless(runs_.size() - 1)) return;
     for (size_t i = runs_.size() - 1; i-- > (keeps_first_ ? 1 : 0);) DropIfNeedless(i);
   }
 
-  // A faker may have only one set of inputs. Nothing then suggests that a single number is stuck,
-  // unless it is 0.
-  void AcceptSingleNumbersIfInputsAreFixed() {
-    if (had_other_inputs_) return;
-    std::erase_if(outputs_, [&](size_t output) {
-      return OnlyNumber(runs_[0].outputs[output]).value_or(0) != 0;
-    });
+  // Takes each output that is one number other than 0 as it is.
+  void AcceptSingleNumbers() {
+    for (Goal& goal : goals_)
+      goal.must_vary &= OnlyNumber(runs_[0].outputs[goal.output]).value_or(0) == 0;
   }
 
   // Returns the first of the outputs that vary least, unless all vary enough.
   std::optional<size_t> WorstOutput() const {
-    const auto grade = [&](size_t output) { return GradeOf(output); };
-    const auto worst = std::ranges::min_element(outputs_, {}, grade);
-    if (worst == outputs_.end() || grade(*worst) == Variety::kEnough) return std::nullopt;
-    return *worst;
+    const auto grade = [&](const Goal& goal) { return GradeOf(goal); };
+    const auto worst = std::ranges::min_element(goals_, {}, grade);
+    if (worst == goals_.end() || grade(*worst) == Variety::kEnough) return std::nullopt;
+    return worst->output;
   }
 
   Variety VarietyOf(size_t output, std::optional<size_t> without_run = std::nullopt) const {
@@ -123,59 +173,70 @@ class KeptRuns {
   std::vector<OracleRun> runs() const { return {runs_.rbegin(), runs_.rend()}; }
 
  private:
-  Variety::Grade GradeOf(size_t output, std::optional<size_t> without_run = std::nullopt) const {
-    const Variety::Grade grade = VarietyOf(output, without_run).grade();
-    return grade != Variety::kNotFinite && constant_outputs_.contains(output) ? Variety::kEnough
-                                                                              : grade;
+  Variety::Grade GradeOf(const Goal& goal, std::optional<size_t> without_run = std::nullopt) const {
+    const Variety::Grade grade = VarietyOf(goal.output, without_run).grade();
+    return grade == Variety::kNotFinite || goal.must_vary ? grade : Variety::kEnough;
   }
 
-  void Append(OracleRun run, int number) {
-    std::vector<Variety>& varieties =
-        varieties_.emplace_back(run.outputs.begin(), run.outputs.end());
-    // A single number is a real result if a redraw changes it. The backend need not run the redraw.
-    const auto is_single = [&](size_t output) { return IsOneFraction(run.outputs[output]); };
-    if (std::ranges::any_of(outputs_, is_single)) {
-      const std::optional<OracleRun> redrawn = attempt_(number, /*redraw=*/true);
-      for (const size_t output : outputs_) {
-        if (redrawn && is_single(output))
-          varieties[output].Merge(Variety(redrawn->outputs[output]));
-      }
-    }
-    runs_.push_back(std::move(run));
+  void Append(const OracleRun& run) {
+    runs_.push_back(run);
+    std::vector<Variety>& varieties = varieties_.emplace_back(run.outputs.size());
+    for (const Goal& goal : goals_)
+      varieties[goal.output] = Variety(run.outputs[goal.output], goal.stuck);
   }
 
   bool DropIfNeedless(size_t run) {
-    const auto needs_it = [&](size_t output) { return GradeOf(output, run) < GradeOf(output); };
-    if (std::ranges::any_of(outputs_, needs_it)) return false;
+    const auto needs_it = [&](const Goal& goal) { return GradeOf(goal, run) < GradeOf(goal); };
+    if (std::ranges::any_of(goals_, needs_it)) return false;
     runs_.erase(runs_.begin() + run);
     varieties_.erase(varieties_.begin() + run);
     return true;
   }
 
-  std::vector<size_t> outputs_;
-  std::set<size_t> constant_outputs_;
-  const Attempt& attempt_;
+  std::vector<Goal> goals_;
   std::vector<OracleRun> runs_;
   // By run, and then by output.
   std::vector<std::vector<Variety>> varieties_;
   // The usual inputs stay, since a backend can be wrong on them too, unless they only give NaN.
   bool keeps_first_ = false;
-  bool had_other_inputs_ = false;
 };
 
 }  // namespace
 
 std::optional<ChosenInputs> SearchInputs(const Graph& graph, const std::vector<bool>& faked,
-                                         const OracleRun& first, const Attempt& attempt,
-                                         Host& host) {
-  const auto varies = [](const Value& output) {
-    return Variety(output).grade() == Variety::kEnough;
-  };
-  if (first.outputs.size() != graph.outputs.size() || std::ranges::all_of(first.outputs, varies))
-    return std::nullopt;
+                                         const OracleRun& first, const Attempt& attempt, Host& host,
+                                         const RedrawChanges& redraw_changes) {
+  if (first.outputs.size() != graph.outputs.size()) return std::nullopt;
+  const int64_t cost = CostOf(graph, first);
+  const auto attempts = static_cast<int>(
+      std::clamp<int64_t>(kElementsInAllAttempts / cost, kFewestAttempts, kMostAttempts));
+  std::vector<Variety::Grade> grades;
+  for (const Value& output : first.outputs) grades.push_back(Variety(output).grade());
+  const auto differs = [](Variety::Grade grade) { return grade > Variety::kConstant; };
 
-  KeptRuns kept(first, OutputsToImprove(graph, faked, first, host), attempt);
-  const int attempts = AttemptsFor(graph, first);
+  // An output that looks like a real result is one if a redraw changes it. No backend runs that.
+  std::optional<OracleRun> redrawn;
+  if (std::ranges::any_of(first.outputs, IsOneFraction) ||
+      (std::ranges::any_of(grades, differs) && MayBeStuck(graph, faked) &&
+       !(attempts == kFewestAttempts && redraw_changes &&
+         redraw_changes(StartOf(graph, cost / 8)))))
+    redrawn = attempt(0, /*redraw=*/true);
+  std::vector<Goal> goals;
+  for (size_t i = 0; i < grades.size(); ++i) {
+    Goal& goal = goals.emplace_back(Goal{i});
+    const Value& value = first.outputs[i];
+    if (!redrawn || !(differs(grades[i]) || IsOneFraction(value))) continue;
+    if (GradeOfChange(value, redrawn->outputs[i]) != Variety::kEnough) {
+      goal.stuck = &value;
+      grades[i] = Variety::kConstant;
+    } else if (IsOneFraction(value)) {
+      goal.must_vary = false;
+    }
+  }
+  if (std::ranges::count(grades, Variety::kEnough) == std::ssize(grades)) return std::nullopt;
+
+  KeptRuns kept(first, ReachableGoals(goals, graph, faked, first, host));
+  bool had_other_inputs = false;
   for (int number = 1; const std::optional<size_t> worst = kept.WorstOutput(); ++number) {
     const bool varies_a_little = kept.VarietyOf(*worst).grade() == Variety::kLittle;
     if (varies_a_little && number > std::min(attempts, kAttemptsForLittleVariety)) break;
@@ -184,8 +245,11 @@ std::optional<ChosenInputs> SearchInputs(const Graph& graph, const std::vector<b
                           StrCat("the faked inputs make output '", graph.outputs[*worst], "' ",
                                  kept.VarietyOf(*worst).Describe(), ", so a match proves nothing")};
     }
-    kept.Try(number);
-    if (number == attempts) kept.AcceptSingleNumbersIfInputsAreFixed();
+    const std::optional<OracleRun> run = attempt(number, /*redraw=*/false);
+    had_other_inputs |= run.has_value();
+    if (run && !Overflows(*run, first)) kept.Offer(*run);
+    // A faker may have only one set of inputs. Nothing then suggests that a number is stuck.
+    if (number == attempts && !had_other_inputs) kept.AcceptSingleNumbers();
   }
   return ChosenInputs{kept.runs()};
 }

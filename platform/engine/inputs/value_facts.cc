@@ -147,6 +147,11 @@ std::set<int64_t> ZeroColumnsOf(const Node& node, const Operands& in, const Grap
 
 }  // namespace
 
+bool IsLinear(const Node& node) {
+  return (MovesElements(node) && !node.op.starts_with("Cast")) ||
+         IsOneOf(node, {"Add", "Concat", "Constant", "Conv", "Gemm", "MatMul", "Neg", "Sub"});
+}
+
 Dependence& Dependence::operator|=(const Dependence& other) {
   elements |= other.elements;
   shape |= other.shape;

@@ -31,6 +31,10 @@ struct ValueFacts {
   std::set<int64_t> zero_columns;
 };
 
+// Whether the node only moves, adds or multiplies elements, and so has no range in which it is
+// flat.
+bool IsLinear(const Node& node);
+
 ValueFacts FactsOfConstant(const Tensor& tensor);
 
 // For a node without subgraphs. `inputs` has an entry for each of its inputs, and `graph` has the

@@ -10,19 +10,33 @@
 namespace assay {
 namespace {
 
-// Elements that lie within this of each other may all pass as one constant at a common tolerance.
-constexpr double kCommonRtol = 2e-3;
-constexpr double kCommonAtol = 1e-6;
-
-// The share of their size by which rounding alone can part two equal results.
-double RoundingShare(DType dtype) {
-  if (!IsFloat(dtype) || Bits(dtype) < 16) return 0;
-  return Epsilon(dtype) * (Bits(dtype) == 16 ? 4 : 16);
+// Says whether rounding alone, or a common tolerance, could hide the gap between two numbers.
+Variety::Grade GradeOfGap(long double a, long double b, DType dtype) {
+  constexpr double kCommonRtol = 2e-3;
+  constexpr double kCommonAtol = 1e-6;
+  if (a == b || (std::isnan(a) && std::isnan(b))) return Variety::kConstant;
+  const long double gap = std::fabs(a - b);
+  if (!IsFloat(dtype) || !std::isfinite(gap)) return Variety::kEnough;
+  const long double size = std::max(std::fabs(a), std::fabs(b));
+  if (Bits(dtype) >= 16 && gap <= Epsilon(dtype) * (Bits(dtype) == 16 ? 4 : 16) * size)
+    return Variety::kConstant;
+  return gap <= kCommonAtol + kCommonRtol * size ? Variety::kLittle : Variety::kEnough;
 }
 
 }  // namespace
 
-Variety::Variety(const Value& output) {
+Variety::Grade GradeOfChange(const Value& from, const Value& to) {
+  if (!to.is_tensor() || TypeOf(from) != TypeOf(to) || !IsFloat(to.tensor().dtype()))
+    return from == to ? Variety::kConstant : Variety::kEnough;
+  const Tensor& a = from.tensor();
+  Variety::Grade grade = Variety::kConstant;
+  for (int64_t i = 0; i < a.size() && grade != Variety::kEnough; ++i)
+    grade = std::max(grade, GradeOfGap(a.GetDouble(i), to.tensor().GetDouble(i), a.dtype()));
+  return grade;
+}
+
+Variety::Variety(const Value& output, const Value* stuck)
+    : change_(stuck ? GradeOfChange(*stuck, output) : kEnough) {
   if (output.is_tensor()) Add(output.tensor().Parts());
   if (output.is_sequence()) {
     for (const Tensor& item : output.sequence()) Add(item.Parts());
@@ -55,6 +69,7 @@ void Variety::Add(const Tensor& tensor) {
 
 void Variety::Merge(const Variety& other) {
   if (dtype_ == DType::kUndefined) dtype_ = other.dtype_;
+  change_ = std::max(change_, other.change_);
   low_ = std::min(low_, other.low_);
   high_ = std::max(high_, other.high_);
   finite_ += other.finite_;
@@ -66,15 +81,14 @@ void Variety::Merge(const Variety& other) {
 
 Variety::Grade Variety::grade() const {
   if (finite_ == 0) return kNotFinite;
-  const long double size = std::max(std::fabs(low_), std::fabs(high_));
-  if (high_ - low_ <= RoundingShare(dtype_) * size) return masked_ ? kLittle : kConstant;
-  const bool narrow = IsFloat(dtype_) && high_ - low_ <= kCommonAtol + kCommonRtol * size;
-  return narrow || !often_finite_ ? kLittle : kEnough;
+  const Grade spread = std::max(GradeOfGap(low_, high_, dtype_), masked_ ? kLittle : kConstant);
+  return std::min({spread, change_, often_finite_ ? kEnough : kLittle});
 }
 
 std::string Variety::Describe() const {
   if (finite_ == 0 && infinite_ == 0) return nan_ == 0 ? "empty" : "all NaN";
   if (finite_ == 0) return nan_ == 0 ? "all infinite" : "all NaN or infinite";
+  if (GradeOfGap(low_, high_, dtype_) != kConstant) return "always the same";
   if (dtype_ == DType::kString) return "all one string";
   Tensor constant(dtype_, {});
   IsFloat(dtype_) ? constant.SetDouble(0, static_cast<double>(high_))

@@ -209,15 +209,29 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
     std::vector<bool> faked;
     for (const std::optional<Value>& input : stored.inputs) faked.push_back(!input);
     const OracleRun first{InputsOf(sets[i]), *prepared.oracle_outputs[i]};
+    const auto fake = [&](int number, bool redraw) {
+      context.listener.OnPhase(Phase::kFake);
+      const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
+                                       StrCat(redraw ? "redraw " : "attempt ", number));
+      const Model model = WithSizes(prepared.data.model, variant.sizes);
+      std::vector<Value> inputs =
+          FakeInputs(model, stored.inputs, DeriveSeed(seed, stored.name), number, context);
+      context.listener.OnPhase(Phase::kOracle);
+      return inputs;
+    };
+    const auto redraw_changes = [&](const Graph& part) {
+      try {
+        const Model model(part);
+        CompiledOracle start(model, context);
+        return start.Run(first.inputs) != start.Run(fake(0, /*redraw=*/true));
+      } catch (const Error&) {
+        return false;  // The whole graph then runs again.
+      }
+    };
     const auto attempt = [&](int number, bool redraw) -> std::optional<OracleRun> {
       try {
-        context.listener.OnPhase(Phase::kFake);
-        const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
-                                         StrCat(redraw ? "redraw " : "attempt ", number));
-        OracleRun run{FakeInputs(WithSizes(prepared.data.model, variant.sizes), stored.inputs,
-                                 DeriveSeed(seed, stored.name), number, context)};
+        OracleRun run{fake(number, redraw)};
         if (run.inputs == first.inputs) return std::nullopt;
-        context.listener.OnPhase(Phase::kOracle);
         if (!oracle) oracle.emplace(prepared.data.model, context);
         run.outputs = oracle->Run(run.inputs);
         if (run.outputs.size() == first.outputs.size() &&
@@ -230,7 +244,7 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
       return std::nullopt;
     };
     const std::optional<ChosenInputs> chosen =
-        SearchInputs(graph, faked, first, attempt, context.host);
+        SearchInputs(graph, faked, first, attempt, context.host, redraw_changes);
     if (!chosen) continue;
     if (!chosen->doubt.empty())
       prepared.doubt = {
