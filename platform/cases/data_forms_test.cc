@@ -194,6 +194,42 @@ TEST_F(DataFormsTest, WhatMayBeTheOutputsOfStoredInputsIsNamedAndCountsInTheDige
             "1 -> 2");
 }
 
+TEST_F(DataFormsTest, NumbersAmongWordsAreDataAndALongerListIsNot) {
+  // In the pattern, '#' stands for the line's number.
+  const auto lines = [](int count, const std::string& pattern) {
+    std::string text;
+    for (int i = 0; i < count; ++i) {
+      for (const char c : pattern) text += c == '#' ? StrCat(i) : std::string(1, c);
+    }
+    return text;
+  };
+  const auto beside_an_input = [&](const std::pair<std::string, std::string>& file) {
+    return With({file, {"x.bin", lines(5, Raw(1))}}, Negation("1, 10"));
+  };
+  const Files data = {{"expected.json", "[" + lines(10, R"({"label": "cat", "score": 5.#},)")},
+                      {"expected.json", "[" + lines(3, R"({"label": "cat", "score": 5.#},)")},
+                      {"outputs.jsonl", lines(10, "{\"token\": \"a\", \"logit\": 5.#}\n")},
+                      {"results.json", "[" + lines(10, R"({"class": #, "score": 5.#},)")},
+                      {"output.txt", lines(10, "class # has score 5.#\n")},
+                      {"expect.txt", lines(10, "y[#] = 5.#\n")},
+                      {"expect.txt", lines(10, "y[#] = 5#\n")},
+                      {"predictions.csv", "label,score\n" + lines(10, "c#,5.#\n")},
+                      {"baseline.csv", "index,value\n" + lines(10, "#,5.#\n")},
+                      {"golden.txt", "predicted class 7"},
+                      {"y.txt", lines(10, "40bb385#")},
+                      {"y.txt", lines(10, "#:5.5\n")},
+                      {"gold.hex", lines(10, "40bb385#\n")}};
+  for (const auto& file : data)
+    EXPECT_THAT(beside_an_input(file), HasSubstr(file.first + ": this would not be read"));
+  const Files others = {{"expected_failures.txt", "test_a\ntest_conv2d\n"},
+                        {"inputs.txt", lines(3, "00000#.jpg\n")},
+                        {"timings.txt", lines(100, "#.5\n")},
+                        {"perf.csv", "ms\n" + lines(50, "#.5\n")},
+                        {"seeds.txt", lines(20, "7#\n")},
+                        {"trace.json", "[" + lines(10, R"({"name": "Neg", "dur": 5.#},)")}};
+  for (const auto& file : others) EXPECT_EQ(beside_an_input(file), "1");
+}
+
 TEST_F(DataFormsTest, LongTextCountsByAnEstimateOfItsNumbers) {
   std::string numbers;
   for (int i = 0; i < 50000; ++i) numbers += "0.125\n";

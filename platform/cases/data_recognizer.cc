@@ -25,6 +25,13 @@ bool NamesModelData(std::string_view name) {
                            "probs", "sample", "score", "scores", "target", "targets", "tensor"});
 }
 
+bool NamesAnotherPurpose(const std::string& path) {
+  return IsAmong(Lowercase(StemOf(path)), {"best", "last", "weights"}) ||
+         HasAWordOf(path, {"calib", "calibration", "checkpoint", "checkpoints", "ckpt", "commit",
+                           "latency", "nohup", "optimizer", "revision", "scaler", "scheduler",
+                           "slurm", "tfevents", "tokenizer", "vocab"});
+}
+
 }  // namespace
 
 StemParts PartsOf(std::string_view stem) {
@@ -164,16 +171,6 @@ bool DataRecognizer::LooksLikeData(const std::string& path, bool has_inputs) {
          contents.HasNumbersAfter("output") || contents.HasNumbersAfter("outputs");
 }
 
-bool DataRecognizer::IsNamedAsSomethingElse(const std::string& path) {
-  const std::string below = path.substr(std::min(files_.model_folder().size(), path.size()));
-  return (IsAmong(Lowercase(StemOf(path)), {"best", "last", "weights"}) ||
-          HasAWordOf(below, {"calib", "calibration", "checkpoint", "checkpoints", "ckpt", "commit",
-                             "latency", "nohup", "optimizer", "revision", "scaler", "scheduler",
-                             "slurm", "tfevents", "tokenizer", "vocab"})) &&
-         !NamesARole(below.substr(0, below.size() - ExtensionOf(path).size())) &&
-         !NamesModelData(StemOf(path)) && !RolesOfName(NameOf(path)).any();
-}
-
 bool DataRecognizer::MayBeShared(const std::string& path) {
   try {
     // Numbers under the name of an output say as much as a file's name does.
@@ -185,6 +182,10 @@ bool DataRecognizer::MayBeShared(const std::string& path) {
 }
 
 Fit DataRecognizer::FitTo(const std::vector<DeclaredPort>& ports, const std::string& path) {
+  const std::string below = path.substr(std::min(files_.model_folder().size(), path.size()));
+  const bool is_named = NamesARole(below.substr(0, below.size() - ExtensionOf(path).size())) ||
+                        NamesModelData(StemOf(path)) || RolesOfName(NameOf(path)).any();
+  if (!is_named && NamesAnotherPurpose(below)) return Fit::kNone;
   const FileContents contents(path);
   Fit best = Fit::kNone;
   for (const DeclaredPort& port : ports) {
@@ -193,13 +194,13 @@ Fit DataRecognizer::FitTo(const std::vector<DeclaredPort>& ports, const std::str
     std::vector<std::string> keys;
     if (&ports == &files_.Ports().outputs)
       keys = {port.name, "expected", "golden", "output", "outputs"};
-    best = std::max(best, contents.FitTo(port.type, keys));
+    best = std::max(best, contents.FitTo(port.type, keys, is_named));
   }
   // The weights of a small model take as little room as a tensor with a header does.
   const std::string stem = Lowercase(StemOf(path));
   const bool is_the_model = stem == "model" || stem == Lowercase(StemOf(files_.model_path()));
   if (best == Fit::kNone || (best == Fit::kPossible && is_the_model)) return Fit::kNone;
-  return IsNamedAsSomethingElse(path) || files_.IsPartOfAModel(path) ? Fit::kNone : best;
+  return files_.IsPartOfAModel(path) ? Fit::kNone : best;
 }
 
 }  // namespace assay

@@ -66,7 +66,6 @@ class DataRecognizer {
  private:
   Roles RolesOfPort(const std::string& name, bool with_initialized = true);
   Roles RolesOfArrays(const std::string& path);
-  bool IsNamedAsSomethingElse(const std::string& path);
   Fit FitTo(const std::vector<DeclaredPort>& ports, const std::string& path);
 
   CaseFiles& files_;

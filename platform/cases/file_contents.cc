@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "assay/base/text.h"
 #include "assay/cases/case_layout.h"
 #include "assay/cases/model_forms.h"
 #include "assay/cases/raw_tensor.h"
@@ -30,16 +31,19 @@ bool IsPlainText(std::string_view bytes) {
   return true;
 }
 
+bool IsDigit(unsigned char c) { return std::isdigit(c) != 0; }
+bool IsHex(std::string_view word) {
+  return word.find_first_not_of("0123456789abcdefABCDEF") == word.npos;
+}
+
 bool IsANumber(const std::string& word) {
   char* end = nullptr;
   std::strtod(word.c_str(), &end);
-  // C marks a float with f, and Python an imaginary part with j.
+  // C marks a float with f, and Python an imaginary part with j. A dump has an element's bits.
   return (end != word.c_str() && (IsAmong(end, {"", "f"}) || word.ends_with('j'))) ||
-         IsAmong(Lowercase(word), {"true", "false"});
+         IsAmong(Lowercase(word), {"true", "false"}) ||
+         (IsHex(word) && (word.size() == 4 || word.size() == 8 || word.size() == 16));
 }
-
-bool IsDigit(unsigned char c) { return std::isdigit(c) != 0; }
-bool IsLetter(unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; }
 
 // A checksum has letters of one case only, and a name has no digits or is shorter.
 bool IsBase64(std::string_view word) {
@@ -57,20 +61,12 @@ bool HasATime(std::string_view line) {
   return pattern.find("0:00:00") != pattern.npos || pattern.find("0000-00-00") != pattern.npos;
 }
 
-bool IsALineOfWords(std::string_view line) {
-  constexpr int kWordsOfASentence = 3;
-  int words = 0;
-  for (size_t at = 0, end = 0; (at = line.find_first_not_of(kSeparators, end)) != line.npos;) {
-    end = line.find_first_of(kSeparators, at);
-    std::string_view word = line.substr(at, end - at);
-    if (word.ends_with(':') || word.ends_with('.')) word.remove_suffix(1);
-    const std::string extension = ExtensionOf(word);
-    if (extension.size() > 3 && std::ranges::all_of(extension.substr(1), IsLetter)) return true;
-    // Bytes in hexadecimal, such as "be ef", are no words.
-    words +=
-        std::ranges::all_of(word, IsLetter) && word.find_first_not_of("abcdefABCDEF") != word.npos;
-  }
-  return words >= kWordsOfASentence || (words > 0 && std::ranges::none_of(line, IsDigit));
+// Whether the word could be numbers in a notation that is not known, such as "0:1.5" or "be".
+bool IsEncoded(std::string_view word) {
+  const std::string extension = ExtensionOf(word);
+  if (extension.size() > 3 && std::isalpha(static_cast<uint8_t>(extension[1])) != 0) return false;
+  return IsHex(word) || IsBase64(word) ||
+         2 * std::ranges::count_if(word, IsDigit) >= std::ssize(word);
 }
 
 }  // namespace
@@ -102,7 +98,10 @@ FileContents::FileContents(const std::string& path)
   } else if (IsPlainText(bytes)) {
     form_ = Form::kText;
     CountNumbers(bytes, unread_share);
-    CountLines(bytes);
+    for (const std::string& line : Split(bytes, '\n')) {
+      lines_ += line.find_first_not_of(kSeparators) != line.npos;
+      lines_with_a_time_ += HasATime(line);
+    }
   } else {
     form_ = has_data_extension_ && ExtensionOf(path) != ".dat" ? Form::kContainer : Form::kElements;
   }
@@ -123,10 +122,13 @@ void FileContents::CountNumbers(std::string_view text, double unread_share) {
     if (word.empty() || word == "-") continue;
     if (IsANumber(word)) {
       counts_up_ = counts_up_ && word == std::to_string(run.count);
+      fractions_.count += word.find('.') != word.npos;
+      ++numbers_;
       if (run.count++ == 0) run_start = at;
       continue;
     }
     ++words_;
+    encoded_words_ += IsEncoded(word);
     const std::string lower = Lowercase(word);
     has_tensor_words_ |= IsBase64(word) || IsAmong(lower, {"array", "b64", "base64", "data_type",
                                                            "datatype", "dtype", "raw_data"});
@@ -135,33 +137,27 @@ void FileContents::CountNumbers(std::string_view text, double unread_share) {
     if (run.count > 0) runs_.push_back(run);
     run = {.key = std::move(word)};
   }
-  if (run.count == 0) return;
-  if (unread_share > 0) {
+  const auto add_unread = [&](Run& cut, size_t start) {
     const double unread = static_cast<double>(text.size()) * unread_share / (1 - unread_share);
-    run.count += static_cast<uint64_t>(static_cast<double>(run.count) * unread /
-                                       static_cast<double>(text.size() - run_start));
-    run.is_cut_short = true;
-  }
-  runs_.push_back(run);
-}
-
-void FileContents::CountLines(std::string_view text) {
-  for (size_t at = 0, end = 0; (at = text.find_first_not_of(kSeparators, end)) != text.npos;) {
-    end = text.find('\n', at);
-    const std::string_view line = text.substr(at, end - at);
-    ++lines_;
-    lines_with_a_time_ += HasATime(line);
-    lines_of_words_ += IsALineOfWords(line);
-  }
+    cut.count += static_cast<uint64_t>(static_cast<double>(cut.count) * unread /
+                                       static_cast<double>(text.size() - start));
+    cut.is_cut_short = unread_share > 0;
+  };
+  if (fractions_.count > 0) add_unread(fractions_, 0);
+  if (run.count > 0) add_unread(runs_.emplace_back(run), run_start);
 }
 
 bool FileContents::MayHoldATensor() const {
   if (form_ != Form::kText) return form_ != Form::kNothing;
   // A log's lines may start with a bracket too.
   if (!has_data_extension_ && lines_ > 1 && 2 * lines_with_a_time_ > lines_) return false;
-  if (HoldsNumbers()) return true;
+  // A list of labels with their scores has about one score in a line.
+  const bool has_scores = fractions_.count > std::max<uint64_t>(1, lines_ / 2);
+  if (HoldsNumbers() || (has_scores && !has_measurement_words_)) return true;
   if (is_json_ || (has_data_extension_ && has_tensor_words_)) return has_tensor_words_;
-  return 2 * std::max(lines_of_words_, lines_with_a_time_) < lines_;
+  // Prose has more than two plain words for each number.
+  const uint64_t numbers = numbers_ + encoded_words_;
+  return lines_with_a_time_ == 0 && numbers > 0 && 2 * numbers >= words_ - encoded_words_;
 }
 
 bool FileContents::HasNumbersAfter(const std::string& key) const {
@@ -170,34 +166,38 @@ bool FileContents::HasNumbersAfter(const std::string& key) const {
 
 bool FileContents::HoldsNumbers() const {
   if (form_ != Form::kText) return form_ != Form::kNothing;
-  uint64_t numbers = 0;
+  return (numbers_ > 0 && numbers_ >= words_) || (is_json_ && numbers_ > runs_.size());
+}
+
+Fit FileContents::FitOfText(uint64_t elements, bool is_open, const std::vector<std::string>& keys,
+                            bool is_named) const {
+  // With a longer heading, a file is more often a table of measurements.
+  const bool is_bare = words_ <= 2;
+  const auto has_rows = [&](const Run& run) {
+    return run.count > 1 && (run.Has(elements) || (is_open && run.count % elements == 0));
+  };
+  bool possible = false;
   for (const Run& run : runs_) {
-    if (is_json_ && run.count > 1) return true;
-    numbers += run.count;
+    const bool has_the_key = std::ranges::count(keys, run.key) > 0;
+    const bool lists_classes = counts_up_ && run.count > 2;
+    if (!has_the_key && (run.count < words_ || has_measurement_words_ || lists_classes)) continue;
+    // Too many files hold a single number.
+    if (run.Has(elements) && (has_the_key || (run.count > 1 && !is_open))) return Fit::kExact;
+    possible |= run.Has(elements) ? words_ == 0 || run.count > 1
+                                  : has_rows(run) && (has_the_key || is_bare);
+    // The rest may be the numbers of rows and columns, or other tensors.
+    possible |= is_bare && run.count > elements && (is_named || (is_open && run.is_cut_short));
   }
-  return numbers > 0 && numbers >= words_;
+  // Each element may have an index or a label of its own.
+  if (elements > 1 && !has_measurement_words_ && lines_with_a_time_ == 0) {
+    possible |= has_rows(fractions_) && (is_named || (is_bare && fractions_.count > words_));
+    possible |= is_named && elements > 2 && runs_.size() == elements;
+  }
+  return possible ? Fit::kPossible : Fit::kNone;
 }
 
-Fit FileContents::FitOfRun(const Run& run, uint64_t elements, bool is_open,
-                           bool has_the_key) const {
-  const bool lists_classes = counts_up_ && run.count > 2;
-  if (!has_the_key && (run.count < words_ || has_measurement_words_ || lists_classes))
-    return Fit::kNone;
-  const bool agrees = run.is_cut_short ? run.count / 2 <= elements && elements <= run.count * 2
-                                       : run.count == elements;
-  // Too many files hold a single number.
-  if (agrees && (has_the_key || (run.count > 1 && !is_open))) return Fit::kExact;
-  if (agrees && words_ == 0) return Fit::kPossible;
-  if (run.count < std::max<uint64_t>(elements, 2)) return Fit::kNone;
-  // The rest may be the numbers of rows and columns, or other tensors. With a heading, it is more
-  // often a table of measurements.
-  constexpr int kWordsAroundATensor = 2;
-  const bool has_rows = is_open && run.count % elements == 0;
-  return agrees || words_ <= kWordsAroundATensor || (has_rows && has_the_key) ? Fit::kPossible
-                                                                              : Fit::kNone;
-}
-
-Fit FileContents::FitTo(const Type& type, const std::vector<std::string>& keys) const {
+Fit FileContents::FitTo(const Type& type, const std::vector<std::string>& keys,
+                        bool is_named) const {
   if (form_ == Form::kNothing || !type.known()) return Fit::kNone;
   const bool is_open = !type.is_static();
   // These are the counts for open dimensions of size 1.
@@ -209,12 +209,7 @@ Fit FileContents::FitTo(const Type& type, const std::vector<std::string>& keys) 
   const size_t width = type.dtype == DType::kString ? 1 : ElementSize(type.dtype);
   if (elements == 0 || __builtin_mul_overflow(elements, width, &bytes)) return Fit::kNone;
 
-  if (form_ == Form::kText) {
-    Fit best = Fit::kNone;
-    for (const Run& run : runs_)
-      best = std::max(best, FitOfRun(run, elements, is_open, std::ranges::count(keys, run.key)));
-    return best;
-  }
+  if (form_ == Form::kText) return FitOfText(elements, is_open, keys, is_named);
   bool possible = false;
   if (form_ == Form::kContainer) {
     // The limit on rows keeps a large file of weights from fitting by chance.

@@ -31,8 +31,9 @@ class FileContents {
   bool MayHoldATensor() const;
   bool IsText() const { return form_ == Form::kText; }
   bool HasNumbersAfter(const std::string& key) const;
-  // Among much other text, only the numbers that follow one of the `keys` count.
-  Fit FitTo(const Type& type, const std::vector<std::string>& keys) const;
+  // Among much other text, only the numbers that follow one of the `keys` count. If the file
+  // `is_named` as data, they may also lie between words, or be more than the tensor has.
+  Fit FitTo(const Type& type, const std::vector<std::string>& keys, bool is_named) const;
 
  private:
   enum class Form { kNothing, kText, kElements, kContainer };
@@ -43,11 +44,15 @@ class FileContents {
     uint64_t count = 0;
     // If the run goes on past the bytes that were read, `count` is an estimate.
     bool is_cut_short = false;
+
+    bool Has(uint64_t n) const {
+      return is_cut_short ? count / 2 <= n && n <= count * 2 : count == n;
+    }
   };
 
   void CountNumbers(std::string_view text, double unread_share);
-  void CountLines(std::string_view text);
-  Fit FitOfRun(const Run& run, uint64_t elements, bool is_open, bool has_the_key) const;
+  Fit FitOfText(uint64_t elements, bool is_open, const std::vector<std::string>& keys,
+                bool is_named) const;
 
   Form form_ = Form::kNothing;
   // In bytes, less the header of a .npy file.
@@ -62,10 +67,12 @@ class FileContents {
   bool counts_up_ = true;
   uint64_t lines_ = 0;
   uint64_t lines_with_a_time_ = 0;
-  // Lines that have no digit, or have several plain words or a file's name.
-  uint64_t lines_of_words_ = 0;
+  uint64_t numbers_ = 0;
   uint64_t words_ = 0;
+  uint64_t encoded_words_ = 0;
   std::vector<Run> runs_;
+  // It counts the numbers with a decimal point, wherever they are. Indices and labels have none.
+  Run fractions_;
 };
 
 }  // namespace assay
