@@ -102,6 +102,36 @@ TEST_F(EarlierWork, WhatAUserAddedOrEditedSurvivesEveryCommand) {
   EXPECT_EQ(here_.Run(Faulty("run assay-out/earlier/1/failures/*")).status.code, 1);
 }
 
+TEST_F(EarlierWork, EditedResultsSurviveARunThatGoesOn) {
+  const auto expect_kept = [&](const std::string& file, const std::string& words) {
+    here_.Run(StrCat(R"(sed -i '1s/{/{"note":"my note",/' assay-out/)", file));
+    const std::string edited = ReadFile(here_ / ("assay-out/" + file));
+    EXPECT_THAT(here_.Run(Faulty(words)).out, HasSubstr("edited to assay-out/earlier/1: " + file));
+    here_.Run(Faulty(words));
+    EXPECT_THAT(Lines("ls assay-out/earlier"), ElementsAre("1"));
+    EXPECT_EQ(here_.Run("cat assay-out/earlier/1/*; rm -r assay-out/earlier").out, edited);
+  };
+  here_.Run(Faulty("run cases"));
+  expect_kept("results.jsonl", "run cases --resume");
+  expect_kept("results.jsonl", "run cases --rerun-failed");
+  expect_kept("run.json", "run cases --resume");
+  KillARun(2);
+  here_.Run("rm gate");
+  expect_kept("results.jsonl", "run long --opt=0 --resume");
+}
+
+TEST_F(EarlierWork, AFindingThatNoResultNamesMovesWhenFuzzingGoesOn) {
+  const std::string fuzz = Planted("fuzz --faker=planting --cases=3 --jobs=1");
+  here_.Run(fuzz);
+  const std::vector<std::string> findings = Lines("ls assay-out/findings");
+  ASSERT_THAT(findings, SizeIs(1));
+  // A run that is killed between a triage and its graph's results leaves such a folder.
+  here_.Run("cd assay-out/findings; cp -r * unnamed");
+  EXPECT_THAT(here_.Run(fuzz + " --resume").out, HasSubstr("moved 1 earlier triage folder"));
+  EXPECT_EQ(Lines("ls assay-out/findings"), findings);
+  EXPECT_THAT(Lines("ls assay-out/earlier/1/findings"), ElementsAre("unnamed"));
+}
+
 TEST_F(EarlierWork, AMergeCopiesAUsersNotesAsTheUsers) {
   here_.Run(Faulty("run cases --out=shard"));
   WriteFile(here_ / "shard/failures/wrong__faulty_O0/notes", "my notes");

@@ -40,6 +40,7 @@ cc_module(
         "output_folder.h",
     ],
     implementation_deps = [
+        ":findings",
         "//platform/base:text",
         "//platform/base:xml",
     ],

@@ -270,6 +270,13 @@ std::string MoveToEarlier(const std::string& folder, const std::vector<SavedItem
   }
 }
 
+std::string CopyToEarlier(const std::string& folder, const std::vector<std::string>& names) {
+  const fs::path staging = fs::path(folder) / kStagingFolder;
+  fs::create_directory(staging);
+  for (const std::string& name : names) fs::copy_file(fs::path(folder) / name, staging / name);
+  return CommitStaging(folder);
+}
+
 void UndoInterruptedMove(const std::string& folder) {
   const fs::path staging = fs::path(folder) / kStagingFolder;
   if (!IsPresent(staging)) return;

@@ -17,6 +17,9 @@ inline constexpr char kEarlierFolder[] = "earlier";
 std::string MoveToEarlier(const std::string& folder, const std::vector<SavedItem>& items,
                           const FileList& list);
 
+// Copies the files into a new folder earlier/N, where they count as the user's, and returns it.
+std::string CopyToEarlier(const std::string& folder, const std::vector<std::string>& names);
+
 // Puts back the items of a move that was killed half way.
 void UndoInterruptedMove(const std::string& folder);
 

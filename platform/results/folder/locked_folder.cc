@@ -191,16 +191,22 @@ void LockedFolder::ReplaceShards(const std::function<void()>& submit) const {
   }
 }
 
-void LockedFolder::ClearForResuming(const std::set<std::string>& failures) const {
+void LockedFolder::ClearForResuming(const std::vector<FolderPart>& parts,
+                                    const std::set<std::string>& kept) const {
   Clearing clearing(path_);
-  clearing.AddPart(FolderPart::kTriages);
-  for (SavedItem& item : clearing.Find(FolderPart::kResults)) {
-    const std::string& name = item.names.front();
-    if (name != kRunFile && name != kResultsFile && !failures.contains(name))
-      clearing.Add(std::move(item));
+  for (const FolderPart part : parts) {
+    for (SavedItem& item : clearing.Find(part)) {
+      if (!kept.contains(item.names.front())) clearing.Add(std::move(item));
+    }
   }
   clearing.Finish();
   FolderWriter(path_).ShareFiles(FileList(path_));
+}
+
+void LockedFolder::KeepCopies(const std::vector<std::string>& names) const {
+  if (names.empty()) return;
+  PrintLine(StrCat("copied what you may have edited to ", CopyToEarlier(path_, names), ": ",
+                   FirstNames(names)));
 }
 
 void LockedFolder::KeepIfChanged(const SavedItem& item) const {

@@ -35,9 +35,12 @@ class LockedFolder {
   // is put back as it was.
   void ReplaceShards(const std::function<void()>& submit) const;
 
-  // Does as Clear() to triage/ and failures/, for a run that goes on. The named failure folders
-  // stay.
-  void ClearForResuming(const std::set<std::string>& failures) const;
+  // Does as Clear(), for a run that goes on. The items that are named in `kept` stay.
+  void ClearForResuming(const std::vector<FolderPart>& parts,
+                        const std::set<std::string>& kept) const;
+
+  // Keeps copies of edited files that are about to be rewritten.
+  void KeepCopies(const std::vector<std::string>& names) const;
 
   // Moves the item away if a user changed it since this command wrote it.
   void KeepIfChanged(const SavedItem& item) const;

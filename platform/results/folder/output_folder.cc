@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/engine/options/failure.h"
+#include "assay/results/folder/findings.h"
 #include "assay/results/folder/junit.h"
 #include "assay/results/html/report.h"
 
@@ -59,7 +62,7 @@ OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel
   run_.complete = false;
   if (run_.started.empty()) run_.started = Now();
   if (sequel != nullptr && IsOutputFolder(locked_.path())) {
-    Continue(*sequel);
+    Continue(*sequel, std::ranges::count(other_parts, FolderPart::kFindings) > 0);
   } else {
     // The earlier results go first, so that a kill never leaves them under this run's record.
     other_parts.insert(other_parts.begin(),
@@ -73,28 +76,46 @@ OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel
   if (results_.get() < 0) throw Unavailable("cannot write ", results, ": ", SystemErrorText());
 }
 
-void OutputFolder::Continue(const Sequel& sequel) {
+void OutputFolder::Continue(const Sequel& sequel, bool has_findings) {
   const RunRecord earlier = ReadRun(locked_.path());
   sequel.check(earlier);
   run_.started = earlier.started;
   run_.seconds += earlier.seconds;
   locked_.Clear({FolderPart::kReports});
-  writer_.Write(kRunFile, RunToJson(run_));
-  writer_.Announce(kResultsFile);
 
-  FileWriter kept(writer_.PathOf(kResultsFile));
+  const FileList list(locked_.path());
+  bool results_are_edited = list.UserChanges(kResultsFile).has_value();
+  std::ifstream old_file(writer_.PathOf(kResultsFile));
+  FileWriter new_file(writer_.PathOf(kResultsFile));
   std::string lines;
-  std::set<std::string> failures;
+  std::set<std::string> kept = {kRunFile, kResultsFile, kUlpsFile};
+  OccurrencesByCause findings;
   ReadResults(locked_.path(), [&](const Result& result) {
+    // The file of a killed run has no hash, but an edit shows in a line that Assay would not write.
+    const std::string line = ResultToJson(result);
+    std::string old_line;
+    results_are_edited |= std::getline(old_file, old_line) && old_line != line;
     if (!sequel.keep(result)) return;
     Count(result);
-    if (!result.folder.empty()) failures.insert(result.folder);
-    lines += ResultToJson(result) + "\n";
-    if (lines.size() >= kBytesAtOnce) kept.Write(std::exchange(lines, ""));
+    kept.insert(result.folder);
+    CountFindings(result, findings);
+    lines += line + "\n";
+    if (lines.size() >= kBytesAtOnce) new_file.Write(std::exchange(lines, ""));
   });
-  kept.Write(lines);
-  kept.Commit();
-  locked_.ClearForResuming(failures);
+  new_file.Write(lines);
+
+  std::vector<std::string> edited;
+  if (list.UserChanges(kRunFile)) edited.emplace_back(kRunFile);
+  if (results_are_edited) edited.emplace_back(kResultsFile);
+  locked_.KeepCopies(edited);
+  writer_.Write(kRunFile, RunToJson(run_));
+  writer_.Announce(kResultsFile);
+  new_file.Commit();
+
+  for (const auto& [name, cells] : findings) kept.insert(StrCat(kFindingsFolder, "/", name));
+  std::vector<FolderPart> parts = {FolderPart::kTriages, FolderPart::kResults};
+  if (has_findings) parts.push_back(FolderPart::kFindings);
+  locked_.ClearForResuming(parts, kept);
 }
 
 void OutputFolder::Count(const Result& result) {

@@ -52,7 +52,7 @@ class OutputFolder {
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
 
  private:
-  void Continue(const Sequel& sequel);
+  void Continue(const Sequel& sequel, bool has_findings);
   void Count(const Result& result);
 
   LockedFolder locked_;
