@@ -135,7 +135,7 @@ class CommandBackend::CompiledModel : public Executable {
   }
 
  private:
-  // The source is kUsedCodeSource of assay/run/used_code.h, which a plugin does not link.
+  // The source is kUsedCodeSource of assay/engine/code/used_code.h, which a plugin does not link.
   void LogUsedCode(Host& host) {
     const std::string& files = loan_.process().UsedCode();
     if (!files.empty()) host.Log(LogLevel::kDebug, "used code", files);
