@@ -27,6 +27,7 @@ assay_cc_test(
         "//tests/cli:faulty.so",
         "//tests/triage:planted.so",
     ],
+    shard_count = 2,
     deps = [
         "//platform/engine/workers:protocol",
         "//tests/triage:fixture",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "assay/backends/reference/backend.h"
 #include "assay/base/files.h"
@@ -25,6 +26,8 @@ class Stateful : public Executable {
         throw BackendFailure("another cell is running");
       usleep(500'000);
     }
+    if (fault_ == "rewrite") std::ofstream("case/w.bin", std::ios::in) << "new weights";
+    while (fault_ == "slow_hang") sleep(1);
     // It gives the first run's outputs again, as a stale cache would.
     if (fault_ != "stale" || outputs_.empty()) outputs_ = right_->Run(inputs, host);
     return outputs_;
@@ -40,6 +43,7 @@ class StatefulBackend : public Backend {
  public:
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
+    if (options.options.GetString("fault", "") == "slow_hang") usleep(2'100'000);
     const bool has_sine = std::ranges::count(model.graph().nodes, "Sin", &Node::op) > 0;
     return std::make_unique<Stateful>(reference::MakeBackend()->Compile(model, {}, host),
                                       has_sine ? options.options.GetString("fault", "") : "");
@@ -52,6 +56,12 @@ class StatefulBackend : public Backend {
 ASSAY_PLUGIN(plugin) {
   plugin.AddBackend({"stateful", "", "", {{"fault", ""}}},
                     std::make_shared<assay::StatefulBackend>());
+  plugin.AddPass({"zero-in-place"}, [](const assay::Options&) {
+    return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
+      for (auto& [name, tensor] : graph.constants) tensor.SetDouble(0, 0);
+      return true;
+    }};
+  });
   plugin.AddFaker({"unchanged"},
                   {.invent = [](const assay::InventRequest& request, const assay::Options&) {
                     return request.base.value();

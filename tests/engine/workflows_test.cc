@@ -32,6 +32,17 @@ class Workflows : public TriageFixture {
     return text;
   }
 
+  // Each weight is a little above 0.5.
+  void AddCaseWithExternalWeights(int size) const {
+    const std::string type = StrCat("float[", size, "]");
+    WriteFile(here_ / "case/model.onnx",
+              Model::FromText(
+                  ModelText(StrCat("g (", type, " x) => (", type, " y) <", type,
+                                   R"( w = ["location": "w.bin"]> { s = Sin(x) y = Add(s, w) })")))
+                  .bytes());
+    WriteFile(here_ / "case/w.bin", std::string(sizeof(float) * size, '?'));
+  }
+
   const std::string kFuzz = "fuzz --faker=planting --backends=planted --cases=20 --keep ";
 };
 
@@ -111,9 +122,45 @@ TEST_F(Workflows, AKilledFuzzingRunResumesToTheSameFindings) {
 
 TEST_F(Workflows, FuzzingSpendsNoTriageOnAKnownFailure) {
   Assay(kFuzz + "--out=first");
-  here_.Run("assay expect first > known.toml");
+  here_.Run("assay expect first > numbered.toml");
+  EXPECT_THAT(Assay(kFuzz + "--expect=numbered.toml").err, HasSubstr("does not name a bug"));
+  WriteFile(here_ / "known.toml",
+            "format_version = 1\n[[rule]]\noperator = 'Exp'\nstatus = 'fail'\nstrict = "
+            "false\nreason = 'r'");
   EXPECT_EQ(Assay(kFuzz + "--expect=known.toml").status.code, 0);
   EXPECT_FALSE(std::filesystem::exists(here_ / "assay-out/findings"));
+}
+
+TEST_F(Workflows, WeightsThatChangeDuringACellGiveNoPass) {
+  AddCaseWithExternalWeights(300'000);
+  WithStateful("run case --backends=stateful:fault=rewrite");
+  const Result result = here_.Results().begin()->second;
+  EXPECT_EQ(result.status, Status::kInconclusive);
+  EXPECT_THAT(result.message, HasSubstr("w.bin changed"));
+}
+
+TEST_F(Workflows, TriageDoesNotNeedTheFileOfWeightsOnceItHasBegun) {
+  AddCaseWithExternalWeights(300'000);
+  for (int i = 0; i < 2; ++i)
+    std::filesystem::create_directory(here_ / StrCat("case/test_data_set_", i));
+  const Finished triage = here_.Run(
+      "{ until [[ -e assay-out/summary.md ]]; do sleep 0.01; done; truncate -s 0 case/w.bin; } & "
+      "assay triage case --backends=stateful:fault=stale --plugins=" +
+      ShellQuote(DataPath("tests/engine/stateful.so")));
+  ASSERT_EQ(ToString(triage.status), "exited with status 0") << triage.err;
+  EXPECT_THAT(TriageIn()["operators"], ElementsAre("Sin"));
+}
+
+TEST_F(Workflows, APassThatWritesInPlaceDoesNotChangeTheOracle) {
+  AddCaseWithExternalWeights(2000);
+  WithStateful("run case --backends=llvm_cpu --opt=0 --passes=zero-in-place");
+  EXPECT_EQ(here_.Results().begin()->second.status, Status::kFail);
+}
+
+TEST_F(Workflows, ASlowCompilerIsNotTakenForTheHang) {
+  here_.AddModel("m", "g (float[1] x) => (float[1] y) { a = Abs(x) y = Sin(a) }");
+  WithStateful("triage m.onnxtxt --backends=stateful:fault=slow_hang --timeout=3.5");
+  EXPECT_THAT(TriageIn()["operators"], ElementsAre("Sin"));
 }
 
 TEST_F(Workflows, LargeCasesWaitForTheMemoryBudget) {

@@ -63,6 +63,11 @@ class JobRunner {
     const double waited = SecondsWaited();
     const std::optional<Outcome> obstacle = GetReady(cell);
     CellRun run = obstacle ? CellRun{*obstacle} : RunOnBackend(cell);
+    // The oracle and the backend may then have seen different weights, so even a pass is in doubt.
+    if (const std::string path =
+            state_.prepared ? FindChangedWeightFile(state_.prepared->data.model) : "";
+        !path.empty())
+      run = {{Status::kInconclusive, path + " changed while the case ran"}};
     DetailedResult detailed{ResultOf(cell, run), obstacle.has_value()};
     Result& result = detailed.result;
     // A case that cannot be read has nothing to save, and nothing to run again.
@@ -75,7 +80,11 @@ class JobRunner {
     if (failed && job_.options.saves_failures) Save(run, result);
     if (state_.prepared &&
         job_.options.returns >= (failed ? JobOptions::kDataOfFailures : JobOptions::kAllData)) {
-      if (!is_trial_) detailed.data = std::make_shared<const Case>(state_.prepared->data);
+      // The caller keeps the case for long, and must not die if the user rewrites its files.
+      const auto& [model, data_sets, tolerance] = state_.prepared->data;
+      if (!is_trial_)
+        detailed.data =
+            std::make_shared<const Case>(Case{WithCopiedWeights(model), data_sets, tolerance});
       detailed.oracle_outputs = state_.prepared->oracle_outputs;
       detailed.outputs = std::move(run.execution.output_sets);
     }
@@ -217,12 +226,7 @@ class JobRunner {
     PreparedCase& prepared = *state_.prepared;
     if (!std::exchange(passes_applied_, true)) failed_pass_ = ApplyPasses(prepared, context_);
     if (failed_pass_) return {*failed_pass_};
-    CellRun run =
-        RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context_);
-    if (!FailsTheRun(run.outcome.status)) return run;
-    if (const std::string path = FindChangedWeightFile(prepared.data.model); !path.empty())
-      return {{Status::kInconclusive, path + " changed while the case ran"}};
-    return run;
+    return RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context_);
   }
 
   Result ResultOf(const Cell& cell, const CellRun& run) const {

@@ -32,9 +32,7 @@ bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
     throw InternalError("its model has other inputs or outputs than the case's");
   }
   // The new weights then reach each backend's process without a copy.
-  Graph weights{.constants = model->weights()};
-  ShareConstants(weights);
-  prepared.model = data.model = Model::FromBytes(model->bytes(), std::move(weights.constants));
+  prepared.model = data.model = WithCopiedWeights(*model);
   for (DataSet& set : data.data_sets) set.outputs.reset();
   return true;
 }
@@ -271,8 +269,8 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
   PassContext pass_context{.host = watcher ? *watcher : context.host};
   pass_context.evaluator = [&](const Graph& graph) { return OracleOutputs(graph, {}, context); };
   Graph graph = prepared.model.graph();
-  // A mapped weight travels as its place in a file, so a backend would miss a change made in place.
-  UnshareConstants(graph);
+  // A pass that writes in place must not change the oracle's weights too.
+  for (auto& [name, tensor] : graph.constants) tensor = tensor.Clone();
   bool changed = false;
   try {
     for (const ComponentSpec& spec : context.settings.spec.passes) {

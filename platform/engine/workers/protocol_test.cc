@@ -198,8 +198,6 @@ TEST(SharedWeights, AGraphsConstantsAreSentAsPlacesThatAreChecked) {
       continue;
     }
   }
-  UnshareConstants(graph);
-  EXPECT_EQ(Region::Holding(graph.constants.at("w")), nullptr);
   EXPECT_EQ(graph, original);
 }
 

@@ -146,10 +146,16 @@ void ShareConstants(Graph& graph) {
   for (size_t i = 0; i < copies.size(); ++i) *unshared[i] = std::move(copies[i]);
 }
 
-void UnshareConstants(Graph& graph) {
-  for (auto& [name, tensor] : graph.constants) {
-    if (Region::Holding(tensor) != nullptr) tensor = tensor.Clone();
+Model WithCopiedWeights(const Model& model) {
+  Model::Weights weights = model.weights();
+  std::vector<Tensor*> all;
+  for (auto& [name, tensor] : weights) {
+    if (tensor.dtype() != DType::kString && tensor.size() > 0) all.push_back(&tensor);
   }
+  if (all.empty()) return model;
+  std::vector<Tensor> copies = CopyToRegion(all.size(), [&](size_t i) { return *all[i]; });
+  for (size_t i = 0; i < copies.size(); ++i) *all[i] = std::move(copies[i]);
+  return Model::FromBytes(model.bytes(), std::move(weights));
 }
 
 std::string FindChangedWeightFile(const Model& model) {

@@ -62,9 +62,8 @@ std::vector<Tensor> CopyToRegion(size_t count, const std::function<Tensor(size_t
 
 // Moves the graph's large constants into one new region, except those that are in a region already.
 void ShareConstants(Graph& graph);
-// Clones the constants that lie in a region. Call it before code that might write to them, since
-// another process would get the file's values and not the written ones.
-void UnshareConstants(Graph& graph);
+// Returns the same model with a new region for its weights, so that it no longer depends on a file.
+Model WithCopiedWeights(const Model& model);
 
 // Returns the path of a file that holds weights of the model and has changed since it was mapped.
 // The result is empty if there is no such file.

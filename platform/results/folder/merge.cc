@@ -50,7 +50,8 @@ std::string Damage(const Part& part) {
   ReadResults(part.folder, [&](const Result& result) { found.Add(result.cell.name); });
   const int64_t wanted = part.run.selected.cells;
   if (!part.run.complete) {
-    return StrCat("is unfinished, with ", found.cells, " of ", Counted(wanted, "cell"),
+    return StrCat("is unfinished, with ", found.cells,
+                  part.run.is_open_ended() ? " cells" : " of " + Counted(wanted, "cell"),
                   " (run it again with --resume)");
   }
   if (found == part.run.selected) return "";
@@ -233,6 +234,7 @@ RunRecord MergeShards(const MergeRequest& request) {
     ReadResults(part.folder, [&](const Result& result) { CountFindings(result, findings); });
   CopiedExtras extras;
   UlpTable ulps;
+  std::string without_ulps;
   for (const Part& part : parts) {
     const FileList files(part.folder);
     ShardContents contents{part.folder, part.run.shard.index, is_fuzzing};
@@ -249,9 +251,16 @@ RunRecord MergeShards(const MergeRequest& request) {
     }
     CopyShardExtras(request, contents, extras);
     if (is_fuzzing) ulps.AddFolder(part.folder);
+    if (part.run.HasVerdict() && !fs::exists(fs::path(part.folder) / kUlpsFile))
+      without_ulps = part.Name();
   }
   WriteOccurrences(request.out, kFindingsFolder, findings);
-  if (!ulps.empty()) FolderWriter(request.out).Write(kUlpsFile, ulps.ToTsv());
+  if (!ulps.empty()) {
+    FolderWriter(request.out).Write(kUlpsFile, ulps.ToTsv());
+    if (!without_ulps.empty())
+      request.say(
+          StrCat(kUlpsFile, " lacks the graphs of ", without_ulps, ", which has no such table"));
+  }
   for (const auto& [name, occurrences] : findings) {
     request.say(StrCat(request.out, "/", kFindingsFolder, "/", name, ": ",
                        Counted(occurrences.count, "cell")));

@@ -40,6 +40,22 @@ std::vector<FolderPart> FuzzingParts(const std::string& out, const Plan& plan) {
   return {FolderPart::kFindings, FolderPart::kGraphs};
 }
 
+// Under other flags, the same number is another graph, whose new bug such a rule would hide.
+std::vector<KnownFailure> RulesForAnyGraph(const Plan& plan) {
+  std::vector<KnownFailure> rules = plan.ReadRules();
+  for (const KnownFailure& rule : rules) {
+    for (const std::string& pattern : rule.cells.cells) {
+      if (pattern.starts_with(kGraphPrefix) &&
+          pattern.find_first_of("0123456789") == kGraphPrefix.size()) {
+        throw InvalidInput(rule.where,
+                           ": a graph's number does not name a bug; select by operator "
+                           "and message, with strict = false");
+      }
+    }
+  }
+  return rules;
+}
+
 class Fuzzer {
  public:
   explicit Fuzzer(Campaign campaign)
@@ -71,7 +87,7 @@ class Fuzzer {
         .settings = session_.settings(),
         .cases = contents_,
         .out = out_,
-        .rules = plan_.ReadRules(),
+        .rules = RulesForAnyGraph(plan_),
         .run = Record(),
         .other_parts = FuzzingParts(out_, plan_),
         .counts_only = true,

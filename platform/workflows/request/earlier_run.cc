@@ -42,6 +42,8 @@ EarlierRun::EarlierRun(const RunRecord& earlier, const RunRecord& now,
 void EarlierRun::RefuseDifferences() const {
   if (earlier_.identity.contains("fuzzed by") && !now_.identity.contains("fuzzed by"))
     throw InvalidInput("it is of `assay fuzz`");
+  if (earlier_.identity.contains("fuzzed by") && !earlier_.identity.contains("graphs"))
+    throw InvalidInput("release 1.0.0 did not record enough of a fuzzing run to resume it");
   Identity before = earlier_.identity;
   // Release 1.0.0 stored these with the folders of their files.
   for (const char* key : {"backends", "oracle"}) {
@@ -71,9 +73,10 @@ void EarlierRun::RefuseDifferences() const {
 
   if (const std::vector<std::string> changed = ChangedBuilds();
       !changed.empty() && !rerun_failed_) {
-    throw InvalidInput("its results came from another build of ", StrJoin(changed, ", "),
-                       difference.empty() ? "" : ", and " + difference,
-                       "; --rerun-failed runs those cells again");
+    throw InvalidInput(
+        "its results came from another build of ", StrJoin(changed, ", "),
+        difference.empty() ? "" : ", and " + difference,
+        now_.identity.contains("fuzzed by") ? "" : "; --rerun-failed runs those cells again");
   }
   if (!difference.empty()) throw InvalidInput("the matrix has changed: ", difference);
   if (earlier_.selected != now_.selected && !now_.is_open_ended())

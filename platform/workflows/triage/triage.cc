@@ -18,17 +18,28 @@ namespace {
 bool Repeats(TriageState& state) {
   Triage& triage = state.triage;
   for (int tries = 0; tries < 2 && triage.failure.status != Status::kTimeout; ++tries) {
-    DetailedResult trial =
-        state.Try(state.original, state.mode.level,
-                  {.returns = JobOptions::kAllData, .timeout = state.full_timeout});
+    const DetailedResult trial =
+        state.Try(state.original, state.mode.level, {.timeout = state.full_timeout});
     if (SymptomOf(trial.result) != SymptomOf(triage.failure)) {
       triage.notes.push_back(StrCat("It does not fail in the same way twice: another try was '",
                                     trial.result.status, "'. So nothing is blamed or reduced."));
       return false;
     }
-    triage.reduced = std::move(trial);
   }
   return true;
+}
+
+// Trials have a short timeout, which a slow compiler may exceed without hanging. If the reduced
+// case ends after all, later trials get more time because of it.
+bool EndsIfGivenTime(TriageState& state) {
+  const Triage& triage = state.triage;
+  const double budget = state.request.budget_seconds;
+  const double timeout = budget > 0 ? std::min(state.full_timeout, budget / 3) : state.full_timeout;
+  const double before = state.TrialTimeout();
+  if (triage.failure.status != Status::kTimeout || timeout <= before) return false;
+  const Result result =
+      state.Try(triage.reduced.data, triage.fails_at[0], {.timeout = timeout}).result;
+  return result.status != Status::kTimeout && state.TrialTimeout() > before;
 }
 
 void FindLevels(TriageState& state) {
@@ -72,7 +83,8 @@ Triage RunTriage(const TriageRequest& request, Session& session) {
   TriageState state(request, session);
   state.Publish();
   try {
-    if (Repeats(state)) {
+    for (bool searches = Repeats(state); searches; searches = EndsIfGivenTime(state)) {
+      state.ForgetFindings();
       FindLevels(state);
       BlamePasses(state);
       ReduceFailure(state);
@@ -82,6 +94,10 @@ Triage RunTriage(const TriageRequest& request, Session& session) {
     state.triage.notes.emplace_back(
         InterruptSignal() != 0 ? "It was interrupted, so this is the best result so far."
                                : "The time budget ran out, so this is the best result so far.");
+    if (state.triage.failure.status == Status::kTimeout) {
+      state.triage.notes.push_back(StrCat("A trial counted as a hang after ", state.TrialTimeout(),
+                                          " s, so it may only be slow."));
+    }
   }
   return state.Finish();
 }

@@ -23,23 +23,31 @@ TriageState::TriageState(const TriageRequest& asked, Session& own_session)
       full_timeout(
           ValuesFor(session.settings(), asked.failure.result.cell, asked.failure.result.facts)
               .timeout.value_or(kDefaultTimeoutSeconds)),
-      triage{.failure = asked.failure.result,
-             .fails_at = {mode.level},
-             .nodes_before = original->model.graph().nodes.size(),
-             .reduced = asked.failure},
-      slowest_(triage.failure.status == Status::kTimeout ? 0 : triage.failure.seconds) {}
+      triage{.failure = asked.failure.result, .nodes_before = original->model.graph().nodes.size()},
+      slowest_(triage.failure.status == Status::kTimeout ? 0 : triage.failure.seconds) {
+  ForgetFindings();
+}
 
-DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions options) {
-  // A candidate that hangs must not take the whole budget, and a hang is known by outlasting by far
-  // whatever has ended.
+// A candidate that hangs must not take the whole budget, and a hang is known by outlasting by far
+// whatever has ended.
+double TriageState::TrialTimeout() {
   constexpr double kLeastSeconds = 2;
   constexpr double kMargin = 10;
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   const double enough = std::max(kLeastSeconds, kMargin * slowest_);
-  if (!options.timeout)
-    options.timeout = full_timeout > 0 ? std::min(full_timeout, enough) : enough;
-  lock.unlock();
+  return full_timeout > 0 ? std::min(full_timeout, enough) : enough;
+}
 
+void TriageState::ForgetFindings() {
+  triage = {.failure = triage.failure,
+            .fails_at = {mode.level},
+            .nodes_before = triage.nodes_before,
+            .reduced = request.failure,
+            .trials = triage.trials};
+}
+
+DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions options) {
+  if (!options.timeout) options.timeout = TrialTimeout();
   const std::string& name = triage.failure.case_name;
   const Mode own{mode.backend, level, mode.axes};
   const auto within_budget = [&] {
@@ -50,8 +58,8 @@ DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions optio
   trial.data = data;
   if (trial.case_at_fault) trial.result.status = Status::kSkipped;
 
-  lock.lock();
   if (!options.runs_backend) return trial;
+  const std::lock_guard lock(mutex_);
   ++triage.trials;
   if (trial.result.status != Status::kTimeout) slowest_ = std::max(slowest_, trial.result.seconds);
   return trial;

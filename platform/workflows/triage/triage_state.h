@@ -29,6 +29,11 @@ class TriageState {
   bool Fails(const CasePtr& data, int level, std::vector<std::string> without = {});
   bool IsFixedWithout(const CasePtr& data, std::vector<std::string> without);
 
+  // Returns the timeout of a trial that states none.
+  double TrialTimeout();
+  // Takes back the levels, the blame and the reduced case.
+  void ForgetFindings();
+
   // Tells whoever asked of the triage as it now stands. No trial may be running.
   void Publish();
   Triage Finish();
