@@ -8,6 +8,7 @@
 
 #include "assay/cases/case_data.h"
 #include "assay/host/host.h"
+#include "assay/matrix/cell.h"
 
 namespace assay {
 

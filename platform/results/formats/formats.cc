@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "assay/base/error.h"
 #include "assay/base/json.h"
 #include "assay/base/text.h"
 #include "assay/base/version.h"

@@ -72,7 +72,7 @@ double Bounded(double number) { return number > 0 ? std::min(number, 1e300) : 0;
 // Each of these returns what a line holds for a field.
 template <typename T>
 const T& Stored(const T& field) {
-  return field;
+  return field;  // NOLINT(bugprone-return-const-ref-from-parameter): it is a member of a result.
 }
 double Stored(double seconds) { return StoredSeconds(seconds); }
 std::string Stored(Status status) { return ToString(status); }
