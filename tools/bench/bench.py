@@ -7,9 +7,10 @@ import re
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from rows import MEASUREMENTS
+from rows import MEASUREMENTS, beside_release
 from timing import BadRun, Row, Sample, await_idle, median
 
 
@@ -82,6 +83,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="ROW", help=", ".join(MEASUREMENTS))
     parser.add_argument("--rounds", type=int, help="samples of each side; by default 3 to 21")
     parser.add_argument("--cpu", action="store_true", help="also show CPU time")
+    parser.add_argument(
+        "--release", type=Path, help="the absolute path of a released assay, as a further peer"
+    )
     arguments = parser.parse_args()
     for name in set(arguments.names) - set(MEASUREMENTS):
         parser.error(f"there is no row '{name}'; there are {', '.join(MEASUREMENTS)}")
@@ -99,8 +103,10 @@ def main() -> int:
     print_line(columns)
     print_line(["---"] * len(columns))
     notes, status = [], 0
-    for name in arguments.names or MEASUREMENTS:
-        measure, rounds = MEASUREMENTS[name]
+    chosen = {name: MEASUREMENTS[name] for name in arguments.names or MEASUREMENTS}
+    if arguments.release:
+        chosen["release"] = partial(beside_release, arguments.release), 3
+    for name, (measure, rounds) in chosen.items():
         await_idle()
         try:
             with tempfile.TemporaryDirectory(prefix="assay-bench-") as scratch:

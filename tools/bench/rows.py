@@ -32,11 +32,13 @@ def statuses_in(out: Path) -> Counter[str]:
         return Counter(json.loads(line)["status"] for line in results)
 
 
-def assay_run(scratch: Path, arguments: list[str], cells: int, passes: int) -> tuple[Sample, int]:
+def assay_run(
+    scratch: Path, arguments: list[str], cells: int, passes: int, program: Path = ASSAY
+) -> tuple[Sample, int]:
     """Times `assay run` into a new folder. Also returns how many passed, at least `passes`."""
     out = scratch / "out"
     shutil.rmtree(out, ignore_errors=True)
-    sample, _ = timed([ASSAY, "run", *arguments, f"--out={out}"], (0, 1))
+    sample, _ = timed([program, "run", *arguments, f"--out={out}"], (0, 1))
     counts = statuses_in(out)
     require(counts.total() == cells, f"{counts.total()} cells ran, not {cells}")
     require(counts["pass"] >= passes, f"too few cells passed: {dict(counts)}")
@@ -112,24 +114,35 @@ def llvm_node(level: int, most_ratio: float, scratch: Path, rounds: int) -> list
     return [Row(work, ours, f"on `onnxruntime` O{level}", theirs, most_ratio, evidence=evidence)]
 
 
-def nothing(scratch: Path, rounds: int) -> list[Row]:
-    cases, levels, processes = 10_000, 4, 40
-    folder = scratch / "cases"
+NOTHING_CASES, NOTHING_LEVELS = 10_000, 4
+NOTHING_BACKEND = [f"--plugins={NOTHING_PLUGIN}", "--backends=nothing"]
+NOTHING_WORK = f"a cell on a do-nothing backend, {JOBS} jobs"
+
+
+def write_small_cases(folder: Path) -> None:
     folder.mkdir()
-    for i in range(cases):
+    for i in range(NOTHING_CASES):
         (folder / f"case_{i}.onnxtxt").write_text(
             '<ir_version: 10, opset_import: ["": 21]>\n'
             "g (float[2] x) => (float[2] y) { y = Identity(x) }"
         )
-    backend = [f"--plugins={NOTHING_PLUGIN}", "--backends=nothing"]
 
-    def together() -> Sample:
-        arguments = [str(folder), *backend, f"--opt=0..{levels - 1}", f"--jobs={JOBS}"]
-        return all_pass(scratch, arguments, cases * levels).per(cases * levels)
+
+def run_small_cases(scratch: Path, program: Path) -> Sample:
+    cells = NOTHING_CASES * NOTHING_LEVELS
+    flags = [*NOTHING_BACKEND, f"--opt=0..{NOTHING_LEVELS - 1}", f"--jobs={JOBS}"]
+    return assay_run(scratch, [str(scratch / "cases"), *flags], cells, cells, program)[0].per(cells)
+
+
+def nothing(scratch: Path, rounds: int) -> list[Row]:
+    processes, folder = 40, scratch / "cases"
+    write_small_cases(folder)
 
     def one_test(i: int) -> None:
         case, out = folder / f"case_{i}.onnxtxt", scratch / f"alone/{i}"
-        output = run([ASSAY, "run", case, *backend, "--opt=0", "--in-process", f"--out={out}"])
+        output = run(
+            [ASSAY, "run", case, *NOTHING_BACKEND, "--opt=0", "--in-process", f"--out={out}"]
+        )
         require("\n1 passed" in output, "a test in its own process did not pass")
 
     def apart() -> Sample:
@@ -137,10 +150,10 @@ def nothing(scratch: Path, rounds: int) -> list[Row]:
         with ThreadPoolExecutor(JOBS) as pool:
             return clock(lambda: list(pool.map(one_test, range(processes)))).per(processes)
 
-    ours, theirs = alternate(rounds, together, apart)
-    work = f"a cell on a do-nothing backend, {JOBS} jobs"
+    ours, theirs = alternate(rounds, partial(run_small_cases, scratch, ASSAY), apart)
+    work = NOTHING_WORK
     peer = f"a process for each test, {JOBS} at a time"
-    evidence = f"all {cases * levels:,} cells passed, and all {processes} processes"
+    evidence = f"all {NOTHING_CASES * NOTHING_LEVELS:,} cells passed, and all {processes} processes"
     return [
         Row(work, ours, peer, theirs, least_speedup=20, evidence=evidence),
         Row(work, ours, least_rate=10_000),
@@ -169,22 +182,37 @@ def start(scratch: Path, rounds: int) -> list[Row]:
     return [Row(work, ours, f'`python -c "{imports}"`', theirs, 0.5, evidence="the cell passed")]
 
 
+FUZZED_GRAPHS = 1000
+FUZZ_WORK = f"a fuzzed 10-node graph on `onnxruntime` O3, with the oracle, {JOBS} jobs"
+
+
+def run_fuzzer(out: Path, program: Path) -> Sample:
+    shutil.rmtree(out, ignore_errors=True)
+    flags = ["--backends=onnxruntime", "--opt=3", "--nodes=10", "--seed=1", f"--jobs={JOBS}"]
+    sample, _ = timed([program, "fuzz", *flags, f"--cases={FUZZED_GRAPHS}", f"--out={out}"], (0, 1))
+    counts = statuses_in(out)
+    require(counts.total() == FUZZED_GRAPHS, f"{counts.total()} graphs ran, not {FUZZED_GRAPHS}")
+    require(counts["pass"] > FUZZED_GRAPHS // 2, f"too few graphs passed: {dict(counts)}")
+    return sample.per(FUZZED_GRAPHS)
+
+
 def fuzz(scratch: Path, rounds: int) -> list[Row]:
-    graphs, out = 1000, scratch / "out"
-    command = [str(ASSAY), "fuzz", "--backends=onnxruntime", "--opt=3", "--nodes=10", "--seed=1"]
+    (ours,) = alternate(rounds, partial(run_fuzzer, scratch / "out", ASSAY))
+    counts = ", ".join(f"{n} {status}" for status, n in statuses_in(scratch / "out").most_common())
+    return [Row(FUZZ_WORK, ours, least_rate=100, evidence=f"of {FUZZED_GRAPHS:,} graphs: {counts}")]
 
-    def once() -> Sample:
-        shutil.rmtree(out, ignore_errors=True)
-        sample, _ = timed([*command, f"--cases={graphs}", f"--jobs={JOBS}", f"--out={out}"], (0, 1))
-        counts = statuses_in(out)
-        require(counts.total() == graphs, f"{counts.total()} graphs ran, not {graphs}")
-        require(counts["pass"] > graphs // 2, f"too few graphs passed: {dict(counts)}")
-        return sample.per(graphs)
 
-    (ours,) = alternate(rounds, once)
-    work = f"a fuzzed 10-node graph on `onnxruntime` O3, with the oracle, {JOBS} jobs"
-    counts = ", ".join(f"{n} {status}" for status, n in statuses_in(out).most_common())
-    return [Row(work, ours, least_rate=100, evidence=f"of {graphs:,} graphs: {counts}")]
+def beside_release(release: Path, scratch: Path, rounds: int) -> list[Row]:
+    """Takes turns with another build of Assay."""
+    write_small_cases(scratch / "cases")
+    peer = run([release, "--version"]).strip().replace("assay", "release")
+    programs = ASSAY, release
+    cells = alternate(rounds, *(partial(run_small_cases, scratch, each) for each in programs))
+    graphs = alternate(rounds, *(partial(run_fuzzer, scratch / "out", each) for each in programs))
+    return [
+        Row(NOTHING_WORK, cells[0], peer, cells[1], most_ratio=1),
+        Row(FUZZ_WORK, graphs[0], peer, graphs[1], least_speedup=1.5),
+    ]
 
 
 def time_model(model: Path, rounds: int, compiles: int = 1) -> dict[str, list[Sample]]:
