@@ -68,10 +68,10 @@ TEST_F(FakedInputs, SaturatedActivationsCountAsConstant) {
 }
 
 TEST_F(FakedInputs, AStuckOutputIsNotHiddenByTheConstantsAfterIt) {
+  const char* const joined = R"(r = Relu(d) s = ReduceSum(r) p = Add(s, one) t = Reshape(p, axes)
+      y = Concat<axis = 1>(t, rest))";
   for (const char* nodes : {"r = Relu(d) y = Add(r, k)", "r = Relu(d) y = Gemm(r, w, k)",
-                            "y = Max(x, k)", "r = Exp(d) y = Add(r, k)",
-                            "r = Relu(d) s = ReduceSum(r) p = Add(s, one) t = Reshape(p, axes) y = "
-                            "Concat<axis = 1>(t, rest)"}) {
+                            "y = Max(x, k)", "r = Exp(d) y = Add(r, k)", joined}) {
     ExpectBetterInputs(
         StrCat(R"(g (float[1,3] x) => (float[1,3] y) <float c = {50}, float one = {1},
         float[3] k = {1, 2, 3}, float[3,3] w = {1, 2, 3, 4, 5, 6, 7, 8, 9}, int64[2] axes = {1, 1},
