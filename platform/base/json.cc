@@ -57,9 +57,13 @@ nlohmann::json ParseJson(std::string_view text) {
   return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
 }
 
-// nlohmann's lexer makes several calls for each character, unless they are inlined.
-[[gnu::flatten]] void VisitJson(std::string_view text,
-                                const std::function<void(JsonPath, const JsonValue&)>& visit) {
+// nlohmann's lexer makes several calls for each character, unless they are inlined. Under the
+// sanitizers, GCC would take over ten minutes to compile so large a function.
+#ifndef __SANITIZE_ADDRESS__
+[[gnu::flatten]]
+#endif
+void VisitJson(std::string_view text,
+               const std::function<void(JsonPath, const JsonValue&)>& visit) {
   PathTracker tracker{visit};
   tracker.path.reserve(4);
   nlohmann::json::sax_parse(text, &tracker);
