@@ -33,6 +33,7 @@ cc_module(
         "test_host.h",
     ],
     implementation_deps = [
+        "//platform/base:known_leaks",
         "//platform/base:random",
         "//platform/base:subprocess",
         "//platform/base:text",
@@ -68,7 +69,6 @@ cc_module(
     visibility = ["//visibility:public"],
     deps = [
         ":logging",
-        "//platform/base:known_leaks",
         "@assay_deps//:gtest",
     ],
 )
