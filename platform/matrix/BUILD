@@ -44,5 +44,8 @@ cc_module(
     name = "result",
     srcs = ["result.cc"],
     hdrs = ["result.h"],
-    deps = [":matrix"],
+    deps = [
+        ":matrix",
+        "//platform/extension/plugin:accuracy",
+    ],
 )

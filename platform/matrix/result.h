@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "assay/matrix/cell.h"
+#include "assay/plugin/accuracy.h"
 
 namespace assay {
 
@@ -105,6 +106,10 @@ struct Result {
   // leaves its result unspecified on its own stored inputs.
   bool open_by_nature = false;
   Deviation deviation;
+  // A judged cell has figures for its outputs, and for any layers that were judged.
+  std::vector<Accuracy> accuracy;
+  // If the checker that failed the cell knows the first wrong value of the graph, this names it.
+  std::string wrong_value;
   // This is copied from Execution. It is stored only as a part of `build`.
   std::string used_code;
   // Builds::OfCell() makes this digest of the code that ran and judged the cell.

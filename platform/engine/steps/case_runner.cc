@@ -244,6 +244,8 @@ class JobRunner {
                   .contents = state_.digest != 0 ? StrCat(state_.digest) : "",
                   .judged_by = run.judged_by,
                   .open_by_nature = run.outcome.open_by_nature,
+                  .accuracy = run.outcome.accuracy,
+                  .wrong_value = run.outcome.wrong_value,
                   .used_code = execution.used_code};
     for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
     if (state_.variant) result.absent_dims = state_.variant->absent_dims;

@@ -1,6 +1,7 @@
 #include "assay/engine/steps/cell_runner.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -59,6 +60,31 @@ int Precedence(const Outcome& outcome) {
   if (outcome.status == Status::kPass) return outcome.message.empty() ? 0 : 1;
   return outcome.open_by_nature ? 2 : 3;
 }
+
+// Keeps one row for each value, with the worst of each figure that any data set gave it.
+class WorstAccuracy {
+ public:
+  void Add(std::vector<Accuracy> rows) {
+    for (Accuracy& row : rows) {
+      const auto [place, is_new] = places_.try_emplace({row.value, row.is_layer}, rows_.size());
+      if (is_new) {
+        rows_.push_back(std::move(row));
+        continue;
+      }
+      Accuracy& worst = rows_[place->second];
+      worst.worst_error = std::max(worst.worst_error, row.worst_error);
+      worst.cosine = std::min(worst.cosine, row.cosine);
+      worst.signal_to_noise = std::min(worst.signal_to_noise, row.signal_to_noise);
+      worst.bound = std::max(worst.bound, row.bound);
+    }
+  }
+
+  std::vector<Accuracy> Take() { return std::move(rows_); }
+
+ private:
+  std::map<std::pair<std::string, bool>, size_t> places_;
+  std::vector<Accuracy> rows_;
+};
 
 // A stored output that a checker fails is held against the oracle's too.
 Verdict AskChecker(const ComponentSpec& checker, PreparedCase& prepared, size_t set_index,
@@ -151,9 +177,22 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   }
 
   bool released_too_soon = false;
-  const RunAgain run_again = [&](std::span<const Value> inputs) {
+  FurtherRuns further;
+  further.run_graph = [&](const Graph& graph, std::span<const Value> inputs) {
+    if (!executor.IsAlive()) throw Unavailable("the backend's process has ended");
+    ExecutionRequest other = request;
+    other.step = Step::kRunOtherModel;
+    other.model = AfterPasses(graph, context);
+    other.input_sets = {Clones(inputs)};
+    Execution execution = executor.Execute(std::move(other));
+    context.listener.OnPhase(Phase::kCheck);
+    if (execution.status != Status::kPass) throw BackendFailure(execution.message);
+    return std::move(execution.output_sets.at(0));
+  };
+  further.run_again = [&](std::span<const Value> inputs) {
     released_too_soon = !request.keeps_model;
-    if (released_too_soon || later_failure) throw Unavailable("the model has been released");
+    if (released_too_soon || later_failure || !executor.IsAlive())
+      throw Unavailable("the model has been released");
     Execution again = execute({Step::kRunAgain, {Clones(inputs)}});
     context.listener.OnPhase(Phase::kCheck);
     if (later_failure) throw BackendFailure(again.message);
@@ -161,7 +200,7 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   };
   try {
     run.judged_by = JudgesOf(prepared);
-    run.outcome = JudgeExecution(prepared, run.execution, run_again, context);
+    run.outcome = JudgeExecution(prepared, run.execution, further, context);
   } catch (const std::exception&) {
     run.outcome = {Status::kInconclusive, CurrentError().what()};
   }
@@ -248,17 +287,20 @@ void NameEarlierCells(CellRun& run) {
 }  // namespace
 
 Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
-                       const RunAgain& run_again, const RunContext& context) {
+                       const FurtherRuns& further, const RunContext& context) {
   context.listener.OnPhase(Phase::kCheck);
   Outcome outcome = prepared.doubt.value_or(Outcome{Status::kPass});
   const std::vector<DataSet>& sets = prepared.data.data_sets;
   // Each checker reports its first failure, so that a known failure cannot hide another.
   std::string failures;
   std::set<const ComponentSpec*> failed;
+  WorstAccuracy accuracy;
+  std::string wrong_value;
   const Components& checkers = context.settings.spec.checkers;
   for (size_t i = 0; i < sets.size() && failed.size() < checkers.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, execution);
-    evidence.run_again = run_again;
+    evidence.run_again = further.run_again;
+    evidence.run_graph = further.run_graph;
     if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : checkers) {
@@ -269,6 +311,8 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
       } catch (const Error& error) {
         verdict = {Verdict::kInconclusive, error.what()};
       }
+      accuracy.Add(std::move(verdict.accuracy));
+      if (verdict.kind == Verdict::kFail && failed.empty()) wrong_value = verdict.wrong_value;
       Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
       if (verdict.kind == Verdict::kFail) {
         failures += failed.empty() ? own.message
@@ -284,7 +328,10 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
       if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
     }
   }
-  return failed.empty() ? outcome : Outcome{Status::kFail, std::move(failures)};
+  if (!failed.empty()) outcome = {Status::kFail, std::move(failures)};
+  outcome.accuracy = accuracy.Take();
+  outcome.wrong_value = std::move(wrong_value);
+  return outcome;
 }
 
 CellRun RunAndDiagnoseCell(PreparedCase& prepared, const CellOfCase& cell, double timeout_seconds,

@@ -22,12 +22,16 @@ struct CellRun {
   double overhead_seconds = 0;
 };
 
-using RunAgain = std::function<std::vector<Value>(std::span<const Value> inputs)>;
+// These let a checker use the backend further, and mean the same as in Evidence.
+struct FurtherRuns {
+  decltype(Evidence::run_again) run_again;
+  decltype(Evidence::run_graph) run_graph;
+};
 
 // Has every checker judge every data set. Returns the failures, or else the first doubt, or else
 // the first note.
 Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
-                       const RunAgain& run_again, const RunContext& context);
+                       const FurtherRuns& further, const RunContext& context);
 
 // Runs the cell and, if it fails, finds out whether an earlier cell is the cause. A timeout of 0 is
 // none. `is_trial` keeps a cell that no command could run again out of the others' processes.

@@ -18,6 +18,8 @@ struct ExecutionRequest {
     kCompileAndRun,
     // Runs the model that was kept, without stubs.
     kRunAgain,
+    // Does as kCompileAndRun does, for a checker. A model that was kept stays so.
+    kRunOtherModel,
     // Releases the model that was kept.
     kRelease
   };
@@ -27,7 +29,7 @@ struct ExecutionRequest {
   // 0 means no limit.
   double timeout_seconds = 0;
 
-  // Only kCompileAndRun uses the other fields.
+  // Only the steps that compile use the other fields.
   std::optional<Model> model;
   ComponentSpec backend;
   // Without a level, the backend's lowest is used.

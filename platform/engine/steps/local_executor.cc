@@ -143,7 +143,8 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
   }
 
   context_.listener.OnPhase(Phase::kCompile);
-  target_.emplace(request.backend, request.level, context_, request.skip_passes);
+  if (!target_ || request.step == ExecutionRequest::Step::kCompileAndRun)
+    target_.emplace(request.backend, request.level, context_, request.skip_passes);
   target_->options.threads = request.threads;
   execution.device = target_->held.device;
   execution.arithmetic = target_->traits.arithmetic;
@@ -166,7 +167,9 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
 
   SetFailure(*failure, execution);
   if (execution.status == Status::kCrash) context_.devices.Forget(request.backend);
-  if (failure->kind() != ErrorKind::kUnsupported) return;
+  if (failure->kind() != ErrorKind::kUnsupported ||
+      request.step == ExecutionRequest::Step::kRunOtherModel)
+    return;
   // An optimisation that makes a supported graph unsupported is a bug.
   const int lowest = target_->traits.lowest_level();
   const int level = std::exchange(target_->options.level, lowest);
@@ -194,8 +197,10 @@ Execution LocalExecutor::Execute(ExecutionRequest request) {
   const ScopedHost binding(context_.host);
   context_.listener.OnTimeout(request.timeout_seconds);
   Execution execution;
+  const bool is_other = request.step == Step::kRunOtherModel;
+  std::unique_ptr<Executable> kept = is_other ? std::move(executable_) : nullptr;
   try {
-    if (request.step == Step::kCompileAndRun) CompileAndRun(request, execution);
+    if (request.step == Step::kCompileAndRun || is_other) CompileAndRun(request, execution);
     if (request.step == Step::kRunAgain) {
       if (!executable_) throw InternalError("the model has been released");
       context_.listener.OnPhase(Phase::kRun);
@@ -204,8 +209,10 @@ Execution LocalExecutor::Execute(ExecutionRequest request) {
   } catch (const std::exception&) {
     SetFailure(CurrentError(), execution);
   }
-  const bool keeps =
-      request.step == Step::kRunAgain || (request.keeps_model && execution.status == Status::kPass);
+  if (is_other) executable_ = std::move(kept);
+  const bool keeps = is_other ? executable_ != nullptr
+                              : request.step == Step::kRunAgain ||
+                                    (request.keeps_model && execution.status == Status::kPass);
   if (!keeps) Release();
   execution.seconds = stopwatch.seconds() - (context_.devices.seconds_waited() - waited);
   return execution;

@@ -131,6 +131,22 @@ Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view pr
           StrCat(prefix, error.what())};
 }
 
+// Applies the run's passes. Returns nothing if they change nothing.
+std::optional<Graph> Rewrite(Graph graph, Host& host, const RunContext& context) {
+  PassContext pass_context{.host = host};
+  pass_context.evaluator = [&](const Graph& part) { return OracleOutputs(part, {}, context); };
+  // A pass that writes in place must not change the oracle's weights too.
+  for (auto& [name, tensor] : graph.constants) tensor = tensor.Clone();
+  bool changed = false;
+  for (const ComponentSpec& spec : context.settings.spec.passes) {
+    pass_context.required.insert(spec.name);
+    changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+  }
+  if (!changed) return std::nullopt;
+  ShareConstants(graph);
+  return graph;
+}
+
 }  // namespace
 
 std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optional<Value>>& given,
@@ -266,24 +282,19 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
   prepared.model = prepared.data.model;
   if (context.settings.spec.passes.empty()) return std::nullopt;
   context.listener.OnPhase(Phase::kPasses);
-  PassContext pass_context{.host = watcher ? *watcher : context.host};
-  pass_context.evaluator = [&](const Graph& graph) { return OracleOutputs(graph, {}, context); };
-  Graph graph = prepared.model.graph();
-  // A pass that writes in place must not change the oracle's weights too.
-  for (auto& [name, tensor] : graph.constants) tensor = tensor.Clone();
-  bool changed = false;
   try {
-    for (const ComponentSpec& spec : context.settings.spec.passes) {
-      pass_context.required.insert(spec.name);
-      changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
-    }
+    if (std::optional<Graph> graph =
+            Rewrite(prepared.model.graph(), watcher ? *watcher : context.host, context))
+      prepared.model = std::move(*graph);
   } catch (const Error& error) {
     return OutcomeOf(error, Status::kUnsupported, "");
   }
-  if (!changed) return std::nullopt;
-  ShareConstants(graph);
-  prepared.model = std::move(graph);
   return std::nullopt;
+}
+
+Model AfterPasses(const Graph& graph, const RunContext& context) {
+  if (context.settings.spec.passes.empty()) return graph;
+  return Rewrite(graph, context.host, context).value_or(graph);
 }
 
 std::vector<Value> InputsOf(const DataSet& set) {

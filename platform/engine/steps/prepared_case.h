@@ -20,6 +20,9 @@ struct Outcome {
   std::string message;
   // It means the same as in a Result.
   bool open_by_nature = false;
+  // These two come from the checkers' verdicts.
+  std::vector<Accuracy> accuracy;
+  std::string wrong_value;
 };
 
 struct PreparedCase {
@@ -66,6 +69,9 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
 // oracle that folds their constants does not.
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
                                    Host* watcher = nullptr);
+
+// Returns another graph after the same passes. Throws what they throw.
+Model AfterPasses(const Graph& graph, const RunContext& context);
 
 std::vector<Value> OracleOutputs(const Model& model, std::span<const Value> inputs,
                                  const RunContext& context);

@@ -115,14 +115,18 @@ void Fields(auto& io, Is<Deviation> auto& x) {
   auto& [measured, outputs] = x;
   io(measured, outputs);
 }
+void Fields(auto& io, Is<Accuracy> auto& x) {
+  auto& [value, op, is_layer, worst_error, cosine, signal_to_noise, bound] = x;
+  io(value, op, is_layer, worst_error, cosine, signal_to_noise, bound);
+}
 void Fields(auto& io, Is<Result> auto& x) {
   // Only the runner deals with retries, rules and builds, so those fields are not sent.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
-         judged_by, open_by_nature, deviation, used_code, build] = x;
+         judged_by, open_by_nature, deviation, accuracy, wrong_value, used_code, build] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
      device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation,
-     used_code);
+     accuracy, wrong_value, used_code);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes, passes_at_level] = x;

@@ -16,12 +16,18 @@ cc_module(
 )
 
 cc_module(
+    name = "accuracy",
+    hdrs = ["accuracy.h"],
+)
+
+cc_module(
     name = "interfaces",
     hdrs = [
         "backend.h",
         "components.h",
     ],
     deps = [
+        ":accuracy",
         "//platform/base:options",
         "//platform/graph/host",
         "//platform/graph/onnx:model",
@@ -45,6 +51,7 @@ cc_module(
         "host_bridge.h",
         "marshal.h",
     ],
+    implementation_deps = ["//platform/base:text"],
     joined = True,
     visibility = [
         "//platform/workflows/doctor:__pkg__",

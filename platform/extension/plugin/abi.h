@@ -286,12 +286,17 @@ typedef struct AssayCheckArgs {
    * same run with other numbers in its place. */
   const AssayComponent* run_rounded;
   int64_t verdict; /* Out. Leaving it at 0 is an error, and not a pass. */
+  /* Null, or an ASSAY_OPERATOR whose run compiles any model as the cell did its own, with the same
+   * passes, backend, level and stubs, and runs it once. If that fails, the cell does not. */
+  const AssayComponent* run_graph;
 } AssayCheckArgs;
 
 typedef struct AssayChecker {
   size_t struct_size;
   /* Gives its reason, if any, with return_text under the key "message". If it is inconclusive only
-   * because ONNX leaves the answer open, it also gives "random" or "unspecified" under "open". */
+   * because ONNX leaves the answer open, it also gives "random" or "unspecified" under "open".
+   * It may name the first wrong value of the graph under "wrong_value", and may return "accuracy"
+   * once for each value, as docs/abi.md has it. */
   AssayStatus (*check)(const AssayCall* call, AssayCheckArgs* args);
 } AssayChecker;
 

@@ -18,6 +18,13 @@ DType ParseComputingType(const std::string& name) {
   throw InvalidInput(UnknownName("type", name, names));
 }
 
+// Sources give HF32 10 or 11 bits, so it gets the fewer.
+int ParseProductBits(const std::string& name) {
+  if (name == "tf32" || name == "hf32" || name == "float16") return 10;
+  if (name == "bfloat16") return 7;
+  throw InvalidInput("products are in tf32, hf32, float16 or bfloat16");
+}
+
 void AddWord(const std::string& word, Arithmetic& arithmetic) {
   const std::vector<std::string> sides = Split(word, '=');
   if (sides.size() != 2 || sides[0].empty()) throw InvalidInput("write it as KEY=VALUE");
@@ -26,6 +33,8 @@ void AddWord(const std::string& word, Arithmetic& arithmetic) {
   if (key == "subnormals") {
     if (value != "flushed" && value != "kept") throw InvalidInput("they are flushed or kept");
     arithmetic.flushes_subnormals = value == "flushed";
+  } else if (key == "products") {
+    arithmetic.product_bits = ParseProductBits(value);
   } else if (key == "sums") {
     arithmetic.sums_in = ParseComputingType(value);
   } else if (std::isupper(static_cast<unsigned char>(key[0])) != 0) {

@@ -16,13 +16,16 @@ struct Arithmetic {
   std::map<DType, DType> computed_in;
   // What sums are kept in, if that is narrower than float32.
   DType sums_in = DType::kUndefined;
+  // The factors of a matrix product or a convolution keep only this many bits after the leading
+  // one. It is 0 if they keep all that they have.
+  int product_bits = 0;
   bool flushes_subnormals = false;
   // By operator: how many units in the last place its results may be off.
   std::map<std::string, double> ulps;
 };
 
-// "float32=float16 sums=float16 subnormals=flushed Exp=8". A '+' may stand for a space, and a later
-// word wins.
+// "float32=float16 sums=float16 products=tf32 subnormals=flushed Exp=8". A '+' may stand for a
+// space, and a later word wins.
 Arithmetic ParseArithmetic(std::string_view text);
 
 }  // namespace assay

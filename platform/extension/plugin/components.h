@@ -15,6 +15,7 @@
 #include "assay/ir/value.h"
 #include "assay/onnx/model.h"
 #include "assay/pass/pass.h"
+#include "assay/plugin/accuracy.h"
 
 namespace assay {
 
@@ -128,6 +129,9 @@ struct Evidence {
   std::function<std::vector<Value>(int sample, const std::string& arithmetic)> run_rounded;
   // As in FakeRequest.
   Host* host = nullptr;
+  // Compiles another graph as the cell did its own, with the same passes, backend, level and stubs,
+  // and runs it once. It throws if that fails, which is then no failure of the cell. May be null.
+  std::function<std::vector<Value>(const Graph& graph, std::span<const Value> inputs)> run_graph;
 };
 
 struct Verdict {
@@ -140,6 +144,10 @@ struct Verdict {
   std::string message;
   // For kInconclusive, if nothing else keeps the checker from a verdict.
   Openness openness = kNotOpen;
+  // These are the figures of the outputs, and of any layers that were judged.
+  std::vector<Accuracy> accuracy;
+  // For kFail, this is the first value of the graph that is known to be wrong, if any is.
+  std::string wrong_value;
 };
 
 using Checker = std::function<Verdict(const Evidence&, const Options&)>;

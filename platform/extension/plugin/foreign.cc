@@ -298,6 +298,11 @@ Checker ForeignChecker(const AssayComponent& component) {
     };
     const OperatorTable run_rounded("run_rounded",
                                     std::make_shared<const Operator>(Operator{.kernel = round}));
+    const auto compile_and_run = [&](const Graph& graph, std::span<const Value> inputs, Host&) {
+      return evidence.run_graph(graph, inputs);
+    };
+    const OperatorTable run_graph(
+        "run_graph", std::make_shared<const Operator>(Operator{.kernel = compile_and_run}));
     AssayCheckArgs args{};
     const auto check = [&](const AssayCall* call, Parcel& parcel) {
       args = {.struct_size = sizeof(AssayCheckArgs),
@@ -318,7 +323,8 @@ Checker ForeignChecker(const AssayComponent& component) {
               .num_log_records = log.size(),
               .run_again = evidence.run_again ? &run_again.component() : nullptr,
               .arithmetic = ToAbi(evidence.arithmetic),
-              .run_rounded = evidence.run_rounded ? &run_rounded.component() : nullptr};
+              .run_rounded = evidence.run_rounded ? &run_rounded.component() : nullptr,
+              .run_graph = evidence.run_graph ? &run_graph.component() : nullptr};
       return table.check(call, &args);
     };
     return CallComponent(
@@ -330,6 +336,10 @@ Checker ForeignChecker(const AssayComponent& component) {
           Verdict verdict{static_cast<Verdict::Kind>(args.verdict), texts["message"]};
           if (texts["open"] == "random") verdict.openness = Verdict::kRandom;
           if (texts["open"] == "unspecified") verdict.openness = Verdict::kUnspecified;
+          verdict.wrong_value = texts["wrong_value"];
+          for (const auto& [key, text] : call.texts) {
+            if (key == "accuracy") verdict.accuracy.push_back(AccuracyFromText(text));
+          }
           return verdict;
         });
   };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/plugin/dlpack.h"
 
 namespace assay {
@@ -93,6 +94,30 @@ std::map<std::string, std::string> Take(const AssayPair* pairs, size_t count) {
   std::map<std::string, std::string> taken;
   for (size_t i = 0; i < count; ++i) taken.emplace(FromAbi(pairs[i].key), FromAbi(pairs[i].value));
   return taken;
+}
+
+std::string AccuracyToText(const Accuracy& accuracy) {
+  return StrCat(accuracy.is_layer ? "layer" : "output", " ", accuracy.worst_error, " ",
+                accuracy.cosine, " ", accuracy.signal_to_noise, " ", accuracy.bound, " ",
+                accuracy.op, " ", accuracy.value);
+}
+
+Accuracy AccuracyFromText(std::string_view text) {
+  const auto next_word = [&] {
+    const size_t end = text.find(' ');
+    if (end == std::string_view::npos) throw InvalidInput("its accuracy has too few fields");
+    return std::exchange(text, text.substr(end + 1)).substr(0, end);
+  };
+  Accuracy accuracy{.is_layer = next_word() == "layer"};
+  for (double* figure :
+       {&accuracy.worst_error, &accuracy.cosine, &accuracy.signal_to_noise, &accuracy.bound}) {
+    const std::optional<double> number = ParseNumber<double>(next_word());
+    if (!number) throw InvalidInput("its accuracy has a figure that is no number");
+    *figure = *number;
+  }
+  accuracy.op = next_word();
+  accuracy.value = text;
+  return accuracy;
 }
 
 }  // namespace assay

@@ -14,6 +14,7 @@
 #include "assay/ir/value.h"
 #include "assay/onnx/model.h"
 #include "assay/plugin/abi.h"
+#include "assay/plugin/accuracy.h"
 
 namespace assay {
 
@@ -59,6 +60,10 @@ Value Take(AssayValue* value);
 std::vector<Value> Take(AssayValues values);
 Model Take(AssayModel* model);
 std::map<std::string, std::string> Take(const AssayPair* pairs, size_t count);
+
+// These convert the text that a checker returns under the key "accuracy".
+std::string AccuracyToText(const Accuracy& accuracy);
+Accuracy AccuracyFromText(std::string_view text);
 
 }  // namespace assay
 

@@ -170,6 +170,11 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
         return ForeignOperator(args->run_rounded).kernel({.opsets = {{"", 1}}}, request, host);
       };
     }
+    if (const AssayComponent* run_graph = Widen(args).run_graph) {
+      evidence.run_graph = [&host, run_graph](const Graph& graph, std::span<const Value> inputs) {
+        return ForeignOperator(run_graph).kernel(graph, inputs, host);
+      };
+    }
     if (args->expected_source != ASSAY_EXPECTED_NOTHING) evidence.expected = Take(args->expected);
     if (args->second_opinion.size > 0) evidence.second_opinion = Take(args->second_opinion);
     if (args->has_tolerance) evidence.tolerance = {args->rtol, args->atol};
@@ -178,6 +183,9 @@ AssayStatus Check(const AssayCall* call, AssayCheckArgs* args) {
     reply.Return("message", verdict.message);
     if (verdict.openness != Verdict::kNotOpen)
       reply.Return("open", verdict.openness == Verdict::kRandom ? "random" : "unspecified");
+    if (!verdict.wrong_value.empty()) reply.Return("wrong_value", verdict.wrong_value);
+    for (const Accuracy& accuracy : verdict.accuracy)
+      reply.Return("accuracy", AccuracyToText(accuracy));
   });
 }
 

@@ -257,9 +257,8 @@ std::optional<std::string> internal::FindFailure(const Graph& graph, const RunRe
   engine.settings.spec.checkers[0].options = checker_options;
   PreparedCase prepared(CaseInMemory(graph, {run.inputs}));
   AskOracle({.model_path = "the graph"}, prepared, engine.context);
-  const Outcome outcome =
-      JudgeExecution(prepared, {.output_sets = {run.outputs}, .arithmetic = run.arithmetic},
-                     nullptr, engine.context);
+  const Outcome outcome = JudgeExecution(
+      prepared, {.output_sets = {run.outputs}, .arithmetic = run.arithmetic}, {}, engine.context);
   if (outcome.status == Status::kFail) return outcome.message;
   if (outcome.status != Status::kPass)
     throw InvalidInput("the run cannot be judged: ", outcome.message);
