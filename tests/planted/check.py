@@ -140,7 +140,9 @@ def check(models, runner, seed):
 
     percent = 100 * (len(large) - len(missed)) / len(large)
     kinds = {trial.drawn.bug.kind for trial in trials}
-    print(f"\nSeed {seed} planted {len(trials)} bugs of {len(kinds)} kinds in {len(models)} models.")
+    print(
+        f"\nSeed {seed} planted {len(trials)} bugs of {len(kinds)} kinds in {len(models)} models."
+    )
     print(f"Assay caught {percent:.1f}% of those above four units, and needs {REQUIRED_PERCENT}%.")
     print(f"It passed {len(correct) - len(alarms)} of {len(correct)} runs without a bug.")
     return percent >= REQUIRED_PERCENT and not alarms

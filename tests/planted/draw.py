@@ -68,11 +68,13 @@ def describe(array):
 
 
 def draw_bugs(models, count, random, fused=False):
-    groups, drawn = group_places(models, fused), []
+    groups, drawn = group_places(models, fused), {}
     while len(drawn) < count:
         model, site, kind, fused_input = random.choice(random.choice(groups))
         inputs = [describe(x) for x in site.inputs]
         bug = Bug(kind, random.getrandbits(32), inputs, describe(site.output), fused_input)
         if size := bug_size(bug, site, model.proto):
-            drawn.append(Drawn(model, site.node, bug, size))
-    return drawn
+            # A kind with few places would otherwise give the same bug many times.
+            identity = (model.folder, site.node.output[0], kind, size)
+            drawn.setdefault(identity, Drawn(model, site.node, bug, size))
+    return list(drawn.values())

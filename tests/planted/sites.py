@@ -24,7 +24,7 @@ FUSIONS = {
     "batch normalisation": (("Conv",), ("BatchNormalization",)),
     "layer normalisation": (("Add",), ("LayerNormalization",)),
     "requantisation": (PRODUCTS + ("Add",), ("QuantizeLinear",)),
-    "rescaling of an integer product": (("Cast",), ("Mul",)),
+    "conversion and scaling": (("Cast",), ("Mul",)),
 }
 
 
