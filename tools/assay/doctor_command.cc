@@ -139,7 +139,8 @@ int CheckPlugins(const std::vector<std::string>& libraries, const Plan& plan) {
   bool cut_short = false;
   const auto print = [&](const doctor::CheckResult& result) {
     constexpr const char* kWords[] = {"pass", "FAIL", "inconclusive"};
-    const auto& [kind, message, openness] = result.verdict;
+    const Verdict::Kind kind = result.verdict.kind;
+    const std::string& message = result.verdict.message;
     ++counts[kind];
     cut_short |= result.is_prerequisite && kind != Verdict::kPass;
     const std::string text =
