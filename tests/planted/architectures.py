@@ -34,8 +34,9 @@ class UNet(nn.Module):
         super().__init__()
         self.down = nn.ModuleList([self.block(3, width), self.block(width, 2 * width)])
         self.bottom = self.block(2 * width, 4 * width)
+        # ONNX Runtime truncates a bilinear Resize of uint8, so that would be a bug of its own.
         self.grow = nn.ModuleList(
-            [nn.ConvTranspose2d(4 * width, 2 * width, 2, 2), nn.Upsample(None, 2, "bilinear")]
+            [nn.ConvTranspose2d(4 * width, 2 * width, 2, 2), nn.Upsample(None, 2, "nearest")]
         )
         self.up = nn.ModuleList([self.block(4 * width, 2 * width), self.block(3 * width, width)])
         self.head = nn.Conv2d(width, 2, 1)

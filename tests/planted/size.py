@@ -20,7 +20,7 @@ def run_alone(nodes, site, model):
 def units_apart(right, wrong):
     """The largest difference: in steps for integers, and else in units in the last place.
 
-    An element that cancels to nearly nothing has tiny units, so none counts as less than the median.
+    An element that cancels has tiny units, so none counts as smaller than the median.
     """
     changed = right != wrong
     if not changed.any():
