@@ -34,7 +34,10 @@ Result FullResult() {
           .attempts = 2,
           .observed = Status::kCrash,
           .absent_dims = {"dim.n"},
-          .deviation = {true, {{.name = "y", .constant = true, .elements = 6, .error = 0.5}}}};
+          .deviation = {true, {{.name = "y", .constant = true, .elements = 6, .error = 0.5}}},
+          .accuracy = {{"y", "Add", false, 0.5, 0.9, 12.5, 1e-6},
+                       {"t", "Exp", true, INFINITY, -1, -INFINITY, -1}},
+          .wrong_value = "t"};
 }
 
 Catalog OneBackend() {

@@ -19,3 +19,12 @@ cc_unit_test(
         "//tests:assay_process",
     ],
 )
+
+cc_unit_test(
+    name = "accuracy_test",
+    deps = [
+        "//platform/results/accuracy",
+        "//platform/results/folder:merge_and_diff",
+        "//tests:assay_process",
+    ],
+)

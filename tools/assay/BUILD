@@ -35,6 +35,7 @@ cc_module(
     deps = [
         "//platform/base:subprocess",
         "//platform/base/process:interrupt",
+        "//platform/results/accuracy",
         "//platform/results/folder:merge_and_diff",
         "//platform/workflows/doctor",
         "//platform/workflows/fuzz",

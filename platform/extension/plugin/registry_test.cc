@@ -1,6 +1,7 @@
 // Each component here goes out through the C ABI and comes back through the registry.
 #include "assay/plugin/registry.h"
 
+#include <cmath>
 #include <cstddef>
 #include <stdexcept>
 
@@ -235,6 +236,38 @@ TEST_F(RegistryTest, FakersAndCheckersSeeTheWholeRequest) {
                                                        {});
   EXPECT_EQ(verdict.kind, Verdict::kFail);
   EXPECT_EQ(verdict.message, "[float32[] {1}][float32[] {2}][float32[] {3}]1[float32[] {5}]4b");
+}
+
+TEST_F(RegistryTest, ACheckerRunsOtherGraphsAndReturnsFigures) {
+  const std::vector<Accuracy> figures = {
+      {"a name\nwith gaps ", "my::Op", true, 0.1, -0.3, 7.5, 1e-7},
+      {"y", "", false, 0, 1, INFINITY, -1}};
+  Add([&](Plugin& plugin) {
+    plugin.AddChecker({"layers"}, [&](const Evidence& e, const Options&) {
+      if (!e.run_graph) return Verdict{Verdict::kInconclusive};
+      Graph other = e.model.graph();
+      other.nodes[0].op = "Abs";
+      return Verdict{.message = StrCat(e.run_graph(other, e.inputs)),
+                     .accuracy = figures,
+                     .wrong_value = figures[0].value};
+    });
+  });
+  const Checker check = registry_.GetChecker("layers");
+  Evidence evidence{OneNode(), {Scalar(1)}, {Scalar(-1)}};
+  EXPECT_EQ(check(evidence, {}).kind, Verdict::kInconclusive);
+
+  evidence.run_graph = [](const Graph& graph, std::span<const Value> inputs) {
+    return std::vector<Value>{inputs[0], Scalar(graph.nodes.at(0).op == "Abs" ? 2 : 0)};
+  };
+  const Verdict verdict = check(evidence, {});
+  EXPECT_EQ(verdict.message, "[float32[] {1},float32[] {2}]");
+  EXPECT_EQ(verdict.accuracy, figures);
+  EXPECT_EQ(verdict.wrong_value, figures[0].value);
+
+  evidence.run_graph = [](const Graph&, std::span<const Value>) -> std::vector<Value> {
+    throw Unsupported("too many outputs");
+  };
+  EXPECT_ERROR(check(evidence, {}), kUnsupported, "too many outputs");
 }
 
 TEST_F(RegistryTest, AFakerInventsFromABaseWithTheCallersEvaluator) {

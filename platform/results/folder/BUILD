@@ -91,7 +91,10 @@ cc_module(
         "//platform/matrix/suite",
     ],
     joined = True,
-    deps = [":output_folder"],
+    deps = [
+        ":output_folder",
+        "//platform/results/accuracy",
+    ],
 )
 
 cc_unit_test(

@@ -15,9 +15,10 @@
 namespace assay {
 namespace {
 
-constexpr const char* kTitles[] = {"newly failing",     "much worse",  "newly unsupported",
-                                   "no longer judged",  "much slower", "fixed",
-                                   "otherwise changed", "appeared",    "vanished"};
+constexpr const char* kTitles[] = {"newly failing",    "much worse",  "newly unsupported",
+                                   "no longer judged", "much slower", "less accurate",
+                                   "more accurate",    "fixed",       "otherwise changed",
+                                   "appeared",         "vanished"};
 
 struct Earlier {
   Status status;
@@ -29,6 +30,7 @@ struct Earlier {
   Status observed;
   // Only a cell that had wrong outputs has limits.
   std::unique_ptr<FailureLimits> limits;
+  AccuracyBaseline accuracy;
   bool seen_again = false;
 };
 
@@ -117,21 +119,19 @@ int64_t RunDiff::regressions() const {
 }
 
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
-                 const Slowdown& slowdown) {
+                 const Slowdown& slowdown, double drift_factor) {
   const RunRecord old_run = ReadRun(old_folder);
   const RunRecord new_run = ReadRun(new_folder);
   std::unordered_map<std::string, Earlier> earlier;
   RunDiff diff;
   diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
-    earlier[result.cell.name] = {result.status,
-                                 old_run.policy.Fails(result),
-                                 result.simulated,
-                                 result.compile_seconds,
-                                 result.run_seconds,
-                                 Observed(result),
-                                 Observed(result) == Status::kFail
-                                     ? std::make_unique<FailureLimits>(LimitsCovering(result))
-                                     : nullptr};
+    earlier.emplace(result.cell.name,
+                    Earlier{result.status, old_run.policy.Fails(result), result.simulated,
+                            result.compile_seconds, result.run_seconds, Observed(result),
+                            Observed(result) == Status::kFail
+                                ? std::make_unique<FailureLimits>(LimitsCovering(result))
+                                : nullptr,
+                            AccuracyBaseline(result)});
   });
 
   const auto add = [&](Change change, const std::string& cell, const std::string& text) {
@@ -158,6 +158,10 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
     } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
       add(Change::kSlower, now.cell.name, phases);
     }
+    if (before.status != Status::kPass || now.status != Status::kPass) return;
+    if (const std::optional<Drift> drift = before.accuracy.DriftTo(now, drift_factor))
+      add(drift->is_worse ? Change::kLessAccurate : Change::kMoreAccurate, now.cell.name,
+          drift->text);
   });
   for (const auto& [cell, before] : earlier) {
     if (!before.seen_again) add(Change::kVanished, cell, StrCat(before.status, " -> absent"));

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "assay/results/accuracy/drift.h"
+
 namespace assay {
 
 // The first five are regressions.
@@ -17,6 +19,8 @@ enum class Change {
   kNewlyUnsupported,
   kNoLongerJudged,
   kSlower,
+  kLessAccurate,
+  kMoreAccurate,
   kFixed,
   kOther,
   kAppeared,
@@ -31,7 +35,7 @@ struct Slowdown {
 
 struct RunDiff {
   // Each Change has a sorted list, with a line for each cell.
-  std::array<std::vector<std::string>, 9> lines;
+  std::array<std::vector<std::string>, 11> lines;
   // This many cells are in both runs.
   int64_t common = 0;
   // These backends ran on a simulator, in the old run and in the new one.
@@ -45,7 +49,7 @@ struct RunDiff {
 
 // Throws if either folder is damaged.
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
-                 const Slowdown& slowdown);
+                 const Slowdown& slowdown, double drift_factor = kDefaultDriftFactor);
 
 // Lists at most `most_cells` for each kind of change, or all if that is 0.
 std::string ToString(const RunDiff& diff, size_t most_cells);

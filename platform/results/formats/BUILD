@@ -25,6 +25,7 @@ cc_module(
         "//platform/base:json",
         "//platform/base:text",
         "//platform/base:version",
+        "//platform/results/accuracy",
     ],
     joined = True,
     deps = [

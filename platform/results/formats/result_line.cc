@@ -1,12 +1,14 @@
 // Converts a line of results.jsonl. Each is written once and read back for the reports, so neither
 // direction builds a tree.
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/json.h"
 #include "assay/cases/user_files.h"
+#include "assay/results/accuracy/figures.h"
 #include "assay/results/formats/formats.h"
 
 namespace assay {
@@ -43,6 +45,8 @@ void ForEachField(SomeResult& result, const Visit& visit) {
   if_set("judged_by", result.judged_by);
   if_set("open_by_nature", result.open_by_nature);
   visit("deviation", result.deviation, result.deviation.measured);
+  if_set("wrong_value", result.wrong_value);
+  if_set("accuracy", result.accuracy);
   if_set("faked_inputs", result.faked_inputs);
   if_set("absent_dims", result.absent_dims);
   if_set("after", result.after);
@@ -95,6 +99,38 @@ JsonArray Stored(const Deviation& deviation) {
   return outputs;
 }
 
+// These stand for infinities, which JSON lacks.
+constexpr double kInfiniteError = 1e300;
+constexpr double kInfiniteDecibels = 9999;
+
+// Three digits keep a line short. NaN counts as infinite.
+JsonText StoredError(double error) {
+  if (error <= 0) return {"0"};
+  char text[32];
+  const double finite = error < kInfiniteError ? error : kInfiniteError;
+  return {{text, std::to_chars(text, std::end(text), finite, std::chars_format::general, 3).ptr}};
+}
+
+// NaN counts as the lowest number. Adding zero turns -0, which would read back as 0, into 0.
+double Rounded(double number, double limit, double steps) {
+  return std::round((number > -limit ? std::min(number, limit) : -limit) * steps) / steps + 0.0;
+}
+
+JsonArray Stored(const std::vector<Accuracy>& rows) {
+  JsonArray array;
+  for (const Accuracy& row : rows) {
+    JsonObject object;
+    object.Add(row.is_layer ? "layer" : "output", row.value);
+    if (!row.op.empty()) object.Add("op", row.op);
+    object.Add("error", StoredError(row.worst_error)).Add("cosine", Rounded(row.cosine, 1, 1e9));
+    if (row.signal_to_noise != INFINITY)
+      object.Add("snr", Rounded(row.signal_to_noise, kInfiniteDecibels, 10));
+    if (row.bound >= 0) object.Add("bound", StoredError(row.bound));
+    array.Add(object);
+  }
+  return array;
+}
+
 // Each of these stores a value that lies at `path` below the field, unless its type is wrong. It
 // returns true if the value fills a field of its own, as an item of a list does not.
 template <typename T>
@@ -142,6 +178,29 @@ bool Take(JsonPath path, const JsonValue& value, Deviation& deviation) {
   return false;
 }
 
+bool Take(JsonPath path, const JsonValue& value, std::vector<Accuracy>& rows) {
+  if (path.size() == 1 && value == JsonValue(JsonStart::kObject))
+    rows.push_back({.signal_to_noise = INFINITY});
+  if (path.size() != 2 || rows.empty()) return false;
+  Accuracy& row = rows.back();
+  const std::string& key = path[1];
+  if (const double* number = std::get_if<double>(&value)) {
+    const double error = *number < kInfiniteError ? Bounded(*number) : INFINITY;
+    if (key == "error") row.worst_error = error;
+    if (key == "bound") row.bound = error;
+    if (key == "cosine") row.cosine = std::clamp(*number, -1.0, 1.0);
+    if (key == "snr") {
+      row.signal_to_noise =
+          *number > -kInfiniteDecibels ? std::min(*number, kInfiniteDecibels) : -INFINITY;
+    }
+  } else if (key == "op") {
+    Take({}, value, row.op);
+  } else if ((key == "layer" || key == "output") && Take({}, value, row.value)) {
+    row.is_layer = key == "layer";
+  }
+  return false;
+}
+
 }  // namespace
 
 double StoredSeconds(double seconds) {
@@ -158,8 +217,13 @@ JsonObject AxesToJson(const Mode& mode) {
 
 std::string ResultToJson(const Result& result) {
   JsonObject line;
-  ForEachField(result, [&](std::string_view key, const auto& field, bool is_written) {
-    if (is_written) line.Add(key, Stored(field));
+  ForEachField(result, [&]<typename T>(std::string_view key, const T& field, bool is_written) {
+    if (!is_written) return;
+    if constexpr (std::is_same_v<T, std::vector<Accuracy>>) {
+      line.Add(key, Stored(RowsToStore(result)));
+    } else {
+      line.Add(key, Stored(field));
+    }
   });
   return std::move(line.text);
 }

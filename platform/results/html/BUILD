@@ -51,6 +51,7 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
+        "//platform/results/accuracy",
     ],
     joined = True,
     deps = [

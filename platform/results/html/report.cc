@@ -9,6 +9,7 @@
 #include "assay/base/json.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/results/accuracy/figures.h"
 #include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
 
@@ -25,6 +26,7 @@ constexpr size_t kLongestMessage = 8000;
 constexpr size_t kLongestHeadline = 400;
 // The failures get this many bytes of messages and commands, and the other cells as many again.
 constexpr size_t kMostText = 8 << 20;
+constexpr size_t kMostFigureBytes = 1 << 20;
 constexpr size_t kMostCauses = 5000;
 // Reading the details may take this long. Whoever interrupts a run will not wait long.
 constexpr double kSecondsIfComplete = 60;
@@ -56,6 +58,8 @@ struct Block {
   Table modes;
   Table outcomes;
   JsonArray rows;
+  // The key is the number of a cell in the run.
+  JsonObject figures;
 };
 
 class ReportWriter {
@@ -78,6 +82,7 @@ class ReportWriter {
         JsonObject().Add("suffix", name.substr(cut)).Add("axes", AxesToJson(result.cell.mode)));
     const auto micros = static_cast<int64_t>(std::clamp(result.seconds, 0.0, 1e9) * 1e6);
     block_.rows.Add(subject).Add(mode).Add(OutcomeIndex(result)).Add(micros);
+    AddFigures(result);
     if (result.simulated) simulated_.insert(result.cell.mode.backend.name);
     if (++cells_ % kCellsInABlock == 0) Flush();
   }
@@ -122,12 +127,30 @@ class ReportWriter {
     return index;
   }
 
+  void AddFigures(const Result& result) {
+    if (result.accuracy.empty()) return;
+    size_t& bytes = figure_bytes_[run_.policy.Fails(result)];
+    if (bytes >= kMostFigureBytes) {
+      ++without_figures_;
+      return;
+    }
+    JsonArray rows;
+    for (const Accuracy& row : SummaryOf(result.accuracy)) {
+      std::vector<std::string> texts = SpellFigures(row);
+      texts.insert(texts.begin(), row.value);
+      rows.Add(texts);
+    }
+    bytes += rows.text.size();
+    block_.figures.Add(StrCat(cells_), rows);
+  }
+
   void Flush() {
     JsonObject cells;
     cells.Add("subjects", block_.subjects.items())
         .Add("modes", block_.modes.items())
         .Add("outcomes", block_.outcomes.items())
-        .Add("rows", block_.rows);
+        .Add("rows", block_.rows)
+        .Add("figures", block_.figures);
     file_.Write(DataBlock(R"(class="cells")", cells.text));
     block_ = Block();
   }
@@ -137,6 +160,10 @@ class ReportWriter {
       limits_.push_back(StrCat("For ", Counted(shortened_, "cell"),
                                " it has just the cause. The messages and commands are in ",
                                kResultsFile, "."));
+    }
+    if (without_figures_ > 0) {
+      limits_.push_back(StrCat("It lacks the accuracy of ", Counted(without_figures_, "cell"),
+                               ". `assay accuracy` prints it."));
     }
     using Rows = std::vector<std::vector<std::string>>;
     Rows plugins;
@@ -183,10 +210,12 @@ class ReportWriter {
   Block block_;
   int64_t cells_ = 0;
   std::set<std::string> simulated_;
-  // These two are indexed by whether a cell fails the run.
+  // These three are indexed by whether a cell fails the run.
   std::set<std::string> causes_[2];
   size_t text_[2] = {};
+  size_t figure_bytes_[2] = {};
   int64_t shortened_ = 0;
+  int64_t without_figures_ = 0;
   std::vector<std::string> limits_;
 };
 

@@ -7,7 +7,7 @@ const run = readJson(byId('run'));
 function readCells() {
   const all = [];
   for (const block of document.querySelectorAll('script.cells')) {
-    const {subjects, modes, outcomes, rows} = readJson(block);
+    const {subjects, modes, outcomes, rows, figures} = readJson(block);
     block.remove();
     for (let i = 0; i < rows.length; i += 4) {
       all.push({
@@ -16,6 +16,7 @@ function readCells() {
         mode: modes[rows[i + 1]],
         outcome: outcomes[rows[i + 2]],
         micros: rows[i + 3],
+        figures: figures[all.length],
       });
     }
   }

@@ -45,6 +45,13 @@ function differencePanel({output, type, summary, worst, absolute, relative}) {
       table('table.plain.elements', heads.slice(0, worst[0].length), worst));
 }
 
+function accuracyPanel(figures) {
+  return panel(
+      'Accuracy', null,
+      table('table.plain', ['Of', 'Worst error', 'Cosine', 'Signal to noise', 'Bound'], figures),
+      note('The bound is the size of bug that would have passed.'));
+}
+
 function picturePanel(svg) {
   const image = new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement;
   const frame = h('.picture', null, image);
@@ -89,7 +96,7 @@ function openCell(list, position) {
       h('.panels', null,
         h('.stack', null, panel('Verdict', null, h('pre', null, message || cell.outcome.status)),
           reason && panel('Known failure', null, h('p', null, reason)),
-          differences.map(differencePanel),
+          cell.figures && accuracyPanel(cell.figures), differences.map(differencePanel),
           logs.map(({name, text}) => panel(name, null, h('pre.sunk', null, text))),
           problems.map(note), fails && !detail && run.limits.map(note),
           folder && note(['Saved in ', h('code', null, folder)])),
