@@ -57,12 +57,15 @@ cc_module(
     name = "rounding",
     srcs = [
         "open_results.cc",
+        "rounded_run.cc",
         "rounding.cc",
         "spelled_variances.cc",
     ],
     hdrs = [
         "open_results.h",
         "operands.h",
+        "precision.h",
+        "rounded_run.h",
         "rounding.h",
         "spelled_variances.h",
     ],

@@ -1,6 +1,7 @@
 #include "assay/backends/reference/backend.h"
 
 #include "assay/backends/reference/interpreter.h"
+#include "assay/backends/reference/rounded_run.h"
 #include "assay/backends/reference/rounding.h"
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -35,16 +36,11 @@ class ReferenceExecutable : public Executable {
 
   std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
     const ProfileRange range(host, "run");
-    if (sample_is_input_) return RunWithGuesses(inputs, host);
+    if (sample_is_input_) return RunNumbered(inputs, host);
     OpenResults open;
-    return RunOnce(inputs, sample_, open, host);
-  }
-
- private:
-  std::vector<Value> RunOnce(std::span<const Value> inputs, std::optional<int> sample,
-                             OpenResults& open, Host& host) {
+    const InexactInputs none;
     std::optional<Rounding> rounding;
-    if (sample) rounding.emplace(*sample, arithmetic_, open);
+    if (sample_) rounding.emplace(*sample_, arithmetic_, none, open);
     const auto observe = [&](const FinishedNode& finished) {
       if (rounding) rounding->After(finished);
       if (expose_values_) Expose(finished, host);
@@ -54,26 +50,13 @@ class ReferenceExecutable : public Executable {
                           : interpreter_.RunSliced(inputs, host, observe, latitude);
   }
 
+ private:
   // As ASSAY_FEATURE_ROUNDS has it.
-  std::vector<Value> RunWithGuesses(std::span<const Value> numbered, Host& host) {
-    constexpr int64_t kGuesses = 2;
+  std::vector<Value> RunNumbered(std::span<const Value> numbered, Host& host) {
     if (numbered.size() != interpreter_.graph().inputs.size() + 1)
       throw InvalidInput("with rounding=each, the number of the way to round is a last input");
-    const int sample = SampleNumber(numbered.back().tensor().GetInt(0));
-    const std::span<const Value> inputs = numbered.first(numbered.size() - 1);
-    OpenResults open;
-    std::vector<Value> outputs = RunOnce(inputs, sample, open, host);
-    for (int64_t i = 0; open.met() && i < kGuesses; ++i) {
-      OpenResults guess(sample * kGuesses + i);
-      try {
-        for (Value& output : RunOnce(inputs, sample, guess, host))
-          outputs.push_back(std::move(output));
-      } catch (const Error& error) {
-        // A guess may be no valid index or size. Later samples have others.
-        host.Log(LogLevel::kDebug, "reference", error.what());
-      }
-    }
-    return outputs;
+    return RunRounded(interpreter_, numbered.first(numbered.size() - 1),
+                      SampleNumber(numbered.back().tensor().GetInt(0)), arithmetic_, {}, host);
   }
 
   Interpreter interpreter_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -24,36 +23,9 @@ double SignOf(int sample) { return sample % kGroup < 2 ? 1 : -1; }
 // The errors of one node can all lean one way, and then do not average out.
 bool Leans(int sample) { return sample / kGroup % 4 == 2; }
 
-// In float64 the oracle's own error is as large as a backend's, and less noise would be lost.
-double Roundoff(DType dtype) { return Epsilon(dtype) * (dtype == DType::kFloat64 ? 1 : 0.5); }
-
-double SmallestNormal(DType dtype) {
-  if (dtype == DType::kFloat64) return 0x1p-1022;
-  return dtype == DType::kFloat16 ? 0x1p-14 : 0x1p-126;
-}
-
-// The narrower floats only store what was computed in another.
 bool IsComputed(const Datum& datum) {
-  return IsFloatArray(datum) && Bits(datum.array().dtype()) >= 16;
+  return datum.is_array() && IsComputingType(datum.array().dtype());
 }
-
-// Integers that a type holds exactly, and numbers of a third of its digits.
-class SimpleNumbers {
- public:
-  explicit SimpleNumbers(DType dtype)
-      : integers_end_(1 / Epsilon(dtype)),
-        later_digits_((uint64_t{1} << (53 - std::ilogb(integers_end_) / 3)) - 1) {}
-
-  bool Has(double number) const {
-    return (std::bit_cast<uint64_t>(number) & later_digits_) == 0 ||
-           (std::fabs(number) < integers_end_ &&
-            number == static_cast<double>(static_cast<int64_t>(number)));
-  }
-
- private:
-  double integers_end_;
-  uint64_t later_digits_;
-};
 
 // From half a size to all of it, either way.
 double DrawFrom(Rng& rng) {
@@ -95,20 +67,18 @@ bool AnyInexact(std::span<const Datum> data) { return std::ranges::any_of(data, 
 
 }  // namespace
 
-Rounding::Rounding(int sample, const Arithmetic& arithmetic, OpenResults& open)
-    : arithmetic_(arithmetic), open_(open), sample_(sample), rng_(SeedOf(sample)) {}
+Rounding::Rounding(int sample, const Arithmetic& arithmetic, const InexactInputs& inexact,
+                   OpenResults& open)
+    : arithmetic_(arithmetic),
+      inexact_(inexact),
+      open_(open),
+      sample_(sample),
+      rng_(SeedOf(sample)) {}
 
-DType Rounding::HeldIn(DType dtype) const {
-  const auto declared = arithmetic_.computed_in.find(dtype);
-  return declared == arithmetic_.computed_in.end() ? dtype : declared->second;
-}
+DType Rounding::HeldIn(DType dtype) const { return reference::HeldIn(dtype, arithmetic_); }
 
-// Inside an operator, the 16-bit types are widened.
 double Rounding::WorkingRoundoff(DType dtype, const ErrorBound& bound) const {
-  const double single = Roundoff(DType::kFloat32);
-  const double own = bound.has_float32_step ? single : std::min(Roundoff(HeldIn(dtype)), single);
-  const bool declared = bound.terms > 1 && arithmetic_.sums_in != DType::kUndefined;
-  return declared ? std::max(own, Roundoff(arithmetic_.sums_in)) : own;
+  return Roundoff(WorkingType(dtype, bound, arithmetic_));
 }
 
 double Rounding::Draw() {
@@ -183,6 +153,13 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
     if (strays)
       noise.relative =
           Roundoff(HeldIn(dtype)) + WorkingRoundoff(dtype, bound) * std::sqrt(bound.terms);
+    if (bound.has_matrix_product && arithmetic_.product_bits > 0 && IsComputed(inputs[0]))
+      noise.relative += std::ldexp(1.0, -arithmetic_.product_bits);
+    if (const auto found = inexact_.find(node.inputs[i]); found != inexact_.end()) {
+      noise.relative = std::max(noise.relative, Roundoff(found->second));
+      noise.absolute = DecodeFloat(found->second, 1) / 2;
+      noise.spares_simple = false;
+    }
     const bool narrowed = HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals;
     inputs[i].Replace(
         Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0, /*in_place=*/false));
@@ -205,9 +182,13 @@ Rounding::Noise Rounding::ResultNoise(const FinishedNode& finished, const ErrorB
     // Libraries make no promise for results that would be subnormal.
     noise.absolute =
         working * bound.absolute + SmallestNormal(held == DType::kFloat64 ? held : DType::kFloat32);
+    // The absolute terms of a sum add up to about the root of their number times the result.
+    const double of_largest =
+        working * bound.of_largest + std::min(working, Roundoff(DType::kFloat32)) *
+                                         bound.of_neighbours * std::sqrt(bound.terms) / 16;
     const double largest =
-        bound.of_largest > 0 ? operators::Operand(result.stored()).LargestFiniteMagnitude() : 0;
-    noise.even_at_zero = working * (bound.even_at_zero + bound.of_largest * largest);
+        of_largest > 0 ? operators::Operand(result.stored()).LargestFiniteMagnitude() : 0;
+    noise.even_at_zero = working * bound.even_at_zero + of_largest * largest;
   }
   const auto declared = arithmetic_.ulps.find(finished.node.op);
   if (declared != arithmetic_.ulps.end()) {

@@ -7,6 +7,7 @@
 
 #include "assay/backends/reference/interpreter.h"
 #include "assay/backends/reference/open_results.h"
+#include "assay/backends/reference/precision.h"
 #include "assay/backends/reference/spelled_variances.h"
 #include "assay/base/random.h"
 #include "assay/plugin/arithmetic.h"
@@ -16,7 +17,8 @@ namespace assay::reference {
 // An object serves one run. Each sample is another way to round, and always the same one.
 class Rounding : public Latitude {
  public:
-  Rounding(int sample, const Arithmetic& arithmetic, OpenResults& open);
+  Rounding(int sample, const Arithmetic& arithmetic, const InexactInputs& inexact,
+           OpenResults& open);
 
   void Before(const Node& node, const operators::OperatorRecord& record, bool on_host,
               std::span<Datum> inputs) override;
@@ -55,6 +57,7 @@ class Rounding : public Latitude {
   Array Disturbed(const Array& array, const Noise& noise, bool rounds, bool in_place);
 
   const Arithmetic& arithmetic_;
+  const InexactInputs& inexact_;
   OpenResults& open_;
   SpelledVariances variances_;
   int sample_;

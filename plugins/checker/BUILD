@@ -3,23 +3,72 @@ load("//tools/build:cc.bzl", "cc_module", "cc_plugin", "cc_unit_test")
 package(default_visibility = ["//:outside_platform"])
 
 cc_module(
-    name = "values",
+    name = "compare",
     srcs = [
         "compare.cc",
-        "spread.cc",
-        "values.cc",
+        "figures.cc",
     ],
     hdrs = [
         "compare.h",
-        "spread.h",
-        "values.h",
+        "figures.h",
     ],
     hot = True,
     joined = True,
     deps = [
         "//platform/base:text",
-        "//platform/extension/plugin:arithmetic",
         "//platform/extension/plugin:interfaces",
+    ],
+)
+
+cc_module(
+    name = "part_judge",
+    srcs = [
+        "part_judge.cc",
+        "spread.cc",
+        "within_bounds.cc",
+    ],
+    hdrs = [
+        "part_judge.h",
+        "spread.h",
+        "within_bounds.h",
+    ],
+    hot = True,
+    joined = True,
+    deps = [
+        ":compare",
+        "//backends/reference/bounds",
+    ],
+)
+
+cc_module(
+    name = "layer_check",
+    srcs = [
+        "exposure.cc",
+        "layer_check.cc",
+        "traced_graph.cc",
+    ],
+    hdrs = [
+        "exposure.h",
+        "layer_check.h",
+        "traced_graph.h",
+    ],
+    joined = True,
+    deps = [":part_judge"],
+)
+
+cc_module(
+    name = "values",
+    srcs = [
+        "graph_judge.cc",
+        "values.cc",
+    ],
+    hdrs = [
+        "graph_judge.h",
+        "values.h",
+    ],
+    joined = True,
+    deps = [
+        ":layer_check",
         "//platform/graph/onnx:randomness",
     ],
 )
@@ -29,7 +78,7 @@ cc_module(
     srcs = ["conduct.cc"],
     hdrs = ["conduct.h"],
     deps = [
-        ":values",
+        ":compare",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:randomness",
     ],
@@ -74,7 +123,7 @@ cc_module(
     ],
     joined = True,
     deps = [
-        ":values",
+        ":compare",
         "//platform/extension/device:format",
         "//platform/graph/dsl",
         "//platform/graph/onnx:operators",

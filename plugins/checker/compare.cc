@@ -148,10 +148,45 @@ std::string DescribeMisses(const Misses& misses, const Tensor& expected, const T
   return StrCat(text, "\n", Type::Of(expected), ", compared ");
 }
 
+long double NumberAt(const Tensor& tensor, int64_t index) {
+  if (tensor.dtype() == DType::kFloat32) return static_cast<const float*>(tensor.data())[index];
+  if (IsFloat(tensor.dtype())) return tensor.GetDouble(index);
+  const int64_t number = tensor.GetInt(index);
+  if (tensor.dtype() == DType::kUint64) return static_cast<uint64_t>(number);
+  return number;
+}
+
+std::vector<Tensor> TensorsOf(const Value& value) {
+  std::vector<Tensor> tensors;
+  if (value.is_tensor()) tensors = {value.tensor()};
+  if (value.is_sequence()) tensors = value.sequence();
+  for (Tensor& tensor : tensors) tensor = tensor.Parts();
+  return tensors;
+}
+
+bool SameForm(const Value& a, const Value& b) {
+  if (a.is_tensor() && b.is_tensor()) return Type::Of(a.tensor()) == Type::Of(b.tensor());
+  if (!a.is_sequence() || !b.is_sequence()) return a.is_none() && b.is_none();
+  return std::ranges::equal(a.sequence(), b.sequence(),
+                            [](const Tensor& x, const Tensor& y) { return SameForm(x, y); });
+}
+
 double TypicalSize(const Tensor& tensor) {
   // A float holds the narrower floats exactly, in half the memory.
   return IsFloat(tensor.dtype()) && Bits(tensor.dtype()) <= 32 ? MedianSize<float>(tensor)
                                                                : MedianSize<double>(tensor);
+}
+
+std::optional<Verdict> DoubtAboutWideBounds(int64_t unjudged, int64_t nans, int64_t size) {
+  if (unjudged > size / 4) {
+    return Verdict{Verdict::kInconclusive,
+                   StrCat("rounding alone can change ", unjudged, " of its ", size,
+                          " elements by their whole size")};
+  }
+  if (nans == 0) return std::nullopt;
+  return Verdict{Verdict::kInconclusive,
+                 StrCat("it has NaN in ", nans, " of its ", size,
+                        " elements, where rounding alone can turn a number into NaN")};
 }
 
 std::string Coordinates(int64_t index, const Dims& dims) {

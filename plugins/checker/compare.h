@@ -2,6 +2,7 @@
 #ifndef ASSAY_CHECKER_COMPARE_H_
 #define ASSAY_CHECKER_COMPARE_H_
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -31,9 +32,26 @@ struct Misses {
 // How many there are, and the worst. It ends in "compared ", for the caller to say how.
 std::string DescribeMisses(const Misses& misses, const Tensor& expected, const Tensor& actual);
 
+// Holds every 64-bit integer.
+long double NumberAt(const Tensor& tensor, int64_t index);
+
+inline bool SameNumber(long double a, long double b) {
+  return a == b || (std::isnan(a) && std::isnan(b));
+}
+
+// Returns the tensors in a value, with complex numbers as their parts.
+std::vector<Tensor> TensorsOf(const Value& value);
+
+// Returns whether two values have the same kind, length, element types and shapes.
+bool SameForm(const Value& a, const Value& b);
+
 // The median size of the elements that are finite and not zero. Unlike a mean, it does not let a
 // few huge elements excuse the others.
 double TypicalSize(const Tensor& tensor);
+
+// Returns an inconclusive verdict if too many of a tensor's elements, or any NaN, pass only because
+// their bounds say nothing.
+std::optional<Verdict> DoubtAboutWideBounds(int64_t unjudged, int64_t nans, int64_t size);
 
 // The tolerance for one expected tensor of floats.
 using ToleranceRule = std::function<Tolerance(const Tensor& expected)>;

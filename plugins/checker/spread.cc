@@ -5,6 +5,7 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/checker/compare.h"
+#include "assay/checker/figures.h"
 
 namespace assay {
 namespace {
@@ -13,33 +14,30 @@ namespace {
 constexpr double kMargin = 2;
 // Below this share of a number, a deviation is no jump, and could as well have gone the other way.
 constexpr double kSmallDeviation = 0.02;
-// An output is not judged if the bound says nothing for more than this share of its elements.
-constexpr double kMostUnjudged = 0.25;
+// The largest of many errors varies more from run to run than their mean does.
+constexpr double kMarginOfLargest = 3;
 
-// Holds every 64-bit integer.
-long double NumberAt(const Tensor& tensor, int64_t index) {
-  if (tensor.dtype() == DType::kFloat32) return static_cast<const float*>(tensor.data())[index];
-  if (IsFloat(tensor.dtype())) return tensor.GetDouble(index);
-  const int64_t number = tensor.GetInt(index);
-  if (tensor.dtype() == DType::kUint64) return static_cast<uint64_t>(number);
-  return number;
-}
+// The norms of the relative errors of a tensor's finite elements.
+struct ErrorNorms {
+  double root_mean_square = 0;
+  double largest = 0;
+  bool differs_in_finiteness = false;
+};
 
-bool SameNumber(long double a, long double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
-
-std::vector<Tensor> TensorsOf(const Value& value) {
-  std::vector<Tensor> tensors;
-  if (value.is_tensor()) tensors = {value.tensor()};
-  if (value.is_sequence()) tensors = value.sequence();
-  for (Tensor& tensor : tensors) tensor = tensor.Parts();
-  return tensors;
-}
-
-bool SameForm(const Value& a, const Value& b) {
-  if (a.is_tensor() && b.is_tensor()) return Type::Of(a.tensor()) == Type::Of(b.tensor());
-  if (!a.is_sequence() || !b.is_sequence()) return a.is_none() && b.is_none();
-  return std::ranges::equal(a.sequence(), b.sequence(),
-                            [](const Tensor& x, const Tensor& y) { return SameForm(x, y); });
+ErrorNorms NormsOfError(const Tensor& exact, const Tensor& other, const ElementScale& scale) {
+  ErrorNorms norms;
+  if (exact == other) return norms;
+  double squares = 0;
+  for (int64_t i = 0; i < exact.size(); ++i) {
+    const double error = scale.RelativeError(static_cast<double>(NumberAt(exact, i)),
+                                             static_cast<double>(NumberAt(other, i)));
+    norms.differs_in_finiteness |= std::isinf(error);
+    if (std::isinf(error)) continue;
+    squares += error * error;
+    norms.largest = std::max(norms.largest, error);
+  }
+  norms.root_mean_square = std::sqrt(squares / static_cast<double>(exact.size()));
+  return norms;
 }
 
 }  // namespace
@@ -47,10 +45,14 @@ bool SameForm(const Value& a, const Value& b) {
 // One tensor. It keeps only what the samples so far mean for each actual element, in five bytes.
 class Spread::Item {
  public:
-  Item(const Tensor& exact, const Tensor& actual)
-      : exact_(exact), actual_(actual), is_float_(IsFloat(exact.dtype())) {
+  Item(const Tensor& exact, const Tensor& actual, Rule rule)
+      : exact_(exact),
+        actual_(actual),
+        rule_(rule),
+        is_float_(IsFloat(exact.dtype())),
+        scale_(exact),
+        own_norms_(NormsOfError(exact, actual, scale_)) {
     if (exact == actual) return;
-    typical_ = TypicalSize(exact);
     states_.resize(exact.size());
     shares_.resize(exact.size());
     for (int64_t i = 0; i < exact.size(); ++i) {
@@ -62,6 +64,9 @@ class Spread::Item {
   }
 
   void Add(const Tensor& sample) {
+    const ErrorNorms norms = NormsOfError(exact_, sample, scale_);
+    norms_.root_mean_square = std::max(norms_.root_mean_square, norms.root_mean_square);
+    norms_.largest = std::max(norms_.largest, norms.largest);
     for (int64_t i = 0; i < std::ssize(states_); ++i) {
       if (!states_[i].differs) continue;
       misses_ -= states_[i].Misses();
@@ -80,7 +85,14 @@ class Spread::Item {
     }
   }
 
-  int64_t misses() const { return misses_; }
+  int64_t misses() const {
+    const bool has_small_norms = rule_ == kNorms && !own_norms_.differs_in_finiteness &&
+                                 own_norms_.root_mean_square <= Bound() &&
+                                 own_norms_.largest <= kMarginOfLargest * norms_.largest;
+    return has_small_norms ? 0 : misses_;
+  }
+
+  double Bound() const { return kMargin * norms_.root_mean_square; }
 
   // Ends as DescribeMisses() does.
   std::string Fault() const {
@@ -101,11 +113,11 @@ class Spread::Item {
     const int64_t unjudged = std::ranges::count_if(states_, [&](State state) {
       return state.says_nothing && !(open > 0 && state.unspecified);
     });
-    if (static_cast<double>(unjudged) > kMostUnjudged * static_cast<double>(exact_.size())) {
-      return Verdict{Verdict::kInconclusive,
-                     StrCat("rounding alone can change ", unjudged, " of its ", exact_.size(),
-                            " elements by their whole size")};
-    }
+    int64_t nans = 0;
+    for (int64_t i = 0; i < std::ssize(states_); ++i)
+      nans += states_[i].differs && !states_[i].unspecified && std::isnan(NumberAt(actual_, i));
+    if (std::optional<Verdict> doubt = DoubtAboutWideBounds(unjudged, nans, exact_.size()))
+      return doubt;
     if (open == 0) return std::nullopt;
     return Verdict{Verdict::kInconclusive,
                    StrCat("it differs in ", open, " of its ", exact_.size(),
@@ -138,7 +150,7 @@ class Spread::Item {
     const long double actual = NumberAt(actual_, index);
     state.reached |= SameNumber(number, actual);
     state.says_nothing |= !std::isfinite(exact) || !std::isfinite(actual);
-    if (!std::isfinite(number) || !std::isfinite(actual)) return;
+    if (!std::isfinite(number) || !std::isfinite(actual) || rule_ == kEachIndex) return;
     if (!std::isfinite(exact)) {
       // The exact result overflows, but only just.
       state.reached |= std::fabs(actual) >= std::fabs(number) && actual * exact > 0;
@@ -152,7 +164,7 @@ class Spread::Item {
     const long double this_side = actual > exact ? number - exact : exact - number;
     const long double reach =
         deviation <= kSmallDeviation * std::fabs(exact) ? deviation : this_side;
-    state.says_nothing |= deviation >= std::max<long double>(std::fabs(exact), typical_);
+    state.says_nothing |= deviation >= scale_(static_cast<double>(exact));
     state.reached |= this_side >= error;
     state.within_margin |= kMargin * reach >= error;
     if (!state.IsOutside()) return;
@@ -162,8 +174,12 @@ class Spread::Item {
 
   Tensor exact_;
   Tensor actual_;
+  Rule rule_;
   bool is_float_;
-  double typical_ = 0;
+  ElementScale scale_;
+  ErrorNorms own_norms_;
+  // These are the largest that any sample had.
+  ErrorNorms norms_;
   int64_t misses_ = 0;
   // Both are by element, and empty if the tensors are the same.
   std::vector<State> states_;
@@ -171,17 +187,19 @@ class Spread::Item {
   std::vector<float> shares_;
 };
 
-Spread::Spread(const Value& exact, const Value& actual)
+Spread::Spread(const Value& exact, const Value& actual, Rule rule)
     : exact_(exact), actual_(actual), same_form_(SameForm(exact, actual)) {
   const std::vector<Tensor> exacts = TensorsOf(exact);
   const std::vector<Tensor> actuals = TensorsOf(actual);
   for (size_t i = 0; same_form_ && i < exacts.size(); ++i) {
     // Text has no neighbours, so it goes the way of a wrong shape.
     same_form_ = exacts[i].dtype() != DType::kString || exacts[i] == actuals[i];
-    if (same_form_) items_.emplace_back(exacts[i], actuals[i]);
+    if (same_form_ && exacts[i].dtype() != DType::kString)
+      items_.emplace_back(exacts[i], actuals[i], rule);
   }
 }
 
+Spread::Spread(Spread&&) noexcept = default;
 Spread::~Spread() = default;
 
 void Spread::Add(const Value& sample) {
@@ -247,24 +265,28 @@ std::optional<Verdict> Spread::Doubt() const {
   return doubt;
 }
 
-void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,
+double Spread::Bound() const {
+  double bound = 0;
+  for (const Item& item : items_) bound = std::max(bound, item.Bound());
+  return bound;
+}
+
+void Widen(std::vector<Spread>& spreads, int patience,
            const std::function<std::vector<Value>(int number)>& sample) {
   constexpr int kMostSamples = 256;
-  const int patience = costly ? 4 : 48;
   const auto count_misses = [&] {
     int64_t count = 0;
-    for (const std::optional<Spread>& spread : spreads) count += spread ? spread->misses() : 0;
+    for (const Spread& spread : spreads) count += spread.misses();
     return count;
   };
   int64_t misses = count_misses();
-  for (int number = 0, in_vain = 0; misses > 0 && in_vain < patience && number < kMostSamples;
-       ++number) {
+  for (int number = 0, in_vain = 0;
+       number == 0 || (misses > 0 && in_vain < patience && number < kMostSamples); ++number) {
     const std::vector<Value> outputs = sample(number);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const size_t output = i % spreads.size();
-      std::optional<Spread>& spread = spreads[output];
-      if (spread && i == output) spread->Add(outputs[i]);
-      if (spread && i != output) spread->AddGuess(outputs[output], outputs[i]);
+      if (i == output) spreads[output].Add(outputs[i]);
+      if (i != output) spreads[output].AddGuess(outputs[output], outputs[i]);
     }
     // A real fault lets a few elements in with each sample too, but never a good share of them.
     const int64_t left = count_misses();

@@ -15,7 +15,18 @@ namespace assay {
 // What one output may be. It starts as the exact value alone, and grows with each sample.
 class Spread {
  public:
-  Spread(const Value& exact, const Value& actual);
+  enum Rule {
+    // Each element must lie within the reach of the samples.
+    kEachElement,
+    // Each element must be one that a sample had, since those between two indices are not right.
+    kEachIndex,
+    // It is also enough that the norms of the error are within those of the samples' errors. In a
+    // deep graph, one tie that falls the other way changes elements that no sample does.
+    kNorms,
+  };
+
+  Spread(const Value& exact, const Value& actual, Rule rule);
+  Spread(Spread&&) noexcept;
   ~Spread();
 
   // A result of the oracle when it rounded as a backend might.
@@ -29,6 +40,8 @@ class Spread {
   std::optional<std::string> Fault() const;
   // An inconclusive verdict, if the actual value cannot be judged.
   std::optional<Verdict> Doubt() const;
+  // As Accuracy::bound.
+  double Bound() const;
 
  private:
   class Item;
@@ -43,9 +56,9 @@ class Spread {
   std::vector<Item> items_;
 };
 
-// Takes samples until no element misses, or until more seem to be of no use. `sample` is as
-// Evidence::run_rounded. The spreads are by output, and may be absent.
-void Widen(std::vector<std::optional<Spread>>& spreads, bool costly,
+// Takes one sample, and more until no element misses or `patience` of them in a row were of no use.
+// `sample` is as Evidence::run_rounded. There is a spread for each output.
+void Widen(std::vector<Spread>& spreads, int patience,
            const std::function<std::vector<Value>(int number)>& sample);
 
 }  // namespace assay

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/backends/reference/interpreter.h"
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/checker/compare.h"
-#include "assay/checker/spread.h"
+#include "assay/checker/figures.h"
+#include "assay/checker/graph_judge.h"
+#include "assay/ir/float_format.h"
 #include "assay/onnx/randomness.h"
 #include "assay/plugin/arithmetic.h"
 
@@ -32,36 +35,6 @@ ToleranceRule RuleFor(const Evidence& evidence, const Options& options) {
 
 bool HasOwnTolerance(const Evidence& evidence, const Options& options) {
   return evidence.tolerance || options.Has("rtol") || options.Has("atol") || options.Has("ulps");
-}
-
-// Whether a run of the oracle takes seconds. Time itself would make verdicts differ by machine.
-bool IsCostly(const Evidence& evidence) {
-  constexpr int64_t kManyElements = 1 << 20;
-  int64_t elements = 0;
-  for (const auto& [name, constant] : evidence.model.graph().constants) elements += constant.size();
-  for (const Value& input : evidence.inputs)
-    elements += input.is_tensor() ? input.tensor().size() : 0;
-  return elements > kManyElements;
-}
-
-// By output, for those that differ from the oracle's; or none, if a fixed tolerance is to judge.
-std::vector<std::optional<Spread>> ComputeSpreads(
-    const Evidence& evidence, const Options& options,
-    const std::map<std::string, std::string>& random) {
-  const std::string arithmetic = evidence.arithmetic + " " + options.GetString("arithmetic", "");
-  // Refuses a mistake in it even where nothing differs.
-  ParseArithmetic(arithmetic);
-  const std::vector<std::string>& names = evidence.model.graph().outputs;
-  std::vector<std::optional<Spread>> spreads(names.size());
-  if (!evidence.expected || !evidence.from_oracle || !evidence.run_rounded ||
-      HasOwnTolerance(evidence, options))
-    return spreads;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (!random.contains(names[i])) spreads[i].emplace((*evidence.expected)[i], evidence.actual[i]);
-  }
-  Widen(spreads, IsCostly(evidence),
-        [&](int sample) { return evidence.run_rounded(sample, arithmetic); });
-  return spreads;
 }
 
 bool AllAgree(const std::vector<Value>& expected, const std::vector<Value>& actual,
@@ -90,10 +63,41 @@ bool RoundingExplainsShapes(const Evidence& evidence) {
   return stored && actual;
 }
 
-// The stored outputs have failed the cell. They can be wrong too, so say what the oracle thinks.
-Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
-                           const std::string& faults) {
-  const std::vector<Value>& exact = *evidence.second_opinion;
+std::string SourceOf(const Evidence& evidence) {
+  return evidence.from_oracle ? "the oracle" : "the stored outputs";
+}
+
+// Returns a verdict with figures, whose bound is the relative part of the tolerance.
+Verdict JudgeByTolerance(const Evidence& evidence, const Options& options) {
+  const ToleranceRule rule = RuleFor(evidence, options);
+  const std::vector<std::string>& names = evidence.model.graph().outputs;
+  Verdict verdict{Verdict::kPass};
+  std::vector<std::string> faults;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Value& expected = evidence.expected.value()[i];
+    if (const auto fault = FindMismatch(expected, evidence.actual[i], rule))
+      faults.push_back(StrCat("output '", names[i], "': ", *fault));
+    Accuracy& figures =
+        verdict.accuracy.emplace_back(MeasureAccuracy(expected, evidence.actual[i]));
+    figures.value = names[i];
+    figures.bound = 0;
+    for (const Tensor& tensor : TensorsOf(expected)) {
+      if (!IsFloat(tensor.dtype())) continue;
+      const Tolerance own = rule(tensor);
+      figures.bound = std::max(figures.bound, own.rtol + own.ulps * Epsilon(tensor.dtype()) +
+                                                  own.atol / ElementScale(tensor)(0));
+    }
+  }
+  if (faults.empty()) return verdict;
+  verdict.kind = Verdict::kFail;
+  verdict.message = ListFaults(std::move(faults), SourceOf(evidence));
+  return verdict;
+}
+
+// A stated tolerance has failed the cell. Stored outputs can be wrong too, so this says what the
+// oracle thinks.
+Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options, Verdict failure) {
+  const std::vector<Value>& exact = evidence.second_opinion.value();
   // The stored outputs are then only one of the right answers, so the oracle judges instead.
   if (RoundingExplainsShapes(evidence)) {
     if (!HaveSameTypes(exact, evidence.actual)) {
@@ -106,28 +110,116 @@ Verdict WeighSecondOpinion(const Evidence& evidence, const Options& options,
     return CheckValues(by_oracle, options);
   }
   const ToleranceRule rule = RuleFor(evidence, options);
-  if (AllAgree(*evidence.expected, exact, rule))
-    return {Verdict::kFail, faults + "\nthe oracle agrees with the stored outputs"};
-  if (!AllAgree(exact, evidence.actual, rule))
-    return {Verdict::kFail, faults + "\nthe oracle agrees with neither"};
-  // Where a sum cancels, ONNX's default tolerance can be finer than the stored outputs' own
-  // rounding. They then reject the exact result, to which the backend was held just above, at that
-  // same tolerance.
-  if (!HasOwnTolerance(evidence, options) &&
-      AllAgree(*evidence.expected, exact, LastPlaceTolerance)) {
-    return {Verdict::kPass,
-            "it matches the oracle; the stored outputs are too noisy for their tolerance, and "
-            "reject the exact result as well: " +
-                faults.substr(0, faults.find('\n'))};
+  if (AllAgree(evidence.expected.value(), exact, rule)) {
+    failure.message += "\nthe oracle agrees with the stored outputs";
+  } else {
+    failure.message += AllAgree(exact, evidence.actual, rule)
+                           ? "\nthe oracle agrees with the backend, so suspect the stored outputs"
+                           : "\nthe oracle agrees with neither";
   }
-  return {Verdict::kFail,
-          faults + "\nthe oracle agrees with the backend, so suspect the stored outputs"};
+  return failure;
+}
+
+// The expected outputs are stored or come from another compiler, so both sides may be off by
+// rounding. Each is held to the exact result. Where the expected outputs are farther from that than
+// rounding explains, they say something else than the reference does, and they decide.
+Verdict JudgeBothSides(const Evidence& evidence, const Options& options, const Part& whole,
+                       const std::string& arithmetic, Host& host) {
+  const std::vector<Value>& expected = evidence.expected.value();
+  const std::vector<Value>& exact = whole.exact.value();
+  const std::string source = SourceOf(evidence);
+  const std::string referee = evidence.from_oracle ? "the reference backend" : "the oracle";
+  Verdict verdict =
+      JudgeGraph(whole, evidence.actual, evidence.run_graph, arithmetic, referee, host);
+  Verdict fixed = JudgeByTolerance(evidence, options);
+  if (fixed.kind == Verdict::kPass && verdict.kind != Verdict::kFail)
+    return verdict.kind == Verdict::kPass ? verdict : fixed;
+
+  const ToleranceRule rule = RuleFor(evidence, options);
+  const bool expects_exact =
+      AllAgree(exact, expected, rule) || AllAgree(expected, exact, LastPlaceTolerance);
+  if (expects_exact ||
+      JudgeGraph(whole, expected, nullptr, arithmetic, "", host).kind != Verdict::kFail) {
+    // Stored outputs settle what ONNX leaves unspecified.
+    if (verdict.openness == Verdict::kUnspecified && !evidence.from_oracle) verdict = fixed;
+    if (verdict.kind == Verdict::kFail)
+      verdict.message += StrCat("\n", referee, " agrees with ", source);
+    return verdict;
+  }
+  if (fixed.kind == Verdict::kPass) {
+    fixed.message =
+        StrCat("it agrees with ", source, ", but ", referee,
+               " agrees with neither: ", verdict.message.substr(0, verdict.message.find('\n')));
+  } else if (verdict.kind == Verdict::kPass) {
+    fixed.message += StrCat("\n", referee, " agrees with the backend, so suspect ", source);
+  } else {
+    fixed.message += StrCat("\n", referee, " agrees with neither");
+  }
+  return fixed;
+}
+
+// Returns nothing if the reference interpreter cannot run the graph.
+std::optional<Verdict> JudgeByRounding(const Evidence& evidence, const Options& options) {
+  const std::string arithmetic = evidence.arithmetic + " " + options.GetString("arithmetic", "");
+  Host host(evidence.host);
+  Part whole{evidence.model.graph(), evidence.inputs};
+  if (evidence.from_oracle && evidence.run_rounded) {
+    whole.exact = evidence.expected;
+    whole.run_rounded = evidence.run_rounded;
+    return JudgeGraph(whole, evidence.actual, evidence.run_graph, arithmetic, "the oracle", host);
+  }
+  try {
+    whole.exact =
+        reference::Interpreter(whole.graph, host).RunSliced(whole.inputs, host, {}, nullptr);
+  } catch (const Error& error) {
+    host.Log(LogLevel::kDebug, "values", error.what());
+    return std::nullopt;
+  }
+  return JudgeBothSides(evidence, options, whole, arithmetic, host);
+}
+
+Verdict JudgeValues(const Evidence& evidence, const Options& options) {
+  if (!HasOwnTolerance(evidence, options)) {
+    if (std::optional<Verdict> verdict = JudgeByRounding(evidence, options)) return *verdict;
+  }
+  const Verdict verdict = JudgeByTolerance(evidence, options);
+  return verdict.kind == Verdict::kFail && evidence.second_opinion
+             ? WeighSecondOpinion(evidence, options, verdict)
+             : verdict;
+}
+
+// Returns the evidence on just these outputs.
+Evidence AboutOutputs(Evidence evidence, const std::vector<size_t>& outputs) {
+  const auto keep = [&](auto& list) {
+    auto all = std::exchange(list, {});
+    for (const size_t index : outputs) list.push_back(std::move(all[index]));
+  };
+  Graph graph = evidence.model.graph();
+  const size_t count = graph.outputs.size();
+  keep(graph.outputs);
+  keep(evidence.actual);
+  keep(evidence.expected.value());
+  evidence.model = std::move(graph);
+  evidence.second_opinion.reset();
+  if (!evidence.run_rounded) return evidence;
+  evidence.run_rounded = [=, run = evidence.run_rounded](int sample,
+                                                         const std::string& arithmetic) {
+    const std::vector<Value> all = run(sample, arithmetic);
+    std::vector<Value> kept;
+    for (size_t start = 0; start + count <= all.size(); start += count) {
+      for (const size_t index : outputs) kept.push_back(all[start + index]);
+    }
+    return kept;
+  };
+  return evidence;
 }
 
 }  // namespace
 
 Verdict CheckValues(const Evidence& evidence, const Options& options) {
-  const ToleranceRule rule = RuleFor(evidence, options);
+  // Mistakes in the options are refused even where nothing differs.
+  RuleFor(evidence, options);
+  ParseArithmetic(evidence.arithmetic + " " + options.GetString("arithmetic", ""));
   const Graph& graph = evidence.model.graph();
   if (evidence.actual.size() != graph.outputs.size()) {
     return {Verdict::kFail, StrCat("expected ", Counted(std::ssize(graph.outputs), "output"),
@@ -140,52 +232,32 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   if (graph.outputs.empty()) return {Verdict::kInconclusive, "the graph has no outputs"};
   const std::map<std::string, std::string> random =
       RandomValues(graph, NamedInputs(graph, evidence.inputs));
+  std::vector<size_t> comparable;
+  for (size_t i = 0; evidence.expected && i < graph.outputs.size(); ++i) {
+    if (!random.contains(graph.outputs[i])) comparable.push_back(i);
+  }
+  if (comparable.size() == graph.outputs.size()) return JudgeValues(evidence, options);
 
-  const std::vector<std::optional<Spread>> spreads = ComputeSpreads(evidence, options, random);
-
+  Verdict verdict = comparable.empty() ? Verdict{Verdict::kPass}
+                                       : JudgeValues(AboutOutputs(evidence, comparable), options);
   std::vector<std::string> faults;
-  Verdict verdict{Verdict::kPass};
-  // Keeps the first among those that excuse the case least.
-  const auto doubt = [&](const std::string& message, Verdict::Openness openness) {
-    const bool excuses_less = verdict.openness != Verdict::kNotOpen &&
-                              openness != Verdict::kRandom && openness != verdict.openness;
-    if (verdict.kind == Verdict::kPass || excuses_less)
-      verdict = {Verdict::kInconclusive, message, openness};
-  };
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string& name = graph.outputs[i];
-    const Value& actual = evidence.actual[i];
-    std::optional<std::string> fault;
-    if (spreads[i]) {
-      fault = spreads[i]->Fault();
-      if (const std::optional<Verdict> why = fault ? std::nullopt : spreads[i]->Doubt())
-        doubt(StrCat("output '", name, "': ", why->message), why->openness);
-    } else if (evidence.expected && !random.contains(name)) {
-      fault = FindMismatch((*evidence.expected)[i], actual, rule);
-    } else if (!Conforms(actual, graph.TypeOf(name))) {
-      fault = StrCat("declared as ", graph.TypeOf(name), ", actual ", TypeOf(actual));
+    if (std::ranges::binary_search(comparable, i)) continue;
+    if (!Conforms(evidence.actual[i], graph.TypeOf(name))) {
+      faults.push_back(StrCat("output '", name, "': declared as ", graph.TypeOf(name), ", actual ",
+                              TypeOf(evidence.actual[i])));
     } else if (random.contains(name)) {
-      doubt(StrCat("output '", name, "' depends on the random draws of ", random.at(name)),
-            Verdict::kRandom);
+      AddDoubt({Verdict::kInconclusive,
+                StrCat("output '", name, "' depends on the random draws of ", random.at(name)),
+                Verdict::kRandom},
+               verdict);
     } else {
-      doubt("there are no outputs to compare with", Verdict::kNotOpen);
+      AddDoubt({Verdict::kInconclusive, "there are no outputs to compare with"}, verdict);
     }
-    if (fault) faults.push_back(StrCat("output '", name, "': ", *fault));
   }
-  if (faults.empty()) return verdict;
-
-  constexpr size_t kFaultsShown = 3;
-  if (const size_t count = faults.size(); count > kFaultsShown) {
-    faults.resize(kFaultsShown);
-    faults.push_back(
-        StrCat("and ", Counted(static_cast<int64_t>(count - kFaultsShown), "more output")));
-  }
-  if (evidence.expected)
-    faults.back() +=
-        evidence.from_oracle ? " (judged by the oracle)" : " (judged by the stored outputs)";
-  if (evidence.expected && evidence.second_opinion && random.empty())
-    return WeighSecondOpinion(evidence, options, StrJoin(faults, "\n"));
-  return {Verdict::kFail, StrJoin(faults, "\n")};
+  if (faults.empty() || verdict.kind == Verdict::kFail) return verdict;
+  return {Verdict::kFail, ListFaults(std::move(faults), "")};
 }
 
 ComponentInfo ValuesInfo() {

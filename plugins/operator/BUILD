@@ -9,6 +9,7 @@ cc_module(
     joined = True,
     deps = [
         "//platform/base:error",
+        "//platform/base:text",
         "//platform/graph/ir:graph",
         "//platform/graph/ir:value",
     ],

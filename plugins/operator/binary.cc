@@ -12,10 +12,18 @@ constexpr std::string_view kComparisonAlternatives =
     "Less Greater Equal LessOrEqual GreaterOrEqual";
 
 // A division may become a product with a reciprocal.
-ErrorBound QuotientBound(const NodeValues&) { return ArithmeticOn(1); }
+ErrorBound QuotientBound(const NodeValues&) { return {.relative = 1, .rounds_inputs = false}; }
+
+ErrorBound RemainderBound(const NodeValues&) {
+  return {.kind = ErrorBound::kRounded, .oscillates = true};
+}
 
 ErrorBound SumOfInputsBound(const NodeValues& values) {
-  return ArithmeticOn(static_cast<double>(values.inputs.size()));
+  ErrorBound bound =
+      WithForm(ErrorBound::kSum, ArithmeticOn(static_cast<double>(values.inputs.size())));
+  bound.takes_mean = values.node.op == "Mean";
+  bound.has_narrow_sums = true;
+  return bound;
 }
 
 // Returns the element of `x` that broadcasting puts at an index of the result.
@@ -111,13 +119,13 @@ constexpr OperatorRecord kBinaryRecords[] = {
                  .broadcasts = Broadcasts::kAllInputs,
                  .alternatives = "And Or Xor"}},
     {.op = "BitShift",
-     .bound = Exact,
+     .bound = ExactAndOscillating,
      .element_wise = true,
      .unspecified = {.when = "it shifts by the whole width", .elements = ShiftsBeyondWidth},
      .inputs = {.indices = ShiftAmounts}},
-    {.op = "BitwiseAnd", .bound = Exact, .element_wise = true},
-    {.op = "BitwiseOr", .bound = Exact, .element_wise = true},
-    {.op = "BitwiseXor", .bound = Exact, .element_wise = true},
+    {.op = "BitwiseAnd", .bound = ExactAndOscillating, .element_wise = true},
+    {.op = "BitwiseOr", .bound = ExactAndOscillating, .element_wise = true},
+    {.op = "BitwiseXor", .bound = ExactAndOscillating, .element_wise = true},
     {.op = "Clip",
      .bound = Moves,
      .element_wise = true,
@@ -137,7 +145,7 @@ constexpr OperatorRecord kBinaryRecords[] = {
                  .broadcasts = Broadcasts::kAllInputs,
                  .alternatives = kArithmeticAlternatives}},
     {.op = "Equal",
-     .bound = Exact,
+     .bound = ExactAndOscillating,
      .element_wise = true,
      .inputs = {.bounded_result = true, .tests = Tests::kEquality},
      .fuzzing = {.range = ValueRange::kNan,
@@ -199,7 +207,7 @@ constexpr OperatorRecord kBinaryRecords[] = {
                  .broadcasts = Broadcasts::kAllInputs,
                  .alternatives = kArithmeticAlternatives}},
     {.op = "Mod",
-     .bound = OneRounding,
+     .bound = RemainderBound,
      .element_wise = true,
      .unspecified = {.when = "fmod gets an integer that no double holds",
                      .elements = RemaindersBeyondDoubles},

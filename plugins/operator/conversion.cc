@@ -10,7 +10,16 @@ namespace {
 
 // A wide integer is rounded on its way into the product too.
 ErrorBound DequantizeBound(const NodeValues& values) {
-  return Bits(values[0].dtype()) > 8 ? ArithmeticOn(1) : OneRounding(values);
+  return WithForm(ErrorBound::kElementWise,
+                  Bits(values[0].dtype()) > 8 ? ArithmeticOn(1) : OneRounding(values));
+}
+
+ErrorBound QuantizeBound(const NodeValues& values) {
+  return WithForm(ErrorBound::kQuantization, LibraryFunction(values));
+}
+
+ErrorBound DynamicQuantizeBound(const NodeValues& values) {
+  return WithForm(ErrorBound::kFunctionBody, LibraryFunction(values));
 }
 
 std::vector<int64_t> FloatsOutOfRange(const NodeValues& values) {
@@ -55,7 +64,7 @@ void NeedRangeToQuantize(const NodeValues& values) {
 constexpr size_t kScaleInputs[] = {1, 4, 6};
 
 constexpr OperatorRecord kConversionRecords[] = {
-    {.op = "BitCast", .bound = Moves},
+    {.op = "BitCast", .bound = MovesByValue},
     {.op = "Cast",
      .bound = Converts,
      .element_wise = true,
@@ -72,11 +81,11 @@ constexpr OperatorRecord kConversionRecords[] = {
      .unspecified = {.when = "a scale is 0", .all = HasScaleOfZero},
      .fuzzing = {.needs = NeedPlainQuantization, .may_change_constants = true}},
     {.op = "DynamicQuantizeLinear",
-     .bound = LibraryFunction,
+     .bound = DynamicQuantizeBound,
      .unspecified = {.when = "the input is all 0 or not finite", .all = HasNoUsableRange},
      .fuzzing = {.needs = NeedRangeToQuantize}},
     {.op = "QuantizeLinear",
-     .bound = LibraryFunction,
+     .bound = QuantizeBound,
      .unspecified = {.when = "a scale is 0", .orders_numbers = Always, .all = HasScaleOfZero},
      .inputs = {.positive = 1},
      .fuzzing = {.needs = NeedPlainQuantization, .may_change_constants = true}},

@@ -17,8 +17,8 @@ ErrorBound InterpolationBound(const NodeValues& values) {
 bool TakesNearest(const NodeValues& values) { return values.Text("mode", "nearest") == "nearest"; }
 
 ErrorBound ResizeBound(const NodeValues& values) {
-  if (TakesNearest(values)) return Moves(values);
-  ErrorBound bound = InterpolationBound(values);
+  ErrorBound bound = TakesNearest(values) ? Moves(values) : InterpolationBound(values);
+  bound.has_choices = true;
   bound.data_inputs = 1;
   return bound;
 }
@@ -94,11 +94,11 @@ constexpr OperatorRecord kImageRecords[] = {
      .bound = InterpolationBound,
      .unspecified = {.when = "the image is not finite", .all = ImageIsNotFinite}},
     {.op = "MaxRoiPool",
-     .bound = Moves,
+     .bound = MovesByValue,
      .unspecified = {.orders_numbers = Always},
      .inputs = {.first_size = 1}},
     {.op = "NonMaxSuppression",
-     .bound = Moves,
+     .bound = MovesByValue,
      .unspecified = {.when = "a NaN upsets the order", .all = AnyInputHasNan}},
     {.op = "Resize",
      .bound = ResizeBound,

@@ -8,7 +8,10 @@ namespace {
 
 ErrorBound ScatterBound(const NodeValues& values) {
   const std::string reduction = values.Text("reduction", "none");
-  return reduction == "add" || reduction == "mul" ? FunctionOf(values.Extent(2, 0)) : Moves(values);
+  if (reduction == "add" || reduction == "mul") return FunctionOf(values.Extent(2, 0));
+  ErrorBound bound = Moves(values);
+  bound.has_choices = true;
+  return bound;
 }
 
 bool ScattersByOrder(const Node& node) {
@@ -89,15 +92,15 @@ constexpr OperatorRecord kIndexingRecords[] = {
      .bound = ByFunctionBody,
      .inputs = {.indices = ClassLabels}},
     {.op = "NonZero",
-     .bound = Moves,
+     .bound = MovesByValue,
      .inputs = {.bounded_result = true},
      .fuzzing = {.empty = Empty::kAllowed}},
     {.op = "OneHot",
-     .bound = Moves,
+     .bound = MovesByValue,
      .inputs = {.first_size = 1},
      .fuzzing = {.needs = NeedOpsetForOneHot}},
     {.op = "Scatter",
-     .bound = Moves,
+     .bound = ScatterBound,
      .inputs = {.indices = IndicesAlongAxis},
      .fuzzing = {.needs = NeedPlainScatterElements}},
     {.op = "ScatterElements",
@@ -115,7 +118,7 @@ constexpr OperatorRecord kIndexingRecords[] = {
     {.op = "SoftmaxCrossEntropyLoss", .bound = ByFunctionBody, .inputs = {.indices = ClassLabels}},
     {.op = "TensorScatter", .bound = Moves},
     {.op = "Unique",
-     .bound = Moves,
+     .bound = MovesByValue,
      .unspecified = {.when = "a NaN upsets the order", .all = AnyInputHasNan},
      .fuzzing = {.needs_unrounded_input = true}},
 };

@@ -49,6 +49,8 @@ struct Variances {
 ErrorBound VarianceBound(const NodeValues& values, const Variances& variances) {
   ErrorBound bound = FunctionOf(variances.terms);
   bound.has_float32_step = variances.in_float32;
+  bound.takes_mean = true;
+  if (variances.axes.empty()) bound.form = ErrorBound::kNormalization;
   const Operand x = values[0];
   const auto length = static_cast<int64_t>(bound.terms);
   if (!IsFloat(x.dtype()) || x.size() == 0 || x.size() % length != 0) return bound;
@@ -67,7 +69,11 @@ bool StashesFloat32(const NodeValues& values) {
 
 // It takes a variance only in training, when it has further outputs.
 ErrorBound BatchNormalizationBound(const NodeValues& values) {
-  if (values.node.outputs.size() <= 1) return FunctionOf(2);
+  const bool trains =
+      values.node.opset < 7 ? values.Int("is_test") == 0 : values.Int("training_mode") != 0;
+  if (values.node.outputs.size() <= 1)
+    return WithForm(trains ? ErrorBound::kNoFormula : ErrorBound::kStoredNormalization,
+                    FunctionOf(2));
   Dims axes = {0};
   for (int axis = 2; axis < values[0].rank(); ++axis) axes.push_back(axis);
   return VarianceBound(values,
@@ -98,7 +104,7 @@ ErrorBound MeanVarianceBound(const NodeValues& values) {
 ErrorBound RmsNormalizationBound(const NodeValues& values) {
   ErrorBound bound = FunctionOf(values.Extent(0, values.Int("axis", -1)));
   bound.has_float32_step = StashesFloat32(values);
-  return bound;
+  return WithForm(ErrorBound::kNormalization, bound);
 }
 
 ErrorBound LpNormalizationBound(const NodeValues& values) {

@@ -1,16 +1,49 @@
 // Products of matrices, and Fourier transforms.
+#include <algorithm>
+#include <map>
+
+#include "assay/base/text.h"
 #include "assay/operator/families.h"
 
 namespace assay::operators {
 namespace {
 
-ErrorBound MatMulBound(const NodeValues& values) { return ArithmeticOn(values.Extent(0, -1)); }
+ErrorBound MatMulBound(const NodeValues& values) { return SumOfProducts(values.Extent(0, -1)); }
 
 ErrorBound GemmBound(const NodeValues& values) {
-  return ArithmeticOn(values.SizeOfAxis(values.Int("transA") != 0 ? 0 : 1));
+  return SumOfProducts(values.SizeOfAxis(values.Int("transA") != 0 ? 0 : 1));
 }
 
-ErrorBound EinsumBound(const NodeValues& values) { return FunctionOf(values.SizeOfLargestInput()); }
+// Returns the product of the sizes of the axes that the result lacks.
+double EinsumTerms(const NodeValues& values) {
+  std::string equation = values.Text("equation", "");
+  std::erase(equation, ' ');
+  const size_t arrow = equation.find("->");
+  const std::string left = equation.substr(0, arrow);
+  const std::vector<std::string> operands = Split(left, ',');
+  // The axes of an ellipsis count as one, under the label '.'.
+  std::map<char, double> sizes;
+  for (size_t input = 0; input < operands.size(); ++input) {
+    std::string labels = operands[input];
+    if (const size_t dots = labels.find("..."); dots != std::string::npos) labels.erase(dots, 2);
+    int64_t axis = 0;
+    for (const char label : labels) {
+      const int64_t count = label == '.' ? values[input].rank() + 1 - std::ssize(labels) : 1;
+      sizes[label] = std::max(sizes[label], values.Extent(input, axis, axis + count));
+      axis += count;
+    }
+  }
+  double terms = 1;
+  for (const auto& [label, size] : sizes) {
+    const bool stays = arrow == std::string::npos
+                           ? label == '.' || std::ranges::count(left, label) == 1
+                           : equation.find(label, arrow) != std::string::npos;
+    if (!stays) terms *= size;
+  }
+  return terms;
+}
+
+ErrorBound EinsumBound(const NodeValues& values) { return SumOfProducts(EinsumTerms(values)); }
 
 ErrorBound DeterminantBound(const NodeValues& values) { return FunctionOf(values.Extent(0, 1)); }
 
@@ -63,9 +96,9 @@ constexpr OperatorRecord kProductRecords[] = {
                  .overflow = Overflow::kInSum,
                  .may_swap_inputs = true,
                  .may_change_constants = true}},
-    {.op = "MatMulInteger", .bound = Exact},
+    {.op = "MatMulInteger", .bound = IntegerProduct},
     {.op = "QLinearMatMul",
-     .bound = LibraryFunction,
+     .bound = RequantizedProduct,
      .unspecified = {.when = "a scale is 0", .all = HasScaleOfZero},
      .fuzzing = {.needs = NeedPlainScales}},
     {.op = "STFT", .bound = StftBound, .inputs = {.first_size = 1}},

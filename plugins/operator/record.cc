@@ -35,9 +35,12 @@ const OperatorRecord& RecordOf(const Node& node) {
 }
 
 ErrorBound BoundOfHostKernel(const OperatorRecord& record, const NodeValues& values) {
-  const bool relies_on_method =
-      record.bound == Moves || record.bound == Converts || record.bound == ByFunctionBody;
-  return relies_on_method ? LibraryFunction(values) : record.bound(values);
+  const ErrorBound bound = record.bound(values);
+  const bool takes_inputs_as_they_are = record.bound == Exact ||
+                                        record.bound == ExactAndOscillating ||
+                                        record.bound == IntegerProduct;
+  return bound.kind == ErrorBound::kExact && !takes_inputs_as_they_are ? LibraryFunction(values)
+                                                                       : bound;
 }
 
 void Need(bool condition, const char* what) {

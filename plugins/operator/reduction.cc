@@ -11,11 +11,14 @@ namespace {
 constexpr std::string_view kReductionAlternatives =
     "ReduceMean ReduceSum ReduceMax ReduceMin ReduceL1";
 
-double ReducedTerms(const NodeValues& values) {
+Dims ReducedAxes(const NodeValues& values) {
   const Dims axes = IsInteger(values[1].dtype()) ? values[1].Ints() : values.List("axes");
-  if (axes.empty()) return values.Extent(0, 0);
+  return axes.empty() && values.Int("noop_with_empty_axes") == 0 ? AxesFrom(values, 0) : axes;
+}
+
+double ReducedTerms(const NodeValues& values) {
   double terms = 1;
-  for (const int64_t axis : axes) terms *= values.SizeOfAxis(axis);
+  for (const int64_t axis : ReducedAxes(values)) terms *= values.SizeOfAxis(axis);
   return terms;
 }
 
@@ -25,6 +28,12 @@ constexpr double kReducedInStep = 1.0 / 8;
 ErrorBound SumBound(const NodeValues& values) {
   ErrorBound bound = ArithmeticOn(ReducedTerms(values));
   bound.in_step = kReducedInStep;
+  return WithForm(ErrorBound::kSum, bound, ReducedAxes(values));
+}
+
+ErrorBound MeanBound(const NodeValues& values) {
+  ErrorBound bound = SumBound(values);
+  bound.takes_mean = true;
   return bound;
 }
 
@@ -34,9 +43,16 @@ ErrorBound ReductionBound(const NodeValues& values) {
   return bound;
 }
 
+template <int kPower>
+ErrorBound SumOfPowersBound(const NodeValues& values) {
+  ErrorBound bound = WithForm(ErrorBound::kSum, ReductionBound(values), ReducedAxes(values));
+  bound.power = kPower;
+  return bound;
+}
+
 ErrorBound ReduceL2Bound(const NodeValues& values) {
-  ErrorBound bound = ReductionBound(values);
-  if (values.node.opset > 1) bound.root = 2;
+  ErrorBound bound = SumOfPowersBound<2>(values);
+  bound.root = 2;
   return bound;
 }
 
@@ -50,8 +66,19 @@ ErrorBound CumProdBound(const NodeValues& values) { return FunctionOf(ReducedTer
 
 // Before opset 13, it works on all the axes from `axis` on.
 ErrorBound SoftmaxBound(const NodeValues& values) {
-  return FunctionOf(values.node.opset < 13 ? values.Extent(0, values.Int("axis", 1))
-                                           : values.SizeOfAxis(values.Int("axis", -1)));
+  const bool flattens = values.node.opset < 13;
+  const int64_t axis = values.Int("axis", flattens ? 1 : -1);
+  return WithForm(ErrorBound::kSoftmax,
+                  FunctionOf(flattens ? values.Extent(0, axis) : values.SizeOfAxis(axis)),
+                  flattens ? AxesFrom(values, axis) : Dims{axis});
+}
+
+ErrorBound ExtremeIndexBound(const NodeValues& values) {
+  return WithForm(ErrorBound::kExtremeIndex, Moves(values), {values.Int("axis")});
+}
+
+ErrorBound TopKBound(const NodeValues& values) {
+  return WithForm(ErrorBound::kTopK, Moves(values), {values.Int("axis", -1)});
 }
 
 ErrorBound LogSoftmaxBound(const NodeValues& values) {
@@ -83,14 +110,14 @@ void NeedRunningProductInRange(const NodeValues& values) {
 
 constexpr OperatorRecord kReductionRecords[] = {
     {.op = "ArgMax",
-     .bound = Moves,
+     .bound = ExtremeIndexBound,
      .unspecified = {.orders_numbers = Always},
      .inputs = {.bounded_result = true, .tests = Tests::kLargestIndex},
      .fuzzing = {.range = ValueRange::kInfinite,
                  .empty = Empty::kIfResultIs,
                  .alternatives = "ArgMax ArgMin"}},
     {.op = "ArgMin",
-     .bound = Moves,
+     .bound = ExtremeIndexBound,
      .unspecified = {.orders_numbers = Always},
      .inputs = {.bounded_result = true, .tests = Tests::kSmallestIndex},
      .fuzzing = {.range = ValueRange::kInfinite,
@@ -101,7 +128,7 @@ constexpr OperatorRecord kReductionRecords[] = {
      .bound = SumBound,
      .fuzzing = {.empty = Empty::kAllowed, .overflow = Overflow::kInSumOfData}},
     {.op = "Hardmax",
-     .bound = Moves,
+     .bound = MovesByValue,
      .unspecified = {.when = "a NaN upsets the order", .all = AnyInputHasNan},
      .fuzzing = {.range = ValueRange::kInfinite, .empty = Empty::kIfResultIs}},
     {.op = "LogSoftmax",
@@ -109,7 +136,7 @@ constexpr OperatorRecord kReductionRecords[] = {
      .inputs = {.keeps = Keeps::kOrder},
      .fuzzing = {.empty = Empty::kAllowed, .alternatives = "Softmax LogSoftmax"}},
     {.op = "ReduceL1",
-     .bound = ReductionBound,
+     .bound = SumOfPowersBound<1>,
      .fuzzing = {.empty = Empty::kAllowed,
                  .overflow = Overflow::kInSumOfData,
                  .may_change_constants = true,
@@ -132,7 +159,7 @@ constexpr OperatorRecord kReductionRecords[] = {
                  .may_change_constants = true,
                  .alternatives = kReductionAlternatives}},
     {.op = "ReduceMean",
-     .bound = SumBound,
+     .bound = MeanBound,
      .unspecified = {.when = "there are no elements", .all = HasEmptyInput},
      .fuzzing = {.floats_only = true,
                  .may_change_constants = true,
@@ -156,7 +183,7 @@ constexpr OperatorRecord kReductionRecords[] = {
                  .may_change_constants = true,
                  .alternatives = kReductionAlternatives}},
     {.op = "ReduceSumSquare",
-     .bound = ReductionBound,
+     .bound = SumOfPowersBound<2>,
      .fuzzing = {.empty = Empty::kAllowed,
                  .overflow = Overflow::kInSumOfData,
                  .may_change_constants = true}},
@@ -166,7 +193,7 @@ constexpr OperatorRecord kReductionRecords[] = {
      .weights = {.spread = Spread::kSquashed},
      .fuzzing = {.empty = Empty::kAllowed, .alternatives = "Softmax LogSoftmax"}},
     {.op = "TopK",
-     .bound = Moves,
+     .bound = TopKBound,
      .unspecified = {.when = "it is not sorted, or a NaN upsets the order", .all = HasNoOrder},
      .fuzzing = {.range = ValueRange::kInfinite}},
 };

@@ -12,13 +12,15 @@ ErrorBound AttentionBound(const NodeValues& values) {
   const double keys = values.Extent(1, -2, -1) + values.Extent(4, -2, -1);
   ErrorBound bound = FunctionOf(std::max(values.Extent(0, 1), keys));
   bound.has_float32_step = true;
-  return bound;
+  bound.has_matrix_product = true;
+  return WithForm(ErrorBound::kFunctionBody, bound);
 }
 
 // Each step's error goes into the next step.
 ErrorBound RecurrentBound(const NodeValues& values) {
   ErrorBound bound = FunctionOf(values.Extent(1, -1) + values.Extent(2, -1));
   bound.absolute = 4 * std::sqrt(values.Extent(0, 0, 2));
+  bound.has_matrix_product = true;
   return bound;
 }
 

@@ -2,13 +2,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/ir/float_format.h"
 #include "assay/operator/families.h"
 
 namespace assay::operators {
 namespace {
 
 ErrorBound WindowFunctionBound(const NodeValues&) {
-  return {.relative = kLibraryError, .absolute = 4, .has_float32_step = true};
+  return {.form = ErrorBound::kElementWise,
+          .relative = kLibraryError,
+          .even_at_zero = 4,
+          .has_float32_step = true};
 }
 
 ErrorBound MelBound(const NodeValues&) { return {.relative = kLibraryError, .data_inputs = 0}; }
@@ -22,9 +26,22 @@ double StepsOfRange(const NodeValues& values) {
   return std::isfinite(steps) ? std::max(steps, 0.0) : 0;
 }
 
+// Returns whether the type holds every multiple of the step up to twice the size of the elements.
+bool HasExactSteps(const NodeValues& values) {
+  if (StepsOfRange(values) == 0) return false;
+  const double largest = std::max(std::fabs(values[0].Real(0)), std::fabs(values[1].Real(0)));
+  const double last_place = std::ldexp(Epsilon(values[0].dtype()), std::ilogb(largest) + 1);
+  return IsWhole(values[0].Real(0) / last_place) && IsWhole(values[2].Real(0) / last_place);
+}
+
 // ONNX defines Range by repeated addition.
 ErrorBound RangeBound(const NodeValues& values) {
-  return {.relative = kLibraryError, .of_largest = 2 + StepsOfRange(values) / 2, .data_inputs = 0};
+  if (IsFloat(values[0].dtype()) && HasExactSteps(values))
+    return {.kind = ErrorBound::kExact, .data_inputs = 0};
+  return {.form = ErrorBound::kElementWise,
+          .relative = kLibraryError,
+          .of_largest = 2 + StepsOfRange(values) / 2,
+          .data_inputs = 0};
 }
 
 void NeedExactLength(const NodeValues& values) {

@@ -4,12 +4,20 @@
 namespace assay::operators {
 namespace {
 
-ErrorBound ReciprocalOrRoot(const NodeValues&) { return ArithmeticOn(1); }
+ErrorBound ReciprocalOrRoot(const NodeValues&) { return {.relative = 1, .rounds_inputs = false}; }
 
 ErrorBound CancelsNearZero(const NodeValues&) { return {.relative = kLibraryError, .absolute = 4}; }
 
+ErrorBound SineBound(const NodeValues&) {
+  return {.relative = kLibraryError, .absolute = 4, .turns = true};
+}
+
+ErrorBound TangentBound(const NodeValues&) {
+  return {.relative = kLibraryError, .oscillates = true};
+}
+
 ErrorBound CancelsWithFloat32Step(const NodeValues&) {
-  return {.relative = kLibraryError, .absolute = 4, .has_float32_step = true};
+  return {.relative = kLibraryError, .absolute = 4, .has_float32_step = true, .turns = true};
 }
 
 ErrorBound CancelsButNeverNegative(const NodeValues&) {
@@ -65,7 +73,7 @@ constexpr OperatorRecord kUnaryRecords[] = {
      .bound = CancelsNearZero,
      .element_wise = true,
      .unspecified = {.orders_numbers = Always}},
-    {.op = "Cos", .bound = CancelsNearZero, .element_wise = true},
+    {.op = "Cos", .bound = SineBound, .element_wise = true},
     {.op = "Cosh",
      .bound = LibraryFunction,
      .element_wise = true,
@@ -171,7 +179,7 @@ constexpr OperatorRecord kUnaryRecords[] = {
      .element_wise = true,
      .unspecified = {.orders_numbers = Always},
      .fuzzing = {.range = ValueRange::kInfinite, .empty = Empty::kIfResultIs}},
-    {.op = "Sin", .bound = CancelsNearZero, .element_wise = true},
+    {.op = "Sin", .bound = SineBound, .element_wise = true},
     {.op = "Sinh",
      .bound = LibraryFunction,
      .element_wise = true,
@@ -186,7 +194,7 @@ constexpr OperatorRecord kUnaryRecords[] = {
                  .empty = Empty::kIfResultIs,
                  .alternatives = kUnaryAlternatives}},
     {.op = "Swish", .bound = ByFunctionBody, .element_wise = true},
-    {.op = "Tan", .bound = LibraryFunction, .element_wise = true},
+    {.op = "Tan", .bound = TangentBound, .element_wise = true},
     {.op = "Tanh",
      .bound = LibraryFunction,
      .element_wise = true,

@@ -1,25 +1,57 @@
 // Convolutions and pools.
+#include <cmath>
+#include <utility>
+
 #include "assay/operator/families.h"
 
 namespace assay::operators {
 namespace {
 
-ErrorBound ConvBound(const NodeValues& values) { return ArithmeticOn(values.Extent(1, 1)); }
+// Winograd's algorithm suits a dense window of 3 or more that moves by 1.
+bool HasFastAlgorithm(const NodeValues& values) {
+  bool is_wide = false;
+  for (int axis = 2; axis < values[1].rank(); ++axis) {
+    if (values.At("strides", axis - 2, 1) != 1) return false;
+    is_wide |= values[1].dims()[axis] >= 3;
+  }
+  return is_wide;
+}
+
+ErrorBound ConvBound(const NodeValues& values) {
+  ErrorBound bound = SumOfProducts(values.Extent(1, 1));
+  // The errors of the transforms average out over the channels, and those of the sums do not.
+  if (HasFastAlgorithm(values))
+    bound.of_neighbours = 24 + 72 / std::sqrt(std::max(values.Extent(1, 1, 2), 1.0));
+  return bound;
+}
 
 ErrorBound ConvTransposeBound(const NodeValues& values) {
-  return ArithmeticOn(values.Extent(1, 0, 1) * values.Extent(1, 2));
+  return SumOfProducts(values.Extent(1, 0, 1) * values.Extent(1, 2));
 }
 
 ErrorBound DeformConvBound(const NodeValues& values) { return FunctionOf(values.Extent(1, 1)); }
 
 ErrorBound Col2ImBound(const NodeValues& values) { return FunctionOf(values.Extent(0, 1)); }
 
-ErrorBound AveragePoolBound(const NodeValues& values) {
+ErrorBound MaxPoolBound(const NodeValues& values) {
+  return values.node.has_output(1) ? MovesByValue(values) : Moves(values);
+}
+
+ErrorBound PoolBound(const NodeValues& values) {
   return FunctionOf(static_cast<double>(NumElements(values.List("kernel_shape"))));
 }
 
+ErrorBound GlobalPoolBound(const NodeValues& values) { return FunctionOf(values.Extent(0, 2)); }
+
+ErrorBound AsMean(ErrorBound bound, Dims axes) {
+  bound.takes_mean = true;
+  return WithForm(ErrorBound::kSum, std::move(bound), std::move(axes));
+}
+
+ErrorBound AveragePoolBound(const NodeValues& values) { return AsMean(PoolBound(values), {}); }
+
 ErrorBound GlobalAveragePoolBound(const NodeValues& values) {
-  return FunctionOf(values.Extent(0, 2));
+  return AsMean(GlobalPoolBound(values), AxesFrom(values, 2));
 }
 
 // In opset 1, `p` is a float.
@@ -28,12 +60,10 @@ ErrorBound WithRootOfP(ErrorBound bound, const NodeValues& values) {
   return bound;
 }
 
-ErrorBound LpPoolBound(const NodeValues& values) {
-  return WithRootOfP(AveragePoolBound(values), values);
-}
+ErrorBound LpPoolBound(const NodeValues& values) { return WithRootOfP(PoolBound(values), values); }
 
 ErrorBound GlobalLpPoolBound(const NodeValues& values) {
-  return WithRootOfP(GlobalAveragePoolBound(values), values);
+  return WithRootOfP(GlobalPoolBound(values), values);
 }
 
 // For such a window the oracle gives a negative index, and a result that is not finite.
@@ -140,7 +170,7 @@ constexpr OperatorRecord kWindowRecords[] = {
      .bound = ConvBound,
      .weights = {.constants = Constants::kFactors, .fan_in = ConvFanIn},
      .fuzzing = {.needs = NeedPlainConv, .may_change_constants = true}},
-    {.op = "ConvInteger", .bound = Exact, .fuzzing = {.needs = NeedPlainConv}},
+    {.op = "ConvInteger", .bound = IntegerProduct, .fuzzing = {.needs = NeedPlainConv}},
     {.op = "ConvTranspose",
      .bound = ConvTransposeBound,
      .weights = {.constants = Constants::kFactors, .fan_in = ConvTransposeFanIn},
@@ -156,7 +186,7 @@ constexpr OperatorRecord kWindowRecords[] = {
      .fuzzing = {.alternatives = "GlobalMaxPool GlobalAveragePool"}},
     {.op = "LpPool", .bound = LpPoolBound, .fuzzing = {.needs = NeedPlainPool}},
     {.op = "MaxPool",
-     .bound = Moves,
+     .bound = MaxPoolBound,
      .unspecified = {.when = "a window holds only padding",
                      .orders_numbers = Always,
                      .elements = WindowsOfPadding},
@@ -164,7 +194,7 @@ constexpr OperatorRecord kWindowRecords[] = {
      .fuzzing = {.needs = NeedPlainPool, .alternatives = "MaxPool AveragePool"}},
     {.op = "MaxUnpool", .bound = Moves, .inputs = {.first_size = 2}},
     {.op = "QLinearConv",
-     .bound = LibraryFunction,
+     .bound = RequantizedProduct,
      .unspecified = {.when = "a scale is 0", .all = HasScaleOfZero},
      .fuzzing = {.needs = NeedPlainQLinearConv}},
 };

@@ -92,7 +92,8 @@ Verdict AskChecker(const ComponentSpec& checker, PreparedCase& prepared, size_t 
   try {
     const Checker check = context.registry.GetChecker(checker.name);
     Verdict verdict = check(evidence, checker.options);
-    if (verdict.kind != Verdict::kFail || evidence.from_oracle || evidence.second_opinion)
+    if (verdict.kind != Verdict::kFail || evidence.from_oracle || evidence.second_opinion ||
+        !verdict.wrong_value.empty())
       return verdict;
     evidence.second_opinion = SecondOpinion(prepared, set_index, context);
     if (!evidence.second_opinion) return verdict;
