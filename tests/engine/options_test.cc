@@ -20,6 +20,7 @@ class OptionRows : public TriageFixture, public ::testing::WithParamInterface<Ce
       {"plugins", DataPath("tests/engine/stateful.so")},
       {"seed", "5"},
       {"faker", "random:high=2:low=1"},
+      {"inputs", "x:shape=4:range=0.5..2"},
       {"stubs", "log,profiler"},
       {"checkers", "types,values"},
       {"oracle", "llvm_cpu"},

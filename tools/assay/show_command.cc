@@ -112,7 +112,7 @@ Command ShowCommand() {
           "  loops, ll, s   the backend's code, by the extension of the files that it dumps:\n"
           "                 llvm_cpu's loop IR, LLVM IR and assembly\n",
           {"show_stages", "show_format", "show_backends", "show_opt", "show_axes", "seed", "faker",
-           "passes", "skip_passes", "show_filter", "show_out", "plugins"},
+           "inputs", "passes", "skip_passes", "show_filter", "show_out", "plugins"},
           Show};
 }
 

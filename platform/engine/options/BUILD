@@ -7,11 +7,13 @@ cc_module(
     srcs = [
         "cell_spec.cc",
         "failure.cc",
+        "input_setting.cc",
         "settings.cc",
     ],
     hdrs = [
         "cell_spec.h",
         "failure.h",
+        "input_setting.h",
         "job.h",
         "settings.h",
     ],

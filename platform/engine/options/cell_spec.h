@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/engine/options/input_setting.h"
 #include "assay/matrix/cell.h"
 
 namespace assay {
@@ -32,6 +33,9 @@ using NameList = std::vector<std::string>;
   ROW(uint64_t, seed, "0", "seed", "N|With a case's name, decides all that is faked for it.")    \
   ROW(ComponentSpec, faker, "random", "faker",                                                   \
       "NAME|Supplies the inputs that a case lacks, and perhaps new weights.")                    \
+  ROW(InputSettings, inputs, "", "inputs",                                                       \
+      "NAME:KEY=V,...|Sets an input's shape, range or value, in place of what is stored or "     \
+      "faked: ids:shape=2x16:range=0..99,scale:value=0.5.")                                      \
   ROW(Components, stubs, "log", "stubs", "A,B|Wrap each cell, the first nearest to the host.")   \
   ROW(Components, checkers, "values", "checkers", "A,B|Judge each cell. All must agree.")        \
   ROW(ComponentSpec, oracle, "reference", "oracle",                                              \

@@ -52,6 +52,10 @@ void Fields(auto& io, Is<Override> auto& x) {
   auto& [skip_reason, timeout, rtol, atol] = overridden;
   io(cells, operators, dtypes, axes, skip_reason, timeout, rtol, atol);
 }
+void Fields(auto& io, Is<InputSetting> auto& x) {
+  auto& [name, shape, range, values] = x;
+  io(name, shape, range, values);
+}
 void Fields(auto& io, Is<CellSpec> auto& x) {
 #define ASSAY_INTERNAL_FIELD(Type, name, ...) io(x.name);
   ASSAY_CELL_OPTIONS(ASSAY_INTERNAL_FIELD)
