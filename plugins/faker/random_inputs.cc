@@ -3,21 +3,24 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/faker/compared_constants.h"
 #include "assay/faker/draw.h"
 #include "assay/faker/input_limits.h"
+#include "assay/faker/input_roles.h"
+#include "assay/faker/input_sizes.h"
+#include "assay/faker/kinks.h"
 #include "assay/faker/other_ranges.h"
+#include "assay/faker/token_rows.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 #include "assay/operator/record.h"
 
 namespace assay {
 namespace {
-
-constexpr int64_t kDefaultSize = 3;
 
 constexpr int kSequenceLength = 3;
 // Keeps a quotient or a logarithm from growing without bound.
@@ -99,30 +102,9 @@ Tensor DrawInput(Rng& rng, DType dtype, const Dims& dims, const Distribution& fl
   return tensor;
 }
 
-// The graph, with a size for each dimension of its inputs and the types that follow from those.
-Graph WithSizes(const FakeRequest& request, int64_t fallback) {
-  Graph graph = request.model.graph();
-  std::map<std::string, int64_t> symbols;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (!request.inputs[i]) continue;
-    const Type declared = graph.TypeOf(graph.inputs[i]);
-    const Type given = TypeOf(*request.inputs[i]);
-    if (!declared.shape || !given.is_static() || given.shape->size() != declared.shape->size())
-      continue;
-    for (size_t axis = 0; axis < given.shape->size(); ++axis) {
-      symbols.emplace((*declared.shape)[axis].symbol, (*given.shape)[axis].size);
-    }
-    graph.types[graph.inputs[i]].shape = given.shape;
-  }
-  symbols.erase("");
-  for (const std::string& input : graph.inputs) {
-    if (!graph.TypeOf(input).shape) continue;
-    for (Dim& dim : *graph.types[input].shape) {
-      if (!dim.known()) dim = symbols.contains(dim.symbol) ? symbols.at(dim.symbol) : fallback;
-    }
-  }
+// Returns the graph with the types that follow from its declarations.
+Graph WithTypes(Graph graph, Host& host) {
   try {
-    Host host(request.host);
     InferTypes(graph, host);
   } catch (const Error& error) {
     // Whoever runs the model will say what is wrong with it. The types so far still help.
@@ -131,71 +113,157 @@ Graph WithSizes(const FakeRequest& request, int64_t fallback) {
   return graph;
 }
 
-}  // namespace
-
-std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options) {
-  const Distribution floats = DistributionOf(options);
-  const int64_t size = options.GetInt("size", kDefaultSize);
-  if (size < 0) throw InvalidInput("option size must be 0 or more");
-  if (request.inputs.size() != request.model.graph().inputs.size()) {
-    throw InvalidInput("the request does not have one entry for each input");
+// Holds what the graph says of its inputs, and draws them.
+class InputFaker {
+ public:
+  InputFaker(const FakeRequest& request, const Options& options)
+      : request_(request), options_(options), floats_(DistributionOf(options)) {
+    std::optional<int64_t> size;
+    if (options.Has("size")) size = options.GetInt("size", 0);
+    if (size.value_or(0) < 0) throw InvalidInput("option size must be 0 or more");
+    size_without_shape_ = size.value_or(kDefaultSize);
+    Host host(request.host);
+    graph_ = WithTypes(request.model.graph(), host);
+    roles_ = FindInputRoles(graph_, FindInputLimits(graph_));
+    ChooseInputSizes(graph_, request.inputs, roles_, size, host);
+    limits_ = FindInputLimits(graph_);
+    // No range helps such a graph, so every third attempt has the numbers that it asks about.
+    specials_ = request.attempt % 3 == 2 && TestsForNanOrInfinity(graph_);
+    // A draw seldom hits one token among thousands, so some attempts put it in.
+    if (request.attempt % 8 == 1) compared_ = FindComparedConstants(graph_, limits_);
   }
-  const Graph graph = WithSizes(request, size);
-  const std::map<std::string, InputLimits> limits = FindInputLimits(graph);
 
-  const auto count =
-      static_cast<int>(std::ranges::count(request.inputs, false, &std::optional<Value>::has_value));
-  // No range helps such a graph, so every third attempt has the numbers that it asks about.
-  const bool specials = request.attempt % 3 == 2 && TestsForNanOrInfinity(graph);
-  // A draw seldom hits one token among thousands, so some attempts put it in.
-  std::map<std::string, ComparedConstants> compared;
-  if (request.attempt % 8 == 1) compared = FindComparedConstants(graph, limits);
+  // Returns the inputs that the request lacks.
+  std::vector<Value> Fake() const {
+    std::set<std::string> free;
+    for (size_t i = 0; i < graph_.inputs.size(); ++i) {
+      if (!request_.inputs[i] && MayChangeRange(graph_.inputs[i])) free.insert(graph_.inputs[i]);
+    }
+    // Later attempts have ranges of their own.
+    if (RangeForAttempt(request_.attempt, 0, 1)) free.clear();
+    const auto draw = [&](const KinkRange& kinks) { return DrawAll(kinks); };
+    std::vector<Value> all = draw(FindKinkRange(graph_, free, draw).value_or(KinkRange()));
+    std::vector<Value> faked;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (!request_.inputs[i]) faked.push_back(std::move(all[i]));
+    }
+    return faked;
+  }
 
-  std::vector<Value> values;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (request.inputs[i]) continue;
-    const std::string& name = graph.inputs[i];
-    const Type type = graph.TypeOf(name);
+ private:
+  bool MayChangeRange(const std::string& name) const {
+    const DType dtype = graph_.TypeOf(name).dtype;
+    const InputRole::Kind kind = roles_.at(name).kind;
+    return !StatesRange(options_, dtype) && !limits_.at(name).decides_size &&
+           !limits_.at(name).below && dtype != DType::kFloat8E8M0 && kind != InputRole::kMask &&
+           kind != InputRole::kPositions;
+  }
+
+  int64_t PastLength() const {
+    for (const std::string& input : graph_.inputs) {
+      const InputRole& role = roles_.at(input);
+      if (role.kind == InputRole::kCache) return graph_.TypeOf(input).dims().at(role.past_axis);
+    }
+    return 0;
+  }
+
+  std::vector<Value> DrawAll(const KinkRange& kinks) const {
+    const auto count = static_cast<int>(
+        std::ranges::count(request_.inputs, false, &std::optional<Value>::has_value));
+    std::vector<Value> values;
+    for (int number = 0; const std::optional<Value>& given : request_.inputs) {
+      const std::string& name = graph_.inputs[values.size()];
+      if (given) {
+        values.push_back(*given);
+        continue;
+      }
+      std::optional<OtherRange> range = RangeForAttempt(request_.attempt, number++, count);
+      if (kinks.inputs.contains(name)) range = kinks.range;
+      if (!range && roles_.at(name).kind == InputRole::kImage &&
+          graph_.TypeOf(name).dtype == DType::kUint8)
+        range = {0, 255};
+      values.push_back(DrawValue(name, MayChangeRange(name) ? range : std::nullopt));
+    }
+    return values;
+  }
+
+  Value DrawValue(const std::string& name, const std::optional<OtherRange>& range) const {
+    const Type type = graph_.TypeOf(name);
     // The tensors of a sequence are often declared without a shape.
     if (!type.known() || (!type.shape && !type.sequence)) {
       throw Unsupported("input '", name, "' is declared as ", type,
                         ", which is too little to fake it from");
     }
-    const Dims dims = type.shape ? Type{type.dtype, type.shape}.dims() : Dims{size};
-    Rng rng(DeriveSeed(request.seed, name));
-    const InputLimits& limit = limits.at(name);
-    const bool may_change = !StatesRange(options, type.dtype) && !limit.decides_size &&
-                            !limit.below && type.dtype != DType::kFloat8E8M0;
-    const std::optional<OtherRange> other =
-        may_change ? RangeForAttempt(request.attempt, static_cast<int>(values.size()), count)
-                   : std::nullopt;
+    const Dims dims = type.shape ? Type{type.dtype, type.shape}.dims() : Dims{size_without_shape_};
+    Rng rng(DeriveSeed(request_.seed, name));
     TensorList tensors;
     try {
-      for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item) {
-        tensors.push_back(DrawInput(rng, type.dtype, dims, floats, limit, other));
-        if (specials && may_change && IsFloat(type.dtype)) AddNanAndInfinities(tensors.back(), rng);
-        if (compared.contains(name) && !StatesRange(options, type.dtype))
-          AddComparedConstants(compared.at(name), tensors.back(), rng);
-      }
+      for (int item = 0; item < (type.sequence ? kSequenceLength : 1); ++item)
+        tensors.push_back(DrawTensor(name, type.dtype, dims, range, rng));
     } catch (const Error& error) {
       throw error.In("input '", name, "'");
     }
-    values.push_back(type.sequence ? Value(tensors) : Value(tensors[0]));
+    return type.sequence ? Value(tensors) : Value(tensors[0]);
   }
-  return values;
+
+  Tensor DrawTensor(const std::string& name, DType dtype, const Dims& dims,
+                    const std::optional<OtherRange>& range, Rng& rng) const {
+    const InputLimits& limits = limits_.at(name);
+    if (StatesRange(options_, dtype)) return DrawInput(rng, dtype, dims, floats_, limits, range);
+    const InputRole& role = roles_.at(name);
+    if (role.kind == InputRole::kPositions)
+      return CountingRows(dtype, dims, PastLength(), limits.below);
+    Tensor tensor = role.kind == InputRole::kMask
+                        ? Draw(dtype, dims, Filled(role.kept), rng)
+                        : DrawInput(rng, dtype, dims, floats_, limits, range);
+    if (role.padding) {
+      // A row of nothing but padding could make attention NaN.
+      for (int64_t i = 0; i < tensor.size(); ++i) {
+        if (tensor.GetDouble(i) == *role.padding)
+          tensor.SetDouble(i, *role.padding > 0 ? *role.padding - 1 : 1);
+      }
+      PadRows(tensor, *role.padding, rng);
+      return tensor;
+    }
+    if (specials_ && MayChangeRange(name) && IsFloat(dtype)) AddNanAndInfinities(tensor, rng);
+    if (compared_.contains(name)) AddComparedConstants(compared_.at(name), tensor, rng);
+    return tensor;
+  }
+
+  const FakeRequest& request_;
+  const Options& options_;
+  const Distribution floats_;
+  int64_t size_without_shape_ = 0;
+  Graph graph_;
+  InputRoles roles_;
+  std::map<std::string, InputLimits> limits_;
+  bool specials_ = false;
+  std::map<std::string, ComparedConstants> compared_;
+};
+
+}  // namespace
+
+std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options) {
+  if (request.inputs.size() != request.model.graph().inputs.size()) {
+    throw InvalidInput("the request does not have one entry for each input");
+  }
+  return InputFaker(request, options).Fake();
 }
 
 ComponentInfo RandomInputsInfo() {
-  return {.name = "random",
-          .summary = "Seeded inputs that keep indices in range and divisors away from zero",
-          .options = {
-              {"distribution", "of floats: uniform (default), normal, iota, constant; or edges"},
-              {"low", "for uniform (default -1)"},
-              {"high", "for uniform (default 1)"},
-              {"mean", "for normal (default 0)"},
-              {"deviation", "for normal (default 1)"},
-              {"value", "for constant (default 1)"},
-              {"size", "of each symbolic or unknown dimension (default 3)"}}};
+  return {
+      .name = "random",
+      .summary = "Seeded inputs that suit the graph: padded masks, positions, indices and sizes",
+      .options = {
+          {"distribution", "of floats: uniform (default), normal, iota, constant; or edges"},
+          {"low", "for uniform (default -1)"},
+          {"high", "for uniform (default 1)"},
+          {"mean", "for normal (default 0)"},
+          {"deviation", "for normal (default 1)"},
+          {"value", "for constant (default 1)"},
+          {"size",
+           "of each open dimension, if the graph allows it (default 3; more for tokens and "
+           "images)"}}};
 }
 
 }  // namespace assay

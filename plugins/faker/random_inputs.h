@@ -8,9 +8,9 @@
 
 namespace assay {
 
-// A Faker. Each input's numbers depend only on the seed, its name, its type and its InputLimits.
-// Later attempts draw from other ranges, except where the options state one.
-// A symbolic dimension takes its size from an input that is given, or else from the option `size`.
+// A Faker. Each input's numbers depend only on the seed, its name, its type and what the graph does
+// with it. Later attempts draw from other ranges, except where the options state one.
+// An open dimension takes its size from an input that is given, or else from ChooseInputSizes().
 std::vector<Value> FakeRandomInputs(const FakeRequest& request, const Options& options);
 
 ComponentInfo RandomInputsInfo();

@@ -28,3 +28,26 @@ cc_module(
         "//platform/graph/ir:value",
     ],
 )
+
+cc_module(
+    name = "input_recipes",
+    srcs = [
+        "resizing.cc",
+        "set_inputs.cc",
+        "stored_character.cc",
+    ],
+    hdrs = [
+        "input_recipe.h",
+        "resizing.h",
+        "set_inputs.h",
+        "stored_character.h",
+    ],
+    implementation_deps = ["//platform/base:text"],
+    joined = True,
+    deps = [
+        "//platform/base:random",
+        "//platform/engine/options:job",
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+    ],
+)

@@ -109,6 +109,7 @@ cc_module(
         ":catalog",
         ":executor",
         "//platform/cases:case_data",
+        "//platform/engine/inputs:input_recipes",
     ],
 )
 

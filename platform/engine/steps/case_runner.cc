@@ -112,8 +112,9 @@ class JobRunner {
       if (job_.options.validates) FullCheck(state_.loaded->model);
       if (!state_.variant) {
         context_.listener.OnPhase(Phase::kFake);
-        state_.variant =
-            MakeVariant(*state_.loaded, from_file_ ? cell.mode : Mode(), context_.host);
+        state_.variant = MakeVariant(*state_.loaded, from_file_ ? cell.mode : Mode(),
+                                     from_file_ ? context_.settings.spec.inputs : InputSettings(),
+                                     context_.host);
         state_.facts = FactsOf(state_.variant->data.model.graph());
         values = ApplyRules(cell);
       }
@@ -200,7 +201,12 @@ class JobRunner {
       reserve_for({WithSizes(variant.data.model, variant.sizes), variant.data.data_sets});
     PreparedCase prepared = FakeWhatIsLacking(job_.source, variant, mode, context_, from_file_);
     if (prepared.obstacle) return prepared;
-    if (has_placeholders) reserve_for(prepared.data);
+    // The faker has chosen the sizes of any open dimensions only now.
+    const Graph& graph = prepared.data.model.graph();
+    const auto is_open = [&](const std::string& input) { return !graph.TypeOf(input).is_static(); };
+    if (has_placeholders ||
+        (!prepared.faked_inputs.empty() && std::ranges::any_of(graph.inputs, is_open)))
+      reserve_for(prepared.data);
     if (!job_.oracle_failure.empty() && SameVariant(mode, job_.cells.front().mode)) {
       prepared.no_oracle =
           StrCat("the oracle, ", context_.settings.spec.oracle.name, ", ", job_.oracle_failure);

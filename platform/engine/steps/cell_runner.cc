@@ -19,7 +19,7 @@ namespace {
 // model.
 Outcome OutcomeOfFailure(const Execution& execution, const PreparedCase& prepared, Host& host) {
   Outcome outcome{execution.status, execution.message};
-  if (execution.status == Status::kError && execution.compiled && !prepared.faked_inputs.empty() &&
+  if (FailsTheRun(execution.status) && execution.compiled && !prepared.faked_inputs.empty() &&
       !prepared.no_oracle.empty()) {
     return {
         Status::kInconclusive,

@@ -15,7 +15,7 @@ namespace assay {
 inline constexpr double kStartSeconds = 60;
 
 // A phase says what is being done, so that a crash or a hang is blamed on the right thing. A worker
-// is in kAwaitBackend while the backend's own process goes through kCompile, kRun and kRelease.
+// is in kAwaitBackend while the backend's own process goes from kCompile to kRelease.
 enum class Phase {
   kLoad,
   kFake,
@@ -23,6 +23,8 @@ enum class Phase {
   kPasses,
   kAwaitBackend,
   kCompile,
+  // The backend specialises a compiled model for its inputs.
+  kPrepare,
   kRun,
   kRelease,
   kCheck,

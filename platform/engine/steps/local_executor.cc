@@ -119,7 +119,7 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
     }
     execution.compiled = true;
     for (const std::vector<Value>& inputs : request.input_sets) {
-      if (!execution.output_sets.empty()) context_.listener.OnPhase(Phase::kCompile);
+      context_.listener.OnPhase(Phase::kPrepare);
       {
         const Timed timed(execution.compile_seconds);
         executable_->Prepare(inputs, host);

@@ -58,6 +58,31 @@ void HashFakedInputs(const Graph& graph, const DataSet& stored, const std::vecto
   prepared.faked_inputs = StrCat(hash);
 }
 
+// Returns all the inputs of one of the variant's data sets. The faker sees those of the recipes.
+std::vector<Value> CompleteInputs(const Model& model, const Variant& variant, DataSet set,
+                                  uint64_t seed, int attempt, const RunContext& context) {
+  const std::vector<std::string>& names = model.graph().inputs;
+  const auto recipes = variant.recipes.find(set.name);
+  const auto follow_recipes = [&](bool with_own_dims) {
+    for (size_t i = 0; recipes != variant.recipes.end() && i < names.size(); ++i) {
+      const auto recipe = recipes->second.find(names[i]);
+      if (recipe == recipes->second.end()) continue;
+      const auto& [dims, draw] = recipe->second;
+      Rng rng(DeriveSeed(seed, names[i]));
+      if (dims.has_value() == with_own_dims)
+        set.inputs[i] = draw(dims ? *dims : set.inputs[i]->tensor().dims(), rng);
+    }
+  };
+  follow_recipes(/*with_own_dims=*/true);
+  if (LacksInputs(set)) {
+    const std::vector<Value> inputs =
+        FakeInputs(WithSizes(model, variant.sizes), set.inputs, seed, attempt, context);
+    set.inputs.assign(inputs.begin(), inputs.end());
+  }
+  follow_recipes(/*with_own_dims=*/false);
+  return InputsOf(set);
+}
+
 std::string UnusedSetName(const std::vector<DataSet>& sets) {
   for (size_t number = sets.size();; ++number) {
     std::string name = StrCat(kDataSetPrefix, number);
@@ -227,9 +252,8 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
       context.listener.OnPhase(Phase::kFake);
       const uint64_t seed = DeriveSeed(SeedOf(source, mode, context.settings),
                                        StrCat(redraw ? "redraw " : "attempt ", number));
-      const Model model = WithSizes(prepared.data.model, variant.sizes);
-      std::vector<Value> inputs =
-          FakeInputs(model, stored.inputs, DeriveSeed(seed, stored.name), number, context);
+      std::vector<Value> inputs = CompleteInputs(prepared.data.model, variant, stored,
+                                                 DeriveSeed(seed, stored.name), number, context);
       context.listener.OnPhase(Phase::kOracle);
       return inputs;
     };
@@ -350,10 +374,9 @@ PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant,
     const bool new_model = fakes_model && FakeModel(source, seed, prepared, context);
     for (DataSet& set : prepared.data.data_sets) {
       if (!LacksInputs(set)) continue;
-      const Model model = WithSizes(prepared.data.model, variant.sizes);
-      const std::vector<Value> inputs =
-          FakeInputs(model, set.inputs, DeriveSeed(seed, set.name), /*attempt=*/0, context);
-      HashFakedInputs(model.graph(), set, inputs, prepared);
+      const std::vector<Value> inputs = CompleteInputs(
+          prepared.data.model, variant, set, DeriveSeed(seed, set.name), /*attempt=*/0, context);
+      HashFakedInputs(prepared.data.model.graph(), set, inputs, prepared);
       set.inputs.assign(inputs.begin(), inputs.end());
     }
     prepared.ignores_seed = !new_model && prepared.faked_inputs.empty();

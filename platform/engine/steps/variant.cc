@@ -6,6 +6,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/dsl/values.h"
+#include "assay/engine/inputs/set_inputs.h"
 #include "assay/matrix/axes.h"
 #include "assay/onnx/inference.h"
 
@@ -58,54 +59,68 @@ std::string ChangeDType(Case& data, const std::string& name, Host& host) {
   return "";
 }
 
-// Returns whether any input has the symbol.
-bool DropOtherSizes(Case& data, const std::string& symbol, int64_t size) {
-  const Graph& graph = data.model.graph();
-  bool found = false;
+bool AnInputHas(const Graph& graph, const std::string& symbol) {
+  return std::ranges::any_of(graph.inputs, [&](const std::string& input) {
+    return std::ranges::count(graph.TypeOf(input).shape.value_or(Shape()), symbol, &Dim::symbol) >
+           0;
+  });
+}
+
+// Changes the set's inputs as the axes and the user ask. Returns how to make those that it drops.
+std::map<std::string, InputRecipe> ChangeInputs(const Graph& graph, const SetInputs& wanted,
+                                                DataSet& set) {
+  const std::vector<std::optional<Value>> stored = set.inputs;
+  std::map<std::string, InputRecipe> recipes = ResizeStoredInputs(graph, wanted.sizes, set.inputs);
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    Type type = graph.TypeOf(graph.inputs[i]);
-    if (!type.shape) continue;
-    for (Dim& dim : *type.shape) {
-      if (dim.symbol != symbol) continue;
-      dim = size;
-      found = true;
+    const std::string& name = graph.inputs[i];
+    std::optional<Value>& input = set.inputs[i];
+    const bool has_values = wanted.values.contains(name);
+    if (has_values || wanted.ranges.contains(name)) {
+      InputRecipe& recipe = recipes[name];
+      recipe.draw = (has_values ? wanted.values : wanted.ranges).at(name);
+      const Type type = input ? TypeOf(*input) : WithSizes(graph.TypeOf(name), name, wanted.sizes);
+      if (type.is_static()) recipe.dims = type.dims();
+      input.reset();
+      // Nothing of such an input is faked, so it counts as stored.
+      if (Rng unused(0); has_values && recipe.dims) {
+        input = recipe.draw(*recipe.dims, unused);
+        recipes.erase(name);
+      }
+      if (input != stored[i]) set.outputs.reset();
     }
-    for (DataSet& set : data.data_sets) {
-      if (!set.inputs[i] || Conforms(*set.inputs[i], type)) continue;
-      set.inputs[i].reset();
-      set.outputs.reset();
-    }
+    if (stored[i] && !input) set.outputs.reset();
   }
-  return found;
+  return recipes;
 }
 
 }  // namespace
 
-Variant MakeVariant(Case data, const Mode& mode, Host& host) {
+Variant MakeVariant(Case data, const Mode& mode, const InputSettings& settings, Host& host) {
   Variant variant{std::move(data)};
+  std::map<std::string, int64_t> axes;
   for (const AxisValue& axis : mode.axes) {
     if (axis.axis == kDTypeAxis) variant.skip_reason = ChangeDType(variant.data, axis.value, host);
     if (!axis.axis.starts_with(kDimAxis) || !variant.skip_reason.empty()) continue;
     const std::string symbol = axis.axis.substr(kDimAxis.size());
-    const int64_t size = ParseNumber<int64_t>(axis.value).value();
-    if (DropOtherSizes(variant.data, symbol, size)) {
-      variant.sizes[symbol] = size;
+    if (AnInputHas(variant.data.model.graph(), symbol)) {
+      axes[symbol] = ParseNumber<int64_t>(axis.value).value();
     } else {
       variant.absent_dims.push_back(axis.axis);
     }
   }
+  if (!variant.skip_reason.empty() || (axes.empty() && settings.empty())) return variant;
+  const Graph& graph = variant.data.model.graph();
+  const SetInputs wanted = ResolveInputSettings(settings, graph, axes);
+  variant.sizes = wanted.sizes;
+  for (DataSet& set : variant.data.data_sets)
+    variant.recipes[set.name] = ChangeInputs(graph, wanted, set);
   return variant;
 }
 
-Model WithSizes(const Model& model, const std::map<std::string, int64_t>& sizes) {
-  if (sizes.empty()) return model;
+Model WithSizes(const Model& model, const WantedSizes& sizes) {
+  if (sizes.symbols.empty() && sizes.shapes.empty()) return model;
   Graph graph = model.graph();
-  for (auto& [name, type] : graph.types) {
-    if (!type.shape) continue;
-    for (Dim& dim : *type.shape) {
-      if (sizes.contains(dim.symbol)) dim = sizes.at(dim.symbol);
-    }
-  }
+  for (auto& [name, type] : graph.types) type = WithSizes(std::move(type), name, sizes);
   return graph;
 }
 

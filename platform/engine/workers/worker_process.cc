@@ -35,16 +35,10 @@ constexpr const char* kTestProtocolVariables[] = {
     "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
 std::string ToString(Phase phase) {
-  constexpr const char* kNames[] = {"loading the case",
-                                    "faking",
-                                    "running the oracle",
-                                    "applying passes",
-                                    "waiting for the backend",
-                                    "compiling",
-                                    "running",
-                                    "releasing the model",
-                                    "checking",
-                                    "saving the failure"};
+  constexpr const char* kNames[] = {
+      "loading the case",        "faking",    "running the oracle", "applying passes",
+      "waiting for the backend", "compiling", "compiling",          "running",
+      "releasing the model",     "checking",  "saving the failure"};
   return kNames[static_cast<int>(phase)];
 }
 
@@ -82,11 +76,13 @@ void DescribeLoss(const ProcessLoss& loss, Result& result) {
 }
 
 Execution ExecutionOf(const ProcessLoss& loss) {
-  Execution execution{.status = StatusOf(loss),
-                      .message = MessageOf(loss),
-                      .over_memory = loss.cause == ProcessLoss::kOverMemory,
-                      .attachments = {{"log.txt", loss.log}, {"output.txt", loss.output}},
-                      .seconds = loss.progress.seconds};
+  Execution execution{
+      .status = StatusOf(loss),
+      .message = MessageOf(loss),
+      .over_memory = loss.cause == ProcessLoss::kOverMemory,
+      .compiled = loss.progress.phase == Phase::kPrepare || loss.progress.phase == Phase::kRun,
+      .attachments = {{"log.txt", loss.log}, {"output.txt", loss.output}},
+      .seconds = loss.progress.seconds};
   if (!loss.progress.device.name.empty()) execution.device = loss.progress.device;
   return execution;
 }

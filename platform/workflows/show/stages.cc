@@ -120,7 +120,7 @@ void ShowStages(const CaseSource& source, const ShowRequest& request, Registry& 
   RunListener listener;
   BaseHost host(registry, listener);
   Mode mode{request.backend, 0, request.axes};
-  const Variant variant = MakeVariant(LoadCase(source), mode, host);
+  const Variant variant = MakeVariant(LoadCase(source), mode, request.settings.spec.inputs, host);
   if (!variant.skip_reason.empty()) throw InvalidInput(source.name, ": ", variant.skip_reason);
   Viewer viewer(request, registry, show);
   viewer.ShowCase(WithSizes(variant.data.model, variant.sizes).graph());

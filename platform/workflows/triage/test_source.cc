@@ -139,6 +139,7 @@ CellSpec WithoutFaking(CellSpec spec) {
   const CellSpec defaults = ParseCellSpec({});
   spec.seed = defaults.seed;
   spec.faker = defaults.faker;
+  spec.inputs = defaults.inputs;
   return spec;
 }
 
