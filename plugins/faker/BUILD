@@ -83,6 +83,15 @@ cc_unit_test(
     ],
 )
 
+cc_unit_test(
+    name = "suitable_inputs_test",
+    deps = [
+        ":random_inputs",
+        "//backends/reference:interpreter",
+        "//platform/base:expect_error",
+    ],
+)
+
 cc_module(
     name = "kit",
     testonly = True,

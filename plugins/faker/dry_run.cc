@@ -128,12 +128,13 @@ DryRun RunDry(const Graph& graph, std::map<std::string, Type> input_types,
       .constants = graph.constants, .types = std::move(input_types), .opsets = graph.opsets};
   scope.constants.insert(known.begin(), known.end());
   DryRun run;
+  const auto note_sizes = [&](const Type& type) {
+    for (const Dim& dim : type.shape.value_or(Shape())) run.misfit_sizes.push_back(dim.size);
+  };
   for (const Node& node : graph.nodes) {
     if (!TakeStep(node, graph, scope, host)) {
-      for (const std::string& name : node.inputs) {
-        for (const Dim& dim : scope.TypeOf(name).shape.value_or(Shape()))
-          run.misfit_sizes.push_back(dim.size);
-      }
+      for (const std::string& name : node.inputs) note_sizes(scope.TypeOf(name));
+      for (const std::string& name : node.outputs) note_sizes(scope.TypeOf(name));
       break;
     }
     run.shrinks_to_a_point |= ShrinksToAPoint(node, scope);
@@ -143,8 +144,7 @@ DryRun RunDry(const Graph& graph, std::map<std::string, Type> input_types,
   for (const std::string& name : graph.outputs) {
     if (!run.fits || MergeTypes(graph.TypeOf(name), scope.TypeOf(name))) continue;
     run.fits = false;
-    for (const Dim& dim : graph.TypeOf(name).shape.value_or(Shape()))
-      run.misfit_sizes.push_back(dim.size);
+    note_sizes(graph.TypeOf(name));
   }
   run.types = std::move(scope.types);
   return run;

@@ -16,7 +16,7 @@ struct DryRun {
   size_t fitting_nodes = 0;
   // It is true also where too little is known to tell.
   bool fits = false;
-  // These are the sizes of the operands of the first node that does not fit.
+  // These are the sizes of the operands and results of the first node that does not fit.
   Dims misfit_sizes;
   // A window with a stride left one element of an image, so the later ones would see only padding.
   bool shrinks_to_a_point = false;

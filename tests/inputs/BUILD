@@ -16,11 +16,18 @@ cc_unit_test(
     name = "inputs_test",
     size = "medium",
     srcs = [
+        "chosen_inputs_test.cc",
         "faked_inputs_test.cc",
         "notes_test.cc",
     ],
-    data = [":simple.so"],
-    deps = ["//tests:assay_process"],
+    data = [
+        ":simple.so",
+        "//tests/cli:faulty.so",
+    ],
+    deps = [
+        "//platform/graph/onnx:value_io",
+        "//tests:assay_process",
+    ],
 )
 
 # It reads the peak memory of all its child processes, so it shares its program with no other test.
