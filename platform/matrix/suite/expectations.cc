@@ -107,17 +107,26 @@ std::string WriteCauses(const Result& result) {
   std::vector<std::string> starts;
   for (const std::string& failure : std::span(failures).subspan(1)) {
     needs_message |= failure.starts_with("values:");
-    const std::vector<std::string> parts = StablePartsOfCause(failure);
-    const bool stable = !parts.empty() && failure.starts_with(parts[0]);
-    starts.push_back(stable ? parts[0] : failure.substr(0, failure.find(':')));
+    const std::vector<std::string> own = StablePartsOfCause(failure);
+    const bool stable = !own.empty() && failure.starts_with(own[0]);
+    starts.push_back(stable ? own[0] : failure.substr(0, failure.find(':')));
   }
-  return (needs_message ? WriteTexts("message", StablePartsOfCause(failures.front())) : "") +
-         WriteTexts("also_fails", starts);
+  std::vector<std::string> parts;
+  // The limits say little of a layer, so its name keeps the rule from covering another one.
+  const std::string layer = StrCat("'", Printable(result.wrong_value), "'");
+  if (FindHiddenLayer(result) && failures.front().find(layer) != std::string::npos) {
+    parts = {layer};
+  } else if (needs_message) {
+    parts = StablePartsOfCause(failures.front());
+  }
+  return WriteTexts("message", parts) + WriteTexts("also_fails", starts);
 }
 
 std::string ReasonFor(const Result& result) {
   // A reason that only quotes an earlier failure is out of date.
   if (!result.reason.empty() && !ParseMismatch(result.reason)) return result.reason;
+  if (FindHiddenLayer(result))
+    return StrCat("layer '", OneLine(Printable(result.wrong_value)), "' has wrong values");
   const std::string headline = OneLine(result.message.substr(0, result.message.find('\n')));
   // The numbers go into the limits. In a reason, they would be taken for those of a later run.
   const std::optional<QuotedMismatch> mismatch = ParseMismatch(headline);
@@ -187,7 +196,7 @@ void RuleWriter::Add(const Result& result, bool fails) {
   const Status status = FailureOf(result);
   if (std::ranges::find(kExpectable, status) == std::end(kExpectable)) return;
   if (!IsVerdict(status) && !fails && result.reason.empty()) return;
-  cells_[StrCat("status = \"", status, "\"\n", WriteCauses(result), WriteLimits(result.deviation),
+  cells_[StrCat("status = \"", status, "\"\n", WriteCauses(result), WriteLimits(result),
                 "reason = ", TomlQuote(ReasonFor(result)), "\n")]
       .push_back(result.cell.name);
 }

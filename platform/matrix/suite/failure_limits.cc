@@ -20,6 +20,9 @@ constexpr int64_t kManyElements = 32;
 // Below this error, a limit can still lie between it and the error of a zero, which is 1.
 constexpr double kNearlyUseless = 0.9;
 
+// Rounding alone can leave an error of up to this size in the outputs of a deep, narrow graph.
+constexpr double kSlightError = 0.25;
+
 constexpr std::pair<const char*, bool OutputLimits::*> kFlagLimits[] = {
     {"wrong_shape", &OutputLimits::wrong_shape}, {"constant", &OutputLimits::constant}};
 constexpr std::pair<const char*, std::optional<double> OutputLimits::*> kNumberLimits[] = {
@@ -208,7 +211,36 @@ std::string ExcessOverQuote(const QuotedMismatch& known, const QuotedMismatch& n
   return worse ? StrCat("is off by ", TwoDigits(error), ", up from ", TwoDigits(known_error)) : "";
 }
 
+// Which outputs are off, and in how many elements, is mostly rounding's luck here. So all outputs
+// get one limit, on the size of their error.
+double ErrorLimitBehind(const Accuracy& layer, const Result& result) {
+  double error = std::min(layer.worst_error, kSlightError / kErrorHeadroom);
+  for (const OutputDeviation& output : result.deviation.outputs)
+    error = std::max(error, output.error);
+  for (const Accuracy& row : result.accuracy) {
+    if (!row.is_layer && row.worst_error < kSlightError) error = std::max(error, row.worst_error);
+  }
+  return *ParseNumber<double>(TwoDigits(ErrorWithHeadroom(error)));
+}
+
 }  // namespace
+
+const Accuracy* FindHiddenLayer(const Result& result) {
+  const auto is_slight = [](const OutputDeviation& output) {
+    return !output.wrong_shape && !output.constant && output.non_finite == 0 &&
+           output.error < kSlightError;
+  };
+  if (result.wrong_value.empty() || !result.deviation.measured ||
+      !std::ranges::all_of(result.deviation.outputs, is_slight))
+    return nullptr;
+  const Accuracy* layer = nullptr;
+  for (const Accuracy& row : result.accuracy) {
+    if (row.value != result.wrong_value) continue;
+    if (!row.is_layer) return nullptr;
+    layer = &row;
+  }
+  return layer;
+}
 
 std::string FailureLimits::Excess(const Result& result) const {
   for (const OutputDeviation& found : result.deviation.outputs) {
@@ -251,6 +283,8 @@ std::string StatedLimits(const TomlValue& rule) {
 }
 
 FailureLimits LimitsCovering(const Result& result) {
+  if (const Accuracy* layer = FindHiddenLayer(result))
+    return {.other_outputs = OutputLimits{.max_error = ErrorLimitBehind(*layer, result)}};
   FailureLimits limits;
   for (const OutputDeviation& output : result.deviation.outputs)
     limits.outputs[output.name] = LimitsWithHeadroom(output);
@@ -263,7 +297,10 @@ FailureLimits LimitsCovering(const Result& result) {
   return limits;
 }
 
-std::string WriteLimits(const Deviation& deviation) {
+std::string WriteLimits(const Result& result) {
+  if (const Accuracy* layer = FindHiddenLayer(result))
+    return StrCat("max_error = ", TwoDigits(ErrorLimitBehind(*layer, result)), "\n");
+  const Deviation& deviation = result.deviation;
   if (deviation.measured && deviation.outputs.empty()) return "outputs = []\n";
   std::string lines;
   for (const OutputDeviation& output : deviation.outputs) {

@@ -58,8 +58,12 @@ std::string StatedLimits(const TomlValue& rule);
 // Returns limits that cover this `fail`. They are those of WriteLimits() if it was measured.
 FailureLimits LimitsCovering(const Result& result);
 
-// Returns the lines of a rule that covers this deviation, with room for it to vary.
-std::string WriteLimits(const Deviation& deviation);
+// Returns the lines of a rule that covers this result's deviation, with room for it to vary.
+std::string WriteLimits(const Result& result);
+
+// Returns the figures of the inner layer that failed the cell, if the graph's outputs are nearly
+// right. Otherwise it returns null.
+const Accuracy* FindHiddenLayer(const Result& result);
 
 std::optional<QuotedMismatch> ParseMismatch(std::string_view message);
 

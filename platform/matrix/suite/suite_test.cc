@@ -173,6 +173,32 @@ Result WrongElement(double error, const std::string& message = kWrongValues) {
   return result;
 }
 
+TEST_F(WrittenRuleTest, HoldsToALayerWhateverNoiseTheOutputsHave) {
+  const auto wrong_at = [](const std::string& layer, double output_error) {
+    Result result =
+        WrongElement(output_error, "Conv -> '" + layer + "': 3 of 9 elements are wrong");
+    result.wrong_value = layer;
+    result.accuracy = {{.value = "y", .worst_error = output_error},
+                       {.value = layer, .is_layer = true, .worst_error = 1e-3}};
+    if (output_error == 0) result.deviation.outputs.clear();
+    if (output_error > 1e-4) result.deviation.outputs[0].wrong_elements = 500;
+    return result;
+  };
+  for (const double known_error : {0.0, 1e-6}) {
+    Expect(wrong_at("c1", known_error));
+    for (const double error : {0.0, 1e-7, 1e-3})
+      EXPECT_TRUE(Covers(wrong_at("c1", error))) << error;
+    EXPECT_FALSE(Covers(wrong_at("c1", 0.1)));
+    EXPECT_FALSE(Covers(wrong_at("c10", known_error)));
+    Result with_nan = wrong_at("c1", 1e-6);
+    with_nan.deviation.outputs[0].non_finite = 1;
+    EXPECT_FALSE(Covers(with_nan));
+    const FailureLimits limits = LimitsCovering(wrong_at("c1", known_error));
+    EXPECT_EQ(limits.Excess(wrong_at("c1", 1e-3)), "");
+    EXPECT_THAT(limits.Excess(wrong_at("c1", 0.1)), HasSubstr("max_error = 0.01"));
+  }
+}
+
 TEST_F(WrittenRuleTest, HoldsToNamesAndNotToNumbersOrPaths) {
   for (const auto& [known, same, other] :
        {std::tuple{"KeyError: 'axis'", "KeyError: 'axis'", "KeyError: 'weights'"},
