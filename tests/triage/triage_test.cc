@@ -152,7 +152,30 @@ TEST_F(TriageTest, WrongStoredOutputsAreNamed) {
   here_.Run("cd first/failures/*/test_data_set_0 && mv actual_0.pb output_0.pb");
   EXPECT_EQ(Assay("triage first/failures/* --backends=reference").status.code, 0);
   EXPECT_THAT(TriageIn()["notes"][0], HasSubstr("look at the stored outputs"));
+  EXPECT_THAT(ReadFile(here_ / "assay-out/summary.md"), HasSubstr("differs from the stored"));
   EXPECT_EQ(Rerun().status.code, 1);
+}
+
+TEST_F(TriageTest, RoundingIsNoBug) {
+  for (const char* tolerance : {"--rtol=0 --atol=0", "--checkers=values:ulps=0"}) {
+    const std::string words = StrCat("chain.onnxtxt --backends=onnxruntime --opt=0 ", tolerance);
+    const Finished triage = Assay("triage --out=none " + words);
+    EXPECT_EQ(triage.status.code, 1) << triage.out << triage.err;
+    EXPECT_THAT(triage.out, HasSubstr("rounding explains the difference"));
+    EXPECT_FALSE(std::filesystem::exists(here_ / "none"));
+    const Finished run = Assay("run --triage " + words);
+    EXPECT_EQ(run.status.code, 1);
+    EXPECT_THAT(run.out, HasSubstr("\n0 causes"));
+  }
+}
+
+TEST_F(TriageTest, ATightToleranceDoesNotLeadFromABugToRounding) {
+  here_.AddModel("both", R"(g (float[64] x, int64[2] i) => (float[64] y, int64[2] s)
+    <int64[2] large = {3000000000, 3000000000}> {
+      a = Sin(x) b = Exp(a) y = Tanh(b) z = Sub(i, i) j = Add(z, large) s = Sign(j) })");
+  Assay("triage both.onnxtxt --backends=onnxruntime --opt=0 --rtol=0 --atol=0");
+  EXPECT_EQ(TriageIn()["operators"], Names{"Sign"});
+  EXPECT_THAT(TriageIn()["notes"].dump(), Not(HasSubstr("still fails")));
 }
 
 TEST_F(TriageTest, ABudgetKeepsTheBestSoFar) {

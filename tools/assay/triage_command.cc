@@ -26,7 +26,8 @@ Command TriageCommand() {
           "For a wrong result, an error, a crash or a hang. It takes the first cell of the\n"
           "case that fails, from the highest level down, and writes triage.json, summary.md,\n"
           "reduced/ and reduced_test.cc. Exits with 0 if it triaged a failure, 1 if the case\n"
-          "does not fail, and 2 if the request was refused or no cell reached a verdict.\n",
+          "does not fail or rounding explains its failure, and 2 if the request was refused or no\n"
+          "cell reached a verdict.\n",
           WithCellFlags("triage",
                         {"backends", "opt", "axes", "also", "filter", "jobs", "triage_seconds"},
                         {"memory_budget", "out"}),

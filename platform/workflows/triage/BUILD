@@ -30,6 +30,7 @@ cc_module(
     srcs = [
         "causes.cc",
         "folder.cc",
+        "rounding_check.cc",
         "same_bug_checker.cc",
         "summary.cc",
         "test_source.cc",
@@ -40,6 +41,7 @@ cc_module(
     hdrs = [
         "causes.h",
         "folder.h",
+        "rounding_check.h",
         "same_bug_checker.h",
         "summary.h",
         "test_source.h",

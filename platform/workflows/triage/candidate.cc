@@ -49,6 +49,13 @@ Candidate CandidateOf(Graph graph, const ValueSets& inputs) {
   return candidate;
 }
 
+std::optional<size_t> NodeGiving(const Graph& graph, const std::string& value) {
+  for (size_t i = 0; !value.empty() && i < graph.nodes.size(); ++i) {
+    if (std::ranges::count(graph.nodes[i].outputs, value) > 0) return i;
+  }
+  return std::nullopt;
+}
+
 bool FindValues(Candidate& candidate, BugChecker& checker) {
   Graph open = candidate.graph;
   open.outputs.clear();

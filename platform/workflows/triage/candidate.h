@@ -44,6 +44,9 @@ class BugChecker {
 
 Candidate CandidateOf(Graph graph, const ValueSets& inputs);
 
+// Returns the index of the node that has this output, if there is one.
+std::optional<size_t> NodeGiving(const Graph& graph, const std::string& value);
+
 // Computes the output of every node. Returns whether it could.
 bool FindValues(Candidate& candidate, BugChecker& checker);
 

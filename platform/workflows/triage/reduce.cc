@@ -32,6 +32,34 @@ bool InlineBranch(Candidate& candidate, size_t index, const Graph& branch) {
   return true;
 }
 
+// Returns the node alone, and then with all that leads to it in at most 1, 2, 4... steps.
+std::vector<IndexList> ConesEndingAt(const Graph& graph, size_t node) {
+  std::map<std::string, size_t> steps_from_value;
+  std::map<size_t, size_t> steps_from_node;
+  for (size_t i = node + 1; i-- > 0;) {
+    size_t steps = i == node ? 0 : SIZE_MAX;
+    for (const std::string& output : graph.nodes[i].outputs) {
+      if (const auto found = steps_from_value.find(output); found != steps_from_value.end())
+        steps = std::min(steps, found->second);
+    }
+    if (steps == SIZE_MAX) continue;
+    steps_from_node[i] = steps;
+    for (const std::string& read : ValuesRead(graph.nodes[i])) {
+      size_t& known = steps_from_value.try_emplace(read, steps + 1).first->second;
+      known = std::min(known, steps + 1);
+    }
+  }
+  std::vector<IndexList> cones;
+  for (size_t reach = 0; cones.empty() || cones.back().size() < steps_from_node.size();
+       reach = std::max<size_t>(1, 2 * reach)) {
+    IndexList& cone = cones.emplace_back();
+    for (const auto& [index, steps] : steps_from_node) {
+      if (steps <= reach) cone.push_back(index);
+    }
+  }
+  return cones;
+}
+
 }  // namespace
 
 std::optional<size_t> Reducer::TakeFirst(size_t count, const Proposer& propose) {
@@ -149,8 +177,20 @@ void Reducer::Cut() {
   const Candidate whole = best_;
   const bool windowed = TakeFailingWindow();
   DropNodesAndOutputs();
-  if (!windowed) return;
-  // A pattern that ends earlier may be too spread out for a window.
+  if (windowed) PreferEarlierFailure(whole);
+}
+
+bool Reducer::CutAt(size_t node) {
+  const Candidate whole = best_;
+  const std::vector<IndexList> cones = ConesEndingAt(whole.graph, node);
+  if (!TakeFirstExcerpt(whole, cones.size(), [&](size_t i) { return cones[i]; })) return false;
+  DropNodesAndOutputs();
+  PreferEarlierFailure(whole);
+  return true;
+}
+
+// A pattern that ends earlier may be too spread out for a window, or hidden from a checker.
+void Reducer::PreferEarlierFailure(const Candidate& whole) {
   const std::vector<Node>& nodes = whole.graph.nodes;
   const auto last = std::ranges::find(nodes, best_.graph.nodes.back().outputs, &Node::outputs);
   if (TakeFirstExcerpt(whole, 1, [&](size_t) { return Indices(last - nodes.begin()); }))

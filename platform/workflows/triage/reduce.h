@@ -24,6 +24,9 @@ class Reducer {
   // Removes nodes and outputs, and changes nothing else. So the last node that is left is the
   // first of the original that goes wrong.
   void Cut();
+  // Does the same for a node that is known to go wrong. It starts with that node alone, and adds
+  // what leads to it only as needed. Returns false, with nothing changed, if none of that fails.
+  bool CutAt(size_t node);
   // Takes nodes out of the middle, and the branches out of conditions.
   void Rewire();
   // Drops what is optional, and shrinks the shapes and then the values.
@@ -52,6 +55,7 @@ class Reducer {
   bool DropOutputs();
   bool DropOptions(size_t index);
   void DropNodesAndOutputs();
+  void PreferEarlierFailure(const Candidate& whole);
   // These are in shrink.cc.
   void FixShapes();
   bool DropLeadingAxis();

@@ -27,7 +27,7 @@ class SameBugChecker : private BugChecker {
 
   void Reduce() {
     const bool settled = triage_.reduced_blame.size() == 1;
-    if ((settled && !WantsMore()) || !FailsWithoutStoredOutputs()) return;
+    if (settled && !WantsMore()) return;
     const JobOptions validation{
         .runs_backend = false, .validates = true, .timeout = state_.full_timeout};
     validates_ = !state_.Try(state_.original, lowest_, validation).case_at_fault;
@@ -47,16 +47,18 @@ class SameBugChecker : private BugChecker {
     if (!has_values)
       triage_.notes.emplace_back("Nothing could compute its inner values, which a cut needs.");
     const Candidate whole = cutter.best();
-    cutter.Cut();
+    const std::optional<size_t> named = NodeGiving(graph, triage_.failure.wrong_value);
+    if (!named || !cutter.CutAt(*named)) cutter.Cut();
     Adopt();
 
     Reducer reducer(FirstOfSeveralBugs(cutter.best()), *this, threads_);
     cutting_ = false;
     if (const std::vector<Node>& kept = reducer.best().graph.nodes;
         !kept.empty() && (has_values || graph.nodes.size() == 1)) {
-      const auto last = std::ranges::find(graph.nodes, kept.back().outputs, &Node::outputs);
-      triage_.first_wrong_node = StrCat(Describe(*last), ", node ", last - graph.nodes.begin() + 1,
-                                        " of ", graph.nodes.size());
+      const size_t last =
+          std::ranges::find(graph.nodes, kept.back().outputs, &Node::outputs) - graph.nodes.begin();
+      // A checker that judged several nodes as one names their end, which may be too late.
+      triage_.first_wrong_node = DescribePlace(graph, std::min(last, named.value_or(last)));
       state_.Publish();
     }
     triage_.rest = FailingRest(whole, reducer.best());
@@ -167,26 +169,6 @@ class SameBugChecker : private BugChecker {
     lowest_ = state_.mode.level;
     Adopt();
     return first.best();
-  }
-
-  // Only the oracle can judge a graph that has changed.
-  bool FailsWithoutStoredOutputs() {
-    Case bare = *state_.original;
-    bool stored_any = false;
-    for (DataSet& set : bare.data_sets) stored_any |= std::exchange(set.outputs, {}).has_value();
-    if (!stored_any || triage_.failure.status != Status::kFail) return true;
-    const Result result = state_
-                              .Try(std::make_shared<const Case>(std::move(bare)), state_.mode.level,
-                                   {.timeout = state_.full_timeout})
-                              .result;
-    if (result.status == Status::kFail) return true;
-    triage_.notes.push_back(
-        result.status == Status::kPass
-            ? "It is not reduced: the oracle agrees with the backend, so look at the stored "
-              "outputs."
-            : "It is not reduced, since only its stored outputs can judge it: " +
-                  OneLine(result.message));
-    return false;
   }
 
   bool WantsMore() const {

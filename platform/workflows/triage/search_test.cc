@@ -85,5 +85,35 @@ TEST(Reducer, FindsTheSameMinimalCaseOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Reducer, StartsAtANodeThatIsKnownToGoWrong) {
+  struct CountingChecker : PatternChecker {
+    Accept Check(const Graph& graph, const ValueSets& inputs) override {
+      sizes.push_back(graph.nodes.size());
+      return PatternChecker::Check(graph, inputs);
+    }
+    std::vector<size_t> sizes;
+  } checker;
+  Graph graph{.inputs = {"v0"}, .outputs = {"v400"}};
+  for (int i = 0; i < 400; ++i) {
+    graph.nodes.push_back({.op = i == 300   ? "Exp"
+                                 : i == 302 ? "Neg"
+                                            : "Abs",
+                           .inputs = {"v" + std::to_string(i)},
+                           .outputs = {"v" + std::to_string(i + 1)}});
+  }
+  const Tensor sevens = Tensor::FromDoubles(DType::kFloat32, {3}, {7, 7, 7});
+  Reducer reducer(CandidateOf(graph, {{sevens}, {sevens}}), checker);
+  ASSERT_TRUE(FindValues(reducer.best(), checker));
+  EXPECT_FALSE(reducer.CutAt(301));
+  EXPECT_EQ(reducer.best().graph.nodes.size(), 400);
+
+  checker.sizes.clear();
+  ASSERT_TRUE(reducer.CutAt(*NodeGiving(graph, "v303")));
+  EXPECT_EQ(reducer.best().graph.nodes.size(), 3);
+  EXPECT_EQ(reducer.best().graph.outputs, std::vector<std::string>{"v303"});
+  EXPECT_EQ(checker.sizes.front(), 1);
+  EXPECT_LT(checker.sizes.size(), 20);
+}
+
 }  // namespace
 }  // namespace assay

@@ -45,7 +45,9 @@ std::string ValueLines(const char* role, const std::vector<std::string>& names,
   return lines;
 }
 
-const char* Headline(Status status) {
+const char* Headline(const Triage& triage) {
+  const Status status = triage.failure.status;
+  if (triage.oracle_accepts) return "differs from the stored outputs";
   if (status == Status::kFail) return "gives a wrong result";
   if (status == Status::kCrash) return "crashes";
   return status == Status::kTimeout ? "hangs" : "fails on a valid model";
@@ -60,7 +62,7 @@ std::string Summary(const Triage& triage, const Provenance& provenance,
   const Graph& graph = triage.reduced.data->model.graph();
   const std::string backend = ToString(BackendOf(failure.cell.mode));
 
-  std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(failure.status), ": ",
+  std::string text = StrCat("# ", CodeSpan(backend), " ", Headline(triage), ": ",
                             CodeSpan(StrJoin(SuspectsOf(triage), ", ")), "\n\n");
   const auto item = [&](const char* label, const std::string& value) {
     text += StrCat("- **", label, ":** ", value, "\n");

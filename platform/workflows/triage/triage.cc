@@ -7,6 +7,7 @@
 #include "assay/base/minimize.h"
 #include "assay/base/process/interrupt.h"
 #include "assay/base/str_cat.h"
+#include "assay/base/text.h"
 #include "assay/workflows/triage/blame.h"
 #include "assay/workflows/triage/same_bug_checker.h"
 
@@ -53,6 +54,31 @@ void FindLevels(TriageState& state) {
   });
 }
 
+// Only the oracle can judge a graph that has changed.
+bool FailsWithoutStoredOutputs(TriageState& state) {
+  Triage& triage = state.triage;
+  Case bare = *state.original;
+  bool stored_any = false;
+  for (DataSet& set : bare.data_sets) stored_any |= std::exchange(set.outputs, {}).has_value();
+  if (!stored_any || triage.failure.status != Status::kFail) return true;
+  const Result result = state
+                            .Try(std::make_shared<const Case>(std::move(bare)), state.mode.level,
+                                 {.timeout = state.full_timeout})
+                            .result;
+  if (result.status == Status::kFail) return true;
+  triage.oracle_accepts = result.status == Status::kPass;
+  if (triage.oracle_accepts) {
+    triage.blame_known = true;
+    triage.first_wrong_node.clear();
+  }
+  triage.notes.push_back(
+      triage.oracle_accepts
+          ? "No bug was found: the oracle agrees with the backend, so look at the stored outputs."
+          : "It is not reduced, since only its stored outputs can judge it: " +
+                OneLine(result.message));
+  return false;
+}
+
 void BlamePasses(TriageState& state) {
   Triage& triage = state.triage;
   const std::vector<std::string> passes = state.session.Passes(state.mode);
@@ -79,6 +105,11 @@ void BlamePasses(TriageState& state) {
 
 }  // namespace
 
+bool RoundingExplains(const DetailedResult& failure, Session& session) {
+  const TriageRequest request{.failure = failure};
+  return TriageState(request, session).RoundingExplainsFailure();
+}
+
 Triage RunTriage(const TriageRequest& request, Session& session) {
   TriageState state(request, session);
   state.Publish();
@@ -86,8 +117,10 @@ Triage RunTriage(const TriageRequest& request, Session& session) {
     for (bool searches = Repeats(state); searches; searches = EndsIfGivenTime(state)) {
       state.ForgetFindings();
       FindLevels(state);
+      const bool oracle_fails_it = FailsWithoutStoredOutputs(state);
+      if (state.triage.oracle_accepts) break;
       BlamePasses(state);
-      ReduceFailure(state);
+      if (oracle_fails_it) ReduceFailure(state);
     }
     state.triage.finished = true;
   } catch (const Session::Cancelled&) {

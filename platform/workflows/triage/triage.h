@@ -32,6 +32,8 @@ struct Triage {
   std::vector<std::string> reduced_blame;
   // This is the original without the reduced case's nodes, if that fails too.
   std::optional<DetailedResult> rest;
+  // It is true if only stored outputs fail the case, and the oracle accepts the backend's.
+  bool oracle_accepts = false;
   // These tell the reader the limits of all this.
   std::vector<std::string> notes;
   bool finished = false;
@@ -53,6 +55,10 @@ struct TriageRequest {
   // It is asked, as soon as CauseKey() is settled, whether to go on reducing. It may be null.
   std::function<bool(const Triage&)> wants_more;
 };
+
+// Returns whether the cell fails only because rounding exceeds a tolerance that was stated. The
+// failure has its case.
+bool RoundingExplains(const DetailedResult& failure, Session& session);
 
 // Returns the best that it has when the budget ends, or on an interrupt.
 Triage RunTriage(const TriageRequest& request, Session& session);

@@ -28,6 +28,12 @@ std::string DescribeMiss(const Result& result) {
                 OneLine(result.message));
 }
 
+std::string DescribeRounding(const Result& result) {
+  return StrCat("no bug in ", result.cell.name,
+                ": rounding explains the difference. It exceeds the stated tolerance, but not the "
+                "bounds that Assay derives when none is stated.");
+}
+
 // The highest level comes first, since blame there covers every pass.
 std::vector<Cell> CellsOfOneCase(const Matrix& matrix) {
   std::vector<Cell> cells;
@@ -106,18 +112,25 @@ bool TriageOneCase(const Request& request) {
   const Selection selection = SelectCells(plan, session);
   const CaseSource& source = selection.matrix.cases()[selection.matrix.slices().at(0).case_index];
   std::vector<Result> misses;
+  bool only_rounds = false;
   for (const Cell& cell : CellsOfOneCase(selection.matrix)) {
     const DetailedResult run = Reproduce(source, cell, session);
+    if (run.data && RoundingExplains(run, session)) {
+      Say(DescribeRounding(run.result));
+      only_rounds = true;
+      continue;
+    }
     if (run.data) {
       TriageInto(out, run, selection.catalog, budget_seconds, session);
       return true;
     }
     misses.push_back(run.result);
   }
-  if (std::ranges::count(misses, Status::kPass, &Result::status) == 0)
+  if (!only_rounds && std::ranges::count(misses, Status::kPass, &Result::status) == 0)
     throw InvalidInput("no cell reached a verdict: ", DescribeMiss(misses[0]));
   for (const Result& miss : misses) Say(DescribeMiss(miss));
-  Say("the case does not fail, so there is nothing to triage");
+  Say(StrCat("the case ", only_rounds ? "shows no bug" : "does not fail",
+             ", so there is nothing to triage"));
   return false;
 }
 
@@ -143,6 +156,7 @@ void TriageFailures(const LockedFolder& out, const Selection& selection, Session
       const auto& [source, cell] = examples[rank];
       const DetailedResult run = Reproduce(source, cell, session);
       if (!run.data) return Say("not triaged, since alone it gives: " + DescribeMiss(run.result));
+      if (RoundingExplains(run, session)) return Say(DescribeRounding(run.result));
       const Causes::Failure failure{run, groups.at(Printable(cell.name)).cells,
                                     static_cast<int64_t>(rank)};
       for (const std::string& news : causes.Add(failure).news) Say(news);

@@ -5,6 +5,7 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/results/cause/cause.h"
+#include "assay/workflows/triage/candidate.h"
 
 namespace assay {
 
@@ -13,6 +14,10 @@ std::string SymptomOf(const Result& result) {
   const std::string cause = GeneralCause(CauseOf(result));
   return StrCat(result.status, " ",
                 result.status == Status::kFail ? cause.substr(0, cause.find(':')) : cause);
+}
+
+std::string DescribePlace(const Graph& graph, size_t node) {
+  return StrCat(Describe(graph.nodes[node]), ", node ", node + 1, " of ", graph.nodes.size());
 }
 
 TriageState::TriageState(const TriageRequest& asked, Session& own_session)
@@ -24,6 +29,7 @@ TriageState::TriageState(const TriageRequest& asked, Session& own_session)
           ValuesFor(session.settings(), asked.failure.result.cell, asked.failure.result.facts)
               .timeout.value_or(kDefaultTimeoutSeconds)),
       triage{.failure = asked.failure.result, .nodes_before = original->model.graph().nodes.size()},
+      rounding_(own_session.settings(), asked.threads),
       slowest_(triage.failure.status == Status::kTimeout ? 0 : triage.failure.seconds) {
   ForgetFindings();
 }
@@ -44,19 +50,45 @@ void TriageState::ForgetFindings() {
             .nodes_before = triage.nodes_before,
             .reduced = request.failure,
             .trials = triage.trials};
+  const Graph& graph = original->model.graph();
+  if (const std::optional<size_t> node = NodeGiving(graph, triage.failure.wrong_value))
+    triage.first_wrong_node = DescribePlace(graph, *node);
+}
+
+CaseJob TriageState::JobFor(const CasePtr& data, int level, JobOptions options) const {
+  const std::string& name = triage.failure.case_name;
+  const Mode own{mode.backend, level, mode.axes};
+  return {{name, name}, data, {}, {{CellName(name, own), own}}, std::move(options)};
+}
+
+bool TriageState::IsWithinBudget() const {
+  return request.budget_seconds == 0 || stopwatch_.seconds() < request.budget_seconds;
+}
+
+bool TriageState::RoundingExplainsFailure() {
+  const std::lock_guard lock(rounding_mutex_);
+  if (!rounding_explains_failure_) {
+    rounding_explains_failure_ =
+        triage.failure.status == Status::kFail &&
+        rounding_.Explains(JobFor(original, mode.level, {.timeout = full_timeout}),
+                           request.failure.outputs);
+  }
+  return *rounding_explains_failure_;
 }
 
 DetailedResult TriageState::Try(const CasePtr& data, int level, JobOptions options) {
   if (!options.timeout) options.timeout = TrialTimeout();
-  const std::string& name = triage.failure.case_name;
-  const Mode own{mode.backend, level, mode.axes};
-  const auto within_budget = [&] {
-    return request.budget_seconds == 0 || stopwatch_.seconds() < request.budget_seconds;
-  };
-  DetailedResult trial = session.Run(
-      {{name, name}, data, {}, {{CellName(name, own), own}}, options}, within_budget)[0];
+  if (rounding_.HasStatedTolerance(*data))
+    options.returns = std::max(options.returns, JobOptions::kDataOfFailures);
+  const CaseJob job = JobFor(data, level, options);
+  const auto within_budget = [&] { return IsWithinBudget(); };
+  DetailedResult trial = session.Run(job, within_budget)[0];
   trial.data = data;
   if (trial.case_at_fault) trial.result.status = Status::kSkipped;
+  // Under a tight tolerance, any part of the graph would fail, and no skipped pass would cure it.
+  if (trial.result.status == Status::kFail && !RoundingExplainsFailure() &&
+      rounding_.Explains(job, trial.outputs, within_budget))
+    trial.result.status = Status::kPass;
 
   if (!options.runs_backend) return trial;
   const std::lock_guard lock(mutex_);

@@ -4,10 +4,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "assay/base/stopwatch.h"
+#include "assay/workflows/triage/rounding_check.h"
 #include "assay/workflows/triage/triage.h"
 
 namespace assay {
@@ -17,17 +19,24 @@ using CasePtr = std::shared_ptr<const Case>;
 // Returns what a smaller case must keep, to fail in the same way.
 std::string SymptomOf(const Result& result);
 
+// Returns text such as "Conv 'conv1', node 12 of 50".
+std::string DescribePlace(const Graph& graph, size_t node);
+
 // Several threads may make trials at once. Each throws Session::Cancelled once the budget is spent.
 class TriageState {
  public:
   TriageState(const TriageRequest& asked, Session& own_session);
 
   // Runs the case in the failure's mode, but at this level. The status is kSkipped if the case
-  // itself is at fault.
+  // itself is at fault. It is kPass if only rounding fails the case, unless that is all that fails
+  // the original.
   DetailedResult Try(const CasePtr& data, int level, JobOptions options = {});
   // Returns whether the case has the failure's status.
   bool Fails(const CasePtr& data, int level, std::vector<std::string> without = {});
   bool IsFixedWithout(const CasePtr& data, std::vector<std::string> without);
+
+  // Returns whether the original fails only because rounding exceeds a tolerance that was stated.
+  bool RoundingExplainsFailure();
 
   // Returns the timeout of a trial that states none.
   double TrialTimeout();
@@ -47,7 +56,13 @@ class TriageState {
   Triage triage;
 
  private:
+  CaseJob JobFor(const CasePtr& data, int level, JobOptions options) const;
+  bool IsWithinBudget() const;
+
   const Stopwatch stopwatch_;
+  RoundingCheck rounding_;
+  std::mutex rounding_mutex_;
+  std::optional<bool> rounding_explains_failure_;
   // It guards the count of trials, and the time of the slowest that has ended.
   std::mutex mutex_;
   double slowest_;
