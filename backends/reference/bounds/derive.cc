@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <bit>
 
 #include "assay/backends/reference/bounds/formulas.h"
 #include "assay/backends/reference/operands.h"
@@ -23,10 +24,11 @@ constexpr int kMostNestedBodies = 8;
 constexpr int kMostTightSums = 1;
 constexpr int kMostTightRoundings = 8;
 
+bool Computes(const Node& node) { return operators::RecordOf(node).bound != operators::Moves; }
+
 // Returns the numbers that round to each element in this type.
-Range WithinHalfAPlace(const Array& array, DType dtype) {
-  // The factor leaves out the ties, so that an element that is only moved stays as it is.
-  const double half = Epsilon(dtype) / 2 * (dtype == DType::kFloat64 ? 2 : 1 - 0x1p-20);
+Range WithinHalfAPlace(const Array& array, DType dtype, bool with_ties) {
+  const double half = with_ties ? Roundoff(dtype) : Epsilon(dtype) / 2 * (1 - 0x1p-20);
   const double smallest = SmallestNormal(dtype);
   const bool is_narrow = Bits(dtype) == 16;
   return WithEnds(Range(array), [&](size_t, double& low, double& high) {
@@ -126,10 +128,7 @@ class RangeFrame {
   RangeFrame(const Graph& graph, Derivation& derivation, int depth)
       : graph_(graph), derivation_(derivation), depth_(depth), uses_(CountUses(graph)) {
     Require(depth <= kMostNestedBodies, "function bodies are nested too deeply");
-    const auto computes = [](const Node& node) {
-      return operators::RecordOf(node).bound != operators::Moves;
-    };
-    may_merge_ = depth > 0 || std::ranges::count_if(graph.nodes, computes) > 1;
+    may_merge_ = depth > 0 || std::ranges::count_if(graph.nodes, Computes) > 1;
   }
 
   Ranges Run(Ranges inputs, std::span<const Value> answers) {
@@ -261,12 +260,14 @@ class RangeFrame {
 std::vector<Value> DeriveEnds(const Graph& graph, std::span<const Value> inputs,
                               const InexactInputs& inexact, std::span<const Value> answers,
                               Derivation& derivation) {
+  // An element that is only moved must stay as it is.
+  const bool with_ties = std::ranges::any_of(graph.nodes, Computes);
   Ranges ranges;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Array input = Datum::Widen(inputs[i]).array();
     const auto found = inexact.find(graph.inputs.at(i));
     const bool is_inexact = found != inexact.end() && IsFloat(input.dtype());
-    ranges.emplace_back(is_inexact ? WithinHalfAPlace(input, found->second) : Range(input));
+    ranges.emplace_back(is_inexact ? WithinHalfAPlace(input, found->second, with_ties) : Range(input));
   }
   derivation.sums = derivation.roundings = 0;
   std::vector<Value> ends;

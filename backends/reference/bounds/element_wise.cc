@@ -153,13 +153,15 @@ Ranges ElementWiseRanges(const NodeRanges& node) {
     for (const Array& end : {range.low, range.high, node[0].low, node[0].high}) builder.Add(end);
     range = builder.Build();
   }
-  // In float64 the oracle's result is rounded too, and a fused operation's is not.
-  const bool rounds_twice = bound.kind == ErrorBound::kRounded && node.may_be_merged &&
-                            node.held_type() == DType::kFloat64;
+  // In float64 the oracle's result is rounded too, and a fused operation's is not. A 16-bit result
+  // may be rounded to float32 first.
+  const bool rounds_twice = bound.kind == ErrorBound::kRounded &&
+                            (node.held_type() == DType::kFloat64 ? node.may_be_merged
+                                                                 : node.narrow_roundoff() > 0 && !range.is_point());
   if (bound.kind == ErrorBound::kApproximate) {
     range = WithFunctionError(range, node);
   } else if (rounds_twice) {
-    range = WithRelativeError(range, Roundoff(node.held_type()), node.held_type());
+    range = WithRelativeError(range, node.working_roundoff(), node.held_type());
   }
   return WithExactOthers(node, range);
 }
