@@ -42,6 +42,7 @@ class RoleFinder {
     ForEachNode(graph, [&](const Node& node) { nodes_.push_back(&node); });
     if (AnyNode(WeighsScores)) probe_.emplace(graph);
     has_windows_ = AnyNode(SlidesAWindow);
+    has_sums_ = AnyNode([](const Node& node) { return node.op == "ReduceSum"; });
   }
 
   InputRole RoleOf(const std::string& input) const {
@@ -122,7 +123,7 @@ class RoleFinder {
 
   std::optional<InputRole> AsMask(const std::string& input, DType dtype) const {
     if (limits_.at(input).positive || limits_.at(input).nonzero) return std::nullopt;
-    const bool named = NameHas(input, "mask");
+    const bool named = NameHas(input, "mask") && !NameHas(input, "masked");
     for (const double kept : {1, 0}) {
       if (probe_ && probe_->EffectOf(input, 1 - kept, kept).hides)
         return InputRole{InputRole::kMask, 1 - kept, kept};
@@ -139,6 +140,7 @@ class RoleFinder {
 
   // Returns whether the input weighs other values, whose sum is then divided by its own.
   bool CountsForAMean(const std::string& input) const {
+    if (!has_sums_) return false;
     const Names carriers = Follow({input});
     const Names counts = Follow(ResultsOf("ReduceSum", 0, carriers), {"Add", "Clip", "Max"});
     return !ResultsOf("Div", 1, counts).empty() &&
@@ -176,6 +178,7 @@ class RoleFinder {
   // A graph without a Softmax has none.
   std::optional<MaskProbe> probe_;
   bool has_windows_ = false;
+  bool has_sums_ = false;
 };
 
 }  // namespace

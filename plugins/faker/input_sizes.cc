@@ -14,6 +14,7 @@ namespace {
 
 constexpr int64_t kDefaultTokens = 16;
 constexpr int64_t kDefaultImageSide = 32;
+constexpr int64_t kLargestStride = 32;
 // The search gives no input more elements than this.
 constexpr double kMostSearchedElements = 1 << 22;
 // A limit of time would make the sizes differ by machine.
@@ -181,7 +182,12 @@ class SizeSearch {
   // The smallest changes come first. A size of 1 comes last, since it broadcasts to anything.
   std::vector<Move> Moves() const {
     std::set<int64_t> wanted(std::begin(kUsualSizes), std::end(kUsualSizes));
-    wanted.insert(run_.misfit_sizes.begin(), run_.misfit_sizes.end());
+    // Strides may lie between an input and the node that wants a certain size.
+    for (const int64_t size : run_.misfit_sizes) {
+      for (int64_t stride = 1; stride <= kLargestStride && size <= kMostSearchedElements;
+           stride *= 2)
+        wanted.insert(size * stride);
+    }
     std::map<int64_t, std::vector<std::string>> alike;
     for (const auto& [symbol, size] : sizes_) {
       if (free_.contains(symbol)) alike[size].push_back(symbol);

@@ -154,6 +154,13 @@ TEST(Sizes, AreSearchedUntilTheGraphFits) {
               ElementsAre(3, 11));
 }
 
+TEST(Sizes, OfASoundReachAFixedLengthThroughAStride) {
+  EXPECT_THAT(Fake(R"(g (float[1, 1, n] x, float[150] places) => (float[] y) {
+      d = MaxPool<kernel_shape = [2], strides = [2]>(x)  y = Add(d, places) })")[0]
+                  .dims(),
+              ElementsAre(1, 1, 300));
+}
+
 TEST(Sizes, OfTokensStayWithinATableOfPositions) {
   EXPECT_THAT(Fake(R"(g (int64[1, n] a, float[99] words, float[12] places) => (float[] y)
       <int64 zero = {0}, int64 one = {1}> {
