@@ -84,11 +84,45 @@ cc_module(
     ],
 )
 
+cc_module(
+    name = "similar",
+    srcs = [
+        "similar.cc",
+        "similar_layers.cc",
+        "similar_original.cc",
+        "similar_thresholds.cc",
+    ],
+    hdrs = [
+        "similar.h",
+        "similar_layers.h",
+        "similar_original.h",
+        "similar_thresholds.h",
+    ],
+    joined = True,
+    deps = [
+        ":compare",
+        "//backends/reference:interpreter",
+        "//platform/base:files",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:model_file",
+        "//platform/graph/onnx:randomness",
+    ],
+)
+
+cc_unit_test(
+    name = "similar_test",
+    deps = [
+        ":similar",
+        "//platform/base:expect_error",
+    ],
+)
+
 cc_plugin(
     name = "assay_checkers.so",
     srcs = ["plugin.cc"],
     deps = [
         ":conduct",
+        ":similar",
         ":values",
         "//platform/extension/plugin",
     ],

@@ -1,10 +1,12 @@
 #include "assay/plugin/plugin.h"
 
 #include "assay/checker/conduct.h"
+#include "assay/checker/similar.h"
 #include "assay/checker/values.h"
 
 ASSAY_PLUGIN(plugin) {
   plugin.AddChecker(assay::ValuesInfo(), assay::CheckValues);
+  plugin.AddChecker(assay::SimilarInfo(), assay::CheckSimilar);
   plugin.AddChecker({"types", "Compares each output's type and shape with the inferred one"},
                     assay::CheckTypes);
   plugin.AddChecker({"repeatable", "Runs the compiled model again, and wants the same bits"},
