@@ -156,6 +156,24 @@ TEST_F(TriageTest, WrongStoredOutputsAreNamed) {
   EXPECT_EQ(Rerun().status.code, 1);
 }
 
+TEST_F(TriageTest, AWrongLayerBehindRightOutputsIsTriagedAndCanBeExpected) {
+  std::string body = "[bad] s = Sign(large) z = Mul(s, zero) ";
+  for (int i = 1; i <= 80; ++i) body += StrCat("t", i, " = Sin(t", i - 1, ") ");
+  here_.AddModel("hidden",
+                 "g (float[8] t0, int64[2] i) => (float[8] t80, int64[2] z) <int64[2] far = "
+                 "{3000000000, 3000000000}> { zero = Sub(i, i) large = Add(zero, far) " +
+                     body + "}");
+  const std::string words = "hidden.onnxtxt --backends=onnxruntime --opt=0";
+  ASSERT_EQ(Assay("triage " + words).status.code, 0);
+  EXPECT_EQ(TriageIn()["first_wrong_node"], "Sign 'bad', node 3 of 84");
+  EXPECT_EQ(TriageIn()["operators"], Names{"Sign"});
+
+  ASSERT_EQ(Assay("run --out=ran " + words).status.code, 1);
+  EXPECT_EQ(here_.Results("ran").begin()->second.wrong_value, "s");
+  EXPECT_THAT(here_.Run("assay expect ran | tee known.toml").out, HasSubstr("message = \"'bad'\""));
+  EXPECT_EQ(Assay("run --out=ran --seed=5 --expect=known.toml " + words).status.code, 0);
+}
+
 TEST_F(TriageTest, RoundingIsNoBug) {
   for (const char* tolerance : {"--rtol=0 --atol=0", "--checkers=values:ulps=0"}) {
     const std::string words = StrCat("chain.onnxtxt --backends=onnxruntime --opt=0 ", tolerance);

@@ -97,6 +97,16 @@ std::string WriteTexts(std::string_view key, std::vector<std::string> texts) {
   return StrCat(key, " = ", texts.size() == 1 ? texts[0] : "[" + StrJoin(texts, ", ") + "]", "\n");
 }
 
+// Returns how the message names the wrong layer: by its node's name, or else by its value's.
+std::string NameOfLayer(const Result& result) {
+  const std::string message = FailuresOf(result).front();
+  const std::string value = StrCat("'", Printable(result.wrong_value), "'");
+  if (message.find(value) != std::string::npos) return value;
+  const size_t end = std::min(message.find("': "), message.find("', "));
+  return end < message.find('\n') ? message.substr(message.find('\''), end + 1 - message.find('\''))
+                                  : "";
+}
+
 // Returns the lines that hold a rule to the cause of each failure.
 std::string WriteCauses(const Result& result) {
   const std::vector<std::string> failures = FailuresOf(result);
@@ -113,8 +123,8 @@ std::string WriteCauses(const Result& result) {
   }
   std::vector<std::string> parts;
   // The limits say little of a layer, so its name keeps the rule from covering another one.
-  const std::string layer = StrCat("'", Printable(result.wrong_value), "'");
-  if (FindHiddenLayer(result) && failures.front().find(layer) != std::string::npos) {
+  if (const std::string layer = FindHiddenLayer(result) ? NameOfLayer(result) : "";
+      !layer.empty()) {
     parts = {layer};
   } else if (needs_message) {
     parts = StablePartsOfCause(failures.front());

@@ -230,7 +230,7 @@ const Accuracy* FindHiddenLayer(const Result& result) {
     return !output.wrong_shape && !output.constant && output.non_finite == 0 &&
            output.error < kSlightError;
   };
-  if (result.wrong_value.empty() || !result.deviation.measured ||
+  if (result.wrong_value.empty() || !result.deviation.measured || ParseMismatch(result.message) ||
       !std::ranges::all_of(result.deviation.outputs, is_slight))
     return nullptr;
   const Accuracy* layer = nullptr;

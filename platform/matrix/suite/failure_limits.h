@@ -62,7 +62,7 @@ FailureLimits LimitsCovering(const Result& result);
 std::string WriteLimits(const Result& result);
 
 // Returns the figures of the inner layer that failed the cell, if the graph's outputs are nearly
-// right. Otherwise it returns null.
+// right and the checker did not find them wrong. Otherwise it returns null.
 const Accuracy* FindHiddenLayer(const Result& result);
 
 std::optional<QuotedMismatch> ParseMismatch(std::string_view message);

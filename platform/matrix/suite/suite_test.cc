@@ -175,8 +175,7 @@ Result WrongElement(double error, const std::string& message = kWrongValues) {
 
 TEST_F(WrittenRuleTest, HoldsToALayerWhateverNoiseTheOutputsHave) {
   const auto wrong_at = [](const std::string& layer, double output_error) {
-    Result result =
-        WrongElement(output_error, "Conv -> '" + layer + "': 3 of 9 elements are wrong");
+    Result result = WrongElement(output_error, "Conv '/" + layer + "': 3 of 9 elements are wrong");
     result.wrong_value = layer;
     result.accuracy = {{.value = "y", .worst_error = output_error},
                        {.value = layer, .is_layer = true, .worst_error = 1e-3}};
@@ -197,6 +196,10 @@ TEST_F(WrittenRuleTest, HoldsToALayerWhateverNoiseTheOutputsHave) {
     EXPECT_EQ(limits.Excess(wrong_at("c1", 1e-3)), "");
     EXPECT_THAT(limits.Excess(wrong_at("c1", 0.1)), HasSubstr("max_error = 0.01"));
   }
+  // An output that the checker found wrong keeps its own limits.
+  Result visible = wrong_at("c1", 1e-6);
+  visible.message = kWrongValues;
+  EXPECT_EQ(FindHiddenLayer(visible), nullptr);
 }
 
 TEST_F(WrittenRuleTest, HoldsToNamesAndNotToNumbersOrPaths) {

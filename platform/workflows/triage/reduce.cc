@@ -177,24 +177,19 @@ void Reducer::Cut() {
   const Candidate whole = best_;
   const bool windowed = TakeFailingWindow();
   DropNodesAndOutputs();
-  if (windowed) PreferEarlierFailure(whole);
-}
-
-bool Reducer::CutAt(size_t node) {
-  const Candidate whole = best_;
-  const std::vector<IndexList> cones = ConesEndingAt(whole.graph, node);
-  if (!TakeFirstExcerpt(whole, cones.size(), [&](size_t i) { return cones[i]; })) return false;
-  DropNodesAndOutputs();
-  PreferEarlierFailure(whole);
-  return true;
-}
-
-// A pattern that ends earlier may be too spread out for a window, or hidden from a checker.
-void Reducer::PreferEarlierFailure(const Candidate& whole) {
+  if (!windowed) return;
+  // A pattern that ends earlier may be too spread out for a window.
   const std::vector<Node>& nodes = whole.graph.nodes;
   const auto last = std::ranges::find(nodes, best_.graph.nodes.back().outputs, &Node::outputs);
   if (TakeFirstExcerpt(whole, 1, [&](size_t) { return Indices(last - nodes.begin()); }))
     DropNodesAndOutputs();
+}
+
+bool Reducer::CutAt(size_t node) {
+  const std::vector<IndexList> cones = ConesEndingAt(best_.graph, node);
+  if (!TakeFirstExcerpt(best_, cones.size(), [&](size_t i) { return cones[i]; })) return false;
+  DropNodesAndOutputs();
+  return true;
 }
 
 void Reducer::Rewire() {

@@ -55,7 +55,6 @@ class Reducer {
   bool DropOutputs();
   bool DropOptions(size_t index);
   void DropNodesAndOutputs();
-  void PreferEarlierFailure(const Candidate& whole);
   // These are in shrink.cc.
   void FixShapes();
   bool DropLeadingAxis();

@@ -102,9 +102,10 @@ class SameBugChecker : private BugChecker {
 
   Accept Check(const Graph& graph, const ValueSets& inputs) override {
     const DetailedResult trial = Try(graph, inputs);
-    // Wrong values may have begun further up as a wrong shape.
-    const bool upstream =
-        cutting_ && symptom_ == kWrongValues && trial.result.status == Status::kFail;
+    // Wrong values may have begun further up as a wrong shape. A wrong layer is worded
+    // differently once a cut has made it an output.
+    const bool upstream = cutting_ && trial.result.status == Status::kFail &&
+                          (symptom_ == kWrongValues || !latest_.result.wrong_value.empty());
     if (!upstream && SymptomOf(trial.result) != symptom_) return nullptr;
     if (!probing_ && !HasTheSameCause(trial.data)) return nullptr;
     return [this, trial, nodes = graph.nodes.size()] {
