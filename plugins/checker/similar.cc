@@ -162,7 +162,7 @@ ComponentInfo SimilarInfo() {
       .options = {
           {"original", "its file or case folder; by default, the case's own model"},
           {"cosine", "the least cosine of an output; default 0.99"},
-          {"snr", "the least signal-to-noise ratio of an output, in decibels; default 20"},
+          {"snr", "the least signal-to-noise ratio of an output, in decibels; default 17"},
           {"top_k", "how many of each row's largest elements to compare; default 5, 0 for none"},
           {"agreement", "the least share of those, or of integers, that agree; default 0.8"}}};
 }

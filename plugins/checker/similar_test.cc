@@ -36,7 +36,7 @@ TEST(Similar, EachThresholdCanFailAnOutput) {
   // A cosine cannot see a wrong scale.
   const Tensor scaled = Row({1.25, 2.5, 3.75, 5});
   EXPECT_THAT(Judge(original, scaled), StartsWith("fail: output 'y': not similar to the original: "
-                                                  "signal-to-noise 12.0 dB is below 20 dB\n"));
+                                                  "signal-to-noise 12.0 dB is below 17 dB\n"));
   EXPECT_EQ(Judge(original, scaled, {{{"snr", "12"}}}), "pass");
   EXPECT_THAT(Judge(original, Row({2, 1, 3, 4}), {{{"snr", "0"}}}),
               HasSubstr("cosine 0.9667 is below 0.99\n"));
@@ -126,7 +126,7 @@ TEST_F(SimilarToAnOriginal, ARangeThatClipsIsFoundThroughTheQuantisersNames) {
   EXPECT_EQ(good.kind, Verdict::kPass) << good.message;
   ASSERT_EQ(good.accuracy.size(), 1);
   EXPECT_EQ(good.accuracy[0].op, "Sqrt");
-  EXPECT_DOUBLE_EQ(good.accuracy[0].bound, 0.1);
+  EXPECT_NEAR(good.accuracy[0].bound, 0.141, 0.001);
 
   const Verdict clipped = Check(kFloat, Ran(Quantised("0.02")));
   EXPECT_EQ(clipped.kind, Verdict::kFail);

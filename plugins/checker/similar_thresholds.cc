@@ -45,9 +45,10 @@ int64_t CountShared(std::span<const double> original, std::span<const double> ac
 
 }  // namespace
 
+// Noise of 17 dB gives a cosine of 0.99, so the two defaults differ only on a wrong scale.
 SimilarityThresholds::SimilarityThresholds(const Options& options)
     : cosine_(OptionWithin(options, "cosine", 0.99, -1, 1)),
-      decibels_(OptionWithin(options, "snr", 20, -300, 300)),
+      decibels_(OptionWithin(options, "snr", 17, -300, 300)),
       top_k_(options.GetInt("top_k", 5)),
       is_top_k_stated_(options.Has("top_k")),
       agreement_(OptionWithin(options, "agreement", 0.8, 0, 1)) {
