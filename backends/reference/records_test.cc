@@ -63,7 +63,21 @@ TEST(Records, CountTheTermsOfTheLongestSum) {
   EXPECT_EQ(terms("Softmax", 11, {{1, 2, 500}}), 1000);
   EXPECT_EQ(terms("Softmax", 13, {{1, 2, 500}}), 500);
   EXPECT_GE(terms("Attention", 23, {{1, 1, 1, 2}, {1, 1, 500, 2}, {1, 1, 500, 2}}), 500);
-  EXPECT_GE(terms("Einsum", 12, {{1}, {500}}), 500);
+}
+
+TEST(Records, CountOnlyTheAxesThatAnEinsumSums) {
+  const auto terms = [](const std::string& equation, const std::vector<Dims>& shapes) {
+    std::vector<Tensor> tensors;
+    for (const Dims& dims : shapes) tensors.emplace_back(DType::kFloat32, dims);
+    const std::vector<Operand> inputs(tensors.begin(), tensors.end());
+    const Node node{.op = "Einsum", .attributes = {{"equation", equation}}};
+    return RecordOf(node).bound({node, inputs}).terms;
+  };
+  EXPECT_EQ(terms("ik,kj->ij", {{100, 7}, {7, 30}}), 7);
+  EXPECT_EQ(terms("ik, kj", {{100, 7}, {7, 30}}), 7);
+  EXPECT_EQ(terms("i,i->", {{1}, {500}}), 500);
+  EXPECT_EQ(terms("...ij,...jk->...ik", {{2, 3, 4, 5}, {2, 3, 5, 6}}), 5);
+  EXPECT_EQ(terms("a...b->a", {{2, 3, 4, 5}}), 60);
 }
 
 }  // namespace

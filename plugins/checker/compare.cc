@@ -109,7 +109,7 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
 }
 
 template <typename Number>
-double MedianSize(const Tensor& tensor) {
+double SizeAtQuartile(const Tensor& tensor, int quartile) {
   const bool plain = tensor.dtype() == DType::kFloat32;
   std::vector<Number> sizes;
   sizes.reserve(tensor.size());
@@ -119,9 +119,16 @@ double MedianSize(const Tensor& tensor) {
       sizes.push_back(static_cast<Number>(std::fabs(number)));
   }
   if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) * quartile / 4;
   std::ranges::nth_element(sizes, middle);
   return *middle;
+}
+
+double SizeAtQuartile(const Tensor& tensor, int quartile) {
+  // A float holds the narrower floats exactly, in half the memory.
+  return IsFloat(tensor.dtype()) && Bits(tensor.dtype()) <= 32
+             ? SizeAtQuartile<float>(tensor, quartile)
+             : SizeAtQuartile<double>(tensor, quartile);
 }
 
 std::string Outline(const Value& value) {
@@ -171,11 +178,8 @@ bool SameForm(const Value& a, const Value& b) {
                             [](const Tensor& x, const Tensor& y) { return SameForm(x, y); });
 }
 
-double TypicalSize(const Tensor& tensor) {
-  // A float holds the narrower floats exactly, in half the memory.
-  return IsFloat(tensor.dtype()) && Bits(tensor.dtype()) <= 32 ? MedianSize<float>(tensor)
-                                                               : MedianSize<double>(tensor);
-}
+double TypicalSize(const Tensor& tensor) { return SizeAtQuartile(tensor, 2); }
+double UpperQuartileSize(const Tensor& tensor) { return SizeAtQuartile(tensor, 3); }
 
 std::optional<Verdict> DoubtAboutWideBounds(int64_t unjudged, int64_t nans, int64_t size) {
   if (unjudged > size / 4) {

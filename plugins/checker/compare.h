@@ -48,6 +48,8 @@ bool SameForm(const Value& a, const Value& b);
 // The median size of the elements that are finite and not zero. Unlike a mean, it does not let a
 // few huge elements excuse the others.
 double TypicalSize(const Tensor& tensor);
+// Three quarters of those elements are no larger than this.
+double UpperQuartileSize(const Tensor& tensor);
 
 // Returns an inconclusive verdict if too many of a tensor's elements, or any NaN, pass only because
 // their bounds say nothing.

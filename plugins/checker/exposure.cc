@@ -84,10 +84,9 @@ std::unordered_set<std::string> ValuesToExpose(const TracedGraph& traced, Exposu
 bool MayMergeInto(const TracedGraph& traced, size_t producer, size_t reader) {
   const TracedNode& first = traced.nodes[producer];
   const TracedNode& second = traced.nodes[reader];
-  if (second.is_element_wise || second.form == ErrorBound::kQuantization)
-    return first.is_element_wise || first.moves;
-  return (second.has_matrix_product || second.form == ErrorBound::kSum) &&
-         InputThatProductAbsorbs(traced, producer) != nullptr;
+  return (second.is_element_wise || second.form == ErrorBound::kQuantization) &&
+         (first.is_element_wise || first.moves) &&
+         !traced.graph.nodes[producer].op.starts_with("Cast");
 }
 
 }  // namespace assay

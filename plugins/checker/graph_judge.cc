@@ -107,7 +107,7 @@ Verdict JudgeGraph(const Part& whole, const std::vector<Value>& actual,
   if (!run_graph || !IsLarge(whole.graph) ||
       !std::ranges::equal(whole.exact.value(), actual, SameForm))
     outputs = JudgePart(whole, actual, arithmetic, host);
-  // A small graph whose outputs are this near to the exact ones has no fault that shows.
+  // The bound on such outputs has neither hidden a fault nor invented one.
   const bool is_settled = outputs && outputs->Passes() && outputs->IsNear();
   LayerVerdict layers;
   if (run_graph && !is_settled && HasSeveralNodes(whole.graph))

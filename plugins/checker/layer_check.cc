@@ -212,6 +212,13 @@ class LayerJudge {
   LayerVerdict verdict_;
 };
 
+// A quantiser can swallow the error of a fused kernel, so that equal outputs do not show that
+// exposing has changed nothing.
+bool HasQuantizer(const TracedGraph& traced) {
+  return std::ranges::any_of(traced.graph.nodes,
+                             [](const Node& node) { return node.op.ends_with("QuantizeLinear"); });
+}
+
 bool HasValue(const Graph& graph, const std::string& name) {
   return std::ranges::any_of(
       graph.nodes, [&](const Node& node) { return std::ranges::count(node.outputs, name) > 0; });
@@ -246,8 +253,11 @@ LayerVerdict CheckLayers(const Part& whole, const std::vector<Value>& actual,
     }
     if (verdict.fault && !HasValue(whole.graph, verdict.fault->value)) verdict.fault->value.clear();
     if (finest && !verdict.fault) verdict.accuracy = finest->accuracy;
-    if (verdict.fault || verdict.covers_outputs) return verdict;
+    const bool is_complete =
+        verdict.covers_outputs && (exposure != Exposure::kEveryValue || !HasQuantizer(traced));
+    if (verdict.fault || is_complete) return verdict;
     if (!finest) finest = std::move(verdict);
+    if (finest->covers_outputs && exposure != Exposure::kEveryValue) break;
   }
   return finest.value_or(LayerVerdict{.obstacle = obstacle});
 }

@@ -22,6 +22,7 @@ constexpr int kMostNodesOfSmallGraph = 32;
 // Through more nodes that compute, derived bounds say nothing.
 constexpr int kMostNodesToDerive = 48;
 constexpr double kNearPlaces = 4;
+constexpr double kNarrowPlaces = 32;
 
 void AddFigures(const Graph& graph, size_t output, const Value& exact, const Value& actual,
                 ValueJudgement& judgement) {
@@ -31,8 +32,8 @@ void AddFigures(const Graph& graph, size_t output, const Value& exact, const Val
   accuracy.value = graph.outputs[output];
   accuracy.bound = bound;
   const DType dtype = TypeOf(exact).dtype;
-  judgement.is_near = accuracy.worst_error <=
-                      (reference::IsComputingType(dtype) ? kNearPlaces * Epsilon(dtype) : 0);
+  const double place = reference::IsComputingType(dtype) ? Epsilon(dtype) : 0;
+  judgement.is_near = accuracy.worst_error <= kNearPlaces * place && bound <= kNarrowPlaces * place;
 }
 
 std::optional<reference::DerivedBounds> TryToDerive(const Part& part,

@@ -25,7 +25,7 @@ struct ValueJudgement {
   // This is an inconclusive verdict.
   std::optional<Verdict> doubt;
   Accuracy accuracy;
-  // No element is off by more than a few units in the last place.
+  // No element is off by more than a few units in the last place, and the bound is narrow.
   bool is_near = false;
 };
 

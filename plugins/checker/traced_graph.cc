@@ -102,7 +102,9 @@ DType RoundedTo(const TracedGraph& traced, size_t index, DType dtype, const Obse
   const auto source = seen.find(node.inputs[0]);
   const DType from =
       source == seen.end() ? traced.graph.TypeOf(node.inputs[0]).dtype : source->second.type.dtype;
-  return IsFloat(from) && Epsilon(from) < Epsilon(dtype) ? Coarser(coarsest, dtype) : coarsest;
+  // A wider type has room to show any further digits that it was given.
+  const bool narrows = IsFloat(from) && Epsilon(from) < Epsilon(dtype);
+  return narrows || coarsest != DType::kUndefined ? dtype : DType::kUndefined;
 }
 
 std::unordered_set<std::string> LiveValues(const Graph& graph) {

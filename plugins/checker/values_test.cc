@@ -18,7 +18,8 @@ Tensor Floats(const std::vector<double>& numbers, DType dtype = kFloat32) {
   return Tensor::FromDoubles(dtype, {std::ssize(numbers)}, numbers);
 }
 
-Evidence About(const Value& expected, const Value& actual, const std::string& op = "Identity") {
+// The reference backend has no operator Opaque, so a fixed tolerance judges it.
+Evidence About(const Value& expected, const Value& actual, const std::string& op = "Opaque") {
   GraphWriter g;
   g.Output(g.Op(op, {g.Input("x", {})}));
   return {g.graph(), {expected}, {actual}, {{expected}}};
@@ -38,7 +39,7 @@ std::string Judge(const Value& expected, const Value& actual) {
 TEST(Values, ShowsTheWorstElementsFirst) {
   EXPECT_EQ(
       Judge(Floats({1, 2, 3, 4}).Reshaped({2, 2}), Floats({1, 2.5, 3, -4}).Reshaped({2, 2})),
-      R"(fail: output 'Identity': 2 of 4 elements are wrong, the worst at [1,1]: expected 4, actual -4
+      R"(fail: output 'Opaque': 2 of 4 elements are wrong, the worst at [1,1]: expected 4, actual -4
   index  expected  actual  off by  allowed
   [1,1]  4         -4      8       0.004
   [0,1]  2         2.5     0.5     0.002
@@ -105,10 +106,10 @@ TEST(Values, WhatCannotBeJudgedNeverPasses) {
   evidence.expected.reset();
   EXPECT_EQ(Judge(evidence), "inconclusive: there are no outputs to compare with");
   Graph typed = evidence.model.graph();
-  typed.types["Identity"] = {kInt8};
+  typed.types["Opaque"] = {kInt8};
   evidence.model = typed;
   EXPECT_THAT(Judge(evidence),
-              HasSubstr("fail: output 'Identity': declared as int8[*], actual float32[1]"));
+              HasSubstr("fail: output 'Opaque': declared as int8[*], actual float32[1]"));
 }
 
 TEST(Values, SaysWhenOnlyOnnxLeavesTheAnswerOpen) {
@@ -130,21 +131,49 @@ TEST(Values, SaysWhenOnlyOnnxLeavesTheAnswerOpen) {
   EXPECT_EQ(openness({}), Verdict::kNotOpen);
 }
 
-TEST(Values, OnlyNoiseInTheStoredOutputsLetsTheOracleOverruleThem) {
-  const auto judge = [](double stored, double exact, double actual, const Options& options = {}) {
+TEST(Values, SaysWhomTheOracleAgreesWithWhenAToleranceFailsTheCell) {
+  const auto judge = [](double stored, double exact, double actual) {
     Evidence evidence = About(Floats({5, -5, stored}), Floats({5, -5, actual}));
     evidence.second_opinion = {{Floats({5, -5, exact})}};
+    return Judge(evidence, {{{"atol", "1e-7"}}});
+  };
+  EXPECT_THAT(judge(2e-7, 0, 4e-7), HasSubstr("agrees with neither"));
+  EXPECT_THAT(judge(2e-7, 0, 0), HasSubstr("suspect the stored outputs"));
+  EXPECT_THAT(judge(0, 0, 2e-7), HasSubstr("agrees with the stored outputs"));
+}
+
+TEST(Values, StoredOutputsAndTheBackendMayBothBeOffByRounding) {
+  const auto judge = [](double stored, double actual, const Options& options = {}) {
+    // The exact sum is 0.5, and the order of the terms can move it by about 0.001.
+    Evidence evidence = About(Floats({stored}), Floats({actual}), "ReduceSum");
+    evidence.inputs = {Floats({3000.1, 0.5, -3000.1})};
     return Judge(evidence, options);
   };
-  const auto fails = [](const char* text) {
-    return ::testing::AllOf(::testing::StartsWith("fail"), HasSubstr(text));
-  };
-  EXPECT_THAT(judge(2e-7, 0, 0), "pass");
-  EXPECT_THAT(judge(2e-7, 0, 4e-7), fails("agrees with neither"));
-  EXPECT_THAT(judge(2e-7, 0, 0, {{{"atol", "1e-7"}}}), fails("suspect the stored outputs"));
-  EXPECT_THAT(judge(1e-6, 0, 0), fails("suspect the stored outputs"));
-  EXPECT_THAT(judge(2e-7, 0, -2e-7), fails("agrees with neither"));
-  EXPECT_THAT(judge(0, 0, 2e-7), fails("agrees with the stored outputs"));
+  EXPECT_EQ(judge(0.5003, 0.4997), "pass");
+  EXPECT_THAT(judge(0.5003, 0.4997, {{{"rtol", "1e-3"}}}), HasSubstr("fail"));
+  EXPECT_THAT(judge(0.5003, 0.51), HasSubstr("the oracle agrees with the stored outputs"));
+  EXPECT_THAT(judge(0.6, 0.5), HasSubstr("suspect the stored outputs"));
+  EXPECT_THAT(judge(0.6, 0.7), HasSubstr("agrees with neither"));
+  EXPECT_EQ(judge(0.6, 0.6), "pass");
+}
+
+TEST(Values, StoredOutputsHideNoErrorWithinOnnxsDefaultTolerance) {
+  Evidence evidence = About(Floats({2, 3}), Floats({2, 3.001}), "Sqrt");
+  evidence.inputs = {Floats({4, 9})};
+  EXPECT_THAT(Judge(evidence), HasSubstr("fail"));
+  evidence.tolerance = Tolerance();
+  EXPECT_EQ(Judge(evidence), "pass");
+}
+
+TEST(Values, GivesFiguresWithAPass) {
+  Evidence evidence = About(Floats({3, 4}), Floats({3, 4.002}));
+  const Verdict verdict = CheckValues(evidence, {});
+  ASSERT_EQ(verdict.kind, Verdict::kPass);
+  const Accuracy& figures = verdict.accuracy.at(0);
+  EXPECT_NEAR(figures.worst_error, 5e-4, 1e-7);
+  EXPECT_NEAR(figures.signal_to_noise, 67.96, 0.01);
+  EXPECT_NEAR(figures.cosine, 1 - 2.88e-8, 1e-10);
+  EXPECT_NEAR(figures.bound, 1e-3, 1e-7);
 }
 
 TEST(Values, TheOracleAllowsForCancellationButOneHugeElementExcusesNothing) {

@@ -49,6 +49,7 @@ ValueJudgement HoldToBounds(const reference::Bounds& bounds, const Value& actual
   Misses misses;
   int64_t unjudged = 0;
   int64_t nans = 0;
+  std::optional<double> larger;
   for (int64_t i = 0; i < exact.size(); ++i) {
     const long double wanted = NumberAt(exact, i);
     const long double number = NumberAt(given, i);
@@ -66,8 +67,10 @@ ValueJudgement HoldToBounds(const reference::Bounds& bounds, const Value& actual
     nans += std::isnan(number) ? 1 : 0;
     // A tie that falls the other way moves an integer by one step.
     const bool is_one_step = IsInteger(exact.dtype()) && high - low == 1;
-    unjudged +=
-        !is_one_step && !(error <= trusted * size && allowed < HUGE_VAL) && !(allowed < size);
+    if (is_one_step || allowed < size || (error <= trusted * size && allowed < HUGE_VAL)) continue;
+    // A sum that cancels may be judged well, beside the tensor's larger elements.
+    if (!larger) larger = UpperQuartileSize(exact);
+    unjudged += allowed < *larger ? 0 : 1;
   }
   ValueJudgement judgement{.accuracy = {.bound = MedianWidth(bounds, scale)}};
   if (misses.count > 0) {

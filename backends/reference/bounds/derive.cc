@@ -1,8 +1,8 @@
 #include "assay/backends/reference/bounds/derive.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <bit>
+#include <unordered_map>
 
 #include "assay/backends/reference/bounds/formulas.h"
 #include "assay/backends/reference/operands.h"
@@ -24,7 +24,11 @@ constexpr int kMostNestedBodies = 8;
 constexpr int kMostTightSums = 1;
 constexpr int kMostTightRoundings = 8;
 
-bool Computes(const Node& node) { return operators::RecordOf(node).bound != operators::Moves; }
+bool OnlyMoves(const Node& node) { return operators::RecordOf(node).bound == operators::Moves; }
+
+bool Computes(const Node& node) {
+  return !OnlyMoves(node) && operators::RecordOf(node).bound != operators::Converts;
+}
 
 // Returns the numbers that round to each element in this type.
 Range WithinHalfAPlace(const Array& array, DType dtype, bool with_ties) {
@@ -128,7 +132,7 @@ class RangeFrame {
   RangeFrame(const Graph& graph, Derivation& derivation, int depth)
       : graph_(graph), derivation_(derivation), depth_(depth), uses_(CountUses(graph)) {
     Require(depth <= kMostNestedBodies, "function bodies are nested too deeply");
-    may_merge_ = depth > 0 || std::ranges::count_if(graph.nodes, Computes) > 1;
+    computing_nodes_ = std::ranges::count_if(graph.nodes, Computes) + depth;
   }
 
   Ranges Run(Ranges inputs, std::span<const Value> answers) {
@@ -230,7 +234,7 @@ class RangeFrame {
     };
     const auto is_read = [&](size_t output) { return uses_.contains(node.outputs[output]); };
     Ranges outputs = ApplyFormula(
-        {node, bound, derivation_.arithmetic, inputs, exact, may_merge_, answer, is_read},
+        {node, bound, derivation_.arithmetic, inputs, exact, computing_nodes_, answer, is_read},
         record.element_wise);
 
     const bool rounds = bound.kind != ErrorBound::kExact && IsFloatArray(exact.at(0));
@@ -249,7 +253,7 @@ class RangeFrame {
   const Graph& graph_;
   Derivation& derivation_;
   int depth_;
-  bool may_merge_;
+  int64_t computing_nodes_;
   std::unordered_map<std::string, int> uses_;
   std::unordered_map<std::string, std::optional<Range>> values_;
   std::unordered_map<std::string, const Tensor*> answers_;
@@ -261,13 +265,14 @@ std::vector<Value> DeriveEnds(const Graph& graph, std::span<const Value> inputs,
                               const InexactInputs& inexact, std::span<const Value> answers,
                               Derivation& derivation) {
   // An element that is only moved must stay as it is.
-  const bool with_ties = std::ranges::any_of(graph.nodes, Computes);
+  const bool with_ties = !std::ranges::all_of(graph.nodes, OnlyMoves);
   Ranges ranges;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Array input = Datum::Widen(inputs[i]).array();
     const auto found = inexact.find(graph.inputs.at(i));
     const bool is_inexact = found != inexact.end() && IsFloat(input.dtype());
-    ranges.emplace_back(is_inexact ? WithinHalfAPlace(input, found->second, with_ties) : Range(input));
+    ranges.emplace_back(is_inexact ? WithinHalfAPlace(input, found->second, with_ties)
+                                   : Range(input));
   }
   derivation.sums = derivation.roundings = 0;
   std::vector<Value> ends;

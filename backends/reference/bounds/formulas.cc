@@ -61,12 +61,6 @@ bool HaveSameElements(const Data& a, const Data& b) {
 
 }  // namespace
 
-Data NodeRanges::ExactInputs() const {
-  Data data;
-  for (const std::optional<Range>& input : inputs) data.push_back(input ? input->exact : Datum());
-  return data;
-}
-
 Data RunUnrounded(const Node& node, const Data& inputs) {
   return LoneKernel(0.0, /*in_function_body=*/false).Run(node, inputs);
 }
