@@ -160,6 +160,12 @@ TEST_F(AccuracyTest, DiffPassesOverTheLastBits) {
   unlucky.worst_error = 1e-5;
   EXPECT_FALSE(drifts(Output("y", 1e-6), unlucky, "float32"));
   EXPECT_FALSE(drifts(Output("other", 0), Output("y", 1), "float32"));
+
+  Result flipped = Judged("c", {Output("y", 0.05), Layer("t", 1e-7)});
+  const Result before = Judged("c", {Output("y", 1e-7), Layer("t", 1e-7)});
+  EXPECT_THAT(Diff(before, flipped), HasSubstr("less accurate"));
+  flipped.facts.operators = {"QuantizeLinear"};
+  EXPECT_THAT(Diff(before, flipped), Not(HasSubstr("less accurate")));
 }
 
 }  // namespace

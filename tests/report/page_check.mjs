@@ -64,6 +64,7 @@ async function exploring() {
   assert.deepEqual(await browser.texts('.picture .type'), Array(3).fill('float32[2,3]'));
   assert.equal(await count('.elements tr'), 1 + 6);
   assert.equal(await count('.histogram'), 2);
+  assert.match(await text('.accuracy'), /Worst error.*Bound\s*outputs.* dB/s);
   assert.match(await text('pre.sunk'), /through the host[^]*assay run .*wrong__faulty_O3/);
   await browser.click('[aria-label="Next cell"]');
   assert.match(await text('dialog[open]'), /dies__faulty_O0[^]*giving up now/);

@@ -42,6 +42,13 @@ double Growth(const Accuracy& from, const Accuracy& to, double last_place, doubl
   return to.worst_error / std::max(from.worst_error, LastPlaceOf(to, last_place));
 }
 
+// A last bit can flip one of a quantiser's ties, which moves the outputs by a whole step.
+bool OnlyLayersCanTell(const Result& result) {
+  return std::ranges::any_of(result.accuracy, &Accuracy::is_layer) &&
+         std::ranges::any_of(result.facts.operators,
+                             [](const std::string& op) { return op.ends_with("QuantizeLinear"); });
+}
+
 std::string DescribeMove(const Accuracy& before, const Accuracy& now) {
   const std::vector<std::string> from = SpellFigures(before);
   const std::vector<std::string> to = SpellFigures(now);
@@ -89,7 +96,7 @@ std::optional<Drift> AccuracyBaseline::DriftTo(const Result& now, double factor)
         output = DescribeMove(*before, row);
       }
     }
-    if (output.empty() && layer.empty()) continue;
+    if (layer.empty() && (output.empty() || OnlyLayersCanTell(now))) continue;
     return Drift{is_worse, StrCat(output, output.empty() || layer.empty() ? "" : "; ", layer)};
   }
   return std::nullopt;

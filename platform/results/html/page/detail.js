@@ -48,7 +48,9 @@ function differencePanel({output, type, summary, worst, absolute, relative}) {
 function accuracyPanel(figures) {
   return panel(
       'Accuracy', null,
-      table('table.plain', ['Of', 'Worst error', 'Cosine', 'Signal to noise', 'Bound'], figures),
+      table(
+          'table.plain.accuracy', ['Of', 'Worst error', 'Cosine', 'Signal to noise', 'Bound'],
+          figures),
       note('The bound is the size of bug that would have passed.'));
 }
 
