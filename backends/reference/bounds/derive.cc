@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "assay/backends/reference/bounds/formulas.h"
 #include "assay/backends/reference/operands.h"
@@ -120,7 +122,6 @@ Ranges ApplyFormula(const NodeRanges& node, bool is_element_wise) {
 
 // What all the graphs of one derivation share.
 struct Derivation {
-  const Arithmetic& arithmetic;
   Host& host;
   int sums = 0;
   int roundings = 0;
@@ -129,10 +130,18 @@ struct Derivation {
 // Takes ranges through one graph or function body.
 class RangeFrame {
  public:
-  RangeFrame(const Graph& graph, Derivation& derivation, int depth)
-      : graph_(graph), derivation_(derivation), depth_(depth), uses_(CountUses(graph)) {
+  RangeFrame(const Graph& graph, const Arithmetic& arithmetic, Derivation& derivation, int depth)
+      : graph_(graph),
+        arithmetic_(arithmetic),
+        derivation_(derivation),
+        depth_(depth),
+        uses_(CountUses(graph)) {
     Require(depth <= kMostNestedBodies, "function bodies are nested too deeply");
-    computing_nodes_ = std::ranges::count_if(graph.nodes, Computes) + depth;
+    may_merge_ = depth > 0 || std::ranges::count_if(graph.nodes, Computes) > 1;
+    for (const Node& node : std::views::reverse(graph.nodes)) {
+      if (Computes(node) || (OnlyMoves(node) && FeedsArithmetic(node)))
+        operands_.insert(node.inputs.begin(), node.inputs.end());
+    }
   }
 
   Ranges Run(Ranges inputs, std::span<const Value> answers) {
@@ -151,6 +160,11 @@ class RangeFrame {
   }
 
  private:
+  bool FeedsArithmetic(const Node& node) const {
+    return std::ranges::any_of(node.outputs,
+                               [&](const std::string& name) { return operands_.contains(name); });
+  }
+
   // A value is freed at its last use.
   Ranges Take(const std::vector<std::string>& names) {
     Ranges ranges;
@@ -175,7 +189,11 @@ class RangeFrame {
     for (size_t i = 0; i < body.value().outputs.size(); ++i) {
       if (!node.has_output(i)) body.value().outputs[i].clear();
     }
-    return RangeFrame(body.value(), derivation_, depth_ + 1).Run(std::move(inputs), {});
+    // The body may widen 16-bit numbers where ONNX's own definition does not.
+    Arithmetic arithmetic = arithmetic_;
+    if (const DType dtype = types.at(0).dtype; IsComputingType(dtype) && Bits(dtype) == 16)
+      arithmetic.computed_in[DType::kFloat32] = HeldIn(dtype, arithmetic_);
+    return RangeFrame(body.value(), arithmetic, derivation_, depth_ + 1).Run(std::move(inputs), {});
   }
 
   void PrepareInputs(const ErrorBound& bound, Ranges& inputs) const {
@@ -184,7 +202,7 @@ class RangeFrame {
       Range& input = *inputs[i];
       Require(!HasOpenElement(input), "an input may be anything");
       if (i < bound.data_inputs) {
-        input = AsHeld(input, derivation_.arithmetic);
+        input = AsHeld(input, arithmetic_);
       } else if (!input.is_point()) {
         Require(input.low.Rounded().stored() == input.high.Rounded().stored(), "a size is inexact");
         input = Range(input.low.Rounded());
@@ -194,13 +212,13 @@ class RangeFrame {
 
   Range Finished(Range range, const Node& node, const ErrorBound& bound) const {
     if (!IsFloat(range.dtype())) return range;
-    const Arithmetic& arithmetic = derivation_.arithmetic;
-    if (const auto declared = arithmetic.ulps.find(node.op); declared != arithmetic.ulps.end()) {
-      const double share = declared->second * Epsilon(HeldIn(range.dtype(), arithmetic));
+    if (const auto declared = arithmetic_.ulps.find(node.op); declared != arithmetic_.ulps.end()) {
+      const double share = declared->second * Epsilon(HeldIn(range.dtype(), arithmetic_));
       range = Widened(range, [&](double end) { return share * std::fabs(end); });
     }
-    if (bound.kind != ErrorBound::kExact) range = WithRounding(range, range.dtype());
-    return AsHeld(range, arithmetic);
+    if (bound.kind != ErrorBound::kExact || bound.converts)
+      range = WithRounding(range, range.dtype());
+    return AsHeld(range, arithmetic_);
   }
 
   Ranges RunNode(const Node& given, Ranges inputs) {
@@ -233,9 +251,9 @@ class RangeFrame {
       return found == answers_.end() ? nullptr : found->second;
     };
     const auto is_read = [&](size_t output) { return uses_.contains(node.outputs[output]); };
-    Ranges outputs = ApplyFormula(
-        {node, bound, derivation_.arithmetic, inputs, exact, computing_nodes_, answer, is_read},
-        record.element_wise);
+    Ranges outputs = ApplyFormula({node, bound, arithmetic_, inputs, exact, may_merge_,
+                                   depth_ > 0 || FeedsArithmetic(node), answer, is_read},
+                                  record.element_wise);
 
     const bool rounds = bound.kind != ErrorBound::kExact && IsFloatArray(exact.at(0));
     derivation_.roundings += rounds ? 1 : 0;
@@ -251,9 +269,12 @@ class RangeFrame {
   }
 
   const Graph& graph_;
+  const Arithmetic& arithmetic_;
   Derivation& derivation_;
   int depth_;
-  int64_t computing_nodes_;
+  bool may_merge_;
+  // Nodes compute with these values, perhaps after others have moved them.
+  std::unordered_set<std::string> operands_;
   std::unordered_map<std::string, int> uses_;
   std::unordered_map<std::string, std::optional<Range>> values_;
   std::unordered_map<std::string, const Tensor*> answers_;
@@ -263,7 +284,7 @@ class RangeFrame {
 // Returns the exact value, the low end and the high end of each output in turn.
 std::vector<Value> DeriveEnds(const Graph& graph, std::span<const Value> inputs,
                               const InexactInputs& inexact, std::span<const Value> answers,
-                              Derivation& derivation) {
+                              const Arithmetic& arithmetic, Derivation& derivation) {
   // An element that is only moved must stay as it is.
   const bool with_ties = !std::ranges::all_of(graph.nodes, OnlyMoves);
   Ranges ranges;
@@ -277,7 +298,7 @@ std::vector<Value> DeriveEnds(const Graph& graph, std::span<const Value> inputs,
   derivation.sums = derivation.roundings = 0;
   std::vector<Value> ends;
   for (const std::optional<Range>& output :
-       RangeFrame(graph, derivation, 0).Run(std::move(ranges), answers)) {
+       RangeFrame(graph, arithmetic, derivation, 0).Run(std::move(ranges), answers)) {
     Require(output.has_value(), "an output is no tensor");
     const Range& range = output.value();
     const Tensor exact = range.exact.Narrow();
@@ -293,11 +314,11 @@ std::optional<DerivedBounds> DeriveBounds(const Graph& graph, std::span<const Va
                                           const InexactInputs& inexact,
                                           std::span<const Value> answers,
                                           const Arithmetic& arithmetic, Host& host) {
-  Derivation derivation{arithmetic, host};
+  Derivation derivation{host};
   std::vector<Value> ends;
   try {
     ends = RunInSlices(graph, inputs, host, [&](std::span<const Value> slices) {
-      return DeriveEnds(graph, slices, inexact, answers, derivation);
+      return DeriveEnds(graph, slices, inexact, answers, arithmetic, derivation);
     });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kInvalidInput && error.kind() != ErrorKind::kUnsupported) throw;

@@ -147,7 +147,7 @@ Ranges ElementWiseRanges(const NodeRanges& node) {
     if (bound.turns) range = WithTurns(range, perceived.value_or(node.inputs)[0].value());
   }
   if (!IsComputingType(range.dtype())) return WithExactOthers(node, range);
-  if (bound.converts && IsComputingType(node[0].dtype()) && node.computing_nodes > 0) {
+  if (bound.converts && IsComputingType(node[0].dtype()) && node.feeds_arithmetic) {
     // A node that computes may be given the digits that a cast drops.
     RangeBuilder builder(node.result());
     for (const Array& end : {range.low, range.high, node[0].low, node[0].high}) builder.Add(end);
@@ -157,7 +157,7 @@ Ranges ElementWiseRanges(const NodeRanges& node) {
   // may be rounded to float32 first.
   const bool rounds_twice =
       bound.kind == ErrorBound::kRounded &&
-      (node.held_type() == DType::kFloat64 ? node.may_be_merged()
+      (node.held_type() == DType::kFloat64 ? node.may_be_merged
                                            : node.narrow_roundoff() > 0 && !range.is_point());
   if (bound.kind == ErrorBound::kApproximate) {
     range = WithFunctionError(range, node);

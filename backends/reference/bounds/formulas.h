@@ -26,8 +26,10 @@ struct NodeRanges {
   const Ranges& inputs;
   // The oracle gives these outputs for the exact inputs.
   const Data& exact;
-  // This many nodes of the graph compute, and do not only move or convert.
-  int64_t computing_nodes;
+  // The graph has other nodes that compute, with which a compiler may merge this one.
+  bool may_be_merged;
+  // A node computes with the first output, perhaps after others have moved it.
+  bool feeds_arithmetic;
   // Returns the backend's own answer for an output, or null if the graph does not show it.
   std::function<const Tensor*(size_t output)> answer;
   std::function<bool(size_t output)> is_read;
@@ -35,8 +37,6 @@ struct NodeRanges {
   const Range& operator[](size_t input) const { return inputs.at(input).value(); }
   bool Has(size_t input) const { return input < inputs.size() && inputs[input]; }
   const Array& result() const { return exact.at(0).array(); }
-  // A compiler may merge the node with another that computes.
-  bool may_be_merged() const { return computing_nodes > 1; }
 
   DType held_type() const { return HeldIn(result().dtype(), arithmetic); }
   DType working_type() const { return WorkingType(result().dtype(), bound, arithmetic); }

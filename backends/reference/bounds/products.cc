@@ -114,7 +114,7 @@ double ShareLostOfFactor(const NodeRanges& node, size_t factors) {
   const double truncated = std::ldexp(static_cast<double>(factors), -bits);
   double share = bits > 0 && truncated > 2 * Epsilon(node.held_type()) ? truncated : 0;
   // A compiler may fold a scale into the weights, or multiply three factors in two steps.
-  if (node.may_be_merged() || factors > 2) share += Roundoff(node.held_type()) / 2;
+  if (node.may_be_merged || factors > 2) share += Roundoff(node.held_type()) / 2;
   return share;
 }
 
