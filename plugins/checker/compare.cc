@@ -108,27 +108,21 @@ std::optional<std::string> CompareTensors(const Tensor& whole_expected, const Te
                 tolerance.ulps > 0 ? " and " + Roughly(tolerance.ulps) + " ULPs" : "");
 }
 
-template <typename Number>
 double SizeAtQuartile(const Tensor& tensor, int quartile) {
-  const bool plain = tensor.dtype() == DType::kFloat32;
-  std::vector<Number> sizes;
-  sizes.reserve(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const double number = plain ? static_cast<const float*>(tensor.data())[i] : tensor.GetDouble(i);
-    if (number != 0 && std::isfinite(number))
-      sizes.push_back(static_cast<Number>(std::fabs(number)));
+  // A large tensor is sampled, with an odd step so that all its channels show.
+  constexpr int64_t kMostSizes = 1 << 16;
+  const int64_t step = tensor.size() / kMostSizes * 2 + 1;
+  std::vector<double> sizes;
+  for (int64_t start = 0; start < step && sizes.empty(); ++start) {
+    for (int64_t i = start; i < tensor.size(); i += step) {
+      const double number = tensor.GetDouble(i);
+      if (number != 0 && std::isfinite(number)) sizes.push_back(std::fabs(number));
+    }
   }
   if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) * quartile / 4;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
-}
-
-double SizeAtQuartile(const Tensor& tensor, int quartile) {
-  // A float holds the narrower floats exactly, in half the memory.
-  return IsFloat(tensor.dtype()) && Bits(tensor.dtype()) <= 32
-             ? SizeAtQuartile<float>(tensor, quartile)
-             : SizeAtQuartile<double>(tensor, quartile);
+  const auto place = sizes.begin() + (std::ssize(sizes) - 1) * quartile / 4;
+  std::ranges::nth_element(sizes, place);
+  return *place;
 }
 
 std::string Outline(const Value& value) {
@@ -221,12 +215,6 @@ Tolerance OracleTolerance(const Tensor& expected) {
   const double steps = Bits(expected.dtype()) == 16 ? 4 : 64;
   return {std::max(Tolerance().rtol, 4 * epsilon),
           std::max(Tolerance().atol, steps * epsilon * TypicalSize(expected))};
-}
-
-Tolerance LastPlaceTolerance(const Tensor& expected) {
-  if (Bits(expected.dtype()) < 32) return {};
-  return {Tolerance().rtol,
-          std::max(Tolerance().atol, Epsilon(expected.dtype()) * TypicalSize(expected))};
 }
 
 }  // namespace assay

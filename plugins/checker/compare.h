@@ -70,9 +70,6 @@ std::string Coordinates(int64_t index, const Dims& dims);
 // precision needs if that is more.
 Tolerance OracleTolerance(const Tensor& expected);
 
-// ONNX's defaults, with one unit in the last place of a typical element as the absolute part.
-Tolerance LastPlaceTolerance(const Tensor& expected);
-
 }  // namespace assay
 
 #endif  // ASSAY_CHECKER_COMPARE_H_

@@ -87,6 +87,16 @@ bool HasSeveralNodes(const Graph& graph) {
   return count > 1;
 }
 
+// The bounds of a layer take less memory than those of a graph, if its tensors are large.
+bool StartsWithLayers(const Part& whole) {
+  constexpr int64_t kManyElements = 1 << 22;
+  const auto is_large = [](const Value& input) {
+    return input.is_tensor() && input.tensor().size() >= kManyElements;
+  };
+  return IsLarge(whole.graph) ||
+         (HasSeveralNodes(whole.graph) && std::ranges::any_of(whole.inputs, is_large));
+}
+
 void NameOperators(const Graph& graph, std::vector<Accuracy>& outputs) {
   std::multimap<std::string_view, Accuracy*> rows;
   for (Accuracy& row : outputs) rows.emplace(row.value, &row);
@@ -104,7 +114,7 @@ Verdict JudgeGraph(const Part& whole, const std::vector<Value>& actual,
                    const decltype(Evidence::run_graph)& run_graph, const std::string& arithmetic,
                    const std::string& source, Host& host) {
   std::optional<PartJudgement> outputs;
-  if (!run_graph || !IsLarge(whole.graph) ||
+  if (!run_graph || !StartsWithLayers(whole) ||
       !std::ranges::equal(whole.exact.value(), actual, SameForm))
     outputs = JudgePart(whole, actual, arithmetic, host);
   // The bound on such outputs has neither hidden a fault nor invented one.

@@ -178,13 +178,13 @@ PartJudgement JudgeBySamples(const Part& part, const std::vector<Value>& actual,
 std::string AdviceOnArithmetic(const Part& part, const std::vector<Value>& actual,
                                const PartJudgement& failed, const std::string& arithmetic,
                                Host& host) {
-  // Samples are costly, and no arithmetic explains an error of this size.
-  constexpr double kLargestErrorToSample = 0.1;
+  // A loose arithmetic makes some bounds so wide that they would hold any error.
+  constexpr double kLargestErrorOfRounding = 0.1;
   constexpr int kPatience = 4;
   const auto is_gross = [](const ValueJudgement& output) {
-    return output.accuracy.worst_error > kLargestErrorToSample;
+    return output.accuracy.worst_error > kLargestErrorOfRounding;
   };
-  if (!failed.is_derived && std::ranges::any_of(failed.outputs, is_gross)) return "";
+  if (std::ranges::any_of(failed.outputs, is_gross)) return "";
   // Those that promise most come first.
   for (const char* word :
        {"subnormals=flushed", "float64=float32", "products=tf32", "float32=float16",

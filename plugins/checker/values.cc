@@ -136,10 +136,12 @@ Verdict JudgeBothSides(const Evidence& evidence, const Options& options, const P
     return verdict.kind == Verdict::kPass ? verdict : fixed;
 
   const ToleranceRule rule = RuleFor(evidence, options);
-  const bool expects_exact =
-      AllAgree(exact, expected, rule) || AllAgree(expected, exact, LastPlaceTolerance);
-  if (expects_exact ||
-      JudgeGraph(whole, expected, nullptr, arithmetic, "", host).kind != Verdict::kFail) {
+  const bool expects_right_answer =
+      !std::ranges::equal(exact, expected, SameForm)
+          ? RoundingExplainsShapes(evidence)
+          : AllAgree(exact, expected, rule) ||
+                JudgeGraph(whole, expected, nullptr, arithmetic, "", host).kind != Verdict::kFail;
+  if (expects_right_answer) {
     // Stored outputs settle what ONNX leaves unspecified.
     if (verdict.openness == Verdict::kUnspecified && !evidence.from_oracle) verdict = fixed;
     if (verdict.kind == Verdict::kFail)

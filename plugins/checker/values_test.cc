@@ -144,9 +144,9 @@ TEST(Values, SaysWhomTheOracleAgreesWithWhenAToleranceFailsTheCell) {
 
 TEST(Values, StoredOutputsAndTheBackendMayBothBeOffByRounding) {
   const auto judge = [](double stored, double actual, const Options& options = {}) {
-    // The exact sum is 0.5, and the order of the terms can move it by about 0.001.
+    // The exact sum is about 0.5, and the order of the terms can move it by about 0.001.
     Evidence evidence = About(Floats({stored}), Floats({actual}), "ReduceSum");
-    evidence.inputs = {Floats({3000.1, 0.5, -3000.1})};
+    evidence.inputs = {Floats({3000.1, 0.5001, -3000.1})};
     return Judge(evidence, options);
   };
   EXPECT_EQ(judge(0.5003, 0.4997), "pass");

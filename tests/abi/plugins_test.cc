@@ -188,7 +188,7 @@ TEST_F(CustomOperatorTest, TheOraclesRoundingRunsGoThroughIt) {
     y = com.example.my_name(c)
   })";
   EXPECT_EQ(StatusOf("--rtol=0.001 --atol=0", only_rounding), "fail");
-  EXPECT_EQ(StatusOf("", only_rounding), "inconclusive");
+  EXPECT_EQ(StatusOf("", only_rounding), "pass");
 }
 
 TEST_F(CustomOperatorTest, TriageCutsItAwayOrKeepsIt) {

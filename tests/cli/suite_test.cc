@@ -93,7 +93,7 @@ TEST_F(SuiteTest, StoredDataGivesWayToAnAxisAndAnIdleAxisRepeatsNothing) {
   here_.Run(run_ + "--axes=dtype=float32,float64:dim.n=1,3");
   std::map<std::string, Result> results = here_.Results();
   EXPECT_THAT(results["s__nothing_O0_float32_1"].message,
-              HasSubstr("judged by the stored outputs"));
+              HasSubstr("agrees with the stored outputs"));
   EXPECT_EQ(ToString(Saved(results["s__nothing_O0_float64_1"], "oracle_0.pb")),
             "float64[1,2] {-1, -2}");
   EXPECT_EQ(ToString(TypeOf(Saved(results["s__nothing_O0_float32_3"], "oracle_0.pb"))),

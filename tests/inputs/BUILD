@@ -18,7 +18,7 @@ cc_unit_test(
     srcs = [
         "chosen_inputs_test.cc",
         "faked_inputs_test.cc",
-        "notes_test.cc",
+        "stored_outputs_test.cc",
     ],
     data = [
         ":simple.so",

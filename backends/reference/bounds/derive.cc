@@ -287,11 +287,15 @@ std::vector<Value> DeriveEnds(const Graph& graph, std::span<const Value> inputs,
                               const Arithmetic& arithmetic, Derivation& derivation) {
   // An element that is only moved must stay as it is.
   const bool with_ties = !std::ranges::all_of(graph.nodes, OnlyMoves);
+  // Selecting elements gives the same result before and after they are rounded.
+  const bool only_selects = std::ranges::all_of(graph.nodes, [](const Node& node) {
+    return OnlyMoves(node) && !operators::RecordOf(node).element_wise;
+  });
   Ranges ranges;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Array input = Datum::Widen(inputs[i]).array();
     const auto found = inexact.find(graph.inputs.at(i));
-    const bool is_inexact = found != inexact.end() && IsFloat(input.dtype());
+    const bool is_inexact = !only_selects && found != inexact.end() && IsFloat(input.dtype());
     ranges.emplace_back(is_inexact ? WithinHalfAPlace(input, found->second, with_ties)
                                    : Range(input));
   }

@@ -55,6 +55,9 @@ void TakeLogarithmicEnds(std::span<const double> scores, RowEnds ends, const Nod
     if (score == -HUGE_VAL) return score;
     return others <= 0 ? 0 : std::min(score - std::log(std::exp(score) + others), 0.0);
   };
+  // The sum of the others is taken as a difference, which may cancel.
+  high_sum *= 1 + 0x1p-50;
+  low_sum *= 1 - 0x1p-50;
   for (size_t i = 0; i < scores.size(); ++i) {
     const double low = logarithm(ends.low[i], high_sum - std::exp(ends.high[i]));
     ends.high[i] = logarithm(ends.high[i], low_sum - std::exp(ends.low[i])) + own;

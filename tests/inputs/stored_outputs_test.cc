@@ -1,4 +1,4 @@
-// A checker's note on a cell that passes reaches the results.
+// Stored outputs that are off by their own rounding fail nobody.
 #include <gmock/gmock.h>
 
 #include "assay/tests/assay_process.h"
@@ -6,7 +6,7 @@
 namespace assay {
 namespace {
 
-TEST(Notes, StoredOutputsThatRejectTheExactResultLetItPass) {
+TEST(StoredOutputs, ThatRejectTheExactResultLetItPass) {
   const Workspace here;
   const Finished run =
       here.Run("assay run onnx:node --backends=llvm_cpu --opt=0 --filter='test_dft_inverse_*'");
@@ -15,7 +15,6 @@ TEST(Notes, StoredOutputsThatRejectTheExactResultLetItPass) {
   for (const std::string name : {"test_dft_inverse", "test_dft_inverse_opset19"}) {
     const Result& result = results.at(name + "__llvm_cpu_O0");
     EXPECT_EQ(result.status, Status::kPass);
-    EXPECT_THAT(result.message, ::testing::HasSubstr("the stored outputs are too noisy"));
   }
 }
 
