@@ -138,6 +138,24 @@ cc_unit_test(
 )
 
 cc_module(
+    name = "simulated_backend",
+    testonly = True,
+    srcs = ["simulated_backend.cc"],
+    hdrs = ["simulated_backend.h"],
+    visibility = ["//visibility:private"],
+    deps = [":values"],
+)
+
+cc_unit_test(
+    name = "rounding_test",
+    srcs = [
+        "derived_bounds_test.cc",
+        "layer_check_test.cc",
+    ],
+    deps = [":simulated_backend"],
+)
+
+cc_module(
     name = "kit",
     testonly = True,
     srcs = [

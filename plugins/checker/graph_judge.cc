@@ -48,11 +48,30 @@ std::vector<Accuracy> FiguresOfOutputs(const Part& whole, const std::vector<Valu
   return figures;
 }
 
+bool HasSeveralNodes(const Graph& graph) {
+  int count = 0;
+  ForEachNode(graph, [&](const Node& node) { count += node.op == "Constant" ? 0 : 1; });
+  return count > 1;
+}
+
+// Deriving bounds through several nodes would then take many times the memory of the tensors.
+bool HasHugeTensors(const Part& whole) {
+  constexpr int64_t kManyElements = 1 << 22;
+  return HasSeveralNodes(whole.graph) && std::ranges::any_of(whole.inputs, [](const Value& input) {
+           return input.is_tensor() && input.tensor().size() >= kManyElements;
+         });
+}
+
+PartJudgement JudgeOutputs(const Part& whole, const std::vector<Value>& actual,
+                           const std::string& arithmetic, Host& host) {
+  return (HasHugeTensors(whole) ? JudgeBySamples : JudgePart)(whole, actual, arithmetic, host);
+}
+
 Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
                         const LayerVerdict& layers, std::optional<PartJudgement> outputs,
                         const std::string& arithmetic, const std::string& source, Host& host) {
   const auto by_outputs = [&] {
-    if (!outputs) outputs = JudgePart(whole, actual, arithmetic, host);
+    if (!outputs) outputs = JudgeOutputs(whole, actual, arithmetic, host);
     return VerdictOnOutputs(whole, actual, *outputs, arithmetic, source, host);
   };
   const bool has_wrong_output = outputs && outputs->HasFault();
@@ -81,22 +100,6 @@ Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
   return verdict;
 }
 
-bool HasSeveralNodes(const Graph& graph) {
-  int count = 0;
-  ForEachNode(graph, [&](const Node& node) { count += node.op == "Constant" ? 0 : 1; });
-  return count > 1;
-}
-
-// The bounds of a layer take less memory than those of a graph, if its tensors are large.
-bool StartsWithLayers(const Part& whole) {
-  constexpr int64_t kManyElements = 1 << 22;
-  const auto is_large = [](const Value& input) {
-    return input.is_tensor() && input.tensor().size() >= kManyElements;
-  };
-  return IsLarge(whole.graph) ||
-         (HasSeveralNodes(whole.graph) && std::ranges::any_of(whole.inputs, is_large));
-}
-
 void NameOperators(const Graph& graph, std::vector<Accuracy>& outputs) {
   std::multimap<std::string_view, Accuracy*> rows;
   for (Accuracy& row : outputs) rows.emplace(row.value, &row);
@@ -114,9 +117,9 @@ Verdict JudgeGraph(const Part& whole, const std::vector<Value>& actual,
                    const decltype(Evidence::run_graph)& run_graph, const std::string& arithmetic,
                    const std::string& source, Host& host) {
   std::optional<PartJudgement> outputs;
-  if (!run_graph || !StartsWithLayers(whole) ||
+  if (!run_graph || !(IsLarge(whole.graph) || HasHugeTensors(whole)) ||
       !std::ranges::equal(whole.exact.value(), actual, SameForm))
-    outputs = JudgePart(whole, actual, arithmetic, host);
+    outputs = JudgeOutputs(whole, actual, arithmetic, host);
   // The bound on such outputs has neither hidden a fault nor invented one.
   const bool is_settled = outputs && outputs->Passes() && outputs->IsNear();
   LayerVerdict layers;

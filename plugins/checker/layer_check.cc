@@ -7,6 +7,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/checker/exposure.h"
+#include "assay/ir/float_format.h"
 
 namespace assay {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr int64_t kMostExposedBytes = 256 << 20;
 // A node that fails is judged again with so many rounds of the nodes before it.
 constexpr int kMostMerges = 2;
+// If their bound is wider than the node's own by more than this factor, it excuses nothing.
+constexpr double kMostWidening = 16;
 
 using NamedValues = std::unordered_map<std::string, Value>;
 using Names = std::vector<std::string>;
@@ -122,8 +125,12 @@ class LayerJudge {
   }
 
   // A compiler may show a value and yet compute it again, in another way, within its reader.
-  std::optional<PartJudgement> JudgeMerged(Graph layer, const NamedValues& values) {
+  std::optional<PartJudgement> JudgeMerged(Graph layer, const PartJudgement& alone,
+                                           const NamedValues& values) {
     const size_t reader = traced_.values.at(layer.outputs[0]).producer;
+    const DType dtype = TypeOf(values.at(layer.outputs[0])).dtype;
+    const double widest = kMostWidening * std::max(alone.outputs[0].accuracy.bound,
+                                                   IsFloat(dtype) ? Epsilon(dtype) : 0);
     std::set<std::string> hidden;
     for (int round = 0; round < kMostMerges; ++round) {
       const size_t before = hidden.size();
@@ -143,7 +150,8 @@ class LayerJudge {
       ends.insert(ends.end(), hidden.begin(), hidden.end());
       const std::optional<PartJudgement> judgement =
           TryToJudge(layer, has_all ? values : RunExposing({ends.begin(), ends.end()}));
-      if (judgement && judgement->Passes()) return judgement;
+      if (judgement && judgement->Passes() && judgement->outputs[0].accuracy.bound <= widest)
+        return judgement;
     }
     return std::nullopt;
   }
@@ -195,7 +203,8 @@ class LayerJudge {
       std::optional<PartJudgement> judgement = TryToJudge(layer, values);
       verdict_.covers_outputs &= judgement.has_value();
       if (!judgement) continue;
-      if (judgement->HasFault()) judgement = JudgeMerged(layer, values).value_or(*judgement);
+      if (judgement->HasFault())
+        judgement = JudgeMerged(layer, *judgement, values).value_or(*judgement);
       Record(layer, *judgement, values);
       if (verdict_.fault) return;
     }

@@ -64,6 +64,9 @@ bool InlineTakenBranches(Graph& graph, const Observations& seen) {
   };
   if (std::ranges::none_of(graph.nodes, is_branch)) return false;
   NameSource names(graph);
+  std::unordered_set<std::string> taken(graph.inputs.begin(), graph.inputs.end());
+  for (const auto& [name, constant] : graph.constants) taken.insert(name);
+  for (const Node& node : graph.nodes) taken.insert(node.outputs.begin(), node.outputs.end());
   for (Node& node : std::exchange(graph.nodes, {})) {
     if (!is_branch(node)) {
       graph.nodes.push_back(std::move(node));
@@ -71,7 +74,18 @@ bool InlineTakenBranches(Graph& graph, const Observations& seen) {
     }
     const bool condition = seen.at(node.outputs[0]).condition.value();
     node.inputs.clear();
-    Inline(*node.Get<Subgraph>(condition ? "then_branch" : "else_branch"), node, names, graph);
+    Graph branch = *node.Get<Subgraph>(condition ? "then_branch" : "else_branch");
+    // A value keeps its name where it can, so that a message leads the user to it.
+    for (const Node& inner : branch.nodes) {
+      for (const std::string& name : inner.outputs) {
+        if (name.empty() || std::ranges::count(branch.outputs, name) > 0 ||
+            !taken.insert(name).second)
+          continue;
+        branch.outputs.push_back(name);
+        node.outputs.push_back(name);
+      }
+    }
+    Inline(branch, node, names, graph);
   }
   return true;
 }

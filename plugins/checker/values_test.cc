@@ -144,13 +144,13 @@ TEST(Values, SaysWhomTheOracleAgreesWithWhenAToleranceFailsTheCell) {
 
 TEST(Values, StoredOutputsAndTheBackendMayBothBeOffByRounding) {
   const auto judge = [](double stored, double actual, const Options& options = {}) {
-    // The exact sum is about 0.5, and the order of the terms can move it by about 0.001.
+    // The exact sum is about 0.5, and the order of the terms can move it by a few ten-thousandths.
     Evidence evidence = About(Floats({stored}), Floats({actual}), "ReduceSum");
     evidence.inputs = {Floats({3000.1, 0.5001, -3000.1})};
     return Judge(evidence, options);
   };
-  EXPECT_EQ(judge(0.5003, 0.4997), "pass");
-  EXPECT_THAT(judge(0.5003, 0.4997, {{{"rtol", "1e-3"}}}), HasSubstr("fail"));
+  EXPECT_EQ(judge(0.5004, 0.4998), "pass");
+  EXPECT_THAT(judge(0.5004, 0.4998, {{{"rtol", "1e-3"}}}), HasSubstr("fail"));
   EXPECT_THAT(judge(0.5003, 0.51), HasSubstr("the oracle agrees with the stored outputs"));
   EXPECT_THAT(judge(0.6, 0.5), HasSubstr("suspect the stored outputs"));
   EXPECT_THAT(judge(0.6, 0.7), HasSubstr("agrees with neither"));

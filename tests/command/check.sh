@@ -11,9 +11,10 @@ assay=${1:-bazel-bin/tools/assay/assay}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# run NAME BACKEND. Both backends fail some cases.
+# run NAME BACKEND, at the tolerance of ONNX's runner. Both backends fail some cases.
 run() {
-  "$assay" run onnx:node --backends="$2" --opt=3 --out="$work/$1" >/dev/null || (($? == 1))
+  "$assay" run onnx:node --backends="$2" --opt=3 --rtol=1e-3 --atol=1e-7 --out="$work/$1" \
+    >/dev/null || (($? == 1))
 }
 run evaluator command:python=onnx.reference.ReferenceEvaluator
 run onnxruntime command:python=onnxruntime.backend

@@ -13,17 +13,21 @@ namespace {
 constexpr double kFewestTermsInStep = 24;
 
 // While a partial sum has the last place `step`, each addition loses what rounding its term to a
-// multiple of `step` would. This returns the sum of those losses.
-double LossAtStep(std::span<const double> terms, double step) {
+// multiple of `step` would. This returns the sum of those losses. The terms above and below the
+// mean count apart, since a sorted sum meets them at different steps.
+double LossAtStep(std::span<const double> terms, double mean, double step) {
   // Adding and subtracting this rounds a double to a whole number.
   constexpr double kShift = 0x1.8p52;
   const double inverse = 1 / step;
-  double loss = 0;
+  double above = 0;
+  double below = 0;
   for (const double term : terms) {
     const double steps = term * inverse;
-    loss += ((steps + kShift) - kShift) - steps;
+    const double loss = ((steps + kShift) - kShift) - steps;
+    above += term > mean ? loss : 0;
+    below += term > mean ? 0 : loss;
   }
-  return std::fabs(loss) * step;
+  return (std::fabs(above) + std::fabs(below)) * step;
 }
 
 }  // namespace
@@ -51,7 +55,7 @@ double SumError(std::span<const double> terms, DType working) {
   for (int third = 0; error < most; ++third) {
     const double step = last_place * std::exp2(-third / 3.0);
     if (!(count * step > error)) break;
-    error = std::max(error, std::min(2 * LossAtStep(terms, step), most));
+    error = std::max(error, std::min(1.5 * LossAtStep(terms, sum / count, step), most));
   }
   return error;
 }
