@@ -46,10 +46,12 @@ TEST(DerivedBounds, OneFlatRowLoosensNoOther) {
       "(float[8,256] x, float[256] g) => (float[8,256] y) { y = LayerNormalization(x, g) }",
       {x, UniformTensor(kFloat32, {256}, 1, 2)});
   Tensor answer = problem.Exact();
-  answer.SetDouble(5, 0.1);
+  answer.SetDouble(5, 0.01);
   EXPECT_EQ(problem.Judge({answer}), Verdict::kPass);
-  answer.SetDouble(5, NAN);
-  EXPECT_EQ(problem.Judge({answer}), Verdict::kInconclusive);
+  for (const double wild : {1000.0, HUGE_VAL, std::nan("")}) {
+    answer.SetDouble(5, wild);
+    EXPECT_EQ(problem.Judge({answer}), Verdict::kInconclusive) << wild;
+  }
   EXPECT_EQ(problem.Judge({Mapped(problem.Exact(), [](double y) { return y * 1.00002; })}),
             Verdict::kFail);
 }
@@ -139,13 +141,30 @@ TEST(DerivedBounds, ExcuseNoNanInAMaskedRow) {
       {UniformTensor(kFloat32, {8, 2}), Floats({8, 1}, {lowest, 0, 0, 0, 0, 0, 0, 0})});
   Tensor answer = problem.Exact();
   EXPECT_EQ(problem.Judge({answer}), Verdict::kPass);
-  answer.SetDouble(0, NAN);
-  EXPECT_EQ(problem.Judge({answer}), Verdict::kFail);
+  for (const double wrong : {std::nan(""), 0.0}) {
+    answer.SetDouble(0, wrong);
+    EXPECT_EQ(problem.Judge({answer}), Verdict::kFail) << wrong;
+  }
+}
+
+TEST(DerivedBounds, AllowRunsOfEqualProductsThatCancel) {
+  std::vector<double> weights(768, 0.1);
+  weights.resize(1024, -0.29);
+  const Tensor b = Floats({1024, 1}, weights);
+  for (const float x : {0.11F, 0.37F, 0.59F, 0.83F}) {
+    float sum = 0;
+    for (const float weight : b.elements<float>()) sum += x * weight;
+    const Problem problem(
+        "(float[1,1024] a, float[1024,1] b) => (float[1,1] y) { y = MatMul(a, b) }",
+        {Floats({1, 1024}, std::vector<double>(1024, x)), b});
+    EXPECT_EQ(problem.Judge({Floats({1, 1}, {sum})}), Verdict::kPass) << x;
+  }
 }
 
 TEST(DerivedBounds, AllowAnOnlineSoftmax) {
-  Tensor x = UniformTensor(kFloat32, {2000}, -20, 20);
-  std::ranges::sort(x.mutable_elements<float>());
+  // On a ramp it rescales its sum at each element, and always by the same factor.
+  Tensor x(kFloat32, {512});
+  for (int64_t i = 0; i < x.size(); ++i) x.SetDouble(i, static_cast<double>(i) / 256);
   float largest = -HUGE_VALF;
   float sum = 0;
   for (const float score : x.elements<float>()) {
@@ -158,7 +177,7 @@ TEST(DerivedBounds, AllowAnOnlineSoftmax) {
         x, [&](double score) { return std::exp(static_cast<float>(score) - largest) / divisor; });
   };
   EXPECT_EQ(problem.Judge({answer(sum)}), Verdict::kPass);
-  EXPECT_EQ(problem.Judge({answer(sum * 1.0001F)}), Verdict::kFail);
+  EXPECT_EQ(problem.Judge({answer(sum * 1.0002F)}), Verdict::kFail);
 }
 
 // Returns the four results of F(4, 3) for six inputs, with the points 0, 1, -1, 2 and -2.

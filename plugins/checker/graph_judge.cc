@@ -86,8 +86,19 @@ Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
     verdict.wrong_value = layers.fault->value;
     return verdict;
   }
-  if (!layers.covers_outputs) return by_outputs();
-  // A layer's inputs count as inexact, so only the whole graph can show that a tie was exact.
+  if (!layers.covers_outputs) {
+    constexpr double kWidestWithoutNote = 0.02;
+    Verdict verdict = by_outputs();
+    const double bound = std::ranges::max(verdict.accuracy, {}, &Accuracy::bound).bound;
+    if (verdict.kind == Verdict::kPass && !layers.accuracy.empty() && bound > kWidestWithoutNote) {
+      verdict.message = StrCat(
+          "its layers pass, but exposing them changes its outputs, which could "
+          "be held only to a bound of ",
+          Fixed(100 * bound, 0), "%");
+    }
+    return verdict;
+  }
+  // A layer's inputs count as inexact, so only the whole graph can show that a cast did not round.
   if (has_wrong_output && outputs->is_derived &&
       JudgeBySamples(whole, actual, arithmetic, host).HasFault())
     return by_outputs();

@@ -18,9 +18,25 @@ constexpr int64_t kMostExposedBytes = 256 << 20;
 constexpr int kMostMerges = 2;
 // If their bound is wider than the node's own by more than this factor, it excuses nothing.
 constexpr double kMostWidening = 16;
+// Hidden digits are traced through so many nodes, if they excuse a jump or a larger error than
+// this.
+constexpr int kMostStepsBack = 3;
+constexpr double kLargestSmoothError = 0.05;
 
 using NamedValues = std::unordered_map<std::string, Value>;
 using Names = std::vector<std::string>;
+
+bool HasAll(const NamedValues& values, const Names& names) {
+  return std::ranges::all_of(names, [&](const std::string& name) { return values.contains(name); });
+}
+
+bool MayRestOnHiddenDigits(const TracedNode& node, const PartJudgement& judgement) {
+  using operators::ErrorBound;
+  // The bounds of an index follow the backend's answer, so it shows no error.
+  if (node.form == ErrorBound::kExtremeIndex || node.form == ErrorBound::kTopK) return true;
+  const bool jumps = node.kind == ErrorBound::kExact || node.form == ErrorBound::kQuantization;
+  return judgement.outputs[0].accuracy.worst_error > (jumps ? 0 : kLargestSmoothError);
+}
 
 // Judges the layers between the values of one exposure.
 class LayerJudge {
@@ -144,14 +160,43 @@ class LayerJudge {
       const Names shown = layer.inputs;
       layer = LayerFor(layer.outputs, hidden);
       Names ends = EndsOf(layer);
-      const bool has_all =
-          std::ranges::all_of(ends, [&](const std::string& name) { return values.contains(name); });
+      const bool has_all = HasAll(values, ends);
       // The values in between stay outputs, so that the node is compiled as it was.
       ends.insert(ends.end(), hidden.begin(), hidden.end());
       const std::optional<PartJudgement> judgement =
           TryToJudge(layer, has_all ? values : RunExposing({ends.begin(), ends.end()}));
       if (judgement && judgement->Passes() && judgement->outputs[0].accuracy.bound <= widest)
         return judgement;
+    }
+    return std::nullopt;
+  }
+
+  // A node passes on digits that its inputs may hide, but the nodes that gave those inputs may
+  // show that they hide none: a Relu's zeros are exact. Returns the fault if that is so.
+  std::optional<PartJudgement> JudgeWithoutHiddenDigits(const Graph& layer,
+                                                        const PartJudgement& judgement,
+                                                        const NamedValues& values) const {
+    const size_t reader = traced_.values.at(layer.outputs[0]).producer;
+    Part part = PartFor(layer, values);
+    if (part.inexact.empty() || !MayRestOnHiddenDigits(traced_.nodes[reader], judgement))
+      return std::nullopt;
+    part.inexact.clear();
+    PartJudgement strict = JudgePart(part, OutputsOf(layer, values), arithmetic_, host_);
+    if (!strict.HasFault() || !strict.is_derived) return std::nullopt;
+    Graph longer = layer;
+    std::set<std::string> hidden;
+    for (int round = 0; round < kMostStepsBack; ++round) {
+      for (const std::string& name : longer.inputs) {
+        const TracedValue* value = traced_.Find(name);
+        if (!value || value->rounded_to == DType::kUndefined) continue;
+        const TracedNode& producer = traced_.nodes[value->producer];
+        if (producer.is_element_wise || producer.form == operators::ErrorBound::kMonotone)
+          hidden.insert(name);
+      }
+      longer = LayerFor(layer.outputs, hidden);
+      if (!HasAll(values, longer.inputs)) break;
+      const std::optional<PartJudgement> other = TryToJudge(longer, values);
+      if (other && other->is_derived && other->HasFault()) return strict;
     }
     return std::nullopt;
   }
@@ -203,8 +248,11 @@ class LayerJudge {
       std::optional<PartJudgement> judgement = TryToJudge(layer, values);
       verdict_.covers_outputs &= judgement.has_value();
       if (!judgement) continue;
-      if (judgement->HasFault())
+      if (!judgement->HasFault()) {
+        judgement = JudgeWithoutHiddenDigits(layer, *judgement, values).value_or(*judgement);
+      } else {
         judgement = JudgeMerged(layer, *judgement, values).value_or(*judgement);
+      }
       Record(layer, *judgement, values);
       if (verdict_.fault) return;
     }

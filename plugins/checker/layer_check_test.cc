@@ -1,6 +1,7 @@
 // The layer check, on deep graphs whose outputs alone cannot show a small fault.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "assay/base/str_cat.h"
@@ -115,6 +116,20 @@ TEST(LayerCheck, LooksIntoTheBranchThatIsTaken) {
   const Verdict verdict = network.JudgedOn({.damaged = "p5_", .damage = ScalesAChannel(1.008)});
   EXPECT_EQ(verdict.kind, Verdict::kFail);
   EXPECT_THAT(verdict.message, HasSubstr("MatMul"));
+}
+
+TEST(LayerCheck, KnowsATieThatTheNodesBeforeShowToBeExact) {
+  const auto judge = [](const std::string& last,
+                        const std::function<void(std::span<double>)>& damage) {
+    Network network(DType::kFloat16);
+    const Graph tail = GraphFromText(
+        StrCat("(float16[8,32] n11_) => (float16[8,32] y) { t = Relu(n11_) y = ", last, "(t) }"));
+    network.graph.nodes.insert(network.graph.nodes.end(), tail.nodes.begin(), tail.nodes.end());
+    network.graph.outputs = {"y"};
+    return network.JudgedOn({.damaged = "y", .damage = damage}).wrong_value;
+  };
+  EXPECT_EQ(judge("Sign", nullptr), "");
+  EXPECT_EQ(judge("Sign", [](std::span<double> y) { *std::ranges::find(y, 0) = 1; }), "y");
 }
 
 TEST(LayerCheck, GivesFiguresForTheOutputAndEachLayer) {

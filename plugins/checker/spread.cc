@@ -16,6 +16,8 @@ constexpr double kMargin = 2;
 constexpr double kSmallDeviation = 0.02;
 // The largest of many errors varies more from run to run than their mean does.
 constexpr double kMarginOfLargest = 3;
+constexpr double kMarginOfMany = 1.3;
+constexpr int64_t kManyElements = 1024;
 
 // The norms of the relative errors of a tensor's finite elements.
 struct ErrorNorms {
@@ -92,7 +94,10 @@ class Spread::Item {
     return has_small_norms ? 0 : misses_;
   }
 
-  double Bound() const { return kMargin * norms_.root_mean_square; }
+  double Bound() const {
+    return (rule_ == kNorms && exact_.size() >= kManyElements ? kMarginOfMany : kMargin) *
+           norms_.root_mean_square;
+  }
 
   // Ends as DescribeMisses() does.
   std::string Fault() const {

@@ -3,17 +3,61 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/str_cat.h"
 #include "assay/checker/compare.h"
 #include "assay/checker/figures.h"
-#include "assay/ir/float_format.h"
 
 namespace assay {
 namespace {
 
-// A wide bound casts no doubt on an element that is within this many units in the last place.
-constexpr double kTrustedPlaces = 16;
+// A bound that lets a larger relative error pass says little.
+constexpr double kLargestTrustedError = 0.05;
 // The median width is taken among at most so many elements.
 constexpr int64_t kMostWidths = 4096;
+
+// Counts the elements that pass with a large error.
+class LargeErrors {
+ public:
+  explicit LargeErrors(const Tensor& exact) : exact_(exact) {}
+
+  void Add(double wanted, double number, double low, double high) {
+    const double error = std::fabs(number - wanted);
+    if (std::isfinite(wanted) && error <= kLargestTrustedError * std::fabs(wanted)) return;
+    // A tie that falls the other way moves an integer by one step.
+    if (IsInteger(exact_.dtype()) && high - low == 1) return;
+    // A sum that cancels may be judged well, beside the tensor's larger elements.
+    if (!larger_) larger_ = UpperQuartileSize(exact_);
+    if (error <= kLargestTrustedError * *larger_) return;
+    const bool is_open = low == -HUGE_VAL && high == HUGE_VAL;
+    const bool says_nothing = !(high - low < 2 * std::max(std::fabs(wanted), *larger_));
+    if (std::isnan(number)) {
+      ++nans_;
+    } else if (!is_open && (number == low || number == high || std::isinf(wanted))) {
+      jumps_ += high - low >= std::max(std::fabs(wanted), *larger_) ? 1 : 0;
+    } else {
+      ++(says_nothing ? unbounded_ : loosely_bounded_);
+    }
+  }
+
+  std::optional<Verdict> Doubt() const {
+    if (std::optional<Verdict> doubt =
+            DoubtAboutWideBounds(jumps_ + unbounded_, nans_, exact_.size()))
+      return doubt;
+    if (unbounded_ == 0 && loosely_bounded_ <= exact_.size() / 100) return std::nullopt;
+    return Verdict{Verdict::kInconclusive,
+                   StrCat("it is off by more than 5% in ", unbounded_ + loosely_bounded_,
+                          " of its ", exact_.size(), " elements, but rounding alone can do that")};
+  }
+
+ private:
+  const Tensor& exact_;
+  std::optional<double> larger_;
+  int64_t nans_ = 0;
+  // These are at an end of their range, as after a tie in Floor or an overflow.
+  int64_t jumps_ = 0;
+  int64_t unbounded_ = 0;
+  int64_t loosely_bounded_ = 0;
+};
 
 double MedianWidth(const reference::Bounds& bounds, const ElementScale& scale) {
   std::vector<double> widths;
@@ -44,12 +88,8 @@ ValueJudgement HoldToBounds(const reference::Bounds& bounds, const Value& actual
   const Tensor& given = actual.tensor();
   if (given == exact && bounds.low.data() == bounds.high.data()) return {.accuracy = {.bound = 0}};
 
-  const ElementScale scale(exact);
-  const double trusted = IsFloat(exact.dtype()) ? kTrustedPlaces * Epsilon(exact.dtype()) : 0;
   Misses misses;
-  int64_t unjudged = 0;
-  int64_t nans = 0;
-  std::optional<double> larger;
+  LargeErrors large(exact);
   for (int64_t i = 0; i < exact.size(); ++i) {
     const long double wanted = NumberAt(exact, i);
     const long double number = NumberAt(given, i);
@@ -57,26 +97,20 @@ ValueJudgement HoldToBounds(const reference::Bounds& bounds, const Value& actual
     const long double low = NumberAt(bounds.low, i);
     const long double high = NumberAt(bounds.high, i);
     const bool is_open = low == -HUGE_VALL && high == HUGE_VALL;
-    const auto error = static_cast<double>(std::fabs(number - wanted));
-    const auto allowed = static_cast<double>(number > wanted ? high - wanted : wanted - low);
-    if (!is_open && !(low <= number && number <= high)) {
-      misses.Add({i, std::isnan(error) ? HUGE_VAL : error, std::isfinite(allowed) ? allowed : 0});
+    if (is_open || (low <= number && number <= high)) {
+      large.Add(static_cast<double>(wanted), static_cast<double>(number), static_cast<double>(low),
+                static_cast<double>(high));
       continue;
     }
-    const double size = scale(static_cast<double>(wanted));
-    nans += std::isnan(number) ? 1 : 0;
-    // A tie that falls the other way moves an integer by one step.
-    const bool is_one_step = IsInteger(exact.dtype()) && high - low == 1;
-    if (is_one_step || allowed < size || (error <= trusted * size && allowed < HUGE_VAL)) continue;
-    // A sum that cancels may be judged well, beside the tensor's larger elements.
-    if (!larger) larger = UpperQuartileSize(exact);
-    unjudged += allowed < *larger ? 0 : 1;
+    const auto error = static_cast<double>(std::fabs(number - wanted));
+    const auto allowed = static_cast<double>(number > wanted ? high - wanted : wanted - low);
+    misses.Add({i, std::isnan(error) ? HUGE_VAL : error, std::isfinite(allowed) ? allowed : 0});
   }
-  ValueJudgement judgement{.accuracy = {.bound = MedianWidth(bounds, scale)}};
+  ValueJudgement judgement{.accuracy = {.bound = MedianWidth(bounds, ElementScale(exact))}};
   if (misses.count > 0) {
     judgement.fault = DescribeMisses(misses, exact, given) + "with what rounding explains";
   } else {
-    judgement.doubt = DoubtAboutWideBounds(unjudged, nans, exact.size());
+    judgement.doubt = large.Doubt();
   }
   return judgement;
 }

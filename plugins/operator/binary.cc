@@ -11,8 +11,14 @@ constexpr std::string_view kArithmeticAlternatives = "Add Sub Mul Div Max Min";
 constexpr std::string_view kComparisonAlternatives =
     "Less Greater Equal LessOrEqual GreaterOrEqual";
 
-// A division may become a product with a reciprocal.
-ErrorBound QuotientBound(const NodeValues&) { return {.relative = 1, .rounds_inputs = false}; }
+// A division may become a product with a reciprocal, which is exact only for a power of two.
+ErrorBound QuotientBound(const NodeValues& values) {
+  int exponent = 0;
+  if (values[1].size() == 1 && std::frexp(std::fabs(values[1].Real(0)), &exponent) == 0.5 &&
+      std::abs(exponent) < 14)
+    return OneRounding(values);
+  return {.relative = 1, .rounds_inputs = false};
+}
 
 ErrorBound RemainderBound(const NodeValues&) {
   return {.kind = ErrorBound::kRounded, .oscillates = true};

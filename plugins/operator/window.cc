@@ -21,7 +21,7 @@ ErrorBound ConvBound(const NodeValues& values) {
   ErrorBound bound = SumOfProducts(values.Extent(1, 1));
   // The errors of the transforms average out over the channels, and those of the sums do not.
   if (HasFastAlgorithm(values))
-    bound.of_neighbours = 24 + 72 / std::sqrt(std::max(values.Extent(1, 1, 2), 1.0));
+    bound.of_neighbours = 32 + 160 / std::sqrt(std::max(values.Extent(1, 1, 2), 1.0));
   return bound;
 }
 

@@ -106,7 +106,8 @@ Range WithFunctionError(const Range& range, const NodeRanges& node) {
   const ErrorBound& bound = node.bound;
   const double unit = kFunctionMargin * node.working_roundoff();
   const double relative = unit * (bound.relative + 1) + 2 * node.narrow_roundoff();
-  const double absolute = unit * bound.absolute + kFunctionMargin * node.tiny();
+  const double absolute = unit * bound.absolute + kFunctionMargin * node.tiny() +
+                          (bound.relative > 1 ? DecodeFloat(node.held_type(), 1) : 0);
   const double largest =
       bound.of_largest > 0 ? operators::Operand(range.exact.stored()).LargestFiniteMagnitude() : 0;
   const double at_zero = unit * (bound.even_at_zero + bound.of_largest * largest);

@@ -18,6 +18,21 @@ struct RowMoments {
   double inverse_error = 0;
 };
 
+// On a ramp, the steps of Welford's method all round the same way. No formula foresees that, so
+// this takes the steps in float32, and returns the mean and the variance.
+std::pair<double, double> MomentsByWelford(std::span<const double> row) {
+  float mean = 0;
+  float squares = 0;
+  float count = 0;
+  for (const double number : row) {
+    const auto x = static_cast<float>(number);
+    const float step = x - mean;
+    mean += step / ++count;
+    squares += step * (x - mean);
+  }
+  return {mean, squares / count};
+}
+
 // ONNX defines the variance as E[x^2] - E[x]^2, so its error follows from those two sums.
 RowMoments MomentsOfRow(std::span<const double> row, std::span<const double> radii,
                         const NodeRanges& node) {
@@ -52,6 +67,11 @@ RowMoments MomentsOfRow(std::span<const double> row, std::span<const double> rad
   }
   double variance = 0;
   for (const double x : row) variance += (x - moments.mean) * (x - moments.mean) / count;
+  if (node.bound.takes_mean && working == DType::kFloat32) {
+    const auto [its_mean, its_variance] = MomentsByWelford(row);
+    moments.mean_error = std::max(moments.mean_error, mean_radius + 2 * std::fabs(its_mean - mean));
+    lost = std::max(lost, 2 * std::fabs(its_variance - variance));
+  }
   const double epsilon = node.node.Get<float>("epsilon");
   const double moved = std::sqrt(mean_squared_radius);
   const double least = std::pow(std::max(std::sqrt(variance) - moved, 0.0), 2) - lost + epsilon;

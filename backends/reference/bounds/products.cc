@@ -13,6 +13,7 @@ namespace {
 constexpr double kRadiiOfChance = 4;
 // A tile of Winograd's algorithm has at most six results along an axis.
 constexpr int64_t kTileReach = 5;
+constexpr double kShareOfImage = 1.0 / 16;
 
 Array Squared(const Array& x) { return Multiply(x, x); }
 
@@ -118,8 +119,32 @@ double ShareLostOfFactor(const NodeRanges& node, size_t factors) {
   return share;
 }
 
-// Returns the largest element near each one, on all but the batch and channel axes.
+// Returns the share of the elements that equal their neighbour, on the axis where most do.
+double ShareOfRepeats(const Array& x) {
+  constexpr int64_t kMostSamples = 2048;
+  const auto numbers = x.reals();
+  const int64_t step = x.size() / kMostSamples * 2 + 1;
+  double share = 0;
+  const Ints strides = StridesOf(x.dims());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    double repeats = 0;
+    double samples = 0;
+    for (int64_t i = 0; x.dim(axis) > 1 && i + strides[axis] < x.size(); i += step) {
+      samples += numbers[i] != 0 ? 1 : 0;
+      repeats += numbers[i] != 0 && numbers[i] == numbers[i + strides[axis]] ? 1 : 0;
+    }
+    share = std::max(share, repeats / std::max(samples, 1.0));
+  }
+  return share;
+}
+
+// Returns the largest element near each one, on all but the batch and channel axes. A Fourier
+// transform spreads a little of each element over the whole image.
 Array LargestNearby(Array x) {
+  x = Rows(x, Iota(x.rank() - 2, 2)).Transform<double>([](std::span<double> image) {
+    const double least = std::ranges::max(image) * kShareOfImage;
+    for (double& number : image) number = std::max(number, least);
+  });
   for (int axis = 2; axis < x.rank(); ++axis) {
     std::vector<double> own;
     x = Rows(x, {axis}).Transform<double>([&](std::span<double> row) {
@@ -143,9 +168,12 @@ Ranges ProductRanges(const NodeRanges& node) {
   for (const std::optional<Range>& input : node.inputs)
     Require(!input || IsFinite(*input), "a factor is not finite");
   Arrays magnitudes;
+  // Runs of equal terms round in step also where they cancel in the end.
+  double alike = 1;
   double unit = sums.scale() == 1 ? 1 : 0;
   for (size_t i = 0; i < sums.factors(); ++i) {
     magnitudes.push_back(MagnitudeOf(node[i]));
+    alike *= std::sqrt(ShareOfRepeats(node[i].exact));
     unit = node[i].is_point() && unit > 0 ? unit * CommonUnit(node[i].exact.reals()) : 0;
   }
   const Array totals = sums.Of(magnitudes);
@@ -194,8 +222,9 @@ Ranges ProductRanges(const NodeRanges& node) {
     radii[i] += sums.scale() * from_factors.reals()[i] + of_neighbours * nearby.reals()[i] +
                 of_steps * (size + biases[i]);
     if (SumsAreExact(unit, total, working)) continue;
-    radii[i] += std::max(RandomSumError(terms + 1, (total + size) / 2, roundoff),
-                         LargestErrorInStep(terms, size, roundoff)) +
+    const double peak = (total + size) / 2;
+    radii[i] += std::max(RandomSumError(terms + 1, peak, roundoff),
+                         LargestErrorInStep(terms, std::max(size, alike * peak), roundoff)) +
                 2 * roundoff * total + underflow;
   }
   return {Around(node.result(), radius)};

@@ -1,5 +1,6 @@
 // The formula for Softmax and LogSoftmax.
 #include <algorithm>
+#include <numeric>
 
 #include "assay/backends/reference/bounds/formulas.h"
 #include "assay/backends/reference/bounds/sum_error.h"
@@ -17,6 +18,29 @@ struct RowEnds {
   std::span<double> low;
   std::span<double> high;
 };
+
+// An online softmax rescales its sum at each new maximum. Returns how often that happens to the
+// average term, weighted by its size.
+double MeanRescalings(std::span<const double> terms) {
+  double largest = 0;
+  double sum = 0;
+  double rescaled = 0;
+  for (const double term : terms) {
+    if (term > largest) rescaled += sum;
+    largest = std::max(largest, term);
+    sum += term;
+  }
+  return rescaled / sum;
+}
+
+// However wide the range of each probability is, those of a row add up to 1.
+bool AddsUpToOne(std::span<const double> row, const NodeRanges& node) {
+  const auto count = static_cast<double>(row.size());
+  const double allowed = 8 * Roundoff(node.held_type()) +
+                         (4 * count + 256) * node.working_roundoff() +
+                         count * SmallestNormal(node.held_type());
+  return std::fabs(std::accumulate(row.begin(), row.end(), 0.0) - 1) <= allowed;
+}
 
 // Turns the ends of the scores into those of the logarithms of their softmax.
 void TakeLogarithmicEnds(std::span<const double> scores, RowEnds ends, const NodeRanges& node) {
@@ -46,10 +70,10 @@ void TakeLogarithmicEnds(std::span<const double> scores, RowEnds ends, const Nod
     low_sum += std::exp(ends.low[i]);
     high_sum += std::exp(ends.high[i]);
   }
-  // The library's error counts once above and once below the line, and again when an online
-  // softmax rescales its sum.
+  // The library's error counts above and below the line, and again in a last rescaling.
   const double own = SumError(terms, node.working_type()) / sum +
-                     3 * operators::kLibraryError * roundoff + 2 * narrow;
+                     (3 * operators::kLibraryError + 3 * MeanRescalings(terms)) * roundoff +
+                     2 * narrow;
   // A result is least when its own score is least and all the others are greatest.
   const auto logarithm = [](double score, double others) {
     if (score == -HUGE_VAL) return score;
@@ -75,11 +99,17 @@ Ranges SoftmaxRanges(const NodeRanges& node) {
   const Rows highs(node[0].high, axes);
   Array low(node.result().dtype(), {scores.count(), scores.length()});
   Array high = low.Clone();
+  std::optional<Rows> answer;
+  if (const Tensor* own = node.answer(0); own && node.node.op == "Softmax" && !node[0].is_point() &&
+                                          Type::Of(*own) == node.exact[0].type())
+    answer.emplace(Array::Widen(*own), axes);
   for (int64_t row = 0; row < scores.count(); ++row) {
     const RowEnds ends{low.mutable_reals().subspan(row * scores.length(), scores.length()),
                        high.mutable_reals().subspan(row * scores.length(), scores.length())};
-    std::ranges::copy(lows.row<double>(row), ends.low.begin());
-    std::ranges::copy(highs.row<double>(row), ends.high.begin());
+    // No error in the scores explains a wrong sum.
+    const bool is_strict = answer && !AddsUpToOne(answer->row<double>(row), node);
+    std::ranges::copy((is_strict ? scores : lows).row<double>(row), ends.low.begin());
+    std::ranges::copy((is_strict ? scores : highs).row<double>(row), ends.high.begin());
     TakeLogarithmicEnds(scores.row<double>(row), ends, node);
   }
   const Range logarithms(node.result(), scores.Restore(low), scores.Restore(high));
