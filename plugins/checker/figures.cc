@@ -16,7 +16,7 @@ double ElementScale::RelativeError(double expected, double actual) const {
 
 Accuracy MeasureAccuracy(const Value& expected, const Value& actual) {
   if (expected == actual) return {.signal_to_noise = HUGE_VAL};
-  const Accuracy worst{.worst_error = HUGE_VAL, .cosine = 0, .signal_to_noise = -HUGE_VAL};
+  Accuracy worst{.worst_error = HUGE_VAL, .cosine = 0, .signal_to_noise = -HUGE_VAL};
   if (!SameForm(expected, actual) || TypeOf(expected).dtype == DType::kString) return worst;
   Accuracy accuracy;
   // A long double holds the square of any double.

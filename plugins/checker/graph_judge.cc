@@ -105,7 +105,7 @@ Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
   Verdict verdict{.kind = Verdict::kPass, .accuracy = FiguresOfOutputs(whole, actual, layers)};
   if (!layers.doubt) return verdict;
   // The elements in doubt may not reach an output.
-  const Verdict other = by_outputs();
+  Verdict other = by_outputs();
   if (other.kind != Verdict::kFail) return other;
   AddDoubt(*layers.doubt, verdict);
   return verdict;

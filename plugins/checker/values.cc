@@ -144,6 +144,12 @@ Verdict JudgeBothSides(const Evidence& evidence, const Options& options, const P
   if (expects_right_answer) {
     // Stored outputs settle what ONNX leaves unspecified.
     if (verdict.openness == Verdict::kUnspecified && !evidence.from_oracle) verdict = fixed;
+    if (verdict.kind == Verdict::kPass && verdict.message.empty() && !evidence.from_oracle &&
+        !AllAgree(expected, exact, rule)) {
+      verdict.message =
+          "it matches the oracle; the stored outputs are too noisy for ONNX's tolerance, and "
+          "reject the exact result as well";
+    }
     if (verdict.kind == Verdict::kFail)
       verdict.message += StrCat("\n", referee, " agrees with ", source);
     return verdict;

@@ -15,6 +15,7 @@ TEST(StoredOutputs, ThatRejectTheExactResultLetItPass) {
   for (const std::string name : {"test_dft_inverse", "test_dft_inverse_opset19"}) {
     const Result& result = results.at(name + "__llvm_cpu_O0");
     EXPECT_EQ(result.status, Status::kPass);
+    EXPECT_THAT(result.message, ::testing::HasSubstr("the stored outputs are too noisy"));
   }
 }
 

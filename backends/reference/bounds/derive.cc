@@ -56,7 +56,7 @@ Range WithinHalfAPlace(const Array& array, DType dtype, bool with_ties) {
 Range AsHeld(const Range& range, const Arithmetic& arithmetic) {
   if (!IsComputingType(range.dtype())) return range;
   const DType held = HeldIn(range.dtype(), arithmetic);
-  const Range rounded = held == range.dtype() ? range : WithRounding(range, held);
+  Range rounded = held == range.dtype() ? range : WithRounding(range, held);
   if (!arithmetic.flushes_subnormals) return rounded;
   const double smallest = SmallestNormal(held);
   return WithEnds(rounded, [&](size_t, double& low, double& high) {

@@ -111,7 +111,7 @@ Range WithFunctionError(const Range& range, const NodeRanges& node) {
   const double largest =
       bound.of_largest > 0 ? operators::Operand(range.exact.stored()).LargestFiniteMagnitude() : 0;
   const double at_zero = unit * (bound.even_at_zero + bound.of_largest * largest);
-  const Range wide = Widened(range, [&](double end) {
+  Range wide = Widened(range, [&](double end) {
     return relative * std::fabs(end) + (end == 0 ? 0 : absolute) + at_zero;
   });
   if (!bound.never_negative) return wide;

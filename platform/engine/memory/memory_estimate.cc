@@ -18,6 +18,8 @@ constexpr double kCopiesOfAConstant = 4;
 constexpr double kCopiesOfAPort = 3;
 // The oracle holds each element in 8 bytes, and a kernel may copy all its operands once more.
 constexpr double kBytesOfAnElement = 8;
+// Deriving a node's bounds takes so many further arrays of the size of its results.
+constexpr double kArraysForBounds = 7;
 
 // A compiler pages in its code and builds its tables for the first nodes, and needs little after.
 double BytesToCompile(double nodes) { return 1e6 * std::min(nodes, 50.0) + 1e4 * nodes; }
@@ -73,7 +75,7 @@ class ShapeWalk {
       double results = 0;
       for (const std::string& name : node.outputs) results += elements_[name];
       live += results;
-      peak = std::max(peak, live + operands + results + inner);
+      peak = std::max(peak, live + operands + kArraysForBounds * results + inner);
       for (const std::string& name : reads) live -= --uses[name] == 0 ? elements_[name] : 0;
     }
     return peak;

@@ -91,7 +91,7 @@ TEST(MemoryToRun, SeesLargeInnerTensorsOfASmallModel) {
     };
     EXPECT_LT(estimate(10), 32'000'000) << body;
     EXPECT_GT(estimate(10'000), 800'000'000) << body;
-    EXPECT_LT(estimate(10'000), 5'000'000'000) << body;
+    EXPECT_LT(estimate(10'000), 10'000'000'000) << body;
   }
 }
 

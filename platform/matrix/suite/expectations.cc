@@ -100,7 +100,7 @@ std::string WriteTexts(std::string_view key, std::vector<std::string> texts) {
 // Returns how the message names the wrong layer: by its node's name, or else by its value's.
 std::string NameOfLayer(const Result& result) {
   const std::string message = FailuresOf(result).front();
-  const std::string value = StrCat("'", Printable(result.wrong_value), "'");
+  std::string value = StrCat("'", Printable(result.wrong_value), "'");
   if (message.find(value) != std::string::npos) return value;
   const size_t end = std::min(message.find("': "), message.find("', "));
   return end < message.find('\n') ? message.substr(message.find('\''), end + 1 - message.find('\''))
