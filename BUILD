@@ -31,6 +31,7 @@ cc_module(
         "//platform/extension/plugin",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
+        "//plugins/pass:rewrite",
         "//plugins/pass:standard_passes",
     ],
 )
@@ -49,6 +50,7 @@ cc_module(
         "//platform/kit/gtest:execution",
         "//plugins/checker:kit",
         "//plugins/faker:kit",
+        "//plugins/pass:rewrite",
         "//plugins/stub:kit",
         "//plugins/stub:scoped_api",
     ],

@@ -23,6 +23,7 @@
 #include "assay/gtest/run_pass.h"
 #include "assay/gtest/saved_case.h"
 #include "assay/ir/edges.h"
+#include "assay/pass/rewrite.h"
 #include "assay/plugin/plugin.h"
 #include "assay/stub/scoped.h"
 // IWYU pragma: end_exports

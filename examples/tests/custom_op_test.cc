@@ -27,17 +27,25 @@ void Scale(KernelContext& c) {
   c.Log(LogLevel::kInfo, StrCat("ran ", c.tiling().block_count, " blocks"));
 }
 
+void Reference(KernelContext& c) {
+  Tensor y = c.Output(0);
+  for (int64_t i = 0; i < y.size(); ++i)
+    y.SetDouble(i, c.node().Get<float>("by") * c.Input(0).GetDouble(i));
+}
+
 ASSAY_TEST(CustomOp, RunsInsideAGraph, Also("backend", "reference")) {
   MagicOp op("my::Scale", {.inputs = {ParamKind::kRequired},
                            .required_attributes = {"by"},
                            .infer = Infer,
                            .tiling = Tile,
-                           .kernel = Scale});
+                           .kernel = Scale,
+                           .reference = Reference});
   GraphBuilder g;
   g.Output(g.Op("Neg", {g.Op("my::Scale", {g.Input("x", F32({5}))}, {{"by", 2.0}})}));
 
   RunResult run = BuildAndRun(g, {.inputs = {{"x", FakeTensor(F32({5}), Iota())}}});
   EXPECT_THAT(run[0], IsCloseTo(TensorOf(F32({5}), {0, -2, -4, -6, -8})));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
 }
 
 TEST(CustomOp, TilesWithoutAGraph) {

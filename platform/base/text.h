@@ -35,6 +35,9 @@ std::string Counted(int64_t count, std::string_view noun);
 // With a fixed number of decimals.
 std::string Fixed(double number, int decimals);
 
+// Counts the edits of single characters that make one text of the other.
+size_t EditDistance(std::string_view a, std::string_view b);
+
 // "unknown <what> '<name>'; " and then the nearest known name or, if none is near, all of them.
 std::string UnknownName(std::string_view what, std::string_view name,
                         const std::vector<std::string>& known);

@@ -15,6 +15,7 @@ cc_module(
         "case_layout.h",
         "case_source.h",
         "model_forms.h",
+        "test_list.h",
         "user_files.h",
     ],
     implementation_deps = [

@@ -1,6 +1,7 @@
 #include "assay/cases/case_source.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #include "assay/base/text.h"
 #include "assay/cases/case_layout.h"
 #include "assay/cases/model_forms.h"
+#include "assay/cases/test_list.h"
 #include "assay/cases/user_files.h"
 
 namespace assay {
@@ -74,6 +76,12 @@ std::string AdviceForFile(const std::string& path) {
   return advice.empty() ? AdviceForContents(StartOfFile(path, kBytesWithAMark)) : advice;
 }
 
+// A shared library may be executable too.
+bool IsProgram(const std::string& path) {
+  return access(path.c_str(), X_OK) == 0 && ExtensionOf(path) != ".so" &&
+         StartOfFile(path, SELFMAG) == ELFMAG;
+}
+
 // Returns why a search does not run a file that may be a model, or "" for any other file.
 std::string WhyPassedOver(const std::string& folder, const std::string& name) {
   if (IsHidden(name) || IsBackup(name) || IsMeantAsADataSet(name)) return "";
@@ -108,6 +116,10 @@ class Search {
     if (error) throw InvalidInput(argument, ": ", error.message());
     if (fs::is_directory(status)) {
       AddNamedFolder(argument, path);
+    } else if (IsProgram(path)) {
+      // Only an argument names a program. A search never runs one that it finds.
+      AddCase({.model_path = path, .program = std::make_shared<const TestList>()}, false,
+              folders_[RealPath(path.parent_path())]);
     } else if (HasModelExtension(path.string()) || HasTextProtoExtension(path.string()) ||
                StartsLikeAModel(path)) {
       AddFile(path.parent_path(), path.filename());
@@ -115,7 +127,8 @@ class Search {
       const std::string advice = AdviceForFile(path);
       throw InvalidInput(
           argument, ": ",
-          advice.empty() ? "a case is a folder, an ONNX model or a .toml file" : advice);
+          advice.empty() ? "a case is a folder, an ONNX model, a GoogleTest program or a .toml file"
+                         : advice);
     }
   }
 

@@ -3,12 +3,15 @@
 #define ASSAY_CASES_CASE_SOURCE_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace assay {
+
+struct TestList;
 
 struct CaseSource {
   // The name is unique in the run.
@@ -25,6 +28,8 @@ struct CaseSource {
   bool named_alone = true;
   // This is DigestOfCase(), or 0 until that has been computed.
   uint64_t digest = 0;
+  // If it is not null, the path is that of a GoogleTest program. FindCases() leaves the list empty.
+  std::shared_ptr<const TestList> program;
 
   // Returns "" for a loose model.
   std::string folder() const;
@@ -34,9 +39,9 @@ struct CaseSource {
   bool has_placeholder_weights() const { return suite == "onnx:models"; }
 };
 
-// `arguments` are folders, models and built-in suites. The cases come in the arguments' order and
-// then by path, each once. Throws if an argument names nothing, but reads no model. `passed_over`
-// gets "PATH: why" for each thing that a search left out, though it may hold a model.
+// `arguments` are folders, models, programs and built-in suites. The cases come in the arguments'
+// order and then by path, each once. Throws if an argument names nothing, but reads no model.
+// `passed_over` gets "PATH: why" for each thing left out of a search that may hold a model.
 std::vector<CaseSource> FindCases(const std::vector<std::string>& arguments,
                                   std::vector<std::string>* passed_over = nullptr);
 

@@ -7,14 +7,18 @@ cc_module(
     srcs = [
         "dispatcher.cc",
         "session.cc",
+        "test_queue.cc",
     ],
     hdrs = [
         "dispatcher.h",
         "session.h",
+        "test_queue.h",
     ],
     implementation_deps = [
+        "//platform/base:random",
         "//platform/base:text",
         "//platform/base/process:interrupt",
+        "//platform/engine/programs",
         "//platform/engine/workers:job_hosts",
         "@assay_deps//:tbb",
     ],

@@ -26,6 +26,7 @@ Dispatcher::Dispatcher(const Matrix& matrix, const MatrixOptions& options,
       hosts_(hosts),
       retries_(options.retries),
       observer_(observer),
+      tests_(matrix, hosts, [&](const Cell& cell) { return observer.Wants(cell); }),
       rounds_((matrix.modes().variant_size() - 1) / kMostBackendProcesses + 1) {
   if (options.in_order) {
     QueueInOrder(settings.filters);
@@ -48,6 +49,7 @@ void Dispatcher::QueueInOrder(const std::vector<std::string>& filters) {
   const std::vector<std::string> patterns = Split(StrJoin(filters, ":"), ':');
   std::multimap<ptrdiff_t, CaseJob> jobs;
   for (const Slice& slice : matrix_.slices()) {
+    if (matrix_.cases()[slice.case_index].program) continue;
     CaseJob job = JobOf(slice);
     for (const Cell& cell : std::exchange(job.cells, {})) {
       const auto first = std::ranges::find_if(patterns, [&](const std::string& pattern) {
@@ -66,6 +68,7 @@ bool Dispatcher::QueueNextRound() {
   const int64_t variant_size = matrix_.modes().variant_size();
   const int64_t last = std::min(first + kMostBackendProcesses, variant_size);
   for (const Slice& slice : matrix_.slices()) {
+    if (matrix_.cases()[slice.case_index].program) continue;
     if (rounds_ == 1) left_.push_back(slice);
     for (int64_t variant = slice.begin - slice.begin % variant_size;
          rounds_ > 1 && variant < slice.end; variant += variant_size) {
@@ -87,7 +90,9 @@ bool Dispatcher::stopped() const { return stopped_ || InterruptSignal() != 0; }
 std::deque<CaseJob> Dispatcher::Take() {
   std::unique_lock lock(mutex_);
   std::deque<CaseJob> jobs;
-  while (!stopped()) {
+  if (std::optional<CaseJob> tests = stopped() ? std::nullopt : tests_.Take())
+    jobs.push_back(std::move(*tests));
+  while (jobs.empty() && !stopped()) {
     // Batches shrink towards the end, so that the hosts finish together.
     const size_t most_jobs = 1 + (left_.size() + given_back_.size()) / (size_t{2} * hosts_);
     const double most_cells =
@@ -125,7 +130,7 @@ class Dispatcher::BatchRunner : public JobClient {
  public:
   explicit BatchRunner(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
-  void RunWithRetries(CaseJob job, JobHost& host) {
+  void RunWithRetries(CaseJob job, JobExecutor& host) {
     job_ = std::move(job);
     failures_.clear();
     for (retry_ = 0; !job_.cells.empty() && ShouldContinue(); ++retry_) {
@@ -183,7 +188,7 @@ class Dispatcher::BatchRunner : public JobClient {
   std::map<std::string, Result> failures_;
 };
 
-void Dispatcher::RunBatch(std::deque<CaseJob> jobs, JobHost& host) {
+void Dispatcher::RunBatch(std::deque<CaseJob> jobs, JobExecutor& host) {
   BatchRunner runner(*this);
   runner.ahead = std::move(jobs);
   std::exception_ptr error;

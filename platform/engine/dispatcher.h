@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "assay/engine/session.h"
+#include "assay/engine/test_queue.h"
 
 namespace assay {
 
@@ -23,7 +24,7 @@ class Dispatcher {
   // more, or once it has stopped. It waits while another taker might still give some back.
   std::deque<CaseJob> Take();
   // Runs what Take() gave. If it throws, the dispatcher stops.
-  void RunBatch(std::deque<CaseJob> jobs, JobHost& host);
+  void RunBatch(std::deque<CaseJob> jobs, JobExecutor& host);
 
  private:
   class BatchRunner;
@@ -45,6 +46,8 @@ class Dispatcher {
 
   // It guards only the queue, so that no result waits for it.
   std::mutex mutex_;
+  // The tests of programs come first, since their jobs are the longest.
+  TestQueue tests_;
   // Each round runs all cases on as many backends and levels as a worker keeps processes for.
   int64_t rounds_queued_ = 0;
   const int64_t rounds_;

@@ -10,6 +10,7 @@
 #include "assay/base/process/interrupt.h"
 #include "assay/base/str_cat.h"
 #include "assay/engine/dispatcher.h"
+#include "assay/engine/programs/program_runner.h"
 #include "assay/engine/workers/in_process_host.h"
 #include "assay/engine/workers/supervisor.h"
 
@@ -84,7 +85,13 @@ void Session::Run(const Matrix& matrix, const MatrixOptions& options, RunObserve
     if (batch.empty()) flow.stop();
     return batch;
   };
-  const auto run = [&](Jobs batch) { dispatcher.RunBatch(std::move(batch), *pool_.Borrow()); };
+  const auto run = [&](Jobs batch) {
+    if (!batch.front().source.program)
+      return dispatcher.RunBatch(std::move(batch), *pool_.Borrow());
+    constexpr int kFailuresToConfirm = 4;
+    ProgramRunner runner(settings_, options.fail_fast ? 0 : kFailuresToConfirm);
+    dispatcher.RunBatch(std::move(batch), runner);
+  };
   // A backend in this process must not find itself inside the pipeline's arena.
   if (jobs == 1) {
     for (Jobs batch; !(batch = dispatcher.Take()).empty();) run(std::exchange(batch, {}));

@@ -49,6 +49,8 @@ struct MatrixOptions {
   int retries = 0;
   // If it is true, cells are dealt in the order in which the settings' filters name them.
   bool in_order = false;
+  // If it is true, a program's failure is reported at once, and not confirmed in another process.
+  bool fail_fast = false;
 };
 
 // Unless it runs in process, a session loads no plugin, and a crash, a hang or too much memory

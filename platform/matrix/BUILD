@@ -10,6 +10,7 @@ cc_module(
         "filter.cc",
         "matrix.cc",
         "selector.cc",
+        "test_cells.cc",
     ],
     hdrs = [
         "axes.h",
@@ -17,6 +18,7 @@ cc_module(
         "filter.h",
         "matrix.h",
         "selector.h",
+        "test_cells.h",
     ],
     implementation_deps = [
         "//platform/base:random",

@@ -9,6 +9,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/matrix/filter.h"
+#include "assay/matrix/test_cells.h"
 
 namespace assay {
 namespace {
@@ -54,23 +55,33 @@ bool Matrix::Accepts(const std::string& name) const {
       filters_, [&](const std::string& filter) { return FilterAccepts(filter, name); });
 }
 
+Cell Matrix::CellAt(const CaseSource& source, int64_t index) const {
+  if (source.program) return CellOfTest(source, source.program->tests[index]);
+  Mode mode = modes_[index];
+  return {CellName(source.name, mode), std::move(mode)};
+}
+
 void Matrix::ForEachCell(const Slice& slice, const std::function<void(Cell)>& visit) const {
   for (int64_t i = slice.begin; i < slice.end; ++i) {
-    Mode mode = modes_[i];
-    std::string name = CellName(cases_[slice.case_index].name, mode);
-    if (Accepts(name)) visit({std::move(name), std::move(mode)});
+    Cell cell = CellAt(cases_[slice.case_index], i);
+    if (Accepts(cell.name)) visit(std::move(cell));
   }
 }
 
 void Matrix::SelectInAllShards() {
   std::vector<uint64_t> hashes;
-  for (size_t i = 0; i < cases_.size(); ++i) {
-    Slice whole{.case_index = i, .end = modes_.size()};
-    ForEachCell(whole, [&](const Cell& cell) {
-      ++whole.cells;
+  const auto add = [&](Slice slice) {
+    ForEachCell(slice, [&](const Cell& cell) {
+      ++slice.cells;
       in_all_shards_ += {1, hashes.emplace_back(CellHash(cell.name))};
     });
-    if (whole.cells > 0) slices_.push_back(whole);
+    if (slice.cells > 0) slices_.push_back(slice);
+  };
+  for (size_t i = 0; i < cases_.size(); ++i) {
+    const TestList* list = cases_[i].program.get();
+    if (list == nullptr) add({.case_index = i, .end = modes_.size()});
+    for (int64_t test = 0; list != nullptr && test < std::ssize(list->tests); ++test)
+      add({.case_index = i, .begin = test, .end = test + 1});
   }
   std::ranges::sort(hashes);
   const auto twice = std::ranges::adjacent_find(hashes);
@@ -89,7 +100,9 @@ void Matrix::EstimateTimes(const Timings& timings) {
   int64_t known = 0;
   int64_t sum = 0;
   for (Slice& slice : slices_) {
-    const auto found = timings.find(Printable(cases_[slice.case_index].name));
+    const CaseSource& source = cases_[slice.case_index];
+    const auto found = timings.find(Printable(
+        source.program ? CaseNameOfTest(source, source.program->tests[slice.begin]) : source.name));
     slice.microseconds = 0;
     if (found == timings.end()) continue;
     slice.microseconds = std::llround(std::clamp(found->second, 1e-6, kLongestCellSeconds) * 1e6);

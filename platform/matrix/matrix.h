@@ -25,6 +25,7 @@ Shard ParseShard(std::string_view text);
 using Timings = std::map<std::string, double>;
 
 // A slice has the cells of one case that the filters accept, in the modes from `begin` up to `end`.
+// A slice of a program has the one test with the number `begin`.
 struct Slice {
   size_t case_index = 0;
   int64_t begin = 0;
@@ -62,6 +63,7 @@ class Matrix {
   const CellDigest& in_all_shards() const { return in_all_shards_; }
 
  private:
+  Cell CellAt(const CaseSource& source, int64_t index) const;
   bool Accepts(const std::string& name) const;
   void SelectInAllShards();
   void EstimateTimes(const Timings& timings);

@@ -114,6 +114,14 @@ struct Result {
   std::string used_code;
   // Builds::OfCell() makes this digest of the code that ran and judged the cell.
   std::string build;
+  // The rest is for a test of a GoogleTest program. It is defined at this "file:line".
+  std::string program;
+  std::string source_line;
+  // These are what the test gave RecordProperty(), each as "key=value".
+  std::vector<std::string> properties;
+  // If its folder has a case, these options of `assay run` repeat the failure, each as
+  // "name=value".
+  std::vector<std::string> saved_options;
 };
 
 // An exempt cell has no verdict and yet never fails a run, because a rule expects that or the case

@@ -12,6 +12,7 @@
 #include "assay/base/files.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/matrix/test_cells.h"
 #include "assay/results/cause/cause.h"
 
 namespace assay {
@@ -234,7 +235,7 @@ std::string Terminal::Table() const {
   for (const Status status : shown) head += StrCat(right(ToString(status), column(status)), status);
   std::string table = Paint(kBold, StrCat(head, right("time", kTimeWidth), "time")) + "\n";
   for (const auto& [mode, counts] : totals_.by_mode) {
-    const std::string level = StrCat("O", mode.second);
+    const std::string level = mode.first == kNoBackend ? "-" : StrCat("O", mode.second);
     const std::string name = name_of(mode.first, counts);
     table += StrCat(name, Spaces(name_width, name), "  ", level, Spaces(5, level));
     for (const Status status : shown) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "assay/checker/compare.h"
 #include "assay/checker/graph_matchers.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/annotations.h"
@@ -19,6 +20,7 @@ struct Numbered {
   std::vector<size_t> outputs;
   // Of the nodes again, by what reads them. Sorted.
   std::vector<size_t> wiring;
+  Numbers values;
 };
 
 // Shared by both graphs.
@@ -43,6 +45,7 @@ class Numbering {
     for (const std::string& output : graph.outputs)
       numbered.outputs.push_back(NumberOf(output, values));
     numbered.wiring = NumberWiring(graph, numbered.nodes);
+    numbered.values = std::move(values);
     return numbered;
   }
 
@@ -110,15 +113,98 @@ class Numbering {
 };
 
 // The first one is where the graphs part: whatever reads it differs too.
-std::string FirstWithoutPartner(const Graph& graph, const Numbered& own, const Numbered& other) {
+const Node* FirstWithoutPartner(const Graph& graph, const Numbered& own, const Numbered& other) {
   std::multiset<size_t> partners(other.nodes.begin(), other.nodes.end());
   for (size_t i = 0; i < own.nodes.size(); ++i) {
-    if (partners.extract(own.nodes[i])) continue;
-    const std::string text = ToString(Graph{.nodes = {graph.nodes[i]}});
-    const size_t start = text.find('\n') + 3;
-    return text.substr(start, text.rfind("\n  return") - start);
+    if (!partners.extract(own.nodes[i])) return &graph.nodes[i];
   }
-  return "";
+  return nullptr;
+}
+
+std::string LineOfNode(const Node* node) {
+  if (node == nullptr) return "no such node";
+  const std::string text = ToString(Graph{.nodes = {*node}});
+  const size_t start = text.find('\n') + 3;
+  return text.substr(start, text.rfind("\n  return") - start);
+}
+
+// Returns what a node has besides its line, each under a heading.
+std::map<std::string, std::string> UnprintedParts(const Node& node) {
+  std::map<std::string, std::string> parts = {
+      {"the version of its operator", StrCat(SinceVersion(node).value_or(0))},
+      {"the list of nodes that it runs after", StrCat(ControlInputs(node))}};
+  for (const auto& [key, text] : node.metadata) {
+    if (IsPortAttributeKey(key)) parts[key.substr(key.find('.') + 1)] = text;
+  }
+  return parts;
+}
+
+std::string SourceOf(const std::string& value, const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    if (std::ranges::count(node.outputs, value) > 0) return "from " + LineOfNode(&node);
+  }
+  const auto input = std::ranges::find(graph.inputs, value);
+  if (input != graph.inputs.end())
+    return StrCat("input ", input - graph.inputs.begin(), " of the graph");
+  return graph.constants.contains(value) ? "a constant" : "left out";
+}
+
+std::string TensorDifference(const Tensor& expected, const Tensor& actual) {
+  return FindMismatch(expected, actual, [](const Tensor&) { return Tolerance{0, 0}; })
+      .value_or("the sign of a zero, or the bits of a NaN");
+}
+
+// A graph with its numbers, and the node at which it parts from the other.
+struct Side {
+  const Graph& graph;
+  const Numbered& numbered;
+  const Node& node;
+
+  std::optional<size_t> NumberOfInput(size_t port) const {
+    const auto found = numbered.values.find(node.inputs[port]);
+    return found == numbered.values.end() ? std::nullopt : std::optional(found->second);
+  }
+};
+
+Objection Compare(const Graph& expected, const Graph& actual);
+
+// Returns a line for each difference that two nodes of one operator may not show when printed.
+std::string HiddenDifferences(const Side& expected, const Side& actual) {
+  std::string lines;
+  std::map<std::string, std::string> wanted = UnprintedParts(expected.node);
+  std::map<std::string, std::string> got = UnprintedParts(actual.node);
+  for (const auto& [heading, text] : got) wanted[heading];
+  for (const auto& [heading, text] : wanted) {
+    if (text != got[heading])
+      lines += StrCat("\n  ", heading, " is ", got[heading].empty() ? "not set" : got[heading],
+                      ", not ", text.empty() ? "unset" : text);
+  }
+  if (SinceVersion(expected.node) != SinceVersion(actual.node))
+    lines += StrCat("\n  its opset is ", actual.node.opset, ", not ", expected.node.opset);
+  for (size_t i = 0; i < std::min(expected.node.inputs.size(), actual.node.inputs.size()); ++i) {
+    if (expected.NumberOfInput(i) == actual.NumberOfInput(i)) continue;
+    const Tensor* theirs = expected.graph.FindConstant(expected.node.inputs[i]);
+    const Tensor* ours = actual.graph.FindConstant(actual.node.inputs[i]);
+    lines += theirs && ours
+                 ? StrCat("\n  the constant at input ", i,
+                          " differs: ", TensorDifference(*theirs, *ours))
+                 : StrCat("\n  input ", i, " is ", SourceOf(actual.node.inputs[i], actual.graph),
+                          ", not ", SourceOf(expected.node.inputs[i], expected.graph));
+  }
+  for (const auto& [key, theirs] : expected.node.attributes) {
+    const auto ours = actual.node.attributes.find(key);
+    if (ours == actual.node.attributes.end() || SameAttributes({{key, theirs}}, {*ours})) continue;
+    Objection how;
+    if (ours->second.index() != theirs.index()) {
+      how = "it is of another type";
+    } else if (const auto* tensor = std::get_if<Tensor>(&theirs)) {
+      how = TensorDifference(*tensor, std::get<Tensor>(ours->second));
+    } else if (const auto* body = std::get_if<Subgraph>(&theirs)) {
+      how = Compare(**body, *std::get<Subgraph>(ours->second));
+    }
+    if (how) lines += StrCat("\n  attribute ", key, " differs: ", *how);
+  }
+  return lines;
 }
 
 // Symbols are names too, so each becomes the order in which it first appears.
@@ -142,14 +228,16 @@ Objection Compare(const Graph& expected, const Graph& actual) {
   Numbering numbering;
   const Numbered wanted = numbering.Number(expected);
   const Numbered got = numbering.Number(actual);
-  const std::string missing = FirstWithoutPartner(expected, wanted, got);
-  const std::string extra = FirstWithoutPartner(actual, got, wanted);
-  if (!missing.empty() || !extra.empty()) {
-    return StrCat(
-        "which first differs, in an operator, an attribute, an edge or a constant that it reads, "
-        "at:\n  expected: ",
-        missing.empty() ? "no such node" : missing,
-        "\n    actual: ", extra.empty() ? "no such node" : extra);
+  const Node* missing = FirstWithoutPartner(expected, wanted, got);
+  const Node* extra = FirstWithoutPartner(actual, got, wanted);
+  if (missing != nullptr || extra != nullptr) {
+    const bool is_same_operator =
+        missing && extra && missing->qualified_op() == extra->qualified_op();
+    return StrCat("which first differs at:\n  expected: ", LineOfNode(missing),
+                  "\n    actual: ", LineOfNode(extra),
+                  is_same_operator
+                      ? HiddenDifferences({expected, wanted, *missing}, {actual, got, *extra})
+                      : "");
   }
   if (wanted.outputs != got.outputs)
     return StrCat("which has the same nodes, but other outputs: ", actual.outputs);

@@ -45,6 +45,8 @@ class GraphView {
 struct NodeView {
   const Graph* graph;
   const Node* node;
+  // It is false if the node is one of all that "_" names, which may have any operator.
+  bool is_named = false;
 };
 
 std::ostream& operator<<(std::ostream& stream, const GraphView& view);

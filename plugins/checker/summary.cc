@@ -3,24 +3,14 @@
 
 #include "assay/base/text.h"
 #include "assay/checker/graph_matchers.h"
+#include "assay/checker/spelling.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/edges.h"
-#include "assay/onnx/operators.h"
-#include "assay/onnx/schema.h"
 
 namespace assay {
 namespace {
 
 enum class Rule { kExactlyThese, kExactly, kAtLeast };
-
-// A misspelt operator is absent from every graph.
-void CheckSpelling(const std::string& op, const Graph& graph) {
-  if (!graph.opsets.contains("") || op.find("::") != std::string::npos) return;
-  static const std::vector<std::string> kKnown = OperatorNames(LatestOpset());
-  if (std::ranges::binary_search(kKnown, op)) return;
-  throw InvalidInput(UnknownName("operator", op, kKnown))
-      .In("a count of 0 for one that is not ONNX's needs its domain");
-}
 
 GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) {
   const std::map<std::string, int>& expected = counts.by_op;
@@ -36,7 +26,7 @@ GraphMatcher CountMatcher(const char* claim, const OpCounts& counts, Rule rule) 
         });
         std::string faults;
         for (const auto& [op, count] : actual) {
-          if (count == 0 && expected.at(op) == 0) CheckSpelling(op, view.graph());
+          if (count == 0) CheckOperatorSpelling(op, view.graph());
           const bool listed = expected.contains(op);
           const int wanted = listed ? expected.at(op) : 0;
           const bool right = rule == Rule::kAtLeast

@@ -5,11 +5,10 @@
 
 #include "assay/base/text.h"
 #include "assay/checker/graph_matchers.h"
-#include "assay/dsl/checked_node.h"
+#include "assay/checker/spelling.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/ir/annotations.h"
 #include "assay/ir/edges.h"
-#include "assay/onnx/schema.h"
 
 namespace assay {
 namespace {
@@ -41,6 +40,8 @@ std::string List(const Ends& ends) {
 }
 
 bool Names(const std::string& peer, const End& end) {
+  if (peer.size() > 2 && peer.starts_with('\'') && peer.ends_with('\''))
+    return Names(peer.substr(1, peer.size() - 2), end);
   if (end.node == nullptr)
     return peer == end.kind || (!end.kind.empty() && (peer == "_" || peer == end.name));
   const Node& node = *end.node;
@@ -90,15 +91,6 @@ Ends ReadersOf(const Graph& graph, const std::string& value) {
   return ends;
 }
 
-// The graph itself first.
-std::vector<const Graph*> WithSubgraphs(const Graph& graph) {
-  std::vector<const Graph*> graphs = {&graph};
-  ForEachNode(graph, [&](const Node& node) {
-    for (const Graph* subgraph : SubgraphsOf(node)) graphs.push_back(subgraph);
-  });
-  return graphs;
-}
-
 Ends NodesNamed(const Graph& graph, const std::vector<std::string>& names) {
   Ends ends;
   for (const Node& node : graph.nodes) {
@@ -136,6 +128,7 @@ NodeMatcher EdgeMatcher(const std::string& verb, std::initializer_list<const cha
   return MakeMatcher<NodeView>(
       StrCat(verb, rule == PeerRule::kSome ? " at least {" : " {", StrJoin(peers, ", "), "}"),
       [=](const NodeView& view) {
+        for (const std::string& peer : peers) CheckPeerSpelling(peer, *view.graph);
         const Ends ends = find_ends(view);
         const bool right =
             rule == PeerRule::kByPort
@@ -190,17 +183,6 @@ Objection FollowChain(const Graph& graph, const Peers& peers) {
   return std::nullopt;
 }
 
-std::string ToString(const Attribute& attribute) {
-  const auto print = []<typename T>(const T& content) {
-    if constexpr (std::is_same_v<T, Subgraph>) {
-      return StrCat(*content);
-    } else {
-      return StrCat(content);
-    }
-  };
-  return std::visit(print, attribute);
-}
-
 }  // namespace
 
 GraphMatcher HasChain(std::initializer_list<const char*> chain) {
@@ -209,6 +191,8 @@ GraphMatcher HasChain(std::initializer_list<const char*> chain) {
     throw InvalidInput("a chain starts and ends with a peer");
   return MakeMatcher<GraphView>(StrCat("has the chain {", StrJoin(peers, ", "), "}"),
                                 [=](const GraphView& view) -> Objection {
+                                  for (const std::string& peer : peers)
+                                    CheckPeerSpelling(peer, view.graph());
                                   for (const Graph* graph : WithSubgraphs(view.graph())) {
                                     if (!FollowChain(*graph, peers)) return std::nullopt;
                                   }
@@ -221,13 +205,15 @@ GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
   matcher.DescribeTo(&claim);
   return MakeMatcher<GraphView>(
       StrCat("has a node ", peer, " that ", claim.str()), [=](const GraphView& view) -> Objection {
+        CheckPeerSpelling(peer, view.graph());
         std::string misses;
         for (const Graph* graph : WithSubgraphs(view.graph())) {
           for (const Node& node : graph->nodes) {
             if (!Names(peer, {&node})) continue;
             std::ostringstream why;
-            if (matcher.Matches({graph, &node})) return std::nullopt;
-            matcher.ExplainMatchResultTo({graph, &node}, &why);
+            const NodeView candidate{graph, &node, peer != "_"};
+            if (matcher.Matches(candidate)) return std::nullopt;
+            matcher.ExplainMatchResultTo(candidate, &why);
             misses += StrCat("\n  ", Describe(node), why.str().empty() ? "" : ", ", why.str());
           }
         }
@@ -258,25 +244,6 @@ NodeMatcher RunsBefore(std::initializer_list<const char*> peers) {
   return EdgeMatcher("runs before", peers, PeerRule::kAll, [](const NodeView& view) {
     return NodesNamed(*view.graph, ControlOutputs(*view.node));
   });
-}
-
-NodeMatcher HasAttrs(const Attrs& attrs) {
-  const Attributes expected = ToAttributes(attrs);
-  std::vector<std::string> parts;
-  for (const auto& [key, attribute] : expected) parts.push_back(key + "=" + ToString(attribute));
-  return MakeMatcher<NodeView>(
-      "has " + StrJoin(parts, ", "), [=](const NodeView& view) -> Objection {
-        Node node = *view.node;
-        AddDefaultAttributes(node);
-        for (const auto& [key, attribute] : expected) {
-          if (!node.Has(key)) return StrCat("which has no attribute ", key);
-          const Attribute& actual = node.attributes.at(key);
-          if (SameAttributes({{key, actual}}, {{key, attribute}})) continue;
-          return StrCat("which has ", key, "=", ToString(actual),
-                        actual.index() == attribute.index() ? "" : ", of another type");
-        }
-        return std::nullopt;
-      });
 }
 
 }  // namespace assay

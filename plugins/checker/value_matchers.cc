@@ -25,7 +25,7 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
   if (tolerance)
     options.values = {{"rtol", StrCat(tolerance->rtol)}, {"atol", StrCat(tolerance->atol)}};
   if (tolerance && tolerance->ulps > 0) options.values["ulps"] = StrCat(tolerance->ulps);
-  const std::optional<std::string> failure = internal::FindFailure(graph, run, options);
+  const std::optional<std::string> failure = internal::FindWrongValues(graph, run, options);
   return failure ? Objection("\n" + *failure) : std::nullopt;
 }
 
@@ -42,6 +42,16 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
   return MakeMatcher<const RunResult&>(
       StrCat("matches the reference on ", original),
       [=](const RunResult& run) { return Judge(FitToRun(original, run), run, tolerance); });
+}
+
+::testing::Matcher<const RunResult&> PassesChecker(const std::string& name, const Options& options,
+                                                   const Attachments& attachments) {
+  return MakeMatcher<const RunResult&>("passes the checker " + name, [=](const RunResult& run) {
+    const Objection failure =
+        name == "values" ? internal::FindWrongValues(run.graph, run, options)
+                         : internal::FindFailure(run.graph, run, name, options, attachments);
+    return failure ? Objection("\n" + *failure) : std::nullopt;
+  });
 }
 
 ::testing::Matcher<Value> IsCloseTo(const Value& expected, Tolerance tolerance) {

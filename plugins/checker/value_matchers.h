@@ -20,6 +20,12 @@ namespace assay {
 ::testing::Matcher<const RunResult&> MatchesReference(const Graph& original,
                                                       std::optional<Tolerance> tolerance = {});
 
+// A checker of the registry passes the run. It throws if the checker does not list one of the
+// options, or gives no verdict. PluginStub::Finish() gives attachments.
+::testing::Matcher<const RunResult&> PassesChecker(const std::string& name,
+                                                   const Options& options = {},
+                                                   const Attachments& attachments = {});
+
 // For a Tensor or a Value. Type and shape must be the same, and all but floats equal.
 ::testing::Matcher<Value> IsCloseTo(const Value& expected, Tolerance tolerance = {});
 

@@ -26,6 +26,7 @@ cc_module(
     deps = [
         ":declared_shapes",
         ":rewrite",
+        ":transparency",
         "//platform/graph/ir:writer",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:randomness",
@@ -38,9 +39,21 @@ cc_module(
     srcs = ["declared_shapes.cc"],
     hdrs = ["declared_shapes.h"],
     deps = [
-        ":rewrite",
+        ":transparency",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:rounded_size",
+    ],
+)
+
+cc_module(
+    name = "transparency",
+    srcs = ["transparency.cc"],
+    hdrs = ["transparency.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
+        "//platform/graph/pass",
     ],
 )
 
@@ -48,10 +61,14 @@ cc_module(
     name = "rewrite",
     srcs = ["rewrite.cc"],
     hdrs = ["rewrite.h"],
-    visibility = ["//visibility:private"],
+    implementation_deps = [
+        ":declared_shapes",
+        ":transparency",
+        "//platform/base:text",
+        "//platform/graph/onnx:inference",
+    ],
     deps = [
-        "//platform/graph/onnx:randomness",
-        "//platform/graph/onnx:schema",
         "//platform/graph/pass",
+        "//platform/graph/pass:pattern",
     ],
 )

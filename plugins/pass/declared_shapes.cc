@@ -10,7 +10,7 @@
 #include "assay/onnx/inference.h"
 #include "assay/onnx/rounded_size.h"
 #include "assay/onnx/schema.h"
-#include "assay/pass/rewrite.h"
+#include "assay/pass/transparency.h"
 
 namespace assay {
 namespace {

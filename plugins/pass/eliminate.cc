@@ -1,8 +1,8 @@
 // The passes that remove nodes.
 #include <algorithm>
+#include <ranges>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "assay/base/str_cat.h"
@@ -12,6 +12,7 @@
 #include "assay/pass/declared_shapes.h"
 #include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
+#include "assay/pass/transparency.h"
 
 namespace assay {
 namespace {
@@ -42,13 +43,24 @@ bool IsIdentity(const Node& node, const Graph& graph) {
   return only_shapes && input.is_static() && input == output;
 }
 
+// A node that gives an output of the graph stays, since that output keeps its name.
+bool GivesAnOutput(const Node& node, const GraphEditor& editor) {
+  return std::ranges::any_of(node.outputs,
+                             [&](const std::string& value) { return editor.IsOutput(value); });
+}
+
 bool BypassIdentities(Graph& graph, Host& host) {
-  return RewriteAtEveryDepth(graph, [&](Graph& one) {
-    return BypassNodes(one, [&](const Node& node) -> Equivalents {
-      if (!IsIdentity(node, one) || !IsTransparent(node, host)) return std::nullopt;
-      return std::vector{node.inputs[0]};
-    });
-  });
+  using pattern::Op;
+  static const Pattern kCandidates =
+      pattern::OneOf({Op("Identity"), Op("Dropout"), Op("Transpose"), Op("Cast"), Op("CastLike"),
+                      Op("Reshape"), Op("Flatten"), Op("Expand")});
+  const auto bypass = [&](Rewrite& r) {
+    const Node& node = r.root();
+    if (IsIdentity(node, r.editor().graph()) && IsTransparent(node, host) &&
+        !GivesAnOutput(node, r.editor()))
+      r.ReplaceWith(node.inputs[0]);
+  };
+  return RewriteMatches(graph, kCandidates, bypass, host);
 }
 
 // Whether some node may be an identity by its types, which may be declared wrongly.
@@ -91,45 +103,44 @@ size_t HashOfWork(const Node& node) {
   return std::hash<std::string>()(text);
 }
 
+bool DoTheSameWork(const Node& a, const Node& b) {
+  const auto same_port = [](const std::string& x, const std::string& y) {
+    return x.empty() == y.empty();
+  };
+  return a.op == b.op && a.domain == b.domain && a.opset == b.opset && a.inputs == b.inputs &&
+         a.metadata == b.metadata && std::ranges::equal(a.outputs, b.outputs, same_port) &&
+         SameAttributes(a.attributes, b.attributes);
+}
+
 bool EliminateCommonSubexpressions(Graph& graph, Host& host) {
-  std::unordered_map<size_t, std::vector<Node>> seen;
-  return BypassNodes(graph, [&](const Node& node) -> Equivalents {
-    if (!IsPure(node, graph, host)) return std::nullopt;
-    std::vector<Node>& candidates = seen[HashOfWork(node)];
-    const auto same_port = [](const std::string& a, const std::string& b) {
-      return a.empty() == b.empty();
-    };
-    for (const Node& earlier : candidates) {
-      if (earlier.op == node.op && earlier.domain == node.domain && earlier.opset == node.opset &&
-          earlier.inputs == node.inputs && earlier.metadata == node.metadata &&
-          std::ranges::equal(earlier.outputs, node.outputs, same_port) &&
-          SameAttributes(earlier.attributes, node.attributes)) {
-        return earlier.outputs;
-      }
+  GraphEditor editor(graph);
+  std::unordered_map<size_t, std::vector<const Node*>> seen;
+  bool changed = false;
+  for (const Node* node : editor.nodes()) {
+    if (!IsPure(*node, editor.graph(), host)) continue;
+    std::vector<const Node*>& candidates = seen[HashOfWork(*node)];
+    const auto twin = std::ranges::find_if(
+        candidates, [&](const Node* other) { return DoTheSameWork(*other, *node); });
+    if (twin == candidates.end()) {
+      candidates.push_back(node);
+    } else if (!GivesAnOutput(*node, editor)) {
+      for (size_t i = 0; i < node->outputs.size(); ++i)
+        editor.ReplaceUses(node->outputs[i], (*twin)->outputs[i]);
+      editor.Remove(*node);
+      changed = true;
     }
-    candidates.push_back(node);
-    return std::nullopt;
-  });
+  }
+  return changed;
 }
 
 bool EliminateDeadCode(Graph& graph, Host& host) {
-  std::unordered_set<std::string> live(graph.outputs.begin(), graph.outputs.end());
-  const auto is_live = [&](const std::string& value) { return live.contains(value); };
-  std::vector<Node> kept;
-  for (size_t i = graph.nodes.size(); i-- > 0;) {
-    Node& node = graph.nodes[i];
-    if (std::ranges::none_of(node.outputs, is_live) && IsTransparent(node, host)) {
-      for (const std::string& output : node.outputs) graph.types.erase(output);
-      continue;
-    }
-    for (std::string& value : ValuesRead(node)) live.insert(std::move(value));
-    kept.push_back(std::move(node));
-  }
-  const bool fewer_nodes = kept.size() < graph.nodes.size();
-  std::ranges::reverse(kept);
-  graph.nodes = std::move(kept);
-  const auto unread = [&](const auto& constant) { return !is_live(constant.first); };
-  return std::erase_if(graph.constants, unread) > 0 || fewer_nodes;
+  GraphEditor editor(graph);
+  bool changed = false;
+  const std::vector<const Node*> nodes = editor.nodes();
+  for (const Node* node : std::views::reverse(nodes))
+    changed |= IsTransparent(*node, host) && editor.RemoveIfUnused(*node);
+  const auto unread = [&](const auto& constant) { return editor.CountUses(constant.first) == 0; };
+  return std::erase_if(graph.constants, unread) > 0 || changed;
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 #include "assay/pass/declared_shapes.h"
-#include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
+#include "assay/pass/transparency.h"
 
 namespace assay {
 namespace {

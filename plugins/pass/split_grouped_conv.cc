@@ -1,7 +1,3 @@
-#include <algorithm>
-
-#include "assay/ir/edges.h"
-#include "assay/ir/writer.h"
 #include "assay/pass/rewrite.h"
 #include "assay/pass/standard_passes.h"
 
@@ -9,46 +5,36 @@ namespace assay {
 namespace {
 
 // Each group of channels meets its own rows of the weights and of the bias.
-Graph UngroupedConvs(const Node& conv, int groups) {
-  GraphWriter g(conv.opset);
-  const auto split = [&](const char* name, int64_t axis) {
-    Attributes attributes = {{"axis", axis}};
-    if (conv.opset >= 18) attributes["num_outputs"] = int64_t{groups};
-    return g.MultiOp("Split", {g.Input(name, {})}, groups, attributes);
-  };
-  std::vector<std::vector<std::string>> operands = {split("x", 1), split("w", 0)};
-  if (conv.has_input(2)) operands.push_back(split("b", 0));
-
-  Attributes attributes = conv.attributes;
-  attributes.erase("group");
-  std::vector<std::string> parts;
-  for (int group = 0; group < groups; ++group) {
-    std::vector<std::string> inputs;
-    for (const std::vector<std::string>& pieces : operands) inputs.push_back(pieces[group]);
-    parts.push_back(g.Op("Conv", inputs, attributes));
-  }
-  g.Output(g.Op("Concat", parts, {{"axis", int64_t{1}}}));
-  return g.graph();
-}
-
-bool SplitGroupedConvs(Graph& graph, const PassContext& context) {
+void SplitGroups(Rewrite& r) {
   constexpr int64_t kMostGroups = 1 << 16;
-  return ReplaceNodes(graph, [&](const Node& node, const Graph&) -> std::optional<Graph> {
-    const int64_t groups = node.qualified_op() == "Conv" ? node.Get<int64_t>("group", 1) : 1;
-    if (groups <= 1 || groups > kMostGroups || !IsTransparent(node, context.host))
-      return std::nullopt;
-    Graph body = UngroupedConvs(node, static_cast<int>(groups));
-    const auto transparent = [&](const Node& inner) { return IsTransparent(inner, context.host); };
-    return std::ranges::all_of(body.nodes, transparent) ? std::optional(std::move(body))
-                                                        : std::nullopt;
-  });
+  Node plain = r.root();
+  const auto groups = plain.Get<int64_t>("group", 1);
+  if (groups <= 1 || groups > kMostGroups) return;
+  const auto split = [&](const char* capture, int axis) {
+    if (!r.Has(capture)) return std::vector<std::string>(groups);
+    Attrs attrs = {{"axis", axis}};
+    if (plain.opset >= 18) attrs.emplace_back("num_outputs", groups);
+    return r.MultiOp("Split", {r[capture]}, static_cast<int>(groups), attrs);
+  };
+  const std::vector<std::string> x = split("x", 1);
+  const std::vector<std::string> w = split("w", 0);
+  const std::vector<std::string> b = split("b", 0);
+  plain.attributes.erase("group");
+  plain.name.clear();
+  plain.metadata.clear();
+  std::vector<std::string> parts;
+  for (int64_t i = 0; i < groups; ++i) parts.push_back(r.Copy(plain, {x[i], w[i], b[i]}));
+  r.ReplaceWith(r.Op("Concat", parts, {{"axis", 1}}));
 }
 
 }  // namespace
 
 Pass SplitGroupedConvPass() {
   return {"split-grouped-conv", "Replaces a grouped Conv by plain ones, for devices without groups",
-          0, SplitGroupedConvs};
+          0, [](Graph& graph, const PassContext& context) {
+            static const Pattern kConv = pattern::Op("Conv", {"x", "w", pattern::Optional("b")});
+            return RewriteMatches(graph, kConv, SplitGroups, context.host);
+          }};
 }
 
 }  // namespace assay

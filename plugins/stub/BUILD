@@ -53,12 +53,14 @@ cc_module(
         "api_call.cc",
         "api_stub.cc",
         "declarations.cc",
+        "resources.cc",
     ],
     hdrs = [
         "api_call.h",
         "api_function.h",
         "api_stub.h",
         "declarations.h",
+        "resources.h",
     ],
     joined = True,
     linkopts = ["-ldl"],
@@ -75,9 +77,18 @@ cc_module(
 cc_module(
     name = "scoped_api",
     testonly = True,
-    srcs = ["scoped_api.cc"],
-    hdrs = ["scoped_api.h"],
-    implementation_deps = ["//platform/kit/gtest:make_matcher"],
+    srcs = [
+        "scoped_api.cc",
+        "thread_family.cc",
+    ],
+    hdrs = [
+        "scoped_api.h",
+        "thread_family.h",
+    ],
+    implementation_deps = [
+        "//platform/base/process:death_message",
+        "//platform/kit/gtest:make_matcher",
+    ],
     deps = [
         ":api",
         "//platform/graph/host:binding",

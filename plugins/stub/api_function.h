@@ -10,7 +10,9 @@
 //   delete  a resource that the call releases
 //
 // "path, mode -> new file" says that the result is a resource. A resource that is a number, such as
-// a file descriptor, needs one name throughout.
+// a file descriptor, needs one name throughout. A resource must be released under the name that it
+// was made with, if any function is declared so. Its use after that is seen at each parameter of
+// that name, or of the same pointer to a struct.
 //
 // The last argument is what the function returns when it fails. Without it, the function is taken
 // never to fail. Success is anything else if that is 0, anything from 0 up if it is negative, and

@@ -9,40 +9,29 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/stub/declarations.h"
+#include "assay/stub/resources.h"
 
 namespace assay {
 namespace {
 
 using internal::ApiFunction;
 using internal::CType;
+using internal::KeyOf;
 using internal::Parameter;
+using internal::Resource;
+using internal::ResourceKey;
 
 // No C function has this name, so Intercept() can carry the question through any kind of host.
 constexpr std::string_view kInnermostStub = "<innermost ApiStub>";
 
 std::atomic<Host& (*)()> find_host;
+std::atomic<std::shared_ptr<ApiStub> (*)()> borrow_stub;
 thread_local bool is_serving = false;
+thread_local int calls_under_way = 0;
 
 ApiStub* InnermostStub(Host& host) {
   return static_cast<ApiStub*>(host.Intercept(kInnermostStub, nullptr));
 }
-
-// A pointer is its own identity. A number is one only among the resources of its name.
-using ResourceKey = std::pair<int64_t, std::string>;
-
-ResourceKey KeyOf(const CType& type, const void* address, const std::string& name) {
-  return {LoadBits(type, address), type.kind == CType::kPointer ? "" : name};
-}
-
-ResourceKey KeyOf(const void* pointer) { return {reinterpret_cast<intptr_t>(pointer), ""}; }
-
-struct Resource {
-  std::string label;
-  std::string maker;
-  int64_t serial = 0;
-  // More than one if the library counts references, and none once it is released.
-  int references = 0;
-};
 
 struct Fault {
   std::string description;
@@ -82,9 +71,7 @@ struct ApiStub::State {
   int64_t calls_seen = 0;
   std::map<const ApiFunction*, std::shared_ptr<std::function<void(ApiCall&)>>> replacements;
   std::vector<Fault> faults;
-  std::map<ResourceKey, Resource> resources;
-  std::map<std::string, int64_t> made_by_name;
-  int64_t made = 0;
+  internal::ResourceLedger resources;
   std::vector<std::string> misuse;
 
   // Those of a pattern that this stub has taken over.
@@ -112,19 +99,10 @@ struct ApiStub::State {
     return deed;
   }
 
-  const Resource* FindLive(const ResourceKey& key) const {
-    const auto found = resources.find(key);
-    return found != resources.end() && found->second.references > 0 ? &found->second : nullptr;
-  }
-
-  // One that is older than the stub is none of its business.
-  bool Release(const ApiCall& call, const ResourceKey& key) {
-    const std::lock_guard lock(mutex);
-    const auto found = resources.find(key);
-    if (found == resources.end()) return true;
-    if (found->second.references > 0) return found->second.references-- > 0;
-    misuse.push_back(
-        StrCat(call.function(), " was given ", found->second.label, ", which is already released"));
+  // Returns whether there is no fault to keep.
+  bool Allows(std::string fault) {
+    if (fault.empty()) return true;
+    misuse.push_back(std::move(fault));
     return false;
   }
 };
@@ -133,6 +111,14 @@ void internal::Dispatch(ApiFunction* function, const char* name, void* real,
                         const Signature& signature, void* const* arguments, void* result) {
   const auto host = find_host.load();
   ApiStub* stub = function && host && !is_serving ? InnermostStub(host()) : nullptr;
+  const auto borrow = borrow_stub.load();
+  const std::shared_ptr<ApiStub> borrowed =
+      !stub && function && borrow && !is_serving ? borrow() : nullptr;
+  if (borrowed) stub = borrowed.get();
+  struct UnderWay {
+    UnderWay() { ++calls_under_way; }
+    ~UnderWay() { --calls_under_way; }
+  } const under_way;
   if (stub == nullptr) {
     signature.invoke(function ? RealOf(*function) : RealOrNext(real, name), arguments, result);
     return;
@@ -143,6 +129,9 @@ void internal::Dispatch(ApiFunction* function, const char* name, void* real,
   } const serving;
   stub->Serve(*function, arguments, result);
 }
+
+bool internal::IsInStubbedLibrary() { return calls_under_way > 0; }
+void internal::FindOtherStubsThrough(std::shared_ptr<ApiStub> (*borrow)()) { borrow_stub = borrow; }
 
 void ApiCall::CallReal() { stub_->Perform(*this); }
 
@@ -196,7 +185,7 @@ void ApiStub::Record(const ApiCall& call, bool returned, CallRecord& record) con
     if (parameter.role == Parameter::kText && *value.number != 0) {
       value.text = Quoted(*static_cast<const char* const*>(place.address));
     } else if (const Resource* resource =
-                   state_->FindLive(KeyOf(*place.type, place.address, parameter.name))) {
+                   state_->resources.FindLive(KeyOf(*place.type, place.address, parameter.name))) {
       value.text = resource->label;
     }
   }
@@ -242,15 +231,23 @@ void ApiStub::Serve(const ApiFunction& declared, void* const* arguments, void* r
 void ApiStub::Perform(ApiCall& call) {
   const ApiFunction& function = *call.function_;
   const std::vector<Parameter>& parameters = function.parameters;
-  const size_t tracked = state_->functions.contains(&function) ? parameters.size() : 0;
+  const bool is_watched = state_->functions.contains(&function);
+  std::unique_lock lock(state_->mutex);
   // Before the call, since another thread may get the same address as soon as it is free.
-  for (size_t i = 0; i < tracked; ++i) {
-    if (parameters[i].role != Parameter::kDelete) continue;
-    if (state_->Release(call, KeyOf(*parameters[i].type, call.Address(i), parameters[i].name)))
+  for (size_t i = 1; is_watched && i < parameters.size(); ++i) {
+    const Parameter& parameter = parameters[i];
+    const bool releases = parameter.role == Parameter::kDelete;
+    if (!releases && (parameter.role != Parameter::kPlain || !parameter.type->is_number()))
       continue;
+    const ResourceKey key = KeyOf(*parameter.type, call.Address(i), parameter.name);
+    if (state_->Allows(releases ? state_->resources.Release(key, function.name, &parameter)
+                                : state_->resources.CheckUse(key, function.name, parameter)))
+      continue;
+    // The library might well crash.
     if (function.failure) call.Return(*function.failure);
     return;
   }
+  lock.unlock();
 
   if (state_->outer) {
     state_->outer->Serve(function, call.arguments_, call.result_);
@@ -258,7 +255,7 @@ void ApiStub::Perform(ApiCall& call) {
     function.signature->invoke(RealOf(function), call.arguments_, call.result_);
   }
 
-  for (size_t i = 0; i < tracked && call.Succeeded(); ++i) {
+  for (size_t i = 0; i < parameters.size() && call.Succeeded(); ++i) {
     const Parameter& parameter = parameters[i];
     if (parameter.role != Parameter::kNew) continue;
     const Place place =
@@ -266,16 +263,17 @@ void ApiStub::Perform(ApiCall& call) {
     if (place.address == nullptr) continue;
     const ResourceKey key = KeyOf(*place.type, place.address, parameter.name);
     if (key == KeyOf(nullptr)) continue;
-    std::unique_lock lock(state_->mutex);
-    Resource& resource = state_->resources[key];
-    if (resource.references++ > 0) continue;
-    resource.serial = ++state_->made;
-    resource.maker = function.name;
-    const std::string name = StrCat(parameter.name, "#", ++state_->made_by_name[parameter.name]);
-    lock.unlock();
-    std::string label = Label(call, name);
     lock.lock();
-    resource.label = std::move(label);
+    if (!is_watched) state_->resources.Forget(key);
+    Resource* made = is_watched
+                         ? state_->resources.Add(key, function.name, parameter.name, *place.type)
+                         : nullptr;
+    const std::string name = made ? made->label : "";
+    lock.unlock();
+    if (made == nullptr) continue;
+    std::string label = Label(call, name);
+    const std::lock_guard labelling(state_->mutex);
+    made->label = std::move(label);
   }
 }
 
@@ -335,25 +333,18 @@ void ApiStub::ClearCalls() {
 
 std::string ApiStub::LabelOf(const void* resource) const {
   const std::lock_guard lock(state_->mutex);
-  const Resource* live = state_->FindLive(KeyOf(resource));
+  const Resource* live = state_->resources.FindLive(KeyOf(resource));
   return live ? live->label : ValueText(internal::kCType<void*>, static_cast<void*>(&resource));
 }
 
 bool ApiStub::Release(const ApiCall& call, const void* resource) {
-  return state_->Release(call, KeyOf(resource));
+  const std::lock_guard lock(state_->mutex);
+  return state_->Allows(state_->resources.Release(KeyOf(resource), call.function(), nullptr));
 }
 
 std::vector<std::string> ApiStub::leaks() const {
-  std::map<int64_t, std::string> by_age;
   const std::lock_guard lock(state_->mutex);
-  for (const auto& [key, resource] : state_->resources) {
-    if (resource.references > 0)
-      by_age[resource.serial] = StrCat(resource.label, ", from ", resource.maker);
-  }
-  std::vector<std::string> lines;
-  lines.reserve(by_age.size());
-  for (const auto& [serial, line] : by_age) lines.push_back(line);
-  return lines;
+  return state_->resources.DescribeLeaks();
 }
 
 void ApiStub::ReportMisuse(const std::string& text) {

@@ -37,7 +37,9 @@ class ApiStub : public Stub {
 
   // A line for each resource that was made under this stub and is not yet released.
   std::vector<std::string> leaks() const;
-  // Returns and forgets what went wrong so far, such as a second release.
+  // Returns and forgets what went wrong so far: a resource that was used after its release,
+  // released twice, or released by the wrong function. Such a call fails, and does not reach the
+  // library.
   std::vector<std::string> TakeMisuse();
   // Calls off each Fail() whose call has not come, and returns a line for each.
   std::vector<std::string> CancelFaults();

@@ -3,11 +3,16 @@
 #define ASSAY_STUB_DECLARATIONS_H_
 
 #include <atomic>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "assay/stub/api_function.h"
+
+namespace assay {
+class ApiStub;
+}
 
 namespace assay::internal {
 
@@ -47,6 +52,12 @@ FunctionSet SelectFunctions(std::string_view pattern);
 void* RealOrNext(void* real, const char* name);
 // The same, and remembers it.
 void* RealOf(const ApiFunction& function);
+
+// Returns whether this thread is in a call to a declared function.
+bool IsInStubbedLibrary();
+
+// A thread without a stub of its own asks this function for another thread's.
+void FindOtherStubsThrough(std::shared_ptr<ApiStub> (*borrow)());
 
 // Nothing unless it is a number or a pointer.
 std::optional<long double> LoadNumber(const CType& type, const void* address);

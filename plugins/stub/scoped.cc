@@ -26,6 +26,26 @@ std::shared_ptr<const Operator> OperatorToReplace(const std::string& op, Host& h
 
 }  // namespace
 
+PluginStub::PluginStub(const std::string& name, const Options& options) {
+  TestRegistry().CheckOptions(ComponentKind::kStub, name, options);
+  stub_ = TestRegistry().GetStub(name)(CurrentHost(), options);
+  binding_.emplace(*stub_);
+}
+
+PluginStub::~PluginStub() {
+  try {
+    if (stub_) Finish();
+  } catch (const Error& error) {
+    ADD_FAILURE() << error.what();
+  }
+}
+
+Attachments PluginStub::Finish() {
+  if (!stub_) throw InvalidInput("the stub has finished already");
+  binding_.reset();
+  return std::exchange(stub_, nullptr)->Finish();
+}
+
 void RuntimeStub::Set(const std::string& op, Operator parts) {
   const std::lock_guard lock(mutex_);
   operators_[op] = std::make_shared<const Operator>(std::move(parts));
@@ -37,9 +57,11 @@ void RuntimeStub::SetOperator(const std::string& op, OpDef def) {
 
 void RuntimeStub::SetKernel(const std::string& op, KernelFunction kernel) {
   const std::shared_ptr<const Operator> earlier = OperatorToReplace(op, *this);
-  // Without its converter, or the kernel would never be reached.
-  Set(op, {.infer = earlier ? earlier->infer : nullptr,
-           .kernel = MakeOperator({.kernel = std::move(kernel)}).kernel});
+  Operator parts = earlier ? *earlier : Operator();
+  parts.kernel = MakeOperator({.kernel = std::move(kernel)}).kernel;
+  // With a converter, the kernel would never be reached.
+  parts.convert = nullptr;
+  Set(op, std::move(parts));
 }
 
 void RuntimeStub::SetConverter(const std::string& op, LowerFunction lower) {
@@ -85,8 +107,12 @@ void OperatorStub::Serve(KernelContext& context) {
   if (failure_) throw BackendFailure(*failure_);
   for (int i = 0; i < std::ssize(context.output_types()); ++i) {
     if (!context.node().has_output(i)) continue;
-    context.SetOutput(i,
-                      outputs_ && i < std::ssize(*outputs_) ? (*outputs_)[i] : context.Output(i));
+    if (outputs_ && i < std::ssize(*outputs_)) {
+      context.SetOutput(i, (*outputs_)[i]);
+    } else {
+      const Tensor poisoned = context.Output(i);
+      context.SetOutput(i, Tensor(poisoned.dtype(), poisoned.dims()));
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #define ASSAY_STUB_SCOPED_H_
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -32,6 +33,20 @@ class ScopedProfiler : public ProfilerStub {
 
  private:
   ScopedHost binding_{*this};
+};
+
+// A stub of the registry, by name. It throws if that does not list one of the options.
+class PluginStub {
+ public:
+  explicit PluginStub(const std::string& name, const Options& options = {});
+  ~PluginStub();
+
+  // Ends the stub, and returns its attachments.
+  Attachments Finish();
+
+ private:
+  std::unique_ptr<Stub> stub_;
+  std::optional<ScopedHost> binding_;
 };
 
 // Takes over the log, and the registries of kernels and converters. Set a kernel or a converter

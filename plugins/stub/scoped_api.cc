@@ -5,9 +5,11 @@
 #include <sstream>
 
 #include "assay/base/error.h"
+#include "assay/base/process/death_message.h"
 #include "assay/base/text.h"
 #include "assay/gtest/make_matcher.h"
 #include "assay/stub/declarations.h"
+#include "assay/stub/thread_family.h"
 
 namespace assay {
 namespace {
@@ -82,7 +84,13 @@ Host& internal::HostForApiStub() {
   return CurrentHost();
 }
 
-void internal::ReportLooseEnds(ApiStub& stub) {
+void internal::BeginApiScope(ApiStub& stub) {
+  FindOtherStubsThrough(BorrowStubOfAncestor);
+  LendToDescendants(stub);
+}
+
+void internal::EndApiScope(ApiStub& stub) {
+  TakeBackFromDescendants(stub);
   for (const std::string& line : stub.TakeMisuse()) ADD_FAILURE() << line;
   if (std::uncaught_exceptions() > 0) return;
   for (const std::string& line : stub.CancelFaults()) ADD_FAILURE() << line;
@@ -212,7 +220,9 @@ SweepResult internal::Sweep(const std::function<void()>& body, const SweepOption
 
   for (int64_t nth = 1; nth <= std::ssize(plan); ++nth) {
     const std::string which = StrCat("call ", nth, " of ", plan.size());
-    SCOPED_TRACE(StrCat("the sweep fails ", which, ", ", plan[nth - 1].function));
+    const std::string step = StrCat("the sweep fails ", which, ", ", plan[nth - 1].function);
+    SCOPED_TRACE(step);
+    const ScopedDeathMessage last_words(step + ", and the body dies of that");
     Trial trial = Try(body, make_stub(), options.functions, nth);
     const auto failed = std::ranges::find(trial.calls, true, &CallRecord::injected);
     if (failed == trial.calls.end()) {

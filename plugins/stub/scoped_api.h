@@ -17,19 +17,23 @@ namespace assay {
 
 namespace internal {
 Host& HostForApiStub();
-void ReportLooseEnds(ApiStub& stub);
+void BeginApiScope(ApiStub& stub);
+void EndApiScope(ApiStub& stub);
 }  // namespace internal
 
-// An ApiStub, or a kind of one, for the length of a scope. It applies to its own thread and to the
-// TBB workers that help that thread; another thread joins with a ScopedHost. At its end the test
-// fails for any misuse that was not taken, and for any fault that never came.
+// An ApiStub, or a kind of one, for the length of a scope. It applies to its own thread, to the
+// TBB workers that help that thread, and to the threads that descend from it and have no stub of
+// their own, however long ago they started. Any other thread joins with a ScopedHost. At its end
+// the test fails for any misuse that was not taken, and for any fault that never came.
 template <typename Api>
 class ScopedStub : public Api {
  public:
   template <typename... Arguments>
   explicit ScopedStub(const Arguments&... arguments)
-      : Api(internal::HostForApiStub(), arguments...) {}
-  ~ScopedStub() override { internal::ReportLooseEnds(*this); }
+      : Api(internal::HostForApiStub(), arguments...) {
+    internal::BeginApiScope(*this);
+  }
+  ~ScopedStub() override { internal::EndApiScope(*this); }
 
  private:
   ScopedHost binding_{*this};

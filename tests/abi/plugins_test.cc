@@ -170,6 +170,16 @@ TEST_F(CustomOperatorTest, JudgesABackendsOwnKernel) {
   EXPECT_EQ(StatusOf("--backends=faulty --rtol=0.1", scaled("-1.01")), "pass");
 }
 
+TEST_F(CustomOperatorTest, IsNotItsOwnJudge) {
+  EXPECT_EQ(StatusOf("", "(float[64] x) => (float[64] y) { y = my.WrongAbs(x) }"), "fail");
+  const std::string unjudged = "(float[64] x) => (float[64] y) { y = my.Unjudged(x) }";
+  EXPECT_EQ(StatusOf("", unjudged), "inconclusive");
+  EXPECT_THAT(here_.Results().begin()->second.message,
+              HasSubstr("my::Unjudged states no reference"));
+  // This backend has code of its own, which the plugin's kernel can judge.
+  EXPECT_EQ(StatusOf("--backends=faulty", unjudged), "fail");
+}
+
 TEST_F(CustomOperatorTest, TheTypesCheckerKnowsItsInference) {
   const std::string flags = "--backends=faulty --checkers=types";
   EXPECT_EQ(StatusOf(flags, "(float[4] x) => (float[n] y) { y = com.example.my_name(x) }"), "pass");

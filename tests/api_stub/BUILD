@@ -18,6 +18,10 @@ assay_api_stubs(
 assay_cc_test(
     name = "api_stub_test",
     size = "small",
+    srcs = [
+        "api_stub_test.cc",
+        "misuse_test.cc",
+    ],
     copts = TEST_COPTS,
     shard_count = 1,
     deps = [

@@ -36,3 +36,5 @@ double kv_mix(kv_range range, float weight, bool negate, uint64_t ignored) {
   (void)ignored;
   return (negate ? -1 : 1) * (range.low + (double)weight * (range.high - range.low));
 }
+
+void kv_free_buffer(void* buffer) { free(buffer); }

@@ -22,6 +22,8 @@ int kv_add(kv_store* store, int8_t amount);
 int kv_total(const kv_store* store, int64_t* total);
 void kv_close(kv_store* store);
 
+void kv_free_buffer(void* buffer);
+
 // Tickets count up from 0.
 int kv_take_ticket(void);
 int kv_return_ticket(int ticket);

@@ -134,9 +134,16 @@ ASSAY_PLUGIN(plugin) {
   plugin.AddBackend({"faulty"}, std::make_shared<assay::Faulty>());
   plugin.AddBackend({"faulty_oracle"}, std::make_shared<assay::Faulty>());
   plugin.AddBackend({"scarce"}, std::make_shared<assay::Scarce>());
-  plugin.AddOperator({"my::Same"}, {.kernel = [](const assay::Graph&, auto inputs, assay::Host&) {
-                       return std::vector{inputs[0]};
-                     }});
+  const auto same = [](const assay::Graph&, auto inputs, assay::Host&) {
+    return std::vector{inputs[0]};
+  };
+  plugin.AddOperator({"my::Same"}, {.kernel = same, .reference = same});
+  plugin.AddOperator({"my::Unjudged"}, {.kernel = same});
+  const auto absolute = [](assay::Graph node, assay::Host&) {
+    node.nodes[0] = {.op = "Abs", .inputs = node.inputs, .outputs = node.outputs, .opset = 21};
+    return node;
+  };
+  plugin.AddOperator({"my::WrongAbs"}, {.kernel = same, .reference_graph = absolute});
   plugin.AddPass({"crash"}, [](const assay::Options&) {
     return assay::Pass{.rewrite = [](assay::Graph& graph, const assay::PassContext&) {
       assay::Misbehave(graph.name);

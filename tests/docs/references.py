@@ -83,7 +83,9 @@ class Checkout:
         if flag := re.match(FLAG, code):
             ours = set().union(*self.flags.values(), {"--version"})
             # Bazel and GoogleTest spell theirs with underscores. Any other is used somewhere.
-            if "_" in flag[0]:
+            if flag[0].startswith("--assay-"):  # A test program hands these on to `assay run`.
+                known = flag[0] == "--assay-" or flag[0].replace("assay-", "") in self.flags["run"]
+            elif "_" in flag[0]:
                 known = flag[0].replace("_", "-") not in ours
             else:
                 used = re.compile(re.escape(flag[0]) + r"(?![\w-])")

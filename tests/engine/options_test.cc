@@ -26,6 +26,7 @@ class OptionRows : public TriageFixture, public ::testing::WithParamInterface<Ce
       {"oracle", "llvm_cpu"},
       {"passes", "fold-constants"},
       {"skip_passes", "tidy"},
+      {"program_args", "--fast"},
       {"memory_limit", "9000"},
       {"devices", "0"},
       {"require_hardware", "true"}};

@@ -1,5 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_test")
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_program")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_module", "cc_program", "scheduled_cc_test")
 load("//tools/build:defs.bzl", "assay_cc_test")
 
 cc_module(
@@ -20,7 +19,10 @@ assay_cc_test(
         "devices_test.cc",
         "fakers_test.cc",
         "graphs_test.cc",
+        "hidden_bugs_test.cc",
+        "named_components_test.cc",
         "passes_test.cc",
+        "patterns_test.cc",
         "property_test.cc",
         "stubs_test.cc",
         "unwritten_test.cc",
@@ -39,7 +41,7 @@ assay_cc_test(
 )
 
 # Not assay_cc_test: it has its own main().
-cc_test(
+scheduled_cc_test(
     name = "matrix_test",
     size = "small",
     srcs = ["matrix_test.cc"],

@@ -84,6 +84,8 @@ TEST(FakeContexts, AKernelGetsItsTilingAndMustGiveItsOutputs) {
                "the tiling data has 4 bytes, not 8");
   EXPECT_ERROR(kernel.Outputs(), kBackendFailure, "the kernel of Fake gave no output 0");
   kernel.Output(0).SetDouble(1, 5);
+  EXPECT_ERROR(kernel.Outputs(), kBackendFailure, "never wrote 1 of the 2 elements");
+  kernel.Output(0).SetDouble(0, 0);
   EXPECT_THAT(kernel.Outputs(), ElementsAre(IsCloseTo(TensorOf(F32({2}), {0, 5}))));
   kernel.SetOutput(0, Ints({1}));
   EXPECT_ERROR(kernel.Outputs(), kBackendFailure,

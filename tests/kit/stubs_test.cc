@@ -53,7 +53,8 @@ ASSAY_TEST(Stubs, AMagicOpsTilingAndArgumentTableReachItsKernel) {
          .kernel =
              [](KernelContext& c) {
                c.SetOutput(0, Ints({c.inputs().used(), c.ListSize(1), std::ssize(c.Workspace(0))}));
-             }});
+             },
+         .reference = [](KernelContext& c) { c.SetOutput(0, Ints({3, 2, 12})); }});
     const RunResult run = BuildAndRun(graph(3));
     EXPECT_EQ(run[0], Ints({3, 2, 12}));
     EXPECT_THAT(run, MatchesReference());

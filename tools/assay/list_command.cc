@@ -47,8 +47,9 @@ Command ListCommand() {
   return {"list",
           "CASE...",
           "Prints the name of each cell that `run` would run",
-          kCaseHelp,
-          {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "plugins"},
+          StrCat(kCaseHelp, "\n", kProgramHelp),
+          {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "plugins",
+           "program_args"},
           List};
 }
 

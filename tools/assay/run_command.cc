@@ -37,7 +37,7 @@ Command RunCommand() {
   return {"run",
           "CASE...",
           "Runs cases on backends, in parallel, and checks the results",
-          StrCat(kCaseHelp, "\n",
+          StrCat(kCaseHelp, "\n", kProgramHelp, "\n",
                  "Missing inputs are faked. Stored outputs judge a cell; without them, the oracle\n"
                  "does. Exits with 0 if nothing failed, 1 if something did, and 2 if the request\n"
                  "was refused or a backend reached no verdict.\n"),

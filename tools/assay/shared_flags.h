@@ -19,6 +19,10 @@ inline constexpr char kCaseHelp[] =
     "case gives one cell, <case>__<backend>_O<level>, for each backend and level, with\n"
     "_<value> for each further axis. Flags override a suite file.\n";
 
+inline constexpr char kProgramHelp[] =
+    "A CASE may also be a GoogleTest program. Each of its tests is then a cell, under\n"
+    "its own name.\n";
+
 // Defines a flag for each row of the table of a cell's options.
 void DefineCellFlags();
 

@@ -69,6 +69,7 @@ ShowRequest RequestFromFlags(const Plan& plan) {
 int Show(const Request& asked) {
   if (asked.operands.empty()) throw InvalidInput("name a case, such as a model's path");
   const Plan plan = ReadRequest(asked);
+  plan.RefusePrograms();
   const CaseSource source = PickCase(plan.cases);
   const ShowRequest request = RequestFromFlags(plan);
   const bool alone = request.stages.size() == 1 && request.stages[0] != kEveryPassStage;

@@ -12,6 +12,16 @@ cc_program(
     ],
 )
 
+cc_program(
+    name = "short_cells",
+    testonly = True,
+    srcs = ["short_cells.cc"],
+    deps = [
+        "//:kit",
+        "//platform/kit/gtest:main",
+    ],
+)
+
 # buildifier: disable=native-sh-binary
 sh_binary(
     name = "bench",
@@ -22,6 +32,7 @@ sh_binary(
         "*.onnxtxt",
     ]) + [
         ":model_timer",
+        ":short_cells",
         "//examples/models:transformer_block.onnxtxt",
         "//tests/cli:nothing.so",
         "//tools/assay",

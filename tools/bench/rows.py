@@ -160,6 +160,33 @@ def nothing(scratch: Path, rounds: int) -> list[Row]:
     ]
 
 
+def cpp_cells(scratch: Path, rounds: int) -> list[Row]:
+    cells, processes, program = 10_000, 40, HERE / "short_cells"
+
+    def plain(count: int, *flags: str) -> Sample:
+        sample, output = timed([program, *flags])
+        require(f"[  PASSED  ] {count} test" in output, f"the program did not pass {count} tests")
+        return sample
+
+    def apart() -> Sample:
+        flags = [f"--gtest_filter=*_Exp_{size}" for size in range(600, 600 + processes)]
+        with ThreadPoolExecutor(JOBS) as pool:
+            return clock(lambda: list(pool.map(partial(plain, 1), flags))).per(processes)
+
+    ours, whole, each = alternate(
+        rounds,
+        lambda: all_pass(scratch, [str(program), f"--jobs={JOBS}"], cells).per(cells),
+        lambda: plain(cells).per(cells),
+        apart,
+    )
+    work = f"a short C++ cell, {JOBS} jobs"
+    evidence = f"all {cells:,} cells passed both ways, and all {processes} processes"
+    return [
+        Row(work, ours, "the plain program", whole, most_ratio=0.65, evidence=evidence),
+        Row(work, ours, f"a process for each test, {JOBS} at a time", each, least_speedup=20),
+    ]
+
+
 def jobs(scratch: Path, rounds: int) -> list[Row]:
     cells = 96
     busy = [str(HERE / "busy.onnxtxt"), "--backends=reference", f"--axes=seed=1..{cells}"]
@@ -292,6 +319,7 @@ def models(scratch: Path, rounds: int) -> list[Row]:
 MEASUREMENTS: dict[str, tuple[Callable[[Path, int], list[Row]], int]] = {
     "node": (node, 5),
     "nothing": (nothing, 5),
+    "cpp": (cpp_cells, 3),
     "jobs": (jobs, 5),
     "llvm-O0": (partial(llvm_node, 0, 6), 3),
     "llvm-O3": (partial(llvm_node, 3, 30), 3),

@@ -62,9 +62,21 @@ def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly
 def cc_program(name, copts = [], **kwargs):
     cc_binary(name = name, copts = _COLD_COPTS + copts, **kwargs)
 
+def scheduled_cc_test(name, data = [], deps = [], env = {}, **kwargs):
+    """A cc_test whose tests run as cells of `assay run` when `bazel test` starts it."""
+    runner = Label("//tools/assay")
+    has_runner = type(data) == "list" and runner in [native.package_relative_label(item) for item in data]
+    cc_test(
+        name = name,
+        data = data + ([] if has_runner else [runner]),
+        deps = deps + [Label("//platform/base/process:test_launcher")],
+        env = env | {"ASSAY_TEST_RUNNER": "$(rootpath %s)" % runner},
+        **kwargs
+    )
+
 def cc_unit_test(name, srcs = None, deps = [], size = "small", **kwargs):
     """A GoogleTest program, by default from <name>.cc."""
-    cc_test(
+    scheduled_cc_test(
         name = name,
         size = size,
         srcs = srcs or [name + ".cc"],

@@ -1,7 +1,7 @@
 """Public: the Bazel rules for Assay's users. They work in any workspace."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load(":cc.bzl", "cc_plugin")
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":cc.bzl", "cc_plugin", "scheduled_cc_test")
 load(":matrix_test.bzl", "matrix_test")
 
 def assay_plugin(name, srcs = [], deps = [], copts = [], **kwargs):
@@ -18,10 +18,11 @@ def assay_plugin(name, srcs = [], deps = [], copts = [], **kwargs):
 def assay_cc_test(name, srcs = None, deps = [], copts = [], plugins = [], data = [], env = {}, shard_count = 2, **kwargs):
     """A test program with the kit, its main() and the built-in plugins, by default from <name>.cc.
 
-    It also loads `plugins`, which are labels of plugin libraries.
+    It also loads `plugins`, which are labels of plugin libraries. Under `bazel test`, its tests are
+    cells of `assay run`, whose flags it takes as `args` that start with --assay-.
     """
     path = ":".join(["$(rootpath %s)" % plugin for plugin in plugins])
-    cc_test(
+    scheduled_cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
         copts = ["-std=c++20", "-Wno-missing-field-initializers"] + copts,

@@ -8,6 +8,7 @@ PARTS = [
     ("//:kit", "kit"),
     ("//:sdk", "kit"),
     ("//platform/kit/gtest:main", "main"),
+    ("//platform/base/process:test_launcher", "launcher"),
     ("//backends/ascend/stub", "ascend_stub"),
     ("//backends/ascend/cann:headers", "ascend_stub"),
 ]

@@ -45,3 +45,37 @@ cc_module(
         "@assay_deps//:symbolize",
     ],
 )
+
+cc_module(
+    name = "test_variables",
+    hdrs = ["test_variables.h"],
+)
+
+cc_module(
+    name = "test_launcher",
+    testonly = True,
+    srcs = ["test_launcher.cc"],
+    # assay_cc_test depends on it, from any workspace.
+    visibility = ["//visibility:public"],
+    deps = [":test_variables"],
+    alwayslink = True,
+)
+
+cc_module(
+    name = "runner_notes",
+    srcs = ["runner_notes.cc"],
+    hdrs = ["runner_notes.h"],
+    implementation_deps = [
+        ":backtrace",
+        ":test_variables",
+        "//platform/base:files",
+        "//platform/base:json",
+    ],
+)
+
+cc_module(
+    name = "death_message",
+    srcs = ["death_message.cc"],
+    hdrs = ["death_message.h"],
+    implementation_deps = ["//platform/base:files"],
+)

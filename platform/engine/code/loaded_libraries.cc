@@ -55,12 +55,6 @@ std::vector<LoadedObject> LoadedObjects() {
   return objects;
 }
 
-bool IsSystemLibrary(std::string_view path) {
-  std::string folder = std::filesystem::path(path).lexically_normal().parent_path();
-  if (folder.starts_with("/usr/")) folder.erase(0, std::string_view("/usr").size());
-  return folder == "/lib" || folder == "/lib64" || folder == "/lib/x86_64-linux-gnu";
-}
-
 // Follows the links between the loaded objects, and visits each object once.
 class DependencyWalk {
  public:
@@ -117,6 +111,12 @@ bool HasEntryPoint(const std::string& path) {
 }
 
 }  // namespace
+
+bool IsSystemLibrary(std::string_view path) {
+  std::string folder = std::filesystem::path(path).lexically_normal().parent_path();
+  if (folder.starts_with("/usr/")) folder.erase(0, std::string_view("/usr").size());
+  return folder == "/lib" || folder == "/lib64" || folder == "/lib/x86_64-linux-gnu";
+}
 
 std::vector<std::string> LoadedLibraries() {
   std::vector<std::string> paths;

@@ -3,9 +3,13 @@
 #define ASSAY_ENGINE_CODE_LOADED_LIBRARIES_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace assay {
+
+// The system's own libraries differ between machines that run the same build.
+bool IsSystemLibrary(std::string_view path);
 
 // Returns the paths of the shared libraries, in the order in which they were loaded.
 std::vector<std::string> LoadedLibraries();
@@ -15,8 +19,8 @@ std::vector<std::string> LoadedLibraries();
 std::vector<std::string> LibrariesLoadedWith(const std::string& plugin,
                                              const std::vector<std::string>& loaded);
 
-// Returns this program and the libraries that it is linked with. Here and below, libraries in the
-// system's own folders are left out, because they differ between machines that run the same build.
+// Returns this program and the libraries that it is linked with. Here and below, the system's
+// own libraries are left out.
 std::vector<std::string> ProgramFiles();
 
 // Returns the plugin, the libraries that it has `opened`, and all that those are linked with. The

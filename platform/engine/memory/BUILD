@@ -27,3 +27,9 @@ cc_unit_test(
         "//platform/base:files",
     ],
 )
+
+cc_module(
+    name = "peak_memory",
+    srcs = ["peak_memory.cc"],
+    hdrs = ["peak_memory.h"],
+)

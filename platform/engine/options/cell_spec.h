@@ -44,6 +44,8 @@ using NameList = std::vector<std::string>;
       "A,B|Rewrite each model before the backends get it, to test those passes by value.")       \
   ROW(NameList, skip_passes, "", "skipped passes",                                               \
       "A,B|The backends' own passes to leave out. A backslash escapes a comma.")                 \
+  ROW(NameList, program_args, "", "program arguments",                                           \
+      "A,B|Further arguments for each GoogleTest program. A backslash escapes a comma.")         \
   ROW(uint32_t, memory_limit, "0", "",                                                           \
       "MB|The resident memory of each process, in MiB. Default: no limit.")                      \
   ROW(std::string, devices, "", "",                                                              \

@@ -45,6 +45,7 @@ std::vector<std::string> RerunWords(const RunSettings& settings,
                                     const std::vector<CellOfCase>& cells, const Result& result,
                                     const std::vector<std::string>& more_flags) {
   const Cell& cell = result.cell;
+  const bool is_test = cells.back().source.program != nullptr;
   std::vector<std::string> names;
   std::vector<std::string> cases;
   for (const CellOfCase& each : cells) {
@@ -55,20 +56,26 @@ std::vector<std::string> RerunWords(const RunSettings& settings,
   if (!settings.rerun.bazel_target.empty()) {
     std::vector<std::string> words = {"bazel", "test", settings.rerun.bazel_target,
                                       "--test_filter=" + filter};
+    const char* flag = is_test ? "--test_arg=--assay-" : "--test_arg=--";
     if (cells.size() > 1)
-      words.insert(words.end(), {"--test_arg=--in-order", "--test_sharding_strategy=disabled"});
+      words.insert(words.end(), {StrCat(flag, "in-order"), "--test_sharding_strategy=disabled"});
+    // Bazel's --runs_per_test gives each run of a program another seed.
+    if (is_test && settings.spec.seed != 0)
+      words.push_back(StrCat(flag, "seed=", settings.spec.seed));
     return words;
   }
   if (std::ranges::count(cases, "") > 0) cases = settings.rerun.cases;
   std::vector<std::string> words = {settings.rerun.program, "run"};
   words.insert(words.end(), cases.begin(), cases.end());
-  words.push_back(StrCat("--backends=", cell.mode.backend));
-  words.push_back(StrCat("--opt=", cell.mode.level));
-  if (!cell.mode.axes.empty()) words.push_back("--axes=" + AxesOf(cells));
+  if (!is_test) {
+    words.push_back(StrCat("--backends=", cell.mode.backend));
+    words.push_back(StrCat("--opt=", cell.mode.level));
+    if (!cell.mode.axes.empty()) words.push_back("--axes=" + AxesOf(cells));
+  }
   words.push_back("--filter=" + filter);
   if (cells.size() > 1) words.emplace_back("--in-order");
   // Alone in its run, the cell then gets as many threads as it had.
-  words.push_back(StrCat("--jobs=", settings.threads));
+  if (!is_test) words.push_back(StrCat("--jobs=", settings.threads));
   words.insert(words.end(), more_flags.begin(), more_flags.end());
   // The command spells out what a suite says, and so holds when the suite changes.
   const OverrideValues values = ValuesFor(settings, cell, result.facts);

@@ -7,11 +7,13 @@ cc_module(
     srcs = [
         "catalog.cc",
         "context.cc",
+        "custom_operators.cc",
         "device_pool.cc",
     ],
     hdrs = [
         "catalog.h",
         "context.h",
+        "custom_operators.h",
         "device_pool.h",
         "listener.h",
     ],
@@ -20,6 +22,7 @@ cc_module(
         "//platform/base:text",
         "//platform/engine/code:used_code",
         "//platform/extension/device:lease",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [
@@ -81,12 +84,14 @@ cc_module(
     name = "cell_runner",
     srcs = [
         "cell_runner.cc",
+        "evidence_recorder.cc",
         "executor_pool.cc",
         "prepared_case.cc",
         "variant.cc",
     ],
     hdrs = [
         "cell_runner.h",
+        "evidence_recorder.h",
         "executor_pool.h",
         "prepared_case.h",
         "variant.h",
@@ -97,6 +102,7 @@ cc_module(
         "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
+        "//platform/engine/code:used_code",
         "//platform/engine/inputs:input_search",
         "//platform/extension/plugin:rounded_runs",
         "//platform/graph/dsl:values",

@@ -13,6 +13,7 @@
 #include "assay/base/random.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/cases/test_list.h"
 #include "assay/engine/code/file_digest.h"
 #include "assay/engine/code/loaded_libraries.h"
 
@@ -72,7 +73,9 @@ std::string Replaced(std::string stored, char from, char to) {
 
 }  // namespace
 
-Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(catalog) {
+Builds::Builds(const Catalog& catalog, const RunSettings& settings,
+               const std::vector<CaseSource>& cases)
+    : catalog_(catalog) {
   // A sum does not depend on the order of the files.
   const auto digest_of = [&](const std::vector<std::string>& files) {
     uint64_t sum = 0;
@@ -85,6 +88,15 @@ Builds::Builds(const Catalog& catalog, const RunSettings& settings) : catalog_(c
   };
   uint64_t shared = digest_of(ProgramFiles());
   identity_[StrCat(kBuildKey, "assay")] = StrCat(shared);
+
+  for (const CaseSource& source : cases) {
+    if (!source.program) continue;
+    const uint64_t digest = DeriveSeed(digest_of(source.program->files), source.name);
+    identity_[StrCat(kBuildKey, "program ", source.name)] = StrCat(digest);
+    of_cells_[source.program.get()] = shared + digest;
+  }
+  // A run of nothing but programs has no oracle.
+  if (catalog.empty()) return;
 
   std::map<const BackendVariant*, uint64_t> backends;
   for (const CatalogEntry& entry : catalog) {
@@ -158,6 +170,10 @@ std::string Builds::OfCell(const Mode& mode, const std::string& used_code) {
   const auto [stored, first] = stored_code_.try_emplace(std::hash<std::string>()(used_code));
   if (first) stored->second = StoreUsedCode(used_code);
   return WithSearchResults(of_cells_.at(&BackendIn(catalog_, mode)), stored->second);
+}
+
+std::string Builds::OfProgram(const CaseSource& source) const {
+  return StrCat(of_cells_.at(source.program.get()));
 }
 
 bool Builds::IsCurrent(const std::string& build) const {

@@ -20,7 +20,7 @@ inline constexpr std::string_view kBuildKey = "the build of ";
 class Builds {
  public:
   // The catalog is that of a run with these settings, and outlives this object.
-  Builds(const Catalog& catalog, const RunSettings& settings);
+  Builds(const Catalog& catalog, const RunSettings& settings, const std::vector<CaseSource>& cases);
 
   // Assay and each component have a digest here, under a key such as "the build of backend npu".
   const std::map<std::string, std::string>& identity() const { return identity_; }
@@ -28,7 +28,9 @@ class Builds {
   // Identifies all that decided a cell's result: its backend, all that every cell uses, and the
   // files in the backend's message under kUsedCodeSource, which may change during the run.
   std::string OfCell(const Mode& mode, const std::string& used_code);
-  // Returns whether OfCell() would give this text now for some cell.
+  // Does the same for the tests of a program.
+  std::string OfProgram(const CaseSource& source) const;
+  // Returns whether one of those two would give this text now for some cell.
   bool IsCurrent(const std::string& build) const;
 
   // Takes the folders off the paths of the options that were identified by their contents.
@@ -55,7 +57,8 @@ class Builds {
   const Catalog& catalog_;
   std::map<std::string, KnownFile> files_;
   std::map<std::string, std::string> identity_;
-  std::map<const BackendVariant*, uint64_t> of_cells_;
+  // The key is the address of a BackendVariant, or of a program's TestList.
+  std::map<const void*, uint64_t> of_cells_;
   mutable UsedCodeDigests used_digests_;
   // Each used file had this time when `used_digests_` read it.
   std::map<std::string, int64_t> first_times_;

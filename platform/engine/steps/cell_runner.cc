@@ -298,11 +298,18 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
   WorstAccuracy accuracy;
   std::string wrong_value;
   const Components& checkers = context.settings.spec.checkers;
+  const std::string no_judge =
+      WhyOracleIsNoJudge(prepared.data.model.graph(), execution.operators_without_reference);
   for (size_t i = 0; i < sets.size() && failed.size() < checkers.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, execution);
     evidence.run_again = further.run_again;
     evidence.run_graph = further.run_graph;
-    if (prepared.oracle_outputs[i]) evidence.run_rounded = RoundedOutputs(prepared, i, context);
+    evidence.host = context.reference_host.get();
+    if (!no_judge.empty() && evidence.from_oracle) {
+      evidence.expected.reset();
+    } else if (prepared.oracle_outputs[i]) {
+      evidence.run_rounded = RoundedOutputs(prepared, i, context);
+    }
     const std::string where = sets.size() > 1 ? sets[i].name + ": " : "";
     for (const ComponentSpec& checker : checkers) {
       if (failed.contains(&checker)) continue;
@@ -322,7 +329,9 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
         failed.insert(&checker);
       } else if (verdict.kind == Verdict::kInconclusive) {
         own = {Status::kInconclusive,
-               own.message + (evidence.expected ? "" : ": " + prepared.no_oracle),
+               own.message + (evidence.expected
+                                  ? ""
+                                  : ": " + (no_judge.empty() ? prepared.no_oracle : no_judge)),
                verdict.openness == Verdict::kRandom ||
                    (verdict.openness == Verdict::kUnspecified && prepared.ignores_seed)};
       }

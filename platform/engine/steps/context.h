@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/engine/steps/custom_operators.h"
 #include "assay/engine/steps/device_pool.h"
 
 namespace assay {
@@ -21,6 +22,8 @@ struct RunContext {
   Host& host;
   // It is null where no cell runs.
   ExecutorPool* executors = nullptr;
+  // The oracle and the checkers get this host.
+  std::shared_ptr<Host> reference_host = MakeReferenceHost(host);
 };
 
 // This host is at the bottom of every cell's stubs.

@@ -65,6 +65,8 @@ struct Execution {
   std::string arithmetic;
   // This is the backend's latest message under kUsedCodeSource.
   std::string used_code;
+  // The backend took these custom operators from its host, and they state no reference.
+  std::vector<std::string> operators_without_reference;
   // The device is absent if the backend got none.
   std::optional<Device> device;
   // `seconds` leaves out the time spent waiting for a device, or for the backend to start.

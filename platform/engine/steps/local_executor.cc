@@ -1,10 +1,9 @@
 #include "assay/engine/steps/local_executor.h"
 
-#include <mutex>
 #include <utility>
 
 #include "assay/base/stopwatch.h"
-#include "assay/engine/code/used_code.h"
+#include "assay/engine/steps/evidence_recorder.h"
 #include "assay/host/binding.h"
 
 namespace assay {
@@ -54,33 +53,6 @@ class StubStack {
   std::vector<std::pair<std::string, std::unique_ptr<Stub>>> stubs_;
 };
 
-// Keeps the first warnings and errors, for the checkers, and the list of used code.
-class WarningRecorder : public Host {
- public:
-  using Host::Host;
-
-  void Log(LogLevel level, std::string_view source, std::string_view message) override {
-    constexpr int kMostOfALevel = 100;
-    if (source != kUsedCodeSource) Host::Log(level, source, message);
-    const std::lock_guard lock(mutex_);
-    if (source == kUsedCodeSource) used_code_ = message;
-    if (level < LogLevel::kWarning || ++counts_[level] > kMostOfALevel) return;
-    records_.push_back({level, std::string(source), std::string(message)});
-  }
-
-  void CopyTo(Execution& execution) {
-    const std::lock_guard lock(mutex_);
-    execution.log = records_;
-    execution.used_code = used_code_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::string used_code_;
-  std::map<LogLevel, int> counts_;
-  std::vector<LogRecord> records_;
-};
-
 size_t HashOf(const Tensor& tensor) {
   const std::hash<std::string_view> hash;
   if (tensor.dtype() != DType::kString)
@@ -108,7 +80,7 @@ void SetFailure(const Error& error, Execution& execution) {
 
 std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request, Host& stubs,
                                                 Execution& execution) {
-  WarningRecorder host(&stubs);
+  EvidenceRecorder host(&stubs);
   const ScopedHost binding(host);
   std::optional<Error> failure;
   try {

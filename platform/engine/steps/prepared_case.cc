@@ -94,7 +94,7 @@ std::string UnusedSetName(const std::vector<DataSet>& sets) {
 class CompiledOracle {
  public:
   CompiledOracle(const Model& model, const RunContext& context)
-      : host_(context.host),
+      : host_(*context.reference_host),
         target_(context.settings.spec.oracle, std::nullopt, context),
         executable_(target_.Compile(model, host_)) {}
 
@@ -160,8 +160,6 @@ Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view pr
 std::optional<Graph> Rewrite(Graph graph, Host& host, const RunContext& context) {
   PassContext pass_context{.host = host};
   pass_context.evaluator = [&](const Graph& part) { return OracleOutputs(part, {}, context); };
-  // A pass that writes in place must not change the oracle's weights too.
-  for (auto& [name, tensor] : graph.constants) tensor = tensor.Clone();
   bool changed = false;
   for (const ComponentSpec& spec : context.settings.spec.passes) {
     pass_context.required.insert(spec.name);
@@ -345,9 +343,9 @@ const std::optional<std::vector<Value>>& SecondOpinion(PreparedCase& prepared, s
 std::function<std::vector<Value>(int, const std::string&)> RoundedOutputs(
     PreparedCase& prepared, size_t set_index, const RunContext& context) {
   const std::vector<Value> inputs = InputsOf(prepared.data.data_sets[set_index]);
-  const RoundedRun run =
-      RoundedRuns(context.registry.GetBackend(context.settings.spec.oracle.name),
-                  context.settings.spec.oracle.options, prepared.data.model, inputs, context.host);
+  const RoundedRun run = RoundedRuns(context.registry.GetBackend(context.settings.spec.oracle.name),
+                                     context.settings.spec.oracle.options, prepared.data.model,
+                                     inputs, *context.reference_host);
   if (!run) return nullptr;
   return [=, &prepared, &context](int sample, const std::string& arithmetic) {
     const std::tuple key(set_index, sample, arithmetic);

@@ -38,6 +38,7 @@ cc_module(
         "//platform/base:text",
         "//platform/base/process:backtrace",
         "//platform/base/process:interrupt",
+        "//platform/base/process:test_variables",
     ],
     deps = [
         ":protocol",
@@ -50,13 +51,11 @@ cc_module(
     srcs = [
         "backend_main.cc",
         "backend_process.cc",
-        "memory_limit.cc",
         "request_server.cc",
         "worker_main.cc",
     ],
     hdrs = [
         "backend_process.h",
-        "memory_limit.h",
         "request_server.h",
         "worker_main.h",
     ],
@@ -64,6 +63,7 @@ cc_module(
         "//platform/base:text",
         "//platform/base/process:backtrace",
         "//platform/base/process:heap_poison",
+        "//platform/engine/memory:peak_memory",
         "//platform/engine/steps:case_runner",
     ],
     joined = True,

@@ -1,8 +1,8 @@
 #include <utility>
 
 #include "assay/base/process/heap_poison.h"
+#include "assay/engine/memory/peak_memory.h"
 #include "assay/engine/steps/local_executor.h"
-#include "assay/engine/workers/memory_limit.h"
 #include "assay/engine/workers/request_server.h"
 #include "assay/engine/workers/worker_main.h"
 

@@ -38,7 +38,8 @@ void Fields(auto& io, Is<Cell> auto& x) {
   io(name, mode);
 }
 void Fields(auto& io, Is<CaseSource> auto& x) {
-  auto& [name, model_path, suite, bytes, owns_folder, named_alone, digest] = x;
+  // No worker gets a program.
+  auto& [name, model_path, suite, bytes, owns_folder, named_alone, digest, program] = x;
   io(name, model_path, suite, bytes, owns_folder, named_alone, digest);
 }
 void Fields(auto& io, Is<AxisSpec> auto& x) {
@@ -124,10 +125,11 @@ void Fields(auto& io, Is<Accuracy> auto& x) {
   io(value, op, is_layer, worst_error, cosine, signal_to_noise, bound);
 }
 void Fields(auto& io, Is<Result> auto& x) {
-  // Only the runner deals with retries, rules and builds, so those fields are not sent.
+  // Only the runner deals with retries, rules, builds and programs, so their fields stay here.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
-         judged_by, open_by_nature, deviation, accuracy, wrong_value, used_code, build] = x;
+         judged_by, open_by_nature, deviation, accuracy, wrong_value, used_code, build, program,
+         source_line, properties, saved_options] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
      device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation,
      accuracy, wrong_value, used_code);
@@ -184,9 +186,9 @@ void Fields(auto& io, Is<LogRecord> auto& x) {
 void Fields(auto& io, Is<Execution> auto& x) {
   // Only the worker can tell that a process exceeded the limit.
   auto& [status, message, over_memory, compiled, outputs, changed_inputs, log, attachments,
-         arithmetic, used_code, device, seconds, compile, run] = x;
+         arithmetic, used_code, without_reference, device, seconds, compile, run] = x;
   io(status, message, compiled, outputs, changed_inputs, log, attachments, arithmetic, used_code,
-     device, seconds, compile, run);
+     without_reference, device, seconds, compile, run);
 }
 
 // These give the largest value of each type that has fewer values than bit patterns.

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/engine/memory/peak_memory.h"
 #include "assay/engine/steps/case_runner.h"
 #include "assay/engine/steps/executor_pool.h"
 #include "assay/engine/workers/backend_process.h"
-#include "assay/engine/workers/memory_limit.h"
 #include "assay/engine/workers/request_server.h"
 
 namespace assay {

@@ -31,19 +31,24 @@ class JobClient {
   std::deque<CaseJob> ahead;
 };
 
-// A host runs one job at a time: on a worker process, or in this process.
-class JobHost {
+// An executor runs one job at a time.
+class JobExecutor {
  public:
-  virtual ~JobHost() = default;
+  virtual ~JobExecutor() = default;
 
+  // Delivers each cell's result, whatever the code under test does.
+  virtual void Run(CaseJob job, JobClient& client) = 0;
+  // Makes the next job inherit nothing from earlier ones.
+  virtual void Refresh() {}
+};
+
+// A host runs the jobs of models, in the order of their cells: on a worker, or in this process.
+class JobHost : public JobExecutor {
+ public:
   // These two are apart, so that several hosts can load their plugins at once.
   virtual void AskForCatalog(const CatalogRequest& request) = 0;
   virtual Catalog AwaitCatalog() = 0;
 
-  // Delivers each cell's result in order, whatever a plugin does.
-  virtual void Run(CaseJob job, JobClient& client) = 0;
-  // Makes the next job inherit nothing from earlier ones.
-  virtual void Refresh() {}
   // Lets an idle worker start to exit.
   virtual void Dismiss() {}
   // Returns whether it still has this in-memory case, with the oracle's work on it.

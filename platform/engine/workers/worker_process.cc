@@ -12,6 +12,7 @@
 #include "assay/base/error.h"
 #include "assay/base/process/backtrace.h"
 #include "assay/base/process/interrupt.h"
+#include "assay/base/process/test_variables.h"
 #include "assay/engine/steps/listener.h"
 
 namespace assay {
@@ -27,12 +28,6 @@ constexpr int kNapMilliseconds = 5;
 constexpr milliseconds kGrace(5000);
 // Keeps a cell that prints in an endless loop from filling the memory.
 constexpr size_t kLargestCapture = 16 << 20;
-
-// A GoogleTest program that a backend starts must not take these for its own.
-constexpr const char* kTestProtocolVariables[] = {
-    "GTEST_SHARD_INDEX",      "GTEST_SHARD_STATUS_FILE",  "GTEST_TOTAL_SHARDS",
-    "TESTBRIDGE_TEST_ONLY",   "TEST_PREMATURE_EXIT_FILE", "TEST_SHARD_INDEX",
-    "TEST_SHARD_STATUS_FILE", "TEST_TOTAL_SHARDS",        "XML_OUTPUT_FILE"};
 
 std::string ToString(Phase phase) {
   constexpr const char* kNames[] = {

@@ -7,10 +7,12 @@ cc_module(
     srcs = [
         "argument_table.cc",
         "contexts.cc",
+        "kernel_memory.cc",
     ],
     hdrs = [
         "argument_table.h",
         "contexts.h",
+        "kernel_memory.h",
     ],
     joined = True,
     deps = [

@@ -5,6 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/op/kernel_memory.h"
 
 namespace assay {
 
@@ -54,19 +55,24 @@ void Tiling::CheckDataSize(size_t size) const {
 }
 
 KernelContext::KernelContext(OpContext call, Tiling tiling)
-    : OpContext(std::move(call)), tiling_(std::move(tiling)), values_(outputs_.size()) {
+    : OpContext(std::move(call)),
+      tiling_(std::move(tiling)),
+      made_outputs_(outputs_.size()),
+      values_(outputs_.size()) {
   for (const size_t size : tiling_.workspace_sizes) {
-    void* memory = workspaces_.emplace_back(host_->Allocate(size)).get();
-    if (memory == nullptr)
+    // The host counts and limits the size that was asked for, but its block has no room for guards.
+    if (reservations_.emplace_back(host_->Allocate(size)) == nullptr)
       throw Unavailable("no memory for a workspace of ", size, " bytes for ", node_.op);
-    std::memset(memory, 0xff, size);
+    workspaces_.push_back(std::make_shared<const internal::GuardedTensor>(
+        DType::kUint8, Dims{static_cast<int64_t>(size)}));
+    std::ranges::fill(Workspace(static_cast<int>(workspaces_.size()) - 1), std::byte{0xff});
   }
 }
 
 std::span<std::byte> KernelContext::Workspace(int index) const {
   if (index < 0 || index >= std::ssize(workspaces_))
     throw InvalidInput("the tiling of ", node_.op, " asked for no workspace ", index);
-  return {static_cast<std::byte*>(workspaces_[index].get()), tiling_.workspace_sizes[index]};
+  return Tensor(workspaces_[index]->tensor()).mutable_elements<std::byte>();
 }
 
 Tensor KernelContext::Output(int index) {
@@ -76,7 +82,8 @@ Tensor KernelContext::Output(int index) {
     if (!type.is_static())
       throw InvalidInput("output ", index, " of ", node_.op, " is inferred only as ", type,
                          ", so use SetOutput()");
-    values_[index] = Tensor(type.dtype, type.dims());
+    made_outputs_[index] = std::make_shared<const internal::GuardedTensor>(type.dtype, type.dims());
+    values_[index] = made_outputs_[index]->tensor();
   }
   return values_[index].tensor();
 }
@@ -86,7 +93,35 @@ void KernelContext::SetOutput(int index, Value value) {
   values_[index] = std::move(value);
 }
 
+void KernelContext::CheckWrites() const {
+  for (const auto& [kind, blocks] :
+       {std::pair("workspace", &workspaces_), {"output", &made_outputs_}}) {
+    for (size_t i = 0; i < blocks->size(); ++i) {
+      const auto stray = (*blocks)[i] ? (*blocks)[i]->FindStrayWrite() : std::nullopt;
+      if (stray)
+        throw BackendFailure("the kernel of ", node_.op, " wrote up to ", *stray, " of ", kind, " ",
+                             i);
+    }
+  }
+  // A kernel that copies its input may copy that very value.
+  const auto holds_poison = [](const ArgumentTable::Slot& slot) {
+    return slot.argument && slot.argument->value.is_tensor() &&
+           internal::HoldsPoison(slot.argument->value.tensor());
+  };
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const Guarded& made = made_outputs_[i];
+    if (!made || !values_[i].is_tensor() || values_[i].tensor().data() != made->tensor().data())
+      continue;
+    const std::vector<int64_t> unwritten = made->FindUnwritten();
+    if (unwritten.empty() || std::ranges::any_of(inputs_.slots(), holds_poison)) continue;
+    throw BackendFailure("the kernel of ", node_.op, " never wrote ", unwritten.size(), " of the ",
+                         Counted(made->tensor().size(), "element"), " of output ", i,
+                         ", from index ", unwritten.front(), " to ", unwritten.back());
+  }
+}
+
 const std::vector<Value>& KernelContext::Outputs() const {
+  CheckWrites();
   for (size_t i = 0; i < values_.size(); ++i) {
     if (!node_.has_output(i)) continue;
     if (values_[i].is_none() && !outputs_[i].optional)

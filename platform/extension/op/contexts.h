@@ -15,6 +15,10 @@
 
 namespace assay {
 
+namespace internal {
+class GuardedTensor;
+}
+
 // Inputs go by parameter, and by item within a dynamic one. What is absent is thrown, by name.
 class OpContext {
  public:
@@ -91,22 +95,31 @@ class TilingContext : public OpContext {
 
 class KernelContext : public OpContext {
  public:
-  // Takes the workspaces from the host, and throws Unavailable if it has too little.
+  // Has the host reserve the workspaces, and throws Unavailable if it has too little.
   KernelContext(OpContext call, Tiling tiling);
 
   const Tiling& tiling() const { return tiling_; }
   // Filled with 0xff, so that nothing can count on zeros.
   std::span<std::byte> Workspace(int index) const;
 
-  // A tensor of the inferred type, to be written. Throws if inference left its shape open.
+  // A tensor of the inferred type, every element of which is to be written. They start as NaN or
+  // another unlikely value. Throws if inference left its shape open.
   Tensor Output(int index);
   void SetOutput(int index, Value value);
-  // Throws if the kernel left one out, or gave one that contradicts its inferred type.
+  // Throws if the kernel left one out or unwritten in part, gave one that contradicts its inferred
+  // type, or wrote just outside an output or a workspace.
   const std::vector<Value>& Outputs() const;
 
  private:
+  using Guarded = std::shared_ptr<const internal::GuardedTensor>;
+
+  void CheckWrites() const;
+
   Tiling tiling_;
-  std::vector<std::shared_ptr<void>> workspaces_;
+  std::vector<std::shared_ptr<void>> reservations_;
+  std::vector<Guarded> workspaces_;
+  // An entry is null unless Output() has made that output.
+  std::vector<Guarded> made_outputs_;
   std::vector<Value> values_;
 };
 

@@ -52,20 +52,20 @@ std::vector<Type> InferAsBefore(Graph isolated, std::span<const Value> values, H
   return InferNode(node, isolated, host);
 }
 
-std::vector<Value> RunKernel(const OpDef& def, const Graph& isolated, std::span<const Value> values,
-                             Host& host) {
+std::vector<Value> RunKernel(const OpDef& def, bool is_reference, const Graph& isolated,
+                             std::span<const Value> values, Host& host) {
   const Node& node = isolated.nodes.at(0);
   const ArgumentTable arguments = ArgumentsOf(def, isolated, values);
   TilingContext call(
       node, arguments,
       def.infer ? Infer(def, node, arguments, host) : InferAsBefore(isolated, values, host), host);
-  if (def.tiling) def.tiling(call);
+  if (def.tiling && !is_reference) def.tiling(call);
   KernelContext context(static_cast<const OpContext&>(call), call.tiling());
-  def.kernel(context);
+  (is_reference ? def.reference : def.kernel)(context);
   return OfPresentOutputs(node, context.Outputs());
 }
 
-Graph Lower(const OpDef& def, const Graph& isolated) {
+Graph Lower(const OpDef& def, const LowerFunction& lower, const Graph& isolated) {
   ArgumentsOf(def, isolated, {});  // Holds the node to the schema.
   const Node& node = isolated.nodes.at(0);
   Graph body = isolated;
@@ -78,7 +78,7 @@ Graph Lower(const OpDef& def, const Graph& isolated) {
   std::vector<Expr> inputs;
   for (const std::string& input : node.inputs)
     inputs.push_back(input.empty() ? Expr() : g.Find(input));
-  const std::vector<Expr> outputs = def.lower(g, inputs, node);
+  const std::vector<Expr> outputs = lower(g, inputs, node);
   if (outputs.size() != node.outputs.size()) {
     throw InvalidInput("the lowering of ", node.op, " gave ", outputs.size(),
                        " outputs instead of ", node.outputs.size());
@@ -105,11 +105,18 @@ Operator MakeOperator(OpDef def) {
       return OfPresentOutputs(node, Infer(*shared, node, arguments, host));
     };
   }
-  if (shared->lower)
-    op.convert = [shared](const Graph& isolated, Host&) { return Lower(*shared, isolated); };
-  if (shared->kernel) {
-    op.kernel = [shared](const Graph& isolated, std::span<const Value> values, Host& host) {
-      return RunKernel(*shared, isolated, values, host);
+  for (const auto& [part, lower] :
+       {std::pair(&op.convert, &shared->lower), {&op.reference_graph, &shared->reference_graph}}) {
+    if (*lower)
+      *part = [shared, lower](const Graph& isolated, Host&) {
+        return Lower(*shared, *lower, isolated);
+      };
+  }
+  for (const bool is_reference : {false, true}) {
+    if (!(is_reference ? shared->reference : shared->kernel)) continue;
+    (is_reference ? op.reference : op.kernel) = [=](const Graph& isolated,
+                                                    std::span<const Value> values, Host& host) {
+      return RunKernel(*shared, is_reference, isolated, values, host);
     };
   }
   return op;

@@ -30,6 +30,10 @@ struct OpDef {
   // If it is given, the kernel does not run.
   LowerFunction lower;
   KernelFunction kernel;
+  // What the operator should compute, for the oracle: a plain function, which gets no tiling, or a
+  // graph. Without either, its values are not judged where the kernel or the lowering runs.
+  KernelFunction reference;
+  LowerFunction reference_graph;
 };
 
 // For a host's FindOperator(), or for Plugin::AddOperator().

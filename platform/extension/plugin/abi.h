@@ -311,6 +311,10 @@ typedef struct AssayOperator {
   AssayStatus (*convert)(const AssayCall* call, AssayModel* node);
   /* The kernel. Returns each output with return_value. */
   AssayStatus (*run)(const AssayCall* call, AssayModel* node, AssayValues inputs);
+  /* What the oracle computes, apart from the two above: in the manner of run, or of convert.
+   * Without either, values are not judged on a backend that calls run or convert. */
+  AssayStatus (*reference)(const AssayCall* call, AssayModel* node, AssayValues inputs);
+  AssayStatus (*reference_graph)(const AssayCall* call, AssayModel* node);
 } AssayOperator;
 
 typedef struct AssayPassArgs {

@@ -17,13 +17,15 @@ void ServeInfer(const Operator& op, const Reply& reply, Host& host, AssayModel* 
   reply.Return(Model(std::move(graph)));
 }
 
-void ServeConvert(const Operator& op, const Reply& reply, Host& host, AssayModel* node) {
-  reply.Return(Model(op.convert(Take(node).graph(), host)));
+template <auto kPart>
+void ServeGraph(const Operator& op, const Reply& reply, Host& host, AssayModel* node) {
+  reply.Return(Model((op.*kPart)(Take(node).graph(), host)));
 }
 
-void ServeKernel(const Operator& op, const Reply& reply, Host& host, AssayModel* node,
+template <auto kPart>
+void ServeValues(const Operator& op, const Reply& reply, Host& host, AssayModel* node,
                  AssayValues inputs) {
-  reply.Return(op.kernel(Take(node).graph(), Take(inputs), host));
+  reply.Return((op.*kPart)(Take(node).graph(), Take(inputs), host));
 }
 
 Graph CallForGraph(const AssayComponent& component,
@@ -54,9 +56,17 @@ OperatorTable::OperatorTable(std::string name, std::shared_ptr<const Operator> o
     : name_(std::move(name)),
       op_(std::move(op)),
       float_mode_(float_mode),
-      table_{sizeof(AssayOperator), op_->infer ? &ServeOperator<ServeInfer, AssayModel*> : nullptr,
-             op_->convert ? &ServeOperator<ServeConvert, AssayModel*> : nullptr,
-             op_->kernel ? &ServeOperator<ServeKernel, AssayModel*, AssayValues> : nullptr},
+      table_{sizeof(AssayOperator),
+             op_->infer ? &ServeOperator<ServeInfer, AssayModel*> : nullptr,
+             op_->convert ? &ServeOperator<ServeGraph<&Operator::convert>, AssayModel*> : nullptr,
+             op_->kernel ? &ServeOperator<ServeValues<&Operator::kernel>, AssayModel*, AssayValues>
+                         : nullptr,
+             op_->reference
+                 ? &ServeOperator<ServeValues<&Operator::reference>, AssayModel*, AssayValues>
+                 : nullptr,
+             op_->reference_graph
+                 ? &ServeOperator<ServeGraph<&Operator::reference_graph>, AssayModel*>
+                 : nullptr},
       component_{.struct_size = sizeof(AssayComponent),
                  .kind = ASSAY_OPERATOR,
                  .name = name_.c_str(),
@@ -75,16 +85,20 @@ Operator ForeignOperator(const AssayComponent* component) {
       return types;
     };
   }
-  if (table.convert) {
-    op.convert = [=](const Graph& node, Host& host) {
-      return CallForGraph(whole, table.convert, node, host);
+  for (const auto& [part, function] :
+       {std::pair(&op.convert, table.convert), {&op.reference_graph, table.reference_graph}}) {
+    if (function == nullptr) continue;
+    *part = [=](const Graph& node, Host& host) {
+      return CallForGraph(whole, function, node, host);
     };
   }
-  if (table.run) {
-    op.kernel = [=](const Graph& node, std::span<const Value> inputs, Host& host) {
+  for (const auto& [part, function] :
+       {std::pair(&op.kernel, table.run), {&op.reference, table.reference}}) {
+    if (function == nullptr) continue;
+    *part = [=](const Graph& node, std::span<const Value> inputs, Host& host) {
       const Model model(node);
       const auto run = [&](const AssayCall* call, Parcel& parcel) {
-        return table.run(call, parcel.Add(model), parcel.Add(inputs));
+        return function(call, parcel.Add(model), parcel.Add(inputs));
       };
       return CallComponent(whole, host, {}, run, ReturnedValues);
     };

@@ -8,13 +8,11 @@ cc_module(
         "builder.cc",
         "checked_node.cc",
         "graph_def.cc",
-        "types.cc",
     ],
     hdrs = [
         "builder.h",
         "checked_node.h",
         "graph_def.h",
-        "types.h",
     ],
     implementation_deps = [
         "//platform/base:text",
@@ -26,6 +24,7 @@ cc_module(
     ],
     joined = True,
     deps = [
+        ":types",
         ":values",
         "//platform/graph/ir:graph",
     ],
@@ -41,5 +40,12 @@ cc_module(
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:operators",
     ],
+    deps = ["//platform/graph/ir:graph"],
+)
+
+cc_module(
+    name = "types",
+    srcs = ["types.cc"],
+    hdrs = ["types.h"],
     deps = ["//platform/graph/ir:graph"],
 )

@@ -14,15 +14,6 @@ namespace assay {
 
 std::string LineOf(const SourceLine& here) { return StrCat(here.file_name(), ":", here.line()); }
 
-Attributes ToAttributes(const Attrs& attrs) {
-  Attributes attributes;
-  for (const Attr& attr : attrs) {
-    if (!attributes.emplace(attr.key, attr.value).second)
-      throw InvalidInput("attribute '", attr.key, "' is given twice");
-  }
-  return attributes;
-}
-
 void AppendChecked(Node node, Graph& graph) {
   if (node.domain.empty() && !SinceVersion(node) && !CurrentHost().FindOperator(node.op)) {
     throw InvalidInput(UnknownName("operator", node.op, OperatorNames(node.opset)));

@@ -11,9 +11,6 @@ namespace assay {
 // "file.cc:12".
 std::string LineOf(const SourceLine& here);
 
-// Throws if a key is there twice.
-Attributes ToAttributes(const Attrs& attrs);
-
 // Appends the node and records its outputs' types. Throws unless ONNX, or else the current host,
 // accepts it.
 void AppendChecked(Node node, Graph& graph);

@@ -49,4 +49,13 @@ Attr::Attr(std::string name, std::initializer_list<const char*> texts)
 
 Attr::~Attr() = default;
 
+Attributes ToAttributes(const Attrs& attrs) {
+  Attributes attributes;
+  for (const Attr& attr : attrs) {
+    if (!attributes.emplace(attr.key, attr.value).second)
+      throw InvalidInput("attribute '", attr.key, "' is given twice");
+  }
+  return attributes;
+}
+
 }  // namespace assay

@@ -54,6 +54,9 @@ struct Attr {
 
 using Attrs = std::vector<Attr>;
 
+// Throws if a key is there twice.
+Attributes ToAttributes(const Attrs& attrs);
+
 // As a last, defaulted argument, it is the caller's line.
 using SourceLine = std::source_location;
 

@@ -44,6 +44,11 @@ struct Operator {
   // One value for each of node.outputs, from one for each of node.inputs.
   std::function<std::vector<Value>(const Graph& node, std::span<const Value> inputs, Host& host)>
       kernel;
+  // What a custom operator should compute, for the oracle: a plain function or a graph, of the same
+  // forms as the two above. Without either, the operator's values cannot be judged on a backend
+  // that runs its kernel or its converter.
+  decltype(kernel) reference;
+  decltype(convert) reference_graph;
 };
 
 // A backend reports to its host, and asks it before using its own operator tables. That is how a

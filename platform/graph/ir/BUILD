@@ -77,3 +77,10 @@ cc_unit_test(
         "//platform/base:expect_error",
     ],
 )
+
+cc_module(
+    name = "editor",
+    srcs = ["editor.cc"],
+    hdrs = ["editor.h"],
+    deps = [":graph"],
+)

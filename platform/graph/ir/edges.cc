@@ -95,6 +95,14 @@ void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& vis
   }
 }
 
+std::vector<const Graph*> WithSubgraphs(const Graph& graph) {
+  std::vector<const Graph*> graphs = {&graph};
+  ForEachNode(graph, [&](const Node& node) {
+    for (const Graph* subgraph : SubgraphsOf(node)) graphs.push_back(subgraph);
+  });
+  return graphs;
+}
+
 bool RewriteSubgraphs(Node& node, const Graph& scope, const std::function<bool(Graph&)>& rewrite) {
   bool changed = false;
   for (auto& [key, attribute] : node.attributes) {

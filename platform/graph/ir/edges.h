@@ -16,6 +16,9 @@ namespace assay {
 // The node's subgraphs, in the order of their attribute names.
 std::vector<const Graph*> SubgraphsOf(const Node& node);
 
+// The graph itself, and then its subgraphs at every depth.
+std::vector<const Graph*> WithSubgraphs(const Graph& graph);
+
 // Calls `visit` on every node, those of subgraphs included.
 void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& visit);
 

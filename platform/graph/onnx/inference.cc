@@ -149,7 +149,11 @@ std::vector<Type> InferBySchema(const onnx::OpSchema& schema, Node& node, const 
     throw;
   } catch (const std::exception& error) {
     if (context.HasUntypedSubgraph()) return types;
-    throw InvalidInput(OneLine(error.what()));
+    std::vector<std::string> inputs;
+    for (const std::string& input : node.inputs)
+      inputs.push_back(input.empty() ? "_" : StrCat(input, ": ", scope.TypeOf(input)));
+    throw InvalidInput(OneLine(error.what()), inputs.empty() ? "" : "; its inputs are ",
+                       StrJoin(inputs, ", "));
   }
   for (size_t i = 0; i < types.size(); ++i) types[i] = ImportType(*context.getOutputType(i));
   CorrectInferredTypes(node, scope, types);

@@ -1,4 +1,4 @@
-// Questions about ONNX's operators that only tests ask.
+// Questions about ONNX's operators that checks for mistakes ask.
 #ifndef ASSAY_ONNX_OPERATORS_H_
 #define ASSAY_ONNX_OPERATORS_H_
 
@@ -11,6 +11,9 @@ namespace assay {
 
 // Those of the default domain at an opset, sorted.
 std::vector<std::string> OperatorNames(int opset);
+
+// Those that the node's schema has, at the node's opset or, with `at_any_opset`, at any.
+std::vector<std::string> AttributeNames(const Node& node, bool at_any_opset = false);
 
 // Whether the schema allows just one type at this input, as for the scales of Resize.
 bool HasFixedInputType(const Node& node, size_t input);

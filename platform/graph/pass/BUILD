@@ -4,11 +4,44 @@ package(default_visibility = ["//platform:graph_users"])
 
 cc_module(
     name = "pass",
-    srcs = ["pass.cc"],
-    hdrs = ["pass.h"],
+    srcs = [
+        "pass.cc",
+        "pass_checks.cc",
+    ],
+    hdrs = [
+        "pass.h",
+        "pass_checks.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:operators",
+    ],
     deps = [
         "//platform/graph/host",
         "//platform/graph/ir:graph",
         "//platform/graph/onnx:schema",
+    ],
+)
+
+cc_module(
+    name = "pattern",
+    srcs = [
+        "pattern.cc",
+        "pattern_matching.cc",
+    ],
+    hdrs = [
+        "pattern.h",
+        "pattern_state.h",
+    ],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:operators",
+    ],
+    joined = True,
+    deps = [
+        "//platform/graph/dsl:types",
+        "//platform/graph/ir:editor",
     ],
 )

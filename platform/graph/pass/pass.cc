@@ -5,6 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/onnx/schema.h"
+#include "assay/pass/pass_checks.h"
 
 namespace assay {
 
@@ -16,6 +17,7 @@ bool IsEnabled(const Pass& pass, const PassContext& context) {
 bool ApplyPass(const Pass& pass, Graph& graph, const PassContext& context) {
   if (!IsEnabled(pass, context)) return false;
   const std::optional<Graph> before = context.verify ? std::optional(graph) : std::nullopt;
+  if (before) CopyTensors(graph);
   bool changed = false;
   try {
     const ProfileRange range(context.host, pass.name);
@@ -24,12 +26,13 @@ bool ApplyPass(const Pass& pass, Graph& graph, const PassContext& context) {
     throw error.In("pass ", pass.name);
   }
 
+  if (before) ShareEqualConstants(*before, graph);
   if (before && !changed && graph != *before) {
     throw InternalError("pass ", pass.name, " changed the graph but said that it did not");
   }
   if (before && changed) {
     try {
-      Verify(graph);
+      CheckRewrittenGraph(*before, graph, !pass.changes_outputs, context.host);
     } catch (const Error& error) {
       Verify(*before);  // Then the pass is not to blame.
       throw InternalError("pass ", pass.name, " left an invalid graph: ", error.what());
@@ -42,7 +45,9 @@ bool ApplyPass(const Pass& pass, Graph& graph, const PassContext& context) {
 Pass Sequential(std::vector<Pass> passes, std::string name) {
   std::vector<std::string> names;
   std::vector<std::string> parts;
+  bool changes_outputs = false;
   for (const Pass& pass : passes) {
+    changes_outputs |= pass.changes_outputs;
     names.push_back(pass.name);
     parts.push_back(pass.name);
     parts.insert(parts.end(), pass.parts.begin(), pass.parts.end());
@@ -55,7 +60,8 @@ Pass Sequential(std::vector<Pass> passes, std::string name) {
                 for (const Pass& pass : passes) changed |= ApplyPass(pass, graph, context);
                 return changed;
               },
-          .parts = std::move(parts)};
+          .parts = std::move(parts),
+          .changes_outputs = changes_outputs};
 }
 
 }  // namespace assay

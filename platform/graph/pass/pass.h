@@ -25,7 +25,8 @@ struct PassContext {
   std::set<std::string> disabled;
   // For constant folding: the oracle in a test, a backend's own level 0 inside that backend.
   Evaluator evaluator;
-  // Checks after each pass that the graph is valid, and the same if the pass said so.
+  // Gives each pass its own copy of the weights. Afterwards it checks the graph's operators, types,
+  // shapes and outputs, and that the graph is the same if the pass said so.
   bool verify = true;
 };
 
@@ -38,6 +39,8 @@ struct Pass {
   std::function<bool(Graph& graph, const PassContext& context)> rewrite;
   // The names of the passes that it applies, at any depth, so that a test can name them.
   std::vector<std::string> parts;
+  // Whether it is meant to change the number, the order or the types of the graph's outputs.
+  bool changes_outputs = false;
 };
 
 // Whether the context lets the pass run.

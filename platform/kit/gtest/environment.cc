@@ -9,6 +9,7 @@
 
 #include "assay/base/random.h"
 #include "assay/base/text.h"
+#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
 #include "assay/gtest/test_host.h"
 #include "assay/host/binding.h"
@@ -42,7 +43,7 @@ class TestScope : public ::testing::EmptyTestEventListener {
 
 Registry& TestRegistry() {
   static Registry& registry = []() -> Registry& {
-    const std::string folder = std::filesystem::path(AssayProgram()).replace_filename("plugins");
+    const std::string folder = BuiltInPluginFolder();
     auto loaded = std::make_unique<Registry>();
     if (std::error_code ignored; std::filesystem::exists(folder, ignored))
       loaded->LoadFolder(folder);
@@ -75,8 +76,7 @@ uint64_t BaseSeed() {
 }
 
 uint64_t NextSeed() {
-  const ::testing::TestInfo* test = ::testing::UnitTest::GetInstance()->current_test_info();
-  const std::string name = test ? StrCat(test->test_suite_name(), ".", test->name()) : "";
+  const std::string name = RunningTestName();
   return DeriveSeed(BaseSeed(), StrCat(name.substr(0, name.find("__")), "#", seeds_drawn++));
 }
 

@@ -7,11 +7,12 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
-#include "assay/engine/inputs/input_search.h"
-#include "assay/engine/steps/cell_runner.h"
+#include "assay/engine/steps/evidence_recorder.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/heap_perturbation.h"
+#include "assay/gtest/judging.h"
 #include "assay/gtest/matrix.h"
+#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
 #include "assay/gtest/test_host.h"
 #include "assay/host/binding.h"
@@ -23,7 +24,8 @@
 namespace assay {
 namespace {
 
-CompileTarget TargetOfCell(const BuildOptions& build, std::string& description) {
+CompileTarget TargetOfCell(const BuildOptions& build, std::string& description,
+                           internal::RunDetails& details) {
   std::string name = build.backend;
   if (name.empty())
     name = HasMode("backend") ? CurrentMode("backend") : TestDefaults().backends.at(0);
@@ -36,12 +38,20 @@ CompileTarget TargetOfCell(const BuildOptions& build, std::string& description) 
                                                   : levels.back());
     CheckLevel(name, levels, level);
   }
-  CompileTarget target = TestEngine().Target({name, build.backend_options}, level,
-                                             {build.skip_passes.begin(), build.skip_passes.end()});
+  details = {
+      .backend = {name, build.backend_options},
+      .level = level,
+      .skip_passes = {build.skip_passes.begin(), build.skip_passes.end()},
+      .faker = {build.faker.empty() ? TestDefaults().faker : build.faker, build.faker_options}};
+  if (!build.faker.empty() || !build.faker_options.values.empty())
+    TestRegistry().CheckOptions(ComponentKind::kFaker, details.faker.name, details.faker.options);
+  CompileTarget target = TestEngine().Target(details.backend, level, details.skip_passes);
   description = StrCat(name, " at O", level);
   const Device& device = target.held.device;
-  if (device.simulated || device.capacity > 0)
+  if (device.simulated || device.capacity > 0) {
     description += StrCat(" (", device.simulated ? "simulated: " : "", device.name, ")");
+    NoteOnTest("device", {device.name, device.simulated ? "simulated" : "real"});
+  }
   return target;
 }
 
@@ -49,8 +59,9 @@ CompileTarget TargetOfCell(const BuildOptions& build, std::string& description) 
 struct Build {
   Build(const Graph& source, const BuildOptions& options)
       : model(Retype(BindParams(source, options.params), DType::kFloat32, CellDType())),
-        target(TargetOfCell(options, description)) {
+        target(TargetOfCell(options, description, details)) {
     Verify(model.graph());
+    RememberGraph(model.graph());
   }
 
   // Takes a step on the backend, and says where an error happened.
@@ -67,20 +78,10 @@ struct Build {
 
   Model model;
   std::string description;
+  // Each run starts from these, which have what compiling gave.
+  internal::RunDetails details;
   CompileTarget target;
 };
-
-std::vector<Value> CompleteInputs(const Model& model, NamedValues given, std::optional<DType> cast,
-                                  uint64_t seed, int attempt = 0) {
-  for (auto& [name, value] : given) {
-    if (!value.is_tensor()) continue;
-    const Tensor tensor = ConvertTensor(value.tensor(), cast.value_or(value.tensor().dtype()));
-    value = tensor.dtype() == DType::kFloat32 ? ConvertTensor(tensor, CellDType()) : tensor;
-  }
-  const DataSet set{.inputs = InputsByPlace(model.graph(), given)};
-  if (given.size() == set.inputs.size()) return InputsOf(set);
-  return FakeInputs(model, set.inputs, seed, attempt, TestEngine().context);
-}
 
 class CompileHost : public TestHost {
  public:
@@ -115,36 +116,6 @@ class OptimizedGraphHost : public TestHost {
   std::optional<Graph> graph;
 };
 
-// Says which of the oracle's outputs is all NaN or one constant because of the range that the run's
-// inputs were faked from. It is empty if there is none.
-std::string DoubtAboutFakedInputs(const Graph& graph, const RunResult& run,
-                                  const std::vector<Value>& expected) {
-  if (run.faked.size() != run.inputs.size() || std::ranges::count(run.faked, true) == 0) return "";
-  NamedValues given;
-  for (size_t i = 0; i < run.inputs.size(); ++i) {
-    if (!run.faked[i]) given[graph.inputs[i]] = run.inputs[i];
-  }
-  const auto doubt_after_search = [&](bool in_other_ranges) {
-    const auto attempt = [&](int number, bool redraw) -> std::optional<OracleRun> {
-      try {
-        OracleRun other{CompleteInputs(graph, given, std::nullopt, 2 * number + (redraw ? 1 : 0),
-                                       in_other_ranges ? number : 0)};
-        other.outputs = RunOnOracle(graph, other.inputs);
-        return other;
-      } catch (const Error&) {
-        return std::nullopt;
-      }
-    };
-    OracleHost host;
-    return SearchInputs(graph, run.faked, {run.inputs, expected}, attempt, host)
-        .value_or(ChosenInputs())
-        .doubt;
-  };
-  // The usual range is at fault if other seeds do not help, and other ranges do.
-  const std::string doubt = doubt_after_search(/*in_other_ranges=*/false);
-  return !doubt.empty() && doubt_after_search(/*in_other_ranges=*/true) != doubt ? doubt : "";
-}
-
 }  // namespace
 
 DType CellDType() {
@@ -171,6 +142,14 @@ std::ostream& operator<<(std::ostream& stream, const RunResult& result) {
 }
 
 struct CompiledModel::State {
+  std::vector<Value> Run(std::span<const Value> inputs, Execution& evidence) const {
+    TestHost stubs;
+    EvidenceRecorder host(&stubs);
+    std::vector<Value> outputs = build.Do([&] { return executable->Run(inputs, host); });
+    host.CopyTo(evidence);
+    return outputs;
+  }
+
   Build build;
   std::optional<DType> cast_inputs_to;
   std::optional<Dims> output_shape;
@@ -185,15 +164,28 @@ RunResult CompiledModel::Run(const NamedValues& inputs) const {
     throw InvalidInput("this model was compiled for another cell, on ", build.description,
                        "; build it in each test");
   }
-  RunResult result{build.model.graph(),
-                   CompleteInputs(build.model, inputs, state_->cast_inputs_to, NextSeed()),
-                   {},
-                   build.description,
-                   build.target.traits.arithmetic};
+  RunResult result{
+      build.model.graph(),
+      CompleteInputs(build.model, inputs, state_->cast_inputs_to, build.details.faker, NextSeed()),
+      {},
+      build.description,
+      build.target.traits.arithmetic};
   for (const std::string& name : result.graph.inputs)
     result.faked.push_back(!inputs.contains(name));
-  TestHost host;
-  result.outputs = build.Do([&] { return state_->executable->Run(Clones(result.inputs), host); });
+  const auto details = std::make_shared<internal::RunDetails>(build.details);
+  const std::vector<Value> given = Clones(result.inputs);
+  result.outputs = state_->Run(given, details->execution);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[i] != result.inputs[i]) details->execution.changed_inputs.push_back({0, i, given[i]});
+  }
+  // A result must not keep the model, and with it the device, beyond the test's own scopes.
+  details->run_again = [model = std::weak_ptr(state_)](std::span<const Value> again) {
+    const std::shared_ptr<State> state = model.lock();
+    if (!state) throw InvalidInput("the model is gone; keep what BuildModel() returns");
+    Execution unused;
+    return state->Run(Clones(again), unused);
+  };
+  result.details = details;
   if (state_->output_shape && result[0].dims() != *state_->output_shape) {
     throw BackendFailure(build.description, ": the first output has the shape ", result[0].dims(),
                          ", not ", *state_->output_shape);
@@ -205,12 +197,13 @@ CompiledModel BuildModel(const Graph& graph, const BuildOptions& options) {
   CompiledModel compiled;
   compiled.state_ = std::make_shared<CompiledModel::State>(
       CompiledModel::State{Build(graph, options), options.cast_inputs_to, options.output_shape});
-  const Build& build = compiled.state_->build;
-  CompileHost host;
+  Build& build = compiled.state_->build;
+  CompileHost stubs;
+  EvidenceRecorder host(&stubs);
   std::unique_ptr<Executable>& executable = compiled.state_->executable;
   build.Do([&] {
     executable = build.target.Compile(build.model, host);
-    host.CheckStandIns(build);
+    stubs.CheckStandIns(build);
   });
 
   // Some backends generate code only once they see inputs. Faked integers could be taken for
@@ -222,9 +215,10 @@ CompiledModel BuildModel(const Graph& graph, const BuildOptions& options) {
   };
   if (std::ranges::all_of(built.inputs, is_ready)) {
     const std::vector<Value> inputs =
-        CompleteInputs(build.model, options.inputs, options.cast_inputs_to, 0);
+        CompleteInputs(build.model, options.inputs, options.cast_inputs_to, build.details.faker, 0);
     build.Do([&] { executable->Prepare(inputs, host); });
   }
+  host.CopyTo(build.details.execution);
   return compiled;
 }
 
@@ -249,23 +243,6 @@ std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inp
   } catch (const Error& error) {
     throw error.In("the oracle");
   }
-}
-
-std::optional<std::string> internal::FindFailure(const Graph& graph, const RunResult& run,
-                                                 const Options& checker_options) {
-  TestEngine engine;
-  engine.settings.spec.checkers[0].options = checker_options;
-  PreparedCase prepared(CaseInMemory(graph, {run.inputs}));
-  AskOracle({.model_path = "the graph"}, prepared, engine.context);
-  const Outcome outcome = JudgeExecution(
-      prepared, {.output_sets = {run.outputs}, .arithmetic = run.arithmetic}, {}, engine.context);
-  if (outcome.status == Status::kFail) return outcome.message;
-  if (outcome.status != Status::kPass)
-    throw InvalidInput("the run cannot be judged: ", outcome.message);
-  const std::string doubt = DoubtAboutFakedInputs(graph, run, prepared.oracle_outputs[0].value());
-  if (!doubt.empty())
-    throw InvalidInput("the run cannot be judged: ", doubt, "; give it inputs that suit the graph");
-  return std::nullopt;
 }
 
 const BuildOptions& internal::NoBuildOptions() {

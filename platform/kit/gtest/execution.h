@@ -32,11 +32,15 @@ struct BuildOptions {
   std::optional<int> level;
   Options backend_options;
   std::set<std::string> skip_passes;
+  // This faker of the registry supplies the inputs that are left out. Otherwise the default does.
+  std::string faker;
+  Options faker_options;
 };
 
 namespace internal {
 // As a default argument, it spares each test the code that makes and destroys one.
 const BuildOptions& NoBuildOptions();
+struct RunDetails;
 }  // namespace internal
 
 struct RunResult {
@@ -52,6 +56,7 @@ struct RunResult {
   std::string arithmetic;
   // For each input, whether the test left it out, so that it was faked.
   std::vector<bool> faked;
+  std::shared_ptr<const internal::RunDetails> details;
 
   // An output that is a tensor.
   const Tensor& operator[](int index) const;
@@ -88,10 +93,14 @@ DType CellDType();
 std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
 
 namespace internal {
-// Has the oracle and the checker `values` judge a run, as they judge any cell. Returns the message
-// of a failure, and throws if there is no verdict.
+// Has a checker judge a run as it judges any cell, with what the oracle gives for `graph`. Returns
+// the message of a failure, and throws if there is no verdict.
 std::optional<std::string> FindFailure(const Graph& graph, const RunResult& run,
-                                       const Options& checker_options);
+                                       const std::string& checker, const Options& options,
+                                       const std::map<std::string, std::string>& attachments);
+// Does the same for the checker `values`. It also throws where the inputs let any answer pass.
+std::optional<std::string> FindWrongValues(const Graph& graph, const RunResult& run,
+                                           const Options& options);
 }  // namespace internal
 
 }  // namespace assay

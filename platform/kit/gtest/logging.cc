@@ -2,12 +2,15 @@
 
 #include <glog/logging.h>
 
+#include "assay/base/process/runner_notes.h"
+
 namespace assay {
 
 void InitTestLogging(const char* program) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(program);
-  google::InstallFailureSignalHandler();
+  // Under a runner, the process prints a backtrace that the runner can read.
+  if (RunnersFolder().empty()) google::InstallFailureSignalHandler();
 }
 
 }  // namespace assay

@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/process/runner_notes.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
+#include "assay/gtest/test_engine.h"
 
 namespace assay {
 namespace {
@@ -52,6 +54,17 @@ void AddMistake(const MatrixTest& test, const std::string& message) {
            StrCat(test.name, "__BadRestrictions"));
 }
 
+bool IsListingForRunner() { return GTEST_FLAG_GET(list_tests) && !RunnersFolder().empty(); }
+
+void AddTestCell(const MatrixTest& test, const TestCell& cell) {
+  const std::string name = StrCat(test.name, "__", cell.suffix);
+  test.add(test, State().cells.emplace_back(cell), name);
+  if (!IsListingForRunner()) return;
+  std::vector<std::string> modes;
+  for (const auto& [axis, mode] : cell.modes) modes.insert(modes.end(), {axis, mode});
+  SendNote(StrCat(test.suite, ".", name), "modes", modes);
+}
+
 void RegisterCells() {
   const std::vector<MatrixTest> tests = std::exchange(State().tests, {});
   const std::vector<MatrixTest> suites = std::exchange(State().suites, {});
@@ -79,12 +92,12 @@ void RegisterCells() {
     }
     restrictions.insert(restrictions.end(), test.restrictions.begin(), test.restrictions.end());
     try {
-      for (const TestCell& cell : internal::ExpandModes(restrictions))
-        test.add(test, State().cells.emplace_back(cell), StrCat(test.name, "__", cell.suffix));
+      for (const TestCell& cell : internal::ExpandModes(restrictions)) AddTestCell(test, cell);
     } catch (const Error& error) {
       AddMistake(test, error.what());
     }
   }
+  if (IsListingForRunner()) SendNote("", "files", PluginFilesOfTests());
 }
 
 // InitGoogleTest() evaluates the generators of parameterized tests, after every static has been
@@ -114,8 +127,10 @@ namespace internal {
 ModeScope::ModeScope(const TestCell& cell) {
   const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
   const std::string name = StrCat(test.test_suite_name(), ".", test.name());
-  trace_ = std::make_unique<::testing::ScopedTrace>(test.file(), test.line(),
-                                                    StrCat(name, "\nrerun: ", RerunCommand(name)));
+  // A runner gives its own command.
+  if (RunnersFolder().empty())
+    trace_ = std::make_unique<::testing::ScopedTrace>(
+        test.file(), test.line(), StrCat(name, "\nrerun: ", RerunCommand(name)));
   State().modes = {cell.modes.begin(), cell.modes.end()};
   State().cell_id = ++State().cells_entered;
   if (!cell.mistake.empty()) {
@@ -126,6 +141,8 @@ ModeScope::ModeScope(const TestCell& cell) {
     [&] { GTEST_SKIP() << cell.skipped_because; }();
     return;
   }
+  if (!cell.fails_because.empty())
+    ExpectFailure(cell.fails_because.c_str(), cell.fails_with.c_str());
   try {
     for (const auto& [axis_name, mode] : cell.modes) {
       const ModeAxis axis = FindAxis(axis_name);

@@ -37,6 +37,10 @@ bool HasMode(const std::string& axis);
 // Tells the reader, and `assay lint`, why a test that compiles a graph is not in the matrix.
 void OutsideMatrix(const char* reason);
 
+// The rest of the running test is known to fail, and each failure has `message` in its text. If so,
+// the test is an `xfail`, which plain GoogleTest shows as skipped. If it passes, it fails.
+void ExpectFailure(const char* reason, const char* message = "");
+
 namespace internal {
 
 // Enters a cell's modes, and ends each failure meanwhile with the command that runs it again.

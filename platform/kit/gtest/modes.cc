@@ -128,10 +128,13 @@ TestCell CellFor(const Combination& combination, const Names& axes,
   }
   std::ranges::replace_if(cell.suffix, [](unsigned char c) { return !std::isalnum(c); }, '_');
   for (const Restriction& restriction : restrictions) {
-    if (restriction.kind != Restriction::kExcept) continue;
-    if (restriction.reason.empty()) throw InvalidInput("Except() needs a reason");
-    if (std::ranges::includes(combination, restriction.combination))
-      cell.skipped_because = restriction.reason;
+    const bool skips = restriction.kind == Restriction::kExcept;
+    if (!skips && restriction.kind != Restriction::kFails) continue;
+    if (restriction.reason.empty())
+      throw InvalidInput(skips ? "Except()" : "ExpectFailureIn()", " needs a reason");
+    if (!std::ranges::includes(combination, restriction.combination)) continue;
+    (skips ? cell.skipped_because : cell.fails_because) = restriction.reason;
+    if (!skips) cell.fails_with = restriction.message;
   }
   return cell;
 }
@@ -171,6 +174,14 @@ Restriction Plus(const Combination& combination) {
 
 Restriction Except(const Combination& combination, const char* reason) {
   return {.kind = Restriction::kExcept, .combination = combination, .reason = reason};
+}
+
+Restriction ExpectFailureIn(const Combination& combination, const char* reason,
+                            const char* message) {
+  return {.kind = Restriction::kFails,
+          .combination = combination,
+          .reason = reason,
+          .message = message};
 }
 
 std::vector<TestCell> internal::ExpandModes(const std::vector<Restriction>& restrictions) {

@@ -41,7 +41,7 @@ struct ModeList {
 // Restrictions compose in any order: a mode runs if it is a default or was asked for, and is in
 // every Only() for its axis. Make one with the functions below; its fields are internal.
 struct [[nodiscard]] Restriction {
-  enum Kind { kAxes, kOnly, kAlso, kAll, kPlus, kExcept };
+  enum Kind { kAxes, kOnly, kAlso, kAll, kPlus, kExcept, kFails };
 
   ~Restriction();
 
@@ -50,6 +50,7 @@ struct [[nodiscard]] Restriction {
   std::vector<std::string> names;
   Combination combination;
   std::string reason;
+  std::string message;
 };
 
 // The test's axes, in the order of its name. Otherwise they are backend and level.
@@ -63,6 +64,9 @@ Restriction AllModes(const char* axis);
 Restriction Plus(const Combination& combination);
 // The combinations that have all these modes are reported as skipped, with the reason.
 Restriction Except(const Combination& combination, const char* reason);
+// Those that have all these modes are known to fail, as if they called ExpectFailure().
+Restriction ExpectFailureIn(const Combination& combination, const char* reason,
+                            const char* message = "");
 
 namespace internal {
 
@@ -75,6 +79,9 @@ struct TestCell {
   std::string skipped_because;
   // If the restrictions are wrong, this says how, and the test's one cell only fails.
   std::string mistake;
+  // These are the arguments of ExpectFailure(), unless the first is empty.
+  std::string fails_because;
+  std::string fails_with;
 };
 
 // Throws if a restriction names an unknown axis or mode, or if no cell is left to run. A backend

@@ -8,7 +8,9 @@
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/execution.h"
+#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_host.h"
+#include "assay/matrix/cell.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
 #include "assay/plugin/registry.h"
@@ -50,7 +52,12 @@ void CheckNames(const Pass& pass, const PassOptions& options) {
 
 PassRef::PassRef(Pass own) : pass(std::move(own)) {}
 PassRef::PassRef(const char* name) : PassRef(std::string(name)) {}
-PassRef::PassRef(const std::string& name) : pass(TestRegistry().GetPass(name)({})) {}
+PassRef::PassRef(const std::string& name) : PassRef(name, {}) {}
+PassRef::PassRef(const std::string& name, const Options& options)
+    : spec(ToString(ComponentSpec{name, options})) {
+  TestRegistry().CheckOptions(ComponentKind::kPass, name, options);
+  pass = TestRegistry().GetPass(name)(options);
+}
 
 Pass Sequential(std::initializer_list<PassRef> passes) {
   std::vector<Pass> resolved;
@@ -62,9 +69,17 @@ Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& option
   CheckNames(pass.pass, options);
   Graph result = BindParams(graph, options.params);
   Verify(result);
+  RememberGraph(result);
+  PassRun run{result};
   PrintingHost host(options.print_after);
   const auto evaluate = [](const Graph& constant) { return RunOnOracle(constant, {}); };
   ApplyPass(pass.pass, result, {host, options.level, options.required, options.disabled, evaluate});
+  run.after = result;
+  run.names = pass.spec.empty() ? pass.pass.parts : std::vector{pass.spec};
+  std::erase_if(run.names, [&](const std::string& name) {
+    return name == "sequential" || options.disabled.contains(name);
+  });
+  RememberPassRun(std::move(run));
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "assay/base/options.h"
 #include "assay/dsl/builder.h"
 #include "assay/dsl/values.h"
 #include "assay/pass/pass.h"
@@ -19,9 +20,13 @@ struct PassRef {
   PassRef(const char* name);
   PassRef(const std::string& name);
   // NOLINTEND(google-explicit-constructor)
+  // It throws if the pass does not list one of the options.
+  PassRef(const std::string& name, const Options& options);
   ~PassRef();
 
   Pass pass;
+  // A pass of the registry has its name here, with its options as --passes takes them.
+  std::string spec;
 };
 
 // Sequential({"fold-constants", MyPass()}).

@@ -8,8 +8,11 @@
 #include "assay/base/error.h"
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
+#include "assay/engine/code/loaded_libraries.h"
 #include "assay/gtest/environment.h"
+#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_device.h"
+#include "assay/plugin/loader.h"
 
 namespace assay {
 namespace {
@@ -41,6 +44,7 @@ CompileTarget TestEngine::Target(const ComponentSpec& backend, std::optional<int
 }
 
 void TestEngine::OnWaiting(const std::string& backend, bool waiting) {
+  NoteOnTest("waiting", {waiting ? backend : ""});
   if (waiting) std::fprintf(stderr, "waiting for a free device of %s\n", backend.c_str());
 }
 
@@ -61,6 +65,23 @@ std::string AssayProgram() {
   const char* runfiles = std::getenv("TEST_SRCDIR");
   return StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/assay");
 #endif
+}
+
+std::string BuiltInPluginFolder() {
+  return std::filesystem::path(AssayProgram()).replace_filename("plugins");
+}
+
+std::vector<std::string> PluginFilesOfTests() {
+  std::vector<std::string> files = LoadedLibraries();
+  std::vector<std::string> places = PluginPath();
+  places.push_back(BuiltInPluginFolder());
+  for (const std::string& place : places) {
+    std::error_code ignored;
+    const std::vector<std::string> found =
+        std::filesystem::is_directory(place, ignored) ? PluginsIn(place) : std::vector{place};
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
 }
 
 std::vector<std::optional<Value>> InputsByPlace(const Graph& graph, const NamedValues& given) {

@@ -35,6 +35,10 @@ std::string TestDevices();
 
 // Returns the path of the assay program, beside which the built-in plugins are.
 std::string AssayProgram();
+std::string BuiltInPluginFolder();
+
+// Returns the plugins that a test may load, and the libraries that this process has loaded so far.
+std::vector<std::string> PluginFilesOfTests();
 
 // Puts the values in the order of the graph's inputs. Throws if one is no input, or does not fit.
 std::vector<std::optional<Value>> InputsByPlace(const Graph& graph, const NamedValues& given);

@@ -112,8 +112,9 @@ std::string WriteCauses(const Result& result) {
   const std::vector<std::string> failures = FailuresOf(result);
   const Status status = FailureOf(result);
   // The limits are enough where the first failure is that of wrong outputs.
-  bool needs_message =
-      status == Status::kCrash || status == Status::kError || HasRightOutputs(result);
+  bool needs_message = status == Status::kCrash || status == Status::kError ||
+                       HasRightOutputs(result) ||
+                       (status == Status::kFail && !result.program.empty());
   std::vector<std::string> starts;
   for (const std::string& failure : std::span(failures).subspan(1)) {
     needs_message |= failure.starts_with("values:");

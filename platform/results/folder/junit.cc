@@ -68,15 +68,43 @@ std::string Head(const RunRecord& run) {
                 "\">\n    <properties>\n", properties, "    </properties>\n");
 }
 
+// A program's test has the class and the name that GoogleTest's own report would give it.
+std::string NamesOf(const Result& result) {
+  const auto attributes = [](std::string_view group, std::string_view name) {
+    return StrCat(R"(classname=")", Escape(group), R"(" name=")", Escape(name), '"');
+  };
+  const std::string_view name = result.cell.name;
+  if (result.program.empty()) {
+    // Many CI systems show no properties, but all show the class.
+    const Mode& mode = result.cell.mode;
+    return attributes(
+        StrCat(mode.backend.name, result.simulated ? "_simulated.O" : ".O", mode.level), name);
+  }
+  const std::string_view place = result.source_line;
+  const size_t dot = name.rfind('.');
+  const size_t colon = place.rfind(':');
+  return StrCat(attributes(name.substr(0, dot), name.substr(dot + 1)), R"( file=")",
+                Escape(place.substr(0, colon)), R"(" line=")", Escape(place.substr(colon + 1)),
+                '"');
+}
+
+std::string PropertiesOf(const Result& result) {
+  std::string text;
+  for (const std::string_view property : result.properties) {
+    const size_t equals = property.find('=');
+    text += StrCat(R"(        <property name=")", Escape(property.substr(0, equals)),
+                   R"(" value=")", Escape(property.substr(equals + 1)), "\"/>\n");
+  }
+  return text.empty() ? "" : StrCat("      <properties>\n", text, "      </properties>\n");
+}
+
 std::string TestCase(const Result& result, const RunRecord& run) {
-  const Mode& mode = result.cell.mode;
-  // Many CI systems show no properties, but all show the class.
   const std::string start =
-      StrCat(R"(    <testcase classname=")", Escape(mode.backend.name),
-             result.simulated ? "_simulated.O" : ".O", mode.level, R"(" name=")",
-             Escape(result.cell.name), R"(" time=")", Fixed(result.seconds, 3), '"');
+      StrCat("    <testcase ", NamesOf(result), R"( time=")", Fixed(result.seconds, 3), '"');
+  const std::string properties = PropertiesOf(result);
   const std::string_view element = ElementFor(result.status, run.policy.Fails(result));
-  if (element.empty()) return start + "/>\n";
+  if (element.empty())
+    return start + (properties.empty() ? "/>\n" : StrCat(">\n", properties, "    </testcase>\n"));
   const std::string headline = result.message.substr(0, result.message.find('\n'));
   std::string detail;
   if (element == "skipped") {
@@ -89,7 +117,7 @@ std::string TestCase(const Result& result, const RunRecord& run) {
     detail = StrCat(R"( message=")", Escape(headline), R"(" type=")", result.status, "\">",
                     Escape(result.message), "</", element, ">");
   }
-  return StrCat(start, ">\n      <", element, detail, "\n    </testcase>\n");
+  return StrCat(start, ">\n", properties, "      <", element, detail, "\n    </testcase>\n");
 }
 
 }  // namespace

@@ -125,7 +125,8 @@ std::string RunRecord::DescribeUntestedBackends() const {
                            "; the first says: ", cells.first_message, ")"));
   }
   // A shard of nothing but exclusions is as good as empty.
-  if (parts.empty() && !HasVerdict() && shard.count == 1) return "no cell reached a verdict";
+  if (parts.empty() && !HasVerdict() && shard.count == 1 && !may_skip_all)
+    return "no cell reached a verdict";
   return parts.empty() ? "" : "no cell reached a verdict on " + StrJoin(parts, ", nor on ");
 }
 

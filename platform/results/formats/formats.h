@@ -51,6 +51,8 @@ struct RunRecord {
   ExitPolicy policy;
   // This is true of a shard that no merge follows, as in a Bazel test. It is not stored.
   bool stands_alone = false;
+  // A test program passes under Bazel and CTest even if it runs no test. It is not stored either.
+  bool may_skip_all = false;
   // A catalog that was read from a file lacks summaries, options and levels.
   Catalog catalog;
   std::vector<RuleUse> rules;

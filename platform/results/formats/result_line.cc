@@ -52,6 +52,10 @@ void ForEachField(SomeResult& result, const Visit& visit) {
   if_set("after", result.after);
   if_set("contents", result.contents);
   if_set("build", result.build);
+  if_set("program", result.program);
+  if_set("source_line", result.source_line);
+  if_set("properties", result.properties);
+  if_set("saved_options", result.saved_options);
   if_set("folder", result.folder);
   if_set("rerun", result.rerun);
 }

@@ -196,8 +196,9 @@ uint64_t RunOperator(const CallSequence& sequence, const Round& round, AbiCaller
   const auto table = caller.table<AssayOperator>();
   Model typed = sequence.model;
   uint64_t digest = 0;
-  for (const auto& [name, function] :
-       {std::pair{"infer", table.infer}, {"convert", table.convert}}) {
+  for (const auto& [name, function] : {std::pair{"infer", table.infer},
+                                       {"convert", table.convert},
+                                       {"reference_graph", table.reference_graph}}) {
     if (function == nullptr) continue;
     const CallOutputs outputs = caller.Invoke(
         name, [&](const AssayCall* call) { return function(call, caller.Give(sequence.model)); });
@@ -206,12 +207,16 @@ uint64_t RunOperator(const CallSequence& sequence, const Round& round, AbiCaller
     if (name == std::string_view("infer")) typed = graph;
     digest = DigestOf(outputs, digest);
   }
-  if (table.run == nullptr) return digest;
-  const CallOutputs outputs = caller.Invoke("run", [&](const AssayCall* call) {
-    return table.run(call, caller.Give(sequence.model), caller.Give(round.inputs, "input"));
-  });
-  if (round.valid) RequireValues(outputs, typed.graph(), typed.graph().outputs, caller);
-  return DigestOf(outputs, digest);
+  for (const auto& [name, function] :
+       {std::pair{"run", table.run}, {"reference", table.reference}}) {
+    if (function == nullptr) continue;
+    const CallOutputs outputs = caller.Invoke(name, [&](const AssayCall* call) {
+      return function(call, caller.Give(sequence.model), caller.Give(round.inputs, "input"));
+    });
+    if (round.valid) RequireValues(outputs, typed.graph(), typed.graph().outputs, caller);
+    digest = DigestOf(outputs, digest);
+  }
+  return digest;
 }
 
 std::vector<RoundResult> EachRound(const CallSequence& sequence,

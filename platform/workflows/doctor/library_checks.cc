@@ -21,11 +21,11 @@ std::string CheckLoading(const CheckRequest& request) {
   return "";
 }
 
-// Every struct still has its size of ABI 1. One that grows must then be allowed its earlier sizes.
-void RequireSize(const void* start, size_t size, const std::string& what) {
+// A struct that has grown since ABI 1 may have its earlier size too.
+void RequireSize(const void* start, size_t size, const std::string& what, size_t earlier_size = 0) {
   if (start == nullptr) throw InvalidInput(what, " is null");
   const size_t stated = *static_cast<const size_t*>(start);
-  if (stated != size)
+  if (stated != size && (stated != earlier_size || stated == 0))
     throw InvalidInput("the struct_size of ", what, " is ", stated, ", not ", size);
 }
 
@@ -40,7 +40,8 @@ void RequireSizes(const AssayPlugin& plugin) {
     RequireSize(component, sizeof(AssayComponent), StrCat("component ", i));
     if (component->kind >= ASSAY_BACKEND && component->kind <= ASSAY_OPERATOR) {
       RequireSize(component->table, kTableSizes[component->kind - ASSAY_BACKEND],
-                  StrCat("the table of component ", i));
+                  StrCat("the table of component ", i),
+                  component->kind == ASSAY_OPERATOR ? offsetof(AssayOperator, reference) : 0);
     }
   }
 }

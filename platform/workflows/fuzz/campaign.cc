@@ -63,6 +63,7 @@ Campaign ReadCampaign(Request request) {
   request.options.values.emplace("timeout", StrCat(kDefaultFuzzTimeoutSeconds));
   Campaign campaign{ReadRequest(request, /*needs_cases=*/false)};
   Plan& plan = campaign.plan;
+  plan.RefusePrograms();
   if (plan.cases.empty() && !request.operands.empty())
     throw InvalidInput("there is no case to mutate");
   // A suite gives only its cases.

@@ -6,12 +6,14 @@ cc_module(
     name = "request",
     srcs = [
         "earlier_run.cc",
+        "program_selection.cc",
         "recorder.cc",
         "request.cc",
         "selection.cc",
     ],
     hdrs = [
         "earlier_run.h",
+        "program_selection.h",
         "recorder.h",
         "request.h",
         "selection.h",
@@ -20,6 +22,7 @@ cc_module(
         "//platform/base:random",
         "//platform/base/process:interrupt",
         "//platform/cases:case_data",
+        "//platform/engine/programs",
         "@assay_deps//:tbb",
     ],
     joined = True,

@@ -47,14 +47,15 @@ void Recorder::CompleteRecord(RunRecord& run) {
   identity["versions"] = StrJoin(versions, ", ");
   identity["simulated"] = StrJoin(SimulatedBackends(run.catalog), ",");
   // Cases without a digest get theirs from the workers, and Finish() then fills this in.
-  identity["contents"] = setup_.cases.front().digest != 0 ? Contents() : "";
+  identity["contents"] =
+      std::ranges::count(setup_.cases, 0, &CaseSource::digest) == 0 ? Contents() : "";
 }
 
 Recorder::Recorder(Setup setup)
     : setup_(std::move(setup)),
       fail_fast_(setup_.plan.IsSet("fail_fast")),
       rules_(std::move(setup_.rules)),
-      builds_(setup_.run.catalog, setup_.settings),
+      builds_(setup_.run.catalog, setup_.settings, setup_.cases),
       idle_overrides_(setup_.settings.overrides) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
   std::erase_if(idle_overrides_, [](const Override& rule) { return rule.origin.empty(); });
@@ -163,7 +164,7 @@ void Recorder::RefuseChangedBuild() {
 
 bool Recorder::Report(const CaseSource& source, Result result) {
   Judge(rules_, result);
-  if (result.status == Status::kXpass) {
+  if (result.status == Status::kXpass && result.rerun.empty()) {
     // Any other rerun is to show the failure as it is, but an xpass takes the rules to repeat.
     std::vector<std::string> files = SplitList(setup_.plan.Text("expect"));
     for (std::string& file : files) file = AbsoluteArgument(file);
@@ -171,7 +172,8 @@ bool Recorder::Report(const CaseSource& source, Result result) {
   }
   {
     const std::lock_guard lock(mutex_);
-    result.build = builds_.OfCell(result.cell.mode, result.used_code);
+    result.build = source.program ? builds_.OfProgram(source)
+                                  : builds_.OfCell(result.cell.mode, result.used_code);
     RefuseChangedBuild();
     CountRules(result);
     result.contents = StrCat(DigestOf(source, result.contents));

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
 #include "assay/base/text.h"
+#include "assay/cases/user_files.h"
 #include "assay/results/folder/earlier_work.h"
 #include "assay/results/folder/locked_folder.h"
 #include "assay/results/formats/folder_reader.h"
@@ -70,6 +72,24 @@ double Plan::Number(const std::string& name, double fallback) const {
   return number;
 }
 
+bool Plan::has_programs() const {
+  return std::ranges::any_of(cases,
+                             [](const CaseSource& source) { return source.program != nullptr; });
+}
+
+bool Plan::has_models() const {
+  return std::ranges::any_of(cases, [](const CaseSource& source) { return !source.program; });
+}
+
+void Plan::RefusePrograms() const {
+  for (const CaseSource& source : cases) {
+    if (!source.program) continue;
+    throw InvalidInput(
+        source.model_path, " is a program, and this command takes models; `assay run ",
+        ShellQuote(source.model_path), " --triage` runs it and triages its failures");
+  }
+}
+
 SessionOptions Plan::session_options() const {
   // This is far beyond any machine, and within what TBB can give threads to.
   constexpr int kMostJobs = 1024;
@@ -110,6 +130,13 @@ Plan ReadRequest(Request request, bool needs_cases) {
     plan.settings.filters = {filter};
   plan.settings.rerun.program = plan.request.program;
   plan.cases = FindCasesAndReport(arguments);
+  // A program would take its seed from these variables, so the run must know of it.
+  for (const char* variable : {"ASSAY_SEED", "TEST_RANDOM_SEED"}) {
+    const char* seed = std::getenv(variable);
+    if (seed == nullptr || !plan.has_programs() || !options.emplace("seed", seed).second) continue;
+    plan.settings.spec.seed =
+        InContext(variable, [&] { return ParseCellSpec(plan.request.options).seed; });
+  }
   for (const std::string& argument : arguments)
     plan.settings.rerun.cases.push_back(AbsoluteArgument(argument));
   return plan;

@@ -54,6 +54,11 @@ struct Plan {
     }
   }
 
+  bool has_programs() const;
+  bool has_models() const;
+  // Throws if a case is a GoogleTest program, which only `assay run` can use.
+  void RefusePrograms() const;
+
   // Reads the files of --expect.
   std::vector<KnownFailure> ReadRules() const {
     return ReadKnownFailures(SplitList(Text("expect")));

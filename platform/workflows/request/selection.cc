@@ -9,8 +9,10 @@
 #include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/cases/case_files.h"
+#include "assay/matrix/test_cells.h"
 #include "assay/plugin/requests.h"
 #include "assay/results/formats/folder_reader.h"
+#include "assay/workflows/request/program_selection.h"
 
 namespace assay {
 namespace {
@@ -106,8 +108,9 @@ class Digesting {
 
  private:
   void Work() {
-    for (size_t i = next_++; i < cases_.size(); i = next_++)
-      cases_[i].digest = DigestOfCase(cases_[i]);
+    for (size_t i = next_++; i < cases_.size(); i = next_++) {
+      if (!cases_[i].program) cases_[i].digest = DigestOfCase(cases_[i]);
+    }
   }
 
   std::vector<CaseSource>& cases_;
@@ -146,6 +149,21 @@ std::vector<AxisSpec> AxesOf(const Plan& plan) {
   return axes;
 }
 
+// A run of nothing but programs needs no worker, and no plugin.
+ModeSelection ModesOfPrograms(const Plan& plan) {
+  return {{},
+          Modes({{{std::string(kNoBackend)}, {0}}}, {}),
+          StrCat(plan.Text("backends"), "[", plan.Text("opt"), "]")};
+}
+
+std::string NameOfSomeCell(const std::vector<CaseSource>& cases, const Modes& modes) {
+  for (const CaseSource& source : cases) {
+    if (!source.program) return CellName(source.name, modes[0]);
+    if (!source.program->tests.empty()) return CellNameOfTest(source, source.program->tests[0]);
+  }
+  return "";
+}
+
 }  // namespace
 
 ModeSelection SelectModes(const Plan& plan, Session& session) {
@@ -172,8 +190,11 @@ Selection SelectCells(Plan& plan, Session& session, int digest_threads) {
   const Timings timings = plan.Parse("timings", "", [](const std::string& path) {
     return path.empty() ? Timings() : ReadTimings({path});
   });
+  const bool only_programs = plan.has_programs() && !plan.has_models();
+  if (plan.has_programs()) ListPrograms(plan);
   Digesting digesting(plan.cases, digest_threads);
-  auto [catalog, modes, summary] = SelectModes(plan, session);
+  auto [catalog, modes, summary] =
+      only_programs ? ModesOfPrograms(plan) : SelectModes(plan, session);
   digesting.Finish();
   if (plan.cases.empty()) throw InvalidInput("there is no case to run");
   const std::vector<std::string>& filters = plan.settings.filters;
@@ -183,9 +204,11 @@ Selection SelectCells(Plan& plan, Session& session, int digest_threads) {
       {"filter", StrJoin(filters, " ")},
       {"timings", shard.count > 1 && !timings.empty() ? DigestOf(timings) : ""},
       {"cases", StrCat(plan.cases.size())}};
-  const std::string example = CellName(plan.cases.front().name, modes[0]);
+  const std::string example = NameOfSomeCell(plan.cases, modes);
   Matrix matrix(std::move(plan.cases), std::move(modes), filters, shard, timings);
-  if (matrix.in_all_shards().cells == 0) {
+  // `bazel test //... --test_filter=X` passes the programs that have no such test.
+  if (matrix.in_all_shards().cells == 0 && !(only_programs && plan.IsSet("bazel_test"))) {
+    if (example.empty()) throw InvalidInput("there is no test to run");
     throw InvalidInput("the filter '", StrJoin(filters, "' with '"),
                        "' selects no cell; a pattern must match a whole name, such as ", example);
   }

@@ -26,9 +26,10 @@ void ObeyBazel(const BazelTest& bazel, Plan& plan) {
   // A cell that hangs is then named, before Bazel stops the whole test.
   if (bazel.timeout_seconds) {
     std::vector<Override>& overrides = plan.settings.overrides;
+    const double half = *bazel.timeout_seconds / 2;
     overrides.insert(
         overrides.begin(),
-        {{}, {.timeout = std::min(*bazel.timeout_seconds / 2, kDefaultTimeoutSeconds)}});
+        {{}, {.timeout = plan.has_models() ? std::min(half, kDefaultTimeoutSeconds) : half}});
   }
   plan.settings.rerun.bazel_target = bazel.target;
 }
@@ -37,7 +38,7 @@ MatrixOptions MatrixOptionsOf(const Plan& plan) {
   constexpr int kMostRetries = 1'000'000;
   const double retries = plan.Number("retries", 0);
   if (retries > kMostRetries) throw InvalidInput("--retries must be ", kMostRetries, " or less");
-  return {static_cast<int>(retries), plan.IsSet("in_order")};
+  return {static_cast<int>(retries), plan.IsSet("in_order"), plan.IsSet("fail_fast")};
 }
 
 }  // namespace
@@ -55,6 +56,8 @@ RunRecord RunMatrix(const Request& request) {
   const SessionOptions asked = plan.session_options();
   SessionOptions options = asked;
   options.in_process = plan.IsSet("in_process");
+  if (options.in_process && plan.has_programs())
+    throw InvalidInput("--in-process is for models; start a program itself under the debugger");
   if (options.in_process || matrix_options.in_order) options.jobs = 1;
   // The workers then digest what they read, and each is sure to get a case.
   const bool runs_every_case = !plan.IsSet("resume") && !plan.IsSet("rerun_failed") &&
@@ -62,6 +65,7 @@ RunRecord RunMatrix(const Request& request) {
                                plan.settings.filters.empty();
   if (runs_every_case)
     options.early_jobs = static_cast<int>(std::min<size_t>(plan.cases.size(), options.jobs));
+  const bool may_skip_all = bazel && !plan.has_models();
   Session session(plan.settings, options);
   const Selection selection = SelectCells(plan, session, runs_every_case ? 0 : asked.jobs);
   const Matrix& matrix = selection.matrix;
@@ -82,6 +86,7 @@ RunRecord RunMatrix(const Request& request) {
                .matrix = matrix.in_all_shards(),
                .policy = WithPolicyOptions({}, plan.request.options),
                .stands_alone = bazel && bazel->shard,
+               .may_skip_all = may_skip_all,
                .catalog = selection.catalog},
        .add_rerun = [&](const CaseSource& source, Result& result, const std::string& flag) {
          AddRerunCommand(session.settings(), source, result, {}, {flag});

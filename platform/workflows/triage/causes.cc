@@ -21,7 +21,9 @@ Causes::Filing Causes::Add(const Failure& failure) {
 
 std::optional<DetailedResult> Causes::AddOne(const DetailedResult& part, const Failure& failure,
                                              Filing& filing) {
-  const BackendVariant& backend = BackendIn(setup_.catalog, part.result.cell.mode);
+  Session& session = failure.session ? *failure.session : setup_.session;
+  const BackendVariant& backend =
+      BackendIn(failure.catalog ? *failure.catalog : setup_.catalog, part.result.cell.mode);
   // It is named as soon as that is possible, since only the example is reduced any further.
   std::string name;
   const auto wants_more = [&](const Triage& so_far) {
@@ -29,9 +31,8 @@ std::optional<DetailedResult> Causes::AddOne(const DetailedResult& part, const F
     const std::lock_guard lock(mutex_);
     return !causes_.contains(name) || failure.rank < causes_[name].lowest_rank();
   };
-  const Triage triage =
-      RunTriage({part, backend.levels, setup_.budget_seconds, setup_.threads, nullptr, wants_more},
-                setup_.session);
+  const Triage triage = RunTriage(
+      {part, backend.levels, setup_.budget_seconds, setup_.threads, nullptr, wants_more}, session);
   if (name.empty()) name = CauseName(triage);
   const std::string folder = FolderOf(name);
   if (std::ranges::count(filing.folders, folder) > 0) return triage.rest;
@@ -44,7 +45,7 @@ std::optional<DetailedResult> Causes::AddOne(const DetailedResult& part, const F
   for (const std::string& cell : failure.cells) cause.Add(failure.rank, cell);
   if (is_example) {
     WriteTriage(setup_.out, StrCat(setup_.subfolder, "/", name, "/"), triage,
-                {setup_.session.settings(), backend.version, cause.count, cause.cells()});
+                {session.settings(), backend.version, cause.count, cause.cells()});
   }
   return triage.rest;
 }

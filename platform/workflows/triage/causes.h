@@ -34,6 +34,9 @@ class Causes {
     std::vector<std::string> cells;
     // Of the failures of one cause, the lowest is the example, in whatever order they come.
     int64_t rank = 0;
+    // A failure that needs other settings than the setup's brings its own session and catalog.
+    Session* session = nullptr;
+    const Catalog* catalog = nullptr;
   };
 
   struct Filing {

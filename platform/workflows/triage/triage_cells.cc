@@ -86,14 +86,27 @@ struct FailureGroup {
 // The key is the name of the group's example.
 std::map<std::string, FailureGroup> GroupFailures(const std::string& out) {
   std::map<std::string, FailureGroup> by_cause;
+  int64_t tests_without_a_case = 0;
   ReadResults(out, [&](const Result& result) {
     if (!FailsTheRun(result.status) || result.status == Status::kXpass) return;
+    if (!result.program.empty() && result.saved_options.empty()) {
+      ++tests_without_a_case;
+      return;
+    }
+    // The cells of one test body mostly fail for one cause, and two bodies seldom do.
+    const std::string subject =
+        result.program.empty() ? GeneralCause(CauseOf(result)) : result.case_name;
     FailureGroup& group = by_cause[StrCat(BackendOf(result.cell.mode), " ", result.status, " ",
-                                          result.facts.operators, GeneralCause(CauseOf(result)))];
+                                          result.facts.operators, subject)];
     const auto order = [](const Result& x) { return std::pair(-x.cell.mode.level, x.cell.name); };
     if (group.cells.empty() || order(result) < order(group.example)) group.example = result;
     group.cells.push_back(result.cell.name);
   });
+  if (tests_without_a_case > 0) {
+    Say(StrCat(
+        "\nnot triaged: ", Counted(tests_without_a_case, "test"),
+        " without a saved case; only a failed MatchesReference() or PassesChecker() saves one"));
+  }
   std::map<std::string, FailureGroup> by_example;
   for (auto& [cause, group] : by_cause) {
     std::ranges::sort(group.cells);
@@ -102,10 +115,49 @@ std::map<std::string, FailureGroup> GroupFailures(const std::string& out) {
   return by_example;
 }
 
+// `failure` has all but its example.
+void TriageCell(const CellOfCase& example, Causes::Failure failure, Session& session,
+                Causes& causes) {
+  failure.example = Reproduce(example.source, example.cell, session);
+  const DetailedResult& run = failure.example;
+  if (!run.data) return Say("not triaged, since alone it gives: " + DescribeMiss(run.result));
+  if (RoundingExplains(run, session)) return Say(DescribeRounding(run.result));
+  for (const std::string& news : causes.Add(failure).news) Say(news);
+}
+
+// A test has saved its case, with the options under which `assay run` repeats the failure.
+void TriageSavedCase(const Result& result, Causes::Failure failure, const RunSettings& settings,
+                     int jobs, Causes& causes) {
+  Request request{.program = settings.rerun.program,
+                  .executable = settings.executable,
+                  .operands = {StrCat(settings.out, "/", result.folder)}};
+  if (!settings.spec.plugins.empty())
+    request.options.values["plugins"] = JoinList(settings.spec.plugins);
+  if (!settings.spec.devices.empty()) request.options.values["devices"] = settings.spec.devices;
+  for (const std::string& option : result.saved_options)
+    request.options.values[option.substr(0, option.find('='))] =
+        option.substr(option.find('=') + 1);
+  try {
+    Plan plan = ReadRequest(request);
+    plan.settings.out = settings.out;
+    Session session(plan.settings, {.jobs = jobs});
+    const Selection selection = SelectCells(plan, session);
+    failure.session = &session;
+    failure.catalog = &selection.catalog;
+    Cell cell = CellsOfOneCase(selection.matrix).at(0);
+    cell.name = result.cell.name;
+    TriageCell({selection.matrix.cases().at(0), cell}, std::move(failure), session, causes);
+  } catch (const Error& error) {
+    // A backend or a pass may exist only inside the test's program.
+    Say(StrCat("not triaged: ", result.cell.name, ": ", error.what()));
+  }
+}
+
 }  // namespace
 
 bool TriageOneCase(const Request& request) {
   Plan plan = ReadRequest(request);
+  plan.RefusePrograms();
   const double budget_seconds = plan.Number("seconds", kDefaultTriageSeconds);
   const std::string out = ChooseOutputFolder(plan);
   Session session(plan.settings, plan.session_options());
@@ -153,13 +205,13 @@ void TriageFailures(const LockedFolder& out, const Selection& selection, Session
   Causes causes({out, kTriagesFolder, session, selection.catalog, budget_seconds, threads});
   try {
     ParallelFor(examples.size(), session.jobs(), [&](size_t rank) {
-      const auto& [source, cell] = examples[rank];
-      const DetailedResult run = Reproduce(source, cell, session);
-      if (!run.data) return Say("not triaged, since alone it gives: " + DescribeMiss(run.result));
-      if (RoundingExplains(run, session)) return Say(DescribeRounding(run.result));
-      const Causes::Failure failure{run, groups.at(Printable(cell.name)).cells,
-                                    static_cast<int64_t>(rank)};
-      for (const std::string& news : causes.Add(failure).news) Say(news);
+      const FailureGroup& group = groups.at(Printable(examples[rank].cell.name));
+      const Causes::Failure failure{.cells = group.cells, .rank = static_cast<int64_t>(rank)};
+      if (examples[rank].source.program) {
+        TriageSavedCase(group.example, failure, session.settings(), threads, causes);
+      } else {
+        TriageCell(examples[rank], failure, session, causes);
+      }
     });
   } catch (const Session::Cancelled&) {
     Say("interrupted");

@@ -87,7 +87,9 @@ function(_assay_add_targets)
     _assay_add_part(kit "${prefix}")
     _assay_add_part(ascend_stub "${prefix}")
     target_link_libraries(_assay_ascend_stub PUBLIC Assay::kit)
-    _assay_add_sources(_assay_main OBJECT "${prefix}" main main/always)
+    _assay_add_sources(_assay_main OBJECT "${prefix}" main main/always launcher/always)
+    # A test defines each function that it stubs, so the linker would see no use for their library.
+    target_link_options(_assay_kit INTERFACE "LINKER:--no-as-needed")
   endif()
 endfunction()
 

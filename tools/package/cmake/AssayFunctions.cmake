@@ -20,7 +20,7 @@ function(_assay_give_plugins test)
     endif()
   endforeach()
   list(JOIN files ":" files)
-  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ASSAY_PLUGIN_PATH=${files}")
+  set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT "ASSAY_PLUGIN_PATH=${files}")
 endfunction()
 
 # assay_plugin(NAME SOURCE...) makes NAME.so, which exports only the entry point.
@@ -38,14 +38,18 @@ function(assay_plugin name)
                       "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.lds")
 endfunction()
 
-# assay_cc_test(NAME SOURCE... [PLUGINS plugin...]) is a test program with the kit and its main().
+# assay_cc_test(NAME SOURCE... [PLUGINS plugin...] [ARGS argument...]) is a test program with the kit
+# and its main(). Under CTest, its tests are cells of `assay run`, whose flags it takes as ARGS that
+# start with --assay-.
 function(assay_cc_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" PLUGINS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PLUGINS;ARGS")
   _assay_require_kit()
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_compile_options(${name} PRIVATE -Wno-missing-field-initializers)
   target_link_libraries(${name} PRIVATE _assay_main Assay::kit)
-  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  add_test(NAME ${name} COMMAND ${name} "--assay-out=${CMAKE_CURRENT_BINARY_DIR}/${name}.out" ${arg_ARGS}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "ASSAY_TEST_RUNNER=$<TARGET_FILE:Assay::assay>")
   if(arg_PLUGINS)
     _assay_give_plugins(${name} ${arg_PLUGINS})
     list(FILTER arg_PLUGINS EXCLUDE REGEX "\\.so$")

@@ -11,6 +11,7 @@ ASSAY_TEST(OperatorTest, ScalesInsideAGraph, Also("backend", "reference")) {
 
   const RunResult run = BuildAndRun(g, {.inputs = {{"x", TensorOf(F32({3}), {1, 2, -4})}}});
   EXPECT_THAT(run[0], IsCloseTo(TensorOf(F32({3}), {-3, -6, 12})));
+  EXPECT_THAT(BuildAndRun(g), MatchesReference());
 }
 
 }  // namespace

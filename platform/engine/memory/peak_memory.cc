@@ -1,4 +1,4 @@
-#include "assay/engine/workers/memory_limit.h"
+#include "assay/engine/memory/peak_memory.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -32,6 +32,7 @@ uint64_t PeakOfTree(const std::string& process) {
 
 }  // namespace
 
+uint64_t PeakKilobytesOfTree(int pid) { return PeakOfTree(std::to_string(pid)); }
 uint64_t PeakKilobytes() { return PeakOf("self"); }
 uint64_t PeakKilobytesWithDescendants() { return PeakOfTree("self"); }
 

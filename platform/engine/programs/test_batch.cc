@@ -1,0 +1,215 @@
+#include "assay/engine/programs/test_batch.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "assay/base/process/backtrace.h"
+#include "assay/base/stopwatch.h"
+#include "assay/base/text.h"
+#include "assay/engine/memory/peak_memory.h"
+#include "assay/engine/programs/program_process.h"
+
+namespace assay {
+namespace {
+
+// A program gets at least this long to start, to set up a suite, and to exit.
+constexpr double kLeastSecondsBetweenTests = 30;
+constexpr double kSecondsOfALongWait = 2;
+
+std::string FilterFlagFor(const TestBatch& batch) {
+  std::string flag = "--gtest_filter=";
+  for (const TestCell* cell : batch) {
+    // A filter has no way to quote its own characters.
+    for (const char c : cell->test->name) flag += c == '-' || c == ':' || c == '*' ? '?' : c;
+    flag += ':';
+  }
+  flag.pop_back();
+  return flag;
+}
+
+bool IsDisabled(const std::string& name) {
+  return name.starts_with("DISABLED_") || name.find(".DISABLED_") != std::string::npos ||
+         name.find("/DISABLED_") != std::string::npos;
+}
+
+// It says how a process ended.
+struct ProcessEnd {
+  // This is the status of a test that it cuts short.
+  Status status;
+  std::string what;
+  // It is absent unless the process exited by itself.
+  std::optional<int> code;
+
+  // GoogleTest exits with 1 after a failure.
+  bool IsClean(bool any_failed) const { return code == 0 || (code == 1 && any_failed); }
+};
+
+class BatchRun {
+ public:
+  BatchRun(const CaseSource& source, const RunSettings& settings, const TestBatch& batch,
+           JobClient& client, const std::function<void(EndedTest)>& on_end)
+      : settings_(settings),
+        batch_(batch),
+        client_(client),
+        on_end_(on_end),
+        process_(source, settings, FilterFlagFor(batch)) {
+    for (const TestCell* cell : batch) left_[cell->test->name] = cell;
+  }
+
+  void Run() {
+    const std::optional<ProcessEnd> end = Follow();
+    for (TestOutcome& outcome : reader_.TakeSettled()) End(std::move(outcome));
+    // The signal that interrupts a run may reach the program too.
+    if (!end || !client_.ShouldContinue()) return;
+    if (reader_.has_printer()) {
+      EndByOutput(*end);
+    } else {
+      EndByReport(*end);
+    }
+    if (batch_.size() == 1) CutShort(batch_[0]->test->name, *end, "before the test ended");
+  }
+
+ private:
+  double TimeoutNow() const {
+    const auto running = left_.find(reader_.running());
+    const Cell& cell = (running == left_.end() ? batch_[0] : running->second)->cell;
+    const double timeout = ValuesFor(settings_, cell, {}).timeout.value_or(kDefaultTimeoutSeconds);
+    return timeout == 0 || running != left_.end() ? timeout
+                                                  : std::max(timeout, kLeastSecondsBetweenTests);
+  }
+
+  // Returns the backend for a device of which the running test is waiting, if it is.
+  std::string AwaitedBackend() {
+    const auto notes = reader_.notes.find(reader_.running());
+    if (notes == reader_.notes.end()) return "";
+    const std::vector<std::string>& waiting = notes->second["waiting"];
+    return waiting.empty() ? "" : waiting[0];
+  }
+
+  // Reports the tests that end meanwhile. Returns nothing if the client wants no more.
+  std::optional<ProcessEnd> Follow() {
+    const uint64_t limit = settings_.spec.memory_limit;
+    Stopwatch since_event;
+    for (int64_t events = 0; client_.ShouldContinue();) {
+      if (const std::optional<ExitStatus> status = process_.Poll()) {
+        return ProcessEnd{Status::kCrash, ToString(*status),
+                          status->signal == 0 ? std::optional(status->code) : std::nullopt};
+      }
+      for (TestOutcome& outcome : reader_.TakeSettled()) End(std::move(outcome));
+      if (std::exchange(events, reader_.events()) != reader_.events()) since_event = {};
+      seconds_ = since_event.seconds();
+      std::optional<ProcessEnd> end;
+      if (const std::string backend = AwaitedBackend(); !backend.empty()) {
+        if (seconds_ > kSecondsOfALongWait) client_.OnLongWait(backend);
+      } else if (const double timeout = TimeoutNow(); timeout > 0 && seconds_ > timeout) {
+        end = {Status::kTimeout, StrCat("was stopped after ", timeout, " s")};
+      } else if (limit > 0 && PeakKilobytesOfTree(process_.pid()) > limit * 1024) {
+        end = {Status::kCrash, StrCat("used more than ", limit, " MB of memory")};
+      }
+      if (!end) continue;
+      process_.Stop();
+      return end;
+    }
+    return std::nullopt;
+  }
+
+  void End(TestOutcome outcome, bool fails_at_exit = false) {
+    const auto found = left_.find(outcome.name);
+    if (found == left_.end()) return;
+    EndedTest ended{found->second, std::move(outcome), {}, batch_.size() - left_.size(),
+                    fails_at_exit, process_.folder};
+    if (auto notes = reader_.notes.extract(ended.outcome.name))
+      ended.notes = std::move(notes.mapped());
+    left_.erase(found);
+    on_end_(std::move(ended));
+  }
+
+  std::string Describe(const ProcessEnd& end, std::string_view when) const {
+    constexpr size_t kFramesShown = 8;
+    std::string message = StrCat("the program ", end.what, " ", when);
+    const auto [line, frames] = FindLastWords(reader_.output());
+    if (!line.empty()) message += "\nlast output: " + line;
+    for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i) {
+      if (frames[i].find("testing::") != std::string::npos) break;
+      message += "\n  at " + frames[i];
+    }
+    return message;
+  }
+
+  void CutShort(const std::string& name, const ProcessEnd& end, std::string_view when) {
+    End({name, end.status, Describe(end, when), reader_.output(), seconds_});
+  }
+
+  // An end that is not clean is a fault of its own, such as a leak.
+  void EndLast(TestOutcome outcome, const ProcessEnd& end, bool any_failed) {
+    const bool fails_at_exit = !end.IsClean(any_failed) && !FailsTheRun(outcome.status);
+    if (fails_at_exit) {
+      outcome.status = end.code ? Status::kError : end.status;
+      outcome.problem = Describe(end, "after the test had ended");
+      outcome.output += reader_.output();
+    }
+    End(std::move(outcome), fails_at_exit);
+  }
+
+  void EndByOutput(const ProcessEnd& end) {
+    if (!reader_.running().empty()) return CutShort(reader_.running(), end, "while the test ran");
+    std::optional<TestOutcome> held = reader_.TakeHeld();
+    if (reader_.is_setting_up()) {
+      if (held) End(std::move(*held));
+      const auto next = std::ranges::find_if(batch_, [&](const TestCell* cell) {
+        return left_.contains(cell->test->name) && !IsDisabled(cell->test->name);
+      });
+      if (next != batch_.end()) CutShort((*next)->test->name, end, "in the set-up before the test");
+      return;
+    }
+    if (held) EndLast(std::move(*held), end, reader_.any_failed());
+    if (!left_.empty() && process_.ReadReport()) EndTheRest();
+  }
+
+  void EndByReport(const ProcessEnd& end) {
+    std::optional<std::vector<ReportedTest>> report = process_.ReadReport();
+    if (!report) return;
+    std::erase_if(*report, [&](const ReportedTest& test) {
+      return !left_.contains(test.outcome.name) ||
+             (IsDisabled(test.outcome.name) && test.outcome.status == Status::kSkipped);
+    });
+    const bool any_failed = std::ranges::any_of(
+        *report, [](const ReportedTest& test) { return test.outcome.status == Status::kFail; });
+    // After a failed set-up of the whole program, the report calls tests complete that never ran.
+    if (!end.IsClean(any_failed) && batch_.size() > 1) return;
+    for (ReportedTest& test : *report) EndLast(std::move(test.outcome), end, any_failed);
+    EndTheRest();
+  }
+
+  // The program went through all its tests, and left these out.
+  void EndTheRest() {
+    for (const TestCell* cell : batch_) {
+      const std::string& name = cell->test->name;
+      if (IsDisabled(name)) {
+        End({name, Status::kSkipped, "it is disabled"});
+      } else {
+        End({name, Status::kError, "the program did not run the test", reader_.output()});
+      }
+    }
+  }
+
+  const RunSettings& settings_;
+  const TestBatch& batch_;
+  JobClient& client_;
+  const std::function<void(EndedTest)>& on_end_;
+  ProgramProcess process_;
+  TestOutputReader& reader_ = process_.reader;
+  std::unordered_map<std::string_view, const TestCell*> left_;
+  // So long ago the latest test started or ended.
+  double seconds_ = 0;
+};
+
+}  // namespace
+
+void RunTestBatch(const CaseSource& source, const RunSettings& settings, const TestBatch& batch,
+                  JobClient& client, const std::function<void(EndedTest)>& on_end) {
+  BatchRun(source, settings, batch, client, on_end).Run();
+}
+
+}  // namespace assay

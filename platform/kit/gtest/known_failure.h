@@ -1,0 +1,15 @@
+// Judges a test that its source expects to fail. ExpectFailure() is declared in matrix.h.
+#ifndef ASSAY_PLATFORM_KIT_GTEST_KNOWN_FAILURE_H_
+#define ASSAY_PLATFORM_KIT_GTEST_KNOWN_FAILURE_H_
+
+#include <gtest/gtest.h>
+
+namespace assay {
+
+// Call it as the test ends, before its result is printed. If the test has failed as expected it
+// becomes a skipped one, and if it has passed it fails.
+void SettleKnownFailure(const ::testing::TestResult& result);
+
+}  // namespace assay
+
+#endif  // ASSAY_PLATFORM_KIT_GTEST_KNOWN_FAILURE_H_

@@ -1,0 +1,41 @@
+// What the kit remembers of the running test, and tells the runner about it. Any thread may call.
+#ifndef ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_
+#define ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "assay/ir/graph.h"
+
+namespace assay {
+
+// It is empty outside a test.
+std::string RunningTestName();
+
+// Sends a note on the running test to the runner, if there is one.
+void NoteOnTest(const std::string& key, const std::vector<std::string>& values);
+
+// The test has given this graph to a pass or a backend.
+void RememberGraph(const Graph& graph);
+// Returns whether one of those graphs has a node, an operator or a value of this name.
+bool WasInAGraph(const std::string& name);
+
+// The latest RunPass() made `after` of `before`, by the passes of these names.
+struct PassRun {
+  Graph before;
+  Graph after;
+  std::vector<std::string> names;
+};
+void RememberPassRun(PassRun run);
+std::shared_ptr<const PassRun> LatestPassRun();
+
+// Writes a case into the folder, and returns the options of `assay run` that repeat its failure.
+using CaseSaver = std::function<std::vector<std::string>(const std::string& folder)>;
+// A matcher has found a mismatch. The case is saved if the test now fails with this message.
+void OfferCase(const std::string& message, CaseSaver save);
+
+}  // namespace assay
+
+#endif  // ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_

@@ -1,0 +1,83 @@
+// Resources that are used wrongly, and threads that the code under test starts.
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "assay/stub/scoped_api.h"
+#include "assay/tests/kit/rejection.h"
+#include "store.h"
+
+namespace assay {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+TEST(ApiMisuse, AHandleIsUsedAfterItsRelease) {
+  ScopedApi stub("kv_*");
+  kv_store* store = nullptr;
+  kv_open("db", &store);
+  kv_close(store);
+  EXPECT_EQ(kv_add(store, 1), 5);
+  EXPECT_THAT(stub.TakeMisuse(),
+              ElementsAre("kv_add was given store#1 after kv_close had released it"));
+
+  // The next one may well have the same address.
+  kv_open("db", &store);
+  EXPECT_EQ(kv_add(store, 1), 0);
+  kv_close(store);
+}
+
+TEST(ApiMisuse, AHandleGoesToTheWrongReleaser) {
+  ScopedApi stub("kv_*");
+  kv_store* store = nullptr;
+  kv_open("db", &store);
+  kv_free_buffer(store);
+  EXPECT_THAT(stub.TakeMisuse(),
+              ElementsAre(HasSubstr("from kv_open, which only kv_close may release")));
+  kv_close(store);
+  EXPECT_THAT(stub.leaks(), IsEmpty());
+}
+
+TEST(ApiThreads, AreFollowedAtAnyDepthAndFromBeforeTheStub) {
+  std::promise<void> go;
+  std::thread earlier([&] {
+    go.get_future().wait();
+    kv_take_ticket();
+  });
+  const ScopedApi stub("kv_*");
+  go.set_value();
+  earlier.join();
+  std::thread([] { std::thread(kv_take_ticket).join(); }).join();
+  EXPECT_THAT(stub.leaks(), ::testing::SizeIs(2));
+}
+
+TEST(ApiThreads, ThatDoNotDescendFromTheStubsOwnAreNotFollowed) {
+  std::promise<void> ready;
+  std::promise<void> done;
+  const std::jthread other([&] {
+    const ScopedApi stub("kv_*");
+    ready.set_value();
+    done.get_future().wait();
+    EXPECT_THAT(stub.calls(), IsEmpty());
+  });
+  ready.get_future().wait();
+  std::thread(kv_take_ticket).join();
+  done.set_value();
+}
+
+TEST(ApiThreads, MayOutliveTheStub) {
+  std::atomic<int> calls = 0;
+  const std::jthread busy([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++calls) kv_mix({1, 2}, 1, false, 0);
+  });
+  for (int round = 0; round < 50; ++round) {
+    const ScopedApi stub("kv_*");
+    for (const int before = calls; calls < before + 2;) std::this_thread::yield();
+    EXPECT_THAT(stub.calls(), HasCall("kv_mix"));
+  }
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,75 @@
+// A GoogleTest program without the kit, and with its own main(). FAULT says how it misbehaves, and
+// each test adds its process's number to the file "pids".
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+namespace {
+
+bool Has(const std::string& fault) {
+  const char* faults = std::getenv("FAULT");
+  return faults != nullptr &&
+         (" " + std::string(faults) + " ").find(" " + fault + " ") != std::string::npos;
+}
+
+bool is_damaged = false;
+bool has_leaked = false;
+std::string own_argument;
+
+class Many : public ::testing::TestWithParam<int> {
+ protected:
+  static void SetUpTestSuite() {
+    ASSERT_FALSE(Has("set-up"));
+    if (Has("set-up-crash")) std::abort();
+  }
+  static void TearDownTestSuite() { ASSERT_FALSE(Has("tear-down")); }
+};
+
+TEST_P(Many, Runs) {
+  std::ofstream("pids", std::ios::app) << getpid() << '\n';
+  is_damaged |= GetParam() == 3 && Has("damage");
+  has_leaked |= GetParam() == 3 && Has("leak");
+  if (GetParam() != 20) return;
+  std::printf("about to misbehave\n");
+  std::fflush(stdout);
+  if (Has("crash")) std::raise(SIGKILL);
+  if (Has("exit")) _exit(0);
+  if (Has("hang")) pause();
+  if (Has("memory")) {
+    const std::vector<char> block(300 << 20, 1);
+    pause();
+  }
+  if (Has("flaky")) {
+    EXPECT_FALSE(std::filesystem::create_directory("tried"));
+  }
+  EXPECT_FALSE(Has("fail")) << "as asked";
+  EXPECT_FALSE(is_damaged);
+}
+INSTANTIATE_TEST_SUITE_P(N, Many, ::testing::Range(0, 100));
+
+TEST(Other, Skips) { GTEST_SKIP() << "no device"; }
+TEST(Other, DISABLED_Fails) { FAIL(); }
+TEST(Other, GetsItsArgument) { EXPECT_EQ(own_argument, Has("argument") ? "--own=a,b" : ""); }
+TEST(OtherDeathTest, Dies) { EXPECT_DEATH(std::abort(), ""); }
+
+class Device : public ::testing::Environment {
+  void SetUp() override { ASSERT_FALSE(Has("environment")); }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  ::testing::InitGoogleTest(&argc, argv);
+  if (argc > 1) own_argument = argv[1];
+  ::testing::AddGlobalTestEnvironment(new Device);
+  ::testing::TestEventListeners& listeners = ::testing::UnitTest::GetInstance()->listeners();
+  if (Has("quiet")) delete listeners.Release(listeners.default_result_printer());
+  const int status = RUN_ALL_TESTS();
+  return has_leaked ? 23 : status;
+}
