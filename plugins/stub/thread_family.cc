@@ -5,9 +5,11 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <condition_variable>
 #include <list>
 #include <mutex>
+#include <new>
 
 #include "assay/stub/declarations.h"
 
@@ -114,8 +116,9 @@ extern "C" __attribute__((weak)) int pthread_create(pthread_t* id, const pthread
   }());
   // A library's own threads do their work in the course of other calls.
   if (assay::internal::IsInStubbedLibrary()) return kReal(id, attributes, function, argument);
-  auto* start = new Start{function, argument,
-                          std::make_shared<Thread>(Thread{assay::internal::ThisThread()})};
+  auto* start = new (std::nothrow)
+      Start{function, argument, std::make_shared<Thread>(Thread{assay::internal::ThisThread()})};
+  if (start == nullptr) return EAGAIN;
   const int error = kReal(id, attributes, assay::internal::RunThread, start);
   if (error != 0) delete start;
   return error;

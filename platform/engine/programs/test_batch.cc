@@ -6,6 +6,7 @@
 
 #include "assay/base/process/backtrace.h"
 #include "assay/base/stopwatch.h"
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/engine/memory/peak_memory.h"
 #include "assay/engine/programs/program_process.h"

@@ -23,7 +23,7 @@ Pattern Changed(const Pattern& pattern, const std::function<void(PatternState&)>
   return Make(std::move(state));
 }
 
-const Pattern& OfNode(const Pattern& pattern, const char* method) {
+Pattern OfNode(const Pattern& pattern, const char* method) {
   if (pattern.state().kind == PatternState::kNode) return pattern;
   throw InvalidInput(method, " is for the pattern of an operator, and not for ", ToString(pattern));
 }

@@ -18,7 +18,7 @@ struct internal::RunDetails {
   Execution execution;
   ComponentSpec backend;
   int level = 0;
-  NameList skip_passes;
+  std::vector<std::string> skip_passes;
   ComponentSpec faker;
   // It throws once the compiled model is gone.
   decltype(Evidence::run_again) run_again;
