@@ -117,8 +117,8 @@ only //platform/engine/probe:too_visible "targets that are more visible than the
 edges=$(query --output=graph --nograph:factored --graph:node_limit=-1 //... |
   sed -nE 's#^ *"(//platform[/:].*)" -> "(//.*)"$#\1 \2#p')
 
-# Visibility cannot keep platform/ from using a public target.
-found=$(grep -vE ' //(platform[/:]|tools/build:|:googletest$)' <<<"$edges" || true)
+# Visibility cannot keep platform/ from using a public target. A test runs under the assay program.
+found=$(grep -vE -e ' //(platform[/:]|tools/build:|:googletest$)' -e '_test //tools/assay:assay$' <<<"$edges" || true)
 only "//platform/engine/probe:uses_tool //tools/probe_library:library" \
   "dependencies on code outside platform/" "$found"
 

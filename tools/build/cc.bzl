@@ -69,7 +69,7 @@ def scheduled_cc_test(name, data = [], deps = [], env = {}, **kwargs):
     cc_test(
         name = name,
         data = data + ([] if has_runner else [runner]),
-        deps = deps + [Label("//platform/base/process:test_launcher")],
+        deps = deps + [Label(":test_launcher")],
         env = env | {"ASSAY_TEST_RUNNER": "$(rootpath %s)" % runner},
         **kwargs
     )

@@ -55,8 +55,6 @@ cc_module(
     name = "test_launcher",
     testonly = True,
     srcs = ["test_launcher.cc"],
-    # assay_cc_test depends on it, from any workspace.
-    visibility = ["//visibility:public"],
     deps = [":test_variables"],
     alwayslink = True,
 )
