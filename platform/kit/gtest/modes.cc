@@ -4,6 +4,7 @@
 #include <cctype>
 #include <optional>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -27,6 +28,7 @@ bool Contains(const Names& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
+// The defaults come first.
 Names ModesOf(const ModeAxis& axis) {
   Names modes = axis.defaults;
   for (const std::string& mode : axis.opt_in) {
@@ -58,8 +60,9 @@ std::optional<std::vector<int>> LevelsOf(const std::string& backend_name) {
 
 Names SelectModes(const ModeAxis& axis, const std::vector<Restriction>& restrictions) {
   Names selected;
+  size_t place = 0;
   for (const std::string& mode : ModesOf(axis)) {
-    bool wanted = Contains(axis.defaults, mode);
+    bool wanted = place++ < axis.defaults.size();
     bool allowed = true;
     for (const Restriction& restriction : restrictions) {
       if (restriction.axis != axis.name) continue;
@@ -105,14 +108,13 @@ std::vector<Combination> Combine(const Names& axes, const std::vector<Restrictio
 
 // Unless the test is about certain levels, a backend that has none of them would go untested.
 void CheckEachBackendRuns(const Names& axes, const std::vector<Restriction>& restrictions,
-                          const std::set<Combination>& combinations) {
+                          const std::set<std::string>& running) {
   if (!Contains(axes, "backend")) return;
   for (const Restriction& restriction : restrictions) {
     if (restriction.kind == Restriction::kOnly && restriction.axis == "level") return;
   }
   for (const std::string& backend : SelectModes(FindAxis("backend"), restrictions)) {
-    const auto runs = [&](const Combination& modes) { return modes.at("backend") == backend; };
-    if (std::ranges::any_of(combinations, runs)) continue;
+    if (running.contains(backend)) continue;
     throw InvalidInput("the backend ", backend, " has none of the test's levels, but only ",
                        LevelsOf(backend).value_or(std::vector<int>()),
                        "; add one with Also(\"level\", ...)");
@@ -198,15 +200,20 @@ std::vector<TestCell> internal::ExpandModes(const std::vector<Restriction>& rest
   }
 
   std::vector<TestCell> cells;
-  std::set<Combination> seen;
-  std::set<std::string> suffixes;
+  std::set<std::string> backends;
+  std::unordered_map<std::string, size_t> places_by_suffix;
   for (Combination& combination : Combine(axes, restrictions)) {
-    if (!FitLevelToBackend(combination) || !seen.insert(combination).second) continue;
-    cells.push_back(CellFor(combination, axes, restrictions));
-    if (!suffixes.insert(cells.back().suffix).second)
-      throw InvalidInput("two combinations are both named ", cells.back().suffix);
+    if (!FitLevelToBackend(combination)) continue;
+    if (combination.contains("backend")) backends.insert(combination.at("backend"));
+    TestCell cell = CellFor(combination, axes, restrictions);
+    const auto [place, is_new] = places_by_suffix.emplace(cell.suffix, cells.size());
+    if (is_new) {
+      cells.push_back(std::move(cell));
+    } else if (cells[place->second].modes != cell.modes) {
+      throw InvalidInput("two combinations are both named ", cell.suffix);
+    }
   }
-  CheckEachBackendRuns(axes, restrictions, seen);
+  CheckEachBackendRuns(axes, restrictions, backends);
   if (std::ranges::none_of(cells,
                            [](const TestCell& cell) { return cell.skipped_because.empty(); })) {
     throw InvalidInput("the restrictions leave no combination to run");
