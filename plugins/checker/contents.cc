@@ -1,4 +1,6 @@
 // The matchers for what nodes hold, and for patterns.
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -24,21 +26,6 @@ std::string ToString(const Attribute& attribute) {
     }
   };
   return std::visit(print, attribute);
-}
-
-template <typename T>
-std::string ClaimOf(const ::testing::Matcher<T>& matcher) {
-  std::ostringstream claim;
-  matcher.DescribeTo(&claim);
-  return claim.str();
-}
-
-template <typename T>
-Objection ObjectionOf(const ::testing::Matcher<T>& matcher, const T& subject) {
-  if (matcher.Matches(subject)) return std::nullopt;
-  std::ostringstream why;
-  matcher.ExplainMatchResultTo(subject, &why);
-  return why.str().empty() ? "" : ", " + why.str();
 }
 
 std::optional<Tensor> ConstantNamed(const std::string& value, const Graph& graph) {
@@ -118,7 +105,8 @@ NodeMatcher HasAttrs(const Attrs& attrs) {
 
 NodeMatcher ReadsConstant(int input, const ::testing::Matcher<Value>& value) {
   return MakeMatcher<NodeView>(
-      StrCat("reads at input ", input, " a constant that ", ClaimOf(value)),
+      StrCat("reads at input ", input, " a constant that ",
+             ::testing::DescribeMatcher<Value>(value)),
       [=](const NodeView& view) -> Objection {
         const Node& node = *view.node;
         const auto constant =
@@ -138,7 +126,7 @@ NodeMatcher HasOutputFormat(int output, Format format) {
 
 GraphMatcher HasConstant(const std::string& name, const ::testing::Matcher<Value>& value) {
   return MakeMatcher<GraphView>(
-      StrCat("has a constant ", name, " that ", ClaimOf(value)),
+      StrCat("has a constant ", name, " that ", ::testing::DescribeMatcher<Value>(value)),
       [=](const GraphView& view) -> Objection {
         std::vector<std::string> names;
         for (const Graph* graph : WithSubgraphs(view.graph())) {
@@ -170,7 +158,8 @@ GraphMatcher HasMatch(const Pattern& pattern, const std::string& capture,
     return objection ? StrCat(capture, " is ", Describe(node), *objection) : objection;
   };
   return MakeMatcher<GraphView>(
-      StrCat("has a match of ", pattern, " whose ", capture, " ", ClaimOf(matcher)),
+      StrCat("has a match of ", pattern, " whose ", capture, " ",
+             ::testing::DescribeMatcher<NodeView>(matcher)),
       [=](const GraphView& view) { return FindMatch(pattern, view.graph(), object); });
 }
 

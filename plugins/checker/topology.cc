@@ -1,4 +1,6 @@
 // The matchers that follow edges.
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -201,20 +203,17 @@ GraphMatcher HasChain(std::initializer_list<const char*> chain) {
 }
 
 GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
-  std::ostringstream claim;
-  matcher.DescribeTo(&claim);
   return MakeMatcher<GraphView>(
-      StrCat("has a node ", peer, " that ", claim.str()), [=](const GraphView& view) -> Objection {
+      StrCat("has a node ", peer, " that ", ::testing::DescribeMatcher<NodeView>(matcher)),
+      [=](const GraphView& view) -> Objection {
         CheckPeerSpelling(peer, view.graph());
         std::string misses;
         for (const Graph* graph : WithSubgraphs(view.graph())) {
           for (const Node& node : graph->nodes) {
             if (!Names(peer, {&node})) continue;
-            std::ostringstream why;
-            const NodeView candidate{graph, &node, peer != "_"};
-            if (matcher.Matches(candidate)) return std::nullopt;
-            matcher.ExplainMatchResultTo(candidate, &why);
-            misses += StrCat("\n  ", Describe(node), why.str().empty() ? "" : ", ", why.str());
+            const Objection objection = ObjectionOf(matcher, NodeView{graph, &node, peer != "_"});
+            if (!objection) return std::nullopt;
+            misses += StrCat("\n  ", Describe(node), *objection);
           }
         }
         return misses.empty() ? StrCat("which has no node ", peer) : "which has only:" + misses;

@@ -1,6 +1,7 @@
 #include "assay/stub/api_stub.h"
 
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -58,6 +59,20 @@ std::string Quoted(const char* text) {
   constexpr size_t kLongest = 200;
   const size_t length = strnlen(text, kLongest);
   return StrCat('"', Printable({text, length}), length == kLongest ? "...\"" : "\"");
+}
+
+// An allocator is given the size of its block, perhaps as several factors. One that is given no
+// number may return any size.
+double MostBytes(const std::vector<Parameter>& parameters, void* const* arguments,
+                 const CType& made) {
+  std::optional<double> product;
+  for (size_t i = 1; i < parameters.size(); ++i) {
+    const CType& type = *parameters[i].type;
+    if (type.kind != CType::kSigned && type.kind != CType::kUnsigned) continue;
+    const long double number = LoadNumber(type, arguments[i - 1]).value_or(1);
+    product = product.value_or(1) * std::max(1.0, static_cast<double>(number));
+  }
+  return product.value_or(HUGE_VAL) * static_cast<double>(made.pointee ? made.pointee->size : 1);
 }
 
 }  // namespace
@@ -265,9 +280,10 @@ void ApiStub::Perform(ApiCall& call) {
     if (key == KeyOf(nullptr)) continue;
     lock.lock();
     if (!is_watched) state_->resources.Forget(key);
-    Resource* made = is_watched
-                         ? state_->resources.Add(key, function.name, parameter.name, *place.type)
-                         : nullptr;
+    Resource* made =
+        is_watched ? state_->resources.Add(key, function.name, parameter.name, *place.type,
+                                           MostBytes(parameters, call.arguments_, *place.type))
+                   : nullptr;
     const std::string name = made ? made->label : "";
     lock.unlock();
     if (made == nullptr) continue;

@@ -42,10 +42,10 @@ ResourceKey KeyOf(const CType& type, const void* address, const std::string& nam
 ResourceKey KeyOf(const void* pointer) { return {reinterpret_cast<intptr_t>(pointer), ""}; }
 
 Resource* ResourceLedger::Add(const ResourceKey& key, const std::string& maker,
-                              const std::string& name, const CType& type) {
+                              const std::string& name, const CType& type, double most_bytes) {
   Resource& resource = resources_[key];
   if (resource.references++ > 0) return nullptr;
-  resource = {StrCat(name, "#", ++made_by_name_[name]), maker, name, &type, ++made_, 1};
+  resource = {StrCat(name, "#", ++made_by_name_[name]), maker, name, &type, ++made_, most_bytes, 1};
   return &resource;
 }
 
@@ -87,8 +87,9 @@ std::string ResourceLedger::CheckUse(const ResourceKey& key, const std::string& 
     return "";
   // A later block of memory that starts below this one may have taken its place.
   const auto may_cover_it = [&](const auto& other) {
-    return other.second.references > 0 && other.second.serial > resource.serial &&
-           other.second.name == resource.name;
+    const auto& [place, block] = other;
+    return block.references > 0 && block.serial > resource.serial && block.name == resource.name &&
+           static_cast<double>(key.first - place.first) < block.most_bytes;
   };
   if (resource.type->kind == CType::kPointer && !IsHandleType(resource.type) &&
       std::any_of(resources_.begin(), found, may_cover_it))

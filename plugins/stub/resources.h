@@ -25,6 +25,8 @@ struct Resource {
   std::string name;
   const CType* type = nullptr;
   int64_t serial = 0;
+  // If it is a block of memory, it has no more bytes than this.
+  double most_bytes = 0;
   // More than one if the library counts references, and none once it is released.
   int references = 0;
   // This function released it. It is empty if a call took it over, after which it may still be
@@ -37,7 +39,7 @@ class ResourceLedger {
   // Returns the resource if it is new, with a label such as "store#1", and null if it has only
   // gained a reference.
   Resource* Add(const ResourceKey& key, const std::string& maker, const std::string& name,
-                const CType& type);
+                const CType& type, double most_bytes);
   // A call that is not watched has made a resource, which may have the place of a released one.
   void Forget(const ResourceKey& key);
   const Resource* FindLive(const ResourceKey& key) const;

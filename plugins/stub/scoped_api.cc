@@ -1,5 +1,7 @@
 #include "assay/stub/scoped_api.h"
 
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <exception>
 #include <sstream>
@@ -13,13 +15,6 @@
 
 namespace assay {
 namespace {
-
-template <typename T>
-std::string Described(const ::testing::Matcher<T>& matcher) {
-  std::ostringstream stream;
-  matcher.DescribeTo(&stream);
-  return stream.str();
-}
 
 // Why the calls to the right function are not the right calls.
 std::string NearMisses(CallTrace::const_iterator first, CallTrace::const_iterator last,
@@ -121,7 +116,7 @@ CallTo CallTo::With(const std::string& name, const ::testing::Matcher<long doubl
   return And(
       {name,
        [=](const RecordedValue& value) { return value.number && number.Matches(*value.number); }},
-      Described(number));
+      ::testing::DescribeMatcher<long double>(number));
 }
 
 CallTo CallTo::WithText(const std::string& name,
@@ -132,7 +127,7 @@ CallTo CallTo::WithText(const std::string& name,
          const bool quoted = value.text.starts_with('"');
          return text.Matches(quoted ? value.text.substr(1, value.text.size() - 2) : value.text);
        }},
-      Described(text));
+      ::testing::DescribeMatcher<const std::string&>(text));
 }
 
 bool CallTo::IsFor(const CallRecord& call) const {
@@ -160,7 +155,8 @@ CallsMatcher HasCall(const CallTo& call) { return HasCallsInOrder({call}); }
 
 CallsMatcher HasCallCount(const ::testing::Matcher<int64_t>& count, const CallTo& call) {
   return MakeMatcher<const CallTrace&>(
-      StrCat("has a number of calls to ", call.description(), " that ", Described(count)),
+      StrCat("has a number of calls to ", call.description(), " that ",
+             ::testing::DescribeMatcher<int64_t>(count)),
       [=](const CallTrace& calls) -> Objection {
         CheckWatched(calls, call);
         const int64_t found = std::ranges::count_if(

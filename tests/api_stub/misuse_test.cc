@@ -29,6 +29,20 @@ TEST(ApiMisuse, AHandleIsUsedAfterItsRelease) {
   kv_close(store);
 }
 
+TEST(ApiMisuse, AReleasedBlockIsUsableOnlyInsideALaterOne) {
+  ScopedApi stub("kv_*");
+  char memory[64];
+  kv_return_block(kv_take_block(memory + 32, 8));
+  void* below = kv_take_block(memory, 32);
+  EXPECT_EQ(kv_touch_block(memory + 32), 5);
+  EXPECT_THAT(stub.TakeMisuse(), ElementsAre(HasSubstr("block#1 after kv_return_block")));
+  kv_return_block(below);
+
+  void* around = kv_take_block(memory, 33);
+  EXPECT_EQ(kv_touch_block(memory + 32), 0);
+  kv_return_block(around);
+}
+
 TEST(ApiMisuse, AHandleGoesToTheWrongReleaser) {
   ScopedApi stub("kv_*");
   kv_store* store = nullptr;

@@ -38,3 +38,7 @@ double kv_mix(kv_range range, float weight, bool negate, uint64_t ignored) {
 }
 
 void kv_free_buffer(void* buffer) { free(buffer); }
+
+void* kv_take_block(void* place, uint64_t size) { return size > 0 ? place : NULL; }
+int kv_touch_block(void* block) { return block == NULL; }
+void kv_return_block(void* block) { (void)block; }

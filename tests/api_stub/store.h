@@ -24,6 +24,11 @@ void kv_close(kv_store* store);
 
 void kv_free_buffer(void* buffer);
 
+// A block starts at the place that its caller chooses.
+void* kv_take_block(void* place, uint64_t size);
+int kv_touch_block(void* block);
+void kv_return_block(void* block);
+
 // Tickets count up from 0.
 int kv_take_ticket(void);
 int kv_return_ticket(int ticket);

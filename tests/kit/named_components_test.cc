@@ -1,4 +1,6 @@
 // Fakers, stubs, checkers and passes of the registry, by name.
+#include <glog/logging.h>
+
 #include "assay/tests/kit/rejection.h"
 
 namespace assay {
@@ -39,6 +41,16 @@ ASSAY_TEST(NamedComponents, ACheckerHasAllItsEvidence) {
                "keep what BuildModel() returns");
   EXPECT_ERROR(Rejection(run, PassesChecker("values", {{{"rtoll", "1"}}})), kInvalidInput,
                "'rtol'");
+}
+
+ASSAY_TEST(NamedComponents, ACheckerSeesTheRecordsOfGlog) {
+  RuntimeStub runtime;
+  runtime.SetKernel("Neg", [](KernelContext& c) {
+    LOG(ERROR) << "out of tiles";
+    c.SetOutput(0, FakeTensor(c.InputType(0)));
+  });
+  EXPECT_REJECTS(BuildAndRun(FakeNode("Neg", {F32({2})})), PassesChecker("quiet-log"),
+                 "out of tiles");
 }
 
 TEST(NamedPass, RefusesAnOptionThatItLacks) {

@@ -102,6 +102,18 @@ TEST_F(PlainProgram, IsNotGreenAfterAFailureOutsideItsTests) {
   EXPECT_THAT(Run("leak").out, HasSubstr("the damage is done, or exposed, by N/Many.Runs/3"));
 }
 
+TEST_F(PlainProgram, HidesNoLeakBehindAKnownFailure) {
+  const std::string victim_is_last = "--filter=N/Many.Runs/3:N/Many.Runs/20 ";
+  Run("fail", victim_is_last);
+  here_.Run("assay expect assay-out >known.toml");
+  EXPECT_EQ(Run("fail", victim_is_last + "--expect=known.toml").status.code, 0);
+  for (const char* fault : {"fail leak", "fail leak sanitizer"}) {
+    SCOPED_TRACE(fault);
+    EXPECT_EQ(Run(fault, victim_is_last + "--expect=known.toml").status.code, 1);
+    EXPECT_THAT(here_.Results().at(kVictim).after, ElementsAre("N/Many.Runs/3"));
+  }
+}
+
 TEST_F(PlainProgram, HasRetriesAndKnownFailures) {
   EXPECT_EQ(Run("flaky", "--retries=1").status.code, 1);
   EXPECT_THAT(Trouble(), ElementsAre(Pair(kVictim, "flaky")));
@@ -179,6 +191,10 @@ TEST_F(PlainProgram, KeepsTheProtocolOfATestWhenARuleStartsIt) {
   for (const char* filter : {"No.SuchTest", "Other.Skips"})
     EXPECT_EQ(here_.Run(StrCat(start, "./sample --gtest_filter=", filter)).status.code, 0)
         << filter;
+
+  EXPECT_EQ(here_.Run(start + "./sample").status.code, 0);
+  here_.Run("chmod u+w sample; echo >>sample");
+  EXPECT_THAT(here_.Run(start + "./sample --assay-resume").err, HasSubstr("another build"));
 
   EXPECT_THAT(here_.Run(start + "./sample --gtest_repeat=1").out, HasSubstr("[  PASSED  ]"));
   EXPECT_THAT(here_.Run("./sample").out, HasSubstr("[  PASSED  ]"));

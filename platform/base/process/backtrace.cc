@@ -102,4 +102,12 @@ LastWords FindLastWords(const std::string& output) {
   return words;
 }
 
+std::string LinesOf(const LastWords& words) {
+  constexpr size_t kFramesShown = 8;
+  std::string lines = words.line.empty() ? "" : "\nlast output: " + words.line;
+  for (size_t i = 0; i < std::min(words.frames.size(), kFramesShown); ++i)
+    lines += "\n  at " + words.frames[i];
+  return lines;
+}
+
 }  // namespace assay

@@ -20,6 +20,9 @@ struct LastWords {
 
 LastWords FindLastWords(const std::string& output);
 
+// Returns lines that end a message, each after a newline.
+std::string LinesOf(const LastWords& words);
+
 }  // namespace assay
 
 #endif  // ASSAY_BASE_PROCESS_BACKTRACE_H_

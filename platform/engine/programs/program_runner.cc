@@ -105,7 +105,9 @@ Result ProgramRunner::Confirm(const CaseSource& source, EndedTest ended, const T
     std::optional<EndedTest> failure;
     batch.push_back(ended.cell);
     RunTestBatch(source, settings_, batch, client, [&](EndedTest again) {
-      if (again.cell == ended.cell && FailsTheRun(again.outcome.status)) failure = std::move(again);
+      if (again.cell == ended.cell &&
+          (ended.fails_at_exit ? again.fails_at_exit : FailsTheRun(again.outcome.status)))
+        failure = std::move(again);
     });
     return failure;
   };

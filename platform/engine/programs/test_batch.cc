@@ -41,9 +41,6 @@ struct ProcessEnd {
   std::string what;
   // It is absent unless the process exited by itself.
   std::optional<int> code;
-
-  // GoogleTest exits with 1 after a failure.
-  bool IsClean(bool any_failed) const { return code == 0 || (code == 1 && any_failed); }
 };
 
 class BatchRun {
@@ -127,24 +124,29 @@ class BatchRun {
   }
 
   std::string Describe(const ProcessEnd& end, std::string_view when) const {
-    constexpr size_t kFramesShown = 8;
-    std::string message = StrCat("the program ", end.what, " ", when);
-    const auto [line, frames] = FindLastWords(reader_.output());
-    if (!line.empty()) message += "\nlast output: " + line;
-    for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i) {
-      if (frames[i].find("testing::") != std::string::npos) break;
-      message += "\n  at " + frames[i];
-    }
-    return message;
+    LastWords words = FindLastWords(reader_.output());
+    const auto is_googletest = [](const std::string& frame) {
+      return frame.find("testing::") != std::string::npos;
+    };
+    words.frames.erase(std::ranges::find_if(words.frames, is_googletest), words.frames.end());
+    return StrCat("the program ", end.what, " ", when, LinesOf(words));
   }
 
   void CutShort(const std::string& name, const ProcessEnd& end, std::string_view when) {
     End({name, end.status, Describe(end, when), reader_.output(), seconds_});
   }
 
-  // An end that is not clean is a fault of its own, such as a leak.
+  // GoogleTest exits with 1 after a failure, and so does AddressSanitizer after its report.
+  bool IsClean(const ProcessEnd& end, bool any_failed) const {
+    return end.code == 0 ||
+           (end.code == 1 && any_failed &&
+            FindLastWords(reader_.output()).line.find("Sanitizer: ") == std::string::npos);
+  }
+
+  // An end that is not clean is a fault of its own, such as a leak. The last test has it even if
+  // it failed, since a rule that expects its failure must not hide the other fault.
   void EndLast(TestOutcome outcome, const ProcessEnd& end, bool any_failed) {
-    const bool fails_at_exit = !end.IsClean(any_failed) && !FailsTheRun(outcome.status);
+    const bool fails_at_exit = !IsClean(end, any_failed) && outcome.status != Status::kError;
     if (fails_at_exit) {
       outcome.status = end.code ? Status::kError : end.status;
       outcome.problem = Describe(end, "after the test had ended");
@@ -178,7 +180,7 @@ class BatchRun {
     const bool any_failed = std::ranges::any_of(
         *report, [](const ReportedTest& test) { return test.outcome.status == Status::kFail; });
     // After a failed set-up of the whole program, the report calls tests complete that never ran.
-    if (!end.IsClean(any_failed) && batch_.size() > 1) return;
+    if (!IsClean(end, any_failed) && batch_.size() > 1) return;
     for (ReportedTest& test : *report) EndLast(std::move(test.outcome), end, any_failed);
     EndTheRest();
   }

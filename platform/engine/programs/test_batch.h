@@ -28,7 +28,7 @@ struct EndedTest {
   TestNotes notes;
   // So many tests of the batch had ended before it.
   size_t place = 0;
-  // This is true if the test passed, and then its process failed to exit cleanly.
+  // This is true if the test ended, and then its process failed to exit cleanly.
   bool fails_at_exit = false;
   // It has any case that the notes name.
   std::shared_ptr<const TemporaryFolder> folder;

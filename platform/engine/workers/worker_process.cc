@@ -43,15 +43,9 @@ Status StatusOf(const ProcessLoss& loss) {
 
 // The message says what happened, and gives the last line printed and the top of the backtrace.
 std::string MessageOf(const ProcessLoss& loss) {
-  constexpr size_t kFramesShown = 8;
   const std::optional<Phase> phase = loss.progress.phase;
-  std::string message =
-      StrCat("the worker ", loss.what, " while ", phase ? ToString(*phase) : "starting");
-  const auto [line, frames] = FindLastWords(loss.output);
-  if (!line.empty()) message += "\nlast output: " + line;
-  for (size_t i = 0; i < std::min(frames.size(), kFramesShown); ++i)
-    message += "\n  at " + frames[i];
-  return message;
+  return StrCat("the worker ", loss.what, " while ", phase ? ToString(*phase) : "starting",
+                LinesOf(FindLastWords(loss.output)));
 }
 
 }  // namespace

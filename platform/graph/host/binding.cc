@@ -44,9 +44,9 @@ Host& CurrentHost() {
 }
 
 struct ScopedHost::State : tbb::task_scheduler_observer {
-  explicit State(Host& host) : binding(std::make_shared<std::atomic<Host*>>(&host)) {
+  State(Host& host, Reach reach) : binding(std::make_shared<std::atomic<Host*>>(&host)) {
     Bind(binding);
-    observe(true);
+    observe(reach == kArena);
   }
   ~State() override {
     observe(false);
@@ -63,7 +63,7 @@ struct ScopedHost::State : tbb::task_scheduler_observer {
   const Binding binding;
 };
 
-ScopedHost::ScopedHost(Host& host) : state_(std::make_unique<State>(host)) {
+ScopedHost::ScopedHost(Host& host, Reach reach) : state_(std::make_unique<State>(host, reach)) {
   [[maybe_unused]] static const RoutingSink& sink = *new RoutingSink;
 }
 

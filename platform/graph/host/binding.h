@@ -16,7 +16,10 @@ Host& CurrentHost();
 // glog's records from those threads go to the host, whichever library they come from.
 class ScopedHost {
  public:
-  explicit ScopedHost(Host& host);
+  // Tasks of one arena must not bind each other's threads, since one may end before the other.
+  enum Reach { kArena, kThisThread };
+
+  explicit ScopedHost(Host& host, Reach reach = kArena);
   ScopedHost(const ScopedHost&) = delete;
   ScopedHost& operator=(const ScopedHost&) = delete;
   ~ScopedHost();

@@ -145,6 +145,7 @@ struct CompiledModel::State {
   std::vector<Value> Run(std::span<const Value> inputs, Execution& evidence) const {
     TestHost stubs;
     EvidenceRecorder host(&stubs);
+    const ScopedHost binding(host, ScopedHost::kThisThread);
     std::vector<Value> outputs = build.Do([&] { return executable->Run(inputs, host); });
     host.CopyTo(evidence);
     return outputs;
@@ -202,6 +203,7 @@ CompiledModel BuildModel(const Graph& graph, const BuildOptions& options) {
   EvidenceRecorder host(&stubs);
   std::unique_ptr<Executable>& executable = compiled.state_->executable;
   build.Do([&] {
+    const ScopedHost binding(host, ScopedHost::kThisThread);
     executable = build.target.Compile(build.model, host);
     stubs.CheckStandIns(build);
   });
@@ -216,6 +218,7 @@ CompiledModel BuildModel(const Graph& graph, const BuildOptions& options) {
   if (std::ranges::all_of(built.inputs, is_ready)) {
     const std::vector<Value> inputs =
         CompleteInputs(build.model, options.inputs, options.cast_inputs_to, build.details.faker, 0);
+    const ScopedHost binding(host, ScopedHost::kThisThread);
     build.Do([&] { executable->Prepare(inputs, host); });
   }
   host.CopyTo(build.details.execution);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <ostream>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -35,6 +36,15 @@ template <typename T>
     std::function<Objection(T)> object_;
   };
   return ::testing::Matcher<T>(new Implementation(std::move(claim), std::move(object)));
+}
+
+// An objection that is not empty starts with a comma, so that it can follow the subject's text.
+template <typename T>
+Objection ObjectionOf(const ::testing::Matcher<T>& matcher, const T& subject) {
+  if (matcher.Matches(subject)) return std::nullopt;
+  std::ostringstream why;
+  matcher.ExplainMatchResultTo(subject, &why);
+  return why.str().empty() ? "" : ", " + why.str();
 }
 
 }  // namespace assay

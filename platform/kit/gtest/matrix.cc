@@ -10,6 +10,7 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
+#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
 
 namespace assay {
@@ -126,7 +127,7 @@ namespace internal {
 
 ModeScope::ModeScope(const TestCell& cell) {
   const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
-  const std::string name = StrCat(test.test_suite_name(), ".", test.name());
+  const std::string name = RunningTestName();
   // A runner gives its own command.
   if (RunnersFolder().empty())
     trace_ = std::make_unique<::testing::ScopedTrace>(

@@ -58,12 +58,8 @@ void ListPrograms(Plan& plan) {
   for (CaseSource& source : plan.cases) {
     if (!source.program) continue;
     TestList list = ListTests(source, plan.settings);
-    // Nothing resumes or merges a test of Bazel's, so its build is not worth the reading.
-    std::set<std::string> files;
-    if (!plan.IsSet("bazel_test")) {
-      files.insert(list.files.begin(), list.files.end());
-      for (std::string& file : LinkedFiles(source, plan.settings)) files.insert(std::move(file));
-    }
+    std::set<std::string> files(list.files.begin(), list.files.end());
+    for (std::string& file : LinkedFiles(source, plan.settings)) files.insert(std::move(file));
     list.files.assign(files.begin(), files.end());
     std::erase_if(list.tests, is_left_out);
     for (const ProgramTest& test : list.tests) {
