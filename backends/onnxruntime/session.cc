@@ -22,6 +22,8 @@ Ort::SessionOptions MakeOptions(const CompileOptions& options) {
   Ort::SessionOptions session;
   session.SetGraphOptimizationLevel(kLevels[options.level]);
   session.SetIntraOpNumThreads(std::max(options.threads, 1));
+  // Idle threads would otherwise keep cores from the oracle and from other workers.
+  session.AddConfigEntry("session.intra_op.allow_spinning", "0");
   // Its levels have the same numbers as ours.
   session.SetLogSeverityLevel(
       static_cast<int>(ParseLogLevel(options.options.GetString("log", "warning"))));

@@ -4,6 +4,17 @@ load("//tools/build:defs.bzl", "assay_cc_test")
 package(default_visibility = ["//:outside_platform"])
 
 cc_module(
+    name = "widening",
+    srcs = ["widening.cc"],
+    hdrs = ["widening.h"],
+    # Every weight passes through here, and -O2 does not vectorise loops of unknown length.
+    copts = ["-O3"],
+    hot = True,
+    visibility = [":__subpackages__"],
+    deps = ["//platform/graph/ir:value"],
+)
+
+cc_module(
     name = "call",
     srcs = [
         "array.cc",
@@ -17,7 +28,10 @@ cc_module(
         "require.h",
     ],
     hot = True,
-    implementation_deps = ["//platform/base:limits"],
+    implementation_deps = [
+        ":widening",
+        "//platform/base:limits",
+    ],
     joined = True,
     visibility = [":__subpackages__"],
     deps = [
@@ -87,6 +101,7 @@ cc_module(
     deps = [
         ":interpreter",
         ":rounding",
+        "//backends/reference/kernels:product",
         "//platform/base:text",
         "//platform/extension/plugin:interfaces",
     ],

@@ -5,14 +5,34 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "assay/backends/reference/require.h"
+#include "assay/backends/reference/widening.h"
 #include "assay/ir/float_format.h"
 
 namespace assay::reference {
 namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "Number() must hold any integer");
+
+// A smaller weight takes little room when it is wide.
+constexpr int64_t kFewestDeferredElements = 1 << 18;
+
+template <typename Bits>
+void TransposeInTiles(const Tensor& source, Tensor& target) {
+  constexpr int64_t kTile = 32;
+  const int64_t rows = source.dims()[0];
+  const int64_t columns = source.dims()[1];
+  const Bits* from = source.elements<Bits>().data();
+  Bits* to = target.mutable_elements<Bits>().data();
+  for (int64_t top = 0; top < rows; top += kTile) {
+    for (int64_t j = 0; j < columns; ++j) {
+      for (int64_t i = top; i < std::min(top + kTile, rows); ++i)
+        to[j * rows + i] = from[i * columns + j];
+    }
+  }
+}
 
 // Strings and complex numbers are stored as they are.
 DType StorageFor(DType dtype) {
@@ -32,6 +52,14 @@ int64_t ToInteger(DType dtype, long double number) {
 
 }  // namespace
 
+struct Array::Deferred {
+  // This applies to each element as it is read.
+  Function function;
+  std::optional<Tensor> wide;
+};
+
+Array::Array(DType dtype, Tensor narrow, Function function)
+    : dtype_(dtype), wide_(std::move(narrow)), deferred_(std::make_shared<Deferred>(function)) {}
 Array::Array(DType dtype, Dims dims) : dtype_(dtype), wide_(StorageFor(dtype), std::move(dims)) {}
 Array::Array(DType dtype, Tensor wide) : dtype_(dtype), wide_(std::move(wide)) {}
 
@@ -45,16 +73,65 @@ Array::~Array() = default;
 Array Array::Widen(const Tensor& tensor) {
   if (StorageFor(tensor.dtype()) == tensor.dtype()) return {tensor.dtype(), tensor};
   Array array(tensor.dtype(), tensor.dims());
-  if (tensor.dtype() == DType::kFloat32) {
-    std::ranges::copy(tensor.elements<float>(), array.mutable_reals().begin());
-  } else if (IsFloat(tensor.dtype())) {
-    int64_t i = 0;
-    for (double& number : array.mutable_reals()) number = tensor.GetDouble(i++);
+  if (IsFloat(tensor.dtype())) {
+    WidenFloats(tensor, 0, tensor.size(), array.mutable_reals().data());
   } else {
     int64_t i = 0;
     for (int64_t& number : array.mutable_ints()) number = tensor.GetInt(i++);
   }
   return array;
+}
+
+Array Array::OfConstant(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  const bool defers = tensor.size() >= kFewestDeferredElements && IsFloat(dtype) &&
+                      (Bits(dtype) == 16 || Bits(dtype) == 32);
+  return defers ? Array(dtype, tensor, Function::kNone) : Widen(tensor);
+}
+
+const Tensor& Array::stored() const {
+  if (!deferred_) return wide_;
+  if (!deferred_->wide) {
+    Tensor wide(DType::kFloat64, dims());
+    Read(0, size(), wide.mutable_elements<double>().data());
+    deferred_->wide = std::move(wide);
+  }
+  return deferred_->wide.value();
+}
+
+const Tensor& Array::held() const {
+  return deferred_ && deferred_->function != Function::kNone ? stored() : wide_;
+}
+
+void Array::Apply(Function function, std::span<double> numbers) {
+  if (function == Function::kAbsolute) TakeAbsolutes(numbers);
+  if (function == Function::kSquare) TakeSquares(numbers);
+}
+
+void Array::Read(int64_t from, int64_t count, double* to) const {
+  if (!deferred_) {
+    std::copy_n(reals().data() + from, count, to);
+    return;
+  }
+  WidenFloats(wide_, from, count, to);
+  Apply(deferred_->function, {to, static_cast<size_t>(count)});
+}
+
+Array Array::With(Function function) const {
+  if (deferred_ && deferred_->function != Function::kSquare) return {dtype_, wide_, function};
+  Array result = Clone();
+  Apply(function, result.mutable_reals());
+  return result;
+}
+
+Array Array::Absolute() const { return With(Function::kAbsolute); }
+Array Array::Squared() const { return With(Function::kSquare); }
+
+Array Array::DeferredTranspose() const {
+  Tensor transposed(wide_.dtype(), {dim(1), dim(0)});
+  (Bits(wide_.dtype()) == 16 ? TransposeInTiles<uint16_t> : TransposeInTiles<uint32_t>)(wide_,
+                                                                                        transposed);
+  return {dtype_, std::move(transposed), deferred_->function};
 }
 
 Array Array::OfInts(Dims dims, const std::vector<int64_t>& elements) {
@@ -68,7 +145,7 @@ Array Array::Scalar(DType dtype, long double number) {
 }
 
 Tensor Array::Narrow() const {
-  if (wide_.dtype() == dtype_) return wide_.Clone();
+  if (held().dtype() == dtype_) return held().Clone();
   Tensor tensor(dtype_, dims());
   int64_t i = 0;
   if (dtype_ == DType::kFloat32) {
@@ -88,11 +165,17 @@ int64_t Array::dim(int64_t axis) const {
 
 const void* Array::Data(DType storage) const {
   if (wide_.dtype() == storage) return wide_.data();
+  if (deferred_ && storage == DType::kFloat64) return stored().data();
   if (storage == DType::kString) Reject("expected strings, not ", *this);
   Reject("expected ", storage == DType::kInt64 ? "integers" : "floating point", ", not ", *this);
 }
 
 long double Array::Number(int64_t index) const {
+  if (deferred_) {
+    double number = 0;
+    Read(index, 1, &number);
+    return number;
+  }
   if (wide_.dtype() == DType::kFloat64) return reals()[index];
   if (dtype_ == DType::kUint64) return as<uint64_t>()[index];
   return ints()[index];
@@ -120,6 +203,7 @@ void Array::Copy(int64_t to, const Array& source, int64_t from, int64_t count) {
     std::copy_n(&source.strings()[from], count, &mutable_as<std::string>()[to]);
     return;
   }
+  if (source.deferred_) return source.Read(from, count, &mutable_reals()[to]);
   const int64_t bytes = dtype_ == DType::kComplex128 ? 16 : 8;
   std::memcpy(static_cast<char*>(wide_.mutable_data()) + to * bytes,
               static_cast<const char*>(source.wide_.data()) + from * bytes, count * bytes);
@@ -134,12 +218,25 @@ void Array::Wrap() {
   }
 }
 
-Array Array::Clone() const { return {dtype_, wide_.Clone()}; }
+Array Array::Clone() const {
+  if (!deferred_) return {dtype_, wide_.Clone()};
+  Array clone(dtype_, dims());
+  Read(0, size(), clone.mutable_reals().data());
+  return clone;
+}
 
-Array Array::Reshaped(Dims dims) const { return {dtype_, wide_.Reshaped(std::move(dims))}; }
+Array Array::Reshaped(Dims dims) const {
+  Tensor reshaped = wide_.Reshaped(std::move(dims));
+  if (deferred_) return {dtype_, std::move(reshaped), deferred_->function};
+  return {dtype_, std::move(reshaped)};
+}
 
 Array Array::As(DType dtype) const {
-  if (dtype == dtype_ || (IsFloat(dtype) && IsFloat(dtype_))) return {dtype, wide_};
+  if (dtype == dtype_ || (IsFloat(dtype) && IsFloat(dtype_))) {
+    Array same = *this;
+    same.dtype_ = dtype;
+    return same;
+  }
   Array result(dtype, dims());
   for (int64_t i = 0; i < size(); ++i) result.SetNumber(i, Number(i));
   result.Wrap();

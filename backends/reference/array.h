@@ -3,6 +3,7 @@
 #define ASSAY_BACKENDS_REFERENCE_ARRAY_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -17,6 +18,9 @@ namespace assay::reference {
 // A tensor that is stored wider than its type. Every floating-point type is stored as double, and
 // is not rounded. Every integer type and bool is stored as int64_t, in which a uint64 keeps its
 // bits. Copies share their elements, so write only to an array that you have just made or cloned.
+//
+// A *deferred* array leaves a large weight in its own type, where it is mapped. Products and Copy()
+// widen a part of it at a time. Any other access to its elements widens them all, once.
 class Array {
  public:
   // Zeros, or empty strings.
@@ -28,6 +32,8 @@ class Array {
   ~Array();
 
   static Array Widen(const Tensor& tensor);
+  // The result is deferred if the tensor has many floats. Nothing may write to those meanwhile.
+  static Array OfConstant(const Tensor& tensor);
   static Array OfInts(Dims dims, const std::vector<int64_t>& elements);
   static Array Scalar(DType dtype, long double number);
 
@@ -42,7 +48,15 @@ class Array {
   int64_t size() const { return wide_.size(); }
 
   // Returns the elements in the wider type that stores them.
-  const Tensor& stored() const { return wide_; }
+  const Tensor& stored() const;
+  // Returns the same numbers, in whichever type needs no conversion.
+  const Tensor& held() const;
+  bool is_deferred() const { return deferred_ != nullptr; }
+  bool SharesElementsWith(const Array& other) const {
+    return wide_.data() == other.wide_.data() && deferred_ == other.deferred_;
+  }
+  // Reads floats without widening the others. The range must be valid.
+  void Read(int64_t from, int64_t count, double* to) const;
 
   // T is double, int64_t, uint64_t or std::string. Throws if the array is stored otherwise.
   template <typename T>
@@ -82,8 +96,19 @@ class Array {
   // With the values that Narrow() would give.
   Array Rounded() const;
 
+  // These three keep a deferred array of floats so. The last one needs two axes, and one of those.
+  Array Absolute() const;
+  Array Squared() const;
+  Array DeferredTranspose() const;
+
  private:
+  enum class Function { kNone, kAbsolute, kSquare };
+  struct Deferred;
+
   Array(DType dtype, Tensor wide);
+  Array(DType dtype, Tensor narrow, Function function);
+  Array With(Function function) const;
+  static void Apply(Function function, std::span<double> numbers);
 
   template <typename T>
   static constexpr DType StorageOf() {
@@ -93,7 +118,9 @@ class Array {
   const void* Data(DType storage) const;
 
   DType dtype_;
+  // In a deferred array, this has the weight as it is.
   Tensor wide_;
+  std::shared_ptr<Deferred> deferred_;
 };
 
 using Arrays = std::vector<Array>;

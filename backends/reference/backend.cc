@@ -1,6 +1,7 @@
 #include "assay/backends/reference/backend.h"
 
 #include "assay/backends/reference/interpreter.h"
+#include "assay/backends/reference/kernels/product.h"
 #include "assay/backends/reference/rounded_run.h"
 #include "assay/backends/reference/rounding.h"
 #include "assay/base/error.h"
@@ -27,6 +28,7 @@ class ReferenceExecutable : public Executable {
  public:
   ReferenceExecutable(const Graph& graph, const CompileOptions& options, Host& host)
       : interpreter_(graph, host),
+        threads_(options.threads),
         expose_values_(options.expose_values),
         sample_is_input_(options.options.GetString("rounding", "") == "each"),
         arithmetic_(ParseArithmetic(options.options.GetString("arithmetic", ""))) {
@@ -36,6 +38,7 @@ class ReferenceExecutable : public Executable {
 
   std::vector<Value> Run(std::span<const Value> inputs, Host& host) override {
     const ProfileRange range(host, "run");
+    const ScopedThreadLimit limit(threads_);
     if (sample_is_input_) return RunNumbered(inputs, host);
     OpenResults open;
     const InexactInputs none;
@@ -60,6 +63,7 @@ class ReferenceExecutable : public Executable {
   }
 
   Interpreter interpreter_;
+  int threads_;
   bool expose_values_;
   bool sample_is_input_;
   Arithmetic arithmetic_;

@@ -45,12 +45,11 @@ void CheckInputs(const Graph& graph, std::span<const Value> inputs) {
 // it has none, from an attribute.
 bool IsNewFloatArray(std::span<const Datum> outputs, std::span<const Datum> inputs) {
   if (inputs.empty() || outputs.size() != 1 || !outputs[0].is_array() ||
-      !IsFloat(outputs[0].array().dtype()))
+      !IsFloat(outputs[0].array().dtype()) || outputs[0].array().is_deferred())
     return false;
   return std::ranges::none_of(inputs, [&](const Datum& input) {
     if (!input.is_array()) return !input.is_none();
-    return IsFloat(input.array().dtype()) &&
-           input.array().reals().data() == outputs[0].array().reals().data();
+    return input.array().SharesElementsWith(outputs[0].array());
   });
 }
 
@@ -131,7 +130,7 @@ class Frame : public Surroundings {
       const auto found = frame->values_.find(name);
       if (found != frame->values_.end()) return found->second;
       if (const Tensor* constant = frame->plan_.graph.FindConstant(name)) {
-        return Array::Widen(*constant);
+        return Array::OfConstant(*constant);
       }
     }
     Reject("the value '", name, "' is not defined");

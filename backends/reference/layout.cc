@@ -109,6 +109,7 @@ Array Pick(const Array& x, int axis, int64_t position) {
 
 Array Transposed(const Array& x, const Ints& permutation) {
   if (std::ranges::is_sorted(permutation)) return x;
+  if (x.is_deferred() && x.rank() == 2) return x.DeferredTranspose();
   const Ints source_strides = StridesOf(x.dims());
   Dims dims;
   Ints strides;

@@ -17,7 +17,7 @@ inline bool IsFloatArray(const Datum& datum) {
 // The operand is valid until the datum is changed.
 inline operators::Operand OperandOf(const Datum& datum) {
   if (!datum.is_array()) return {};
-  return {datum.array().dtype(), datum.array().stored()};
+  return {datum.array().dtype(), datum.array().held()};
 }
 
 inline std::vector<operators::Operand> OperandsOf(std::span<const Datum> data) {

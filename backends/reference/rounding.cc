@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "assay/backends/reference/operands.h"
 #include "assay/ir/float_format.h"
@@ -145,8 +146,14 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
   // A compiler may regroup an operation with those that made its inputs, and only with those.
   const bool strays = bound.kind == ErrorBound::kApproximate ||
                       (bound.kind == ErrorBound::kRounded && AnyInexact(inputs));
+  // The noise of a large weight goes into the other factor. That changes each result as much, and
+  // the weight need not be widened.
+  const bool spares_weight = bound.form == ErrorBound::kProduct && inputs.size() > 1 &&
+                             IsComputed(inputs[1]) && inputs[1].array().is_deferred() &&
+                             HeldIn(inputs[1].array().dtype()) == inputs[1].array().dtype() &&
+                             !arithmetic_.flushes_subnormals;
   for (size_t i = 0; i < std::min(inputs.size(), bound.data_inputs); ++i) {
-    if (!IsComputed(inputs[i])) continue;
+    if (!IsComputed(inputs[i]) || (spares_weight && i == 1)) continue;
     const DType dtype = inputs[i].array().dtype();
     Noise noise{.spares_simple = bound.terms == 1};
     // With terms of both signs, the partial sums grow as the square root of their number.
@@ -160,6 +167,7 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
       noise.absolute = DecodeFloat(found->second, 1) / 2;
       noise.spares_simple = false;
     }
+    if (spares_weight && i == 0) noise.relative *= std::numbers::sqrt2;
     const bool narrowed = HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals;
     inputs[i].Replace(
         Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0, /*in_place=*/false));

@@ -164,7 +164,8 @@ Model CaseFiles::ReadModel() {
     if (before_reading_) before_reading_(path);
     return path;
   };
-  return InContext(source_.model_path, [&] { return ReadExternalData(model, path_of); });
+  return InContext(source_.model_path,
+                   [&] { return WithWeightsApart(ReadExternalData(model, path_of)); });
 }
 
 std::string CaseFiles::FindExternalData(const std::string& location) {

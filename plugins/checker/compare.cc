@@ -151,6 +151,8 @@ std::string DescribeMisses(const Misses& misses, const Tensor& expected, const T
 
 long double NumberAt(const Tensor& tensor, int64_t index) {
   if (tensor.dtype() == DType::kFloat32) return static_cast<const float*>(tensor.data())[index];
+  if (tensor.dtype() == DType::kFloat16)
+    return DecodeFloat(DType::kFloat16, static_cast<const uint16_t*>(tensor.data())[index]);
   if (IsFloat(tensor.dtype())) return tensor.GetDouble(index);
   const int64_t number = tensor.GetInt(index);
   if (tensor.dtype() == DType::kUint64) return static_cast<uint64_t>(number);

@@ -37,7 +37,7 @@ Verdict VerdictOnOutputs(const Part& whole, const std::vector<Value>& actual,
 // An error that no layer's bound would notice can be as large as the widest of them.
 std::vector<Accuracy> FiguresOfOutputs(const Part& whole, const std::vector<Value>& actual,
                                        const LayerVerdict& layers) {
-  double widest = 0;
+  double widest = layers.bound_of_outputs.value_or(0);
   for (const Accuracy& layer : layers.accuracy) widest = std::max(widest, layer.bound);
   std::vector<Accuracy> figures;
   for (size_t i = 0; i < actual.size(); ++i) {
@@ -67,6 +67,16 @@ PartJudgement JudgeOutputs(const Part& whole, const std::vector<Value>& actual,
   return (HasHugeTensors(whole) ? JudgeBySamples : JudgePart)(whole, actual, arithmetic, host);
 }
 
+// Returns nothing for a bound that is narrow enough.
+std::string NoteOnBound(double bound) {
+  constexpr double kWidestWithoutNote = 0.02;
+  if (bound <= kWidestWithoutNote) return "";
+  return StrCat(
+      "its layers pass, but exposing them changes its outputs, which could "
+      "be held only to a bound of ",
+      Fixed(100 * bound, 0), "%");
+}
+
 Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
                         const LayerVerdict& layers, std::optional<PartJudgement> outputs,
                         const std::string& arithmetic, const std::string& source, Host& host) {
@@ -87,22 +97,18 @@ Verdict JudgeWithLayers(const Part& whole, const std::vector<Value>& actual,
     return verdict;
   }
   if (!layers.covers_outputs) {
-    constexpr double kWidestWithoutNote = 0.02;
     Verdict verdict = by_outputs();
-    const double bound = std::ranges::max(verdict.accuracy, {}, &Accuracy::bound).bound;
-    if (verdict.kind == Verdict::kPass && !layers.accuracy.empty() && bound > kWidestWithoutNote) {
-      verdict.message = StrCat(
-          "its layers pass, but exposing them changes its outputs, which could "
-          "be held only to a bound of ",
-          Fixed(100 * bound, 0), "%");
-    }
+    if (verdict.kind == Verdict::kPass && !layers.accuracy.empty())
+      verdict.message = NoteOnBound(std::ranges::max(verdict.accuracy, {}, &Accuracy::bound).bound);
     return verdict;
   }
   // A layer's inputs count as inexact, so only the whole graph can show that a cast did not round.
   if (has_wrong_output && outputs->is_derived &&
       JudgeBySamples(whole, actual, arithmetic, host).HasFault())
     return by_outputs();
-  Verdict verdict{.kind = Verdict::kPass, .accuracy = FiguresOfOutputs(whole, actual, layers)};
+  Verdict verdict{.kind = Verdict::kPass,
+                  .message = NoteOnBound(layers.bound_of_outputs.value_or(0)),
+                  .accuracy = FiguresOfOutputs(whole, actual, layers)};
   if (!layers.doubt) return verdict;
   // The elements in doubt may not reach an output.
   Verdict other = by_outputs();

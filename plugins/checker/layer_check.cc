@@ -7,13 +7,16 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/checker/exposure.h"
+#include "assay/checker/spread.h"
 #include "assay/ir/float_format.h"
 
 namespace assay {
 namespace {
 
-// One run shows at most about this much.
+// One run shows at most about this much, or as much as the weights take.
 constexpr int64_t kMostExposedBytes = 256 << 20;
+// From this many weights on, each further run of the backend takes seconds.
+constexpr int64_t kManyWeights = 50'000'000;
 // A node that fails is judged again with so many rounds of the nodes before it.
 constexpr int kMostMerges = 2;
 // If their bound is wider than the node's own by more than this factor, it excuses nothing.
@@ -58,6 +61,11 @@ class LayerJudge {
     verdict_ = {.covers_outputs = true};
     std::vector<Graph> layers;
     std::set<std::string> needed;
+    runs_ = 0;
+    judged_all_ = true;
+    int64_t most_bytes = 0;
+    for (const auto& [name, weight] : traced_.graph.constants) most_bytes += weight.byte_size();
+    most_bytes = std::max(most_bytes, kMostExposedBytes);
     int64_t bytes = 0;
     for (const Node& node : traced_.graph.nodes) {
       Names outputs = node.outputs;
@@ -69,13 +77,29 @@ class LayerJudge {
         if (needed.insert(name).second && value && value->type.known())
           bytes += value->elements * ElementSize(value->type.dtype);
       }
-      if (bytes < kMostExposedBytes) continue;
+      if (bytes < most_bytes) continue;
       JudgeInOneRun(std::exchange(layers, {}), std::exchange(needed, {}));
       if (verdict_.fault) break;
       bytes = 0;
     }
     if (!layers.empty()) JudgeInOneRun(layers, needed);
     return std::move(verdict_);
+  }
+
+  // If one run showed all the values and each layer passed, that run is a correct one. This returns
+  // the bound that its errors give, if those of the graph's own run are within it.
+  std::optional<double> HoldOutputsToCheckedRun() const {
+    if (runs_ != 1 || !judged_all_ || !whole_.exact) return std::nullopt;
+    double bound = 0;
+    for (size_t i = 0; i < actual_.size(); ++i) {
+      if (actual_[i] == last_outputs_[i]) continue;
+      Spread spread((*whole_.exact)[i], actual_[i], Spread::kNormsOfOneRun);
+      spread.Add(last_outputs_[i]);
+      if (!IsFloat(TypeOf(actual_[i]).dtype) || spread.misses() > 0 || spread.Doubt())
+        return std::nullopt;
+      bound = std::max(bound, spread.Bound());
+    }
+    return bound;
   }
 
  private:
@@ -244,9 +268,12 @@ class LayerJudge {
 
   void JudgeInOneRun(const std::vector<Graph>& layers, const std::set<std::string>& needed) {
     const NamedValues values = RunExposing(needed);
+    ++runs_;
+    last_outputs_ = OutputsOf(traced_.graph, values);
     for (const Graph& layer : layers) {
       std::optional<PartJudgement> judgement = TryToJudge(layer, values);
       verdict_.covers_outputs &= judgement.has_value();
+      judged_all_ &= judgement.has_value();
       if (!judgement) continue;
       if (!judgement->HasFault()) {
         judgement = JudgeWithoutHiddenDigits(layer, *judgement, values).value_or(*judgement);
@@ -267,6 +294,9 @@ class LayerJudge {
   Host& host_;
   const std::unordered_set<std::string>* exposed_ = nullptr;
   LayerVerdict verdict_;
+  int runs_ = 0;
+  bool judged_all_ = true;
+  std::vector<Value> last_outputs_;
 };
 
 // A quantiser can swallow the error of a fused kernel, so that equal outputs do not show that
@@ -274,6 +304,12 @@ class LayerJudge {
 bool HasQuantizer(const TracedGraph& traced) {
   return std::ranges::any_of(traced.graph.nodes,
                              [](const Node& node) { return node.op.ends_with("QuantizeLinear"); });
+}
+
+bool HasManyWeights(const Graph& graph) {
+  int64_t count = 0;
+  for (const auto& [name, weight] : graph.constants) count += weight.size();
+  return count >= kManyWeights;
 }
 
 bool HasValue(const Graph& graph, const std::string& name) {
@@ -310,6 +346,11 @@ LayerVerdict CheckLayers(const Part& whole, const std::vector<Value>& actual,
     }
     if (verdict.fault && !HasValue(whole.graph, verdict.fault->value)) verdict.fault->value.clear();
     if (finest && !verdict.fault) verdict.accuracy = finest->accuracy;
+    if (exposure == Exposure::kEveryValue && !verdict.covers_outputs && !verdict.fault &&
+        !verdict.doubt && HasManyWeights(traced.graph) && !HasQuantizer(traced)) {
+      verdict.bound_of_outputs = judge.HoldOutputsToCheckedRun();
+      verdict.covers_outputs = verdict.bound_of_outputs.has_value();
+    }
     const bool is_complete =
         verdict.covers_outputs && (exposure != Exposure::kEveryValue || !HasQuantizer(traced));
     if (verdict.fault || is_complete) return verdict;

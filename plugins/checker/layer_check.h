@@ -25,6 +25,9 @@ struct LayerVerdict {
   std::optional<Verdict> doubt;
   // Every layer of a run that gave the very outputs of the graph's own run was judged.
   bool covers_outputs = false;
+  // This is set if the outputs are covered although they differ from that run's, because their
+  // errors are no larger. It is the bound that they were held to.
+  std::optional<double> bound_of_outputs;
   // If no layer could be judged, this says why.
   std::string obstacle;
   std::vector<Accuracy> accuracy;

@@ -88,7 +88,7 @@ class Spread::Item {
   }
 
   int64_t misses() const {
-    const bool has_small_norms = rule_ == kNorms && !own_norms_.differs_in_finiteness &&
+    const bool has_small_norms = rule_ >= kNorms && !own_norms_.differs_in_finiteness &&
                                  own_norms_.root_mean_square <= Bound() &&
                                  own_norms_.largest <= kMarginOfLargest * norms_.largest;
     return has_small_norms ? 0 : misses_;

@@ -23,6 +23,8 @@ class Spread {
     // It is also enough that the norms of the error are within those of the samples' errors. In a
     // deep graph, one tie that falls the other way changes elements that no sample does.
     kNorms,
+    // As kNorms, with the wider margin that a single sample needs.
+    kNormsOfOneRun,
   };
 
   Spread(const Value& exact, const Value& actual, Rule rule);

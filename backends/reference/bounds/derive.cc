@@ -174,7 +174,7 @@ class RangeFrame {
         range = found->second;
         if (--uses_[name] == 0) values_.erase(found);
       } else if (const Tensor* constant = graph_.FindConstant(name)) {
-        range.emplace(Array::Widen(*constant));
+        range.emplace(Array::OfConstant(*constant));
       }
     }
     return ranges;

@@ -15,7 +15,17 @@ constexpr double kRadiiOfChance = 4;
 constexpr int64_t kTileReach = 5;
 constexpr double kShareOfImage = 1.0 / 16;
 
-Array Squared(const Array& x) { return Multiply(x, x); }
+double CommonUnitOf(const Array& x) {
+  constexpr int64_t kChunk = 4096;
+  std::vector<double> chunk(std::min(kChunk, x.size()));
+  double unit = HUGE_VAL;
+  for (int64_t start = 0; start < x.size(); start += kChunk) {
+    chunk.resize(std::min(kChunk, x.size() - start));
+    x.Read(start, std::ssize(chunk), chunk.data());
+    unit = std::min(unit, CommonUnit(chunk));
+  }
+  return unit;
+}
 
 // Sums the node's products of other factors, without its bias and its own scale.
 class ProductSums {
@@ -88,12 +98,12 @@ Array ErrorFromFactor(const NodeRanges& node, const ProductSums& sums, const Arr
   for (size_t i = 0; i < sums.factors(); ++i) {
     exact.push_back(node[i].exact);
     const bool has_windows = i == 1 && index == 0 && node.node.op.starts_with("Conv");
-    squares.push_back(has_windows ? SquaredWindows(exact[i]) : Squared(magnitudes[i]));
+    squares.push_back(has_windows ? SquaredWindows(exact[i]) : magnitudes[i].Squared());
   }
   const Array outward = Zip<double>(radius, exact[index], radius.dtype(),
                                     [](double size, double x) { return std::copysign(size, x); });
   Array error = sums.With(magnitudes, index, radius);
-  const Array variance = sums.With(squares, index, Squared(radius));
+  const Array variance = sums.With(squares, index, radius.Squared());
   const Array all_up = sums.With(exact, index, radius);
   const Array all_out =
       outward.stored() == radius.stored() ? all_up : sums.With(exact, index, outward);
@@ -122,7 +132,6 @@ double ShareLostOfFactor(const NodeRanges& node, size_t factors) {
 // Returns the share of the elements that equal their neighbour, on the axis where most do.
 double ShareOfRepeats(const Array& x) {
   constexpr int64_t kMostSamples = 2048;
-  const auto numbers = x.reals();
   const int64_t step = x.size() / kMostSamples * 2 + 1;
   double share = 0;
   const Ints strides = StridesOf(x.dims());
@@ -130,8 +139,9 @@ double ShareOfRepeats(const Array& x) {
     double repeats = 0;
     double samples = 0;
     for (int64_t i = 0; x.dim(axis) > 1 && i + strides[axis] < x.size(); i += step) {
-      samples += numbers[i] != 0 ? 1 : 0;
-      repeats += numbers[i] != 0 && numbers[i] == numbers[i + strides[axis]] ? 1 : 0;
+      const long double number = x.Number(i);
+      samples += number != 0 ? 1 : 0;
+      repeats += number != 0 && number == x.Number(i + strides[axis]) ? 1 : 0;
     }
     share = std::max(share, repeats / std::max(samples, 1.0));
   }
@@ -165,8 +175,11 @@ Ranges ProductRanges(const NodeRanges& node) {
   const DType dtype = node.result().dtype();
   const double roundoff = node.working_roundoff();
   const double terms = node.bound.terms;
-  for (const std::optional<Range>& input : node.inputs)
-    Require(!input || IsFinite(*input), "a factor is not finite");
+  // A large weight that is not finite shows in the totals, which saves reading it once more.
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    Require(!node.Has(i) || (i < sums.factors() && node[i].low.is_deferred()) || IsFinite(node[i]),
+            "a factor is not finite");
+  }
   Arrays magnitudes;
   // Runs of equal terms round in step also where they cancel in the end.
   double alike = 1;
@@ -174,7 +187,7 @@ Ranges ProductRanges(const NodeRanges& node) {
   for (size_t i = 0; i < sums.factors(); ++i) {
     magnitudes.push_back(MagnitudeOf(node[i]));
     alike *= std::sqrt(ShareOfRepeats(node[i].exact));
-    unit = node[i].is_point() && unit > 0 ? unit * CommonUnit(node[i].exact.reals()) : 0;
+    unit = node[i].is_point() && unit > 0 ? unit * CommonUnitOf(node[i].exact) : 0;
   }
   const Array totals = sums.Of(magnitudes);
   const double largest = operators::Operand(totals.stored()).Magnitude();

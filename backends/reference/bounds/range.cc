@@ -41,6 +41,7 @@ Array RadiusOf(const Range& range) {
 }
 
 Array MagnitudeOf(const Range& range) {
+  if (range.is_point()) return range.low.Absolute();
   return Zip<double>(range.low, range.high, range.dtype(), [](double low, double high) {
     return std::max(std::fabs(low), std::fabs(high));
   });

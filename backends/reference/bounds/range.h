@@ -17,7 +17,7 @@ struct Range {
   Range(Array middle, Array least, Array most);
 
   DType dtype() const { return exact.dtype(); }
-  bool is_point() const { return low.stored().data() == high.stored().data(); }
+  bool is_point() const { return low.SharesElementsWith(high); }
 
   Array exact;
   Array low;

@@ -7,8 +7,12 @@ cc_module(
     srcs = ["product.cc"],
     hdrs = ["product.h"],
     # Large models spend their time here, and -O2 does not vectorise loops of unknown length.
-    copts = ["-O3"],
+    copts = [
+        "-O3",
+        "-ffp-contract=fast",
+    ],
     hot = True,
+    implementation_deps = ["@assay_deps//:tbb"],
 )
 
 cc_module(

@@ -17,6 +17,14 @@ Matrix<T> MatrixAt(const Array& x, int64_t index, bool transposed) {
   return transposed ? matrix.Transposed() : matrix;
 }
 
+UnreadMatrix WeightAt(const Array& x, int64_t index, bool transposed) {
+  const auto read = [&x, start = index * x.dim(-2) * x.dim(-1)](int64_t offset, int64_t count,
+                                                                double* to) {
+    x.Read(start + offset, count, to);
+  };
+  return {read, x.dim(transposed ? -1 : -2), x.dim(transposed ? -2 : -1), transposed};
+}
+
 // For each matrix of the broadcast batch, which of x's it is.
 Array BatchIndices(const Array& x, const Dims& batch) {
   const Dims own = SubDims(x.dims(), 0, x.rank() - 2);
@@ -38,6 +46,12 @@ Array BatchedProduct(const Array& a, bool transpose_a, const Array& b, bool tran
   WithNumberType(y.dtype(), [&]<typename Number>(Number) {
     using T = Wrapping<Number>;
     for (int64_t i = 0; i < from_a.size(); ++i) {
+      if (b.is_deferred()) {
+        MultiplyAdd(MatrixAt<double>(a, from_a.ints()[i], transpose_a),
+                    WeightAt(b, from_b.ints()[i], transpose_b),
+                    &y.mutable_reals()[i * rows * columns]);
+        continue;
+      }
       MultiplyAdd(MatrixAt<T>(a, from_a.ints()[i], transpose_a),
                   MatrixAt<T>(b, from_b.ints()[i], transpose_b),
                   &y.mutable_as<T>()[i * rows * columns]);

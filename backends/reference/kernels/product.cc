@@ -1,9 +1,14 @@
 #include "assay/backends/reference/kernels/product.h"
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
-#include <cstring>
+#include <climits>
+#include <memory>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
 namespace assay::reference {
 namespace {
@@ -12,79 +17,130 @@ namespace {
 constexpr int64_t kTileRows = 4;
 constexpr int64_t kTileColumns = 8;
 // A block of b this large stays in the cache while every row of a passes over it.
-constexpr int64_t kBlockRows = 128;
-constexpr int64_t kBlockColumns = 256;
+constexpr int64_t kBlockRows = 64;
+constexpr int64_t kBlockColumns = 512;
+// Below this many products, starting threads would take longer than it saves.
+constexpr double kFewestSharedProducts = 1 << 23;
+
+thread_local int most_threads = INT_MAX;
+
+// A part of b, with dense rows. Zeros fill each row to a whole number of tiles.
+struct Block {
+  int64_t top;
+  int64_t depth;
+  int64_t left;
+  int64_t width;
+  int64_t stride;
+  double* data;
+};
+
+using FillBlock = std::function<void(const Block& block)>;
 
 // tile += a * b. For each term, `a` has a number for each row and `b` one for each column.
-[[gnu::always_inline]] inline void AddToTile(const double* a, const double* b, int64_t depth,
-                                             double* tile) {
-  using Four = double __attribute__((vector_size(4 * sizeof(double))));
+[[gnu::always_inline]] inline void AddToTile(const double* a, const double* b, int64_t stride,
+                                             int64_t depth, double* tile, int64_t tile_stride) {
+  using Four = double __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
   Four sums[2 * kTileRows];
-  std::memcpy(sums, tile, sizeof(sums));
-  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
-    Four left;
-    Four right;
-    std::memcpy(&left, b, sizeof(left));
-    std::memcpy(&right, b + 4, sizeof(right));
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < 2 * kTileRows; ++i)
+    sums[i] = reinterpret_cast<const Four*>(tile + i / 2 * tile_stride)[i % 2];
+  for (int64_t k = 0; k < depth; ++k, a += kTileRows, b += stride) {
+    const Four left = reinterpret_cast<const Four*>(b)[0];
+    const Four right = reinterpret_cast<const Four*>(b)[1];
 #pragma GCC unroll 4
     for (int64_t i = 0; i < kTileRows; ++i) {
       sums[2 * i] += a[i] * left;
       sums[2 * i + 1] += a[i] * right;
     }
   }
-  std::memcpy(tile, sums, sizeof(sums));
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < 2 * kTileRows; ++i)
+    reinterpret_cast<Four*>(tile + i / 2 * tile_stride)[i % 2] = sums[i];
 }
 
-// Copies part of a matrix as panels of kWidth columns, each row after row. Zeros fill the last.
-template <int64_t kWidth>
-void Pack(const Matrix<double>& matrix, int64_t top, int64_t depth, int64_t left, int64_t width,
-          double* panels) {
-  for (int64_t first = 0; first < width; first += kWidth) {
-    for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t j = first; j < first + kWidth; ++j)
-        *panels++ = j < width ? matrix(top + k, left + j) : 0;
+// Several tiles of rows take each strip of the block in turn, while that is in the nearest cache.
+[[gnu::always_inline]] inline void AddBlockInTiles(const Matrix<double>& a, const Block& b,
+                                                   double* c, int64_t c_stride) {
+  constexpr int64_t kRowsAtOnce = 8 * kTileRows;
+  double factors[kRowsAtOnce * kBlockRows];
+  for (int64_t first = 0; first < a.rows; first += kRowsAtOnce) {
+    const int64_t count = std::min(kRowsAtOnce, a.rows - first);
+    double* next = factors;
+    for (int64_t row = 0; row < count; row += kTileRows) {
+      for (int64_t k = 0; k < b.depth; ++k) {
+        for (int64_t i = row; i < row + kTileRows; ++i)
+          *next++ = i < count ? a(first + i, b.top + k) : 0;
+      }
     }
-  }
-}
-
-[[gnu::always_inline]] inline void MultiplyInTiles(const Matrix<double>& a, const Matrix<double>& b,
-                                                   double* c) {
-  std::vector<double> block(std::min(kBlockRows, b.rows) *
-                            std::min(kBlockColumns, b.columns + kTileColumns));
-  double factors[kBlockRows * kTileRows];
-  double tile[kTileRows * kTileColumns] = {};
-  for (int64_t left = 0; left < b.columns; left += kBlockColumns) {
-    const int64_t width = std::min(kBlockColumns, b.columns - left);
-    for (int64_t top = 0; top < b.rows; top += kBlockRows) {
-      const int64_t depth = std::min(kBlockRows, b.rows - top);
-      Pack<kTileColumns>(b, top, depth, left, width, block.data());
-      for (int64_t row = 0; row < a.rows; row += kTileRows) {
-        const int64_t rows = std::min(kTileRows, a.rows - row);
-        Pack<kTileRows>(a.Transposed(), top, depth, row, rows, factors);
-        for (int64_t j = 0; j < width; j += kTileColumns) {
-          const int64_t columns = std::min(kTileColumns, width - j);
-          // A length that the compiler knows is copied without a call.
-          const auto copy = [&](const double* from, double* to) {
-            columns == kTileColumns ? std::copy_n(from, kTileColumns, to)
-                                    : std::copy_n(from, columns, to);
-          };
-          double* corner = c + row * b.columns + left + j;
-          for (int64_t i = 0; i < rows; ++i) copy(corner + i * b.columns, tile + i * kTileColumns);
-          AddToTile(factors, &block[j * depth], depth, tile);
-          for (int64_t i = 0; i < rows; ++i) copy(tile + i * kTileColumns, corner + i * b.columns);
+    for (int64_t j = 0; j < b.width; j += kTileColumns) {
+      const int64_t columns = std::min(kTileColumns, b.width - j);
+      for (int64_t row = 0; row < count; row += kTileRows) {
+        const int64_t rows = std::min(kTileRows, count - row);
+        double* corner = c + (first + row) * c_stride + b.left + j;
+        const double* own = factors + row * b.depth;
+        if (rows == kTileRows && columns == kTileColumns) {
+          AddToTile(own, b.data + j, b.stride, b.depth, corner, c_stride);
+          continue;
         }
+        double tile[kTileRows * kTileColumns] = {};
+        for (int64_t i = 0; i < rows; ++i)
+          std::copy_n(corner + i * c_stride, columns, tile + i * kTileColumns);
+        AddToTile(own, b.data + j, b.stride, b.depth, tile, kTileColumns);
+        for (int64_t i = 0; i < rows; ++i)
+          std::copy_n(tile + i * kTileColumns, columns, corner + i * c_stride);
       }
     }
   }
 }
 
-// Wider vectors give the same bits, since no product is fused with its sum.
-#ifdef __x86_64__
-[[gnu::target("avx2")]] void MultiplyWithAvx2(const Matrix<double>& a, const Matrix<double>& b,
-                                              double* c) {
-  MultiplyInTiles(a, b, c);
+// This file is built so that each product is fused with its sum, where the processor can do that.
+[[gnu::target("avx2,fma")]] void AddBlockWithAvx2(const Matrix<double>& a, const Block& b,
+                                                  double* c, int64_t c_stride) {
+  AddBlockInTiles(a, b, c, c_stride);
 }
-#endif
+
+void AddBlock(const Matrix<double>& a, const Block& b, double* c, int64_t c_stride) {
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return AddBlockWithAvx2(a, b, c, c_stride);
+  AddBlockInTiles(a, b, c, c_stride);
+}
+
+// Adds the product for the columns of b from `left` on, as many as a block has.
+void AddColumns(const Matrix<double>& a, const FillBlock& fill, int64_t columns, int64_t left,
+                double* c) {
+  Block block{.left = left, .width = std::min(kBlockColumns, columns - left)};
+  // An odd number of cache lines keeps the rows from evicting each other.
+  block.stride = ((block.width + kTileColumns - 1) / kTileColumns | 1) * kTileColumns;
+  const int64_t most_depth = std::min(kBlockRows, a.columns);
+  const auto memory =
+      std::make_unique_for_overwrite<double[]>(most_depth * block.stride + kTileColumns);
+  const auto address = reinterpret_cast<uintptr_t>(memory.get()) / sizeof(double);
+  block.data = memory.get() + -address % kTileColumns;
+  for (int64_t k = 0; k < most_depth; ++k)
+    std::fill_n(block.data + k * block.stride + block.width, block.stride - block.width, 0.0);
+  for (block.top = 0; block.top < a.columns; block.top += kBlockRows) {
+    block.depth = std::min(kBlockRows, a.columns - block.top);
+    fill(block);
+    AddBlock(a, block, c, columns);
+  }
+}
+
+void MultiplyInBlocks(const Matrix<double>& a, const FillBlock& fill, int64_t columns, double* c) {
+  const int64_t strips = (columns + kBlockColumns - 1) / kBlockColumns;
+  const auto add_strip = [&](int64_t i) { AddColumns(a, fill, columns, i * kBlockColumns, c); };
+  int64_t threads = 1;
+  if (static_cast<double>(a.rows + kTileRows) * a.columns * columns >= kFewestSharedProducts) {
+    using tbb::global_control;
+    const auto allowed = global_control::active_value(global_control::max_allowed_parallelism);
+    threads = std::min<int64_t>({strips, most_threads, static_cast<int64_t>(allowed)});
+  }
+  if (threads > 1) {
+    return tbb::task_arena(static_cast<int>(threads)).execute([&] {
+      tbb::parallel_for(int64_t{0}, strips, add_strip);
+    });
+  }
+  for (int64_t i = 0; i < strips; ++i) add_strip(i);
+}
 
 template <typename T>
 void MultiplyPlainly(const Matrix<T>& a, const Matrix<T>& b, T* __restrict c) {
@@ -105,17 +161,34 @@ void MultiplyPlainly(const Matrix<T>& a, const Matrix<T>& b, T* __restrict c) {
 template <typename T>
 void MultiplyAdd(const Matrix<T>& a, const Matrix<T>& b, T* c) {
   if constexpr (std::is_same_v<T, double>) {
-    if (a.rows >= kTileRows && b.rows > 1) {
-#ifdef __x86_64__
-      if (__builtin_cpu_supports("avx2")) return MultiplyWithAvx2(a, b, c);
-#endif
-      return MultiplyInTiles(a, b, c);
-    }
+    const auto fill = [&](const Block& block) {
+      for (int64_t k = 0; k < block.depth; ++k) {
+        double* row = block.data + k * block.stride;
+        for (int64_t j = 0; j < block.width; ++j) row[j] = b(block.top + k, block.left + j);
+      }
+    };
+    if (a.rows >= kTileRows && b.rows > 1) return MultiplyInBlocks(a, fill, b.columns, c);
   }
   MultiplyPlainly(a, b, c);
 }
 
 template void MultiplyAdd(const Matrix<double>&, const Matrix<double>&, double*);
 template void MultiplyAdd(const Matrix<uint64_t>&, const Matrix<uint64_t>&, uint64_t*);
+
+void MultiplyAdd(const Matrix<double>& a, const UnreadMatrix& b, double* c) {
+  const auto fill = [&](const Block& block) {
+    for (int64_t k = 0; !b.transposed && k < block.depth; ++k)
+      b.read((block.top + k) * b.columns + block.left, block.width, block.data + k * block.stride);
+    for (int64_t j = 0; b.transposed && j < block.width; ++j) {
+      double column[kBlockRows];
+      b.read((block.left + j) * b.rows + block.top, block.depth, column);
+      for (int64_t k = 0; k < block.depth; ++k) block.data[k * block.stride + j] = column[k];
+    }
+  };
+  MultiplyInBlocks(a, fill, b.columns, c);
+}
+
+ScopedThreadLimit::ScopedThreadLimit(int threads) : outer_(std::exchange(most_threads, threads)) {}
+ScopedThreadLimit::~ScopedThreadLimit() { most_threads = outer_; }
 
 }  // namespace assay::reference

@@ -3,6 +3,7 @@
 #define ASSAY_BACKENDS_REFERENCE_KERNELS_PRODUCT_H_
 
 #include <cstdint>
+#include <functional>
 
 namespace assay::reference {
 
@@ -21,10 +22,35 @@ struct Matrix {
   int64_t column_stride = 1;
 };
 
-// c += a * b, where c is dense. Each element's terms are added in order, so blocking changes no
-// result. T is double, or uint64_t for integers of either sign.
+// c += a * b, where c is dense. Each element's terms are added in order, so the number of threads
+// changes no result. T is double, or uint64_t for integers of either sign.
 template <typename T>
 void MultiplyAdd(const Matrix<T>& a, const Matrix<T>& b, T* c);
+
+// A dense matrix whose elements become doubles only as they are read.
+struct UnreadMatrix {
+  // Any thread may call it.
+  std::function<void(int64_t offset, int64_t count, double* to)> read;
+  int64_t rows;
+  int64_t columns;
+  // The elements are stored column by column.
+  bool transposed;
+};
+
+void MultiplyAdd(const Matrix<double>& a, const UnreadMatrix& b, double* c);
+
+// Large products share their work among as many threads as TBB allows the process. In its scope,
+// this thread's products use no more than the given number.
+class ScopedThreadLimit {
+ public:
+  explicit ScopedThreadLimit(int threads);
+  ScopedThreadLimit(const ScopedThreadLimit&) = delete;
+  ScopedThreadLimit& operator=(const ScopedThreadLimit&) = delete;
+  ~ScopedThreadLimit();
+
+ private:
+  int outer_;
+};
 
 }  // namespace assay::reference
 

@@ -31,6 +31,7 @@ namespace {
 constexpr int kPoisonByte = 0x7b;
 // Only so much at each end of a block is filled. The pages in between become new ones, of zeros.
 constexpr size_t kFilledAtEachEnd = 1 << 18;
+constexpr size_t kSmallestInHugePages = 4 << 20;
 
 // Spares the block's first `begin` bytes. The spare bytes at its end are filled too, since
 // realloc() may hand those out.
@@ -49,6 +50,8 @@ void* Poisoned(void* block, size_t begin = 0) {
     if (madvise(from, to - from, MADV_DONTNEED) == 0) {
       std::memset(first, kPoisonByte, from - first);
       first = to;
+      // A compiler copies a large model's weights into such blocks, and would fault at each page.
+      if (end - begin >= kSmallestInHugePages) madvise(from, to - from, MADV_HUGEPAGE);
     }
   }
   std::memset(first, kPoisonByte, last - first);

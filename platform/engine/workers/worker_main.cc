@@ -1,8 +1,10 @@
 #include "assay/engine/workers/worker_main.h"
 
+#include <oneapi/tbb/global_control.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "assay/engine/memory/peak_memory.h"
@@ -76,7 +78,11 @@ class Worker : public RequestServer {
   }
 
   void RunBatch(const Batch& batch) {
-    settings_.threads = batch.threads;
+    // The oracle and the checkers use the cores that this worker's backends may.
+    if (std::exchange(settings_.threads, batch.threads) != batch.threads || !thread_limit_) {
+      thread_limit_.emplace(tbb::global_control::max_allowed_parallelism,
+                            std::max(batch.threads, 1));
+    }
     bool failed = false;
     const auto deliver = [&](DetailedResult detailed) {
       Enter(std::nullopt);
@@ -109,6 +115,7 @@ class Worker : public RequestServer {
 
   ExecutorPool executors_{
       [this](const std::string& backend) { return StartBackendProcess(backend); }};
+  std::optional<tbb::global_control> thread_limit_;
   CaseState case_;
   // These facts were last sent to the runner.
   CaseFacts facts_;

@@ -56,6 +56,11 @@ Encoding EncodingOf(DType dtype) {
 
 uint64_t SignBit(DType dtype) { return uint64_t{1} << (Bits(dtype) - 1); }
 
+// Judging a float16 model takes billions of these, for which std::ldexp is slow.
+double PowerOfTwo(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
 // Powers of two only: no sign, no zero, no subnormals.
 uint64_t EncodeE8M0(double number) {
   if (!(number >= 0) || std::isinf(number)) return 0xff;
@@ -83,8 +88,8 @@ double DecodeFloat(DType dtype, uint64_t bits) {
   }
   const int exponent = std::max(static_cast<int>(magnitude >> format.mantissa_bits), 1);
   const uint64_t steps = magnitude - (static_cast<uint64_t>(exponent - 1) << format.mantissa_bits);
-  return sign *
-         std::ldexp(static_cast<double>(steps), exponent - format.bias - format.mantissa_bits);
+  return sign * static_cast<double>(steps) *
+         PowerOfTwo(exponent - format.bias - format.mantissa_bits);
 }
 
 uint64_t EncodeFloat(DType dtype, double number) {
@@ -97,9 +102,11 @@ uint64_t EncodeFloat(DType dtype, double number) {
   uint64_t magnitude = format.largest + 1;
   if (std::isfinite(number)) {
     // Counts steps from the start of the binade. A carry moves on to the next one by itself.
-    const int exponent = std::max(std::ilogb(number), 1 - format.bias);
+    const auto own = static_cast<int>(std::bit_cast<uint64_t>(number) >> 52 & 0x7ff) - 1023;
+    const int exponent = std::max(own, 1 - format.bias);
+    // Adding and subtracting 2^52 rounds to a whole number.
     const double steps =
-        std::nearbyint(std::ldexp(std::fabs(number), format.mantissa_bits - exponent));
+        (std::fabs(number) * PowerOfTwo(format.mantissa_bits - exponent) + 0x1p52) - 0x1p52;
     magnitude = (static_cast<uint64_t>(exponent + format.bias - 1) << format.mantissa_bits) +
                 static_cast<uint64_t>(steps);
   }
@@ -124,7 +131,7 @@ double RoundTo(DType dtype, double number) {
   return DecodeFloat(dtype, EncodeFloat(dtype, number));
 }
 
-double Epsilon(DType dtype) { return std::ldexp(1.0, -EncodingOf(dtype).mantissa_bits); }
+double Epsilon(DType dtype) { return PowerOfTwo(-EncodingOf(dtype).mantissa_bits); }
 double LargestFinite(DType dtype) { return DecodeFloat(dtype, EncodingOf(dtype).largest); }
 
 }  // namespace assay

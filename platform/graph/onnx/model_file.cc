@@ -25,7 +25,12 @@ constexpr uint64_t kMostReadsOfAByte = 16;
 constexpr uint64_t kBytesAlwaysAllowed = 1 << 20;
 // A region takes a descriptor, and some models have a file for each of thousands of weights.
 constexpr uint64_t kLeastBytesInARegion = 1 << 20;
-constexpr size_t kMostMappedFiles = 32;
+constexpr size_t kMostMappedFiles = 128;
+// A smaller model reaches a backend as the very bytes of its file.
+constexpr size_t kFewestBytesToTakeApart = 16 << 20;
+constexpr size_t kFewestBytesOfAWeight = 1 << 16;
+// An exported graph names the same place. No backend is to open the file.
+constexpr char kPlaceOfWeights[] = "assay-weights";
 
 onnx::ModelProto ProtoOf(const Model& model) {
   onnx::ModelProto proto;
@@ -191,6 +196,17 @@ Tensor ReadWeight(const ExternalTensor& tensor) {
   return weight;
 }
 
+// The initializer loses its data, so that no weight exists more than twice.
+Tensor TakeRawData(onnx::TensorProto& proto) {
+  const DType dtype = DTypeFromOnnx(proto.data_type());
+  std::optional<Tensor> converted;
+  if (!IsStoredAsInATensor(dtype) ||
+      std::ssize(proto.raw_data()) != NumElements(DimsOf(proto)) * ElementSize(dtype))
+    converted = ImportTensor(proto);
+  const std::shared_ptr<std::string> bytes(proto.release_raw_data());
+  return converted ? *converted : Tensor(dtype, DimsOf(proto), {bytes, bytes->data()});
+}
+
 bool CanBeMapped(const ExternalTensor& tensor) {
   return IsStoredAsInATensor(DTypeFromOnnx(tensor.proto->data_type())) &&
          tensor.offset % Region::kAlignment == 0;
@@ -321,13 +337,39 @@ Model ReadExternalData(const Model& model,
   for (const ExternalTensor& tensor : tensors) {
     if (is_weight(tensor)) {
       weights.push_back(tensor);
-      // An exported graph names the same place. No backend is to open the file.
-      SetPlace(*tensor.proto, {{"location", "assay-weights"}});
+      SetPlace(*tensor.proto, {{"location", kPlaceOfWeights}});
     } else {
       PutInside(tensor, *tensor.proto);
     }
   }
   return Model::FromBytes(proto.SerializeAsString(), ReadWeights(weights));
+}
+
+Model WithWeightsApart(const Model& model) {
+  if (model.bytes().size() < kFewestBytesToTakeApart) return model;
+  onnx::ModelProto proto = ProtoOf(model);
+  std::map<std::string, int> namesakes;
+  for (const onnx::TensorProto& tensor : proto.graph().initializer()) ++namesakes[tensor.name()];
+  std::vector<onnx::TensorProto*> large;
+  for (onnx::TensorProto& tensor : *proto.mutable_graph()->mutable_initializer()) {
+    if (tensor.raw_data().size() >= kFewestBytesOfAWeight && namesakes[tensor.name()] == 1 &&
+        tensor.data_type() != onnx::TensorProto::STRING)
+      large.push_back(&tensor);
+  }
+  std::vector<Tensor> copies = CopyToRegion(large.size(), [&](size_t i) {
+    try {
+      return TakeRawData(*large[i]);
+    } catch (const Error& error) {
+      throw error.In("initializer '", large[i]->name(), "'");
+    }
+  });
+  Model::Weights weights = model.weights();
+  for (size_t i = 0; i < large.size(); ++i) {
+    weights[large[i]->name()] = std::move(copies[i]);
+    large[i]->set_data_location(onnx::TensorProto::EXTERNAL);
+    SetPlace(*large[i], {{"location", kPlaceOfWeights}});
+  }
+  return Model::FromBytes(proto.SerializeAsString(), std::move(weights));
 }
 
 bool HasHugeWeights(const Model& model) {

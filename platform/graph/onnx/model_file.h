@@ -31,6 +31,10 @@ Model ReadExternalData(const Model& model,
                        const std::function<std::string(const std::string&)>& path_of,
                        uint64_t most_inside = kMostBytesInAModel);
 
+// Moves the large initializers inside a large model to its weights, in one region. Each cell then
+// maps them, where it would get a copy.
+Model WithWeightsApart(const Model& model);
+
 // Whether the weights are too large to be put into the model's bytes, for a file or a message.
 bool HasHugeWeights(const Model& model);
 
