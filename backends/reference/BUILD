@@ -150,3 +150,12 @@ cc_unit_test(
         "//plugins/operator:records",
     ],
 )
+
+cc_unit_test(
+    name = "large_weights_test",
+    deps = [
+        ":interpreter",
+        "//backends/reference/kernels:product",
+        "//platform/base:random",
+    ],
+)

@@ -12,7 +12,10 @@
 #include "assay/host/binding.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/onnx/operators.h"
 #include "assay/onnx/schema.h"
+#include "assay/pass/outer_constants.h"
+#include "assay/pass/pattern_state.h"
 
 namespace assay {
 namespace {
@@ -60,21 +63,27 @@ Objection FindMatch(const Pattern& pattern, const Graph& whole,
   } catch (const Error&) {
     typed = whole;
   }
+  for (const std::string& op : internal::OperatorsOf(pattern)) {
+    if (op.find("::") != std::string::npos) CheckPeerSpelling(op, whole);
+  }
   std::string misses;
   int shown = 0;
-  for (const Graph* graph : WithSubgraphs(typed)) {
-    Graph copy = *graph;
+  const bool matches = RewriteWithOuterConstants(typed, [&](Graph& copy) {
+    // The editor takes the nodes out of its graph.
+    const Graph scope = copy;
     const GraphEditor editor(copy);
     for (const Node* node : editor.nodes()) {
       std::string why;
       Objection rejection;
-      const auto accept = [&](const Match& match) { return !(rejection = object(match, *graph)); };
-      if (MatchAt(pattern, *node, editor, accept, &why)) return std::nullopt;
+      const auto accept = [&](const Match& match) { return !(rejection = object(match, scope)); };
+      if (MatchAt(pattern, *node, editor, accept, &why)) return true;
       why = rejection.value_or(why);
       if (!why.empty() && shown++ < kMostShown)
         misses += StrCat("\n  at ", Describe(*node), ": ", why);
     }
-  }
+    return false;
+  });
+  if (matches) return std::nullopt;
   return misses.empty() ? "which has no node of the pattern's outermost operator"
                         : "where it does not match" + misses;
 }
@@ -91,8 +100,10 @@ NodeMatcher HasAttrs(const Attrs& attrs) {
         AddDefaultAttributes(node);
         for (const auto& [key, attribute] : expected) {
           if (view.is_named) CheckAttribute(key, attribute, node);
+          CheckNearMissOfAttribute(key, node, *view.graph);
         }
         for (const auto& [key, attribute] : expected) {
+          if (IsImpliedAttribute(node, key, attribute)) continue;
           if (!node.Has(key)) return StrCat("which has no attribute ", key);
           const Attribute& actual = node.attributes.at(key);
           if (SameAttributes({{key, actual}}, {{key, attribute}})) continue;
@@ -109,8 +120,13 @@ NodeMatcher ReadsConstant(int input, const ::testing::Matcher<Value>& value) {
              ::testing::DescribeMatcher<Value>(value)),
       [=](const NodeView& view) -> Objection {
         const Node& node = *view.node;
-        const auto constant =
-            node.has_input(input) ? ConstantNamed(node.inputs[input], *view.graph) : std::nullopt;
+        std::optional<Tensor> constant;
+        for (const Graph* graph : WithSubgraphs(view.whole ? *view.whole : *view.graph)) {
+          if (!node.has_input(input)) break;
+          // A value that is not of the node's own graph may be of one around it.
+          if (std::ranges::count(WithSubgraphs(*graph), view.graph) > 0 && !constant)
+            constant = ConstantNamed(node.inputs[input], *graph);
+        }
         if (!constant) return "which reads no constant there";
         const Objection objection = ObjectionOf(value, Value(*constant));
         return objection ? StrCat("which reads ", *constant, *objection) : objection;

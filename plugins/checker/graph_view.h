@@ -47,6 +47,8 @@ struct NodeView {
   const Node* node;
   // It is false if the node is one of all that "_" names, which may have any operator.
   bool is_named = false;
+  // If it is set, this is `graph`, or holds it at some depth.
+  const Graph* whole = nullptr;
 };
 
 std::ostream& operator<<(std::ostream& stream, const GraphView& view);

@@ -34,12 +34,46 @@ bool IsKnownName(const std::string& name) {
 // Any backend may have an operator of its own, so only the near miss of a known one is refused.
 void CheckQualifiedName(const std::string& op, const Graph& graph) {
   const size_t start = op.rfind("::") + 2;
+  if (op.starts_with("ai.onnx::") || op.starts_with("onnx::"))
+    ThrowMistake(
+        InvalidInput("ONNX's operators have no domain, so write '", op.substr(start), "'"));
   std::vector<std::string> others = TestRegistry().Names(ComponentKind::kOperator);
   ForEachNode(graph, [&](const Node& node) { others.push_back(node.qualified_op()); });
   for (const std::string& other : others) {
     if (EditDistance(op, other) <= (op.size() - start < 5 ? 1 : 2))
-      throw InvalidInput(UnknownName("operator", op, {other}));
+      ThrowMistake(InvalidInput(UnknownName("operator", op, {other})));
   }
+}
+
+std::string LettersAndDigits(const std::string& name) {
+  std::string folded;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c)) folded += static_cast<char>(std::tolower(c));
+  }
+  return folded;
+}
+
+// Other frameworks write "Conv2D", "batch_normalization" or "batchnorm".
+void RefuseOtherSpelling(const std::string& name, const Graph& graph) {
+  constexpr size_t kShortestAbbreviation = 8;
+  std::string folded = LettersAndDigits(name);
+  if (folded.ends_with("1d") || folded.ends_with("2d") || folded.ends_with("3d"))
+    folded.resize(folded.size() - 2);
+  std::vector<std::string> operators = OnnxOperators();
+  ForEachNode(graph, [&](const Node& node) { operators.push_back(node.qualified_op()); });
+  for (const std::string& op : operators) {
+    const std::string other = LettersAndDigits(op);
+    if (other == folded || (folded.size() >= kShortestAbbreviation && other.starts_with(folded))) {
+      ThrowMistake(InvalidInput("unknown operator '", name, "'; did you mean '", op,
+                                "'? A name that may be absent needs single quotes"));
+    }
+  }
+}
+
+bool IsAttributeOfOnnx(const std::string& key) {
+  return std::ranges::any_of(OnnxOperators(), [&](const std::string& op) {
+    return std::ranges::count(AttributeNames({.op = op, .opset = LatestOpset()}), key) > 0;
+  });
 }
 
 // ONNX's operators are capitalised words. People name nodes "conv1" or "stem/bn".
@@ -59,8 +93,8 @@ void CheckPeerSpelling(const std::string& peer, const Graph& graph) {
   const std::string name = has_port ? peer.substr(0, colon) : peer;
   if (name.empty() || name.starts_with('\'') || !IsOnnxGraph(graph) || IsKnownName(name)) return;
   const std::vector<std::string> kinds = {"<input>", "<constant>", "<output>", "<outer>"};
-  if (name.starts_with('<') && std::ranges::count(kinds, name) == 0)
-    throw InvalidInput(UnknownName("peer", name, kinds));
+  if (std::ranges::count(kinds, name) > 0) return;
+  if (name.starts_with('<')) ThrowMistake(InvalidInput(UnknownName("peer", name, kinds)));
   bool is_present = std::ranges::count(graph.inputs, name) > 0 || graph.constants.contains(name);
   ForEachNode(graph, [&](const Node& node) {
     is_present |=
@@ -69,29 +103,40 @@ void CheckPeerSpelling(const std::string& peer, const Graph& graph) {
   });
   if (is_present) return;
   if (name.find("::") != std::string::npos) return CheckQualifiedName(name, graph);
+  RefuseOtherSpelling(name, graph);
   if (!LooksLikeAnOperator(name)) return;
-  throw InvalidInput(UnknownName("operator", name, OnnxOperators()))
-      .In("a name that may be absent needs its domain, or single quotes");
+  ThrowMistake(InvalidInput(UnknownName("operator", name, OnnxOperators()))
+                   .In("a name that may be absent needs its domain, or single quotes"));
 }
 
 void CheckOperatorSpelling(const std::string& op, const Graph& graph) {
   if (!IsOnnxGraph(graph) || std::ranges::binary_search(OnnxOperators(), op)) return;
   if (op.find("::") == std::string::npos) {
-    throw InvalidInput(UnknownName("operator", op, OnnxOperators()))
-        .In("a count of 0 for one that is not ONNX's needs its domain");
+    ThrowMistake(InvalidInput(UnknownName("operator", op, OnnxOperators()))
+                     .In("a count of 0 for one that is not ONNX's needs its domain"));
   }
   if (!IsKnownName(op)) CheckQualifiedName(op, graph);
+}
+
+void CheckNearMissOfAttribute(const std::string& key, const Node& node, const Graph& graph) {
+  for (const auto& [other, attribute] : node.attributes) {
+    if (other == key || EditDistance(key, other) > (key.size() < 6 ? 1 : 2)) continue;
+    bool is_used = false;
+    ForEachNode(graph, [&](const Node& each) { is_used |= each.Has(key); });
+    if (!is_used && !IsAttributeOfOnnx(key))
+      ThrowMistake(InvalidInput(node.op, ": ", UnknownName("attribute", key, {other})));
+  }
 }
 
 void CheckAttribute(const std::string& key, const Attribute& wanted, const Node& node) {
   if (!SinceVersion(node)) return;
   const std::vector<std::string> known = AttributeNames(node);
   if (!node.Has(key) && std::ranges::count(known, key) == 0)
-    throw InvalidInput(node.op, " at opset ", node.opset, ": ",
-                       UnknownName("attribute", key, known));
+    ThrowMistake(InvalidInput(node.op, " at opset ", node.opset, ": ",
+                              UnknownName("attribute", key, known)));
   if (node.Has(key) && node.attributes.at(key).index() != wanted.index())
-    throw InvalidInput("attribute '", key, "' of ", node.op,
-                       " is of another type than the matcher's value");
+    ThrowMistake(InvalidInput("attribute '", key, "' of ", node.op,
+                              " is of another type than the matcher's value"));
 }
 
 }  // namespace assay

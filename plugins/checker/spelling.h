@@ -12,6 +12,8 @@ namespace assay {
 void CheckPeerSpelling(const std::string& peer, const Graph& graph);
 // The graph has no node of this operator.
 void CheckOperatorSpelling(const std::string& op, const Graph& graph);
+// This needs no schema, so it serves for a custom operator, and for a node of any operator.
+void CheckNearMissOfAttribute(const std::string& key, const Node& node, const Graph& graph);
 // `node` has its default attributes.
 void CheckAttribute(const std::string& key, const Attribute& wanted, const Node& node);
 

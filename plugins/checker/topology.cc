@@ -210,8 +210,9 @@ GraphMatcher HasNode(const std::string& peer, const NodeMatcher& matcher) {
         std::string misses;
         for (const Graph* graph : WithSubgraphs(view.graph())) {
           for (const Node& node : graph->nodes) {
-            if (!Names(peer, {&node})) continue;
-            const Objection objection = ObjectionOf(matcher, NodeView{graph, &node, peer != "_"});
+            if (!Matches(peer, {&node})) continue;
+            const Objection objection =
+                ObjectionOf(matcher, NodeView{graph, &node, peer != "_", &view.graph()});
             if (!objection) return std::nullopt;
             misses += StrCat("\n  ", Describe(node), *objection);
           }

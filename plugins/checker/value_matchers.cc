@@ -9,17 +9,6 @@
 namespace assay {
 namespace {
 
-// The original, made to take what the run took: some of its inputs may have been bound since.
-Graph FitToRun(Graph original, const RunResult& run) {
-  original =
-      BindParams(Retype(std::move(original), DType::kFloat32, CellDType()), run.graph.constants);
-  if (original.inputs.size() != run.inputs.size()) {
-    throw InvalidInput("the original has the inputs ", original.inputs, ", and the graph that ran ",
-                       run.graph.inputs, "; use BindParams() on it");
-  }
-  return original;
-}
-
 Objection Judge(const Graph& graph, const RunResult& run, std::optional<Tolerance> tolerance) {
   Options options;
   if (tolerance)
@@ -40,8 +29,9 @@ Objection Judge(const Graph& graph, const RunResult& run, std::optional<Toleranc
 ::testing::Matcher<const RunResult&> MatchesReference(const Graph& original,
                                                       std::optional<Tolerance> tolerance) {
   return MakeMatcher<const RunResult&>(
-      StrCat("matches the reference on ", original),
-      [=](const RunResult& run) { return Judge(FitToRun(original, run), run, tolerance); });
+      StrCat("matches the reference on ", original), [=](const RunResult& run) {
+        return Judge(internal::FitToRun(original, run), run, tolerance);
+      });
 }
 
 ::testing::Matcher<const RunResult&> PassesChecker(const std::string& name, const Options& options,

@@ -8,6 +8,7 @@
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/declared_shapes.h"
+#include "assay/pass/outer_constants.h"
 #include "assay/pass/transparency.h"
 
 namespace assay {
@@ -65,11 +66,33 @@ class internal::Rewriter {
     if (rewrite.replacement_.empty() ||
         !std::ranges::all_of(rewrite.new_nodes_, [&](const Node& node) { return MayTouch(node); }))
       return false;
+    KeepRootIfRead(rewrite);
     Apply(rewrite, editor);
     for (const Node* node : match.nodes()) {
       if (editor.Has(node)) editor.RemoveIfUnused(*node);
     }
     return true;
+  }
+
+  // New nodes that read the root's outputs get a copy of it, since those names pass on to them.
+  void KeepRootIfRead(Rewrite& rewrite) {
+    Node copy = rewrite.root();
+    const auto reads_root = [&](const Node& node) {
+      const std::vector<std::string> read = ValuesRead(node);
+      return std::ranges::find_first_of(read, copy.outputs) != read.end();
+    };
+    if (std::ranges::none_of(rewrite.new_nodes_, reads_root)) return;
+    Renames renames;
+    for (std::string& output : copy.outputs) {
+      if (output.empty()) continue;
+      const std::string& fresh = renames[output] = FreshName(rewrite, copy.op);
+      output = fresh;
+    }
+    for (Node& node : rewrite.new_nodes_) RenameUses(node, renames);
+    for (std::string& value : rewrite.replacement_) {
+      if (renames.contains(value)) value = renames.at(value);
+    }
+    rewrite.new_nodes_.insert(rewrite.new_nodes_.begin(), std::move(copy));
   }
 
   // A new node takes over the name of the output that it replaces, and so its readers.
@@ -168,7 +191,7 @@ std::string Rewrite::Constant(const Tensor& tensor) {
 bool RewriteMatches(Graph& graph, const Pattern& pattern, const Replacement& replace, Host& host) {
   if (!MayMatchIn(graph, pattern)) return false;
   internal::Rewriter rewriter(graph, pattern, replace, host);
-  return RewriteAtEveryDepth(graph, [&](Graph& one) { return rewriter.RewriteIn(one); });
+  return RewriteWithOuterConstants(graph, [&](Graph& one) { return rewriter.RewriteIn(one); });
 }
 
 Pass RewritePass(std::string name, const Pattern& pattern, Replacement replace) {

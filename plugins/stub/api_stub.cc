@@ -1,5 +1,6 @@
 #include "assay/stub/api_stub.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -29,6 +30,7 @@ std::atomic<Host& (*)()> find_host;
 std::atomic<std::shared_ptr<ApiStub> (*)()> borrow_stub;
 thread_local bool is_serving = false;
 thread_local int calls_under_way = 0;
+thread_local const ApiCall* latest_performed = nullptr;
 
 ApiStub* InnermostStub(Host& host) {
   return static_cast<ApiStub*>(host.Intercept(kInnermostStub, nullptr));
@@ -148,7 +150,10 @@ void internal::Dispatch(ApiFunction* function, const char* name, void* real,
 bool internal::IsInStubbedLibrary() { return calls_under_way > 0; }
 void internal::FindOtherStubsThrough(std::shared_ptr<ApiStub> (*borrow)()) { borrow_stub = borrow; }
 
-void ApiCall::CallReal() { stub_->Perform(*this); }
+void ApiCall::CallReal() {
+  stub_->Perform(*this);
+  latest_performed = this;
+}
 
 ApiStub::ApiStub(Host& parent, const std::string& functions)
     : Stub(parent), state_(new State{InnermostStub(parent), internal::SelectFunctions(functions)}) {
@@ -224,7 +229,7 @@ void ApiStub::Serve(const ApiFunction& declared, void* const* arguments, void* r
     if (fault) {
       fault(call);
     } else if (replacement) {
-      (*replacement)(call);
+      PerformReplacement(call, *replacement);
     } else {
       Perform(call);
     }
@@ -243,32 +248,61 @@ void ApiStub::Serve(const ApiFunction& declared, void* const* arguments, void* r
   errno = error_number;
 }
 
-void ApiStub::Perform(ApiCall& call) {
+bool ApiStub::AllowsArguments(ApiCall& call, bool releases) {
   const ApiFunction& function = *call.function_;
-  const std::vector<Parameter>& parameters = function.parameters;
-  const bool is_watched = state_->functions.contains(&function);
-  std::unique_lock lock(state_->mutex);
-  // Before the call, since another thread may get the same address as soon as it is free.
-  for (size_t i = 1; is_watched && i < parameters.size(); ++i) {
-    const Parameter& parameter = parameters[i];
-    const bool releases = parameter.role == Parameter::kDelete;
-    if (!releases && (parameter.role != Parameter::kPlain || !parameter.type->is_number()))
+  if (!state_->functions.contains(&function)) return true;
+  const std::lock_guard lock(state_->mutex);
+  for (size_t i = 1; i < function.parameters.size(); ++i) {
+    const Parameter& parameter = function.parameters[i];
+    const bool is_released = parameter.role == Parameter::kDelete;
+    if (is_released ? !releases
+                    : parameter.role != Parameter::kPlain || !parameter.type->is_number())
       continue;
     const ResourceKey key = KeyOf(*parameter.type, call.Address(i), parameter.name);
-    if (state_->Allows(releases ? state_->resources.Release(key, function.name, &parameter)
-                                : state_->resources.CheckUse(key, function.name, parameter)))
+    if (state_->Allows(is_released ? state_->resources.Release(key, function.name, &parameter)
+                                   : state_->resources.CheckUse(key, function.name, parameter)))
       continue;
     // The library might well crash.
     if (function.failure) call.Return(*function.failure);
-    return;
+    return false;
   }
-  lock.unlock();
+  return true;
+}
 
+void ApiStub::Perform(ApiCall& call) {
+  const ApiFunction& function = *call.function_;
+  // Before the call, since another thread may get the same address as soon as it is free.
+  if (!AllowsArguments(call, /*releases=*/true)) return;
   if (state_->outer) {
     state_->outer->Serve(function, call.arguments_, call.result_);
   } else {
     function.signature->invoke(RealOf(function), call.arguments_, call.result_);
   }
+  TrackResults(call);
+}
+
+// A replacement that does not call the library stands for it, so its resources count too.
+void ApiStub::PerformReplacement(ApiCall& call, const std::function<void(ApiCall&)>& replacement) {
+  if (!AllowsArguments(call, /*releases=*/false)) return;
+  latest_performed = nullptr;
+  replacement(call);
+  if (latest_performed == &call || !call.Succeeded()) return;
+  if (AllowsArguments(call, /*releases=*/true)) TrackResults(call);
+}
+
+void ApiStub::TrackResults(const ApiCall& call) {
+  const ApiFunction& function = *call.function_;
+  const std::vector<Parameter>& parameters = function.parameters;
+  const bool is_watched = state_->functions.contains(&function);
+  const int error_number = errno;
+  std::unique_lock lock(state_->mutex);
+  for (size_t i = 1; i < parameters.size(); ++i) {
+    if (parameters[i].role == Parameter::kDelete)
+      state_->resources.HoldAddress(
+          KeyOf(*parameters[i].type, call.Address(i), parameters[i].name));
+  }
+  lock.unlock();
+  errno = error_number;
 
   for (size_t i = 0; i < parameters.size() && call.Succeeded(); ++i) {
     const Parameter& parameter = parameters[i];
@@ -359,6 +393,15 @@ bool ApiStub::Release(const ApiCall& call, const void* resource) {
 }
 
 std::vector<std::string> ApiStub::leaks() const {
+  const auto makes_one = [](const ApiFunction* function) {
+    return std::ranges::count(function->parameters, Parameter::kNew, &Parameter::role) > 0;
+  };
+  if (std::ranges::none_of(state_->functions, makes_one))
+    throw InvalidInput("this stub has taken over no function that makes a resource");
+  return FindLeaks();
+}
+
+std::vector<std::string> ApiStub::FindLeaks() const {
   const std::lock_guard lock(state_->mutex);
   return state_->resources.DescribeLeaks();
 }

@@ -35,8 +35,11 @@ class ApiStub : public Stub {
   // made to fail still releases, as close() does, since its caller could do no more.
   void Fail(const std::string& functions, int64_t nth = 1, std::optional<int64_t> code = {});
 
-  // A line for each resource that was made under this stub and is not yet released.
+  // A line for each resource that was made under this stub and is not yet released. It throws
+  // if none of the stub's functions makes a resource.
   std::vector<std::string> leaks() const;
+  // It does the same, but does not throw.
+  std::vector<std::string> FindLeaks() const;
   // Returns and forgets what went wrong so far: a resource that was used after its release,
   // released twice, or released by the wrong function. Such a call fails, and does not reach the
   // library.
@@ -82,6 +85,10 @@ class ApiStub : public Stub {
   struct State;
 
   void Serve(const internal::ApiFunction& declared, void* const* arguments, void* result);
+  // Returns false for a misuse, and the call has then failed.
+  bool AllowsArguments(ApiCall& call, bool releases);
+  void TrackResults(const ApiCall& call);
+  void PerformReplacement(ApiCall& call, const std::function<void(ApiCall&)>& replacement);
   void Record(const ApiCall& call, bool returned, CallRecord& record) const;
 
   std::unique_ptr<State> state_;

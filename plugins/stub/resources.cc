@@ -1,6 +1,8 @@
 #include "assay/stub/resources.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <ranges>
 
 #include "assay/base/str_cat.h"
 
@@ -96,6 +98,30 @@ std::string ResourceLedger::CheckUse(const ResourceKey& key, const std::string& 
     return "";
   return StrCat(function, " was given ", resource.label, " after ", resource.releaser,
                 " had released it");
+}
+
+void ResourceLedger::HoldAddress(const ResourceKey& key) {
+  // For each size up to this one, glibc hands out the last few blocks that were freed first.
+  constexpr size_t kLargestCached = 1032;
+  constexpr int kMostCachedOfASize = 8;
+  constexpr size_t kMostHeld = 4096;
+  if (!key.second.empty() || !resources_.contains(key) || FindLive(key) != nullptr) return;
+  for (size_t size = 24; size <= kLargestCached; size += 16) {
+    void* blocks[kMostCachedOfASize];
+    for (void*& block : blocks) block = std::malloc(size);
+    void* own = nullptr;
+    for (void* block : std::views::reverse(blocks)) {
+      if (KeyOf(block) == key) {
+        own = block;
+      } else {
+        std::free(block);
+      }
+    }
+    if (own == nullptr) continue;
+    held_.emplace_back(own, std::free);
+    if (held_.size() > kMostHeld) held_.pop_front();
+    return;
+  }
 }
 
 std::vector<std::string> ResourceLedger::DescribeLeaks() const {

@@ -3,7 +3,9 @@
 #define ASSAY_PLUGINS_STUB_RESOURCES_H_
 
 #include <cstdint>
+#include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,6 +53,10 @@ class ResourceLedger {
   std::string CheckUse(const ResourceKey& key, const std::string& function,
                        const Parameter& parameter) const;
 
+  // The library has just released the pointer. If it came from malloc(), this takes its block out
+  // of use, so that a later resource does not get the address and excuse a stale handle.
+  void HoldAddress(const ResourceKey& key);
+
   // Returns a line for each live resource, the oldest first.
   std::vector<std::string> DescribeLeaks() const;
 
@@ -58,6 +64,7 @@ class ResourceLedger {
   std::map<ResourceKey, Resource> resources_;
   std::map<std::string, int64_t> made_by_name_;
   int64_t made_ = 0;
+  std::deque<std::unique_ptr<void, void (*)(void*)>> held_;
 };
 
 }  // namespace assay::internal

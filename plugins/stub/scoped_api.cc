@@ -67,7 +67,7 @@ Trial Try(const std::function<void()>& body, std::unique_ptr<ApiStub> stub,
     return !internal::FindFunction(call.function)->failure;
   });
   trial.objections = stub->TakeMisuse();
-  for (const std::string& leak : stub->leaks()) trial.leaks.push_back("it leaks " + leak);
+  for (const std::string& leak : stub->FindLeaks()) trial.leaks.push_back("it leaks " + leak);
   stub->CancelFaults();
   return trial;
 }

@@ -59,7 +59,8 @@ struct Start {
 };
 
 void* RunThread(void* pointer) {
-  const std::unique_ptr<Start> start(static_cast<Start*>(pointer));
+  // It is the thread's first such variable, and so outlives those whose destructors make calls.
+  thread_local const std::unique_ptr<Start> start(static_cast<Start*>(pointer));
   this_thread = &start->thread;
   return start->function(start->argument);
 }

@@ -23,10 +23,41 @@ TEST(ApiMisuse, AHandleIsUsedAfterItsRelease) {
   EXPECT_THAT(stub.TakeMisuse(),
               ElementsAre("kv_add was given store#1 after kv_close had released it"));
 
-  // The next one may well have the same address.
-  kv_open("db", &store);
-  EXPECT_EQ(kv_add(store, 1), 0);
-  kv_close(store);
+  // The allocator would give the next one the same address.
+  kv_store* next = nullptr;
+  kv_open("db", &next);
+  EXPECT_EQ(kv_add(next, 1), 0);
+  EXPECT_EQ(kv_add(store, 1), 5);
+  EXPECT_THAT(stub.TakeMisuse(), ElementsAre(HasSubstr("store#1")));
+  kv_close(next);
+}
+
+TEST(ApiMisuse, IsFoundInFunctionsThatAreReplaced) {
+  ScopedApi stub("kv_*");
+  int block = 0;
+  stub.Replace("kv_take_block", [&](ApiCall& call) { call.Get<void*>("result") = &block; });
+  stub.Replace("kv_return_block", [](ApiCall&) {});
+  stub.Replace("kv_touch_block", [](ApiCall& call) { call.Return(0); });
+  kv_take_block(nullptr, 4);
+  EXPECT_THAT(stub.leaks(), ::testing::SizeIs(1));
+  kv_return_block(&block);
+  EXPECT_THAT(stub.leaks(), IsEmpty());
+  EXPECT_EQ(kv_touch_block(&block), 5);
+  EXPECT_THAT(stub.TakeMisuse(), ::testing::SizeIs(1));
+}
+
+TEST(ApiMisuse, AStubThatSeesNoResourceCannotTellOfLeaks) {
+  EXPECT_ERROR(ScopedApi("kv_add").leaks(), kInvalidInput, "no function that makes a resource");
+}
+
+TEST(ApiThreads, AreFollowedThroughTheDestructorsOfTheirVariables) {
+  struct Ticket {
+    ~Ticket() { kv_return_ticket(number); }
+    int number = kv_take_ticket();
+  };
+  const ScopedApi stub("kv_*");
+  std::thread([] { thread_local const Ticket ticket; }).join();
+  EXPECT_THAT(stub.calls(), HasCall("kv_return_ticket"));
 }
 
 TEST(ApiMisuse, AReleasedBlockIsUsableOnlyInsideALaterOne) {

@@ -67,6 +67,8 @@ TEST(HiddenBugs, APassMustLeaveAValidGraphWithTheSameOutputs) {
       {[](Graph& g) { g.nodes[0].op = "Addd"; }, "did you mean 'Add'"},
       {[](Graph& g) { g.nodes[1].op = "IsNaN"; }, "output 'z' is bool[2]"},
       {[](Graph& g) { g.types["z"] = I64({2}); }, "'z' is declared as int64[2]"},
+      {[](Graph& g) { std::swap(g.inputs[0], g.inputs[1]); }, "its inputs are"},
+      {[](Graph& g) { g.types[g.inputs.emplace_back("q")] = F32({2}); }, "its inputs are"},
       {[](Graph& g) { g.outputs.pop_back(); }, "its outputs are"},
       {[](Graph& g) { std::swap(g.outputs[0], g.outputs[1]); }, "its outputs are"}};
   for (const auto& [change, message] : faults)
@@ -75,6 +77,70 @@ TEST(HiddenBugs, APassMustLeaveAValidGraphWithTheSameOutputs) {
   Pass meant = Own([](Graph& g) { g.outputs.pop_back(); });
   meant.changes_outputs = true;
   EXPECT_EQ(RunPass(graph, Sequential({meant})).outputs.size(), 1);
+}
+
+TEST(HiddenBugs, APassMustKeepRulesThatInferenceDoesNotCheck) {
+  const Graph conv =
+      ParseGraph("g (float[1,4,6,6] x, float[6,2,3,3] w) => (y) { y = Conv<group=2>(x, w) }");
+  EXPECT_ERROR(RunPass(conv, Own([](Graph& g) { g.nodes[0].attributes.erase("group"); })),
+               kInternal, "does not fit");
+  const auto add_bias = [](int64_t size) {
+    return Own([=](Graph& g) {
+      g.constants[g.nodes[0].inputs.emplace_back("b")] = FakeTensor(F32({size}));
+    });
+  };
+  EXPECT_ERROR(RunPass(conv, add_bias(5)), kInternal, "left an invalid graph");
+  EXPECT_EQ(RunPass(conv, add_bias(6)).constants.size(), 1);
+  EXPECT_ERROR(RunPass(ParseGraph("g (float[n,m] a) => (y) { y = Neg(a) }"), Own([](Graph& g) {
+                         g.types.erase("y");
+                         g.nodes[0].op = "Transpose";
+                       })),
+               kInternal, "output 'y' is float32[m,n]");
+}
+
+ASSAY_TEST(HiddenValues, TheOriginalHasTheWeightsThatTheTestGave) {
+  const Graph graph = ParseGraph("g (float[2,4] x, float[4,4] w) => (y) { y = MatMul(x, w) }");
+  const PassOptions bound{.params = {{"w", FakeTensor(F32({4, 4}))}}};
+  const Graph scaled = RunPass(graph, Own(ScaleEveryTensor), bound);
+  EXPECT_REJECTS(BuildAndRun(scaled), MatchesReference(graph), "wrong");
+  EXPECT_REJECTS(BuildAndRun(RunPass(scaled, "infer-types")), MatchesReference(graph), "wrong");
+  EXPECT_THAT(BuildAndRun(RunPass(graph, "infer-types", bound)), MatchesReference(graph));
+
+  const Graph frozen = RunPass(graph, Own([&](Graph& g) { g = BindParams(g, bound.params); }));
+  EXPECT_ERROR(Rejection(BuildAndRun(frozen), MatchesReference(graph)), kInvalidInput, "lost one");
+
+  const Graph whole = BindParams(graph, bound.params);
+  const Graph typed = RunPass(whole, "infer-types");
+  ScaleEveryTensor(typed);
+  EXPECT_REJECTS(BuildAndRun(typed), MatchesReference(whole), "wrong");
+}
+
+ASSAY_TEST(HiddenValues, InputsGoByTheirNames) {
+  const auto difference = [](const std::string& inputs, const std::string& operands) {
+    return ParseGraph("g (" + inputs + ") => (y) { y = Sub(" + operands + ") }");
+  };
+  const Graph original = difference("float[8] a, float[8] b", "a, b");
+  EXPECT_THAT(BuildAndRun(difference("float[8] b, float[8] a", "a, b")),
+              MatchesReference(original));
+  EXPECT_REJECTS(BuildAndRun(difference("float[8] b, float[8] a", "b, a")),
+                 MatchesReference(original), "wrong");
+}
+
+ASSAY_TEST(HiddenValues, AreSoughtOnOtherDrawsAndWiderRanges) {
+  const RunResult relu = BuildAndRun(ParseGraph("g (float[64] a) => (y) { y = Relu(a) }"));
+  for (const char* nodes : {"r = Relu(a) c = Greater(r, k) y = Where(c, k, r)",
+                            "r = Relu(a) s = Sub(a, k) t = Relu(s) y = Sub(r, t)"}) {
+    const Graph original =
+        ParseGraph(std::string("g (float[64] a) => (y) <float k = {60}> {") + nodes + "}");
+    EXPECT_REJECTS(relu, MatchesReference(original), "for other inputs");
+  }
+  const auto branches = [](const std::string& first, const std::string& second) {
+    return ParseGraph(
+        "g (float[4] x, bool c) => (y) { y = If(c) <then_branch = t () => (float[4] u) { u = " +
+        first + "(x) }, else_branch = e () => (float[4] v) { v = " + second + "(x) }> }");
+  };
+  for (const Graph& wrong : {branches("Exp", "Neg"), branches("Abs", "Exp")})
+    EXPECT_REJECTS(BuildAndRun(wrong), MatchesReference(branches("Abs", "Neg")), "wrong");
 }
 
 TEST(HiddenBugs, APassIsCheckedInsideSubgraphsToo) {
@@ -92,6 +158,12 @@ TEST(HiddenBugs, AMisspeltNameIsAnErrorUnderNot) {
       ParseGraph("g (float[1,4,6,6] x, float[6,2,3,3] w) => (y) { y = Conv<group=2>(x, w) }");
   const std::pair<GraphMatcher, const char*> typos[] = {
       {HasNode("conv", _), "did you mean 'Conv'"},
+      {HasNode("Conv2D", _), "did you mean 'Conv'"},
+      {HasNode("batchnorm", _), "did you mean 'BatchNormalization'"},
+      {HasOpCountsAtLeast({{"onnx::Conv", 1}}), "write 'Conv'"},
+      {HasMatch(pattern::Op("ai.onnx::Conv")), "write 'Conv'"},
+      {HasMatch(pattern::Op("Conv").With({{"group", 2.0}})), "of another type"},
+      {HasNode("_", HasAttrs({{"groups", 2}})), "did you mean 'group'"},
       {HasChain({"x", "Cnov:0"}), "unknown operator 'Cnov'"},
       {HasChain({"<inptu>", "Conv"}), "did you mean '<input>'"},
       {HasNode("Conv", Feeds({"Rleu"})), "unknown operator 'Rleu'"},
@@ -103,6 +175,10 @@ TEST(HiddenBugs, AMisspeltNameIsAnErrorUnderNot) {
     EXPECT_ERROR(::testing::Value(graph, Not(matcher)), kInvalidInput, message);
   for (const char* absent : {"Relu", "bn1", "'conv'", "com.microsoft::FusedConv"})
     EXPECT_THAT(graph, Not(HasNode(absent, _)));
+  EXPECT_THAT(graph, HasNode("Conv:0", HasAttrs({{"strides", {1, 1}}})));
+  EXPECT_THAT(graph, HasMatch(pattern::Op("Conv").With({{"pads", {0, 0, 0, 0}}})));
+  EXPECT_ERROR(pattern::Op("Relu", {"Gemm"}), kInvalidInput, "would match any value");
+  EXPECT_ERROR(pattern::Op("Relu", {"a", "b"}), kInvalidInput, "at most 1 input");
 }
 
 TEST(HiddenBugs, ANameThatAPassRemovedIsNoMisspelling) {
@@ -117,6 +193,10 @@ ASSAY_TEST(HiddenValues, AllNanProvesNothing) {
   };
   EXPECT_ERROR(Rejection(run_on(-1), MatchesReference()), kInvalidInput, "all NaN");
   EXPECT_THAT(run_on(NAN), MatchesReference());
+  const Graph infinite =
+      ParseGraph("g (float[4] a) => (y) <float z = {0}> { b = Exp(a) y = Div(b, z) }");
+  EXPECT_ERROR(Rejection(BuildAndRun(infinite), MatchesReference()), kInvalidInput,
+               "cannot be judged");
 }
 
 ASSAY_TEST(HiddenValues, AreSoughtPastTheKinksOfTheOriginal) {
@@ -168,6 +248,18 @@ ASSAY_TEST(HiddenOperatorBugs, AreJudgedByItsReference, Also("backend", {"refere
                "my::Twice states no reference");
   EXPECT_ERROR(RejectionOfOperator({.kernel = Times(2, 5), .reference = Times(2)}), kBackendFailure,
                "never wrote 5 of the 21 elements of output 0, from index 16 to 20");
+}
+
+ASSAY_TEST(HiddenOperatorBugs, HaveNoJudgeInTheirOwnCode) {
+  void (*const kernel)(KernelContext&) = [](KernelContext& c) { Times(3)(c); };
+  EXPECT_ERROR(RejectionOfOperator({.kernel = kernel, .reference = kernel}), kInvalidInput,
+               "its own reference");
+  const MagicOp inner("my::Inner", {.infer = SameType, .kernel = kernel});
+  const LowerFunction by_inner = [](GraphBuilder& g, const std::vector<Expr>& inputs, const Node&) {
+    return std::vector{g.Op("my::Inner", {inputs[0]})};
+  };
+  EXPECT_ERROR(RejectionOfOperator({.lower = by_inner, .reference_graph = by_inner}), kInvalidInput,
+               "my::Inner states no reference");
 }
 
 TEST(HiddenKernelBugs, WritesOutsideAWorkspaceOrAnOutput) {

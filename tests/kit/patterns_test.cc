@@ -105,5 +105,19 @@ TEST(Editor, KnowsProducersAndConsumersThroughRandomEdits) {
   }
 }
 
+ASSAY_TEST(Rewriting, SeesOuterConstantsAndMayWrapItsRoot) {
+  const Graph graph = ParseGraph(R"(g (float[2] x, bool c) => (y) <float[2] w = {1, 2}> {
+    y = If(c) <then_branch = t () => (float[2] u) { u = Sub(x, w) },
+               else_branch = e () => (float[2] v) { v = Abs(x) }> })");
+  const Pattern difference = Op("Sub", {"a", pattern::Constant("w")}).As("root");
+  EXPECT_THAT(graph, HasMatch(difference));
+  EXPECT_THAT(graph, HasNode("Sub", ReadsConstant(1, IsCloseTo(graph.constants.at("w")))));
+  const Graph wrapped = RunPass(graph, RewritePass("wrap", difference, [](Rewrite& r) {
+                                  r.ReplaceWith(r.Op("Neg", {r.Op("Neg", {r["root"]})}));
+                                }));
+  EXPECT_THAT(wrapped, HasChain({"Sub", "Neg", "Neg"}));
+  EXPECT_THAT(BuildAndRun(wrapped), MatchesReference(graph));
+}
+
 }  // namespace
 }  // namespace assay

@@ -56,11 +56,11 @@ TEST_F(KitProgram, SaysWhereATestCrashed) {
 
 TEST_F(KitProgram, KnowsTheFailuresThatItsSourceExpects) {
   Run("--filter='*nown.*'");
-  EXPECT_THAT(
-      here_.Statuses(),
-      ElementsAre(Pair("Known.AtO3__llvm_cpu_O0", "pass"), Pair("Known.AtO3__llvm_cpu_O3", "xfail"),
-                  Pair("Known.Throws", "xfail"), Pair("Unknown.FailsOtherwise", "fail"),
-                  Pair("Unknown.IsFixed", "xpass")));
+  EXPECT_THAT(here_.Statuses(),
+              ElementsAre(Pair("Known.AtO3__llvm_cpu_O0", "pass"),
+                          Pair("Known.AtO3__llvm_cpu_O3", "xfail"), Pair("Known.Throws", "xfail"),
+                          Pair("Known.Twice", "xfail"), Pair("Unknown.FailsOtherwise", "fail"),
+                          Pair("Unknown.HasATypo", "fail"), Pair("Unknown.IsFixed", "xpass")));
   EXPECT_EQ(here_.Results().at("Known.Throws").reason, "bug 8");
 
   EXPECT_EQ(here_.Run(program_ + " --gtest_filter='Known.*'").status.code, 0);

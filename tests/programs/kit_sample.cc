@@ -40,6 +40,18 @@ TEST(Known, Throws) {
   throw std::runtime_error("no tiling fits");
 }
 
+TEST(Known, Twice) {
+  ExpectFailure("bug 1", "first");
+  ADD_FAILURE() << "first";
+  ExpectFailure("bug 2", "second");
+  ADD_FAILURE() << "second";
+}
+
+TEST(Unknown, HasATypo) {
+  ExpectFailure("bug 9");
+  EXPECT_THAT(FakeNode("Neg", {F32({2})}), HasNode("Cnov", ::testing::_));
+}
+
 TEST(Unknown, IsFixed) { ExpectFailure("bug 9"); }
 
 TEST(Unknown, FailsOtherwise) {

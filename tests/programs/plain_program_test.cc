@@ -102,6 +102,25 @@ TEST_F(PlainProgram, IsNotGreenAfterAFailureOutsideItsTests) {
   EXPECT_THAT(Run("leak").out, HasSubstr("the damage is done, or exposed, by N/Many.Runs/3"));
 }
 
+TEST_F(PlainProgram, MayHaveAnyMain) {
+  for (const char* habit : {"colour", "own-status", "mute"}) {
+    SCOPED_TRACE(habit);
+    Run(StrCat("fail ", habit));
+    EXPECT_THAT(Trouble(), ElementsAre(Pair(kVictim, "fail")));
+  }
+  for (const char* faults : {"no-device", "no-device quiet"}) {
+    Run(faults);
+    EXPECT_THAT(here_.Statuses(), ::testing::Each(Pair(::testing::_, "skipped"))) << faults;
+  }
+  EXPECT_EQ(Run("second-time").status.code, 1);
+}
+
+TEST_F(PlainProgram, LeavesNoChildOfATestThatHangs) {
+  Run("child hang", StrCat("--timeout=2 --filter=", kVictim));
+  const std::string state = here_.Run("cat /proc/$(cat child)/stat").out;
+  EXPECT_THAT(state, ::testing::AnyOf(IsEmpty(), HasSubstr(") Z ")));
+}
+
 TEST_F(PlainProgram, HidesNoLeakBehindAKnownFailure) {
   const std::string victim_is_last = "--filter=N/Many.Runs/3:N/Many.Runs/20 ";
   Run("fail", victim_is_last);

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -25,6 +26,7 @@ std::string own_argument;
 class Many : public ::testing::TestWithParam<int> {
  protected:
   static void SetUpTestSuite() {
+    std::puts("probe npu0: Failure");
     ASSERT_FALSE(Has("set-up"));
     if (Has("set-up-crash")) std::abort();
   }
@@ -40,10 +42,19 @@ TEST_P(Many, Runs) {
   std::fflush(stdout);
   if (Has("crash")) std::raise(SIGKILL);
   if (Has("exit")) _exit(0);
+  if (Has("child") && fork() == 0) {
+    std::ofstream("child") << getpid();
+    pause();
+  }
   if (Has("hang")) pause();
   if (Has("memory")) {
     const std::vector<char> block(300 << 20, 1);
     pause();
+  }
+  if (Has("mute")) std::ignore = std::freopen("/dev/null", "w", stdout);
+  if (Has("second-time")) {
+    static int runs = 0;
+    EXPECT_EQ(++runs, 1);
   }
   if (Has("flaky")) {
     EXPECT_FALSE(std::filesystem::create_directory("tried"));
@@ -59,7 +70,10 @@ TEST(Other, GetsItsArgument) { EXPECT_EQ(own_argument, Has("argument") ? "--own=
 TEST(OtherDeathTest, Dies) { EXPECT_DEATH(std::abort(), ""); }
 
 class Device : public ::testing::Environment {
-  void SetUp() override { ASSERT_FALSE(Has("environment")); }
+  void SetUp() override {
+    ASSERT_FALSE(Has("environment"));
+    if (Has("no-device")) GTEST_SKIP();
+  }
 };
 
 }  // namespace
@@ -70,7 +84,9 @@ int main(int argc, char** argv) {
   ::testing::AddGlobalTestEnvironment(new Device);
   ::testing::TestEventListeners& listeners = ::testing::UnitTest::GetInstance()->listeners();
   if (Has("quiet")) delete listeners.Release(listeners.default_result_printer());
-  const int status = RUN_ALL_TESTS();
+  if (Has("colour")) GTEST_FLAG_SET(color, "yes");
+  if (Has("second-time")) GTEST_FLAG_SET(repeat, 2);
+  const int status = RUN_ALL_TESTS() * (Has("own-status") ? 2 : 1);
   if (!has_leaked) return status;
   if (!Has("sanitizer")) return 23;
   std::fputs("SUMMARY: AddressSanitizer: 8 byte(s) leaked in 1 allocation(s).\n", stderr);

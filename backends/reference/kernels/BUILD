@@ -7,10 +7,7 @@ cc_module(
     srcs = ["product.cc"],
     hdrs = ["product.h"],
     # Large models spend their time here, and -O2 does not vectorise loops of unknown length.
-    copts = [
-        "-O3",
-        "-ffp-contract=fast",
-    ],
+    copts = ["-O3"],
     hot = True,
     implementation_deps = ["@assay_deps//:tbb"],
 )

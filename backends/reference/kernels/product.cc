@@ -93,15 +93,14 @@ using FillBlock = std::function<void(const Block& block)>;
   }
 }
 
-// This file is built so that each product is fused with its sum, where the processor can do that.
-[[gnu::target("avx2,fma")]] void AddBlockWithAvx2(const Matrix<double>& a, const Block& b,
-                                                  double* c, int64_t c_stride) {
+// Wider vectors give the same bits, since no product is fused with its sum.
+[[gnu::target("avx2")]] void AddBlockWithAvx2(const Matrix<double>& a, const Block& b, double* c,
+                                              int64_t c_stride) {
   AddBlockInTiles(a, b, c, c_stride);
 }
 
 void AddBlock(const Matrix<double>& a, const Block& b, double* c, int64_t c_stride) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return AddBlockWithAvx2(a, b, c, c_stride);
+  if (__builtin_cpu_supports("avx2")) return AddBlockWithAvx2(a, b, c, c_stride);
   AddBlockInTiles(a, b, c, c_stride);
 }
 

@@ -22,8 +22,8 @@ struct Matrix {
   int64_t column_stride = 1;
 };
 
-// c += a * b, where c is dense. Each element's terms are added in order, so the number of threads
-// changes no result. T is double, or uint64_t for integers of either sign.
+// c += a * b, where c is dense. Each element's terms are added in order, so neither the processor
+// nor the number of threads changes a result. T is double, or uint64_t for integers of either sign.
 template <typename T>
 void MultiplyAdd(const Matrix<T>& a, const Matrix<T>& b, T* c);
 

@@ -1,5 +1,7 @@
 #include "assay/engine/memory/peak_memory.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -19,21 +21,30 @@ uint64_t PeakOf(const std::string& process) {
   return kilobytes;
 }
 
-uint64_t PeakOfTree(const std::string& process) {
-  uint64_t peak = PeakOf(process);
+}  // namespace
+
+std::vector<int> DescendantsOf(int pid) {
+  std::vector<int> found;
   std::error_code ended;
-  for (std::filesystem::directory_iterator thread("/proc/" + process + "/task", ended), end;
+  for (std::filesystem::directory_iterator thread("/proc/" + std::to_string(pid) + "/task", ended),
+       end;
        !ended && thread != end; thread.increment(ended)) {
     std::ifstream children(thread->path() / "children");
-    for (std::string child; children >> child;) peak = std::max(peak, PeakOfTree(child));
+    for (int child = 0; children >> child;) {
+      found.push_back(child);
+      for (const int later : DescendantsOf(child)) found.push_back(later);
+    }
   }
+  return found;
+}
+
+uint64_t PeakKilobytesOfTree(int pid) {
+  uint64_t peak = PeakOf(std::to_string(pid));
+  for (const int other : DescendantsOf(pid)) peak = std::max(peak, PeakOf(std::to_string(other)));
   return peak;
 }
 
-}  // namespace
-
-uint64_t PeakKilobytesOfTree(int pid) { return PeakOfTree(std::to_string(pid)); }
 uint64_t PeakKilobytes() { return PeakOf("self"); }
-uint64_t PeakKilobytesWithDescendants() { return PeakOfTree("self"); }
+uint64_t PeakKilobytesWithDescendants() { return PeakKilobytesOfTree(getpid()); }
 
 }  // namespace assay

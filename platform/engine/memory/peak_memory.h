@@ -4,6 +4,7 @@
 #define ASSAY_ENGINE_MEMORY_PEAK_MEMORY_H_
 
 #include <cstdint>
+#include <vector>
 
 namespace assay {
 
@@ -15,6 +16,9 @@ uint64_t PeakKilobytes();
 uint64_t PeakKilobytesWithDescendants();
 // Does the same for another process.
 uint64_t PeakKilobytesOfTree(int pid);
+
+// Returns the process's living children, theirs, and so on.
+std::vector<int> DescendantsOf(int pid);
 
 }  // namespace assay
 

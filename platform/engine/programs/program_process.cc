@@ -12,6 +12,7 @@
 #include "assay/base/process/test_variables.h"
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
+#include "assay/engine/memory/peak_memory.h"
 
 namespace assay {
 namespace {
@@ -77,7 +78,10 @@ std::optional<ExitStatus> ProgramProcess::Poll() {
 
 void ProgramProcess::Stop() {
   constexpr double kGraceSeconds = 5;
+  // Once the program has gone, nothing would lead to what its test had started.
+  const std::vector<int> descendants = DescendantsOf(pid());
   process_->Signal(SIGTERM);
+  for (const int descendant : descendants) kill(descendant, SIGKILL);
   for (const Stopwatch since_signal; !Poll();) {
     if (since_signal.seconds() > kGraceSeconds) process_->Signal(SIGKILL);
   }

@@ -74,13 +74,17 @@ void ProgramRunner::Run(CaseJob job, JobClient& client) {
 TestBatch ProgramRunner::RunOnce(const CaseSource& source, const TestBatch& batch,
                                  JobClient& client) {
   TestBatch ended_cells;
+  TestBatch sound_cells;
   // These wait for the end of the process, since tests that share a job must not run at once.
   std::vector<EndedTest> to_confirm;
   RunTestBatch(source, settings_, batch, client, [&](EndedTest ended) {
     ended_cells.push_back(ended.cell);
     const Status status = ended.outcome.status;
-    if (ended.place > 0 && (status == Status::kCrash || ended.fails_at_exit ||
-                            (status == Status::kFail && failures_to_confirm_-- > 0))) {
+    if (!FailsTheRun(ended.own_outcome ? ended.own_outcome->status : status))
+      sound_cells.push_back(ended.cell);
+    if (ended.own_outcome ||
+        (ended.place > 0 && (status == Status::kCrash || ended.fails_at_exit ||
+                             (status == Status::kFail && failures_to_confirm_-- > 0)))) {
       to_confirm.push_back(std::move(ended));
       return;
     }
@@ -88,6 +92,12 @@ TestBatch ProgramRunner::RunOnce(const CaseSource& source, const TestBatch& batc
     client.Deliver({ResultOfTest(source, settings_, std::move(ended))});
   });
   for (EndedTest& ended : to_confirm) {
+    // A main() may report a failed test by any status, which then goes away with that test.
+    if (ended.own_outcome && !ExitsBadly(source, sound_cells, client)) {
+      ended.outcome = std::move(*ended.own_outcome);
+      client.Deliver({ResultOfTest(source, settings_, std::move(ended))});
+      continue;
+    }
     const TestBatch before(ended_cells.begin(),
                            ended_cells.begin() + static_cast<ptrdiff_t>(ended.place));
     client.Deliver({Confirm(source, std::move(ended), before, client)});
@@ -98,6 +108,15 @@ TestBatch ProgramRunner::RunOnce(const CaseSource& source, const TestBatch& batc
   return rest;
 }
 
+bool ProgramRunner::ExitsBadly(const CaseSource& source, const TestBatch& batch,
+                               JobClient& client) const {
+  if (batch.empty()) return false;
+  size_t sound = 0;
+  RunTestBatch(source, settings_, batch, client,
+               [&](const EndedTest& ended) { sound += FailsTheRun(ended.outcome.status) ? 0 : 1; });
+  return sound < batch.size();
+}
+
 Result ProgramRunner::Confirm(const CaseSource& source, EndedTest ended, const TestBatch& before,
                               JobClient& client) const {
   // Returns the test's failure after just these tests, if it has one.
@@ -105,6 +124,7 @@ Result ProgramRunner::Confirm(const CaseSource& source, EndedTest ended, const T
     std::optional<EndedTest> failure;
     batch.push_back(ended.cell);
     RunTestBatch(source, settings_, batch, client, [&](EndedTest again) {
+      if (again.own_outcome && !ended.fails_at_exit) again.outcome = *again.own_outcome;
       if (again.cell == ended.cell &&
           (ended.fails_at_exit ? again.fails_at_exit : FailsTheRun(again.outcome.status)))
         failure = std::move(again);

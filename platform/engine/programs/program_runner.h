@@ -24,6 +24,7 @@ class ProgramRunner : public JobExecutor {
   // `before` has the tests that had ended in its process.
   Result Confirm(const CaseSource& source, EndedTest ended, const TestBatch& before,
                  JobClient& client) const;
+  bool ExitsBadly(const CaseSource& source, const TestBatch& batch, JobClient& client) const;
   void Echo(const TestOutcome& outcome) const;
 
   const RunSettings& settings_;

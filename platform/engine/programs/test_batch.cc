@@ -52,15 +52,21 @@ class BatchRun {
         client_(client),
         on_end_(on_end),
         process_(source, settings, FilterFlagFor(batch)) {
-    for (const TestCell* cell : batch) left_[cell->test->name] = cell;
+    for (const TestCell* cell : batch) {
+      left_[cell->test->name] = cell;
+      enabled_left_ += IsDisabled(cell->test->name) ? 0 : 1;
+    }
   }
 
   void Run() {
     const std::optional<ProcessEnd> end = Follow();
-    for (TestOutcome& outcome : reader_.TakeSettled()) End(std::move(outcome));
+    EndSettled();
     // The signal that interrupts a run may reach the program too.
     if (!end || !client_.ShouldContinue()) return;
-    if (reader_.has_printer()) {
+    if (last_) {
+      EndLast(std::move(*last_), *end);
+      EndTheRest();
+    } else if (reader_.has_printer()) {
       EndByOutput(*end);
     } else {
       EndByReport(*end);
@@ -94,7 +100,7 @@ class BatchRun {
         return ProcessEnd{Status::kCrash, ToString(*status),
                           status->signal == 0 ? std::optional(status->code) : std::nullopt};
       }
-      for (TestOutcome& outcome : reader_.TakeSettled()) End(std::move(outcome));
+      EndSettled();
       if (std::exchange(events, reader_.events()) != reader_.events()) since_event = {};
       seconds_ = since_event.seconds();
       std::optional<ProcessEnd> end;
@@ -112,11 +118,26 @@ class BatchRun {
     return std::nullopt;
   }
 
-  void End(TestOutcome outcome, bool fails_at_exit = false) {
+  // The last test waits for the exit, also if the program goes on to run its tests again.
+  void EndSettled() {
+    for (TestOutcome& outcome : reader_.TakeSettled()) {
+      if (enabled_left_ > 1) {
+        End(std::move(outcome));
+      } else if (!last_ && left_.contains(outcome.name)) {
+        last_ = std::move(outcome);
+      }
+    }
+  }
+
+  void End(TestOutcome outcome, bool fails_at_exit = false,
+           std::optional<TestOutcome> own_outcome = {}) {
     const auto found = left_.find(outcome.name);
     if (found == left_.end()) return;
-    EndedTest ended{found->second, std::move(outcome), {}, batch_.size() - left_.size(),
-                    fails_at_exit, process_.folder};
+    enabled_left_ -= IsDisabled(outcome.name) ? 0 : 1;
+    any_failed_ |= FailsTheRun(outcome.status);
+    EndedTest ended{
+        found->second,          std::move(outcome), {}, batch_.size() - left_.size(), fails_at_exit,
+        std::move(own_outcome), process_.folder};
     if (auto notes = reader_.notes.extract(ended.outcome.name))
       ended.notes = std::move(notes.mapped());
     left_.erase(found);
@@ -136,27 +157,35 @@ class BatchRun {
     End({name, end.status, Describe(end, when), reader_.output(), seconds_});
   }
 
-  // GoogleTest exits with 1 after a failure, and so does AddressSanitizer after its report.
-  bool IsClean(const ProcessEnd& end, bool any_failed) const {
-    return end.code == 0 ||
-           (end.code == 1 && any_failed &&
-            FindLastWords(reader_.output()).line.find("Sanitizer: ") == std::string::npos);
+  // AddressSanitizer exits with 1 after its report, as GoogleTest does after a failure.
+  bool MayReportFailure(const ProcessEnd& end) const {
+    return end.code && any_failed_ &&
+           FindLastWords(reader_.output()).line.find("Sanitizer: ") == std::string::npos;
+  }
+
+  bool IsClean(const ProcessEnd& end) const {
+    return end.code == 0 || (end.code == 1 && MayReportFailure(end));
   }
 
   // An end that is not clean is a fault of its own, such as a leak. The last test has it even if
   // it failed, since a rule that expects its failure must not hide the other fault.
-  void EndLast(TestOutcome outcome, const ProcessEnd& end, bool any_failed) {
-    const bool fails_at_exit = !IsClean(end, any_failed) && outcome.status != Status::kError;
-    if (fails_at_exit) {
-      outcome.status = end.code ? Status::kError : end.status;
-      outcome.problem = Describe(end, "after the test had ended");
-      outcome.output += reader_.output();
-    }
-    End(std::move(outcome), fails_at_exit);
+  void EndLast(TestOutcome outcome, const ProcessEnd& end) {
+    any_failed_ |= FailsTheRun(outcome.status);
+    if (IsClean(end) || outcome.status == Status::kError) return End(std::move(outcome));
+    std::optional<TestOutcome> own;
+    if (MayReportFailure(end)) own = outcome;
+    outcome.status = end.code ? Status::kError : end.status;
+    outcome.problem = Describe(end, "after the test had ended");
+    outcome.output += reader_.output();
+    End(std::move(outcome), /*fails_at_exit=*/true, std::move(own));
   }
 
   void EndByOutput(const ProcessEnd& end) {
-    if (!reader_.running().empty()) return CutShort(reader_.running(), end, "while the test ran");
+    if (const std::string running = reader_.running(); !running.empty()) {
+      // A test may have sent the output elsewhere.
+      if (end.code) EndByReport(end);
+      return CutShort(running, end, "while the test ran");
+    }
     std::optional<TestOutcome> held = reader_.TakeHeld();
     if (reader_.is_setting_up()) {
       if (held) End(std::move(*held));
@@ -166,7 +195,7 @@ class BatchRun {
       if (next != batch_.end()) CutShort((*next)->test->name, end, "in the set-up before the test");
       return;
     }
-    if (held) EndLast(std::move(*held), end, reader_.any_failed());
+    if (held) EndLast(std::move(*held), end);
     if (!left_.empty() && process_.ReadReport()) EndTheRest();
   }
 
@@ -177,20 +206,25 @@ class BatchRun {
       return !left_.contains(test.outcome.name) ||
              (IsDisabled(test.outcome.name) && test.outcome.status == Status::kSkipped);
     });
-    const bool any_failed = std::ranges::any_of(
+    any_failed_ |= std::ranges::any_of(
         *report, [](const ReportedTest& test) { return test.outcome.status == Status::kFail; });
-    // After a failed set-up of the whole program, the report calls tests complete that never ran.
-    if (!IsClean(end, any_failed) && batch_.size() > 1) return;
-    for (ReportedTest& test : *report) EndLast(std::move(test.outcome), end, any_failed);
+    // Smaller batches then show which tests a bad exit belongs to.
+    if (!IsClean(end) && batch_.size() > 1) return;
+    for (ReportedTest& test : *report) EndLast(std::move(test.outcome), end);
     EndTheRest();
   }
 
   // The program went through all its tests, and left these out.
   void EndTheRest() {
+    // The set-up of the whole program may have called GTEST_SKIP().
+    const bool skips_all =
+        left_.size() == batch_.size() && reader_.output().find(": Skipped\n") != std::string::npos;
     for (const TestCell* cell : batch_) {
       const std::string& name = cell->test->name;
       if (IsDisabled(name)) {
         End({name, Status::kSkipped, "it is disabled"});
+      } else if (skips_all) {
+        End({name, Status::kSkipped, "the program's set-up skipped all its tests"});
       } else {
         End({name, Status::kError, "the program did not run the test", reader_.output()});
       }
@@ -204,6 +238,10 @@ class BatchRun {
   ProgramProcess process_;
   TestOutputReader& reader_ = process_.reader;
   std::unordered_map<std::string_view, const TestCell*> left_;
+  int64_t enabled_left_ = 0;
+  std::optional<TestOutcome> last_;
+  // Only a failure that is reported explains an exit status of 1.
+  bool any_failed_ = false;
   // So long ago the latest test started or ended.
   double seconds_ = 0;
 };

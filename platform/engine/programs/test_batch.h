@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct EndedTest {
   size_t place = 0;
   // This is true if the test ended, and then its process failed to exit cleanly.
   bool fails_at_exit = false;
+  // It is set if that exit may only be how main() reports a failed test. It is then the outcome.
+  std::optional<TestOutcome> own_outcome;
   // It has any case that the notes name.
   std::shared_ptr<const TemporaryFolder> folder;
 };

@@ -22,8 +22,28 @@ constexpr std::string_view kSkipEnd = ": Skipped\n";
 constexpr std::string_view kLeakedMock = "ERROR: this mock object";
 constexpr size_t kLongestOutput = 1 << 20;
 
+// GoogleTest puts a line's number, or "unknown file", before the mark.
 bool HasFailure(std::string_view text) {
-  return text.find(kFailureEnd) != text.npos || text.find(kLeakedMock) != text.npos;
+  for (size_t at = text.find(kFailureEnd); at != text.npos; at = text.find(kFailureEnd, at + 1)) {
+    const std::string_view place = text.substr(0, at);
+    const size_t colon = place.find_last_not_of("0123456789");
+    if (place.ends_with("unknown file") ||
+        (colon != place.npos && colon + 1 < at && place[colon] == ':'))
+      return true;
+  }
+  return text.find(kLeakedMock) != text.npos;
+}
+
+// A main() may turn colours on, whatever its flags say.
+void EraseColours(std::string& line) {
+  for (size_t at = line.find("\x1b["); at != line.npos; at = line.find("\x1b[", at)) {
+    const size_t end = line.find_first_not_of("0123456789;", at + 2);
+    if (end != line.npos && line[end] == 'm') {
+      line.erase(at, end + 1 - at);
+    } else {
+      ++at;
+    }
+  }
 }
 
 // The line ends as in "(12 ms)".
@@ -40,7 +60,8 @@ std::string_view WithoutLastNewlines(std::string_view text) {
 
 void TestOutputReader::Read(std::string_view bytes) {
   for (size_t end = bytes.find('\n'); end != bytes.npos; end = bytes.find('\n')) {
-    ReadLine(partial_line_.append(bytes.substr(0, end + 1)));
+    EraseColours(partial_line_.append(bytes.substr(0, end + 1)));
+    ReadLine(partial_line_);
     partial_line_.clear();
     bytes.remove_prefix(end + 1);
   }
@@ -104,12 +125,10 @@ bool TestOutputReader::ReadEnd(std::string_view text) {
     const std::string_view after = rest.substr(running_.size());
     if (!after.empty() && !after.starts_with(" (") && !after.starts_with(", where")) continue;
     held_ = {std::exchange(running_, ""), status, "", std::exchange(output_, ""), SecondsIn(after)};
-    any_failed_ |= status == Status::kFail;
     if (!failed_set_up_.empty()) {
       held_->status = Status::kError;
       held_->problem = "the set-up before the test failed";
       held_->output.insert(0, failed_set_up_);
-      any_failed_ = true;
     }
     return true;
   }
@@ -131,7 +150,6 @@ void TestOutputReader::ChargeTearDown() {
   held_->status = Status::kError;
   held_->problem = "the tear-down after the test failed";
   held_->output += std::exchange(output_, "");
-  any_failed_ = true;
 }
 
 void TestOutputReader::Append(std::string_view text) {

@@ -46,7 +46,6 @@ class TestOutputReader {
   int64_t events() const { return events_; }
   // Returns false for a program that has replaced GoogleTest's printer.
   bool has_printer() const { return has_printer_; }
-  bool any_failed() const { return any_failed_; }
 
   // The key is a test's name, or "" for the program as a whole.
   std::map<std::string, TestNotes> notes;
@@ -70,7 +69,6 @@ class TestOutputReader {
   bool failed_for_all_suites_ = false;
   bool is_setting_up_ = false;
   bool has_printer_ = false;
-  bool any_failed_ = false;
   int64_t events_ = 0;
   std::optional<TestOutcome> held_;
   std::vector<TestOutcome> settled_;

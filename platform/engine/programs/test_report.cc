@@ -50,6 +50,8 @@ std::vector<ReportedTest> ReadTestReport(std::string_view json) {
     if (key == "time")
       outcome.seconds = ParseNumber<double>(text.substr(0, text.size() - 1)).value_or(0);
     if (key == "result" && text == "COMPLETED") outcome.status = Status::kPass;
+    // A test that never started is called complete too, with a time at the start of the epoch.
+    if (key == "timestamp" && text < "1971") outcome.status = Status::kSkipped;
     if (key == "failures" && path.back() == "failure") {
       const size_t place_end = std::min(text.find('\n'), text.size());
       outcome.status = Status::kFail;

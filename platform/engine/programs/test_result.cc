@@ -91,7 +91,9 @@ Result ResultOfTest(const CaseSource& source, const RunSettings& settings, Ended
     result.after.push_back(other->cell.name);
   }
   if (!earlier.empty()) {
-    result.message.insert(std::min(result.message.find('\n'), result.message.size()),
+    const std::string_view line =
+        std::string_view(result.message).substr(0, result.message.find('\n'));
+    result.message.insert(line.size() - (line.ends_with(':') ? 1 : 0),
                           ", but only after other tests in the same process");
     result.message +=
         StrCat("\nit does not fail by itself; the damage is done, or exposed, by ", result.after[0],

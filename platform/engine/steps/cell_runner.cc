@@ -298,8 +298,8 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
   WorstAccuracy accuracy;
   std::string wrong_value;
   const Components& checkers = context.settings.spec.checkers;
-  const std::string no_judge =
-      WhyOracleIsNoJudge(prepared.data.model.graph(), execution.operators_without_reference);
+  const std::string no_judge = WhyOracleIsNoJudge(
+      prepared.data.model.graph(), execution.operators_without_reference, *context.reference_host);
   for (size_t i = 0; i < sets.size() && failed.size() < checkers.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, execution);
     evidence.run_again = further.run_again;

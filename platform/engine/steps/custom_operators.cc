@@ -38,15 +38,20 @@ bool LacksReference(std::string_view name, const Operator& op) {
 }
 
 std::string WhyOracleIsNoJudge(const Graph& graph,
-                               const std::vector<std::string>& without_reference) {
+                               const std::vector<std::string>& without_reference, Host& host) {
   std::string why;
   if (without_reference.empty()) return why;
-  ForEachNode(graph, [&](const Node& node) {
+  const auto look_at = [&](const Node& node) {
     if (!why.empty() || std::ranges::count(without_reference, node.qualified_op()) == 0) return;
     why = StrCat("the custom operator ", node.qualified_op(),
                  " states no reference, so the oracle would run the very code under test; give it "
                  "`reference` or `reference_graph`");
-  });
+  };
+  ForEachNode(graph, look_at);
+  if (!why.empty()) return why;
+  Graph expanded = graph;
+  ApplyHostConverters(expanded, host);
+  ForEachNode(expanded, look_at);
   return why;
 }
 

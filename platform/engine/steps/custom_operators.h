@@ -18,8 +18,9 @@ std::shared_ptr<Host> MakeReferenceHost(Host& parent);
 bool LacksReference(std::string_view name, const Operator& op);
 
 // Returns why the oracle cannot judge the graph if it has one of these operators, or else "".
+// They count in the reference graph of another operator too, which `host` gives.
 std::string WhyOracleIsNoJudge(const Graph& graph,
-                               const std::vector<std::string>& without_reference);
+                               const std::vector<std::string>& without_reference, Host& host);
 
 }  // namespace assay
 

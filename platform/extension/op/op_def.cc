@@ -90,6 +90,11 @@ Graph Lower(const OpDef& def, const LowerFunction& lower, const Graph& isolated)
 }  // namespace
 
 Operator MakeOperator(OpDef def) {
+  using Plain = void (*)(KernelContext&);
+  const Plain* kernel = def.kernel.target<Plain>();
+  const Plain* reference = def.reference.target<Plain>();
+  if (kernel != nullptr && reference != nullptr && *kernel == *reference)
+    throw InvalidInput("an operator's kernel cannot be its own reference");
   const auto shared = std::make_shared<const OpDef>(std::move(def));
   Operator op;
   if (shared->infer) {

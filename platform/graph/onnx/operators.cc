@@ -1,6 +1,7 @@
 #include "assay/onnx/operators.h"
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "assay/onnx/schema_registry.h"
@@ -24,6 +25,21 @@ std::vector<std::string> AttributeNames(const Node& node, bool at_any_opset) {
     for (const auto& [key, attribute] : schema->attributes()) names.insert(key);
   }
   return {names.begin(), names.end()};
+}
+
+int MostInputs(const std::string& op) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op);
+  return schema ? schema->max_input() : INT_MAX;
+}
+
+bool IsImpliedAttribute(const Node& node, const std::string& key, const Attribute& attribute) {
+  const auto* list = std::get_if<std::vector<int64_t>>(&attribute);
+  const bool is_unpadded =
+      key == "pads" && !node.Get<std::string>("auto_pad", "").starts_with("SAME");
+  if (list == nullptr || node.Has(key) || !(is_unpadded || key == "strides" || key == "dilations"))
+    return false;
+  return std::ranges::count(AttributeNames(node), key) > 0 &&
+         std::ranges::count(*list, is_unpadded ? 0 : 1) == std::ssize(*list);
 }
 
 bool HasFixedInputType(const Node& node, size_t input) {

@@ -7,10 +7,12 @@ cc_module(
     srcs = [
         "pass.cc",
         "pass_checks.cc",
+        "trial_runs.cc",
     ],
     hdrs = [
         "pass.h",
         "pass_checks.h",
+        "trial_runs.h",
     ],
     implementation_deps = [
         "//platform/base:text",
@@ -27,10 +29,12 @@ cc_module(
 cc_module(
     name = "pattern",
     srcs = [
+        "outer_constants.cc",
         "pattern.cc",
         "pattern_matching.cc",
     ],
     hdrs = [
+        "outer_constants.h",
         "pattern.h",
         "pattern_state.h",
     ],

@@ -32,7 +32,7 @@ bool ApplyPass(const Pass& pass, Graph& graph, const PassContext& context) {
   }
   if (before && changed) {
     try {
-      CheckRewrittenGraph(*before, graph, !pass.changes_outputs, context.host);
+      CheckRewrittenGraph(*before, graph, !pass.changes_outputs, context);
     } catch (const Error& error) {
       Verify(*before);  // Then the pass is not to blame.
       throw InternalError("pass ", pass.name, " left an invalid graph: ", error.what());

@@ -39,7 +39,8 @@ struct Pass {
   std::function<bool(Graph& graph, const PassContext& context)> rewrite;
   // The names of the passes that it applies, at any depth, so that a test can name them.
   std::vector<std::string> parts;
-  // Whether it is meant to change the number, the order or the types of the graph's outputs.
+  // Whether it is meant to change the number, the order or the types of the graph's inputs or
+  // outputs.
   bool changes_outputs = false;
 };
 

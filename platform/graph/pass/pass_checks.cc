@@ -11,6 +11,7 @@
 #include "assay/onnx/inference.h"
 #include "assay/onnx/operators.h"
 #include "assay/onnx/schema.h"
+#include "assay/pass/trial_runs.h"
 
 namespace assay {
 namespace {
@@ -78,6 +79,27 @@ std::optional<Error> FindFalseDeclaration(Graph graph, Host& host) {
   }
 }
 
+// Inputs are fed by their places. One may go, or get another name.
+void CheckInputNames(const Graph& before, const Graph& after) {
+  const std::set<std::string> names(before.inputs.begin(), before.inputs.end());
+  auto place = before.inputs.begin();
+  bool is_same = after.inputs.size() <= before.inputs.size();
+  for (const std::string& name : after.inputs) {
+    if (!names.contains(name)) continue;
+    place = std::find(place, before.inputs.end(), name);
+    is_same &= place != before.inputs.end();
+  }
+  if (!is_same) throw InvalidInput("its inputs are ", after.inputs, ", and were ", before.inputs);
+}
+
+// Two symbols may stand for one size, but then they do not change places.
+bool SwapsSymbols(const Type& before, const Type& after) {
+  if (!before.shape || !after.shape || *before.shape == *after.shape) return false;
+  const auto is_anonymous = [](const Dim& dim) { return !dim.known() && dim.symbol.empty(); };
+  return std::ranges::none_of(*before.shape, is_anonymous) &&
+         std::ranges::is_permutation(*before.shape, *after.shape);
+}
+
 void CheckOutputNames(const Graph& before, const Graph& after) {
   const std::set<std::string> names(before.outputs.begin(), before.outputs.end());
   const std::set<std::string> new_names(after.outputs.begin(), after.outputs.end());
@@ -97,7 +119,7 @@ void CheckOutputTypes(const Graph& declared, const Graph& before, const Graph& a
     const Type old_type = before.TypeOf(before.outputs[i]);
     const Type type = after.TypeOf(after.outputs[i]);
     // Where a size depends on rounding, a pass may take the one that the model declares.
-    if (MergeTypes(old_type, type) ||
+    if ((MergeTypes(old_type, type) && !SwapsSymbols(old_type, type)) ||
         (type.is_static() && type == declared.TypeOf(before.outputs[i])))
       continue;
     throw InvalidInput("output '", after.outputs[i], "' is ", type, ", and was ", old_type);
@@ -128,9 +150,12 @@ void ShareEqualConstants(const Graph& original, Graph& graph) {
   }
 }
 
-void CheckRewrittenGraph(const Graph& before, const Graph& after, bool same_outputs, Host& host) {
+void CheckRewrittenGraph(const Graph& before, const Graph& after, bool same_outputs,
+                         const PassContext& context) {
+  Host& host = context.host;
   Verify(after);
   CheckOperators(before, after, host);
+  if (same_outputs) CheckInputNames(before, after);
   if (same_outputs) CheckOutputNames(before, after);
   std::optional<Graph> typed_before;
   try {
@@ -140,6 +165,9 @@ void CheckRewrittenGraph(const Graph& before, const Graph& after, bool same_outp
   }
   const Graph typed = WithInferredShapes(after, host);
   if (same_outputs) CheckOutputTypes(before, *typed_before, typed);
+  if (const std::optional<Error> error = FindRefusedNode(typed, *typed_before, context);
+      error && !FindRefusedNode(*typed_before, typed, context))
+    throw Error(*error);
   // A model's declared shapes are often stale from the start.
   if (const std::optional<Error> error = FindFalseDeclaration(after, host);
       error && !FindFalseDeclaration(before, host))

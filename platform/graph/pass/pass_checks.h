@@ -2,8 +2,8 @@
 #ifndef ASSAY_PLATFORM_GRAPH_PASS_PASS_CHECKS_H_
 #define ASSAY_PLATFORM_GRAPH_PASS_PASS_CHECKS_H_
 
-#include "assay/host/host.h"
 #include "assay/ir/graph.h"
+#include "assay/pass/pass.h"
 
 namespace assay {
 
@@ -14,8 +14,9 @@ void CopyTensors(Graph& graph);
 void ShareEqualConstants(const Graph& original, Graph& graph);
 
 // Throws unless `after` is valid in its operators, types and shapes, as far as `before` was, and,
-// with `same_outputs`, has the outputs of `before`.
-void CheckRewrittenGraph(const Graph& before, const Graph& after, bool same_outputs, Host& host);
+// with `same_outputs`, has the inputs and the outputs of `before`.
+void CheckRewrittenGraph(const Graph& before, const Graph& after, bool same_outputs,
+                         const PassContext& context);
 
 }  // namespace assay
 

@@ -1,6 +1,7 @@
 #include "assay/pass/pattern.h"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "assay/base/text.h"
@@ -30,7 +31,12 @@ Pattern OfNode(const Pattern& pattern, const char* method) {
 
 }  // namespace
 
-Pattern::Pattern(const char* capture) : Pattern(pattern::Any(capture)) {}
+Pattern::Pattern(const char* capture) : Pattern(pattern::Any(capture)) {
+  if (std::isupper(static_cast<unsigned char>(capture[0])) &&
+      SinceVersion({.op = capture, .opset = LatestOpset()}))
+    throw InvalidInput("the capture '", capture, "' would match any value; write Op(\"", capture,
+                       "\")");
+}
 Pattern::Pattern(std::shared_ptr<const PatternState> state) : state_(std::move(state)) {}
 
 Pattern Pattern::As(const std::string& capture) const {
@@ -103,6 +109,15 @@ std::map<std::string, std::string> internal::CapturesOf(const Pattern& pattern) 
   return captures;
 }
 
+std::vector<std::string> internal::OperatorsOf(const Pattern& pattern) {
+  std::vector<std::string> names;
+  if (!pattern.state().op.empty()) names.push_back(pattern.state().op);
+  for (const Pattern& part : pattern.state().parts.value_or(std::vector<Pattern>())) {
+    for (std::string& name : OperatorsOf(part)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
 void RequireCapture(const Pattern& pattern, const std::string& capture) {
   std::vector<std::string> known;
   for (const auto& [name, value] : internal::CapturesOf(pattern)) known.push_back(name);
@@ -124,6 +139,8 @@ Pattern Op(const std::string& op) {
 }
 
 Pattern Op(const std::string& op, std::initializer_list<Pattern> inputs) {
+  if (std::cmp_greater(inputs.size(), MostInputs(op)))
+    throw InvalidInput(op, " has at most ", Counted(MostInputs(op), "input"));
   return Changed(Op(op), [&](PatternState& state) { state.parts = inputs; });
 }
 

@@ -5,6 +5,7 @@
 
 #include "assay/base/text.h"
 #include "assay/onnx/inference.h"
+#include "assay/onnx/operators.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/pattern.h"
 #include "assay/pass/pattern_state.h"
@@ -87,6 +88,10 @@ class internal::PatternMatcher {
     Node whole = state.attributes.empty() ? Node() : node;
     if (!state.attributes.empty()) AddDefaultAttributes(whole);
     for (const auto& [key, wanted] : state.attributes) {
+      if (IsImpliedAttribute(whole, key, wanted)) continue;
+      if (!state.op.empty() && whole.Has(key) && whole.attributes.at(key).index() != wanted.index())
+        throw InvalidInput("attribute '", key, "' of ", node.op,
+                           " is of another type than the pattern's value");
       if (!whole.Has(key) || !SameAttributes({{key, whole.attributes.at(key)}}, {{key, wanted}}))
         return Miss(Describe(node), " has another ", key);
     }

@@ -32,6 +32,8 @@ struct PatternState {
 
 // Returns each capture of the pattern and of its parts, with an empty value.
 std::map<std::string, std::string> CapturesOf(const Pattern& pattern);
+// Returns the operators that the pattern names, at any depth.
+std::vector<std::string> OperatorsOf(const Pattern& pattern);
 
 }  // namespace assay::internal
 

@@ -62,6 +62,7 @@ struct Build {
         target(TargetOfCell(options, description, details)) {
     Verify(model.graph());
     RememberGraph(model.graph());
+    details.given_constants = BindParams(OriginOf(source), options.params).constants;
   }
 
   // Takes a step on the backend, and says where an error happened.

@@ -93,6 +93,8 @@ DType CellDType();
 std::vector<Value> RunOnOracle(const Graph& graph, const std::vector<Value>& inputs);
 
 namespace internal {
+// Returns the original, made to take what the run took. The test may have bound some of its inputs.
+Graph FitToRun(Graph original, const RunResult& run);
 // Has a checker judge a run as it judges any cell, with what the oracle gives for `graph`. Returns
 // the message of a failure, and throws if there is no verdict.
 std::optional<std::string> FindFailure(const Graph& graph, const RunResult& run,

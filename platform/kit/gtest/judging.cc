@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/process/runner_notes.h"
 #include "assay/base/text.h"
 #include "assay/engine/inputs/input_search.h"
 #include "assay/engine/steps/cell_runner.h"
@@ -12,6 +13,7 @@
 #include "assay/gtest/failed_case.h"
 #include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
+#include "assay/ir/edges.h"
 
 namespace assay {
 namespace {
@@ -66,17 +68,25 @@ std::vector<double> FloatsOf(const Value& value) {
                                                               : std::vector<double>();
 }
 
-// A test that gives NaN or an infinity is asking what becomes of it.
+bool IsFinite(const Value& value) {
+  return std::ranges::all_of(FloatsOf(value), [](double x) { return std::isfinite(x); });
+}
+
+// A test that gives all the inputs, with NaN or an infinity, is asking what becomes of that.
 std::string DoubtAboutNan(const Graph& graph, const RunResult& run,
                           const std::vector<Value>& expected) {
-  for (const Value& input : run.inputs) {
-    if (!std::ranges::all_of(FloatsOf(input), [](double x) { return std::isfinite(x); })) return "";
-  }
+  const bool has_finite_inputs = std::ranges::all_of(run.inputs, IsFinite);
+  if (!has_finite_inputs && !HasFakedInputs(run)) return "";
   for (size_t i = 0; i < expected.size(); ++i) {
     const std::vector<double> numbers = FloatsOf(expected[i]);
-    if (!numbers.empty() && std::ranges::all_of(numbers, [](double x) { return std::isnan(x); }))
-      return StrCat("the inputs make output '", graph.outputs[i],
-                    "' all NaN, so a match proves nothing");
+    if (numbers.empty()) continue;
+    const bool is_nan = std::ranges::all_of(numbers, [](double x) { return std::isnan(x); });
+    const bool overflows = has_finite_inputs && HasFakedInputs(run) &&
+                           std::ranges::none_of(numbers, [](double x) { return std::isfinite(x); });
+    if (is_nan || overflows) {
+      return StrCat("the inputs make output '", graph.outputs[i], "' all ",
+                    is_nan ? "NaN" : "infinite", ", so a match proves nothing");
+    }
   }
   return "";
 }
@@ -104,29 +114,44 @@ Judgement Judge(const Graph& graph, const RunResult& run, const ComponentSpec& c
   Judgement judgement{.expected = prepared.oracle_outputs[0].value_or(std::vector<Value>())};
   if (outcome.status == Status::kPass) return judgement;
   judgement.failure = outcome.message;
-  if (run.details)
+  if (run.details && !RunnersFolder().empty())
     OfferCase(outcome.message, SaverOfFailedCase(graph, run, judgement.expected, checker));
   return judgement;
 }
 
-// Inputs are faked to reach past the kinks of the graph that runs. The original may have others,
-// such as a Clip that a pass has lost, so the oracle runs both graphs on inputs faked for that.
-std::optional<std::string> FindDifferenceAtKinks(const Graph& original, const RunResult& run,
-                                                 const ComponentSpec& checker) {
+// One run takes one branch, and may not reach the kinks of a graph that did not run. So the oracle
+// runs both graphs on further draws, and then on wider ranges.
+std::optional<std::string> FindDifferenceOnOtherInputs(const Graph& original, const RunResult& run,
+                                                       const ComponentSpec& checker) {
+  // These attempts of the faker draw from the usual range, and then up to 10, 100 and 1,000.
+  constexpr int kAttempts[] = {0, 0, 0, 0, 0, 0, 0, 0, 4, 5, 9};
+  constexpr int64_t kMostElementsForAll = 1 << 18;
   if (!HasFakedInputs(run) || original == run.graph) return std::nullopt;
+  int64_t elements = 0;
+  for (const auto& [name, weight] : original.constants) elements += weight.size();
+  for (const Value& input : run.inputs) elements += input.is_tensor() ? input.tensor().size() : 0;
+  uint64_t seed = BaseSeed();
   RunResult other = run;
-  try {
-    other.inputs = FakeAgain(original, run, BaseSeed(), 0);
-    if (other.inputs == FakeAgain(run.graph, run, BaseSeed(), 0)) return std::nullopt;
-    other.outputs = RunOnOracle(run.graph, other.inputs);
-    const std::optional<std::string> failure = Judge(original, other, checker, {}).failure;
-    if (!failure) return std::nullopt;
-    return "the two graphs differ, even on the oracle, for inputs that suit the original:\n" +
-           *failure;
-  } catch (const Error&) {
-    // The run itself has had its verdict, and the oracle need not know the graph that ran.
-    return std::nullopt;
+  for (const int attempt :
+       std::span(kAttempts, elements > kMostElementsForAll ? 1 : std::size(kAttempts))) {
+    // A stated tolerance is meant for the usual range.
+    if (attempt > 0 && !checker.options.values.empty()) break;
+    try {
+      other.inputs = FakeAgain(original, run, seed++, attempt);
+      other.outputs = RunOnOracle(run.graph, other.inputs);
+      const Judgement judgement = Judge(original, other, checker, {});
+      // Right rewrites overflow at different places.
+      if (judgement.failure &&
+          (attempt == 0 || (std::ranges::all_of(other.outputs, IsFinite) &&
+                            std::ranges::all_of(judgement.expected, IsFinite))))
+        return "the two graphs differ, even on the oracle, for other inputs:\n" +
+               *judgement.failure;
+    } catch (const Error&) {
+      // The run itself has had its verdict, and the oracle need not know the graph that ran.
+      continue;
+    }
   }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -145,6 +170,34 @@ std::vector<Value> CompleteInputs(const Model& model, NamedValues given, std::op
   return FakeInputs(model, set.inputs, seed, attempt, engine.context);
 }
 
+Graph internal::FitToRun(Graph original, const RunResult& run) {
+  // What a pass has made of a bound input is no part of the original.
+  original = Retype(std::move(original), DType::kFloat32, CellDType());
+  NamedTensors params;
+  for (const auto& [name, tensor] :
+       run.details ? run.details->given_constants : run.graph.constants) {
+    const DType wanted = original.TypeOf(name).dtype;
+    if (std::ranges::count(original.inputs, name) > 0)
+      params[name] = wanted == CellDType() && tensor.dtype() == DType::kFloat32
+                         ? ConvertTensor(tensor, wanted)
+                         : tensor;
+  }
+  original = BindParams(std::move(original), params);
+  const auto uses = CountUses(original);
+  const std::vector<std::string>& names = run.graph.inputs;
+  if (original.inputs.size() > names.size()) {
+    std::erase_if(original.inputs, [&](const std::string& name) {
+      return !uses.contains(name) && std::ranges::count(names, name) == 0;
+    });
+  }
+  if (std::ranges::is_permutation(original.inputs, names)) original.inputs = names;
+  if (original.inputs.size() != run.inputs.size()) {
+    throw InvalidInput("the original has the inputs ", original.inputs, ", and the graph that ran ",
+                       names, "; unless a pass has lost one, use BindParams() on the original");
+  }
+  return original;
+}
+
 std::optional<std::string> internal::FindFailure(const Graph& graph, const RunResult& run,
                                                  const std::string& checker, const Options& options,
                                                  const Attachments& attachments) {
@@ -156,11 +209,12 @@ std::optional<std::string> internal::FindWrongValues(const Graph& graph, const R
   const ComponentSpec checker{"values", options};
   const Judgement judgement = Judge(graph, run, checker, {});
   if (judgement.failure) return judgement.failure;
-  if (auto difference = FindDifferenceAtKinks(graph, run, checker)) return difference;
+  if (auto difference = FindDifferenceOnOtherInputs(graph, run, checker)) return difference;
   std::string doubt = DoubtAboutFakedInputs(graph, run, judgement.expected);
   if (doubt.empty()) doubt = DoubtAboutNan(graph, run, judgement.expected);
   if (!doubt.empty())
-    throw InvalidInput("the run cannot be judged: ", doubt, "; give it inputs that suit the graph");
+    ThrowMistake(
+        InvalidInput("the run cannot be judged: ", doubt, "; give it inputs that suit the graph"));
   return std::nullopt;
 }
 

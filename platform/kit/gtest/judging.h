@@ -22,6 +22,8 @@ struct internal::RunDetails {
   ComponentSpec faker;
   // It throws once the compiled model is gone.
   decltype(Evidence::run_again) run_again;
+  // The graph had these when the test gave it to its first pass, or else to the backend.
+  std::map<std::string, Tensor> given_constants;
 };
 
 // Returns a value for each of the graph's inputs: the given one, or else one from the faker.

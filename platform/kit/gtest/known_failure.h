@@ -8,7 +8,8 @@ namespace assay {
 
 // Call it as the test ends, before its result is printed. If the test has failed as expected it
 // becomes a skipped one, and if it has passed it fails.
-void SettleKnownFailure(const ::testing::TestResult& result);
+// A failure of a test that has a mistake of its own stays one.
+void SettleKnownFailure(const ::testing::TestResult& result, bool has_mistake);
 
 }  // namespace assay
 

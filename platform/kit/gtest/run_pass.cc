@@ -13,6 +13,7 @@
 #include "assay/matrix/cell.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
+#include "assay/pass/pass_checks.h"
 #include "assay/plugin/registry.h"
 
 namespace assay {
@@ -70,10 +71,12 @@ Graph RunPass(const Graph& graph, const PassRef& pass, const PassOptions& option
   Graph result = BindParams(graph, options.params);
   Verify(result);
   RememberGraph(result);
-  PassRun run{result};
+  PassRun run{.before = result, .origin = BindParams(OriginOf(graph), options.params)};
   PrintingHost host(options.print_after);
   const auto evaluate = [](const Graph& constant) { return RunOnOracle(constant, {}); };
   ApplyPass(pass.pass, result, {host, options.level, options.required, options.disabled, evaluate});
+  // The test may go on to write to either graph's weights.
+  CopyTensors(result);
   run.after = result;
   run.names = pass.spec.empty() ? pass.pass.parts : std::vector{pass.spec};
   std::erase_if(run.names, [&](const std::string& name) {

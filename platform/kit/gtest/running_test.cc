@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
+#include <deque>
 #include <mutex>
 #include <set>
 #include <unordered_set>
@@ -19,7 +20,9 @@ namespace {
 struct TestMemory {
   std::set<std::string> operators;
   std::unordered_set<std::string> names;
-  std::shared_ptr<const PassRun> pass_run;
+  // The latest is first.
+  std::deque<std::shared_ptr<const PassRun>> pass_runs;
+  bool has_mistake = false;
   std::string offered_message;
   CaseSaver offered;
   CaseSaver chosen;
@@ -58,7 +61,7 @@ class RunningTestListener : public ::testing::EmptyTestEventListener {
   void OnTestEnd(const ::testing::TestInfo& test) override {
     const TestMemory memory = Forget();
     const ::testing::TestResult& result = *test.result();
-    SettleKnownFailure(result);
+    SettleKnownFailure(result, memory.has_mistake);
     if (result.Failed() && memory.chosen) SaveChosenCase(memory.chosen);
     std::vector<std::string> properties;
     for (int i = 0; i < result.test_property_count(); ++i) {
@@ -115,12 +118,29 @@ bool WasInAGraph(const std::string& name) {
 
 void RememberPassRun(PassRun run) {
   const std::lock_guard lock(memory_mutex);
-  Memory().pass_run = std::make_shared<const PassRun>(std::move(run));
+  constexpr size_t kMostRemembered = 16;
+  auto& runs = Memory().pass_runs;
+  runs.push_front(std::make_shared<const PassRun>(std::move(run)));
+  if (runs.size() > kMostRemembered) runs.pop_back();
 }
 
 std::shared_ptr<const PassRun> LatestPassRun() {
   const std::lock_guard lock(memory_mutex);
-  return Memory().pass_run;
+  return Memory().pass_runs.empty() ? nullptr : Memory().pass_runs.front();
+}
+
+Graph OriginOf(const Graph& graph) {
+  const std::lock_guard lock(memory_mutex);
+  for (const std::shared_ptr<const PassRun>& run : Memory().pass_runs) {
+    if (run->after == graph) return run->origin;
+  }
+  return graph;
+}
+
+void ThrowMistake(const Error& error) {
+  const std::lock_guard lock(memory_mutex);
+  Memory().has_mistake = true;
+  throw Error(error);
 }
 
 void OfferCase(const std::string& message, CaseSaver save) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/base/error.h"
 #include "assay/ir/graph.h"
 
 namespace assay {
@@ -27,9 +28,16 @@ struct PassRun {
   Graph before;
   Graph after;
   std::vector<std::string> names;
+  // This is `before` as the test gave it, before the earlier passes that it came from.
+  Graph origin;
 };
 void RememberPassRun(PassRun run);
 std::shared_ptr<const PassRun> LatestPassRun();
+// Returns the graph that the test's recent passes have made this one of, or else this one.
+Graph OriginOf(const Graph& graph);
+
+// The test itself is wrong, so its failure is no known one. This throws the error.
+[[noreturn]] void ThrowMistake(const Error& error);
 
 // Writes a case into the folder, and returns the options of `assay run` that repeat its failure.
 using CaseSaver = std::function<std::vector<std::string>(const std::string& folder)>;

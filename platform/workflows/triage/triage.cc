@@ -73,7 +73,8 @@ bool FailsWithoutStoredOutputs(TriageState& state) {
   }
   triage.notes.push_back(
       triage.oracle_accepts
-          ? "No bug was found: the oracle agrees with the backend, so look at the stored outputs."
+          ? "No bug was found: the oracle agrees with the backend, so look at the stored outputs. "
+            "If a C++ test saved the case, they are its original graph's, so suspect its own pass."
           : "It is not reduced, since only its stored outputs can judge it: " +
                 OneLine(result.message));
   return false;

@@ -96,7 +96,8 @@ function drawSummary() {
   const modeRow = (label) => {
     const [{backend, opt}, tally] = byMode.get(label);
     return h(
-        'tr', null, h('td', null, backendName(backend), h('span.soft', null, ` O${opt}`)),
+        'tr', null,
+        h('td', null, backendName(backend), h('span.soft', null, levelOf({backend, opt}))),
         h('td', null, statusBar(tally)), h('td.number', null, number(tally.of('pass'))),
         h(tally.failed > 0 ? 'td.number.bad' : 'td.number.soft', null, number(tally.failed)));
   };

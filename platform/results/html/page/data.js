@@ -25,7 +25,9 @@ function readCells() {
 
 const cells = readCells();
 const nameOf = (cell) => cell.subject.prefix + cell.mode.suffix;
-const modeOf = (cell) => cell.mode.label ??= `${cell.mode.axes.backend} O${cell.mode.axes.opt}`;
+/** A C++ test without modes has the backend 'none', and no level. */
+const levelOf = ({backend, opt}) => backend === 'none' ? '' : ` O${opt}`;
+const modeOf = (cell) => cell.mode.label ??= cell.mode.axes.backend + levelOf(cell.mode.axes);
 
 /** Counts cells by status. */
 class Tally {
