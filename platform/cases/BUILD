@@ -65,6 +65,11 @@ cc_module(
 )
 
 cc_module(
+    name = "fed_input",
+    hdrs = ["fed_input.h"],
+)
+
+cc_module(
     name = "case_data",
     srcs = [
         "case_data.cc",
@@ -101,6 +106,7 @@ cc_module(
     joined = True,
     deps = [
         ":case_source",
+        ":fed_input",
         "//platform/extension/plugin:interfaces",
         "//platform/graph/onnx:model_file",
     ],

@@ -1,5 +1,6 @@
 #include "assay/cases/case_data.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -19,6 +20,8 @@
 
 namespace assay {
 namespace {
+
+constexpr char kFeedsKey[] = "feeds";
 
 Model LoadModel(CaseFiles& files, const std::string& path) {
   Model model = files.ReadModel();
@@ -67,6 +70,9 @@ std::optional<Tolerance> ParseDataJson(const std::string& text) {
     const std::string& key = item.key();
     if (key != "rtol" && key != "atol" && Lowercase(key).find("tol") != key.npos)
       throw InvalidInput(UnknownName("key", key, {"atol", "rtol"}));
+    if (key != kFeedsKey && EditDistance(Lowercase(key), kFeedsKey) <= 1 &&
+        item.value().is_object())
+      throw InvalidInput(UnknownName("key", key, {kFeedsKey}));
   }
   if (!json.contains("rtol") && !json.contains("atol")) return std::nullopt;
   const auto bound = [&](const char* key, double fallback) {
@@ -111,12 +117,72 @@ std::optional<Tolerance> LoadTolerance(CaseFiles& files, const std::string& fold
   return std::nullopt;
 }
 
+size_t PlaceOfName(const char* what, const std::string& name,
+                   const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw InvalidInput(UnknownName(what, name, names));
+  return found - names.begin();
+}
+
+void ParseFeeds(const nlohmann::json& feeds, Case& data) {
+  const auto require_form = [](bool holds) {
+    if (!holds) throw InvalidInput(R"(write it as {"test_data_set_1": {"INPUT": "OUTPUT"}})");
+  };
+  require_form(feeds.is_object());
+  const Graph& graph = data.model.graph();
+  std::vector<std::string> names;
+  for (const DataSet& set : data.data_sets) names.push_back(set.name);
+  for (const auto& pairs : feeds.items()) {
+    const size_t place = PlaceOfName("data set", pairs.key(), names);
+    DataSet& set = data.data_sets[place];
+    require_form(pairs.value().is_object());
+    if (place == 0) throw InvalidInput(set.name, " is the first, so nothing can feed it");
+    if (set.outputs)
+      throw InvalidInput(set.name,
+                         " stores outputs, which cannot hold for the inputs that are fed");
+    for (const auto& pair : pairs.value().items()) {
+      require_form(pair.value().is_string());
+      set.fed.push_back({PlaceOfName("input", pair.key(), graph.inputs),
+                         PlaceOfName("output", pair.value().get<std::string>(), graph.outputs)});
+    }
+  }
+}
+
+void LoadFeeds(CaseFiles& files, const std::string& folder, Case& data) {
+  const FolderEntry* entry = FindEntry(folder, files.Entries(folder), kOnnxToleranceFile);
+  if (entry == nullptr) return;
+  const std::string path = Join(folder, entry->name);
+  const std::string bytes = files.Read(path);
+  try {
+    const nlohmann::json json = ParseJson(AsText(bytes));
+    if (json.contains(kFeedsKey)) ParseFeeds(json[kFeedsKey], data);
+  } catch (const Error& error) {
+    throw error.In(path, ": ", kFeedsKey);
+  }
+}
+
+JsonObject FeedsToJson(const Case& data) {
+  const Graph& graph = data.model.graph();
+  JsonObject feeds;
+  for (const DataSet& set : data.data_sets) {
+    JsonObject pairs;
+    for (const auto& [input, output] : set.fed)
+      pairs.Add(graph.inputs[input], graph.outputs[output]);
+    if (!set.fed.empty()) feeds.Add(set.name, pairs);
+  }
+  return feeds;
+}
+
 void SaveValue(const Graph& graph, const std::string& name, const Value& value,
                const std::string& path, const WriteBytes& write) {
   write(path, SerializeValue(value, name, graph.TypeOf(name)));
 }
 
 }  // namespace
+
+bool HasFedInputs(const Case& data) {
+  return std::ranges::any_of(data.data_sets, [](const DataSet& set) { return !set.fed.empty(); });
+}
 
 Case LoadCase(const CaseSource& source, uint64_t* digest, const BeforeReading& before_reading) {
   CaseFiles files(source, before_reading);
@@ -127,6 +193,7 @@ Case LoadCase(const CaseSource& source, uint64_t* digest, const BeforeReading& b
   if (source.owns_folder) {
     data.tolerance = LoadTolerance(
         files, source.folder(), !sets.empty() || Lowercase(StemOf(source.model_path)) == "model");
+    if (!sets.empty()) LoadFeeds(files, source.folder(), data);
   }
   if (data.data_sets.empty()) {
     data.data_sets.push_back({StrCat(kDataSetPrefix, 0),
@@ -170,9 +237,10 @@ void SaveCase(const Case& data, const std::string& folder, const WriteBytes& wri
   } else {
     write(folder + "/model.onnx", data.model.SelfContainedBytes());
   }
-  if (data.tolerance) {
+  if (data.tolerance || HasFedInputs(data)) {
     JsonObject json;
-    json.Add("rtol", data.tolerance->rtol).Add("atol", data.tolerance->atol);
+    if (data.tolerance) json.Add("rtol", data.tolerance->rtol).Add("atol", data.tolerance->atol);
+    if (HasFedInputs(data)) json.Add(kFeedsKey, FeedsToJson(data));
     write(Join(folder, kOnnxToleranceFile), json.text + "\n");
   }
   for (const DataSet& set : data.data_sets) {

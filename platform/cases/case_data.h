@@ -9,6 +9,7 @@
 
 #include "assay/cases/case_facts.h"
 #include "assay/cases/case_source.h"
+#include "assay/cases/fed_input.h"
 #include "assay/plugin/components.h"
 
 namespace assay {
@@ -20,6 +21,9 @@ struct DataSet {
   std::vector<std::optional<Value>> inputs;
   // A set stores either all outputs or none.
   std::optional<std::vector<Value>> outputs;
+  // Whoever runs the set gives these inputs its own outputs for the set before. Their values in
+  // `inputs` only stand in for those. Such a set stores no outputs.
+  std::vector<FedInput> fed;
 };
 
 struct Case {
@@ -29,6 +33,9 @@ struct Case {
   // The tolerance comes from data.json or config.txt.
   std::optional<Tolerance> tolerance;
 };
+
+// Returns whether any data set feeds on the one before.
+bool HasFedInputs(const Case& data);
 
 // This is called with each file of a case before that file is read.
 using BeforeReading = std::function<void(const std::string& path)>;

@@ -68,6 +68,15 @@ struct Deviation {
   std::vector<OutputDeviation> outputs;
 };
 
+// These are the times of a compiled model's runs after its warm-up, each over all its data sets.
+struct Timing {
+  // It is 0 if the cell was not timed.
+  int repeats = 0;
+  double fastest_seconds = 0;
+  double median_seconds = 0;
+  double slowest_seconds = 0;
+};
+
 struct Result {
   Cell cell;
   std::string case_name;
@@ -110,6 +119,7 @@ struct Result {
   std::vector<Accuracy> accuracy;
   // If the checker that failed the cell knows the first wrong value of the graph, this names it.
   std::string wrong_value;
+  Timing timing;
   // This is copied from Execution. It is stored only as a part of `build`.
   std::string used_code;
   // Builds::OfCell() makes this digest of the code that ran and judged the cell.

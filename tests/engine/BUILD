@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "TEST_COPTS", "cc_plugin")
+load("//tools/build:cc.bzl", "TEST_COPTS", "cc_plugin", "cc_unit_test")
 load("//tools/build:defs.bzl", "assay_cc_test")
 
 package(default_testonly = True)
@@ -10,6 +10,25 @@ cc_plugin(
         "//backends/reference:backend",
         "//platform/base:files",
         "//platform/extension/plugin",
+    ],
+)
+
+cc_plugin(
+    name = "sequence.so",
+    srcs = ["sequence_plugin.cc"],
+    deps = [
+        "//backends/reference:backend",
+        "//platform/extension/plugin",
+    ],
+)
+
+cc_unit_test(
+    name = "sequence_test",
+    size = "medium",
+    data = [":sequence.so"],
+    deps = [
+        "//platform/cases:case_data",
+        "//tests/triage:fixture",
     ],
 )
 

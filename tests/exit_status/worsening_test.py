@@ -165,7 +165,7 @@ class Worsening(ProgramTest):
         self.run_with(1, "y * 1.001, y", "--out=old")
         self.run_with(1, "die(11)")
         self.assertIn("fail -> crash", self.shell(1, "assay diff old assay-out"))
-        self.shell(0, "assay diff assay-out old")
+        self.shell(0, "assay diff assay-out old --noise=100")
 
     def test_a_run_of_the_first_release_is_compared_by_its_message(self) -> None:
         self.run_with(1, "y * 1.12, y", "--out=old")
@@ -173,7 +173,7 @@ class Worsening(ProgramTest):
         self.assertNotIn("deviation", results("old")["a__command_O0"])
         self.shell(0, "assay expect old > known.toml")
         self.run_with(0, "y * 1.2, y", "--expect=known.toml")
-        self.shell(0, "assay diff old assay-out")
+        self.shell(0, "assay diff old assay-out --noise=100")
         self.assert_worse("y * 0, y", "is all zeros")
         self.assert_worse("tail(y, 999), y", "is off by")
         self.assert_worse("y * np.nan, y", "NaN or infinity")

@@ -151,7 +151,7 @@ TEST_F(Folders, DiffTellsMuchSlowerFromNoise) {
     return Of(cell, Status::kPass, seconds);
   };
   Write("old", {}, {took("tiny", 0.001), took("long", 10), took("slow", 0.2), took("gone", 1)});
-  Write("new", {}, {took("tiny", 0.1), took("long", 20), took("slow", 2), took("added", 1)});
+  Write("new", {}, {took("tiny", 0.02), took("long", 20), took("slow", 2), took("added", 1)});
   const Finished end = work_.Run("assay diff old new");
   EXPECT_EQ(end.status.code, 1);
   EXPECT_THAT(end.out, AllOf(HasSubstr("much slower: 1\n  slow  run 0.200 s -> 2.000 s\n"),
@@ -159,6 +159,32 @@ TEST_F(Folders, DiffTellsMuchSlowerFromNoise) {
   EXPECT_THAT(work_.Run("assay diff old new --slower=1.5 --noise=0.01 --limit=1").out,
               HasSubstr("much slower: 3\n  long  run 10.000 s -> 20.000 s\n  and 2 more\n"));
   EXPECT_EQ(work_.Run("assay diff old new --slower=20").status.code, 0);
+}
+
+TEST_F(Folders, DiffNoticesASmallModelThatIsTwentyTimesSlower) {
+  const auto slower = [&](const Result& before, const Result& now) {
+    Write("old", {}, {before});
+    Write("new", {}, {now});
+    return StrJoin(DiffRuns(work_ / "old", work_ / "new", {}).Of(Change::kSlower), "");
+  };
+  const auto once = [](double seconds) { return Of("c", Status::kPass, seconds); };
+  EXPECT_EQ(slower(once(0.002), once(0.04)), "c  run 0.002 s -> 0.040 s");
+  EXPECT_EQ(slower(once(0.02), once(0.18)), "");
+
+  const auto timed = [&](double first, double fastest, double median, double slowest) {
+    Result result = once(first);
+    result.timing = {20, fastest, median, slowest};
+    return result;
+  };
+  const Result before = timed(1e-4, 9e-6, 10e-6, 0.03);
+  EXPECT_EQ(slower(before, timed(3e-4, 180e-6, 200e-6, 900e-6)),
+            "c  median run 0.010 ms -> 0.200 ms");
+  // A busy machine slowed most of these runs, but not all.
+  EXPECT_EQ(slower(before, timed(1, 12e-6, 0.004, 0.5)), "");
+  EXPECT_EQ(slower(timed(0, 1e-6, 1e-6, 1e-6), timed(0, 5e-6, 5e-6, 5e-6)), "");
+  // Only the single times of these two can be compared.
+  EXPECT_EQ(slower(before, once(0.002)), "");
+  EXPECT_EQ(slower(before, once(0.05)), "c  run 0.000 s -> 0.050 s");
 }
 
 TEST_F(Folders, DiffIsNotGreenWhenItCannotTell) {

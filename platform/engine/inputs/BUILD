@@ -32,20 +32,25 @@ cc_module(
 cc_module(
     name = "input_recipes",
     srcs = [
+        "decoding_steps.cc",
         "resizing.cc",
         "set_inputs.cc",
+        "size_sweep.cc",
         "stored_character.cc",
     ],
     hdrs = [
+        "decoding_steps.h",
         "input_recipe.h",
         "resizing.h",
         "set_inputs.h",
+        "size_sweep.h",
         "stored_character.h",
     ],
     implementation_deps = ["//platform/base:text"],
     joined = True,
     deps = [
         "//platform/base:random",
+        "//platform/cases:fed_input",
         "//platform/engine/options:job",
         "//platform/graph/ir:graph",
         "//platform/graph/ir:value",

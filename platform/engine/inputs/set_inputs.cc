@@ -10,19 +10,6 @@
 namespace assay {
 namespace {
 
-// Only '*' is special, since names hold brackets and all other punctuation.
-bool MatchesPattern(const std::string& pattern, std::string_view name) {
-  const std::vector<std::string> parts = Split(pattern, '*');
-  if (parts.size() < 2 || !name.starts_with(parts.front())) return false;
-  name.remove_prefix(parts.front().size());
-  for (size_t i = 1; i + 1 < parts.size(); ++i) {
-    const size_t at = name.find(parts[i]);
-    if (at == std::string_view::npos) return false;
-    name.remove_prefix(at + parts[i].size());
-  }
-  return name.ends_with(parts.back());
-}
-
 // An input's own name wins, and otherwise the last pattern that matches it.
 const InputSetting* SettingFor(const std::string& input, const InputSettings& settings) {
   const InputSetting* found = nullptr;
@@ -117,6 +104,18 @@ void SetShape(const std::string& input, const Type& declared, Dims dims,
 }
 
 }  // namespace
+
+bool MatchesPattern(const std::string& pattern, std::string_view name) {
+  const std::vector<std::string> parts = Split(pattern, '*');
+  if (parts.size() < 2 || !name.starts_with(parts.front())) return false;
+  name.remove_prefix(parts.front().size());
+  for (size_t i = 1; i + 1 < parts.size(); ++i) {
+    const size_t at = name.find(parts[i]);
+    if (at == std::string_view::npos) return false;
+    name.remove_prefix(at + parts[i].size());
+  }
+  return name.ends_with(parts.back());
+}
 
 SetInputs ResolveInputSettings(const InputSettings& settings, const Graph& graph,
                                const std::map<std::string, int64_t>& axes) {

@@ -17,6 +17,10 @@ struct SetInputs {
   std::map<std::string, DrawTensor> values;
 };
 
+// Only '*' is special, since names hold brackets and all other punctuation. A pattern without it
+// matches nothing.
+bool MatchesPattern(const std::string& pattern, std::string_view name);
+
 // The sizes of `axes`, by symbol, win over those of a setting's shape. Throws if the graph has no
 // input of a name, or if a setting does not suit its input.
 SetInputs ResolveInputSettings(const InputSettings& settings, const Graph& graph,

@@ -8,6 +8,7 @@ cc_module(
         "cell_spec.cc",
         "failure.cc",
         "input_setting.cc",
+        "sequence_setting.cc",
         "settings.cc",
     ],
     hdrs = [
@@ -15,6 +16,7 @@ cc_module(
         "failure.h",
         "input_setting.h",
         "job.h",
+        "sequence_setting.h",
         "settings.h",
     ],
     implementation_deps = [

@@ -15,6 +15,8 @@ void Parse(const std::string& text, NameList& field) { field = SplitList(text); 
 void Parse(const std::string& text, ComponentSpec& field) { field = ParseOneComponent(text); }
 void Parse(const std::string& text, Components& field) { field = ParseComponents(text); }
 void Parse(const std::string& text, InputSettings& field) { field = ParseInputSettings(text); }
+void Parse(const std::string& text, SizeSweep& field) { field = ParseSizeSweep(text); }
+void Parse(const std::string& text, FeedRules& field) { field = ParseFeedRules(text); }
 
 void Parse(const std::string& text, bool& field) {
   if (text != "true" && text != "false")
@@ -40,6 +42,8 @@ std::string Format(bool field) { return field ? "true" : "false"; }
 std::string Format(const NameList& field) { return JoinList(field); }
 std::string Format(const Components& field) { return StrJoin(field, ","); }
 std::string Format(const InputSettings& field) { return ToString(field); }
+std::string Format(const SizeSweep& field) { return ToString(field); }
+std::string Format(const FeedRules& field) { return ToString(field); }
 std::string Format(const std::optional<double>& field) { return field ? StrCat(*field) : ""; }
 
 template <typename T>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "assay/engine/options/input_setting.h"
+#include "assay/engine/options/sequence_setting.h"
 #include "assay/matrix/cell.h"
 
 namespace assay {
@@ -36,6 +37,17 @@ using NameList = std::vector<std::string>;
   ROW(InputSettings, inputs, "", "inputs",                                                       \
       "NAME:KEY=V,...|Sets an input's shape, range or value, in place of what is stored or "     \
       "faked: ids:shape=2x16:range=0..99,scale:value=0.5.")                                      \
+  ROW(SizeSweep, sizes, "", "sizes",                                                             \
+      "SYMBOL=A,B:...|Runs each compiled model on all these sizes of its open dimensions, in a " \
+      "shuffled order: batch=1,8:tokens=1..64.")                                                 \
+  ROW(uint32_t, steps, "0", "steps",                                                             \
+      "N|Follows each data set with N steps of decoding, each on the backend's own outputs.")    \
+  ROW(FeedRules, feeds, "past_key_values*=present*,past*=present*", "feeds",                     \
+      "INPUT=OUTPUT,...|The outputs that each of --steps takes from the run before.")            \
+  ROW(uint32_t, repeats, "0", "repeats",                                                         \
+      "N|Times N further runs of each compiled model, for `assay diff`.")                        \
+  ROW(uint32_t, warmups, "2", "warmups",                                                         \
+      "N|The runs that --repeats makes first, and does not time.")                               \
   ROW(Components, stubs, "log", "stubs", "A,B|Wrap each cell, the first nearest to the host.")   \
   ROW(Components, checkers, "values", "checkers", "A,B|Judge each cell. All must agree.")        \
   ROW(ComponentSpec, oracle, "reference", "oracle",                                              \

@@ -22,7 +22,7 @@ std::vector<int64_t> ParseShape(const std::string& text) {
   return shape;
 }
 
-std::vector<double> ParseRange(const std::string& text) {
+std::vector<double> ParseNumberRange(const std::string& text) {
   const size_t dots = text.find("..");
   const double low = ParseNumber<double>(text.substr(0, dots)).value_or(NAN);
   const double high =
@@ -37,7 +37,7 @@ void SetPart(const std::string& key, const std::string& text, InputSetting& sett
   if (key == "shape") {
     setting.shape = ParseShape(text);
   } else if (key == "range") {
-    setting.range = ParseRange(text);
+    setting.range = ParseNumberRange(text);
   } else if (key == "value") {
     setting.values = Split(text, ' ');
     std::erase(setting.values, "");

@@ -29,6 +29,8 @@ struct JobOptions {
   Returns returns = kVerdicts;
   // If it is false, each cell ends as a pass once its case has been faked and the oracle has run.
   bool runs_backend = true;
+  // If it is false, neither the oracle nor a checker is asked, so a cell that runs passes.
+  bool judges = true;
   // If it is true, a case that ONNX's checker rejects is an error.
   bool validates = false;
   // If it is true, each failure gets a rerun command and a folder below failures/.

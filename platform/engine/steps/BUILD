@@ -49,6 +49,7 @@ cc_module(
     name = "executor",
     hdrs = ["executor.h"],
     deps = [
+        "//platform/cases:fed_input",
         "//platform/engine/options:job",
         "//platform/extension/plugin:registry",
     ],
@@ -86,6 +87,7 @@ cc_module(
         "cell_runner.cc",
         "evidence_recorder.cc",
         "executor_pool.cc",
+        "fed_sets.cc",
         "prepared_case.cc",
         "variant.cc",
     ],
@@ -93,6 +95,7 @@ cc_module(
         "cell_runner.h",
         "evidence_recorder.h",
         "executor_pool.h",
+        "fed_sets.h",
         "prepared_case.h",
         "variant.h",
     ],

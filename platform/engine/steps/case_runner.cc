@@ -10,6 +10,7 @@
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/cell_runner.h"
 #include "assay/engine/steps/deviation.h"
+#include "assay/engine/steps/fed_sets.h"
 #include "assay/engine/steps/invention.h"
 #include "assay/engine/steps/reproducer.h"
 #include "assay/host/binding.h"
@@ -38,8 +39,9 @@ std::optional<Tolerance> ToleranceUnder(const OverrideValues& values,
   return Tolerance{values.rtol.value_or(rest.rtol), values.atol.value_or(rest.atol)};
 }
 
-RunSettings Without(const std::vector<std::string>& passes, RunSettings settings) {
-  for (const std::string& pass : passes) {
+RunSettings SettingsUnder(const JobOptions& options, RunSettings settings) {
+  if (!options.judges) settings.spec.checkers.clear();
+  for (const std::string& pass : options.without_passes) {
     if (!pass.starts_with(kHostPassPrefix)) settings.spec.skip_passes.push_back(pass);
     std::erase_if(settings.spec.passes, [&](const ComponentSpec& own) {
       return StrCat(kHostPassPrefix, own.name) == pass;
@@ -74,18 +76,18 @@ class JobRunner {
     const bool failed = FailsTheRun(result.status) && state_.prepared;
     if (failed) context_.listener.OnPhase(Phase::kSave);
     if (result.status == Status::kFail && !is_trial_) {
-      result.deviation = MeasureDeviation(state_.prepared->data, state_.prepared->oracle_outputs,
+      result.deviation = MeasureDeviation(CaseAsRun(run).data, CaseAsRun(run).oracle_outputs,
                                           run.execution.output_sets);
     }
     if (failed && job_.options.saves_failures) Save(run, result);
     if (state_.prepared &&
         job_.options.returns >= (failed ? JobOptions::kDataOfFailures : JobOptions::kAllData)) {
       // The caller keeps the case for long, and must not die if the user rewrites its files.
-      const auto& [model, data_sets, tolerance] = state_.prepared->data;
+      const auto& [model, data_sets, tolerance] = CaseAsRun(run).data;
       if (!is_trial_)
         detailed.data =
             std::make_shared<const Case>(Case{WithCopiedWeights(model), data_sets, tolerance});
-      detailed.oracle_outputs = state_.prepared->oracle_outputs;
+      detailed.oracle_outputs = CaseAsRun(run).oracle_outputs;
       detailed.outputs = std::move(run.execution.output_sets);
     }
     result.seconds =
@@ -94,6 +96,10 @@ class JobRunner {
   }
 
  private:
+  const PreparedCase& CaseAsRun(const CellRun& run) const {
+    return run.as_fed ? *run.as_fed : *state_.prepared;
+  }
+
   // Returns what keeps the cell from running, if anything.
   std::optional<Outcome> GetReady(const Cell& cell) {
     if (!state_.mode || (from_file_ && !SameVariant(*state_.mode, cell.mode))) {
@@ -112,9 +118,11 @@ class JobRunner {
       if (job_.options.validates) FullCheck(state_.loaded->model);
       if (!state_.variant) {
         context_.listener.OnPhase(Phase::kFake);
-        state_.variant = MakeVariant(*state_.loaded, from_file_ ? cell.mode : Mode(),
-                                     from_file_ ? context_.settings.spec.inputs : InputSettings(),
-                                     context_.host);
+        const CellSpec& spec = context_.settings.spec;
+        state_.variant =
+            from_file_ ? MakeVariant(*state_.loaded, cell.mode, spec.inputs, context_.host,
+                                     spec.sizes, SeedOf(job_.source, cell.mode, context_.settings))
+                       : Variant{*state_.loaded};
         state_.facts = FactsOf(state_.variant->data.model.graph());
         values = ApplyRules(cell);
       }
@@ -200,7 +208,7 @@ class JobRunner {
     if (job_.source.suite.empty() || has_placeholders)
       reserve_for({WithSizes(variant.data.model, variant.sizes), variant.data.data_sets});
     PreparedCase prepared = FakeWhatIsLacking(job_.source, variant, mode, context_, from_file_);
-    if (prepared.obstacle) return prepared;
+    if (prepared.obstacle || !job_.options.judges) return prepared;
     // The faker has chosen the sizes of any open dimensions only now.
     const Graph& graph = prepared.data.model.graph();
     const auto is_open = [&](const std::string& input) { return !graph.TypeOf(input).is_static(); };
@@ -213,6 +221,10 @@ class JobRunner {
     }
     AskOracle(job_.source, prepared, context_);
     ImproveFakedInputs(job_.source, variant, mode, prepared, context_);
+    if (from_file_ && context_.settings.spec.steps > 0) {
+      AddDecodingSteps(job_.source, mode, prepared, context_);
+      reserve_for(prepared.data);
+    }
     return prepared;
   }
 
@@ -252,6 +264,7 @@ class JobRunner {
                   .open_by_nature = run.outcome.open_by_nature,
                   .accuracy = run.outcome.accuracy,
                   .wrong_value = run.outcome.wrong_value,
+                  .timing = execution.timing,
                   .used_code = execution.used_code};
     for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
     if (state_.variant) result.absent_dims = state_.variant->absent_dims;
@@ -268,7 +281,7 @@ class JobRunner {
     if (result.folder.empty()) return;
     context_.listener.OnFailure(result);
     const std::string problem =
-        SaveReproducer(state_.prepared->data, state_.prepared->oracle_outputs,
+        SaveReproducer(CaseAsRun(run).data, CaseAsRun(run).oracle_outputs,
                        run.execution.output_sets, context_.settings.out, result.folder);
     if (!problem.empty()) result.message.insert(CauseOf(result).size(), "\nnot saved: " + problem);
   }
@@ -292,8 +305,8 @@ void RunJob(const CaseJob& job, CaseState& state, const RunContext& context,
             const std::function<bool(DetailedResult)>& deliver) {
   const ScopedHost binding(context.host);
   std::optional<RunSettings> changed;
-  if (!job.options.without_passes.empty())
-    changed = Without(job.options.without_passes, context.settings);
+  if (!job.options.without_passes.empty() || !job.options.judges)
+    changed = SettingsUnder(job.options, context.settings);
   const RunContext own{changed ? *changed : context.settings,
                        context.registry,
                        context.devices,

@@ -9,6 +9,7 @@
 #include "assay/base/stopwatch.h"
 #include "assay/base/text.h"
 #include "assay/engine/steps/executor_pool.h"
+#include "assay/engine/steps/fed_sets.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
 
@@ -53,6 +54,20 @@ Evidence EvidenceFor(const PreparedCase& prepared, size_t set_index, const Execu
     if (input.set == set_index) evidence.inputs_after.at(input.index) = input.value;
   }
   return evidence;
+}
+
+// The name of a set that an option has made says nothing, so this line gives its sizes.
+std::string SizesLine(const Graph& graph, const DataSet& set) {
+  std::set<std::string> sizes;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const Shape declared = graph.TypeOf(graph.inputs[i]).shape.value_or(Shape());
+    const Shape actual = TypeOf(set.inputs[i].value()).shape.value_or(Shape());
+    for (size_t axis = 0; axis < std::min(declared.size(), actual.size()); ++axis) {
+      if (!declared[axis].symbol.empty())
+        sizes.insert(StrCat(declared[axis].symbol, "=", actual[axis]));
+    }
+  }
+  return sizes.empty() ? "" : StrCat("\n", set.name, " has ", StrJoin(sizes, ", "));
 }
 
 // Of two outcomes that are no failure, a cell reports the higher, or else the first.
@@ -131,7 +146,10 @@ ExecutionRequest RequestFor(const PreparedCase& prepared, const Mode& mode, doub
                            .level = mode.level,
                            .threads = settings.threads,
                            .skip_passes = settings.spec.skip_passes};
-  for (const DataSet& set : prepared.data.data_sets) request.input_sets.push_back(InputsOf(set));
+  for (const DataSet& set : prepared.data.data_sets) {
+    request.input_sets.push_back(InputsOf(set));
+    request.fed_sets.push_back(set.fed);
+  }
   return request;
 }
 
@@ -147,7 +165,9 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   using Step = ExecutionRequest::Step;
   request.keeps_model = context.executors->keeps_models();
   // The oracle could not have the device while the kept model holds it.
-  if (request.keeps_model && request.backend.name == context.settings.spec.oracle.name) {
+  const bool holds_device_of_oracle =
+      request.keeps_model && request.backend.name == context.settings.spec.oracle.name;
+  if (holds_device_of_oracle) {
     for (size_t i = 0; i < prepared.data.data_sets.size(); ++i) {
       if (prepared.data.data_sets[i].outputs) SecondOpinion(prepared, i, context);
     }
@@ -164,6 +184,8 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
     return execution;
   };
   run.execution = execute(request);
+  if (std::optional<PreparedCase> as_fed = WithInputsAsFed(prepared, run.execution.output_sets))
+    run.as_fed = std::make_shared<PreparedCase>(std::move(*as_fed));
   if (run.execution.status != Status::kPass) {
     run.outcome = OutcomeOfFailure(run.execution, prepared, context.host);
     return run;
@@ -174,8 +196,14 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
       GiveTheSameEvidence(earlier->execution, run.execution)) {
     run.outcome = earlier->outcome;
     run.judged_by = earlier->judged_by;
+    run.as_fed = earlier->as_fed;
     return run;
   }
+
+  const bool releases_for_oracle = run.as_fed && holds_device_of_oracle;
+  if (releases_for_oracle) execute({Step::kRelease});
+  if (run.as_fed) AskOracleAboutFedSets(*run.as_fed, context);
+  PreparedCase& judged = run.as_fed ? *run.as_fed : prepared;
 
   bool released_too_soon = false;
   FurtherRuns further;
@@ -185,6 +213,7 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
     other.step = Step::kRunOtherModel;
     other.model = AfterPasses(graph, context);
     other.input_sets = {Clones(inputs)};
+    other.fed_sets.clear();
     Execution execution = executor.Execute(std::move(other));
     context.listener.OnPhase(Phase::kCheck);
     if (execution.status != Status::kPass) throw BackendFailure(execution.message);
@@ -192,7 +221,7 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
   };
   further.run_again = [&](std::span<const Value> inputs) {
     released_too_soon = !request.keeps_model;
-    if (released_too_soon || later_failure || !executor.IsAlive())
+    if (released_too_soon || releases_for_oracle || later_failure || !executor.IsAlive())
       throw Unavailable("the model has been released");
     Execution again = execute({Step::kRunAgain, {Clones(inputs)}});
     context.listener.OnPhase(Phase::kCheck);
@@ -200,8 +229,8 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
     return std::move(again.output_sets.at(0));
   };
   try {
-    run.judged_by = JudgesOf(prepared);
-    run.outcome = JudgeExecution(prepared, run.execution, further, context);
+    run.judged_by = JudgesOf(judged);
+    run.outcome = JudgeExecution(judged, run.execution, further, context);
   } catch (const std::exception&) {
     run.outcome = {Status::kInconclusive, CurrentError().what()};
   }
@@ -300,7 +329,9 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
   const Components& checkers = context.settings.spec.checkers;
   const std::string no_judge = WhyOracleIsNoJudge(
       prepared.data.model.graph(), execution.operators_without_reference, *context.reference_host);
-  for (size_t i = 0; i < sets.size() && failed.size() < checkers.size(); ++i) {
+  const size_t sets_run = std::min(sets.size(), execution.output_sets.size());
+  const bool has_made_sets = !context.settings.spec.sizes.empty() || HasFedInputs(prepared.data);
+  for (size_t i = 0; i < sets_run && failed.size() < checkers.size(); ++i) {
     Evidence evidence = EvidenceFor(prepared, i, execution);
     evidence.run_again = further.run_again;
     evidence.run_graph = further.run_graph;
@@ -323,6 +354,7 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
       if (verdict.kind == Verdict::kFail && failed.empty()) wrong_value = verdict.wrong_value;
       Outcome own{Status::kPass, verdict.message.empty() ? "" : where + verdict.message};
       if (verdict.kind == Verdict::kFail) {
+        if (has_made_sets) own.message += SizesLine(prepared.data.model.graph(), sets[i]);
         failures += failed.empty() ? own.message
                                    : StrCat(kAlsoFailsLabel, checker.name, ": ",
                                             own.message.substr(0, own.message.find('\n')));
@@ -337,6 +369,12 @@ Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
       }
       if (Precedence(own) > Precedence(outcome)) outcome = std::move(own);
     }
+  }
+  if (sets_run < sets.size()) {
+    outcome = {
+        Status::kInconclusive,
+        StrCat(sets[sets_run].name,
+               " did not run: an output that feeds it has another type or shape than it needs")};
   }
   if (!failed.empty()) outcome = {Status::kFail, std::move(failures)};
   outcome.accuracy = accuracy.Take();

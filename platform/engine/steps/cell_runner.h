@@ -2,6 +2,7 @@
 #ifndef ASSAY_ENGINE_STEPS_CELL_RUNNER_H_
 #define ASSAY_ENGINE_STEPS_CELL_RUNNER_H_
 
+#include <memory>
 #include <vector>
 
 #include "assay/engine/options/failure.h"
@@ -20,6 +21,8 @@ struct CellRun {
   std::vector<CellOfCase> earlier_cells;
   // This time went into waiting, starting processes and repeating a failure. It is no cell's.
   double overhead_seconds = 0;
+  // This is the case with the inputs that the backend fed itself, or null if none of them differs.
+  std::shared_ptr<PreparedCase> as_fed;
 };
 
 // These let a checker use the backend further, and mean the same as in Evidence.
@@ -28,8 +31,8 @@ struct FurtherRuns {
   decltype(Evidence::run_graph) run_graph;
 };
 
-// Has every checker judge every data set. Returns the failures, or else the first doubt, or else
-// the first note.
+// Has every checker judge every data set that ran. Returns the failures, or else the first doubt,
+// or else the first note.
 Outcome JudgeExecution(PreparedCase& prepared, const Execution& execution,
                        const FurtherRuns& further, const RunContext& context);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/cases/fed_input.h"
 #include "assay/matrix/result.h"
 #include "assay/plugin/backend.h"
 #include "assay/plugin/components.h"
@@ -38,6 +39,9 @@ struct ExecutionRequest {
   std::vector<std::string> skip_passes;
   // If this is true, a model that ran stays compiled, and holds its device, until kRelease.
   bool keeps_model = false;
+  // It is empty, or has a list for each set of inputs. The runs end early at an output that differs
+  // in type or shape from the input that stands in for it.
+  std::vector<std::vector<FedInput>> fed_sets;
 };
 
 // The backend wrote to this input.
@@ -73,6 +77,7 @@ struct Execution {
   double seconds = 0;
   double compile_seconds = 0;
   double run_seconds = 0;
+  Timing timing;
 };
 
 class Executor {

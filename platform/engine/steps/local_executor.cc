@@ -1,5 +1,6 @@
 #include "assay/engine/steps/local_executor.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "assay/base/stopwatch.h"
@@ -71,6 +72,23 @@ size_t HashOf(const Value& value) {
   return sum;
 }
 
+std::span<const FedInput> FedInputsOf(const ExecutionRequest& request, size_t set) {
+  if (set == 0 || set >= request.fed_sets.size()) return {};
+  return request.fed_sets[set];
+}
+
+// The backend gets copies, since it may update a cache in place. Returns false if an output would
+// make the inputs invalid.
+bool FeedInputs(ExecutionRequest& request, size_t set, const ValueSets& output_sets) {
+  for (const auto& [input, output] : FedInputsOf(request, set)) {
+    const std::vector<Value>& before = output_sets.at(set - 1);
+    Value& value = request.input_sets[set].at(input);
+    if (output >= before.size() || TypeOf(before[output]) != TypeOf(value)) return false;
+    value = before[output].Clone();
+  }
+  return true;
+}
+
 void SetFailure(const Error& error, Execution& execution) {
   execution.status = error.kind() == ErrorKind::kCrashed ? Status::kCrash : Status::kError;
   execution.message = error.what();
@@ -78,7 +96,7 @@ void SetFailure(const Error& error, Execution& execution) {
 
 }  // namespace
 
-std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request, Host& stubs,
+std::optional<Error> LocalExecutor::CallBackend(ExecutionRequest& request, Host& stubs,
                                                 Execution& execution) {
   EvidenceRecorder host(&stubs);
   const ScopedHost binding(host);
@@ -90,7 +108,9 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
       executable_ = target_->Compile(*request.model, host);
     }
     execution.compiled = true;
-    for (const std::vector<Value>& inputs : request.input_sets) {
+    for (size_t set = 0; set < request.input_sets.size(); ++set) {
+      if (!FeedInputs(request, set, execution.output_sets)) break;
+      const std::vector<Value>& inputs = request.input_sets[set];
       context_.listener.OnPhase(Phase::kPrepare);
       {
         const Timed timed(execution.compile_seconds);
@@ -108,10 +128,32 @@ std::optional<Error> LocalExecutor::CallBackend(const ExecutionRequest& request,
   return failure;
 }
 
-void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& execution) {
-  std::vector<size_t> hashes;
+Timing LocalExecutor::TimeRepeats(const ValueSets& input_sets, double first_run_seconds) {
+  const CellSpec& spec = context_.settings.spec;
+  context_.listener.OnPhase(Phase::kRun);
+  context_.listener.OnAllowance(first_run_seconds);
+  std::vector<double> times;
+  for (uint64_t round = 0; times.size() < spec.repeats; ++round) {
+    const Stopwatch whole_round;
+    double seconds = 0;
+    for (const std::vector<Value>& inputs : input_sets) {
+      executable_->Prepare(inputs, context_.host);
+      const Timed timed(seconds);
+      executable_->Run(inputs, context_.host);
+    }
+    if (round >= spec.warmups) times.push_back(seconds);
+    // The cell's timeout has to hold only one round.
+    context_.listener.OnAllowance(whole_round.seconds());
+  }
+  std::ranges::sort(times);
+  return {static_cast<int>(times.size()), times.front(), times[times.size() / 2], times.back()};
+}
+
+void LocalExecutor::CompileAndRun(ExecutionRequest& request, Execution& execution) {
+  std::vector<std::vector<size_t>> hashes;
   for (const std::vector<Value>& inputs : request.input_sets) {
-    for (const Value& input : inputs) hashes.push_back(HashOf(input));
+    hashes.emplace_back();
+    for (const Value& input : inputs) hashes.back().push_back(HashOf(input));
   }
 
   context_.listener.OnPhase(Phase::kCompile);
@@ -127,13 +169,19 @@ void LocalExecutor::CompileAndRun(const ExecutionRequest& request, Execution& ex
   const std::optional<Error> failure = CallBackend(request, stubs.top(), execution);
   stubs.Finish(execution.attachments);
   if (!failure) {
-    auto hash = hashes.begin();
-    for (size_t set = 0; set < request.input_sets.size(); ++set) {
+    for (size_t set = 0; set < execution.output_sets.size(); ++set) {
+      for (const auto& [input, output] : FedInputsOf(request, set))
+        hashes[set][input] = HashOf(execution.output_sets[set - 1][output]);
       const std::vector<Value>& inputs = request.input_sets[set];
       for (size_t i = 0; i < inputs.size(); ++i) {
-        if (HashOf(inputs[i]) != *hash++) execution.changed_inputs.push_back({set, i, inputs[i]});
+        if (HashOf(inputs[i]) != hashes[set][i])
+          execution.changed_inputs.push_back({set, i, inputs[i]});
       }
     }
+    if (context_.settings.spec.repeats > 0 &&
+        request.step == ExecutionRequest::Step::kCompileAndRun &&
+        execution.output_sets.size() == request.input_sets.size())
+      execution.timing = TimeRepeats(request.input_sets, execution.run_seconds);
     return;
   }
 

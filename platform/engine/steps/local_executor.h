@@ -18,10 +18,11 @@ class LocalExecutor : public Executor {
   Execution Execute(ExecutionRequest request) override;
 
  private:
-  void CompileAndRun(const ExecutionRequest& request, Execution& execution);
-  // Returns what the backend threw, if anything.
-  std::optional<Error> CallBackend(const ExecutionRequest& request, Host& stubs,
-                                   Execution& execution);
+  void CompileAndRun(ExecutionRequest& request, Execution& execution);
+  // Puts the fed inputs into the request. Returns what the backend threw, if anything.
+  std::optional<Error> CallBackend(ExecutionRequest& request, Host& stubs, Execution& execution);
+  // Runs the compiled model again and again, without stubs.
+  Timing TimeRepeats(const ValueSets& input_sets, double first_run_seconds);
   void Release();
 
   const RunContext context_;

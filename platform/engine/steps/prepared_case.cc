@@ -37,11 +37,6 @@ bool FakeModel(const CaseSource& source, uint64_t seed, PreparedCase& prepared,
   return true;
 }
 
-uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings) {
-  const std::string* own = ValueOn(mode, kSeedAxis);
-  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.spec.seed, source.name);
-}
-
 bool LacksInputs(const DataSet& set) {
   return !std::ranges::all_of(set.inputs, &std::optional<Value>::has_value);
 }
@@ -62,11 +57,12 @@ void HashFakedInputs(const Graph& graph, const DataSet& stored, const std::vecto
 std::vector<Value> CompleteInputs(const Model& model, const Variant& variant, DataSet set,
                                   uint64_t seed, int attempt, const RunContext& context) {
   const std::vector<std::string>& names = model.graph().inputs;
-  const auto recipes = variant.recipes.find(set.name);
+  const MissingInputs missing =
+      variant.missing.contains(set.name) ? variant.missing.at(set.name) : MissingInputs();
   const auto follow_recipes = [&](bool with_own_dims) {
-    for (size_t i = 0; recipes != variant.recipes.end() && i < names.size(); ++i) {
-      const auto recipe = recipes->second.find(names[i]);
-      if (recipe == recipes->second.end()) continue;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const auto recipe = missing.recipes.find(names[i]);
+      if (recipe == missing.recipes.end()) continue;
       const auto& [dims, draw] = recipe->second;
       Rng rng(DeriveSeed(seed, names[i]));
       if (dims.has_value() == with_own_dims)
@@ -76,7 +72,7 @@ std::vector<Value> CompleteInputs(const Model& model, const Variant& variant, Da
   follow_recipes(/*with_own_dims=*/true);
   if (LacksInputs(set)) {
     const std::vector<Value> inputs =
-        FakeInputs(WithSizes(model, variant.sizes), set.inputs, seed, attempt, context);
+        FakeInputs(WithSizes(model, missing.sizes), set.inputs, seed, attempt, context);
     set.inputs.assign(inputs.begin(), inputs.end());
   }
   follow_recipes(/*with_own_dims=*/false);
@@ -147,6 +143,20 @@ std::optional<Outcome> FindFalseDeclaration(const CaseSource& source, const Grap
   return std::nullopt;
 }
 
+void FeedFromOracle(PreparedCase& prepared, size_t set_index) {
+  const Graph& graph = prepared.data.model.graph();
+  std::vector<DataSet>& sets = prepared.data.data_sets;
+  for (const auto& [input, output] : sets[set_index].fed) {
+    const std::optional<std::vector<Value>>& stored = sets.at(set_index - 1).outputs;
+    const Value& value = (stored ? stored : prepared.oracle_outputs[set_index - 1])->at(output);
+    if (const Type type = graph.TypeOf(graph.inputs[input]); !Conforms(value, type)) {
+      throw InvalidInput("output '", graph.outputs[output], "' is ", TypeOf(value),
+                         ", so it cannot feed input '", graph.inputs[input], "', which is ", type);
+    }
+    sets[set_index].inputs[input] = value;
+  }
+}
+
 std::string AboutTheOracle(const RunSettings& settings, std::string_view what) {
   return StrCat("the oracle, ", settings.spec.oracle.name, ", ", what);
 }
@@ -171,6 +181,11 @@ std::optional<Graph> Rewrite(Graph graph, Host& host, const RunContext& context)
 }
 
 }  // namespace
+
+uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings) {
+  const std::string* own = ValueOn(mode, kSeedAxis);
+  return DeriveSeed(own ? ParseNumber<uint64_t>(*own).value() : settings.spec.seed, source.name);
+}
 
 std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optional<Value>>& given,
                               uint64_t seed, int attempt, const RunContext& context) {
@@ -219,7 +234,8 @@ void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContex
   try {
     CompiledOracle oracle(prepared.data.model, context);
     for (size_t i = 0; i < sets.size(); ++i) {
-      if (sets[i].outputs) continue;
+      if (sets[i].outputs || prepared.oracle_outputs[i]) continue;
+      FeedFromOracle(prepared, i);
       prepared.oracle_outputs[i] = oracle.Run(InputsOf(sets[i]));
       if (prepared.obstacle) continue;
       prepared.obstacle =
@@ -236,7 +252,8 @@ void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContex
 
 void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const Mode& mode,
                         PreparedCase& prepared, const RunContext& context) {
-  if (prepared.obstacle || !prepared.no_oracle.empty()) return;
+  // Other inputs for one set would not fit those that feed on it.
+  if (prepared.obstacle || !prepared.no_oracle.empty() || HasFedInputs(prepared.data)) return;
   const Graph& graph = prepared.data.model.graph();
   std::vector<DataSet>& sets = prepared.data.data_sets;
   std::optional<CompiledOracle> oracle;

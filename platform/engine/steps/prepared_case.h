@@ -51,6 +51,9 @@ struct PreparedCase {
   bool ignores_seed = false;
 };
 
+// Returns the seed of all that is faked for this variant of the case.
+uint64_t SeedOf(const CaseSource& source, const Mode& mode, const RunSettings& settings);
+
 // Returns all the inputs of a data set: those that it has, and faked ones for the rest.
 std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optional<Value>>& given,
                               uint64_t seed, int attempt, const RunContext& context);
@@ -59,6 +62,7 @@ std::vector<Value> FakeInputs(const Model& model, const std::vector<std::optiona
 // not offered the model.
 PreparedCase FakeWhatIsLacking(const CaseSource& source, const Variant& variant, const Mode& mode,
                                const RunContext& context, bool fakes_model = true);
+// It asks only for the outputs that are missing. The oracle's own outputs become the fed inputs.
 void AskOracle(const CaseSource& source, PreparedCase& prepared, const RunContext& context);
 // If faked inputs made an output all NaN or one constant, this puts better data sets in their
 // place.

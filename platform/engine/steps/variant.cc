@@ -7,6 +7,7 @@
 #include "assay/base/text.h"
 #include "assay/dsl/values.h"
 #include "assay/engine/inputs/set_inputs.h"
+#include "assay/engine/inputs/size_sweep.h"
 #include "assay/matrix/axes.h"
 #include "assay/onnx/inference.h"
 
@@ -93,9 +94,19 @@ std::map<std::string, InputRecipe> ChangeInputs(const Graph& graph, const SetInp
   return recipes;
 }
 
+// The case's own sets take turns. One that is fed is left out, since it fits only the one before.
+std::vector<DataSet> RepeatedSets(std::vector<DataSet> own, size_t count) {
+  std::erase_if(own, [](const DataSet& set) { return !set.fed.empty(); });
+  std::vector<DataSet> sets;
+  for (size_t i = 0; i < count; ++i)
+    sets.emplace_back(own[i % own.size()]).name = StrCat(kDataSetPrefix, i);
+  return sets;
+}
+
 }  // namespace
 
-Variant MakeVariant(Case data, const Mode& mode, const InputSettings& settings, Host& host) {
+Variant MakeVariant(Case data, const Mode& mode, const InputSettings& settings, Host& host,
+                    const SizeSweep& sweep, uint64_t seed) {
   Variant variant{std::move(data)};
   std::map<std::string, int64_t> axes;
   for (const AxisValue& axis : mode.axes) {
@@ -108,12 +119,22 @@ Variant MakeVariant(Case data, const Mode& mode, const InputSettings& settings, 
       variant.absent_dims.push_back(axis.axis);
     }
   }
-  if (!variant.skip_reason.empty() || (axes.empty() && settings.empty())) return variant;
+  if (!variant.skip_reason.empty()) return variant;
   const Graph& graph = variant.data.model.graph();
-  const SetInputs wanted = ResolveInputSettings(settings, graph, axes);
-  variant.sizes = wanted.sizes;
-  for (DataSet& set : variant.data.data_sets)
-    variant.recipes[set.name] = ChangeInputs(graph, wanted, set);
+  const std::vector<SizesBySymbol> swept = ShuffledSizes(sweep, graph, seed);
+  if (axes.empty() && settings.empty() && swept.empty()) return variant;
+  std::vector<DataSet>& sets = variant.data.data_sets;
+  if (!swept.empty()) sets = RepeatedSets(std::move(sets), swept.size());
+  for (size_t i = 0; i < sets.size(); ++i) {
+    SizesBySymbol symbols = axes;
+    if (!swept.empty()) symbols.insert(swept[i].begin(), swept[i].end());
+    const SetInputs wanted = ResolveInputSettings(settings, graph, symbols);
+    variant.missing[sets[i].name] = {wanted.sizes, ChangeInputs(graph, wanted, sets[i])};
+    for (const auto& [symbol, size] : wanted.sizes.symbols)
+      variant.sizes.symbols[symbol] = std::max(variant.sizes.symbols[symbol], size);
+    for (const auto& [input, dims] : wanted.sizes.shapes)
+      variant.sizes.shapes[input] = std::max(variant.sizes.shapes[input], dims);
+  }
   return variant;
 }
 

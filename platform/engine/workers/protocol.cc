@@ -57,6 +57,14 @@ void Fields(auto& io, Is<InputSetting> auto& x) {
   auto& [name, shape, range, values] = x;
   io(name, shape, range, values);
 }
+void Fields(auto& io, Is<SweptDim> auto& x) {
+  auto& [symbol, sizes] = x;
+  io(symbol, sizes);
+}
+void Fields(auto& io, Is<FeedRule> auto& x) {
+  auto& [input, output] = x;
+  io(input, output);
+}
 void Fields(auto& io, Is<CellSpec> auto& x) {
 #define ASSAY_INTERNAL_FIELD(Type, name, ...) io(x.name);
   ASSAY_CELL_OPTIONS(ASSAY_INTERNAL_FIELD)
@@ -74,9 +82,14 @@ void Fields(auto& io, Is<Tolerance> auto& x) {
   io(rtol, atol, ulps);
 }
 
+void Fields(auto& io, Is<FedInput> auto& x) {
+  auto& [input, output] = x;
+  io(input, output);
+}
+
 void Fields(auto& io, Is<DataSet> auto& x) {
-  auto& [name, inputs, outputs] = x;
-  io(name, inputs, outputs);
+  auto& [name, inputs, outputs, fed] = x;
+  io(name, inputs, outputs, fed);
 }
 
 void Fields(WireWriter& io, const std::shared_ptr<const Case>& x) {
@@ -100,9 +113,10 @@ void Fields(auto& io, Is<Invention> auto& x) {
 
 void Fields(auto& io, Is<CaseJob> auto& x) {
   auto& [source, in_memory, invention, cells, options, first_values, oracle_failure, reuses] = x;
-  auto& [returns, runs_backend, validates, saves_failures, timeout, without_passes] = options;
+  auto& [returns, runs_backend, judges, validates, saves_failures, timeout, without_passes] =
+      options;
   io(source, in_memory, invention, cells, first_values, oracle_failure, reuses, returns,
-     runs_backend, validates, saves_failures, timeout, without_passes);
+     runs_backend, judges, validates, saves_failures, timeout, without_passes);
 }
 
 void Fields(auto& io, Is<DetailedResult> auto& x) {
@@ -124,15 +138,19 @@ void Fields(auto& io, Is<Accuracy> auto& x) {
   auto& [value, op, is_layer, worst_error, cosine, signal_to_noise, bound] = x;
   io(value, op, is_layer, worst_error, cosine, signal_to_noise, bound);
 }
+void Fields(auto& io, Is<Timing> auto& x) {
+  auto& [repeats, fastest, median, slowest] = x;
+  io(repeats, fastest, median, slowest);
+}
 void Fields(auto& io, Is<Result> auto& x) {
   // Only the runner deals with retries, rules, builds and programs, so their fields stay here.
   auto& [cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun,
          facts, device, simulated, attempts, observed, reason, absent_dims, after, contents,
-         judged_by, open_by_nature, deviation, accuracy, wrong_value, used_code, build, program,
-         source_line, properties, saved_options] = x;
+         judged_by, open_by_nature, deviation, accuracy, wrong_value, timing, used_code, build,
+         program, source_line, properties, saved_options] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
      device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation,
-     accuracy, wrong_value, used_code);
+     accuracy, wrong_value, timing, used_code);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes, passes_at_level] = x;
@@ -172,8 +190,9 @@ void Fields(auto& io, Is<MemoryRequest> auto& x) { io(x.bytes); }
 
 void Fields(auto& io, Is<Done> auto& x) { io(x.goes_on); }
 void Fields(auto& io, Is<ExecutionRequest> auto& x) {
-  auto& [step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model] = x;
-  io(step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model);
+  auto& [step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model,
+         fed_sets] = x;
+  io(step, inputs, timeout, model, backend, level, threads, skip_passes, keeps_model, fed_sets);
 }
 void Fields(auto& io, Is<ChangedInput> auto& x) {
   auto& [set, index, value] = x;
@@ -186,9 +205,9 @@ void Fields(auto& io, Is<LogRecord> auto& x) {
 void Fields(auto& io, Is<Execution> auto& x) {
   // Only the worker can tell that a process exceeded the limit.
   auto& [status, message, over_memory, compiled, outputs, changed_inputs, log, attachments,
-         arithmetic, used_code, without_reference, device, seconds, compile, run] = x;
+         arithmetic, used_code, without_reference, device, seconds, compile, run, timing] = x;
   io(status, message, compiled, outputs, changed_inputs, log, attachments, arithmetic, used_code,
-     without_reference, device, seconds, compile, run);
+     without_reference, device, seconds, compile, run, timing);
 }
 
 // These give the largest value of each type that has fewer values than bit patterns.

@@ -36,8 +36,10 @@ CellResult RunOnWorker(CaseJob job, const CellSetup& setup) {
 CellResult RunCell(const Model& model, const std::vector<NamedValues>& data_sets,
                    const CellSetup& setup) {
   Verify(model.graph());
-  if (setup.options.Has("inputs"))
-    throw InvalidInput("the option inputs is for a case's folder; give this model data sets");
+  for (const char* name : {"inputs", "sizes", "steps"}) {
+    if (setup.options.Has(name))
+      throw InvalidInput("the option ", name, " is for a case's folder; give this model data sets");
+  }
   Case data = CaseInMemory(model, ValueSets(std::max<size_t>(data_sets.size(), 1)));
   for (size_t i = 0; i < data.data_sets.size(); ++i)
     data.data_sets[i].inputs =

@@ -26,6 +26,7 @@ struct Earlier {
   bool simulated;
   double compile_seconds;
   double run_seconds;
+  Timing timing;
   // This says how an xfail or flaky cell failed. For other cells, it is the status.
   Status observed;
   // Only a cell that had wrong outputs has limits.
@@ -63,16 +64,32 @@ std::optional<Change> StatusChange(Status before, bool failed, Status now, bool 
   return fails && !(failed && IsVerdict(before)) ? Change::kNewlyFailing : Change::kOther;
 }
 
+// Other work on the machine only ever adds time. So it can fake this only by slowing every repeat.
+bool RepeatsAreSlower(const Timing& before, const Timing& now, const Slowdown& slowdown) {
+  constexpr double kLeastGrowthSeconds = 10e-6;
+  return now.fastest_seconds >= before.median_seconds * slowdown.factor &&
+         now.fastest_seconds > before.median_seconds + kLeastGrowthSeconds;
+}
+
 // A cell's whole time is no guide: whichever of a case's cells comes first pays for the oracle.
 std::string SlowerPhases(const Earlier& before, const Result& now, const Slowdown& slowdown) {
   if (before.status != Status::kPass || before.simulated != now.simulated) return "";
   std::vector<std::string> phases;
-  const auto compare = [&](const char* phase, double a, double b) {
-    if (b >= a * slowdown.factor && b > a + slowdown.seconds)
+  const auto compare = [&](const char* phase, double a, double b, double noise) {
+    if (b >= a * slowdown.factor && b > a + noise)
       phases.push_back(StrCat(phase, " ", Fixed(a, 3), " s -> ", Fixed(b, 3), " s"));
   };
-  compare("compile", before.compile_seconds, now.compile_seconds);
-  compare("run", before.run_seconds, now.run_seconds);
+  compare("compile", before.compile_seconds, now.compile_seconds, slowdown.seconds);
+  if (before.timing.repeats == 0 || now.timing.repeats == 0) {
+    // A small model never grows by much, so a far larger factor makes up for that.
+    constexpr double kFarLarger = 10;
+    const bool is_far_slower = now.run_seconds >= kFarLarger * before.run_seconds;
+    compare("run", before.run_seconds, now.run_seconds,
+            slowdown.seconds / (is_far_slower ? kFarLarger : 1));
+  } else if (RepeatsAreSlower(before.timing, now.timing, slowdown)) {
+    phases.push_back(StrCat("median run ", Fixed(1000 * before.timing.median_seconds, 3), " ms -> ",
+                            Fixed(1000 * now.timing.median_seconds, 3), " ms"));
+  }
   return StrJoin(phases, ", ");
 }
 
@@ -125,13 +142,14 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   std::unordered_map<std::string, Earlier> earlier;
   RunDiff diff;
   diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
-    earlier.emplace(result.cell.name,
-                    Earlier{result.status, old_run.policy.Fails(result), result.simulated,
-                            result.compile_seconds, result.run_seconds, Observed(result),
-                            Observed(result) == Status::kFail
-                                ? std::make_unique<FailureLimits>(LimitsCovering(result))
-                                : nullptr,
-                            AccuracyBaseline(result)});
+    earlier.emplace(
+        result.cell.name,
+        Earlier{result.status, old_run.policy.Fails(result), result.simulated,
+                result.compile_seconds, result.run_seconds, result.timing, Observed(result),
+                Observed(result) == Status::kFail
+                    ? std::make_unique<FailureLimits>(LimitsCovering(result))
+                    : nullptr,
+                AccuracyBaseline(result)});
   });
 
   const auto add = [&](Change change, const std::string& cell, const std::string& text) {

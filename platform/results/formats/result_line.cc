@@ -46,6 +46,7 @@ void ForEachField(SomeResult& result, const Visit& visit) {
   if_set("open_by_nature", result.open_by_nature);
   visit("deviation", result.deviation, result.deviation.measured);
   if_set("wrong_value", result.wrong_value);
+  visit("timing", result.timing, result.timing.repeats > 0);
   if_set("accuracy", result.accuracy);
   if_set("faked_inputs", result.faked_inputs);
   if_set("absent_dims", result.absent_dims);
@@ -72,6 +73,14 @@ void ForEachOutputField(SomeOutput& output, const Visit& visit) {
   visit("mean_error", output.mean_error);
   visit("zeros_error", output.zeros_error);
   visit("shuffled_error", output.shuffled_error);
+}
+
+template <typename SomeTiming, typename Visit>
+void ForEachTimingField(SomeTiming& timing, const Visit& visit) {
+  visit("repeats", timing.repeats);
+  visit("fastest_seconds", timing.fastest_seconds);
+  visit("median_seconds", timing.median_seconds);
+  visit("slowest_seconds", timing.slowest_seconds);
 }
 
 // JSON has no NaN or infinity, and a rule's limit must hold a multiple of an error.
@@ -101,6 +110,13 @@ JsonArray Stored(const Deviation& deviation) {
     outputs.Add(object);
   }
   return outputs;
+}
+
+JsonObject Stored(const Timing& timing) {
+  JsonObject object;
+  ForEachTimingField(
+      timing, [&](std::string_view key, const auto& field) { object.Add(key, Stored(field)); });
+  return object;
 }
 
 // These stand for infinities, which JSON lacks.
@@ -182,6 +198,13 @@ bool Take(JsonPath path, const JsonValue& value, Deviation& deviation) {
   return false;
 }
 
+bool Take(JsonPath path, const JsonValue& value, Timing& timing) {
+  ForEachTimingField(timing, [&](std::string_view key, auto& field) {
+    if (path.size() == 1 && key == path[0]) Take({}, value, field);
+  });
+  return false;
+}
+
 bool Take(JsonPath path, const JsonValue& value, std::vector<Accuracy>& rows) {
   if (path.size() == 1 && value == JsonValue(JsonStart::kObject))
     rows.push_back({.signal_to_noise = INFINITY});
@@ -251,7 +274,9 @@ Result ResultFromJson(std::string_view line) {
       if (!key.empty()) throw InvalidInput("it lacks a valid '", key, "'");
     }
   });
-  for (double* seconds : {&result.seconds, &result.compile_seconds, &result.run_seconds})
+  Timing& timing = result.timing;
+  for (double* seconds : {&result.seconds, &result.compile_seconds, &result.run_seconds,
+                          &timing.fastest_seconds, &timing.median_seconds, &timing.slowest_seconds})
     *seconds = StoredSeconds(*seconds);
   return result;
 }

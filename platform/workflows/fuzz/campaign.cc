@@ -57,7 +57,10 @@ void Campaign::AddRerunCommand(Result& result, const std::vector<std::string>& m
 Campaign ReadCampaign(Request request) {
   constexpr int64_t kDefaultGraphs = 1000;
   const Options given = request.options;
-  if (given.Has("inputs")) throw InvalidInput("--inputs: an invented graph has inputs of its own");
+  for (const char* name : {"inputs", "sizes", "steps", "feeds"}) {
+    if (given.Has(name))
+      throw InvalidInput("--", name, ": an invented graph has inputs of its own");
+  }
   // Here --faker names the inventor. The inputs that a base lacks come from the default faker.
   request.options.values.erase("faker");
   request.options.values.emplace("timeout", StrCat(kDefaultFuzzTimeoutSeconds));

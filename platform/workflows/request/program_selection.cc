@@ -14,8 +14,9 @@ namespace {
 
 // A test's source decides these, so a flag for one would be ignored.
 void RefuseOptionsForModels(const Plan& plan) {
-  for (const char* name : {"axes", "also", "rtol", "atol", "faker", "inputs", "stubs", "checkers",
-                           "oracle", "passes", "skip_passes"}) {
+  for (const char* name :
+       {"axes", "also", "rtol", "atol", "faker", "inputs", "sizes", "steps", "feeds", "repeats",
+        "warmups", "stubs", "checkers", "oracle", "passes", "skip_passes"}) {
     if (plan.request.options.Has(name)) {
       throw InvalidInput(FlagOf(name), " is for models; a program's tests choose that in their ",
                          "source, and --filter picks among them");

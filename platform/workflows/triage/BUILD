@@ -30,6 +30,7 @@ cc_module(
     srcs = [
         "causes.cc",
         "folder.cc",
+        "large_model.cc",
         "rounding_check.cc",
         "same_bug_checker.cc",
         "summary.cc",
@@ -41,6 +42,7 @@ cc_module(
     hdrs = [
         "causes.h",
         "folder.h",
+        "large_model.h",
         "rounding_check.h",
         "same_bug_checker.h",
         "summary.h",
@@ -60,6 +62,7 @@ cc_module(
         "//platform/engine/steps:cell_runner",
         "//platform/engine/steps:reproducer",
         "//platform/graph/ir:literal",
+        "//platform/graph/onnx:schema",
         "//platform/graph/onnx:shared_weights",
         "//platform/results/cause",
     ],

@@ -8,6 +8,25 @@
 #include "assay/ir/edges.h"
 
 namespace assay {
+namespace {
+
+// Returns the value in each data set, or nothing if it is not known.
+std::vector<Value> ValuesOf(const Candidate& candidate, const std::string& name) {
+  const Tensor* constant = candidate.graph.FindConstant(name);
+  std::vector<Value> found;
+  for (const auto& values : candidate.data_sets) {
+    if (constant == nullptr && !values.contains(name)) return {};
+    found.push_back(constant ? Value(*constant) : values.at(name));
+  }
+  return found;
+}
+
+bool HaveTheSameForm(const Node& a, const Node& b) {
+  return a.outputs == b.outputs && SameAttributes(a.attributes, b.attributes) &&
+         std::ranges::equal(a.inputs, b.inputs, {}, &std::string::empty, &std::string::empty);
+}
+
+}  // namespace
 
 ValueSets Candidate::inputs() const {
   ValueSets sets;
@@ -57,14 +76,29 @@ std::optional<size_t> NodeGiving(const Graph& graph, const std::string& value) {
 }
 
 bool FindValues(Candidate& candidate, BugChecker& checker) {
-  Graph open = candidate.graph;
-  open.outputs.clear();
-  for (const Node& node : open.nodes) {
+  std::vector<std::string> outputs;
+  for (const Node& node : candidate.graph.nodes) {
     for (const std::string& output : node.outputs) {
-      if (!output.empty()) open.outputs.push_back(output);
+      if (!output.empty()) outputs.push_back(output);
     }
   }
-  if (open.outputs.empty()) return true;
+  return FindValues(candidate, outputs, checker);
+}
+
+bool FindValues(Candidate& candidate, const std::vector<std::string>& outputs,
+                BugChecker& checker) {
+  if (outputs.empty()) return true;
+  Graph open = candidate.graph;
+  open.outputs = outputs;
+  std::set<std::string> needed(outputs.begin(), outputs.end());
+  const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
+  for (size_t i = open.nodes.size(); i-- > 0;) {
+    if (std::ranges::none_of(open.nodes[i].outputs, is_needed)) continue;
+    for (std::string& name : ValuesRead(open.nodes[i])) needed.insert(std::move(name));
+  }
+  std::erase_if(open.nodes,
+                [&](const Node& node) { return std::ranges::none_of(node.outputs, is_needed); });
+  std::erase_if(open.constants, [&](const auto& named) { return !is_needed(named.first); });
   std::optional<ValueSets> sets = checker.Evaluate(open, candidate.inputs());
   if (!sets) return false;
   for (size_t set = 0; set < sets->size(); ++set) {
@@ -74,6 +108,41 @@ bool FindValues(Candidate& candidate, BugChecker& checker) {
       candidate.data_sets.at(set)[open.outputs[i]] = std::move(values[i]);
   }
   return true;
+}
+
+bool IsWithinLeeway(const Candidate& before, const Candidate& edited, const BugChecker& checker) {
+  using Leeway = BugChecker::Leeway;
+  for (const Node& node : edited.graph.nodes) {
+    const Leeway leeway = checker.LeewayOf(node);
+    if (leeway == Leeway::kAnything) continue;
+    const auto old = std::ranges::find_if(
+        before.graph.nodes, [&](const Node& other) { return HaveTheSameForm(node, other); });
+    if (old == before.graph.nodes.end()) return false;
+    const auto is_alike = [&](const Value& a, const Value& b) {
+      const Type type = TypeOf(a);
+      return type == TypeOf(b) &&
+             ((leeway == Leeway::kFloatValues && IsFloat(type.dtype)) || a == b);
+    };
+    const auto reads_alike = [&](const std::string& old_name, const std::string& name) {
+      const std::vector<Value> values = ValuesOf(before, old_name);
+      return !values.empty() && std::ranges::equal(values, ValuesOf(edited, name), is_alike);
+    };
+    if (!std::ranges::equal(ValuesRead(*old), ValuesRead(node), reads_alike)) return false;
+  }
+  return true;
+}
+
+std::vector<bool> FindConstantNodes(const Graph& graph) {
+  std::set<std::string> fixed;
+  const auto is_fixed = [&](const std::string& name) {
+    return fixed.contains(name) || graph.constants.contains(name);
+  };
+  std::vector<bool> is_constant;
+  for (const Node& node : graph.nodes) {
+    is_constant.push_back(std::ranges::all_of(ValuesRead(node), is_fixed));
+    if (is_constant.back()) fixed.insert(node.outputs.begin(), node.outputs.end());
+  }
+  return is_constant;
 }
 
 bool Declare(Candidate& candidate, const std::string& name) {
@@ -122,12 +191,11 @@ std::optional<Candidate> Excerpt(const Candidate& candidate, const std::vector<s
   std::set<std::string> read_outside;
   std::set<std::string> fixed;
   std::vector<std::string> lost;
-  for (const auto& [name, tensor] : whole.constants) fixed.insert(name);
+  const std::vector<bool> is_constant = FindConstantNodes(whole);
   for (size_t i = 0; i < whole.nodes.size(); ++i) {
     const Node& node = whole.nodes[i];
     const std::vector<std::string> reads = ValuesRead(node);
-    if (std::ranges::all_of(reads, [&](const std::string& name) { return fixed.contains(name); }))
-      fixed.insert(node.outputs.begin(), node.outputs.end());
+    if (is_constant[i]) fixed.insert(node.outputs.begin(), node.outputs.end());
     const bool kept = std::ranges::binary_search(nodes, i);
     (kept ? read_inside : read_outside).insert(reads.begin(), reads.end());
     if (kept) {

@@ -34,8 +34,18 @@ class BugChecker {
   // Calling it makes a candidate the best case so far. No other call is under way then.
   using Accept = std::function<void()>;
 
+  // This says what an edit may change of a node and of what it reads. Any node may be removed.
+  enum class Leeway {
+    // Evaluate() refuses whatever would break the node's rules.
+    kAnything,
+    // Only the elements of the floats that it reads may change.
+    kFloatValues,
+    kNothing
+  };
+
   virtual ~BugChecker() = default;
 
+  virtual Leeway LeewayOf(const Node& /*node*/) const { return Leeway::kAnything; }
   // Returns the right outputs, or nothing if the graph or its inputs are not valid.
   virtual std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs) = 0;
   // Returns null unless the case still has the bug.
@@ -49,6 +59,15 @@ std::optional<size_t> NodeGiving(const Graph& graph, const std::string& value);
 
 // Computes the output of every node. Returns whether it could.
 bool FindValues(Candidate& candidate, BugChecker& checker);
+
+// Does the same for just these outputs, with only the nodes that lead to them.
+bool FindValues(Candidate& candidate, const std::vector<std::string>& outputs, BugChecker& checker);
+
+// Returns whether an edit has left each node within its leeway.
+bool IsWithinLeeway(const Candidate& before, const Candidate& edited, const BugChecker& checker);
+
+// Returns for each node whether it reads only constants, and what other such nodes give.
+std::vector<bool> FindConstantNodes(const Graph& graph);
 
 // Declares a value's type as what all data sets have in common. Returns whether that is known.
 bool Declare(Candidate& candidate, const std::string& name);

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <set>
 
 #include "assay/ir/edges.h"
 
@@ -60,6 +61,36 @@ std::vector<IndexList> ConesEndingAt(const Graph& graph, size_t node) {
   return cones;
 }
 
+// Adds the nodes that compute the constants which these read.
+IndexList WithTheirConstantNodes(const Graph& graph, const IndexList& nodes,
+                                 const std::vector<bool>& is_constant) {
+  IndexList all;
+  std::set<std::string> read;
+  const auto is_read = [&](const std::string& name) { return read.contains(name); };
+  for (size_t i = nodes.back() + 1; i-- > 0;) {
+    if (!std::ranges::binary_search(nodes, i) &&
+        !(is_constant[i] && std::ranges::any_of(graph.nodes[i].outputs, is_read)))
+      continue;
+    all.push_back(i);
+    for (std::string& name : ValuesRead(graph.nodes[i])) read.insert(std::move(name));
+  }
+  std::ranges::reverse(all);
+  return all;
+}
+
+// Returns the first few lists of one or two among `count` items that have fewer than `length`.
+std::vector<IndexList> ListsShorterThan(size_t length, size_t count) {
+  constexpr size_t kMostLists = 128;
+  std::vector<IndexList> lists;
+  for (size_t i = 0; length > 1 && i < count && lists.size() < kMostLists; ++i)
+    lists.push_back({i});
+  for (size_t gap = 1; length > 2 && gap < count; ++gap) {
+    for (size_t i = 0; i + gap < count && lists.size() < kMostLists; ++i)
+      lists.push_back({i, i + gap});
+  }
+  return lists;
+}
+
 }  // namespace
 
 std::optional<size_t> Reducer::TakeFirst(size_t count, const Proposer& propose) {
@@ -89,9 +120,12 @@ bool Reducer::TakeFirstEdit(const std::vector<Edit>& edits) {
     std::erase_if(graph.types, [&](const auto& named) {
       return std::ranges::count(graph.inputs, named.first) == 0 && named.second.is_tensor();
     });
-    // NaN is a cause of its own.
-    if (!FindValues(candidate, checker_) || (!candidate.IsFinite() && best_.IsFinite()))
+    // The first look sees only the inputs and constants change, and spares a run.
+    if (!IsWithinLeeway(best_, candidate, checker_) || !FindValues(candidate, checker_) ||
+        !IsWithinLeeway(best_, candidate, checker_))
       return std::nullopt;
+    // NaN is a cause of its own.
+    if (!candidate.IsFinite() && best_.IsFinite()) return std::nullopt;
     for (const std::string& output : graph.outputs) {
       if (!Declare(candidate, output)) return std::nullopt;
     }
@@ -129,9 +163,19 @@ bool Reducer::DropItems(size_t count,
 }
 
 void Reducer::DropDataSets() {
-  DropItems(best_.data_sets.size(), [](Candidate& candidate, const IndexList& kept) {
+  const auto keep_only = [](Candidate& candidate, const IndexList& kept) {
     const auto all = std::exchange(candidate.data_sets, {});
     for (const size_t i : kept) candidate.data_sets.push_back(all[i]);
+  };
+  const Candidate whole = best_;
+  DropItems(whole.data_sets.size(), keep_only);
+  // A sequence from which no set can go need not be the shortest.
+  const std::vector<IndexList> lists =
+      ListsShorterThan(best_.data_sets.size(), whole.data_sets.size());
+  TakeFirst(lists.size(), [&](size_t number) {
+    Candidate candidate = whole;
+    keep_only(candidate, lists[number]);
+    return std::optional(std::move(candidate));
   });
 }
 
@@ -190,6 +234,30 @@ bool Reducer::CutAt(size_t node) {
   if (!TakeFirstExcerpt(best_, cones.size(), [&](size_t i) { return cones[i]; })) return false;
   DropNodesAndOutputs();
   return true;
+}
+
+bool Reducer::CutNear(size_t node) {
+  constexpr size_t kMostNodes = 100;
+  const Graph& graph = best_.graph;
+  std::vector<IndexList> cones = ConesEndingAt(graph, node);
+  std::erase_if(cones, [](const IndexList& cone) { return cone.size() > kMostNodes; });
+  std::set<std::string> around;
+  for (const size_t i : cones.back()) {
+    around.insert(graph.nodes[i].outputs.begin(), graph.nodes[i].outputs.end());
+    for (std::string& name : ValuesRead(graph.nodes[i])) around.insert(std::move(name));
+  }
+  // Weights that nodes compute are large, so an excerpt keeps those nodes.
+  const std::vector<bool> is_constant = FindConstantNodes(graph);
+  for (IndexList& cone : cones) cone = WithTheirConstantNodes(graph, cone, is_constant);
+  std::vector<std::string> wanted;
+  for (size_t i = 0; i <= node; ++i) {
+    for (const std::string& name : graph.nodes[i].outputs) {
+      if (!name.empty() && around.contains(name) && (i == node || !is_constant[i]))
+        wanted.push_back(name);
+    }
+  }
+  return FindValues(best_, wanted, checker_) &&
+         TakeFirstExcerpt(best_, cones.size(), [&](size_t i) { return cones[i]; }).has_value();
 }
 
 void Reducer::Rewire() {

@@ -19,7 +19,7 @@ class Reducer {
   Reducer(Candidate original, BugChecker& checker, int threads = 1)
       : best_(std::move(original)), checker_(checker), threads_(threads) {}
 
-  // Keeps a minimal sequence of the data sets.
+  // Keeps a minimal sequence of the data sets, and then looks for a shorter one among the others.
   void DropDataSets();
   // Removes nodes and outputs, and changes nothing else. So the last node that is left is the
   // first of the original that goes wrong.
@@ -27,6 +27,9 @@ class Reducer {
   // Does the same for a node that is known to go wrong. It starts with that node alone, and adds
   // what leads to it only as needed. Returns false, with nothing changed, if none of that fails.
   bool CutAt(size_t node);
+  // Does as CutAt() does, but takes the first excerpt that fails, and only a small one. It needs no
+  // values beforehand: it evaluates the graph once, for those around the node.
+  bool CutNear(size_t node);
   // Takes nodes out of the middle, and the branches out of conditions.
   void Rewire();
   // Drops what is optional, and shrinks the shapes and then the values.
@@ -58,7 +61,9 @@ class Reducer {
   // These are in shrink.cc.
   void FixShapes();
   bool DropLeadingAxis();
-  bool ShrinkAxes(int64_t size);
+  // With `drastically`, these try only lengths that are far shorter.
+  bool ShrinkAxes(int64_t size, bool drastically);
+  bool ShrinkEachSize(bool drastically);
   bool ShrinkShapes();
   void SimplifyValues();
 

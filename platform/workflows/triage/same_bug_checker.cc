@@ -5,7 +5,8 @@
 
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
-#include "assay/engine/steps/prepared_case.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/schema.h"
 #include "assay/onnx/shared_weights.h"
 #include "assay/workflows/triage/blame.h"
 #include "assay/workflows/triage/reduce.h"
@@ -21,7 +22,7 @@ class SameBugChecker : private BugChecker {
       : state_(state),
         triage_(state.triage),
         threads_(state.request.threads),
-        symptom_(SymptomOf(triage_.failure)),
+        symptom_(SymptomOf(state.subject.result)),
         latest_(triage_.reduced),
         lowest_(triage_.fails_at[0]) {}
 
@@ -35,8 +36,8 @@ class SameBugChecker : private BugChecker {
     Graph graph = state_.original->model.graph();
     // Each candidate then reaches a worker as little more than its graph.
     ShareConstants(graph);
-    ValueSets inputs;
-    for (const DataSet& set : state_.original->data_sets) inputs.push_back(InputsOf(set));
+    // A backend cannot tell a fed input from a stored one, so the sets need not stay together.
+    const ValueSets inputs = InputSetsOf(*state_.original);
     Reducer cutter(CandidateOf(graph, inputs), *this, threads_);
     cutter.DropDataSets();
     bool has_values = FindValues(cutter.best(), *this);
@@ -58,7 +59,8 @@ class SameBugChecker : private BugChecker {
       const size_t last =
           std::ranges::find(graph.nodes, kept.back().outputs, &Node::outputs) - graph.nodes.begin();
       // A checker that judged several nodes as one names their end, which may be too late.
-      triage_.first_wrong_node = DescribePlace(graph, std::min(last, named.value_or(last)));
+      triage_.first_wrong_node =
+          state_.DescribePlace(graph.nodes[std::min(last, named.value_or(last))]);
       state_.Publish();
     }
     triage_.rest = FailingRest(whole, reducer.best());
@@ -69,34 +71,33 @@ class SameBugChecker : private BugChecker {
                  "that too: ",
                  OneLine(cause.substr(0, cause.find('\n')))));
     }
+    // What the oracle lacked may be gone now.
+    if (std::exchange(evaluates_on_backend_, false))
+      evaluates_on_backend_ = !FindValues(reducer.best(), *this);
     reducer.Rewire();
     if (settled || WantsMore()) reducer.Simplify();
   }
 
  private:
-  CasePtr CaseOf(const Graph& graph, const ValueSets& inputs) const {
-    Case data = CaseInMemory(graph, inputs);
-    data.tolerance = state_.original->tolerance;
-    return std::make_shared<const Case>(std::move(data));
+  // The oracle and ONNX's checker together know all the rules only of ONNX's own operators. Neither
+  // holds a subgraph to the shapes that it declares, or to a branch that is not taken.
+  Leeway LeewayOf(const Node& node) const override {
+    // That a backend runs a graph does not show that the graph is valid.
+    if (evaluates_on_backend_) return Leeway::kNothing;
+    const bool is_plain = node.domain.empty() && SinceVersion(node) && SubgraphsOf(node).empty();
+    return is_plain ? Leeway::kAnything : Leeway::kFloatValues;
   }
 
   std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs) override {
-    JobOptions options{.returns = JobOptions::kAllData,
-                       .runs_backend = evaluates_on_backend_,
-                       .timeout = state_.full_timeout};
+    JobOptions options{.runs_backend = evaluates_on_backend_};
     for (const ComponentSpec& pass : state_.session.settings().spec.passes)
       options.without_passes.push_back(StrCat(kHostPassPrefix, pass.name));
     const std::vector<int>& levels = state_.request.levels;
-    DetailedResult run = state_.Try(CaseOf(graph, inputs), levels.empty() ? 0 : levels[0], options);
-    for (std::optional<std::vector<Value>>& outputs : run.oracle_outputs) {
-      if (outputs && !evaluates_on_backend_) run.outputs.push_back(std::move(*outputs));
-    }
-    if (run.outputs.size() != inputs.size()) return std::nullopt;
-    return std::move(run.outputs);
+    return state_.Evaluate(graph, inputs, levels.empty() ? 0 : levels[0], std::move(options));
   }
 
   DetailedResult Try(const Graph& graph, const ValueSets& inputs) const {
-    return state_.Try(CaseOf(graph, inputs), state_.mode.level,
+    return state_.Try(state_.CaseOf(graph, inputs), state_.mode.level,
                       {.returns = JobOptions::kDataOfFailures, .validates = validates_});
   }
 

@@ -85,6 +85,23 @@ TEST(Reducer, FindsTheSameMinimalCaseOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Reducer, PrefersTheShortestSequenceToAMinimalOne) {
+  // The bug needs the data sets 0, 1 and 2, or else 1 and 6.
+  struct SequenceChecker : PatternChecker {
+    Accept Check(const Graph&, const ValueSets& inputs) override {
+      int present = 0;
+      for (const std::vector<Value>& set : inputs) present |= 1 << set[0].tensor().GetInt(0);
+      if ((present & 0b111) != 0b111 && (present & 0b1000010) != 0b1000010) return nullptr;
+      return [] {};
+    }
+  } checker;
+  ValueSets sets;
+  for (int64_t i = 0; i < 8; ++i) sets.push_back({Tensor::FromInts(DType::kInt64, {}, {i})});
+  Reducer reducer(CandidateOf({.inputs = {"x"}}, sets), checker);
+  reducer.DropDataSets();
+  EXPECT_EQ(reducer.best().inputs(), (ValueSets{sets[1], sets[6]}));
+}
+
 TEST(Reducer, StartsAtANodeThatIsKnownToGoWrong) {
   struct CountingChecker : PatternChecker {
     Accept Check(const Graph& graph, const ValueSets& inputs) override {

@@ -157,7 +157,7 @@ bool Reducer::DropLeadingAxis() {
          }});
 }
 
-bool Reducer::ShrinkAxes(int64_t size) {
+bool Reducer::ShrinkAxes(int64_t size, bool drastically) {
   std::vector<LeafAxis> axes;
   for (const std::string& leaf : Leaves(best_)) {
     std::set<int> found;
@@ -169,6 +169,7 @@ bool Reducer::ShrinkAxes(int64_t size) {
     }
   }
   std::set<int64_t> lengths = {1, 2, size / 2, size - size / 4, size - size / 16, size - 1};
+  if (drastically) lengths = {1, 2, std::max<int64_t>(1, size / 16)};
   std::erase_if(lengths, [&](int64_t length) { return length >= size; });
   const std::vector<std::vector<LeafAxis>> groups = GroupsOf(axes);
   std::vector<Edit> edits;
@@ -194,7 +195,7 @@ bool Reducer::ShrinkAxes(int64_t size) {
   return TakeFirstEdit(edits);
 }
 
-bool Reducer::ShrinkShapes() {
+bool Reducer::ShrinkEachSize(bool drastically) {
   bool smaller = false;
   for (int64_t below = INT64_MAX;;) {
     int64_t largest = 1;
@@ -206,12 +207,24 @@ bool Reducer::ShrinkShapes() {
       }
     }
     if (largest == 1) break;
-    if (ShrinkAxes(largest)) {
+    if (ShrinkAxes(largest, drastically)) {
       smaller = true;
     } else {
       below = largest;
     }
   }
+  return smaller;
+}
+
+bool Reducer::ShrinkShapes() {
+  // Finding the least length of one axis takes many trials, which are slow while another is long.
+  constexpr int64_t kManyElements = 1 << 20;
+  const auto is_large = [&](const std::string& leaf) {
+    return best_.TensorsOf(leaf)[0].size() >= kManyElements;
+  };
+  bool smaller =
+      std::ranges::any_of(Leaves(best_), is_large) && ShrinkEachSize(/*drastically=*/true);
+  smaller |= ShrinkEachSize(/*drastically=*/false);
   while (DropLeadingAxis()) smaller = true;
   return smaller;
 }

@@ -79,7 +79,7 @@ std::string InlineCase(const Case& data) {
   const Graph& graph = data.model.graph();
   int64_t elements = CountWeights(graph);
   for (const DataSet& set : data.data_sets) {
-    if (set.outputs) return "";
+    if (set.outputs || !set.fed.empty()) return "";
     for (const Value& input : InputsOf(set)) {
       if (!input.is_tensor() || IsComplex(input.tensor().dtype())) return "";
       elements += input.tensor().size();
@@ -140,6 +140,9 @@ CellSpec WithoutFaking(CellSpec spec) {
   spec.seed = defaults.seed;
   spec.faker = defaults.faker;
   spec.inputs = defaults.inputs;
+  spec.sizes = defaults.sizes;
+  spec.steps = defaults.steps;
+  spec.feeds = defaults.feeds;
   return spec;
 }
 

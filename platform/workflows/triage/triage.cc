@@ -9,6 +9,7 @@
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/workflows/triage/blame.h"
+#include "assay/workflows/triage/large_model.h"
 #include "assay/workflows/triage/same_bug_checker.h"
 
 namespace assay {
@@ -21,7 +22,7 @@ bool Repeats(TriageState& state) {
   for (int tries = 0; tries < 2 && triage.failure.status != Status::kTimeout; ++tries) {
     const DetailedResult trial =
         state.Try(state.original, state.mode.level, {.timeout = state.full_timeout});
-    if (SymptomOf(trial.result) != SymptomOf(triage.failure)) {
+    if (SymptomOf(trial.result) != SymptomOf(state.subject.result)) {
       triage.notes.push_back(StrCat("It does not fail in the same way twice: another try was '",
                                     trial.result.status, "'. So nothing is blamed or reduced."));
       return false;
@@ -113,8 +114,10 @@ bool RoundingExplains(const DetailedResult& failure, Session& session) {
 
 Triage RunTriage(const TriageRequest& request, Session& session) {
   TriageState state(request, session);
-  state.Publish();
   try {
+    // This comes before the first result, which would otherwise be a copy of the whole model.
+    NarrowLargeModel(state);
+    state.Publish();
     for (bool searches = Repeats(state); searches; searches = EndsIfGivenTime(state)) {
       state.ForgetFindings();
       FindLevels(state);

@@ -11,6 +11,7 @@
 #include "assay/results/formats/folder_reader.h"
 #include "assay/results/terminal.h"
 #include "assay/workflows/triage/causes.h"
+#include "assay/workflows/triage/large_model.h"
 
 namespace assay {
 namespace {
@@ -60,8 +61,12 @@ void TriageInto(const std::string& out, const DetailedResult& failure, const Cat
   const LockedFolder folder(out);
   folder.Clear({FolderPart::kOneTriage});
   std::optional<Stopwatch> since_save;
+  CasePtr saved;
   const auto save = [&](const Triage& so_far) {
     if (since_save && since_save->seconds() < kSecondsBetweenSaves) return;
+    if (std::exchange(saved, so_far.reduced.data) == so_far.reduced.data &&
+        HasLargeWeights(saved->model))
+      return;
     WriteTriage(folder, "", so_far, provenance);
     if (since_save) {
       Say(StrCat("after ", Fixed(so_far.seconds, 0),

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "assay/base/str_cat.h"
+#include "assay/base/text.h"
+#include "assay/engine/steps/prepared_case.h"
 #include "assay/results/cause/cause.h"
 #include "assay/workflows/triage/candidate.h"
 
@@ -16,13 +18,16 @@ std::string SymptomOf(const Result& result) {
                 result.status == Status::kFail ? cause.substr(0, cause.find(':')) : cause);
 }
 
-std::string DescribePlace(const Graph& graph, size_t node) {
-  return StrCat(Describe(graph.nodes[node]), ", node ", node + 1, " of ", graph.nodes.size());
+ValueSets InputSetsOf(const Case& data) {
+  ValueSets inputs;
+  for (const DataSet& set : data.data_sets) inputs.push_back(InputsOf(set));
+  return inputs;
 }
 
 TriageState::TriageState(const TriageRequest& asked, Session& own_session)
     : request(asked),
       session(own_session),
+      subject(asked.failure),
       original(asked.failure.data),
       mode(asked.failure.result.cell.mode),
       full_timeout(
@@ -48,11 +53,48 @@ void TriageState::ForgetFindings() {
   triage = {.failure = triage.failure,
             .fails_at = {mode.level},
             .nodes_before = triage.nodes_before,
-            .reduced = request.failure,
+            .reduced = subject,
             .trials = triage.trials};
   const Graph& graph = original->model.graph();
   if (const std::optional<size_t> node = NodeGiving(graph, triage.failure.wrong_value))
-    triage.first_wrong_node = DescribePlace(graph, *node);
+    triage.first_wrong_node = DescribePlace(graph.nodes[*node]);
+  if (original == request.failure.data) return;
+  triage.notes.push_back(
+      StrCat("The model is large, so its levels and blame are those of the ",
+             Counted(std::ssize(graph.nodes), "node"),
+             " at its first wrong value. The rest was not searched for more bugs."));
+}
+
+void TriageState::NarrowTo(DetailedResult part) {
+  subject = std::move(part);
+  original = subject.data;
+  slowest_ = subject.result.seconds;
+  ForgetFindings();
+}
+
+std::string TriageState::DescribePlace(const Node& node) const {
+  const std::vector<Node>& nodes = request.failure.data->model.graph().nodes;
+  const auto found = std::ranges::find(nodes, node.outputs, &Node::outputs);
+  return StrCat(Describe(node), ", node ", found - nodes.begin() + 1, " of ", nodes.size());
+}
+
+CasePtr TriageState::CaseOf(const Graph& graph, const ValueSets& inputs) const {
+  Case data = CaseInMemory(graph, inputs);
+  data.tolerance = original->tolerance;
+  return std::make_shared<const Case>(std::move(data));
+}
+
+std::optional<ValueSets> TriageState::Evaluate(const Graph& graph, const ValueSets& inputs,
+                                               int level, JobOptions options) {
+  options.returns = JobOptions::kAllData;
+  options.judges = !options.runs_backend;
+  options.timeout = full_timeout;
+  DetailedResult run = Try(CaseOf(graph, inputs), level, std::move(options));
+  for (std::optional<std::vector<Value>>& outputs : run.oracle_outputs) {
+    if (outputs) run.outputs.push_back(std::move(*outputs));
+  }
+  if (run.outputs.size() != inputs.size()) return std::nullopt;
+  return std::move(run.outputs);
 }
 
 CaseJob TriageState::JobFor(const CasePtr& data, int level, JobOptions options) const {
@@ -71,7 +113,7 @@ bool TriageState::RoundingExplainsFailure() {
     rounding_explains_failure_ =
         triage.failure.status == Status::kFail &&
         rounding_.Explains(JobFor(original, mode.level, {.timeout = full_timeout}),
-                           request.failure.outputs);
+                           subject.outputs);
   }
   return *rounding_explains_failure_;
 }

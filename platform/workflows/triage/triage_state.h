@@ -19,8 +19,8 @@ using CasePtr = std::shared_ptr<const Case>;
 // Returns what a smaller case must keep, to fail in the same way.
 std::string SymptomOf(const Result& result);
 
-// Returns text such as "Conv 'conv1', node 12 of 50".
-std::string DescribePlace(const Graph& graph, size_t node);
+// Returns the case's inputs. A fed one is as in the failing run, or after a crash the oracle's.
+ValueSets InputSetsOf(const Case& data);
 
 // Several threads may make trials at once. Each throws Session::Cancelled once the budget is spent.
 class TriageState {
@@ -38,6 +38,17 @@ class TriageState {
   // Returns whether the original fails only because rounding exceeds a tolerance that was stated.
   bool RoundingExplainsFailure();
 
+  // Returns a case of another graph, under the original's tolerance.
+  CasePtr CaseOf(const Graph& graph, const ValueSets& inputs) const;
+  // Returns the graph's outputs, from the oracle or else from the backend at this level.
+  std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs, int level,
+                                    JobOptions options);
+  // Returns text such as "Conv 'conv1', node 12 of 50", for the place of this node in the request.
+  std::string DescribePlace(const Node& node) const;
+
+  // From now on, this failing part of the case stands for the whole. No trial may be running.
+  void NarrowTo(DetailedResult part);
+
   // Returns the timeout of a trial that states none.
   double TrialTimeout();
   // Takes back the levels, the blame and the reduced case.
@@ -49,7 +60,9 @@ class TriageState {
 
   const TriageRequest& request;
   Session& session;
-  const CasePtr original;
+  // These are the request's failure and its case, until NarrowTo() replaces them.
+  DetailedResult subject;
+  CasePtr original;
   const Mode mode;
   // The original cell had this timeout.
   const double full_timeout;
