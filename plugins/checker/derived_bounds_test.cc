@@ -56,6 +56,27 @@ TEST(DerivedBounds, OneFlatRowLoosensNoOther) {
             Verdict::kFail);
 }
 
+TEST(DerivedBounds, AllowAVarianceInTwoPassesOverFewDifferentNumbers) {
+  constexpr int64_t kCount = 3000;
+  for (int64_t count = kCount; count < kCount + 100; ++count) {
+    const Tensor x = Mapped(UniformTensor(kFloat32, {count}, -6, 6),
+                            [](double number) { return std::round(4 * number) / 4; });
+    float mean = 0;
+    for (const float number : x.elements<float>()) mean += number;
+    mean /= static_cast<float>(count);
+    float squares = 0;
+    for (const float number : x.elements<float>()) squares += (number - mean) * (number - mean);
+    const float deviation = std::sqrt(squares / static_cast<float>(count) + 1e-5F);
+    const Problem problem(
+        "(float[n] x, float[n] g) => (float[n] y) { y = LayerNormalization(x, g) }",
+        {x, Mapped(x, [](double) { return 1; })});
+    EXPECT_EQ(
+        problem.Judge({Mapped(x, [&](double number) { return (number - mean) / deviation; })}),
+        Verdict::kPass)
+        << count;
+  }
+}
+
 TEST(DerivedBounds, AllowAnyOrderOfALongSumAndNoLostBlock) {
   constexpr int64_t kCount = 200'000;
   const std::function<double(double)> kinds[] = {

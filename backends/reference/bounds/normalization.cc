@@ -33,6 +33,17 @@ std::pair<double, double> MomentsByWelford(std::span<const double> row) {
   return {mean, squares / count};
 }
 
+// A row of few different numbers has squared deviations that round in step, even where its squares
+// add up exactly. This takes that second pass in float32, and returns the variance.
+double VarianceByTwoPasses(std::span<const double> row, double mean) {
+  float squares = 0;
+  for (const double number : row) {
+    const float deviation = static_cast<float>(number) - static_cast<float>(mean);
+    squares += deviation * deviation;
+  }
+  return squares / static_cast<double>(row.size());
+}
+
 // ONNX defines the variance as E[x^2] - E[x]^2, so its error follows from those two sums.
 RowMoments MomentsOfRow(std::span<const double> row, std::span<const double> radii,
                         const NodeRanges& node) {
@@ -70,7 +81,8 @@ RowMoments MomentsOfRow(std::span<const double> row, std::span<const double> rad
   if (node.bound.takes_mean && working == DType::kFloat32) {
     const auto [its_mean, its_variance] = MomentsByWelford(row);
     moments.mean_error = std::max(moments.mean_error, mean_radius + 2 * std::fabs(its_mean - mean));
-    lost = std::max(lost, 2 * std::fabs(its_variance - variance));
+    lost = std::max({lost, 2 * std::fabs(its_variance - variance),
+                     2 * std::fabs(VarianceByTwoPasses(row, mean) - variance)});
   }
   const double epsilon = node.node.Get<float>("epsilon");
   const double moved = std::sqrt(mean_squared_radius);
