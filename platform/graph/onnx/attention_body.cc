@@ -93,8 +93,9 @@ std::string Weights(BodyWriter& g, const std::string& masked, const std::string&
     weights = g.Op("Softmax", {masked});
   }
   if (!call.has_input(3) && !call.has_input(6)) return weights;
-  // A query that sees no key gives zeros.
-  const std::string blind = g.Op("Equal", {g.Reduce("ReduceMax", bias, {3}), g.Real(-INFINITY)});
+  // A query that sees no key gives zeros. Unlike Equal, this test has a bound on an inexact bias.
+  const std::string blind =
+      g.Op("LessOrEqual", {g.Reduce("ReduceMax", bias, {3}), g.Real(-INFINITY)});
   return g.Op("Where", {blind, g.Real(0), weights});
 }
 
