@@ -23,6 +23,10 @@ constexpr const char* kGaps[] = {
     "Type 'tensor(bfloat16)' of input parameter",
     "exclude_outside can be set to 1 when",
     "should have no zero point",
+    // MatMulNBits has few kernels for 2 and 8 bits.
+    "Only 4b quantization is supported",
+    "nbits_ == 8 was false",
+    "batch_size must be 1 when sequence_length > 1 and past context is given",
     "is_onesided and inverse attributes cannot be enabled at the same time",
 };
 

@@ -70,12 +70,14 @@ cc_module(
 cc_module(
     name = "rounding",
     srcs = [
+        "input_loss.cc",
         "open_results.cc",
         "rounded_run.cc",
         "rounding.cc",
         "spelled_variances.cc",
     ],
     hdrs = [
+        "input_loss.h",
         "open_results.h",
         "operands.h",
         "precision.h",
@@ -147,6 +149,7 @@ cc_unit_test(
     deps = [
         "//backends/reference/kernels",
         "//platform/base:text",
+        "//platform/graph/contrib",
         "//plugins/operator:records",
     ],
 )

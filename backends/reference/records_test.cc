@@ -6,6 +6,7 @@
 
 #include "assay/backends/reference/kernels/kernels.h"
 #include "assay/base/text.h"
+#include "assay/contrib/definition.h"
 #include "assay/operator/record.h"
 
 namespace assay::operators {
@@ -17,12 +18,26 @@ TEST(Records, EachKernelHasOne) {
     EXPECT_NE(FindRecord(kernel->op), nullptr) << kernel->op << " needs one in plugins/operator";
 }
 
-TEST(Records, EachHasAKernelAndIsComplete) {
+std::set<std::string> ContribOperators() {
+  std::set<std::string> names;
+  for (const contrib::Definition& definition : contrib::AllDefinitions())
+    names.insert(Node{.op = definition.op, .domain = definition.domain}.qualified_op());
+  return names;
+}
+
+TEST(Records, EachContribOperatorHasOne) {
+  ASSERT_GT(ContribOperators().size(), 30);
+  for (const std::string& op : ContribOperators())
+    EXPECT_NE(FindRecord(op), nullptr) << op << " needs one in plugins/operator";
+}
+
+TEST(Records, EachHasAKernelOrABodyAndIsComplete) {
+  const std::set<std::string> with_body = ContribOperators();
   std::set<std::string_view> seen;
   for (const OperatorRecord* record : AllRecords()) {
     SCOPED_TRACE(record->op);
     EXPECT_TRUE(seen.insert(record->op).second) << "It has two records.";
-    EXPECT_NE(reference::FindKernel(record->op), nullptr);
+    EXPECT_TRUE(reference::FindKernel(record->op) || with_body.contains(std::string(record->op)));
     EXPECT_NE(record->bound, nullptr);
     const Unspecified& unspecified = record->unspecified;
     EXPECT_EQ(!unspecified.when.empty(), unspecified.all || unspecified.elements);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "assay/backends/reference/input_loss.h"
 #include "assay/backends/reference/operands.h"
 #include "assay/ir/float_format.h"
 
@@ -143,6 +144,12 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
   running_.push_back(
       {bound, sample_ <= kPlainSample ? sample_ % 2 == 0 : chosen, Rng(rng_.Next())});
   open_.Before(node, record.unspecified, inputs);
+  if (const std::optional<InputLoss> loss = AllowedInputLoss(node, inputs)) {
+    Array lossy = inputs[loss->input].array().Clone();
+    const std::span<double> numbers = lossy.mutable_reals();
+    for (size_t i = 0; i < numbers.size(); ++i) numbers[i] += Draw() * loss->sizes.reals()[i];
+    inputs[loss->input].Replace(std::move(lossy));
+  }
   // A compiler may regroup an operation with those that made its inputs, and only with those.
   const bool strays = bound.kind == ErrorBound::kApproximate ||
                       (bound.kind == ErrorBound::kRounded && AnyInexact(inputs));

@@ -1,1 +1,4 @@
-exports_files(["transformer_block.onnxtxt"])
+exports_files([
+    "decoder_4bit.onnxtxt",
+    "transformer_block.onnxtxt",
+])

@@ -8,6 +8,7 @@ cc_module(
         "attention_masks.cc",
         "compared_constants.cc",
         "dry_run.cc",
+        "grouped_attention.cc",
         "input_limits.cc",
         "input_roles.cc",
         "input_sizes.cc",
@@ -20,6 +21,7 @@ cc_module(
         "attention_masks.h",
         "compared_constants.h",
         "dry_run.h",
+        "grouped_attention.h",
         "input_limits.h",
         "input_roles.h",
         "input_sizes.h",
@@ -28,7 +30,10 @@ cc_module(
         "random_inputs.h",
         "token_rows.h",
     ],
-    implementation_deps = ["//backends/reference:interpreter"],
+    implementation_deps = [
+        "//backends/reference:interpreter",
+        "//platform/graph/contrib",
+    ],
     joined = True,
     deps = [
         ":draw",

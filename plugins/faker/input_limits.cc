@@ -4,6 +4,8 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "assay/base/error.h"
+#include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
 #include "assay/operator/record.h"
 
@@ -39,6 +41,34 @@ std::unordered_set<std::string> ValuesThatDecideSizes(const Graph& graph) {
   return values;
 }
 
+// One of ONNX Runtime's operators demands of its inputs what the nodes of its body do. Returns the
+// limits of each input, or none if the node has no such body.
+std::vector<InputLimits> LimitsByBody(const Node& node, const Graph& graph) {
+  const contrib::Definition* definition = contrib::FindDefinition(node);
+  if (definition == nullptr) return {};
+  std::vector<Type> types;
+  for (const std::string& input : node.inputs) types.push_back(graph.TypeOf(input));
+  std::optional<Graph> body;
+  try {
+    body = contrib::WriteBody(*definition, node, types);
+  } catch (const Error& error) {
+    // Whoever runs the model will say what is wrong with the node.
+    if (error.kind() != ErrorKind::kInvalidInput && error.kind() != ErrorKind::kUnsupported) throw;
+  }
+  if (!body) return {};
+  for (size_t i = 0; i < types.size(); ++i) body->types[body->inputs[i]] = types[i];
+  const std::map<std::string, InputLimits> by_name = FindInputLimits(*body);
+  std::vector<InputLimits> limits;
+  for (const std::string& input : body->inputs) limits.push_back(by_name.at(input));
+  return limits;
+}
+
+void Tighten(InputLimits& limits, const InputLimits& more) {
+  limits.positive |= more.positive;
+  limits.nonzero |= more.nonzero;
+  if (more.below) limits.below = std::min(*more.below, limits.below.value_or(*more.below));
+}
+
 }  // namespace
 
 std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
@@ -62,10 +92,12 @@ std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
     if (InputLimits* limit = feeding(suitable.nonzero)) limit->nonzero = true;
     if (suitable.indices && node.has_input(0)) {
       const operators::IndexInput indices = suitable.indices(node, graph.TypeOf(node.inputs[0]));
-      if (InputLimits* limit = feeding(indices.input)) {
-        limit->positive |= indices.from_one;
-        limit->below = std::min(indices.below, limit->below.value_or(indices.below));
-      }
+      if (InputLimits* limit = feeding(indices.input))
+        Tighten(*limit, {.positive = indices.from_one, .below = indices.below});
+    }
+    const std::vector<InputLimits> by_body = LimitsByBody(node, graph);
+    for (size_t i = 0; i < by_body.size(); ++i) {
+      if (InputLimits* limit = feeding(i)) Tighten(*limit, by_body[i]);
     }
     if (feeding(0) && suitable.keeps >= operators::Keeps::kSomeElements) {
       for (const std::string& output : node.outputs) carriers[output] = feeding(0);

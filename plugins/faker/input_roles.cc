@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 #include <unordered_set>
 
 #include "assay/faker/attention_masks.h"
@@ -18,6 +19,28 @@ constexpr int64_t kMostTokenTypes = 16;
 
 using Names = std::unordered_set<std::string>;
 
+// A port is one input of an operator.
+struct Port {
+  std::string_view op;
+  size_t input;
+};
+
+constexpr Port kPositionPorts[] = {{"RotaryEmbedding", 3},
+                                   {"com.microsoft::EmbedLayerNormalization", 8},
+                                   {"com.microsoft::GroupQueryAttention", 9},
+                                   {"com.microsoft::RotaryEmbedding", 1}};
+// These have 1 for a token and 0 for padding.
+constexpr Port kMaskPorts[] = {{"com.microsoft::Attention", 3},
+                               {"com.microsoft::EmbedLayerNormalization", 7},
+                               {"com.microsoft::MultiHeadAttention", 4}};
+constexpr Port kCachePorts[] = {{"Attention", 4},
+                                {"Attention", 5},
+                                {"com.microsoft::Attention", 4},
+                                {"com.microsoft::GroupQueryAttention", 3},
+                                {"com.microsoft::GroupQueryAttention", 4},
+                                {"com.microsoft::MultiHeadAttention", 6},
+                                {"com.microsoft::MultiHeadAttention", 7}};
+
 bool NameHas(std::string name, std::string_view word) {
   for (char& letter : name) letter = std::tolower(static_cast<unsigned char>(letter));
   return name.find(word) != std::string::npos;
@@ -33,6 +56,12 @@ bool Reads(const Node& node, size_t input, const Names& values) {
 
 bool ReadsAny(const Node& node, const Names& values) {
   return std::ranges::any_of(node.inputs, [&](const auto& name) { return values.contains(name); });
+}
+
+bool ReadsAtAPort(const Node& node, std::span<const Port> ports, const Names& values) {
+  return std::ranges::any_of(ports, [&](const Port& port) {
+    return Reads(node, port.input, values) && node.qualified_op() == port.op;
+  });
 }
 
 class RoleFinder {
@@ -52,6 +81,7 @@ class RoleFinder {
       return {};
     const size_t rank = type.shape->size();
     if (IsInteger(type.dtype) && HoldsPositions(input, rank)) return {InputRole::kPositions};
+    if (rank >= 2 && ReachesAPort(Follow({input}), kMaskPorts)) return {InputRole::kMask, 0};
     if (limits_.at(input).below)
       return rank < 2 ? InputRole() : InputRole{InputRole::kTokens, PaddingToken(input)};
     if (const std::optional<InputRole> mask = AsMask(input, type.dtype)) return *mask;
@@ -87,6 +117,10 @@ class RoleFinder {
     return results;
   }
 
+  bool ReachesAPort(const Names& values, std::span<const Port> ports) const {
+    return AnyNode([&](const Node& node) { return ReadsAtAPort(node, ports, values); });
+  }
+
   Names EmbeddingsOf(const std::string& input) const {
     return ResultsOf("Gather", 1, Follow({input}, {"Add"}));
   }
@@ -94,7 +128,7 @@ class RoleFinder {
   bool HoldsPositions(const std::string& input, size_t rank) const {
     if (!probe_ || rank > 3) return false;
     const Names carriers = Follow({input});
-    if (!ResultsOf("RotaryEmbedding", 3, carriers).empty()) return true;
+    if (ReachesAPort(carriers, kPositionPorts)) return true;
     const Names angles = Follow({input}, {"Einsum", "MatMul", "Mul", "Concat"});
     if (rank >= 2 && !ResultsOf("Cos", 0, angles).empty()) return true;
     if (NameHas(input, "position") || NameHas(input, "pos_id")) return true;
@@ -156,9 +190,7 @@ class RoleFinder {
         const size_t own = axis < 0 ? axis + rank : axis;
         return node->inputs[0] == input && own < rank ? own : rank - 2;
       }
-      const size_t past = node->op == "GroupQueryAttention" ? 3 : 4;
-      if (WeighsScores(*node) && (Reads(*node, past, carriers) || Reads(*node, past + 1, carriers)))
-        return rank - 2;
+      if (ReadsAtAPort(*node, kCachePorts, carriers)) return rank - 2;
     }
     return std::nullopt;
   }

@@ -8,6 +8,7 @@
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/faker/dry_run.h"
+#include "assay/faker/grouped_attention.h"
 
 namespace assay {
 namespace {
@@ -63,6 +64,8 @@ class SizeSearch {
   // Returns the types of the inputs, and of the values that follow from them.
   std::map<std::string, Type> Run(std::optional<int64_t> size) {
     Guess(size);
+    if (const auto attention = GroupedAttention::Find(graph_))
+      ChooseStepOrPrompt(*attention, size.has_value());
     const auto is_open = [&](const std::string& name) { return !graph_.TypeOf(name).is_static(); };
     if (std::ranges::none_of(graph_.inputs, is_open)) return types_;
     const std::optional<Sizes> total = WithTotalLength();
@@ -129,6 +132,21 @@ class SizeSearch {
       return role.kind == InputRole::kCache ? shape.at(role.past_axis) : shape.back();
     }
     return std::nullopt;
+  }
+
+  // GroupQueryAttention takes a batch either as one token after a past, or as a prompt without any.
+  void ChooseStepOrPrompt(const GroupedAttention& attention, bool is_stated) {
+    const std::optional<Dim> past = LengthOf({InputRole::kCache});
+    const Dim fresh =
+        LengthOf({InputRole::kTokens, InputRole::kPositions}).value_or(attention.NewTokens());
+    if (!past) return;
+    if (free_.contains(fresh.symbol) && !is_stated) sizes_[fresh.symbol] = 1;
+    if (!free_.contains(past->symbol)) return;
+    if (SizeOf(fresh, sizes_) > 1) {
+      sizes_[past->symbol] = 0;
+    } else if (!is_stated) {
+      sizes_[past->symbol] = kDefaultTokens - 1;
+    }
   }
 
   // A mask covers the past tokens and the new ones. Many graphs would ignore the end of a longer

@@ -9,6 +9,7 @@
 #include "assay/base/text.h"
 #include "assay/faker/compared_constants.h"
 #include "assay/faker/draw.h"
+#include "assay/faker/grouped_attention.h"
 #include "assay/faker/input_limits.h"
 #include "assay/faker/input_roles.h"
 #include "assay/faker/input_sizes.h"
@@ -127,6 +128,7 @@ class InputFaker {
     roles_ = FindInputRoles(graph_, FindInputLimits(graph_));
     ChooseInputSizes(graph_, request.inputs, roles_, size, host);
     limits_ = FindInputLimits(graph_);
+    attention_ = GroupedAttention::Find(graph_);
     // No range helps such a graph, so every third attempt has the numbers that it asks about.
     specials_ = request.attempt % 3 == 2 && TestsForNanOrInfinity(graph_);
     // A draw seldom hits one token among thousands, so some attempts put it in.
@@ -209,6 +211,9 @@ class InputFaker {
   Tensor DrawTensor(const std::string& name, DType dtype, const Dims& dims,
                     const std::optional<OtherRange>& range, Rng& rng) const {
     const InputLimits& limits = limits_.at(name);
+    if (const auto length =
+            attention_ ? attention_->LengthFor(name, request_.model.graph()) : std::nullopt)
+      return Draw(dtype, dims, Filled(static_cast<double>(*length)), rng);
     if (StatesRange(options_, dtype)) return DrawInput(rng, dtype, dims, floats_, limits, range);
     const InputRole& role = roles_.at(name);
     if (role.kind == InputRole::kPositions)
@@ -222,7 +227,7 @@ class InputFaker {
         if (tensor.GetDouble(i) == *role.padding)
           tensor.SetDouble(i, *role.padding > 0 ? *role.padding - 1 : 1);
       }
-      PadRows(tensor, *role.padding, rng);
+      if (!attention_ || attention_->AllowsPadding()) PadRows(tensor, *role.padding, rng);
       return tensor;
     }
     if (specials_ && MayChangeRange(name) && IsFloat(dtype)) AddNanAndInfinities(tensor, rng);
@@ -237,6 +242,7 @@ class InputFaker {
   Graph graph_;
   InputRoles roles_;
   std::map<std::string, InputLimits> limits_;
+  std::optional<GroupedAttention> attention_;
   bool specials_ = false;
   std::map<std::string, ComparedConstants> compared_;
 };

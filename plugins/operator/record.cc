@@ -10,9 +10,9 @@ namespace assay::operators {
 std::vector<const OperatorRecord*> AllRecords() {
   std::vector<const OperatorRecord*> records;
   for (const auto family :
-       {BinaryRecords, ConversionRecords, ImageRecords, IndexingRecords, MovementRecords,
-        NormalizationRecords, ProductRecords, ReductionRecords, SequenceModelRecords, SourceRecords,
-        StructureRecords, UnaryRecords, WindowRecords}) {
+       {BinaryRecords, ContribRecords, ConversionRecords, ImageRecords, IndexingRecords,
+        MovementRecords, NormalizationRecords, ProductRecords, ReductionRecords,
+        SequenceModelRecords, SourceRecords, StructureRecords, UnaryRecords, WindowRecords}) {
     for (const OperatorRecord& record : family()) records.push_back(&record);
   }
   return records;

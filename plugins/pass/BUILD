@@ -27,6 +27,7 @@ cc_module(
         ":declared_shapes",
         ":rewrite",
         ":transparency",
+        "//platform/graph/contrib",
         "//platform/graph/ir:writer",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:randomness",

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "assay/base/str_cat.h"
+#include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
 #include "assay/ir/writer.h"
 #include "assay/onnx/schema.h"
@@ -12,13 +13,14 @@ namespace assay {
 namespace {
 
 // The node between casts from and to its 16-bit floats, if it reads and gives any. Otherwise its
-// body would round to 16 bits after each step.
+// body would round to 16 bits after each step. ONNX Runtime's operators have few steps, and their
+// bodies choose the type of each.
 std::optional<Graph> InFloat32(const Node& node, const Graph& scope) {
   const auto is_narrow = [&](const std::string& value) {
     const Type type = scope.TypeOf(value);
     return type.is_tensor() && IsFloat(type.dtype) && Bits(type.dtype) == 16;
   };
-  if (!node.domain.empty() || !SubgraphsOf(node).empty() ||
+  if (!node.domain.empty() || contrib::FindDefinition(node) || !SubgraphsOf(node).empty() ||
       std::ranges::none_of(node.inputs, is_narrow) ||
       std::ranges::none_of(node.outputs, is_narrow)) {
     return std::nullopt;

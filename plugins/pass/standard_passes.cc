@@ -1,5 +1,6 @@
 #include "assay/pass/standard_passes.h"
 
+#include "assay/contrib/definition.h"
 #include "assay/pass/declared_shapes.h"
 
 namespace assay {
@@ -13,8 +14,11 @@ Pass InferTypesPass() {
 }
 
 std::vector<Pass> StandardPasses() {
+  // The body of one of ONNX Runtime's operators has an opset of its own, which a backend that reads
+  // only the model's would misread.
+  const auto is_contrib = [](const Node& node) { return contrib::FindDefinition(node) != nullptr; };
   return {InferTypesPass(),
-          ExpandFunctionsPass([](const Node&) { return false; }),
+          ExpandFunctionsPass(is_contrib),
           FoldConstantsPass(),
           EliminateIdentitiesPass(),
           EliminateCommonSubexpressionsPass(),

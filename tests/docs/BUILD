@@ -13,6 +13,7 @@ filegroup(
         "//examples/command:numpy_backend.py",
         "//examples/command:relu",
         "//examples/findings",
+        "//examples/models:decoder_4bit.onnxtxt",
         "//examples/models:transformer_block.onnxtxt",
         "//examples/plugin:plain.so",
         "//examples/plugin:relu.so",

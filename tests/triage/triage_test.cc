@@ -111,8 +111,8 @@ TEST_F(TriageTest, TheFirstPatternIsFoundThoughItsNodesAreFarApart) {
 TEST_F(TriageTest, AnErrorIsBlamedThoughTheOracleLacksAnOperator) {
   WriteFile(here_ / "custom.onnxtxt",
             R"(<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>
-    g (double[4] x, float[4] z) => (double[4] y, float[4] w) <double low = {0.5}> {
-      r = Relu(x) y = Clip(r, low) w = com.microsoft.Gelu(z) })");
+    g (double[4] x, float[2,2] z) => (double[4] y, float[2,2] w) <double low = {0.5}> {
+      r = Relu(x) y = Clip(r, low) w = com.microsoft.Inverse(z) })");
   Assay("triage custom.onnxtxt --backends=onnxruntime");
   EXPECT_EQ(TriageIn()["blame"], Names{"FuseReluClip"});
   EXPECT_EQ(TriageIn()["nodes_after"], 2);

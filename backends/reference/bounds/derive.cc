@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "assay/backends/reference/bounds/formulas.h"
+#include "assay/backends/reference/input_loss.h"
 #include "assay/backends/reference/operands.h"
 #include "assay/backends/reference/slices.h"
 #include "assay/backends/reference/spelled_variances.h"
@@ -62,6 +63,14 @@ Range AsHeld(const Range& range, const Arithmetic& arithmetic) {
   return WithEnds(rounded, [&](size_t, double& low, double& high) {
     if (low > 0 && low < smallest) low = 0;
     if (high < 0 && high > -smallest) high = -0.0;
+  });
+}
+
+Range WithLoss(const Range& range, const Array& loss) {
+  const auto sizes = loss.reals();
+  return WithEnds(range, [&](size_t i, double& low, double& high) {
+    low -= sizes[i];
+    high += sizes[i];
   });
 }
 
@@ -233,11 +242,16 @@ class RangeFrame {
     const std::vector<operators::Operand> operands = OperandsOf(data);
     ErrorBound bound = record.bound({given, operands});
     if (bound.form == ErrorBound::kFunctionBody) {
-      RequireSpecified(record, given, operands, {}, bound.form);
+      if (const std::optional<InputLoss> loss = AllowedInputLoss(node, data))
+        inputs[loss->input] = WithLoss(inputs[loss->input].value(), loss->sizes);
       Ranges outputs = RunBody(node, std::move(inputs));
+      Data exact;
       for (std::optional<Range>& output : outputs) {
-        if (output) output = Finished(*output, node, bound);
+        if (!output) continue;
+        exact.emplace_back(output->exact);
+        output = Finished(*output, node, bound);
       }
+      RequireSpecified(record, given, operands, exact, bound.form);
       return outputs;
     }
 

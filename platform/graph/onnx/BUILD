@@ -101,6 +101,7 @@ cc_module(
     implementation_deps = [
         ":own_bodies",
         ":proto_headers",
+        "//platform/graph/contrib",
     ],
     deps = [
         ":model",
@@ -157,6 +158,7 @@ cc_module(
     implementation_deps = [
         ":proto_headers",
         ":shape_rules",
+        "//platform/graph/contrib",
     ],
     deps = [
         ":schema",
@@ -178,6 +180,7 @@ cc_module(
     implementation_deps = [
         ":model_file",
         ":proto_headers",
+        "//platform/graph/contrib",
     ],
     joined = True,
     deps = [
@@ -221,6 +224,9 @@ cc_module(
     name = "operators",
     srcs = ["operators.cc"],
     hdrs = ["operators.h"],
-    implementation_deps = [":proto_headers"],
+    implementation_deps = [
+        ":proto_headers",
+        "//platform/graph/contrib",
+    ],
     deps = [":schema"],
 )

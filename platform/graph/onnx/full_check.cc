@@ -2,11 +2,40 @@
 
 #include <onnx/checker.h>
 
+#include <algorithm>
+
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/contrib/definition.h"
 #include "assay/onnx/model_file.h"
 
 namespace assay {
+namespace {
+
+constexpr char kUncheckedDomain[] = "assay.unchecked";
+
+// The checker refuses the operators that ONNX Runtime adds to the default domain, but passes over
+// those of any other.
+void HideContribOperators(onnx::GraphProto& graph, int opset) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    if (node.domain().empty() && contrib::FindDefinition({.op = node.op_type(), .opset = opset}))
+      node.set_domain(kUncheckedDomain);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) HideContribOperators(*attribute.mutable_g(), opset);
+    }
+  }
+}
+
+void HideContribOperators(onnx::ModelProto& model) {
+  const auto own = std::ranges::find(model.opset_import(), "", &onnx::OperatorSetIdProto::domain);
+  if (own == model.opset_import().end()) return;
+  HideContribOperators(*model.mutable_graph(), static_cast<int>(own->version()));
+  onnx::OperatorSetIdProto& added = *model.add_opset_import();
+  added.set_domain(kUncheckedDomain);
+  added.set_version(1);
+}
+
+}  // namespace
 
 void FullCheck(const Model& model) {
   onnx::ModelProto proto;
@@ -19,6 +48,7 @@ void FullCheck(const Model& model) {
       if (huge && entry.key() == "location") entry.set_value("#weights");
     }
   }
+  HideContribOperators(proto);
   try {
     onnx::checker::check_model(proto, /*full_check=*/true);
   } catch (const std::exception& error) {

@@ -8,6 +8,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/proto.h"
 #include "assay/onnx/schema.h"
@@ -176,6 +177,16 @@ std::vector<Type> InferByBody(const Node& node, const Graph& scope, Host& host) 
   return types;
 }
 
+// A backend may well know an attribute or an input that the body lacks.
+std::vector<Type> InferByContribBody(const Node& node, const Graph& scope, Host& host) {
+  try {
+    return InferByBody(node, scope, host);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUnsupported) throw;
+    return std::vector<Type>(node.outputs.size());
+  }
+}
+
 std::vector<Type> InferByHost(const Operator& op, const Node& node, const Graph& scope,
                               Host& host) {
   const Graph isolated = Isolate(node, scope);
@@ -200,6 +211,8 @@ std::vector<Type> InferNode(Node& node, const Graph& scope, Host& host) {
     }
     if (IsConstantNode(node) && node.outputs.size() == 1) return {Type::Of(ConstantValue(node))};
     const onnx::OpSchema* schema = FindSchema(node);
+    if (schema == nullptr && contrib::FindDefinition(node))
+      return InferByContribBody(node, scope, host);
     const auto typed = [&](const std::string& input) {
       return input.empty() || scope.TypeOf(input).known();
     };

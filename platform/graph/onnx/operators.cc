@@ -4,6 +4,7 @@
 #include <climits>
 #include <set>
 
+#include "assay/contrib/definition.h"
 #include "assay/onnx/schema_registry.h"
 
 namespace assay {
@@ -18,6 +19,9 @@ std::vector<std::string> OperatorNames(int opset) {
 
 std::vector<std::string> AttributeNames(const Node& node, bool at_any_opset) {
   std::set<std::string> names;
+  if (const contrib::Definition* definition = contrib::FindDefinition(node)) {
+    for (const auto& [key, rule] : definition->attributes) names.insert(key);
+  }
   for (Node each{.op = node.op, .domain = node.domain, .opset = node.opset}; each.opset > 0;
        each.opset = at_any_opset ? each.opset - 1 : 0) {
     const onnx::OpSchema* schema = FindSchema(each);

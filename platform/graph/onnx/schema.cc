@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/own_bodies.h"
 #include "assay/onnx/proto.h"
@@ -53,7 +54,11 @@ struct Scope {
 void VerifyPorts(const Node& node) {
   if (node.op.empty() || node.opset < 1) throw InvalidInput("it lacks an operator or an opset");
   const onnx::OpSchema* schema = FindSchema(node);
-  if (schema == nullptr) return;
+  if (schema == nullptr) {
+    if (const auto* definition = contrib::FindDefinition(node))
+      contrib::VerifyNode(*definition, node);
+    return;
+  }
   try {
     schema->Verify(OutlineNode(node));
   } catch (const std::exception& error) {
@@ -132,13 +137,17 @@ int LatestOpset() {
 }
 
 std::optional<int> SinceVersion(const Node& node) {
-  const onnx::OpSchema* schema = FindSchema(node);
-  return schema ? std::optional(schema->since_version()) : std::nullopt;
+  if (const onnx::OpSchema* schema = FindSchema(node)) return schema->since_version();
+  return contrib::FindDefinition(node) ? std::optional(1) : std::nullopt;
 }
 
 void AddDefaultAttributes(Node& node) {
   const onnx::OpSchema* schema = FindSchema(node);
-  if (schema == nullptr) return;
+  if (schema == nullptr) {
+    if (const auto* definition = contrib::FindDefinition(node))
+      contrib::AddDefaults(*definition, node);
+    return;
+  }
   for (const auto& [key, attribute] : schema->attributes()) {
     if (node.Has(key) || attribute.default_value.type() == onnx::AttributeProto::UNDEFINED)
       continue;
@@ -148,8 +157,11 @@ void AddDefaultAttributes(Node& node) {
 
 std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_types) {
   const onnx::OpSchema* schema = FindSchema(node);
-  if (schema == nullptr || !(schema->HasFunction() || schema->HasContextDependentFunction()))
-    return std::nullopt;
+  if (schema == nullptr) {
+    const auto* definition = contrib::FindDefinition(node);
+    return definition ? contrib::WriteBody(*definition, node, input_types) : std::nullopt;
+  }
+  if (!schema->HasFunction() && !schema->HasContextDependentFunction()) return std::nullopt;
   Node call = node;
   AddDefaultAttributes(call);
   if (const OwnBody own = FindOwnBody(call)) return WriteBody(own, call, input_types);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/contrib/definition.h"
 #include "assay/onnx/schema_registry.h"
 
 namespace assay {
@@ -37,9 +38,21 @@ std::map<std::string, DType> DTypesBySchemaName() {
   return dtypes;
 }
 
+Signature ContribSignature(const contrib::Definition& definition) {
+  Signature signature;
+  for (const contrib::InputRule& rule : definition.inputs)
+    signature.inputs.push_back({rule.name, rule.type_variable, rule.dtypes});
+  for (const auto& [key, rule] : definition.attributes) signature.attributes[key] = rule.value;
+  return signature;
+}
+
 }  // namespace
 
 std::optional<Signature> SignatureOf(const Node& node) {
+  // An operator that ONNX took over later is to be made only at ONNX's opsets.
+  if (const contrib::Definition* definition = contrib::FindDefinition(node);
+      definition && definition->standard_from == 0)
+    return ContribSignature(*definition);
   const onnx::OpSchema* schema = FindSchema(node);
   if (schema == nullptr || schema->Deprecated()) return std::nullopt;
   static const std::map<std::string, DType> dtypes = DTypesBySchemaName();

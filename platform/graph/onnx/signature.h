@@ -1,4 +1,4 @@
-// What a node of one of ONNX's operators may be given, for those who make up nodes.
+// What a node of an operator with a schema may be given, for those who make up nodes.
 #ifndef ASSAY_ONNX_SIGNATURE_H_
 #define ASSAY_ONNX_SIGNATURE_H_
 
@@ -21,11 +21,11 @@ struct Signature {
 
   // The last one stands for any further inputs.
   std::vector<Input> inputs;
-  // Each with an empty value of its type.
+  // Each with some value of its type.
   Attributes attributes;
 };
 
-// Nothing if ONNX has no such operator at the node's opset, or has deprecated it.
+// Nothing if there is no such operator at the node's opset, or ONNX has deprecated it.
 std::optional<Signature> SignatureOf(const Node& node);
 
 }  // namespace assay

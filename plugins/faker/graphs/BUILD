@@ -5,6 +5,7 @@ package(default_visibility = ["//:outside_platform"])
 cc_module(
     name = "graphs",
     srcs = [
+        "contrib_recipes.cc",
         "graph_faker.cc",
         "growing_graph.cc",
         "motif_recipes.cc",
@@ -28,7 +29,10 @@ cc_module(
         "signatures.h",
         "specified_results.h",
     ],
-    implementation_deps = ["//backends/reference:interpreter"],
+    implementation_deps = [
+        "//backends/reference:interpreter",
+        "//platform/graph/contrib",
+    ],
     joined = True,
     deps = [
         "//platform/base:text",
@@ -63,6 +67,7 @@ cc_unit_test(
 cc_unit_test(
     name = "recipe_test",
     data = [
+        "contrib_recipes.cc",
         "motif_recipes.cc",
         "operator_recipes.cc",
         "//docs:recipes.md",

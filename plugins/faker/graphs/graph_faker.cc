@@ -1,6 +1,7 @@
 #include "assay/faker/graphs/graph_faker.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -19,14 +20,35 @@ constexpr int kGraphAttempts = 40;
 // Each node gets this many attempts.
 constexpr int kNodeAttempts = 60;
 
+constexpr char kContribDomain[] = "com.microsoft";
+
 constexpr int kFirstOpset = 7;
 // Most runtimes lag behind ONNX, and most models are not very old.
 constexpr int kOpsets[] = {9,  10, 11, 11, 12, 13, 13, 13, 14, 15, 16, 17, 17, 17,
                            18, 18, 18, 19, 19, 20, 20, 21, 21, 21, 22, 23, 23, 24};
 
+// ONNX Runtime's domain stands for all its operators, and may be left out of a name that ONNX
+// lacks.
+std::vector<std::string> FullNames(const std::vector<std::string>& words) {
+  const std::vector<std::string>& known = BuiltInRecipes().known_ops;
+  std::vector<std::string> names;
+  for (std::string word : words) {
+    if (word == kContribDomain) {
+      std::ranges::copy_if(known, std::back_inserter(names), IsContribOperator);
+      continue;
+    }
+    if (const size_t colons = word.find("::"); colons != std::string::npos)
+      word.replace(colons, 2, ".");
+    const std::string full = StrCat(kContribDomain, ".", word);
+    const bool is_short = !std::ranges::binary_search(known, word) && IsContribOperator(full);
+    names.push_back(is_short ? full : word);
+  }
+  return names;
+}
+
 Settings ReadSettings(const Options& options) {
   Settings settings{options.GetInt("nodes", kDefaultNodes),
-                    Split(options.GetString("ops", ""), '+')};
+                    FullNames(Split(options.GetString("ops", ""), '+'))};
   if (settings.nodes < 1 || settings.nodes > kMostNodes)
     throw InvalidInput("option nodes must be from 1 to ", kMostNodes);
   const std::vector<std::string>& known = BuiltInRecipes().known_ops;
@@ -49,7 +71,7 @@ Settings ReadSettings(const Options& options) {
 // Returns whether some input of an operator that was asked for takes a type that was.
 bool OpsMayTakeDTypes(const Settings& settings) {
   for (const std::string& op : settings.ops) {
-    const std::optional<Signature> signature = SignatureOf({.op = op, .opset = LatestOpset()});
+    const Signature* signature = FindSignature(op, LatestOpset());
     if (!signature) return true;
     for (const Signature::Input& input : signature->inputs) {
       for (const DType dtype : input.dtypes) {
@@ -66,6 +88,8 @@ class GraphGenerator {
       : request_(request), settings_(ReadSettings(options)), random_(request.seed) {
     for (const Recipe& recipe : BuiltInRecipes().operators) {
       for (const std::string& op : recipe.names) {
+        // Most backends lack ONNX Runtime's operators, so those come only on request.
+        if (settings_.ops.empty() && IsContribOperator(op)) continue;
         if (settings_.Allows(op)) choices_.push_back({&recipe, &op});
       }
     }

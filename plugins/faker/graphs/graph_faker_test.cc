@@ -6,6 +6,7 @@
 #include "assay/backends/reference/interpreter.h"
 #include "assay/base/expect_error.h"
 #include "assay/faker/graphs/recipe_interpreter.h"
+#include "assay/faker/graphs/signatures.h"
 #include "assay/faker/graphs/specified_results.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/full_check.h"
@@ -88,9 +89,10 @@ TEST(GraphFaker, SweepsEveryOperator) {
         SCOPED_TRACE(op);
         const FakeCase made = Invent(seed, {{"nodes", "1"}, {"ops", op}});
         ASSERT_EQ(made.model.graph().nodes.size(), 1);
-        EXPECT_EQ(made.model.graph().nodes[0].op, op);
+        EXPECT_EQ(made.model.graph().nodes[0].qualified_op(), NodeOfOperator(op, 1).qualified_op());
         EXPECT_TRUE(IsValidAndFinite(made) ||
-                    operators::FindRecord(op)->fuzzing.range >= ValueRange::kInfinite);
+                    operators::RecordOf(NodeOfOperator(op, 1)).fuzzing.range >=
+                        ValueRange::kInfinite);
       }
     }
   }

@@ -209,6 +209,7 @@ void GrowingGraph::Add(Node node) {
     Need(IsConstant(node.inputs[0]) || std::ranges::count(graph_.inputs, node.inputs[0]) > 0,
          "numbers that nothing has rounded");
   }
+  graph_.opsets.emplace(node.domain, node.opset);
   std::vector<Value> inputs;
   const Graph alone = GraphOf(node, inputs);
   Host nobody;

@@ -23,7 +23,7 @@ std::vector<DType> MainOperandTypes(const Recipe& recipe, const std::string& op,
   if (!op.empty()) {
     const Signature* signature = FindSignature(op, opset);
     Need(signature != nullptr, "another opset");
-    const operators::Fuzzing rules = operators::RecordOf({.op = op}).fuzzing;
+    const operators::Fuzzing rules = operators::RecordOf(NodeOfOperator(op, opset)).fuzzing;
     floats_only |= rules.floats_only;
     dtypes = signature->inputs.at(rules.data_input).dtypes;
     // The nodes of a subgraph have to take the type too.
@@ -41,8 +41,8 @@ std::vector<DType> MainOperandTypes(const Recipe& recipe, const std::string& op,
 }  // namespace
 
 ValueRange OperandSource::RangeFor(const std::string& op) const {
-  return growing_.settings().sweeps() ? operators::RecordOf({.op = op}).fuzzing.range
-                                      : ValueRange::kModerate;
+  if (!growing_.settings().sweeps()) return ValueRange::kModerate;
+  return operators::RecordOf(NodeOfOperator(op, growing_.opset())).fuzzing.range;
 }
 
 DType OperandSource::ElementType(std::vector<DType> allowed, double main_type_chance) {
@@ -106,7 +106,7 @@ std::string OperandSource::Provide(const TensorRequest& request, DType dtype,
   const bool sweeps = growing_.settings().sweeps();
   if (request.kind == TensorRequest::kExact) {
     const Tensor tensor = Tensor::FromDoubles(dtype, request.dims, request.numbers);
-    if (random_.Chance(sweeps ? 0.25 : 0.02)) return growing_.AddInput(tensor);
+    if (!request.is_fixed && random_.Chance(sweeps ? 0.25 : 0.02)) return growing_.AddInput(tensor);
     const std::string twin = random_.Chance(0.5) ? growing_.FindConstant(tensor) : "";
     return twin.empty() ? growing_.AddConstant(tensor) : twin;
   }
@@ -127,7 +127,7 @@ std::string OperandSource::Provide(const TensorRequest& request, DType dtype,
   const bool is_input = random_.Chance(sweeps                                     ? 0.6
                                        : request.kind == TensorRequest::kConstant ? 0.05
                                                                                   : 0.45);
-  return is_input ? growing_.AddInput(tensor) : growing_.AddConstant(tensor);
+  return is_input && !request.is_fixed ? growing_.AddInput(tensor) : growing_.AddConstant(tensor);
 }
 
 }  // namespace assay::graphs

@@ -24,6 +24,8 @@ struct TensorRequest {
   Dims dims;
   std::vector<double> numbers;
   Domain domain;
+  // With kExact or kConstant, it is never an input.
+  bool is_fixed = false;
 };
 
 // Each method returns the name of a value, or gives up the attempt.

@@ -157,7 +157,7 @@ class Parser {
     } else if (term.text[0] == '\'') {
       term.kind = Term::kText;
       term.text = term.text.substr(1, term.text.size() - 2);
-    } else if (std::isupper(term.text[0])) {
+    } else if (std::isupper(term.text[0]) && token_ != "=") {
       term.kind = Term::kOperator;
       ops_.push_back(term.text);
     }
@@ -268,7 +268,8 @@ RecipeTable ReadRecipes(std::span<const RecipeSource> sources) {
 }
 
 const RecipeTable& BuiltInRecipes() {
-  static const RecipeTable table = ReadRecipes(std::array{OperatorRecipes(), MotifRecipes()});
+  static const RecipeTable table =
+      ReadRecipes(std::array{OperatorRecipes(), ContribRecipes(), MotifRecipes()});
   return table;
 }
 

@@ -21,6 +21,7 @@ struct RecipeSource {
 };
 
 RecipeSource OperatorRecipes();
+RecipeSource ContribRecipes();
 RecipeSource MotifRecipes();
 
 // A term is one node of a recipe's syntax tree.
@@ -66,7 +67,7 @@ struct RecipeTable {
 // Throws InternalError, with the file and the line, for a mistake of syntax.
 RecipeTable ReadRecipes(std::span<const RecipeSource> sources);
 
-// Returns the recipes of OperatorRecipes() and MotifRecipes().
+// Returns the recipes of OperatorRecipes(), ContribRecipes() and MotifRecipes().
 const RecipeTable& BuiltInRecipes();
 
 }  // namespace assay::graphs

@@ -243,6 +243,11 @@ class RecipeInterpreter {
       return {Item::kRequest,
               {kind, dims, {}, arguments.size() > 1 ? *FindDomain(arguments[1].text) : Domain()}};
     }
+    if (name == "fixed") {
+      Item item = first;
+      item.request.is_fixed = true;
+      return item;
+    }
     if (name == "as") {
       Item item = Evaluate(arguments[1]);
       item.dtype = DTypeFromOnnx(dims.at(0));
@@ -319,7 +324,8 @@ class RecipeInterpreter {
     return allows(DType::kFloat32) ? DType::kFloat32 : random_.ElementType(allowed);
   }
 
-  void SetInputs(Node& node, const Signature& signature, std::vector<Item> inputs) {
+  void SetInputs(const std::string& op, Node& node, const Signature& signature,
+                 std::vector<Item> inputs) {
     while (!inputs.empty() && inputs.back().kind == Item::kNothing) inputs.pop_back();
     const auto formal = [&](size_t i) -> const Signature::Input& {
       return signature.inputs.at(std::min(i, signature.inputs.size() - 1));
@@ -339,18 +345,18 @@ class RecipeInterpreter {
         if (shared == DType::kUndefined) shared = DefaultType(formal(i).dtypes, data);
         dtype = shared;
       }
-      node.inputs.push_back(ValueOf(inputs[i], dtype, node.op));
+      node.inputs.push_back(ValueOf(inputs[i], dtype, op));
     }
   }
 
   Item AddNode(const std::string& op, std::span<const Term> arguments) {
     Need(depth_ > 0 || growing_.settings().Allows(op), "an operator that was not asked for");
-    Node node{.op = op, .opset = growing_.opset()};
-    const Signature* signature = FindSignature(op, node.opset);
+    Node node = NodeOfOperator(op, growing_.opset());
+    const Signature* signature = FindSignature(op, growing_.opset());
     Need(signature != nullptr, "another opset");
     std::vector<std::string_view> given;
     std::vector<Item> inputs;
-    int64_t outputs = 1;
+    Numbers outputs = {1};
     bool varies = op == op_ && depth_ == 0;
     for (const Term& argument : arguments) {
       if (argument.kind == Term::kName && argument.text == "*") {
@@ -358,7 +364,9 @@ class RecipeInterpreter {
       } else if (!argument.IsForm("=")) {
         inputs.push_back(Evaluate(argument));
       } else if (const std::string& key = argument.parts[0].text; key == "outputs") {
-        outputs = EvaluateInt(argument.parts[1]);
+        // A list says of each output whether the node has it.
+        outputs = EvaluateList(argument.parts[1]);
+        if (outputs.size() == 1) outputs.assign(static_cast<size_t>(outputs[0]), 1.0);
       } else if (signature->attributes.contains(key)) {
         given.push_back(key);
         SetAttribute(node, key, signature->attributes.at(key), Evaluate(argument.parts[1]));
@@ -370,12 +378,13 @@ class RecipeInterpreter {
         }
       }
     }
-    SetInputs(node, *signature, std::move(inputs));
+    SetInputs(op, node, *signature, std::move(inputs));
     for (const auto& [key, empty] : signature->attributes) {
       if (varies && std::ranges::count(given, key) == 0 && random_.Chance(0.5))
         DrawAttribute(node, key, empty);
     }
-    for (int64_t i = 0; i < outputs; ++i) node.outputs.push_back(growing_.FreshName("v"));
+    for (const double is_present : outputs)
+      node.outputs.push_back(is_present != 0 ? growing_.FreshName("v") : "");
     Item result = Named(node.outputs.at(0));
     growing_.Add(std::move(node));
     return result;

@@ -19,11 +19,10 @@ struct BuiltInFunction {
 
 // A test refuses a recipe that uses any other built-in, and one that docs/recipes.md lacks.
 inline constexpr BuiltInFunction kBuiltInFunctions[] = {
-    {"any", 1, 2},      {"as", 2, 2},    {"between", 2, 2}, {"body", 1, SIZE_MAX},
-    {"const", 1, 2},    {"count", 1, 1}, {"each", 2, 2},    {"fill", 2, 2},
-    {"floats", 1, 1},   {"if", 3, 3},    {"len", 1, 1},     {"mate", 1, 2},
-    {"narrowed", 1, 1}, {"need", 1, 1},  {"output", 2, 2},  {"rarely", 2, 2},
-    {"shuffled", 1, 1}, {"type", 1, 1}};
+    {"any", 1, 2},    {"as", 2, 2},     {"between", 2, 2},  {"body", 1, SIZE_MAX}, {"const", 1, 2},
+    {"count", 1, 1},  {"each", 2, 2},   {"fill", 2, 2},     {"fixed", 1, 1},       {"floats", 1, 1},
+    {"if", 3, 3},     {"len", 1, 1},    {"mate", 1, 2},     {"narrowed", 1, 1},    {"need", 1, 1},
+    {"output", 2, 2}, {"rarely", 2, 2}, {"shuffled", 1, 1}, {"type", 1, 1}};
 // The names of element types are built in too.
 inline constexpr std::string_view kBuiltInNames[] = {"$",     "_",    "dtype", "main_type",
                                                      "opset", "size", "x"};

@@ -28,7 +28,7 @@ void NeedNothingUnspecified(const operators::Unspecified& rules, const NodeValue
 double Magnitude(const Tensor& tensor) { return Operand(tensor).Magnitude(); }
 
 void NeedSpecifiedResult(const Node& node, std::span<const Tensor> inputs, const Tensor& output) {
-  if (!node.domain.empty() || inputs.empty()) return;
+  if (!operators::FindRecord(node.qualified_op()) || inputs.empty()) return;
   const operators::OperatorRecord& record = operators::RecordOf(node);
   const operators::Fuzzing& rules = record.fuzzing;
   const std::vector<Operand> operands(inputs.begin(), inputs.end());
@@ -39,7 +39,7 @@ void NeedSpecifiedResult(const Node& node, std::span<const Tensor> inputs, const
     Need(rules.empty == Empty::kAllowed, "elements");
   }
   Need(!rules.floats_only || IsFloat(values[0].dtype()), "floats");
-  if (node.opset < 11) {
+  if (node.domain.empty() && node.opset < 11) {
     for (const int64_t axis : node.Get<Dims>("axes", {values.Int("axis")}))
       Need(axis >= 0, "opset 11 for a negative axis");
   }
