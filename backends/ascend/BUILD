@@ -48,6 +48,7 @@ cc_module(
         "//platform/base:files",
         "//platform/extension/plugin",
         "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:newer_onnx",
         "//platform/graph/onnx:schema",
         "//plugins/pass:standard_passes",
     ],

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/backends/ascend/program.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/plugin.h"
@@ -99,6 +100,7 @@ class Ascend : public Backend {
     Graph graph = model.graph();
     ApplyHostConverters(graph, host);
     Verify(graph);
+    RefuseWhatIsTooNew(graph);
     if (host.WantsSnapshot("import")) host.Snapshot("import", graph);
     auto compiled = std::make_unique<CompiledModel>(install, options.device);
     compiled->Compile(std::move(graph), options, cube_math, host);

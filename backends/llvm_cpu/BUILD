@@ -91,6 +91,7 @@ cc_plugin(
         ":runtime",
         "//platform/extension/plugin",
         "//platform/graph/ir:writer",
+        "//platform/graph/onnx:newer_onnx",
         "//platform/graph/onnx:schema",
         "//plugins/pass:standard_passes",
     ],

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/backends/llvm_cpu/runtime/program.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/schema.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/plugin.h"
@@ -92,6 +93,7 @@ class LlvmCpu : public Backend {
     Graph graph = model.graph();
     ApplyHostConverters(graph, host);
     Verify(graph);
+    RefuseWhatIsTooNew(graph);
     if (host.WantsSnapshot("import")) host.Snapshot("import", graph);
     const PassContext context{
         .host = host,

@@ -53,7 +53,10 @@ cc_module(
         "plan.h",
         "slices.h",
     ],
-    implementation_deps = ["//platform/base:limits"],
+    implementation_deps = [
+        "//platform/base:limits",
+        "//platform/graph/onnx:newer_onnx",
+    ],
     joined = True,
     deps = [
         ":call",

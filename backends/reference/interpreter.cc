@@ -11,6 +11,7 @@
 #include "assay/base/limits.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/schema.h"
 #include "assay/operator/record.h"
 
@@ -242,6 +243,7 @@ struct Interpreter::State {
 Interpreter::Interpreter(Graph graph, Host& host) {
   ApplyHostConverters(graph, host);
   Verify(graph);
+  RefuseWhatIsTooNew(graph);
   state_ = std::make_unique<State>(State{Plan(std::move(graph), host)});
 }
 

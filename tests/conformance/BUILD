@@ -49,6 +49,11 @@ cc_unit_test(
     ],
 )
 
+cc_unit_test(
+    name = "newer_onnx_test",
+    deps = ["//tests:assay_process"],
+)
+
 cc_module(
     name = "node_samples",
     testonly = True,

@@ -1,4 +1,6 @@
-// Attention, with the correction that ONNX made after release 1.22 (pull request 8068).
+// Attention, with the correction and the windows that ONNX added after release 1.22 (pull requests
+// 8068 and 8108).
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -55,6 +57,9 @@ Array ScoreBias(const Call& call, const Array& scores) {
   Array bias = call.Has(3) ? MaskBias(call, scores).Clone() : Array(scores.dtype(), scores.dims());
   if (call.Has(6)) RequireDims(call[6], {bias.dim(0)}, "nonpad_kv_seqlen");
   const bool causal = call.Flag("is_causal");
+  const int64_t left = call.Int("left_window_size", -1);
+  const int64_t right = call.Int("right_window_size", -1);
+  Require(left >= -1 && right >= -1, "the size of a window is below -1");
   const int64_t queries = bias.dim(2);
   const int64_t keys = bias.dim(3);
   for (int64_t i = 0; i < bias.size(); ++i) {
@@ -62,10 +67,12 @@ Array ScoreBias(const Call& call, const Array& scores) {
     const int64_t query = i / keys % queries;
     const int64_t valid = call.Has(6) ? call[6].ints()[i / (bias.size() / bias.dim(0))] : keys;
     // The queries come after the past keys, or are the last of the valid keys.
-    const bool future = call.Has(4)   ? key > query + call[4].dim(2)
-                        : call.Has(6) ? key - query + queries > valid
-                                      : key > query;
-    if ((causal && future) || key >= valid) bias.mutable_reals()[i] -= HUGE_VAL;
+    const int64_t place =
+        query + (call.Has(4)   ? call[4].dim(2)
+                 : call.Has(6) ? std::clamp<int64_t>(valid, 0, INT32_MAX) - queries
+                               : 0);
+    const bool outside = (left >= 0 && place - key > left) || (right >= 0 && key - place > right);
+    if ((causal && key > place) || outside || key >= valid) bias.mutable_reals()[i] -= HUGE_VAL;
   }
   return bias;
 }

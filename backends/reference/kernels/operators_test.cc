@@ -154,6 +154,21 @@ TEST(Operators, AttendCausallyInDouble) {
                    "float64[1,1,2,1] 2 3; float64[1,1,2,2] 1 0 0.5 0.5", "y, w"}});
 }
 
+TEST(Operators, AttendWithinAWindow) {
+  constexpr std::string_view kSixKeys =
+      "float[1,1,4,1] q = {0, 0, 0, 0}, float[1,1,6,1] v = {0, 6, 12, 18, 24, 30}, int64[1] n = "
+      "{5}";
+  ExpectOutcomes({
+      {25, kSixKeys, "y = Attention<left_window_size=2, right_window_size=1>(q, v, v)",
+       "float32[1,1,4,1] 3 6 9 15"},
+      {25, kSixKeys, R"(y = Attention<left_window_size=0, is_causal=1>(q, v, v, "", "", "", n))",
+       "float32[1,1,4,1] 6 12 18 24"},
+      {25, kSixKeys, "y = Attention<left_window_size=0>(v, q, q)", "float32[1,1,6,1] 0 0 0 0 0 0"},
+      {25, kSixKeys, "y = Attention<left_window_size=-2>(q, v, v)",
+       "invalid: Attention -> 'y': the size of a window is below -1"},
+  });
+}
+
 TEST(Operators, BroadcastAnAttentionMaskUntilItIsPadded) {
   constexpr std::string_view kTwoKeys =
       "float[1,1,2,1] q = {0, 0}, float[1,1,2,1] v = {2, 4}, float[2,1] m = {0, 0}, bool all = {1}";

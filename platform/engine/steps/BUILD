@@ -143,6 +143,7 @@ cc_module(
         "//platform/engine/memory:memory_estimate",
         "//platform/graph/host:binding",
         "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:newer_onnx",
         "//platform/graph/onnx:shared_weights",
     ],
     joined = True,

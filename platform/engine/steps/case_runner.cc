@@ -16,6 +16,7 @@
 #include "assay/host/binding.h"
 #include "assay/matrix/filter.h"
 #include "assay/onnx/full_check.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/shared_weights.h"
 
 namespace assay {
@@ -193,6 +194,7 @@ class JobRunner {
       // A wrong option or base would be wrong for every graph.
       if (job_.invention && kind == ErrorKind::kInvalidInput) throw;
       state_.unreadable = OutcomeOfCurrentError();
+      if (IsAboutNewerElementType(CurrentError())) state_.unreadable->status = Status::kUnsupported;
       if (job_.invention && kind == ErrorKind::kUnsupported)
         state_.unreadable->status = Status::kSkipped;
     }

@@ -59,6 +59,10 @@ const Traits& TraitsOf(DType dtype) { return kTraits[static_cast<int>(dtype)]; }
 std::span<const DType> AllDTypes() { return kAll; }
 
 DType DTypeFromOnnx(int64_t number) {
+  // ONNX adds a few types a year, such as 27 and 28 for floats of six bits. A far larger number is
+  // a mistake.
+  if (number > std::ssize(kAll) && number < 64)
+    throw Unsupported("element type ", number, " of a newer ONNX");
   if (number < 1 || number > std::ssize(kAll)) {
     throw InvalidInput(number, " is not an ONNX element type");
   }

@@ -99,12 +99,24 @@ cc_module(
     srcs = ["schema.cc"],
     hdrs = ["schema.h"],
     implementation_deps = [
+        ":newer_onnx",
         ":own_bodies",
         ":proto_headers",
         "//platform/graph/contrib",
     ],
     deps = [
         ":model",
+        "//platform/graph/ir:graph",
+    ],
+)
+
+cc_module(
+    name = "newer_onnx",
+    srcs = ["newer_onnx.cc"],
+    hdrs = ["newer_onnx.h"],
+    implementation_deps = [":proto_headers"],
+    deps = [
+        "//platform/base:error",
         "//platform/graph/ir:graph",
     ],
 )
@@ -156,6 +168,7 @@ cc_module(
     srcs = ["inference.cc"],
     hdrs = ["inference.h"],
     implementation_deps = [
+        ":newer_onnx",
         ":proto_headers",
         ":shape_rules",
         "//platform/graph/contrib",

@@ -1,7 +1,9 @@
 // The body of Attention, with the correction that ONNX made after release 1.22 (pull request 8068).
 // The body in that release also mixes the types of its masks, scores and values.
+#include <algorithm>
 #include <cmath>
 
+#include "assay/base/error.h"
 #include "assay/onnx/own_bodies.h"
 
 namespace assay {
@@ -54,11 +56,23 @@ std::string MaskBias(BodyWriter& g, const std::string& key_count) {
   return g.Op("Pad", {bias, pads, g.Real(-INFINITY), g.Ints({-1})});
 }
 
+// From opset 25, a query may see only so many keys on one side of its own place. -1 means all.
+int64_t WindowSize(const Node& call, const char* key) {
+  const auto size = call.Get<int64_t>(key, -1);
+  if (size < -1) throw InvalidInput("the size of a window is below -1");
+  return size;
+}
+
+bool HasWindow(const Node& call) {
+  return std::max(WindowSize(call, "left_window_size"), WindowSize(call, "right_window_size")) >= 0;
+}
+
 // All that is added to the scores, with four axes. It is empty if there is nothing to add.
 std::string Bias(BodyWriter& g, const std::string& scores) {
   const Node& call = g.call();
   const bool causal = call.Get<int64_t>("is_causal") != 0;
-  if (!causal && !call.has_input(3) && !call.has_input(6)) return "";
+  const bool goes_by_place = HasWindow(call) || causal;
+  if (!goes_by_place && !call.has_input(3) && !call.has_input(6)) return "";
   std::string bias = g.Constant(Tensor::FromDoubles(g.working(), {1, 1, 1, 1}, {0}));
   const auto add = [&](const std::string& more) { bias = g.Op("Add", {bias, more}); };
   const auto positions = [&](int64_t axis) {
@@ -71,15 +85,23 @@ std::string Bias(BodyWriter& g, const std::string& scores) {
     valid_keys = g.Op("Unsqueeze", {g.In(6), g.Ints({1, 2, 3})});
     add(HideUnless(g, g.Op("Less", {positions(3), valid_keys})));
   }
-  if (!causal) return bias;
+  if (!goes_by_place) return bias;
   // The queries come after the past keys, or are the last of the valid keys.
-  std::string last_visible = g.Op("Unsqueeze", {positions(2), g.Ints({1})});
+  std::string place = g.Op("Unsqueeze", {positions(2), g.Ints({1})});
   if (call.has_input(4)) {
-    last_visible = g.Op("Add", {last_visible, g.Sizes(g.In(4), 2, 3)});
+    place = g.Op("Add", {place, g.Sizes(g.In(4), 2, 3)});
   } else if (call.has_input(6)) {
-    last_visible = g.Op("Add", {last_visible, g.Op("Sub", {valid_keys, g.Sizes(scores, 2, 3)})});
+    place = g.Op("Add", {place, g.Op("Sub", {valid_keys, g.Sizes(scores, 2, 3)})});
   }
-  add(HideUnless(g, g.Op("LessOrEqual", {positions(3), last_visible})));
+  if (causal) add(HideUnless(g, g.Op("LessOrEqual", {positions(3), place})));
+  const auto limit = [&](const char* key, bool is_left) {
+    if (WindowSize(call, key) < 0) return;
+    const std::string keys = positions(3);
+    const std::string distance = g.Op("Sub", {is_left ? place : keys, is_left ? keys : place});
+    add(HideUnless(g, g.Op("LessOrEqual", {distance, g.Int(WindowSize(call, key))})));
+  };
+  limit("left_window_size", /*is_left=*/true);
+  limit("right_window_size", /*is_left=*/false);
   return bias;
 }
 
@@ -92,7 +114,7 @@ std::string Weights(BodyWriter& g, const std::string& masked, const std::string&
   } else {
     weights = g.Op("Softmax", {masked});
   }
-  if (!call.has_input(3) && !call.has_input(6)) return weights;
+  if (!call.has_input(3) && !call.has_input(6) && !HasWindow(call)) return weights;
   // A query that sees no key gives zeros. Unlike Equal, this test has a bound on an inexact bias.
   const std::string blind =
       g.Op("LessOrEqual", {g.Reduce("ReduceMax", bias, {3}), g.Real(-INFINITY)});

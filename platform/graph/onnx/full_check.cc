@@ -15,21 +15,29 @@ namespace {
 constexpr char kUncheckedDomain[] = "assay.unchecked";
 
 // The checker refuses the operators that ONNX Runtime adds to the default domain, but passes over
-// those of any other.
-void HideContribOperators(onnx::GraphProto& graph, int opset) {
+// those of any other. Nor does it know the windows of Attention-25.
+void HideWhatCheckerLacks(onnx::GraphProto& graph, int opset) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     if (node.domain().empty() && contrib::FindDefinition({.op = node.op_type(), .opset = opset}))
       node.set_domain(kUncheckedDomain);
+    if (node.domain().empty() && node.op_type() == "Attention" && opset >= 25) {
+      auto& attributes = *node.mutable_attribute();
+      for (int i = attributes.size() - 1; i >= 0; --i) {
+        const std::string& key = attributes[i].name();
+        if (key == "left_window_size" || key == "right_window_size")
+          attributes.DeleteSubrange(i, 1);
+      }
+    }
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_g()) HideContribOperators(*attribute.mutable_g(), opset);
+      if (attribute.has_g()) HideWhatCheckerLacks(*attribute.mutable_g(), opset);
     }
   }
 }
 
-void HideContribOperators(onnx::ModelProto& model) {
+void HideWhatCheckerLacks(onnx::ModelProto& model) {
   const auto own = std::ranges::find(model.opset_import(), "", &onnx::OperatorSetIdProto::domain);
   if (own == model.opset_import().end()) return;
-  HideContribOperators(*model.mutable_graph(), static_cast<int>(own->version()));
+  HideWhatCheckerLacks(*model.mutable_graph(), static_cast<int>(own->version()));
   onnx::OperatorSetIdProto& added = *model.add_opset_import();
   added.set_domain(kUncheckedDomain);
   added.set_version(1);
@@ -48,7 +56,7 @@ void FullCheck(const Model& model) {
       if (huge && entry.key() == "location") entry.set_value("#weights");
     }
   }
-  HideContribOperators(proto);
+  HideWhatCheckerLacks(proto);
   try {
     onnx::checker::check_model(proto, /*full_check=*/true);
   } catch (const std::exception& error) {

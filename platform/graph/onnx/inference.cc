@@ -10,6 +10,7 @@
 #include "assay/base/text.h"
 #include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/proto.h"
 #include "assay/onnx/schema.h"
 #include "assay/onnx/schema_registry.h"
@@ -216,7 +217,8 @@ std::vector<Type> InferNode(Node& node, const Graph& scope, Host& host) {
     const auto typed = [&](const std::string& input) {
       return input.empty() || scope.TypeOf(input).known();
     };
-    if (schema == nullptr || !std::ranges::all_of(node.inputs, typed)) {
+    if (schema == nullptr || !std::ranges::all_of(node.inputs, typed) ||
+        !WhatIsTooNew(node).empty()) {
       return std::vector<Type>(node.outputs.size());
     }
     const bool has_body = schema->HasFunction() || schema->HasContextDependentFunction();

@@ -8,19 +8,13 @@
 #include "assay/base/text.h"
 #include "assay/contrib/definition.h"
 #include "assay/ir/edges.h"
+#include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/own_bodies.h"
 #include "assay/onnx/proto.h"
 #include "assay/onnx/schema_registry.h"
 
 namespace assay {
 namespace {
-
-const onnx::OpSchema* FindSchemaAt(const Node& node, int opset) {
-  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  const auto range = ranges.find(node.domain);
-  if (range == ranges.end() || opset > range->second.second) return nullptr;
-  return onnx::OpSchemaRegistry::Schema(node.op, opset, node.domain);
-}
 
 // A body is written for some opset, which may be newer than the node's.
 int BestVersion(const std::vector<int>& rising_versions, int opset) {
@@ -59,6 +53,7 @@ void VerifyPorts(const Node& node) {
       contrib::VerifyNode(*definition, node);
     return;
   }
+  if (!WhatIsTooNew(node).empty()) return;
   try {
     schema->Verify(OutlineNode(node));
   } catch (const std::exception& error) {
@@ -162,6 +157,7 @@ std::optional<Graph> FunctionBody(const Node& node, std::span<const Type> input_
     return definition ? contrib::WriteBody(*definition, node, input_types) : std::nullopt;
   }
   if (!schema->HasFunction() && !schema->HasContextDependentFunction()) return std::nullopt;
+  if (!WhatIsTooNew(node).empty()) return std::nullopt;
   Node call = node;
   AddDefaultAttributes(call);
   if (const OwnBody own = FindOwnBody(call)) return WriteBody(own, call, input_types);

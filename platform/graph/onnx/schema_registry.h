@@ -10,6 +10,7 @@ namespace assay {
 
 // Null if there is none.
 const onnx::OpSchema* FindSchema(const Node& node);
+const onnx::OpSchema* FindSchemaAt(const Node& node, int opset);
 
 }  // namespace assay
 

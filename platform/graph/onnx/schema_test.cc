@@ -53,7 +53,8 @@ TEST(Schema, FollowsTheNodesOwnOpset) {
   EXPECT_EQ(SinceVersion(softmax), 11);
   AddDefaultAttributes(softmax);
   EXPECT_EQ(softmax.Get<int64_t>("axis"), 1);
-  EXPECT_FALSE(SinceVersion({.op = "Softmax", .opset = LatestOpset() + 1}));
+  EXPECT_EQ(SinceVersion({.op = "Softmax", .opset = 28}), 13);
+  EXPECT_FALSE(SinceVersion({.op = "Softmax", .opset = 29}));
 }
 
 TEST(Schema, AFunctionBodyHasTheCallsAttributes) {

@@ -70,6 +70,7 @@ attribute Unique.sorted: 0 | 1
 attribute EyeLike.k: -3..3
 attribute RNN.clip GRU.clip: rarely(0.5 | 2, _)
 attribute Attention.scale softcap: 0.5 | 2
+attribute left_window_size right_window_size: -1 | 0..3
 
 # Element by element.
 op Abs Neg Sign Floor Ceil Round Relu Sigmoid Tanh Erf Softsign Softplus Atan Asinh Sin Cos Elu Selu

@@ -178,12 +178,16 @@ class RecipeApplier {
       for (const std::string& op : recipe.names) targets.push_back({&recipe, op});
     }
     for (const Recipe& motif : table_.motifs) targets.push_back({&motif, ""});
+    for (Target& target : targets) {
+      for (size_t i = 0; i < targets.size(); ++i) {
+        if (target.op.empty() ? &targets[i] == &target : targets[i].op == target.op)
+          target.siblings.push_back(i);
+      }
+    }
     // Only the recipes that still have a term without a success get the later rounds.
     for (int round = 0; round < kMostRounds; ++round) {
       for (Target& target : targets) {
-        if (round < kLeastRounds || !target.succeeded ||
-            std::ranges::any_of(
-                target.failed, [&](const Term* term) { return !succeeded_.contains(term); }))
+        if (round < kLeastRounds || !target.succeeded || MayProveATerm(target, targets))
           Apply(target);
       }
     }
@@ -206,7 +210,7 @@ class RecipeApplier {
 
  private:
   static constexpr int kLeastRounds = 40;
-  static constexpr int kMostRounds = 5000;
+  static constexpr int kMostRounds = 20000;
 
   struct Target {
     const Recipe* recipe;
@@ -215,7 +219,17 @@ class RecipeApplier {
     std::string reason;
     // These terms were part of an attempt that failed.
     std::set<const Term*> failed;
+    // These are the indices of this target, and of the others for its operator.
+    std::vector<size_t> siblings;
   };
+
+  // An attribute's value that fails in one recipe of an operator may suit another of its recipes.
+  bool MayProveATerm(const Target& target, const std::vector<Target>& targets) const {
+    const auto is_open = [&](const Term* term) { return !succeeded_.contains(term); };
+    return std::ranges::any_of(target.siblings, [&](size_t index) {
+      return std::ranges::any_of(targets[index].failed, is_open);
+    });
+  }
 
   void Apply(Target& target) {
     GrowingGraph growing(request_, settings_, static_cast<int>(random_.Int(7, LatestOpset())));
