@@ -16,12 +16,15 @@ const Lowering* FindLowering(const Node& node);
 class LoweringTable {
  public:
   void Add(const char* op, Lowering lowering, int oldest_opset = 1);
+  // The lowering is only for the nodes that `suits` accepts.
+  void AddIf(const char* op, Lowering lowering, std::function<bool(const Node&)> suits);
   const Lowering* Find(const Node& node) const;
 
  private:
-  std::map<std::string, std::pair<Lowering, int>> entries_;
+  std::map<std::string, std::pair<Lowering, std::function<bool(const Node&)>>> entries_;
 };
 
+void AddBlockQuantized(LoweringTable& table);
 void AddContractions(LoweringTable& table);
 void AddElementwise(LoweringTable& table);
 void AddFeatures(LoweringTable& table);
