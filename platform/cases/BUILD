@@ -137,6 +137,7 @@ cc_unit_test(
         "//platform/base:expect_error",
         "//platform/base:files",
         "//platform/base:random",
+        "//platform/graph/onnx:shared_weights",
         "//platform/graph/onnx:value_io",
     ],
 )

@@ -7,6 +7,7 @@
 #include "assay/cases/case_files.h"
 #include "assay/cases/test_files.h"
 #include "assay/onnx/model_file.h"
+#include "assay/onnx/shared_weights.h"
 
 namespace assay {
 namespace {
@@ -110,6 +111,20 @@ TEST_F(ExternalDataTest, ConstantsThatWouldNotFitInTheModelBecomeWeights) {
   EXPECT_THAT(branch.nodes.at(0).outputs, ::testing::ElementsAre("i"));
   EXPECT_EQ(graph.constants.at(branch.nodes[0].inputs.at(0)).GetDouble(0), 4);
   EXPECT_ERROR(ReadExternalData(stored, path_of, 5000), kUnsupported, "in functions");
+}
+
+TEST_F(ExternalDataTest, TheWeightsInsideALargeModelAreSharedToo) {
+  Graph graph{.outputs = {"w", "nibbles", "small"}, .opsets = {{"", 21}}};
+  Tensor& w = graph.constants["w"] = Tensor(DType::kFloat32, {5 << 20});
+  w.SetDouble(1999, 7);
+  (graph.constants["nibbles"] = Tensor(DType::kInt4, {1 << 18})).SetInt(3, -2);
+  graph.constants["small"] = Tensor(DType::kFloat32, {2000});
+  WriteFile(root_ / "c/model.onnx", Model(graph).SelfContainedBytes());
+  const Model model = Load("c");
+  EXPECT_LT(model.bytes().size(), 10'000);
+  EXPECT_EQ(model.weights().size(), 2);
+  EXPECT_NE(Region::Holding(model.graph().constants.at("w")), nullptr);
+  EXPECT_TRUE(model.graph().constants == graph.constants);
 }
 
 TEST_F(ExternalDataTest, IsWrittenSoThatItReadsBack) {

@@ -171,6 +171,10 @@ class Dispatcher::BatchRunner : public JobClient {
     dispatcher_.observer_.OnLongWait(backend);
   }
 
+  void OnActivity(const Cell& cell, const std::string& activity) override {
+    dispatcher_.observer_.OnActivity(cell, activity);
+  }
+
   void TakeBack(size_t count) override {
     if (count == 0) return;
     const std::lock_guard lock(dispatcher_.mutex_);

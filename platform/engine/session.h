@@ -30,6 +30,8 @@ class RunObserver {
   virtual bool Report(const CaseSource& source, Result result) = 0;
   // A worker has been waiting some time for a device of this backend.
   virtual void OnLongWait(const std::string& backend) = 0;
+  // It is called again and again while a cell has been running for some time.
+  virtual void OnActivity(const Cell& cell, const std::string& activity) = 0;
 };
 
 struct SessionOptions {

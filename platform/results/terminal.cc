@@ -19,6 +19,9 @@ namespace assay {
 namespace {
 
 constexpr char kEraseLine[] = "\r\x1b[K";
+// After this long without news of a slow cell, another one may take its place.
+constexpr double kSecondsOfAnActivity = 0.5;
+constexpr double kSecondsBetweenActivityLines = 30;
 constexpr char kBold[] = "1";
 constexpr char kDim[] = "2";
 constexpr char kRed[] = "1;31";
@@ -172,11 +175,18 @@ std::string Terminal::Bar() const {
   // A line that wrapped could not be erased.
   const int64_t room = Columns() - 1 - std::ssize(progress + passed + ", " + failed + time);
   if (room < 0) return StrCat(done, total).substr(0, Columns() - 1);
-  const int64_t width = setup_.cells > 0 ? std::min<int64_t>(room, 36) : 0;
+  std::string activity;
+  if (!activity_.empty() && since_activity_.seconds() < kSecondsOfAnActivity) {
+    activity = StrCat("  ", activity_, " (", active_cell_, ")");
+    // Each byte takes at most one column. The ellipsis takes one too.
+    activity = room < 2 ? "" : Shortened(activity, room - 1);
+  }
+  const int64_t width =
+      setup_.cells > 0 ? std::clamp<int64_t>(room - std::ssize(activity), 0, 36) : 0;
   const int64_t filled = width * counts.cells() / std::max<int64_t>(setup_.cells, 1);
   return StrCat(Paint(failures > 0 ? kRed : kGreen, Repeat("━", filled)),
                 Paint(kDim, Repeat("─", width - filled)), progress, passed, ", ",
-                failures > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time));
+                failures > 0 ? Paint(kRed, failed) : failed, Paint(kDim, time + activity));
 }
 
 std::string Terminal::Line(const Result& result) const {
@@ -209,6 +219,18 @@ void Terminal::Note(const std::string& line) {
   const std::lock_guard lock(mutex_);
   const std::string text = Paint(kDim, Printable(line)) + "\n";
   Print(bar_shown_ ? kEraseLine + text + Bar() : text);
+}
+
+void Terminal::ShowActivity(const std::string& cell, const std::string& activity) {
+  const std::lock_guard lock(mutex_);
+  const double seconds = since_activity_.seconds();
+  if (bar_shown_ ? cell != active_cell_ && seconds < kSecondsOfAnActivity
+                 : seconds < kSecondsBetweenActivityLines)
+    return;
+  active_cell_ = cell;
+  activity_ = OneLine(Printable(activity));
+  since_activity_ = {};
+  if (!bar_shown_) Print(StrCat("running ", cell, ": ", activity_, "\n"));
 }
 
 std::string Terminal::Table() const {

@@ -48,6 +48,8 @@ class Terminal {
 
   void Add(const Result& result);
   void Note(const std::string& line);
+  // Says what a slow cell is doing: after the bar, or else in a line now and then.
+  void ShowActivity(const std::string& cell, const std::string& activity);
 
   // Takes the bar away. Prints the table by backend and level, any remarks, and a closing line
   // with the path of the report.
@@ -68,6 +70,9 @@ class Terminal {
   std::condition_variable stopping_;
   bool bar_shown_;
   Totals totals_;
+  std::string active_cell_;
+  std::string activity_;
+  Stopwatch since_activity_;
   std::thread ticker_;
 };
 

@@ -271,6 +271,9 @@ class LayerJudge {
     ++runs_;
     last_outputs_ = OutputsOf(traced_.graph, values);
     for (const Graph& layer : layers) {
+      const size_t place = traced_.values.at(layer.outputs[0]).producer;
+      const ProfileRange range(host_, StrCat("node ", place + 1, " of ", traced_.nodes.size(), ", ",
+                                             Describe(traced_.graph.nodes[place])));
       std::optional<PartJudgement> judgement = TryToJudge(layer, values);
       verdict_.covers_outputs &= judgement.has_value();
       judged_all_ &= judgement.has_value();

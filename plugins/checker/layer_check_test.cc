@@ -110,6 +110,19 @@ TEST(LayerCheck, HoldsTheFirstRunToTheWholeGraphIfEachExposureCuresIt) {
   EXPECT_THAT(verdict.message, HasSubstr("output 'n11_'"));
 }
 
+TEST(LayerCheck, HoldsAVeryLargeModelToTheErrorsOfItsCheckedRun) {
+  Network network(DType::kFloat32);
+  network.graph.constants["unread"] = Tensor(DType::kUint8, {50'000'000});
+  int runs = 0;
+  const Verdict right = network.JudgedOn(
+      {.fuses = true, .damaged = "p5_", .damage = [&](std::span<double>) { ++runs; }});
+  EXPECT_EQ(right.kind, Verdict::kPass) << right.message;
+  EXPECT_EQ(runs, 2);
+  const Verdict wrong =
+      network.JudgedOn({.damaged = "a5_", .damage = ScalesAChannel(1.001), .fused_input = "b5_"});
+  EXPECT_EQ(wrong.wrong_value, "n5_");
+}
+
 TEST(LayerCheck, LooksIntoTheBranchThatIsTaken) {
   const Network network(DType::kFloat16, /*quantizes=*/false, /*in_a_branch=*/true);
   EXPECT_EQ(network.JudgedOn({}).kind, Verdict::kPass);

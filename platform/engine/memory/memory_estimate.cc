@@ -66,8 +66,11 @@ class ShapeWalk {
       double operands = 0;
       double largest = 0;
       for (const std::string& name : reads) {
-        // The oracle widens a constant only for the node that reads it.
+        // The oracle widens a constant only for the node that reads it, and in parts for these.
         const Tensor* constant = scope_.FindConstant(name);
+        if (constant && IsFloat(constant->dtype()) &&
+            IsAmong(node.op, {"Gather", "Gemm", "MatMul"}))
+          continue;
         operands += constant ? 2.0 * constant->size() : elements_[name];
         largest = std::max(largest, elements_[name]);
       }

@@ -32,6 +32,8 @@ class BaseHost : public Host {
   BaseHost(Registry& registry, RunListener& listener) : registry_(registry), listener_(listener) {}
 
   void Log(LogLevel level, std::string_view source, std::string_view message) override;
+  void BeginRange(std::string_view name) override { listener_.OnDetail(name); }
+  void EndRange() override { listener_.OnDetail(""); }
   std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
     return registry_.FindOperator(name);
   }

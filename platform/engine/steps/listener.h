@@ -46,6 +46,8 @@ class RunListener {
 
   // These are about the first cell that has no result yet.
   virtual void OnPhase(Phase /*phase*/) {}
+  // Any thread may say what the present phase is at, such as a pass or a layer.
+  virtual void OnDetail(std::string_view /*text*/) {}
   virtual void OnTimeout(double /*seconds*/) {}
   virtual void OnFacts(const CaseFacts& /*facts*/) {}
   virtual void OnDevice(const Device& /*device*/) {}

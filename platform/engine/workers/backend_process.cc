@@ -8,6 +8,8 @@ Execution BackendProcess::Execute(ExecutionRequest request) {
   listener_.OnPhase(Phase::kAwaitBackend);
   const std::string backend = request.backend.name;
   const double timeout_seconds = request.timeout_seconds;
+  const char* purpose =
+      request.step == ExecutionRequest::Step::kRunOtherModel ? "with inner values exposed, " : "";
   process_.Send(std::move(request), timeout_seconds);
   bool waiting = false;
   const auto set_waiting = [&](bool now) {
@@ -15,6 +17,7 @@ Execution BackendProcess::Execute(ExecutionRequest request) {
   };
   auto answer = process_.Receive([&](const Progress::Snapshot& progress) {
     set_waiting(progress.waiting);
+    if (progress.phase) listener_.OnDetail(purpose + DescribeActivity(progress));
     return true;
   });
   set_waiting(false);

@@ -37,6 +37,9 @@ struct Progress::Shared {
   std::atomic<int> simulated;
   std::atomic<size_t> device_size;
   char device[256];
+  // A reader may see a mix of two texts, which is only shown.
+  std::atomic<size_t> detail_size;
+  char detail[200];
 };
 
 Progress::Progress() : Progress(Descriptor(memfd_create("assay", MFD_CLOEXEC))) {}
@@ -66,6 +69,7 @@ void Progress::Enter(std::optional<Phase> next, double timeout_seconds) {
   }
   shared_->phase = next ? static_cast<int>(*next) + 1 : 0;
   shared_->waiting_since = 0;
+  shared_->detail_size = 0;
   if (next) return;
   shared_->device_size = 0;
   shared_->simulated = 0;
@@ -82,6 +86,10 @@ void Progress::Allow(double seconds) { shared_->started = shared_->started + sec
 void Progress::SetDevice(const Device& device) {
   shared_->device_size = device.name.copy(shared_->device, sizeof(shared_->device));
   shared_->simulated = device.simulated;
+}
+
+void Progress::SetDetail(std::string_view text) {
+  shared_->detail_size = text.copy(shared_->detail, sizeof(shared_->detail));
 }
 
 void Progress::SetOverMemory() { shared_->over_memory = 1; }
@@ -124,6 +132,8 @@ Progress::Snapshot Progress::Read() const {
   snapshot.device.name.assign(shared_->device,
                               std::min(shared_->device_size.load(), sizeof(shared_->device)));
   snapshot.device.simulated = shared_->simulated != 0;
+  snapshot.detail.assign(shared_->detail,
+                         std::min(shared_->detail_size.load(), sizeof(shared_->detail)));
   return snapshot;
 }
 

@@ -32,6 +32,8 @@ class Progress {
   void Allow(double seconds);
   // The device is forgotten when Enter() is called without a phase.
   void SetDevice(const Device& device);
+  // Enter() forgets it.
+  void SetDetail(std::string_view text);
   void SetOverMemory();
 
   // The runner offers the later jobs of a batch, and may withdraw those that are not yet claimed.
@@ -52,6 +54,7 @@ class Progress {
     bool waiting = false;
     bool over_memory = false;
     Device device;
+    std::string detail;
 
     bool overdue() const { return !waiting && timeout_seconds > 0 && seconds > timeout_seconds; }
   };

@@ -157,7 +157,7 @@ TEST(SharedWeights, AChangedFileIsNamedButAReplacedOneIsHarmless) {
 
 TEST(SharedWeights, TakeFewDescriptorsAndAreAlignedHoweverTheyWereSaved) {
   for (const auto& [count, size, offset, descriptors] :
-       {std::tuple(1100, 1025, 0, 1), {2, 1 << 20, 3, 1}, {40, 1 << 20, 0, 33}}) {
+       {std::tuple(1100, 1025, 0, 1), {2, 1 << 20, 3, 1}, {135, 1 << 20, 0, 129}}) {
     const TemporaryFolder folder;
     const Model model = WithExternalWeights(folder, count, size, offset);
     std::set<int> used;

@@ -24,6 +24,7 @@ class RequestServer : public RunListener {
   void Serve();
 
   void OnPhase(Phase phase) override { Enter(phase); }
+  void OnDetail(std::string_view text) override { progress_.SetDetail(text); }
   void OnTimeout(double seconds) override { timeout_seconds_ = seconds; }
   void OnDevice(const Device& device) override { progress_.SetDevice(device); }
   void OnAllowance(double seconds) override { progress_.Allow(seconds); }

@@ -77,11 +77,14 @@ std::optional<ProcessLoss> Supervisor::Attempt(CaseJob& job, JobClient& client) 
   unsaved_.reset();
   MemoryBudget::Reservation reservation(memory_);
   size_t done = 0;
+  Stopwatch since_result;
   const WorkerProcess::KeepWaiting keep_waiting = [&](const Progress::Snapshot& progress) {
     if (progress.waiting && progress.seconds > kLongWaitSeconds && done < job.cells.size()) {
       const bool for_cell = progress.phase == Phase::kAwaitBackend;
       client.OnLongWait(for_cell ? job.cells[done].mode.backend.name : settings_.spec.oracle.name);
     }
+    if (since_result.seconds() > kLongWaitSeconds && done < job.cells.size())
+      client.OnActivity(job.cells[done], DescribeActivity(progress));
     if (since_sending_.seconds() > kLongBatchSeconds) client.TakeBack(worker_->WithdrawJobs());
     return client.ShouldContinue();
   };
@@ -91,6 +94,7 @@ std::optional<ProcessLoss> Supervisor::Attempt(CaseJob& job, JobClient& client) 
     auto* detailed = std::get_if<DetailedResult>(message);
     if (detailed && done < job.cells.size() && detailed->result.cell.name == job.cells[done].name) {
       ++done;
+      since_result = {};
       used_ = true;
       unsaved_.reset();
       client.Deliver(std::move(*detailed));

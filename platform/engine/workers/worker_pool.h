@@ -24,6 +24,8 @@ class JobClient {
   virtual bool ShouldContinue() = 0;
   // A cell has been waiting some time for a device of this backend.
   virtual void OnLongWait(const std::string& /*backend*/) {}
+  // It is called again and again while a cell has been running for some time.
+  virtual void OnActivity(const Cell& /*cell*/, const std::string& /*activity*/) {}
   // The host will not start the last `count` jobs of `ahead`, so they must be removed from it.
   virtual void TakeBack(size_t /*count*/) {}
 

@@ -50,6 +50,16 @@ std::string MessageOf(const ProcessLoss& loss) {
 
 }  // namespace
 
+std::string DescribeActivity(const Progress::Snapshot& progress) {
+  if (progress.waiting) return "waiting for a device or for memory";
+  // A worker that waits for its backend has that one's activity as its detail.
+  if (progress.phase == Phase::kAwaitBackend && !progress.detail.empty()) return progress.detail;
+  const std::string phase = progress.phase ? ToString(*progress.phase) : "starting";
+  const bool adds_nothing =
+      progress.detail.empty() || progress.detail == "compile" || progress.detail == "run";
+  return adds_nothing ? phase : StrCat(phase, ": ", progress.detail);
+}
+
 void DescribeLoss(const ProcessLoss& loss, Result& result) {
   result.message = MessageOf(loss);
   result.seconds = loss.progress.seconds;

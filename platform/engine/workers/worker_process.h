@@ -27,6 +27,9 @@ struct ProcessLoss {
   Progress::Snapshot progress;
 };
 
+// Returns words such as "checking: layer 3 of 80, Relu -> 'y'".
+std::string DescribeActivity(const Progress::Snapshot& progress);
+
 // Sets the status, message and seconds. A loss in Assay's own work gives no verdict.
 void DescribeLoss(const ProcessLoss& loss, Result& result);
 // Does the same for the process of a backend, every loss of which is that backend's doing.

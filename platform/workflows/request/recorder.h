@@ -53,6 +53,9 @@ class Recorder : public RunObserver {
   bool WouldRetry(const Result& result) override;
   bool Report(const CaseSource& source, Result result) override;
   void OnLongWait(const std::string& backend) override;
+  void OnActivity(const Cell& cell, const std::string& activity) override {
+    terminal_->ShowActivity(cell.name, activity);
+  }
 
   // Returns whether it is a failure that no rule expects.
   bool IsNewFailure(Result result) const;
