@@ -37,6 +37,7 @@ sh_binary(
         "//tests/cli:nothing.so",
         "//tools/assay",
         "//tools/env:bench.txt",
+        "//tools/env:planted.txt",
         "//tools/env:provision.sh",
     ],
 )

@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from rows import MEASUREMENTS, beside_release
+from large_rows import LARGE_MEASUREMENTS
+from rows import SMALL_MEASUREMENTS, beside_release
 from timing import BadRun, Row, Sample, await_idle, median
+
+MEASUREMENTS = {**SMALL_MEASUREMENTS, **LARGE_MEASUREMENTS}
 
 
 def digits(number: float) -> str:
@@ -24,23 +27,24 @@ def duration(seconds: Sequence[float], middle: float) -> str:
     return f"{digits(middle * scale)} {unit}" + (f" ({least}–{most})" if len(seconds) > 1 else "")
 
 
-def wall_time(samples: Sequence[Sample]) -> str:
-    return duration([s.wall for s in samples], median(samples).wall) if samples else ""
-
-
-def cpu_time(samples: Sequence[Sample]) -> str:
-    return duration([s.cpu for s in samples], median(samples).cpu) if samples else ""
+def amount(samples: Sequence[Sample], measure: str) -> str:
+    if not samples:
+        return ""
+    middle = getattr(median(samples), measure)
+    if measure == "memory":
+        return f"{digits(middle / 2**20)} MiB"
+    return duration([getattr(s, measure) for s in samples], middle)
 
 
 def judge(row: Row) -> tuple[str, str, bool | None]:
     """The figure, its target, and whether that holds."""
-    ours = median(row.ours).wall
+    ours = getattr(median(row.ours), row.measure)
     if row.least_rate is not None:
         target = f"at least {row.least_rate:,} a second"
         return f"{digits(1 / ours)} a second", target, 1 / ours >= row.least_rate
     if row.most_seconds is not None:
         return "", f"under {row.most_seconds} s", ours < row.most_seconds
-    ratio = ours / median(row.theirs).wall
+    ratio = ours / getattr(median(row.theirs), row.measure)
     if row.least_speedup is not None:
         target = f"at least {row.least_speedup}x faster"
         return f"{digits(1 / ratio)}x faster", target, 1 / ratio >= row.least_speedup
@@ -52,11 +56,11 @@ def judge(row: Row) -> tuple[str, str, bool | None]:
 def cells_of(row: Row, with_cpu: bool) -> list[str]:
     figure, target, holds = judge(row)
     verdict = {True: "yes", False: "**no**", None: ""}[holds]
-    times = [wall_time(row.ours), row.peer, wall_time(row.theirs)]
+    times = [amount(row.ours, row.measure), row.peer, amount(row.theirs, row.measure)]
     cells = [row.work, *times, figure, target, verdict]
     if with_cpu:
         ratio = f"{digits(median(row.ours).cpu / median(row.theirs).cpu)}x" if row.theirs else ""
-        cells += [cpu_time(row.ours), cpu_time(row.theirs), ratio]
+        cells += [amount(row.ours, "cpu"), amount(row.theirs, "cpu"), ratio]
     return cells
 
 

@@ -44,9 +44,15 @@ struct Side {
   std::vector<Value> outputs;
 };
 
-// What `assay run --faker=weights` would run.
+// Returns the case as it is if it has inputs, and else what `assay run --faker=weights` would run.
 FakeCase Fake(Registry& registry, const CaseSource& source) {
   const Case data = LoadCase(source);
+  if (std::ranges::all_of(data.data_sets[0].inputs, &std::optional<Value>::has_value)) {
+    FakeCase stored{data.model};
+    for (const std::optional<Value>& input : data.data_sets[0].inputs)
+      stored.inputs.push_back(input.value());
+    return stored;
+  }
   const Faker faker = registry.GetFaker("weights");
   const uint64_t seed = DeriveSeed(0, source.name);
   const std::vector<std::optional<Value>> absent(data.model.graph().inputs.size());

@@ -316,7 +316,8 @@ def models(scratch: Path, rounds: int) -> list[Row]:
 
 
 # By name: the measurement, and its usual number of rounds.
-MEASUREMENTS: dict[str, tuple[Callable[[Path, int], list[Row]], int]] = {
+Measurements = dict[str, tuple[Callable[[Path, int], list[Row]], int]]
+SMALL_MEASUREMENTS: Measurements = {
     "node": (node, 5),
     "nothing": (nothing, 5),
     "cpp": (cpp_cells, 3),

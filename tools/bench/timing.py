@@ -1,13 +1,16 @@
 """Timing processes, and what a row of the table holds."""
 
+import contextlib
 import os
+import re
 import resource
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -28,6 +31,8 @@ class Sample:
 
     wall: float
     cpu: float
+    # This is the peak in bytes, where it was measured.
+    memory: float = 0
 
     def per(self, count: int) -> "Sample":
         return Sample(self.wall / count, self.cpu / count)
@@ -43,6 +48,29 @@ def clock(work: Callable[[], object]) -> Sample:
     cpu_before, before = cpu(), time.perf_counter()
     work()
     return Sample(time.perf_counter() - before, cpu() - cpu_before)
+
+
+def memory_below(pid: int) -> int:
+    """Returns the bytes of a process's descendants. A page that several share counts once."""
+    total = 0
+    # A process may end at any moment.
+    with contextlib.suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            for child in map(int, (thread / "children").read_text().split()):
+                found = re.search(
+                    r"^Pss: +(\d+)", Path(f"/proc/{child}/smaps_rollup").read_text(), re.M
+                )
+                total += (1024 * int(found[1]) if found else 0) + memory_below(child)
+    return total
+
+
+def with_peak_memory(work: Callable[[], Sample]) -> Sample:
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while wait([running], timeout=0.1).not_done:
+            peak = max(peak, memory_below(os.getpid()))
+    return replace(running.result(), memory=peak)
 
 
 def run(command: Command, statuses: Sequence[int] = (0,)) -> str:
@@ -83,14 +111,12 @@ def alternate(rounds: int, *sides: Callable[[], Sample]) -> list[list[Sample]]:
 
 
 def median(samples: Sequence[Sample]) -> Sample:
-    return Sample(
-        statistics.median(s.wall for s in samples), statistics.median(s.cpu for s in samples)
-    )
+    return Sample(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
 
 
 @dataclass(frozen=True)
 class Row:
-    """Each target is a bound on the medians' wall time."""
+    """Each target is a bound on the medians."""
 
     work: str
     ours: Sequence[Sample]
@@ -105,3 +131,5 @@ class Row:
     most_seconds: float | None = None
     # What the runs were checked to have done.
     evidence: str = ""
+    # This field of the samples is compared.
+    measure: str = "wall"

@@ -3,5 +3,6 @@ exports_files([
     "bench.txt",
     "deps.txt",
     "lint.txt",
+    "planted.txt",
     "provision.sh",
 ])
