@@ -157,10 +157,19 @@ def tensor_field(value: Any) -> Field:
     return Field("tensor", [onnx.TensorProto.STRING, *array.shape], b"".join(pieces))
 
 
+def keys_and_values(mapping: Mapping[Any, Any]) -> list[Any]:
+    """Assay holds a map as two tensors. ZipMap alone gives maps, and their values are float32."""
+    keys = sorted(mapping)
+    key_type = object if any(isinstance(key, str) for key in keys) else numpy.int64
+    return [numpy.array(keys, key_type), numpy.array([mapping[key] for key in keys], numpy.float32)]
+
+
 def value_fields(value: Any) -> list[Field]:
     if value is None:
         return [Field("none")]
     if isinstance(value, (list, tuple)):
+        if value and all(isinstance(item, Mapping) for item in value):
+            value = [tensor for item in value for tensor in keys_and_values(item)]
         if any(isinstance(item, (list, tuple)) for item in value):
             raise TypeError("an output is a list of lists, but a sequence holds only tensors")
         return [Field("sequence", [len(value)]), *map(tensor_field, value)]
@@ -249,6 +258,7 @@ class Server:
         self.levels: list[int] = []
         self.prepared: Any = None
         self.output_names: list[str] = []
+        self.map_inputs: list[int] = []
         # The sizes in bytes of the small inputs and outputs so far.
         self.small_sizes: set[int] = set()
 
@@ -310,6 +320,9 @@ class Server:
         weights = {f.text: request[i + 1] for i, f in enumerate(request) if f.name == "weight"}
         insert_weights(model.graph, weights)
         self.output_names = [output.name for output in model.graph.output]
+        weighted = {tensor.name for tensor in model.graph.initializer}
+        fed = [each for each in model.graph.input if each.name not in weighted]
+        self.map_inputs = [i for i, each in enumerate(fed) if each.type.HasField("map_type")]
         options = dict(self.options)
         if self.levels:
             options["level"] = fields["level"].numbers[0]
@@ -331,6 +344,8 @@ class Server:
         inputs = list(read_values(request))
         lists = [value if isinstance(value, list) else [value] for value in inputs]
         arrays = [array for each in lists for array in each if array is not None]
+        for i in self.map_inputs:
+            inputs[i] = dict(zip(*(tensor.tolist() for tensor in inputs[i]), strict=True))
         self.forget_answers()
         outputs = self.prepared.run(inputs)
         if outputs is None:

@@ -61,7 +61,9 @@ class Session : public Executable {
       for (size_t i = 0; i < inputs.size(); ++i) {
         if (inputs[i].is_none()) continue;
         names.push_back(graph.inputs[i].c_str());
-        feeds.push_back(ToOrt(inputs[i]));
+        const bool is_map =
+            inputs[i].is_sequence() && session_.GetInputTypeInfo(i).GetONNXType() == ONNX_TYPE_MAP;
+        feeds.push_back(is_map ? MapToOrt(inputs[i].sequence()) : ToOrt(inputs[i]));
       }
       for (Ort::Value& output :
            session_.Run(Ort::RunOptions(), names.data(), feeds.data(), feeds.size(),

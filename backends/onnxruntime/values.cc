@@ -51,7 +51,19 @@ Tensor TensorFromOrt(const Ort::Value& value) {
   return tensor;
 }
 
+// The items of a map are its keys and its values.
+void AppendTensors(const Ort::Value& value, TensorList& tensors) {
+  if (value.IsTensor()) return tensors.push_back(TensorFromOrt(value));
+  for (size_t i = 0; i < value.GetCount(); ++i)
+    AppendTensors(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions()), tensors);
+}
+
 }  // namespace
+
+Ort::Value MapToOrt(const TensorList& keys_and_values) {
+  if (keys_and_values.size() != 2) throw InvalidInput("a map needs its keys and its values");
+  return Ort::Value::CreateMap(TensorToOrt(keys_and_values[0]), TensorToOrt(keys_and_values[1]));
+}
 
 Ort::Value ToOrt(const Value& value) {
   if (value.is_tensor()) return TensorToOrt(value.tensor());
@@ -77,10 +89,7 @@ Value FromOrt(Ort::Value value, std::span<const Value> inputs) {
     return Tensor(dtype, info.GetShape(), {owner, data});
   }
   TensorList sequence;
-  for (size_t i = 0; i < value.GetCount(); ++i) {
-    sequence.push_back(
-        TensorFromOrt(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions())));
-  }
+  AppendTensors(value, sequence);
   return sequence;
 }
 

@@ -10,6 +10,7 @@ namespace assay::ort {
 
 // May view the value's elements, so the value must outlive it. Not for none.
 Ort::Value ToOrt(const Value& value);
+Ort::Value MapToOrt(const TensorList& keys_and_values);
 
 // A large tensor is not copied, and keeps the inputs of its run alive.
 Value FromOrt(Ort::Value value, std::span<const Value> inputs);

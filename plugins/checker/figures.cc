@@ -17,7 +17,7 @@ double ElementScale::RelativeError(double expected, double actual) const {
 Accuracy MeasureAccuracy(const Value& expected, const Value& actual) {
   if (expected == actual) return {.signal_to_noise = HUGE_VAL};
   Accuracy worst{.worst_error = HUGE_VAL, .cosine = 0, .signal_to_noise = -HUGE_VAL};
-  if (!SameForm(expected, actual) || TypeOf(expected).dtype == DType::kString) return worst;
+  if (!SameForm(expected, actual)) return worst;
   Accuracy accuracy;
   // A long double holds the square of any double.
   long double signal = 0;
@@ -27,6 +27,10 @@ Accuracy MeasureAccuracy(const Value& expected, const Value& actual) {
   const std::vector<Tensor> wanted = TensorsOf(expected);
   const std::vector<Tensor> given = TensorsOf(actual);
   for (size_t item = 0; item < wanted.size(); ++item) {
+    if (wanted[item].dtype() == DType::kString) {
+      if (wanted[item] != given[item]) return worst;
+      continue;
+    }
     const ElementScale scale(wanted[item]);
     for (int64_t i = 0; i < wanted[item].size(); ++i) {
       const long double x = NumberAt(wanted[item], i);

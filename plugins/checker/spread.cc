@@ -42,6 +42,13 @@ ErrorNorms NormsOfError(const Tensor& exact, const Tensor& other, const ElementS
   return norms;
 }
 
+// The keys of a map may be text, beside values that are numbers.
+std::vector<Tensor> NumericTensorsOf(const Value& value) {
+  std::vector<Tensor> tensors = TensorsOf(value);
+  std::erase_if(tensors, [](const Tensor& tensor) { return tensor.dtype() == DType::kString; });
+  return tensors;
+}
+
 }  // namespace
 
 // One tensor. It keeps only what the samples so far mean for each actual element, in five bytes.
@@ -215,7 +222,7 @@ void Spread::Add(const Value& sample) {
     form_varies_ |= same_types && (like_exact ? sample == actual_ : true);
     return;
   }
-  const std::vector<Tensor> tensors = TensorsOf(sample);
+  const std::vector<Tensor> tensors = NumericTensorsOf(sample);
   for (size_t i = 0; like_exact && i < items_.size(); ++i) items_[i].Add(tensors[i]);
 }
 
@@ -228,8 +235,8 @@ void Spread::AddGuess(const Value& sample, const Value& guess) {
   }
   if (!SameForm(sample, exact_)) return;
   const bool comparable = SameForm(guess, exact_);
-  const std::vector<Tensor> before = TensorsOf(sample);
-  const std::vector<Tensor> after = TensorsOf(guess);
+  const std::vector<Tensor> before = NumericTensorsOf(sample);
+  const std::vector<Tensor> after = NumericTensorsOf(guess);
   for (size_t i = 0; i < items_.size(); ++i)
     items_[i].AddGuess(before[i], comparable ? &after[i] : nullptr);
 }

@@ -12,6 +12,7 @@
 namespace assay::operators {
 
 std::span<const OperatorRecord> BinaryRecords();
+std::span<const OperatorRecord> ClassicalRecords();
 std::span<const OperatorRecord> ContribRecords();
 std::span<const OperatorRecord> ConversionRecords();
 std::span<const OperatorRecord> ImageRecords();

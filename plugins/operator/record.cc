@@ -10,8 +10,8 @@ namespace assay::operators {
 std::vector<const OperatorRecord*> AllRecords() {
   std::vector<const OperatorRecord*> records;
   for (const auto family :
-       {BinaryRecords, ContribRecords, ConversionRecords, ImageRecords, IndexingRecords,
-        MovementRecords, NormalizationRecords, ProductRecords, ReductionRecords,
+       {BinaryRecords, ClassicalRecords, ContribRecords, ConversionRecords, ImageRecords,
+        IndexingRecords, MovementRecords, NormalizationRecords, ProductRecords, ReductionRecords,
         SequenceModelRecords, SourceRecords, StructureRecords, UnaryRecords, WindowRecords}) {
     for (const OperatorRecord& record : family()) records.push_back(&record);
   }

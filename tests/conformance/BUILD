@@ -116,3 +116,8 @@ cc_unit_test(
         True,
     ]
 ]
+
+cc_unit_test(
+    name = "classical_test",
+    deps = ["//tests:assay_process"],
+)

@@ -63,7 +63,7 @@ INSTANTIATE_TEST_SUITE_P(
         Floor{"node_llvm_cpu_O0", "onnx:node --backends=llvm_cpu --opt=0", 1765, 1500, kNodeOnLlvm},
         Floor{"node_ascend_O3", "onnx:node --backends=ascend --opt=3", 1765, 1427},
         Floor{"node_ascend_O0", "onnx:node --backends=ascend --opt=0", 1765, 1427},
-        Floor{"node_reference", "onnx:node --backends=reference", 1765, 1715,
+        Floor{"node_reference", "onnx:node --backends=reference", 1765, 1745,
               "`onnx:node` on `reference`"},
         Floor{"node_onnxruntime_O0", "onnx:node --opt=0" + OnOnnxRuntime(), 1765, 1555},
         Floor{"node_onnxruntime_O3", "onnx:node --opt=3" + OnOnnxRuntime(), 1765, 1557},

@@ -40,7 +40,10 @@ cc_module(
         ],
     ),
     hot = True,
-    implementation_deps = ["//platform/base:limits"],
+    implementation_deps = [
+        "//backends/reference/ml",
+        "//platform/base:limits",
+    ],
     joined = True,
     deps = [
         ":product",

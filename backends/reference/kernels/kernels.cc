@@ -2,17 +2,21 @@
 
 #include <unordered_map>
 
+#include "assay/backends/reference/ml/kernels.h"
+
 namespace assay::reference {
 
 std::vector<const Kernel*> AllKernels() {
   std::vector<const Kernel*> kernels;
   for (const auto family :
-       {AttentionKernels,     BinaryKernels, CastKernels,     ControlKernels, ConvolutionKernels,
-        EinsumKernels,        GatherKernels, GenerateKernels, LossKernels,    MatrixKernels,
-        NormalizationKernels, PoolKernels,   QuantizeKernels, RandomKernels,  RecurrentKernels,
-        ReduceKernels,        RegionKernels, ResizeKernels,   SearchKernels,  SequenceKernels,
-        ShapeKernels,         SignalKernels, SliceKernels,    TextKernels,    TokenMixingKernels,
-        UnaryKernels}) {
+       {AttentionKernels,   BinaryKernels,    CastKernels,          ControlKernels,
+        ConvolutionKernels, EinsumKernels,    GatherKernels,        GenerateKernels,
+        LossKernels,        MatrixKernels,    NormalizationKernels, PoolKernels,
+        QuantizeKernels,    RandomKernels,    RecurrentKernels,     ReduceKernels,
+        RegionKernels,      ResizeKernels,    SearchKernels,        SequenceKernels,
+        ShapeKernels,       SignalKernels,    SliceKernels,         TextKernels,
+        TokenMixingKernels, UnaryKernels,     EncoderKernels,       FeatureKernels,
+        LinearModelKernels, OptimizerKernels, TreeKernels}) {
     for (const Kernel& kernel : family()) kernels.push_back(&kernel);
   }
   return kernels;

@@ -100,7 +100,7 @@ struct Exporter {
     for (const std::string& output : graph.outputs) declare(output, *proto.add_output());
     if (outline) return;
     for (const auto& [value, type] : graph.types) {
-      if (!declared.contains(value)) declare(value, *proto.add_value_info());
+      if (!declared.contains(value) && type.known()) declare(value, *proto.add_value_info());
     }
     for (const auto& [name, tensor] : graph.constants) {
       onnx::TensorProto& initializer = *proto.add_initializer();

@@ -135,7 +135,8 @@ struct Importer {
     try {
       const Type type = ImportType(info.type());
       const Type earlier = graph.TypeOf(info.name());
-      if (type.known()) graph.types[info.name()] = MergeTypes(earlier, type).value_or(earlier);
+      if (type.known() || type.sequence)
+        graph.types[info.name()] = MergeTypes(earlier, type).value_or(earlier);
     } catch (const Error& error) {
       throw error.In("value '", info.name(), "'");
     }

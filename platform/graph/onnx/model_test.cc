@@ -80,7 +80,8 @@ TEST(Model, SaysWhatIsWrong) {
                "no opset is imported for other::Op");
   EXPECT_ERROR(Parse("g (float[3] w = {1.0}) => (float[3] w) {}"), kInvalidInput,
                "initializer 'w': float32[3] needs 12 bytes");
-  EXPECT_ERROR(Parse("g (map(int64, float) m) => () {}"), kUnsupported, "value 'm': a map");
+  EXPECT_ERROR(Parse("g (seq(seq(float)) m) => () {}"), kUnsupported,
+               "value 'm': a sparse or nested");
   EXPECT_ERROR(Parse(R"(g (float x) => (float y) { y = my.F(x) }
                         <domain: "my", opset_import: ["my": 1]> F (a) => (b) { b = my.F(a) })"),
                kInvalidInput, "function F is recursive");

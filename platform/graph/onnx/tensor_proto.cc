@@ -131,7 +131,10 @@ Type ImportType(const onnx::TypeProto& proto) {
     inner = &inner->sequence_type().elem_type();
   }
   if (inner->value_case() == onnx::TypeProto::VALUE_NOT_SET) return type;
-  if (!inner->has_tensor_type()) throw Unsupported("a map, sparse or nested sequence type");
+  // A map is held as a sequence of its keys and its values, which have no one element type.
+  if (inner->has_map_type() && inner->map_type().value_type().has_tensor_type() && !type.optional)
+    return {.sequence = true};
+  if (!inner->has_tensor_type()) throw Unsupported("a sparse or nested type");
   const onnx::TypeProto::Tensor& tensor = inner->tensor_type();
   if (tensor.elem_type() != 0) type.dtype = DTypeFromOnnx(tensor.elem_type());
   if (!tensor.has_shape()) return type;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
+#include <map>
 #include <onnx/onnx-data.pb.h>
 
 #include "assay/base/error.h"
@@ -21,8 +23,45 @@ Proto Parse(std::string_view bytes, const char* what) {
   return proto;
 }
 
+// Appends the keys in rising order, and then their values.
+void ImportMap(const onnx::MapProto& proto, TensorList& sequence) {
+  const bool has_texts = proto.key_type() == onnx::TensorProto::STRING;
+  const int64_t count = has_texts ? proto.string_keys_size() : proto.keys_size();
+  if (proto.values().tensor_values_size() != count)
+    throw InvalidInput("a map needs one tensor for each key");
+  std::map<std::pair<int64_t, std::string>, Tensor> sorted;
+  for (int i = 0; i < count; ++i) {
+    sorted[{has_texts ? 0 : proto.keys(i), has_texts ? proto.string_keys(i) : ""}] =
+        ImportTensor(proto.values().tensor_values(i));
+  }
+  Tensor keys(has_texts ? DType::kString : DType::kInt64, {std::ssize(sorted)});
+  Tensor values(sorted.empty() ? DType::kFloat32 : sorted.begin()->second.dtype(), keys.dims());
+  for (int64_t i = 0; const auto& [key, value] : sorted) {
+    if (value.size() != 1 || value.dtype() != values.dtype())
+      throw InvalidInput("the values of a map must be single elements of one type");
+    if (has_texts) {
+      keys.mutable_elements<std::string>()[i] = key.second;
+    } else {
+      keys.SetInt(i, key.first);
+    }
+    if (value.dtype() == DType::kString) {
+      values.mutable_elements<std::string>()[i] = value.elements<std::string>()[0];
+    } else {
+      std::memcpy(static_cast<char*>(values.mutable_data()) + i * value.byte_size(), value.data(),
+                  value.byte_size());
+    }
+    ++i;
+  }
+  sequence.insert(sequence.end(), {keys, values});
+}
+
 TensorList ImportSequence(const onnx::SequenceProto& proto) {
   const int kind = proto.elem_type();
+  if (kind == onnx::SequenceProto::MAP) {
+    TensorList maps;
+    for (const onnx::MapProto& map : proto.map_values()) ImportMap(map, maps);
+    return maps;
+  }
   if (kind != onnx::SequenceProto::TENSOR && kind != onnx::SequenceProto::UNDEFINED) {
     throw InvalidInput("not a sequence of tensors");
   }
@@ -50,6 +89,14 @@ Value ParseValue(std::string_view bytes, const Type& type) {
     if (proto.has_tensor_value()) return ImportTensor(proto.tensor_value());
     if (proto.has_sequence_value()) return ImportSequence(proto.sequence_value());
     return {};
+  }
+  // A map has its type of keys where a sequence has its kind, and the numbers differ.
+  if (onnx::MapProto map;
+      type.sequence && !type.known() && map.ParseFromString(bytes) &&
+      (map.key_type() == onnx::TensorProto::INT64 || map.key_type() == onnx::TensorProto::STRING)) {
+    TensorList keys_and_values;
+    ImportMap(map, keys_and_values);
+    return keys_and_values;
   }
   if (type.sequence) return ImportSequence(Parse<onnx::SequenceProto>(bytes, "sequence"));
   return ImportTensor(Parse<onnx::TensorProto>(bytes, "tensor"));
