@@ -72,7 +72,7 @@ TEST(Backend, RefusesInputsThatDoNotFit) {
 
 TEST(Backend, RefusesAnOpsetThatIsTooNew) {
   Host host;
-  const Model model = ModelOf(LatestOpset() + 1, "(x) => (y) { y = Neg(x) }");
+  const Model model = ModelOf(LatestOpset() + 10, "(x) => (y) { y = Neg(x) }");
   EXPECT_THAT([&] { TestRegistry().GetBackend("reference")->Compile(model, {}, host); },
               Throws<Error>(Property(&Error::kind, ErrorKind::kUnsupported)));
 }

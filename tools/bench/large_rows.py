@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from rows import ASSAY, HERE, Measurements, all_pass, light_models, run_row, statuses_in, time_model
-from timing import Row, Sample, alternate, require, run, timed, with_peak_memory
+from timing import Command, Row, Sample, alternate, require, run, timed, with_peak_memory
 
 PROVISION = Path("tools/env/provision.sh").absolute()
 
@@ -29,7 +29,7 @@ def verdict(case: Path, scratch: Path, levels: tuple[int, ...] = (3,)) -> Sample
 
 def verdict_rows(name: str, title: str, scratch: Path, rounds: int) -> list[Row]:
     whole, tenth = export(name, scratch), export(f"{name}_tenth", scratch)
-    peer = [python_of("bench"), "-s", HERE / "peers/run_model.py", whole]
+    peer: Command = [python_of("bench"), "-s", HERE / "peers/run_model.py", whole]
     ours, theirs, small, two = alternate(
         rounds,
         partial(verdict, whole, scratch),

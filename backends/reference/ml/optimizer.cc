@@ -28,6 +28,8 @@ Results TakeStep(const Call& call, size_t states, void (*update)(const Call&, Tr
     Arrays parts;
     for (size_t part = 0; part < states + 2; ++part)
       parts.push_back(BroadcastTo(call[2 + part * count + tensor], dims).Clone());
+    for (size_t k = 0; k < states; ++k)
+      RequireDims(call[2 + (k + 2) * count + tensor], dims, "a state");
     for (int64_t i = 0; i < parts[0].size(); ++i) {
       const double x = parts[0].reals()[i];
       TrainedElement element{static_cast<double>(call[0].OnlyNumber()),
