@@ -18,7 +18,7 @@ declare -A mistakes=(
   [faker]='s/rng(request.seed)/rng(0)/'
   [stub]='s/++counts_/--counts_/'
   [checker]='s/std::isfinite/!std::isnan/'
-  [pass]='s/node.qualified_op() != "Relu" ||//'
+  [pass]='s/Op("Relu", {"x"})/Op("Neg", {"x"})/'
   [operator]='s/by \* x/by + x/'
 )
 
