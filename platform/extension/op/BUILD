@@ -3,19 +3,28 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 package(default_visibility = ["//platform:extension_users"])
 
 cc_module(
+    name = "argument_table",
+    srcs = ["argument_table.cc"],
+    hdrs = ["argument_table.h"],
+    deps = [
+        "//platform/base:error",
+        "//platform/graph/ir:graph",
+    ],
+)
+
+cc_module(
     name = "contexts",
     srcs = [
-        "argument_table.cc",
         "contexts.cc",
         "kernel_memory.cc",
     ],
     hdrs = [
-        "argument_table.h",
         "contexts.h",
         "kernel_memory.h",
     ],
     joined = True,
     deps = [
+        ":argument_table",
         "//platform/base:text",
         "//platform/graph/host",
         "//platform/graph/ir:graph",

@@ -5,6 +5,18 @@
 #include "assay/base/error.h"
 
 namespace assay {
+namespace {
+
+bool IsOnHost(const ArgumentTable::Slot& slot) {
+  return slot.argument && slot.argument->placement == Placement::kHost;
+}
+
+void CheckValueIsKnown(int parameter, const std::optional<Argument>& argument) {
+  if (argument && argument->value_dependent && argument->value.is_none())
+    throw InvalidInput("parameter ", parameter, " is value-dependent, and has no value");
+}
+
+}  // namespace
 
 ArgumentTable::ArgumentTable(std::vector<ParamKind> descriptors)
     : descriptors_(std::move(descriptors)),
@@ -23,6 +35,19 @@ int ArgumentTable::num_required() const {
 
 int ArgumentTable::num_non_dynamic() const {
   return num_parameters() - static_cast<int>(std::ranges::count(descriptors_, ParamKind::kDynamic));
+}
+
+int ArgumentTable::num_host_inputs() const {
+  return static_cast<int>(std::ranges::count_if(slots_, IsOnHost));
+}
+
+size_t ArgumentTable::host_input_bytes() const {
+  size_t bytes = 0;
+  for (const Slot& slot : slots_) {
+    if (IsOnHost(slot) && slot.argument->value.is_tensor())
+      bytes += slot.argument->value.tensor().byte_size();
+  }
+  return bytes;
 }
 
 void ArgumentTable::CheckIndex(int parameter) const {
@@ -63,6 +88,7 @@ void ArgumentTable::PlaceSkippedBefore(int parameter) {
 
 void ArgumentTable::Add(int parameter, std::optional<Argument> argument) {
   CheckArrival(parameter, /*as_list=*/false);
+  CheckValueIsKnown(parameter, argument);
   if (!argument) CheckNoneRequiredBefore(parameter + 1);
   PlaceSkippedBefore(parameter + 1);
   slots_[start(parameter)].argument = std::move(argument);
@@ -71,6 +97,7 @@ void ArgumentTable::Add(int parameter, std::optional<Argument> argument) {
 
 void ArgumentTable::AddList(int parameter, std::span<const std::optional<Argument>> arguments) {
   CheckArrival(parameter, /*as_list=*/true);
+  for (const std::optional<Argument>& argument : arguments) CheckValueIsKnown(parameter, argument);
   next_ = parameter + 1;
   if (arguments.empty()) return;
   listed_ += static_cast<int>(arguments.size());

@@ -2,6 +2,7 @@
 #ifndef ASSAY_OP_ARGUMENT_TABLE_H_
 #define ASSAY_OP_ARGUMENT_TABLE_H_
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <span>
@@ -31,6 +32,10 @@ struct Argument {
   Placement placement = Placement::kHost;
   // The elements as they lie at that placement, in that format. Null unless they were placed.
   std::shared_ptr<void> storage;
+  // Whether shapes or tiling depend on its elements, so that `value` must hold them.
+  bool value_dependent = false;
+  // The device runtime's own description of it, such as an aclTensor. It may be null.
+  std::shared_ptr<void> descriptor;
 };
 
 // Without a dynamic parameter, parameter i has slot i. With one, slots are assigned as arguments
@@ -46,7 +51,8 @@ class ArgumentTable {
   explicit ArgumentTable(std::vector<ParamKind> descriptors);
 
   // Parameters arrive in rising order. Each throws if that is broken, if the parameter is of the
-  // other kind, or if a required one is left without an argument.
+  // other kind, if a required one is left without an argument, or if a value-dependent argument
+  // has no value.
   void Add(int parameter, std::optional<Argument> argument);
   // An empty list uses no slot.
   void AddList(int parameter, std::span<const std::optional<Argument>> arguments);
@@ -59,6 +65,10 @@ class ArgumentTable {
   int num_parameters() const { return static_cast<int>(descriptors_.size()); }
   int num_required() const;
   int num_non_dynamic() const;
+  // The arguments that are placed on the host, which a launch has to carry to the device, and the
+  // bytes of those whose elements are known.
+  int num_host_inputs() const;
+  size_t host_input_bytes() const;
   int used() const { return used_; }
   int capacity() const { return static_cast<int>(slots_.size()); }
   // A parameter's first slot, and how many it has.

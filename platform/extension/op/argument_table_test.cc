@@ -64,6 +64,26 @@ TEST(ArgumentTable, RefusesAMissingRequiredArgumentAndOneOutOfOrder) {
   EXPECT_ERROR(table.Finish(), kInvalidInput, "required parameter 3 has no argument");
 }
 
+TEST(ArgumentTable, CountsHostInputsAndHoldsTheValuesThatItDependsOn) {
+  Argument on_device = Tagged(100);
+  on_device.placement = Placement::kDevice;
+  Argument axes = Tensor::FromInts(DType::kInt64, {3}, {0, 2, 1});
+  axes.value_dependent = true;
+  Argument unknown_axes = axes.type;
+  unknown_axes.value_dependent = true;
+
+  ArgumentTable table({kRequired, kOptional, kRequired, kDynamic});
+  table.Add(0, on_device);
+  EXPECT_ERROR(table.Add(2, unknown_axes), kInvalidInput, "parameter 2 is value-dependent");
+  table.Add(2, axes);
+  EXPECT_ERROR(table.AddList(3, List{unknown_axes}), kInvalidInput, "3 is value-dependent");
+  table.AddList(3, List{on_device, Tensor(DType::kFloat16, {})});
+  EXPECT_EQ(table.num_host_inputs(), 2);
+  EXPECT_EQ(table.host_input_bytes(), 3 * 8 + 2);
+  EXPECT_TRUE(table.Find(2)->value_dependent);
+  EXPECT_FALSE(table.Find(3, 1)->value_dependent);
+}
+
 TEST(ArgumentTable, LaysOutANodesInputs) {
   const List inputs = {Tagged(1), Tagged(2), Tagged(3), Tagged(4)};
   EXPECT_EQ(internal::LayOut({kRequired, kDynamic, kRequired}, {}, inputs).Find(2)->type,
