@@ -17,6 +17,7 @@
   X(aclError, aclrtResetDevice, (int32_t deviceId), (deviceId)) \
   X(aclError, aclrtResetDeviceForce, (int32_t deviceId), (deviceId)) \
   X(aclError, aclrtSynchronizeDevice, (void), ()) \
+  X(aclError, aclrtSynchronizeDeviceWithTimeout, (int32_t timeout), (timeout)) \
   X(aclError, aclrtCreateContext, (aclrtContext* context, int32_t deviceId), (context, deviceId)) \
   X(aclError, aclrtDestroyContext, (aclrtContext context), (context)) \
   X(aclError, aclrtSetCurrentContext, (aclrtContext context), (context)) \
@@ -24,6 +25,7 @@
   X(aclError, aclrtCreateStream, (aclrtStream* stream), (stream)) \
   X(aclError, aclrtCreateStreamWithConfig, (aclrtStream* stream, uint32_t priority, uint32_t flag), (stream, priority, flag)) \
   X(aclError, aclrtDestroyStream, (aclrtStream stream), (stream)) \
+  X(aclError, aclrtDestroyStreamForce, (aclrtStream stream), (stream)) \
   X(aclError, aclrtSynchronizeStream, (aclrtStream stream), (stream)) \
   X(aclError, aclrtSynchronizeStreamWithTimeout, (aclrtStream stream, int32_t timeout), (stream, timeout)) \
   X(aclError, aclrtStreamQuery, (aclrtStream stream, aclrtStreamStatus* status), (stream, status)) \
@@ -34,6 +36,7 @@
   X(aclError, aclrtRecordEvent, (aclrtEvent event, aclrtStream stream), (event, stream)) \
   X(aclError, aclrtStreamWaitEvent, (aclrtStream stream, aclrtEvent event), (stream, event)) \
   X(aclError, aclrtSynchronizeEvent, (aclrtEvent event), (event)) \
+  X(aclError, aclrtSynchronizeEventWithTimeout, (aclrtEvent event, int32_t timeout), (event, timeout)) \
   X(aclError, aclrtQueryEventStatus, (aclrtEvent event, aclrtEventRecordedStatus* status), (event, status)) \
   X(aclError, aclrtEventElapsedTime, (float* ms, aclrtEvent startEvent, aclrtEvent endEvent), (ms, startEvent, endEvent)) \
   X(aclError, aclrtDestroyEvent, (aclrtEvent event), (event)) \

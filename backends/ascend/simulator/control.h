@@ -31,6 +31,7 @@ typedef ASSAY_CANN_ENUM(AssaySimMisuse) {
   ASSAY_SIM_REUSED_EXECUTOR = 7,
   ASSAY_SIM_NO_CONTEXT = 8,       // Or no aclInit.
   ASSAY_SIM_WRONG_CONTEXT = 9,    // A stream of another context, or memory of another device.
+  ASSAY_SIM_ENDLESS_WAIT = 10,    // A wait without a timeout, for work that will never end.
 } AssaySimMisuse;
 
 typedef ASSAY_CANN_ENUM(AssaySimResource) {
@@ -73,6 +74,15 @@ const char* assaySimListLeaks(AssaySimScope* scope);
 // The nth operator, copy or fill to be queued from now (1 is the next) is accepted but does
 // nothing, and the synchronisation that runs it gives `code`. An nth of 0 calls this off.
 void assaySimFailAtSync(AssaySimScope* scope, uint64_t nth, aclError code);
+// Likewise, but that task never ends, and the fault lasts until aclrtResetDeviceForce. A wait for
+// its stream times out, or is a misuse if it has no timeout. On its device, aclrtMalloc gives
+// 507899. A scope has one pending failure, of either kind.
+void assaySimFailUntilReset(AssaySimScope* scope, uint64_t nth);
+
+// How often this process has opened a device, and closed it. As in CANN, its first context opens
+// it, and the end of its last one closes it. A device of -1 stands for all.
+size_t assaySimCountDeviceOpens(int32_t device);
+size_t assaySimCountDeviceCloses(int32_t device);
 
 #ifdef __cplusplus
 }

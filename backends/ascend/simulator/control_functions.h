@@ -15,7 +15,10 @@
   X(void, assaySimClearMisuse, (AssaySimScope* scope), (scope)) \
   X(size_t, assaySimCountLeaks, (AssaySimScope* scope, AssaySimResource kind), (scope, kind)) \
   X(const char*, assaySimListLeaks, (AssaySimScope* scope), (scope)) \
-  X(void, assaySimFailAtSync, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code))
+  X(void, assaySimFailAtSync, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code)) \
+  X(void, assaySimFailUntilReset, (AssaySimScope* scope, uint64_t nth), (scope, nth)) \
+  X(size_t, assaySimCountDeviceOpens, (int32_t device), (device)) \
+  X(size_t, assaySimCountDeviceCloses, (int32_t device), (device))
 // clang-format on
 
 #endif  // ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_

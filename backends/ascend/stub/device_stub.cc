@@ -21,6 +21,13 @@ bool IsLaunch(std::string_view function) {
          function != "aclnnInit" && function != "aclnnFinalize";
 }
 
+void CheckQueuesWork(const std::string& functions) {
+  for (const internal::ApiFunction* function : internal::SelectFunctions(functions)) {
+    if (!IsLaunch(function->name) && !function->name.ends_with("Async"))
+      throw InvalidInput(function->name, " queues no work, so it cannot fail later");
+  }
+}
+
 // A stub's view of the simulator's reports of misuse.
 class MisuseWatch {
  public:
@@ -66,6 +73,13 @@ class MisuseWatch {
     std::erase(lines, "");
     lines.erase(lines.begin(), lines.end() - std::min<int64_t>(after - before, std::ssize(lines)));
     return lines;
+  }
+
+  // Arms the scope that During() will use on this thread.
+  void FailUntilReset(uint64_t nth) const {
+    AssaySimScope* entered = assaySimEnterScope(nullptr);
+    assaySimEnterScope(entered);
+    assaySimFailUntilReset(entered ? entered : own_, nth);
   }
 
  private:
@@ -163,14 +177,23 @@ size_t DeviceStub::peak_bytes() const {
 }
 
 void DeviceStub::FailAtSync(const std::string& functions, int64_t nth, aclError code) {
-  for (const internal::ApiFunction* function : internal::SelectFunctions(functions)) {
-    if (!IsLaunch(function->name) && !function->name.ends_with("Async"))
-      throw InvalidInput(function->name, " queues no work, so it cannot fail later");
-  }
+  CheckQueuesWork(functions);
   OnNthCall(functions, nth, [this, code](ApiCall& call) {
     if (IsLaunch(call.function())) Drop(call);
     const std::lock_guard lock(state_->mutex);
     state_->errors_by_stream[call.Get<void*>("stream")] = code;
+  });
+}
+
+void DeviceStub::FailUntilReset(const std::string& functions, int64_t nth) {
+  CheckQueuesWork(functions);
+  OnNthCall(functions, nth, [this](ApiCall& call) {
+    OpenWatch(call);
+    if (!state_->watch) throw Unsupported("only the simulator can fail until it is reset");
+    state_->watch->FailUntilReset(1);
+    Perform(call);
+    // A call that was refused has queued nothing, and must not leave the fault to another.
+    state_->watch->FailUntilReset(0);
   });
 }
 
@@ -225,9 +248,13 @@ bool DeviceStub::Admit(ApiCall& call) {
   return true;
 }
 
-void DeviceStub::PerformWatched(ApiCall& call) {
+void DeviceStub::OpenWatch(const ApiCall& call) {
   std::call_once(state_->watch_opened,
                  [&] { state_->watch = MisuseWatch::Open(RealFunction(call.function())); });
+}
+
+void DeviceStub::PerformWatched(ApiCall& call) {
+  OpenWatch(call);
   if (!state_->watch) return ApiStub::Perform(call);
   for (const std::string& report : state_->watch->During([&] { ApiStub::Perform(call); }))
     ReportMisuse(StrCat("in ", call.function(), ", the simulator reports ", report));
@@ -249,10 +276,10 @@ void DeviceStub::TakeNote(ApiCall& call) {
   } else if (function.starts_with("aclrtSynchronizeStream")) {
     if (const auto error = state_->errors_by_stream.extract(call.Get<void*>("stream")))
       call.Return(error.mapped());
-  } else if (function == "aclrtSynchronizeDevice" && !state_->errors_by_stream.empty()) {
+  } else if (function.starts_with("aclrtSynchronizeDevice") && !state_->errors_by_stream.empty()) {
     call.Return(state_->errors_by_stream.begin()->second);
     state_->errors_by_stream.clear();
-  } else if (function == "aclrtDestroyStream") {
+  } else if (function.starts_with("aclrtDestroyStream")) {
     state_->errors_by_stream.erase(call.Get<void*>("stream"));
   }
 }

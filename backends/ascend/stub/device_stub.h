@@ -34,6 +34,9 @@ class DeviceStub : public ApiStub {
   // synchronisation of its stream, or of the device, returns `code`.
   void FailAtSync(const std::string& functions, int64_t nth = 1,
                   aclError code = ACL_ERROR_RT_AICORE_EXCEPTION);
+  // Likewise, but that work never ends, and the device's fault lasts until aclrtResetDeviceForce,
+  // beyond the life of this stub: see assaySimFailUntilReset. Only the simulator can do this.
+  void FailUntilReset(const std::string& functions, int64_t nth = 1);
 
   // A destructor needs its context back, and has nobody to report to.
   std::string MayBeRetried() const override { return "aclrtSetCurrentContext"; }
@@ -49,6 +52,7 @@ class DeviceStub : public ApiStub {
   // These return false if the call is not to reach the library.
   bool Admit(ApiCall& call);
   bool AdmitLaunch(const ApiCall& call);
+  void OpenWatch(const ApiCall& call);
   void PerformWatched(ApiCall& call);
   void TakeNote(ApiCall& call);
   void Drop(const ApiCall& launch);

@@ -158,6 +158,29 @@ TEST(ScopedAscend, AMisuseThatIsNotTakenFailsTheTest) {
       "the simulator reports aclrtMemcpy: out of bounds");
 }
 
+TEST(ScopedAscend, AFaultCanLastUntilTheDeviceIsReset) {
+  ScopedAscend device;
+  device.FailUntilReset("aclrtMemsetAsync", 2);
+  // No backend of this program uses the last device.
+  constexpr int32_t kDevice = 7;
+  void* block = nullptr;
+  void* refused = nullptr;
+  aclInit(nullptr);
+  ASSERT_EQ(aclrtSetDevice(kDevice), 0);
+  ASSERT_EQ(aclrtMalloc(&block, 4, ACL_MEM_MALLOC_HUGE_FIRST), 0);
+  for (const aclError expected : {0, 507046}) {
+    EXPECT_EQ(aclrtMemsetAsync(block, 4, 0, 4, nullptr), 0);
+    EXPECT_EQ(aclrtSynchronizeStreamWithTimeout(nullptr, 1000), expected);
+  }
+  EXPECT_EQ(aclrtMalloc(&refused, 4, ACL_MEM_MALLOC_HUGE_FIRST), 507899);
+  EXPECT_THAT(device.TakeMisuse(), IsEmpty());
+  EXPECT_NE(aclrtSynchronizeStream(nullptr), 0);
+  EXPECT_THAT(device.TakeMisuse(), ElementsAre(HasSubstr("a device would hang here")));
+  EXPECT_EQ(aclrtFree(block), 0);
+  EXPECT_EQ(aclrtResetDeviceForce(kDevice), 0);
+  aclGetRecentErrMsg();
+}
+
 TEST(ScopedAscend, ListsWhatIsStillHeld) {
   const ScopedAscend device;
   {

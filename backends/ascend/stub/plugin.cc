@@ -37,8 +37,11 @@ std::unique_ptr<Stub> MakeStub(Host& parent, const Options& options) {
     stub->FailAtSync(options.GetString("fail_at_sync", ""), nth,
                      static_cast<aclError>(code.value_or(ACL_ERROR_RT_AICORE_EXCEPTION)));
   }
-  if (!options.Has("fail") && !options.Has("fail_at_sync") && (code || options.Has("nth")))
-    throw InvalidInput("nth and code go with fail or fail_at_sync");
+  const bool lasting = options.Has("fail_until_reset");
+  if (lasting) stub->FailUntilReset(options.GetString("fail_until_reset", ""), nth);
+  if (!options.Has("fail") && !options.Has("fail_at_sync") &&
+      (code || (options.Has("nth") && !lasting)))
+    throw InvalidInput("nth and code go with fail or fail_at_sync, and nth with fail_until_reset");
   const int64_t memory = options.GetInt("memory", INT64_MAX);
   if (memory < 0) throw InvalidInput("memory cannot be ", memory, " bytes");
   stub->CapMemory(memory);
@@ -54,6 +57,7 @@ ASSAY_PLUGIN(plugin) {
        .summary = "Saves a failed cell's calls to CANN as calls.txt, and injects faults",
        .options = {{"fail", "a function to fail, or globs between '|'"},
                    {"fail_at_sync", "an operator whose failure a synchronisation reports"},
+                   {"fail_until_reset", "an operator that never ends, and spoils its device"},
                    {"nth", "which of a cell's calls to it fails (default 1)"},
                    {"code", "the status that it fails with"},
                    {"memory", "the bytes of device memory that a cell may hold"}}},

@@ -15,10 +15,13 @@ namespace assay::ascend::sim {
 
 // A tensor, scalar, array or list.
 struct Descriptor : Resource {
-  // What an operator sees of it.
-  Argument value;
+  // Of a tensor.
+  View view;
   Dims storage_dims;
   void* address = nullptr;
+  // Of a scalar or an array. It has no type if no simulated operator takes that.
+  Tensor elements;
+  // Of a list.
   std::vector<const void*> members;
 };
 

@@ -1,5 +1,6 @@
 // Tensors, scalars, arrays and lists.
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "assay/backends/ascend/simulator/runtime/aclnn.h"
@@ -122,7 +123,7 @@ aclTensor* aclCreateTensor(const int64_t* dims, uint64_t rank, aclDataType type,
   }
   tensor.detail = StrCat("of shape ", view.dims);
   tensor.address = address;
-  tensor.value.tensors = {view};
+  tensor.view = view;
   return static_cast<aclTensor*>(Create(Kind::kTensor, std::move(tensor)));
 }
 
@@ -132,17 +133,18 @@ aclScalar* aclCreateScalar(void* value, aclDataType type) {
     Misuse(ASSAY_SIM_WRONG_DIRECTION, ACLNN_ERR_PARAM_INVALID, "the value is in device memory");
   }
   Descriptor scalar;
-  scalar.value.dtype = FromAcl(type);
-  if (scalar.value.dtype != DType::kUndefined) {
-    scalar.value.number = Decode(scalar.value.dtype, static_cast<const std::byte*>(value));
+  if (FromAcl(type) != DType::kUndefined) {
+    scalar.elements = Tensor(FromAcl(type), {});
+    std::memcpy(scalar.elements.mutable_data(), value, scalar.elements.byte_size());
   }
   return static_cast<aclScalar*>(Create(Kind::kScalar, std::move(scalar)));
 }
 
 aclIntArray* aclCreateIntArray(const int64_t* values, uint64_t count) {
   Descriptor array;
-  array.value.ints = CopyOf(values, count);
-  array.detail = StrCat(array.value.ints);
+  const Dims ints = CopyOf(values, count);
+  array.elements = Tensor::FromInts(DType::kInt64, {std::ssize(ints)}, ints);
+  array.detail = StrCat(ints);
   return static_cast<aclIntArray*>(Create(Kind::kIntArray, std::move(array)));
 }
 
@@ -187,7 +189,7 @@ aclnnStatus aclDestroyScalarList(const aclScalarList* list) {
 }
 
 aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** dims, uint64_t* count) {
-  return HandOut(UseTensor(tensor)->value.tensors[0].dims, dims, count);
+  return HandOut(UseTensor(tensor)->view.dims, dims, count);
 }
 
 aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** dims, uint64_t* count) {
@@ -195,7 +197,7 @@ aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** dims, uint64_t
 }
 
 aclnnStatus aclGetViewStrides(const aclTensor* tensor, int64_t** strides, uint64_t* count) {
-  return HandOut(UseTensor(tensor)->value.tensors[0].strides, strides, count);
+  return HandOut(UseTensor(tensor)->view.strides, strides, count);
 }
 
 }  // namespace assay::ascend::sim

@@ -1,4 +1,5 @@
-// Start and end, devices and contexts.
+#include "assay/backends/ascend/simulator/runtime/devices.h"
+
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -17,6 +18,10 @@ constexpr int kMaxDevices = 64;
 struct Device {
   aclrtContext default_context = nullptr;
   int64_t users = 0;
+  int64_t contexts = 0;
+  size_t opens = 0;
+  size_t closes = 0;
+  bool lasting_fault = false;
 };
 
 struct Machine {
@@ -74,24 +79,27 @@ aclrtContext NewContext(int32_t device, bool implicit) {
   const auto stream = NewStream(context);
   stream->implicit = true;
   context->default_stream = stream->handle;
+  if (machine.devices[device].contexts++ == 0) ++machine.devices[device].opens;
   return Register(Kind::kContext, context);
 }
 
 // Waits for the context's work. Streams that the caller made and that are not freed here remain as
 // leaks.
 void EndContext(aclrtContext handle, bool free_streams) {
-  const auto context = Release(Kind::kContext, handle);
+  const auto context = As<Context>(Release(Kind::kContext, handle));
+  Device& device = machine.devices[context->device];
+  if (--device.contexts == 0) ++device.closes;
   if (ThisThread().context == handle) {
     ThisThread().context = nullptr;
     ThisThread().context_scope = nullptr;
   }
   std::vector<std::shared_ptr<Stream>> streams;
-  for (const auto& stream : AllOf(Kind::kStream)) {
-    if (As<Stream>(stream)->context != context) continue;
+  for (const auto& stream : StreamsOf(context->device)) {
+    if (stream->context != context) continue;
     if (free_streams || stream->implicit) Release(Kind::kStream, stream->handle);
-    streams.push_back(As<Stream>(stream));
+    streams.push_back(stream);
   }
-  for (const auto& stream : streams) stream->RunAll();
+  for (const auto& stream : streams) Wait(stream->End());
   for (const auto& stream : streams) {
     if (stream->failure != ACL_SUCCESS) stream->RaiseFailure();
   }
@@ -105,7 +113,21 @@ Device& DeviceInUse(int32_t id) {
   return device;
 }
 
+size_t CountOnDevices(int32_t id, size_t Device::* counter) {
+  size_t count = 0;
+  for (int32_t i = 0; i < kMaxDevices; ++i) {
+    if (id == -1 || id == i) count += machine.devices[i].*counter;
+  }
+  return count;
+}
+
 }  // namespace
+
+void StartLastingFault(int32_t device) { machine.devices[device].lasting_fault = true; }
+bool HasLastingFault(int32_t device) { return machine.devices[device].lasting_fault; }
+
+size_t assaySimCountDeviceOpens(int32_t device) { return CountOnDevices(device, &Device::opens); }
+size_t assaySimCountDeviceCloses(int32_t device) { return CountOnDevices(device, &Device::closes); }
 
 aclError aclInit(const char* /*config_path*/) {
   // Callers may ignore this one, so it leaves no message.
@@ -121,7 +143,7 @@ aclError aclFinalize() {
   }
   const std::string leaks = PrintFindings();
   for (Device& device : machine.devices) {
-    if (device.users > 0) EndContext(std::exchange(device, {}).default_context, true);
+    if (std::exchange(device.users, 0) > 0) EndContext(device.default_context, true);
   }
   if (!leaks.empty()) throw Fault(ACL_ERROR_FAILURE, "not everything was released:\n" + leaks);
   return ACL_SUCCESS;
@@ -157,7 +179,10 @@ aclError aclrtResetDevice(int32_t id) {
 
 aclError aclrtResetDeviceForce(int32_t id) {
   Device& device = DeviceInUse(id);
-  As<Context>(Use(Kind::kContext, device.default_context))->stopped = true;
+  for (const auto& stream : StreamsOf(id)) {
+    if (stream->context->implicit || !stream->stuck_in.empty()) stream->Abandon();
+  }
+  device.lasting_fault = false;
   device.users = 1;
   return aclrtResetDevice(id);
 }

@@ -1,31 +1,48 @@
 // The two phases of an operator, and the executor that leads from one to the other.
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "assay/backends/ascend/simulator/runtime/aclnn.h"
 #include "assay/backends/ascend/simulator/runtime/calls.h"
 #include "assay/backends/ascend/simulator/runtime/memory.h"
 #include "assay/backends/ascend/simulator/runtime/streams.h"
+#include "assay/op/argument_table.h"
 
 namespace assay::ascend::sim {
 namespace {
 
-constexpr uintptr_t kDataAlignment = 32;
+// What an executor knows of a parameter besides its arguments.
+struct Parameter {
+  std::string_view name;
+  bool null = false;
+  bool written = false;
+};
 
 // One tensor among the arguments.
-struct Slot {
-  std::shared_ptr<Descriptor> tensor;
-  size_t argument;
-  size_t member;
+struct DeviceTensor {
+  const Parameter* parameter;
+  Descriptor* descriptor;
 };
 
 struct Executor : Resource {
-  const View& view(const Slot& slot) const { return arguments[slot.argument].tensors[slot.member]; }
-  bool written(const Slot& slot) const { return arguments[slot.argument].written; }
+  explicit Executor(std::vector<ParamKind> kinds) : arguments(std::move(kinds)) {}
+
+  // In the order of their slots.
+  std::vector<DeviceTensor> Tensors() const {
+    std::vector<DeviceTensor> tensors;
+    for (int i = 0; i < arguments.num_parameters(); ++i) {
+      for (int item = 0; const auto* argument = arguments.Find(i, item); ++item) {
+        if (argument->placement != Placement::kDevice) continue;
+        tensors.push_back({&parameters[i], static_cast<Descriptor*>(argument->descriptor.get())});
+      }
+    }
+    return tensors;
+  }
 
   Signature signature;
-  std::vector<Argument> arguments;
-  std::vector<Slot> slots;
+  std::vector<Parameter> parameters;
+  ArgumentTable arguments;
   // They must be alive when the second phase is called.
   std::vector<std::shared_ptr<Descriptor>> descriptors;
   uint64_t workspace_size = 0;
@@ -33,24 +50,69 @@ struct Executor : Resource {
   bool repeatable = false;
 };
 
+// Only an operator's definition knows which of its pointers may be null.
+ParamKind KindOf(const Passed& passed) {
+  if (passed.kind == Kind::kTensorList) return ParamKind::kDynamic;
+  return passed.dtype == DType::kUndefined ? ParamKind::kOptional : ParamKind::kRequired;
+}
+
+// As in CANN, scalars and arrays are host inputs, and the first phase depends on an array's values.
+assay::Argument ToTableArgument(Kind kind, const void* handle, Executor& executor) {
+  const auto descriptor = executor.descriptors.emplace_back(As<Descriptor>(Use(kind, handle)));
+  assay::Argument argument = Type();
+  if (kind == Kind::kTensor) {
+    argument = Type::Of(FromAcl(descriptor->view.type), descriptor->view.dims);
+    argument.placement = Placement::kDevice;
+  } else if (descriptor->elements.dtype() != DType::kUndefined) {
+    argument = descriptor->elements;
+  }
+  argument.value_dependent = kind == Kind::kIntArray;
+  argument.descriptor = descriptor;
+  return argument;
+}
+
 void AddArgument(std::string_view name, const Passed& passed, Executor& executor) {
-  const size_t index = executor.arguments.size();
-  Argument argument = {.dtype = passed.dtype, .number = passed.number};
-  argument.null = passed.dtype == DType::kUndefined && passed.handle == nullptr;
-  if (passed.handle != nullptr) {
-    const auto descriptor = As<Descriptor>(Use(passed.kind, passed.handle));
-    executor.descriptors.push_back(descriptor);
-    argument = descriptor->value;
-    if (passed.kind == Kind::kTensor) executor.slots.push_back({descriptor, index, 0});
-    for (const void* handle : descriptor->members) {
-      const auto member = As<Descriptor>(Use(Kind::kTensor, handle));
-      executor.descriptors.push_back(member);
-      executor.slots.push_back({member, index, argument.tensors.size()});
-      argument.tensors.push_back(member->value.tensors[0]);
+  const int index = static_cast<int>(executor.parameters.size());
+  const bool is_number = passed.dtype != DType::kUndefined;
+  executor.parameters.push_back({name, /*null=*/!is_number && passed.handle == nullptr});
+  if (executor.parameters.back().null) return;
+  if (is_number) {
+    Tensor number(passed.dtype, {});
+    Encode(passed.dtype, passed.number, static_cast<std::byte*>(number.mutable_data()));
+    executor.arguments.Add(index, number);
+  } else if (passed.kind == Kind::kTensorList) {
+    const auto list = As<Descriptor>(Use(passed.kind, passed.handle));
+    executor.descriptors.push_back(list);
+    std::vector<std::optional<assay::Argument>> members;
+    for (const void* member : list->members) {
+      members.emplace_back(ToTableArgument(Kind::kTensor, member, executor));
+    }
+    executor.arguments.AddList(index, members);
+  } else {
+    executor.arguments.Add(index, ToTableArgument(passed.kind, passed.handle, executor));
+  }
+}
+
+// The table, as an operator's definition reads it.
+std::vector<Argument> ArgumentsForOp(const Executor& executor) {
+  std::vector<Argument> arguments;
+  for (int i = 0; i < executor.arguments.num_parameters(); ++i) {
+    Argument& argument = arguments.emplace_back();
+    argument.name = executor.parameters[i].name;
+    argument.null = executor.parameters[i].null;
+    for (int item = 0; const auto* given = executor.arguments.Find(i, item); ++item) {
+      if (given->placement == Placement::kDevice) {
+        argument.tensors.push_back(static_cast<const Descriptor*>(given->descriptor.get())->view);
+      } else if (given->value_dependent) {
+        argument.ints = given->value.tensor().ToInts();
+      } else if (given->value.is_tensor()) {
+        const Tensor& scalar = given->value.tensor();
+        argument.dtype = scalar.dtype();
+        argument.number = Decode(scalar.dtype(), static_cast<const std::byte*>(scalar.data()));
+      }
     }
   }
-  argument.name = name;
-  executor.arguments.push_back(std::move(argument));
+  return arguments;
 }
 
 size_t Width(const View& view) { return aclDataTypeSize(view.type); }
@@ -59,9 +121,9 @@ size_t Width(const View& view) { return aclDataTypeSize(view.type); }
 uint64_t WorkspaceSize(const Executor& executor) {
   constexpr uint64_t kUnit = 512;
   uint64_t size = 0;
-  for (const Slot& slot : executor.slots) {
-    const View& view = executor.view(slot);
-    if (!view.IsDense() || (executor.written(slot) && !executor.in_place)) {
+  for (const auto& [parameter, tensor] : executor.Tensors()) {
+    const View& view = tensor->view;
+    if (!view.IsDense() || (parameter->written && !executor.in_place)) {
       size +=
           (std::min(NumElements(view.dims), view.extent) * Width(view) + kUnit - 1) / kUnit * kUnit;
     }
@@ -69,19 +131,13 @@ uint64_t WorkspaceSize(const Executor& executor) {
   return size;
 }
 
-Region LocateOnDevice(std::string_view name, const void* address, size_t size, int32_t device) {
-  CheckArgument(address != nullptr, ACLNN_ERR_PARAM_NULLPTR, "the address of ", name, " is null");
-  Region region = Locate(name, address, size);
-  if (!region.on_device()) {
-    Misuse(ASSAY_SIM_WRONG_DIRECTION, ACLNN_ERR_PARAM_INVALID, name, " is in host memory");
+StridedBytes BytesOf(const View& view) {
+  const size_t width = Width(view);
+  StridedBytes bytes = {.start = view.offset * width, .run = width};
+  for (size_t i = 0; i < view.dims.size(); ++i) {
+    bytes.axes.push_back({static_cast<uint64_t>(view.dims[i]), view.strides[i] * width});
   }
-  if (region.block->device != device) {
-    Misuse(ASSAY_SIM_WRONG_CONTEXT, ACLNN_ERR_PARAM_INVALID, name, " is on device ",
-           region.block->device, ", and the stream on device ", device);
-  }
-  CheckArgument(region.address % kDataAlignment == 0, ACLNN_ERR_PARAM_INVALID, "the address of ",
-                name, " is not aligned to 32 bytes");
-  return region;
+  return bytes;
 }
 
 Region LocateWorkspace(const Executor& executor, void* address, uint64_t size, int32_t device) {
@@ -98,8 +154,9 @@ Region LocateWorkspace(const Executor& executor, void* address, uint64_t size, i
 
 // The simulator reads every input before it writes, and a device does not.
 void CheckOverlaps(const Executor& executor, std::vector<Region> regions, const Region& workspace) {
+  const std::vector<DeviceTensor> tensors = executor.Tensors();
   for (size_t i = 0; i < regions.size(); ++i) {
-    const View& view = executor.view(executor.slots[i]);
+    const View& view = tensors[i].descriptor->view;
     const size_t skipped = std::min(regions[i].size, view.offset * Width(view));
     regions[i].address += skipped;
     // Strided views may interleave.
@@ -109,7 +166,7 @@ void CheckOverlaps(const Executor& executor, std::vector<Region> regions, const 
     const Region& a = regions[i];
     CheckArgument(!a.Overlaps(workspace), ACLNN_ERR_PARAM_INVALID, a.name,
                   " overlaps the workspace");
-    if (!executor.written(executor.slots[i])) continue;
+    if (!tensors[i].parameter->written) continue;
     for (size_t j = 0; j < regions.size(); ++j) {
       const Region& b = regions[j];
       const bool same = a.address == b.address && a.size == b.size;
@@ -119,19 +176,15 @@ void CheckOverlaps(const Executor& executor, std::vector<Region> regions, const 
   }
 }
 
-class Unlocked {
- public:
-  Unlocked() { Lock().unlock(); }
-  ~Unlocked() { Lock().lock(); }
-};
-
 void Run(const Executor& executor, const std::vector<Region>& regions, const Region& workspace) {
-  std::vector<Argument> arguments = executor.arguments;
+  std::vector<Argument> arguments = ArgumentsForOp(executor);
   bool writes = false;
-  for (size_t i = 0; i < regions.size(); ++i) {
-    const Slot& slot = executor.slots[i];
-    arguments[slot.argument].tensors[slot.member].bytes = regions[i].Bytes();
-    writes |= executor.written(slot) && regions[i].size > 0;
+  auto region = regions.begin();
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    for (View& view : arguments[i].tensors) {
+      writes |= executor.parameters[i].written && region->size > 0;
+      view.bytes = (region++)->Bytes();
+    }
   }
   if (workspace.size > 0) Poison(workspace.Bytes(), workspace.size);
   if (!writes) return;
@@ -154,15 +207,15 @@ aclnnStatus Rebind(aclOpExecutor* handle, size_t index, aclTensor* tensor, void*
   CheckArgument(executor->repeatable, ACLNN_ERR_PARAM_INVALID, "the executor is not repeatable");
   CheckArgument(address != nullptr, ACLNN_ERR_INNER_NULLPTR, "the address is null");
   const auto given = As<Descriptor>(Use(Kind::kTensor, tensor));
-  std::vector<std::shared_ptr<Descriptor>> counted;
+  std::vector<const Descriptor*> counted;
   for (const bool written : {false, true}) {
-    for (const Slot& slot : executor->slots) {
-      if (executor->written(slot) == written && (written ? outputs : inputs)) {
-        counted.push_back(slot.tensor);
+    for (const auto& [parameter, candidate] : executor->Tensors()) {
+      if (parameter->written == written && (written ? outputs : inputs)) {
+        counted.push_back(candidate);
       }
     }
   }
-  CheckArgument(index < counted.size() && counted[index] == given, ACLNN_ERR_PARAM_INVALID,
+  CheckArgument(index < counted.size() && counted[index] == given.get(), ACLNN_ERR_PARAM_INVALID,
                 "the tensor is not the executor's number ", index);
   given->address = address;
   return ACLNN_SUCCESS;
@@ -175,7 +228,9 @@ aclnnStatus Plan(const Signature& signature, std::initializer_list<Passed> passe
   CheckArgument(workspace_size != nullptr && executor != nullptr, ACLNN_ERR_PARAM_NULLPTR,
                 "workspaceSize or executor is null");
   CurrentContext();
-  const auto planned = std::make_shared<Executor>();
+  std::vector<ParamKind> kinds;
+  for (const Passed& argument : passed) kinds.push_back(KindOf(argument));
+  const auto planned = std::make_shared<Executor>(std::move(kinds));
   planned->signature = signature;
   planned->detail = StrCat("of ", signature.name);
   std::string_view names = signature.parameters;
@@ -185,8 +240,11 @@ aclnnStatus Plan(const Signature& signature, std::initializer_list<Passed> passe
     names.remove_prefix(name.size());
     AddArgument(name, argument, *planned);
   }
-  Op op(planned->arguments, /*planning=*/true);
+  std::vector<Argument> arguments = ArgumentsForOp(*planned);
+  Op op(arguments, /*planning=*/true);
   signature.definition(op);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    planned->parameters[i].written = arguments[i].written;
   planned->in_place = op.in_place();
   *workspace_size = planned->workspace_size = WorkspaceSize(*planned);
   *executor = static_cast<aclOpExecutor*>(Register(Kind::kExecutor, planned));
@@ -204,15 +262,15 @@ aclnnStatus Launch(std::string_view name, void* workspace, uint64_t workspace_si
   for (const auto& descriptor : planned->descriptors) Use(descriptor->kind, descriptor->handle);
   const Region scratch = LocateWorkspace(*planned, workspace, workspace_size, device);
   std::vector<Region> regions;
-  for (const Slot& slot : planned->slots) {
-    const View& view = planned->view(slot);
-    const std::string_view parameter = planned->arguments[slot.argument].name;
-    const size_t size = view.extent * Width(view);
-    regions.push_back(size > 0 ? LocateOnDevice(parameter, slot.tensor->address, size, device)
+  std::vector<Access> accesses = {Writes(scratch)};
+  for (const auto& [parameter, tensor] : planned->Tensors()) {
+    const size_t size = tensor->view.extent * Width(tensor->view);
+    regions.push_back(size > 0 ? LocateOnDevice(parameter->name, tensor->address, size, device)
                                : Region());
+    accesses.push_back({regions.back(), parameter->written, BytesOf(tensor->view)});
   }
   CheckOverlaps(*planned, regions, scratch);
-  queue->Enqueue(std::string(name),
+  queue->Enqueue(std::string(name), accesses,
                  [planned, regions, scratch] { Run(*planned, regions, scratch); });
   return ACLNN_SUCCESS;
 }

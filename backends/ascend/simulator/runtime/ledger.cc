@@ -44,6 +44,7 @@ constexpr const char* kMisuseNames[] = {
     "reused executor",
     "no context",
     "wrong context",
+    "endless wait",
 };
 
 const KindInfo& Info(Kind kind) { return kKinds[static_cast<int>(kind)]; }
@@ -272,6 +273,12 @@ const char* assaySimListLeaks(Scope* scope) {
 void assaySimFailAtSync(Scope* scope, uint64_t nth, aclError code) {
   OrProcess(scope).tasks_to_failure = nth;
   OrProcess(scope).failure = code;
+  OrProcess(scope).failure_lasts = false;
+}
+
+void assaySimFailUntilReset(Scope* scope, uint64_t nth) {
+  OrProcess(scope).tasks_to_failure = nth;
+  OrProcess(scope).failure_lasts = true;
 }
 
 }  // namespace assay::ascend::sim

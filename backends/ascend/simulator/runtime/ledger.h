@@ -19,6 +19,8 @@ struct AssaySimScope {
   // The task that counts this down to 0 fails with `failure`.
   uint64_t tasks_to_failure = 0;
   aclError failure = ACL_SUCCESS;
+  // That task never ends instead.
+  bool failure_lasts = false;
 };
 
 namespace assay::ascend::sim {
@@ -26,6 +28,15 @@ namespace assay::ascend::sim {
 using Scope = AssaySimScope;
 
 std::mutex& Lock();
+
+// Lets other threads into the simulator during long work.
+class Unlocked {
+ public:
+  Unlocked() { Lock().unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { Lock().lock(); }
+};
 
 struct Thread {
   Scope* scope = nullptr;

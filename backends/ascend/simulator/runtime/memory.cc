@@ -9,6 +9,7 @@
 
 #include "assay/backends/ascend/simulator/operators/array.h"
 #include "assay/backends/ascend/simulator/runtime/calls.h"
+#include "assay/backends/ascend/simulator/runtime/devices.h"
 #include "assay/backends/ascend/simulator/runtime/streams.h"
 
 namespace assay::ascend::sim {
@@ -111,6 +112,7 @@ struct Copy {
                   "dst and src overlap");
   }
 
+  std::vector<Access> Accesses() const { return {Reads(from), Writes(to)}; }
   void operator()() const { std::memmove(to.Bytes(), from.Bytes(), to.size); }
 
   Region to;
@@ -183,6 +185,22 @@ Region Locate(std::string_view name, const void* address, size_t size) {
   return region;
 }
 
+Region LocateOnDevice(std::string_view name, const void* address, size_t size, int32_t device) {
+  constexpr uintptr_t kDataAlignment = 32;
+  CheckArgument(address != nullptr, ACLNN_ERR_PARAM_NULLPTR, "the address of ", name, " is null");
+  Region region = Locate(name, address, size);
+  if (!region.on_device()) {
+    Misuse(ASSAY_SIM_WRONG_DIRECTION, ACLNN_ERR_PARAM_INVALID, name, " is in host memory");
+  }
+  if (region.block->device != device) {
+    Misuse(ASSAY_SIM_WRONG_CONTEXT, ACLNN_ERR_PARAM_INVALID, name, " is on device ",
+           region.block->device, ", and the stream on device ", device);
+  }
+  CheckArgument(region.address % kDataAlignment == 0, ACLNN_ERR_PARAM_INVALID, "the address of ",
+                name, " is not aligned to 32 bytes");
+  return region;
+}
+
 void Poison(std::byte* bytes, size_t size) {
   std::memcpy(bytes, &kPoison, std::min(size, sizeof(kPoison)));
   for (size_t done = sizeof(kPoison); done < size; done *= 2) {
@@ -193,6 +211,10 @@ void Poison(std::byte* bytes, size_t size) {
 aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy /*policy*/) {
   const int32_t device = CurrentContext()->device;
   void*& answer = Answer(address);
+  if (HasLastingFault(device)) {
+    throw Fault(ACL_ERROR_RT_DRV_INTERNAL_ERROR,
+                StrCat("a task on device ", device, " never ended, and it needs a reset"));
+  }
   const auto block = NewBlock(size, FreeBytes(device));
   block->device = device;
   answer = Register(Kind::kDeviceMemory, block, block->span);
@@ -242,9 +264,9 @@ aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t count,
   const Copy copy(dst, room, src, count, kind);
   CheckArgument(copy.to.on_device() || copy.from.on_device(), ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                 "a stream cannot copy from host to host");
-  queue->Enqueue("aclrtMemcpyAsync", copy);
+  queue->Enqueue("aclrtMemcpyAsync", copy.Accesses(), copy);
   // Ordinary host memory is not borrowed beyond the call.
-  if (!copy.to.block || !copy.from.block) queue->RunAll();
+  if (!copy.to.block || !copy.from.block) Wait(queue->End());
   return ACL_SUCCESS;
 }
 
@@ -259,7 +281,8 @@ aclError aclrtMemsetAsync(void* address, size_t room, int32_t value, size_t coun
                           aclrtStream stream) {
   const auto queue = UseStream(stream);
   CheckArgument(count > 0, ACL_ERROR_RT_PARAM_INVALID, "count is 0");
-  queue->Enqueue("aclrtMemsetAsync", Fill(address, room, value, count));
+  const Fill fill(address, room, value, count);
+  queue->Enqueue("aclrtMemsetAsync", {Writes(fill.region)}, fill);
   return ACL_SUCCESS;
 }
 

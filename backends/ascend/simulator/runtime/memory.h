@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "assay/backends/ascend/simulator/runtime/ledger.h"
+#include "assay/backends/ascend/simulator/runtime/strided_bytes.h"
 
 namespace assay::ascend::sim {
 
@@ -38,8 +39,23 @@ struct Region {
   std::shared_ptr<Block> block;
 };
 
-// Throws unless the bytes lie in one live block, or in none.
+// Throws unless the bytes lie in one live block, or in none. The name must outlive the region.
 Region Locate(std::string_view name, const void* address, size_t size);
+// For a kernel's argument: the block must be on this device, and the address aligned.
+Region LocateOnDevice(std::string_view name, const void* address, size_t size, int32_t device);
+
+// What a call does to a region.
+struct Access {
+  Region region;
+  // Whether it writes there, perhaps as well as reading.
+  bool writes = false;
+  // The bytes that it touches, counted from the region's start.
+  StridedBytes bytes;
+};
+
+// Each covers the whole region.
+inline Access Reads(const Region& region) { return {region, false, {.run = region.size}}; }
+inline Access Writes(const Region& region) { return {region, true, {.run = region.size}}; }
 
 void Poison(std::byte* bytes, size_t size);
 

@@ -5,25 +5,24 @@
 #include <utility>
 
 #include "assay/backends/ascend/simulator/runtime/calls.h"
+#include "assay/backends/ascend/simulator/runtime/devices.h"
 
 namespace assay::ascend::sim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The place in a stream at which an event was recorded.
-struct Mark {
-  bool Reached() const { return stream->done >= position; }
-
-  std::shared_ptr<Stream> stream;
-  uint64_t position = 0;
-  std::shared_ptr<Clock::time_point> time;
-};
-
 struct Event : Resource {
   bool timed = false;
   bool complete_until_recorded = false;
+  // Where it was last recorded, and when the stream came there.
   Mark mark;
+  std::shared_ptr<Clock::time_point> time;
+};
+
+// A task throws this in place of never returning.
+struct NeverEnds {
+  std::string task;
 };
 
 std::condition_variable_any& TaskDone() {
@@ -40,13 +39,23 @@ void Push(Stream& stream, std::string name, std::function<void()> run) {
 }
 
 // Each poll lets one task run, so that a loop of polls ends and the first never finds work done.
-bool Poll(Stream& stream, uint64_t position) {
-  if (stream.done >= position) {
-    stream.RaiseFailure();
-    return true;
+bool Poll(const Mark& mark) {
+  if (!mark.Reached()) {
+    mark.stream->RunUntil(mark.stream->done + 1);
+    return false;
   }
-  stream.RunUntil(stream.done + 1);
-  return false;
+  Wait(mark);
+  mark.stream->RaiseFailure();
+  return true;
+}
+
+void CheckTimeout(int32_t timeout) {
+  CheckArgument(timeout >= kNoTimeout, ACL_ERROR_RT_PARAM_INVALID, "the timeout is below -1");
+}
+
+std::shared_ptr<Stream> ReleaseStream(aclrtStream handle) {
+  if (Lookup(Kind::kStream, handle)) UseStream(handle);
+  return As<Stream>(Release(Kind::kStream, handle));
 }
 
 aclError NewEvent(aclrtEvent* handle, uint32_t flags, bool complete_until_recorded) {
@@ -74,17 +83,27 @@ Mark AwaitedMark(aclrtEvent handle) {
 
 }  // namespace
 
-void Stream::Enqueue(std::string name, std::function<void()> run) {
+bool Mark::Reached() const { return stream->done >= position; }
+
+void Stream::Enqueue(std::string name, const std::vector<Access>& /*accesses*/,
+                     std::function<void()> run) {
   for (Scope* charged = ChargedScope(); charged != nullptr; charged = charged->parent) {
     if (charged->tasks_to_failure == 0) continue;
     if (--charged->tasks_to_failure > 0) continue;
-    run = [code = charged->failure] { throw Fault(code, "failed as assaySimFailAtSync asked"); };
+    if (charged->failure_lasts) {
+      run = [name, device = context->device] {
+        StartLastingFault(device);
+        throw NeverEnds{name};
+      };
+    } else {
+      run = [code = charged->failure] { throw Fault(code, "failed as assaySimFailAtSync asked"); };
+    }
   }
   Push(*this, std::move(name), std::move(run));
 }
 
-void Stream::RunUntil(uint64_t count) {
-  while (done < count) {
+bool Stream::RunUntil(uint64_t count) {
+  while (done < count && stuck_in.empty()) {
     if (running) {
       TaskDone().wait(Lock());
       continue;
@@ -94,6 +113,8 @@ void Stream::RunUntil(uint64_t count) {
     running = true;
     try {
       if (!context->stopped) task.run();
+    } catch (const NeverEnds& endless) {
+      stuck_in = endless.task;
     } catch (...) {
       const Fault fault = Report("queued " + task.name, task.scope);
       // The first failure is the cause, and later ones are often its effects.
@@ -104,14 +125,40 @@ void Stream::RunUntil(uint64_t count) {
       context->stopped |= stop_on_failure;
     }
     running = false;
-    ++done;
+    if (stuck_in.empty()) ++done;
     TaskDone().notify_all();
   }
+  return done >= count;
+}
+
+void Stream::Abandon() {
+  while (running) TaskDone().wait(Lock());
+  tasks.clear();
+  stuck_in.clear();
+  done = queued;
+}
+
+void Wait(const Mark& mark, int32_t timeout, aclError timed_out) {
+  if (mark.stream->RunUntil(mark.position)) return;
+  const std::string cause =
+      StrCat("queued ", mark.stream->stuck_in, " never ends, as assaySimFailUntilReset asked");
+  if (timeout == kNoTimeout) {
+    Misuse(ASSAY_SIM_ENDLESS_WAIT, timed_out, "a device would hang here, since ", cause);
+  }
+  throw Fault(timed_out, StrCat("timed out, since ", cause));
 }
 
 void Stream::RaiseFailure() {
   if (failure != ACL_SUCCESS) throw Fault(std::exchange(failure, ACL_SUCCESS), failure_text);
   if (context->stopped) throw Fault(ACL_ERROR_RT_INTERNAL_ERROR, "the context has stopped");
+}
+
+std::vector<std::shared_ptr<Stream>> StreamsOf(int32_t device) {
+  std::vector<std::shared_ptr<Stream>> streams;
+  for (const auto& stream : AllOf(Kind::kStream)) {
+    if (As<Stream>(stream)->context->device == device) streams.push_back(As<Stream>(stream));
+  }
+  return streams;
 }
 
 std::shared_ptr<Context> CurrentContext() {
@@ -124,12 +171,10 @@ std::shared_ptr<Context> CurrentContext() {
 }
 
 std::shared_ptr<Stream> NewStream(const std::shared_ptr<Context>& context) {
-  constexpr int kMaxStreams = 1984;
-  int count = 0;
-  for (const auto& other : AllOf(Kind::kStream)) {
-    count += As<Stream>(other)->context->device == context->device;
+  constexpr size_t kMaxStreams = 1984;
+  if (StreamsOf(context->device).size() >= kMaxStreams) {
+    throw Fault(ACL_ERROR_RT_NO_STREAM_RESOURCE, "no stream is left");
   }
-  if (count >= kMaxStreams) throw Fault(ACL_ERROR_RT_NO_STREAM_RESOURCE, "no stream is left");
   auto stream = std::make_shared<Stream>();
   stream->context = context;
   Register(Kind::kStream, stream);
@@ -159,32 +204,40 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t /*priority*/,
 }
 
 aclError aclrtDestroyStream(aclrtStream stream) {
-  if (Lookup(Kind::kStream, stream)) UseStream(stream);
-  const auto released = As<Stream>(Release(Kind::kStream, stream));
-  released->RunAll();
+  const auto released = ReleaseStream(stream);
+  Wait(released->End());
   if (released->failure != ACL_SUCCESS) released->RaiseFailure();
   return ACL_SUCCESS;
 }
 
+aclError aclrtDestroyStreamForce(aclrtStream stream) {
+  ReleaseStream(stream)->Abandon();
+  return ACL_SUCCESS;
+}
+
 aclError aclrtSynchronizeStream(aclrtStream stream) {
+  return aclrtSynchronizeStreamWithTimeout(stream, kNoTimeout);
+}
+
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
+  CheckTimeout(timeout);
   const auto awaited = UseStream(stream);
-  awaited->RunAll();
+  Wait(awaited->End(), timeout);
   awaited->RaiseFailure();
   return ACL_SUCCESS;
 }
 
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
-  CheckArgument(timeout >= -1, ACL_ERROR_RT_PARAM_INVALID, "the timeout is below -1");
-  return aclrtSynchronizeStream(stream);
-}
+aclError aclrtSynchronizeDevice() { return aclrtSynchronizeDeviceWithTimeout(kNoTimeout); }
 
-aclError aclrtSynchronizeDevice() {
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
+  CheckTimeout(timeout);
   const auto context = CurrentContext();
+  std::vector<Mark> ends;
+  for (const auto& stream : StreamsOf(context->device)) ends.push_back(stream->End());
   std::vector<std::shared_ptr<Stream>> own;
-  for (const auto& resource : AllOf(Kind::kStream)) {
-    const auto stream = As<Stream>(resource);
-    if (stream->context->device == context->device) stream->RunAll();
-    if (stream->context == context) own.push_back(stream);
+  for (const Mark& end : ends) {
+    Wait(end, timeout);
+    if (end.stream->context == context) own.push_back(end.stream);
   }
   // Another context's failures wait for its own synchronisation.
   for (const auto& stream : own) {
@@ -197,7 +250,7 @@ aclError aclrtSynchronizeDevice() {
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
   aclrtStreamStatus& answer = Answer(status);
   const auto polled = UseStream(stream);
-  answer = Poll(*polled, polled->queued) ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+  answer = Poll(polled->End()) ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
   return ACL_SUCCESS;
 }
 
@@ -231,7 +284,8 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
   const auto queue = UseStream(stream);
   const auto time = std::make_shared<Clock::time_point>();
   Push(*queue, "aclrtRecordEvent", [time] { *time = Clock::now(); });
-  recorded->mark = {queue, queue->queued, time};
+  recorded->mark = queue->End();
+  recorded->time = time;
   return ACL_SUCCESS;
 }
 
@@ -240,7 +294,7 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
   const Mark mark = AwaitedMark(event);
   if (!mark.stream || mark.stream == queue) return ACL_SUCCESS;
   Push(*queue, "aclrtStreamWaitEvent", [mark] {
-    mark.stream->RunUntil(mark.position);
+    if (!mark.stream->RunUntil(mark.position)) throw NeverEnds{mark.stream->stuck_in};
     // The caller may never synchronise the other stream.
     mark.stream->RaiseFailure();
   });
@@ -248,8 +302,13 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
+  return aclrtSynchronizeEventWithTimeout(event, kNoTimeout);
+}
+
+aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout) {
+  CheckTimeout(timeout);
   if (const Mark mark = AwaitedMark(event); mark.stream) {
-    mark.stream->RunUntil(mark.position);
+    Wait(mark, timeout, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT);
     mark.stream->RaiseFailure();
   }
   return ACL_SUCCESS;
@@ -259,8 +318,7 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* statu
   aclrtEventRecordedStatus& answer = Answer(status);
   const auto polled = UseEvent(event);
   const Mark mark = polled->mark;
-  const bool complete =
-      mark.stream ? Poll(*mark.stream, mark.position) : polled->complete_until_recorded;
+  const bool complete = mark.stream ? Poll(mark) : polled->complete_until_recorded;
   answer = complete ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
   return ACL_SUCCESS;
 }
@@ -273,7 +331,7 @@ aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
                   ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
                   "both events must keep time, be recorded on one stream, and have been reached");
   }
-  const Clock::duration elapsed = *events[1]->mark.time - *events[0]->mark.time;
+  const Clock::duration elapsed = *events[1]->time - *events[0]->time;
   Answer(ms) = std::chrono::duration<float, std::milli>(elapsed).count();
   return ACL_SUCCESS;
 }

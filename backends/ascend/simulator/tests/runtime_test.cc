@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "assay/backends/ascend/simulator/tests/fixture.h"
@@ -455,6 +456,83 @@ TEST_F(Runtime, AFailedTaskShowsOnceAtTheSynchronisation) {
   EXPECT_TRUE(IsPoison(z_));
   EXPECT_EQ(Read(last), Floats({-1, -2}));
   EXPECT_OK(aclrtSynchronizeStream(stream_));
+}
+
+TEST_F(Runtime, ALastingFaultOutlivesItsStreamAndContext) {
+  constexpr int32_t kDevice = 2;
+  aclrtContext context = nullptr;
+  aclrtStream stuck = nullptr;
+  aclrtStream behind = nullptr;
+  aclrtEvent before = nullptr;
+  aclrtEvent after = nullptr;
+  void* block = nullptr;
+  ASSERT_OK(aclrtCreateContext(&context, kDevice));
+  for (aclrtStream* stream : {&stuck, &behind}) ASSERT_OK(aclrtCreateStream(stream));
+  for (aclrtEvent* event : {&before, &after}) ASSERT_OK(aclrtCreateEvent(event));
+  ASSERT_OK(aclrtMalloc(&block, kBytes, kPolicy));
+  assaySimFailUntilReset(scope_, 2);
+  ASSERT_OK(aclrtMemsetAsync(block, kBytes, 0, kBytes, stuck));
+  ASSERT_OK(aclrtRecordEvent(before, stuck));
+  ASSERT_OK(Negate(block, block, stuck));
+  ASSERT_OK(aclrtRecordEvent(after, stuck));
+  ASSERT_OK(aclrtStreamWaitEvent(behind, after));
+
+  constexpr aclError kTimedOut = ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
+  EXPECT_EQ(aclrtSynchronizeStreamWithTimeout(behind, 1000), kTimedOut);
+  EXPECT_NE(RecentError().find("queued aclnnNeg never ends"), std::string::npos);
+  EXPECT_EQ(aclrtSynchronizeStreamWithTimeout(stuck, 1000), kTimedOut);
+  EXPECT_EQ(aclrtSynchronizeDeviceWithTimeout(1000), kTimedOut);
+  EXPECT_EQ(aclrtSynchronizeEventWithTimeout(after, 1000), ACL_ERROR_RT_EVENT_SYNC_TIMEOUT);
+  EXPECT_OK(aclrtSynchronizeEvent(before));
+  EXPECT_OK(aclrtSynchronizeStream(nullptr));
+  aclrtStreamStatus status = {};
+  EXPECT_OK(aclrtStreamQuery(stuck, &status));
+  EXPECT_EQ(status, ACL_STREAM_STATUS_NOT_READY);
+  EXPECT_MISUSE(aclrtSynchronizeStream(stuck), kTimedOut, ENDLESS_WAIT);
+  EXPECT_MISUSE(aclrtSynchronizeDevice(), kTimedOut, ENDLESS_WAIT);
+  EXPECT_MISUSE(aclrtSynchronizeEvent(after), ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, ENDLESS_WAIT);
+  EXPECT_MISUSE(aclrtDestroyStream(behind), kTimedOut, ENDLESS_WAIT);
+  EXPECT_OK(aclrtDestroyStreamForce(stuck));
+  for (aclrtEvent event : {before, after}) EXPECT_OK(aclrtDestroyEvent(event));
+  EXPECT_OK(aclrtFree(block));
+  EXPECT_OK(aclrtDestroyContext(context));
+
+  const auto allocate = [&] {
+    EXPECT_OK(aclrtSetDevice(kDevice));
+    const aclError result = aclrtMalloc(&block, kBytes, kPolicy);
+    if (result == ACL_SUCCESS) aclrtFree(block);
+    return result;
+  };
+  EXPECT_EQ(allocate(), ACL_ERROR_RT_DRV_INTERNAL_ERROR);
+  EXPECT_OK(aclrtResetDevice(kDevice));
+  EXPECT_EQ(allocate(), ACL_ERROR_RT_DRV_INTERNAL_ERROR);
+  ASSERT_OK(aclrtSetCurrentContext(context_));
+  Allocate(kBytes);
+  EXPECT_OK(aclrtResetDeviceForce(kDevice));
+  EXPECT_OK(allocate());
+  EXPECT_OK(aclrtResetDevice(kDevice));
+}
+
+TEST_F(Runtime, TheFirstContextOpensADeviceAndTheLastClosesIt) {
+  constexpr int32_t kDevice = 3;
+  const auto counts = [](int32_t device) {
+    return std::pair(assaySimCountDeviceOpens(device), assaySimCountDeviceCloses(device));
+  };
+  const auto [opens, closes] = counts(kDevice);
+  const auto [all_opens, all_closes] = counts(-1);
+  aclrtContext context = nullptr;
+  ASSERT_OK(aclrtCreateContext(&context, kDevice));
+  ASSERT_OK(aclrtSetDevice(kDevice));
+  ASSERT_OK(aclrtDestroyContext(context));
+  EXPECT_EQ(counts(kDevice), std::pair(opens + 1, closes));
+  ASSERT_OK(aclrtResetDevice(kDevice));
+  EXPECT_EQ(counts(kDevice), std::pair(opens + 1, closes + 1));
+  for (const int32_t device : {kDevice, kDevice + 1}) {
+    ASSERT_OK(aclrtCreateContext(&context, device));
+    ASSERT_OK(aclrtDestroyContext(context));
+  }
+  EXPECT_EQ(counts(kDevice), std::pair(opens + 2, closes + 2));
+  EXPECT_EQ(counts(-1), std::pair(all_opens + 3, all_closes + 3));
 }
 
 TEST_F(Runtime, StopModeStopsTheContext) {
