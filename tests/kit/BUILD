@@ -32,7 +32,7 @@ assay_cc_test(
     deps = [
         ":rejection",
         "//platform/base:files",
-        "//platform/extension/device:lease",
+        "//platform/extension/lease",
         "//platform/extension/plugin:registry",
         "//plugins/pass:standard_passes",
         "@assay_deps//:glog",

@@ -1,4 +1,4 @@
-#include "assay/device/lease.h"
+#include "assay/lease/lease.h"
 #include "assay/plugin/registry.h"
 #include "assay/tests/kit/rejection.h"
 

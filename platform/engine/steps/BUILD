@@ -21,7 +21,7 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/engine/code:used_code",
-        "//platform/extension/device:lease",
+        "//platform/extension/lease",
         "//platform/graph/onnx:schema",
     ],
     joined = True,

@@ -5,7 +5,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/stopwatch.h"
-#include "assay/device/lease.h"
+#include "assay/lease/lease.h"
 
 namespace assay {
 

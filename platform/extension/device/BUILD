@@ -2,28 +2,12 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//platform:extension_users"])
 
-cc_module(
-    name = "lease",
-    srcs = ["lease.cc"],
-    hdrs = ["lease.h"],
-    implementation_deps = [
-        "//platform/base:files",
-        "//platform/base:text",
-    ],
-    deps = ["//platform/extension/plugin:interfaces"],
-)
-
 cc_unit_test(
     name = "device_test",
-    srcs = [
-        "format_test.cc",
-        "lease_test.cc",
-    ],
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":format",
-        ":lease",
         "//platform/base:expect_error",
-        "//platform/base:files",
         "//platform/base:random",
     ],
 )

@@ -302,6 +302,63 @@ typedef struct AssayChecker {
 
 /* ---- Operators and passes ---- */
 
+/* These are the layouts of docs/custom-kernels.md. */
+enum {
+  ASSAY_FORMAT_OF_NODE = 0, /* The one that the node declares, or else ND. */
+  ASSAY_FORMAT_ND = 1,
+  ASSAY_FORMAT_NCHW = 2,
+  ASSAY_FORMAT_NHWC = 3,
+  ASSAY_FORMAT_NC1HWC0 = 4,
+  ASSAY_FORMAT_FRACTAL_NZ = 5
+};
+
+enum {
+  ASSAY_PORT_IGNORES_PADDING = 1, /* This input's padding may hold anything, and not only zeros. */
+  ASSAY_PORT_ZEROES_PADDING = 2,  /* The blocks write zeros to all of this output's padding. */
+  ASSAY_PORT_VALUE_DEPENDENT = 4  /* infer or tile reads this input's elements. */
+};
+
+typedef struct AssayPort {
+  int32_t format; /* One of ASSAY_FORMAT_*. */
+  uint32_t flags; /* Of ASSAY_PORT_*. */
+} AssayPort;
+
+/* There is a port for each input and output that the node lists. The caller zeroes them. */
+typedef struct AssayPortsArgs {
+  size_t struct_size;
+  AssayModel* node; /* Its types may not be known yet. */
+  AssayPort* inputs;
+  size_t num_inputs;
+  AssayPort* outputs;
+  size_t num_outputs;
+} AssayPortsArgs;
+
+enum { ASSAY_MAX_WORKSPACES = 16 };
+
+typedef struct AssayTileArgs {
+  size_t struct_size;
+  /* All its shapes are known, and are the logical ones. A value-dependent input is a constant. */
+  AssayModel* node;
+  int64_t block_count;   /* Out. It starts at 1. */
+  size_t num_workspaces; /* Out. It starts at 0. */
+  size_t workspace_sizes[ASSAY_MAX_WORKSPACES];
+} AssayTileArgs;
+
+/* The tensors follow the node's own ports, and one that is left out is null. Each is in host
+ * memory, and row-major in the stored shape of its format. Workspaces are vectors of uint8. */
+typedef struct AssayBlockArgs {
+  size_t struct_size;
+  int64_t index;
+  int64_t count;
+  const DLTensor* const* inputs;
+  size_t num_inputs;
+  const DLTensor* const* outputs;
+  size_t num_outputs;
+  const DLTensor* const* workspaces;
+  size_t num_workspaces;
+  AssayString tiling_data;
+} AssayBlockArgs;
+
 /* `node` is a model of one node. Any function may be null. */
 typedef struct AssayOperator {
   size_t struct_size;
@@ -315,6 +372,12 @@ typedef struct AssayOperator {
    * Without either, values are not judged on a backend that calls run or convert. */
   AssayStatus (*reference)(const AssayCall* call, AssayModel* node, AssayValues inputs);
   AssayStatus (*reference_graph)(const AssayCall* call, AssayModel* node);
+  /* A kernel that runs a block at a time, as on a device. With run_block, Assay does not call run.
+   * tile returns its tiling data with return_text, under the key "data". run_block writes its
+   * share of the outputs in place, and may be called more than once for a block. */
+  AssayStatus (*describe_ports)(const AssayCall* call, const AssayPortsArgs* args);
+  AssayStatus (*tile)(const AssayCall* call, AssayTileArgs* args);
+  AssayStatus (*run_block)(const AssayCall* call, const AssayBlockArgs* args);
 } AssayOperator;
 
 typedef struct AssayPassArgs {

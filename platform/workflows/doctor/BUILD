@@ -26,7 +26,7 @@ cc_module(
         "//platform/base:text",
         "//platform/base/process:backtrace",
         "//platform/cases:case_data",
-        "//platform/extension/device:lease",
+        "//platform/extension/lease",
         "//platform/extension/plugin:arithmetic",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",

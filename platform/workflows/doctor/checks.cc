@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "assay/device/lease.h"
+#include "assay/lease/lease.h"
 #include "assay/plugin/arithmetic.h"
 #include "assay/plugin/loader.h"
 #include "assay/workflows/doctor/call_sequence.h"

@@ -21,11 +21,12 @@ std::string CheckLoading(const CheckRequest& request) {
   return "";
 }
 
-// A struct that has grown since ABI 1 may have its earlier size too.
-void RequireSize(const void* start, size_t size, const std::string& what, size_t earlier_size = 0) {
+// A struct that has grown since ABI 1 may have its earlier sizes too.
+void RequireSize(const void* start, size_t size, const std::string& what,
+                 const std::set<size_t>& earlier_sizes = {}) {
   if (start == nullptr) throw InvalidInput(what, " is null");
   const size_t stated = *static_cast<const size_t*>(start);
-  if (stated != size && (stated != earlier_size || stated == 0))
+  if (stated != size && !earlier_sizes.contains(stated))
     throw InvalidInput("the struct_size of ", what, " is ", stated, ", not ", size);
 }
 
@@ -34,6 +35,8 @@ void RequireSizes(const AssayPlugin& plugin) {
   constexpr size_t kTableSizes[] = {sizeof(AssayBackend), sizeof(AssayFaker),
                                     sizeof(AssayStub),    sizeof(AssayChecker),
                                     sizeof(AssayPass),    sizeof(AssayOperator)};
+  const std::set<size_t> earlier_operator_sizes = {offsetof(AssayOperator, reference),
+                                                   offsetof(AssayOperator, describe_ports)};
   RequireSize(&plugin, sizeof(AssayPlugin), "its AssayPlugin");
   for (size_t i = 0; plugin.components && i < plugin.num_components; ++i) {
     const AssayComponent* component = plugin.components[i];
@@ -41,7 +44,7 @@ void RequireSizes(const AssayPlugin& plugin) {
     if (component->kind >= ASSAY_BACKEND && component->kind <= ASSAY_OPERATOR) {
       RequireSize(component->table, kTableSizes[component->kind - ASSAY_BACKEND],
                   StrCat("the table of component ", i),
-                  component->kind == ASSAY_OPERATOR ? offsetof(AssayOperator, reference) : 0);
+                  component->kind == ASSAY_OPERATOR ? earlier_operator_sizes : std::set<size_t>());
     }
   }
 }

@@ -1,6 +1,6 @@
 // Leases on a backend's devices, so that none holds more cells than it can.
-#ifndef ASSAY_DEVICE_LEASE_H_
-#define ASSAY_DEVICE_LEASE_H_
+#ifndef ASSAY_LEASE_LEASE_H_
+#define ASSAY_LEASE_LEASE_H_
 
 #include <functional>
 #include <memory>
@@ -56,4 +56,4 @@ class DeviceLease {
 
 }  // namespace assay
 
-#endif  // ASSAY_DEVICE_LEASE_H_
+#endif  // ASSAY_LEASE_LEASE_H_

@@ -1,4 +1,4 @@
-#include "assay/device/lease.h"
+#include "assay/lease/lease.h"
 
 #include <sys/stat.h>
 #include <sys/wait.h>

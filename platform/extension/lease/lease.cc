@@ -2,7 +2,7 @@
 // later byte is a slot. The locks are POSIX record locks, the one kind that fork() does not pass
 // on. They belong to a whole process, and go when it closes any descriptor of the file, so a
 // process opens each file once and keeps its threads apart in a table.
-#include "assay/device/lease.h"
+#include "assay/lease/lease.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
