@@ -42,6 +42,16 @@ cc_module(
 )
 
 cc_module(
+    name = "packed_weights",
+    srcs = ["packed_weights.cc"],
+    hdrs = ["packed_weights.h"],
+    copts = ["-O3"],
+    hot = True,
+    visibility = [":__subpackages__"],
+    deps = [":call"],
+)
+
+cc_module(
     name = "interpreter",
     srcs = [
         "interpreter.cc",
@@ -54,6 +64,7 @@ cc_module(
         "slices.h",
     ],
     implementation_deps = [
+        ":packed_weights",
         "//platform/base:limits",
         "//platform/graph/onnx:newer_onnx",
     ],

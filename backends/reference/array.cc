@@ -84,18 +84,15 @@ Array Array::Widen(const Tensor& tensor) {
 
 Array Array::OfConstant(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  const bool defers = tensor.size() >= kFewestDeferredElements && IsFloat(dtype) &&
-                      (Bits(dtype) == 16 || Bits(dtype) == 32);
+  const bool defers =
+      tensor.size() >= kFewestDeferredElements &&
+      (IsFloat(dtype) ? Bits(dtype) == 16 || Bits(dtype) == 32 : dtype == DType::kUint8);
   return defers ? Array(dtype, tensor, Function::kNone) : Widen(tensor);
 }
 
 const Tensor& Array::stored() const {
   if (!deferred_) return wide_;
-  if (!deferred_->wide) {
-    Tensor wide(DType::kFloat64, dims());
-    Read(0, size(), wide.mutable_elements<double>().data());
-    deferred_->wide = std::move(wide);
-  }
+  if (!deferred_->wide) deferred_->wide = Clone().wide_;
   return deferred_->wide.value();
 }
 
@@ -109,7 +106,7 @@ void Array::Apply(Function function, std::span<double> numbers) {
 }
 
 void Array::Read(int64_t from, int64_t count, double* to) const {
-  if (!deferred_) {
+  if (!is_deferred()) {
     std::copy_n(reals().data() + from, count, to);
     return;
   }
@@ -117,8 +114,16 @@ void Array::Read(int64_t from, int64_t count, double* to) const {
   Apply(deferred_->function, {to, static_cast<size_t>(count)});
 }
 
+void Array::Prefetch(int64_t from, int64_t count) const {
+  constexpr int64_t kCacheLine = 64;
+  const int64_t bytes = ElementSize(wide_.dtype());
+  const char* elements = static_cast<const char*>(wide_.data());
+  for (int64_t at = from * bytes; at < (from + count) * bytes; at += kCacheLine)
+    __builtin_prefetch(elements + at);
+}
+
 Array Array::With(Function function) const {
-  if (deferred_ && deferred_->function != Function::kSquare) return {dtype_, wide_, function};
+  if (is_deferred() && deferred_->function != Function::kSquare) return {dtype_, wide_, function};
   Array result = Clone();
   Apply(function, result.mutable_reals());
   return result;
@@ -150,6 +155,9 @@ Tensor Array::Narrow() const {
   int64_t i = 0;
   if (dtype_ == DType::kFloat32) {
     std::ranges::copy(reals(), tensor.mutable_elements<float>().begin());
+  } else if (IsFloat(dtype_) && Bits(dtype_) == 16) {
+    std::ranges::transform(reals(), tensor.mutable_elements<uint16_t>().begin(),
+                           [&](double number) { return EncodeFloat(dtype_, number); });
   } else if (IsFloat(dtype_)) {
     for (const double number : reals()) tensor.SetDouble(i++, number);
   } else {
@@ -165,13 +173,13 @@ int64_t Array::dim(int64_t axis) const {
 
 const void* Array::Data(DType storage) const {
   if (wide_.dtype() == storage) return wide_.data();
-  if (deferred_ && storage == DType::kFloat64) return stored().data();
+  if (deferred_ && storage == StorageFor(dtype_)) return stored().data();
   if (storage == DType::kString) Reject("expected strings, not ", *this);
   Reject("expected ", storage == DType::kInt64 ? "integers" : "floating point", ", not ", *this);
 }
 
 long double Array::Number(int64_t index) const {
-  if (deferred_) {
+  if (is_deferred()) {
     double number = 0;
     Read(index, 1, &number);
     return number;
@@ -203,14 +211,18 @@ void Array::Copy(int64_t to, const Array& source, int64_t from, int64_t count) {
     std::copy_n(&source.strings()[from], count, &mutable_as<std::string>()[to]);
     return;
   }
-  if (source.deferred_) return source.Read(from, count, &mutable_reals()[to]);
+  if (source.is_deferred()) return source.Read(from, count, &mutable_reals()[to]);
+  if (source.deferred_) {
+    std::copy_n(source.wide_.elements<uint8_t>().data() + from, count, &mutable_ints()[to]);
+    return;
+  }
   const int64_t bytes = dtype_ == DType::kComplex128 ? 16 : 8;
   std::memcpy(static_cast<char*>(wide_.mutable_data()) + to * bytes,
               static_cast<const char*>(source.wide_.data()) + from * bytes, count * bytes);
 }
 
 void Array::Wrap() {
-  if (!IsInteger(dtype_) || Bits(dtype_) == 64) return;
+  if (!IsInteger(dtype_) || Bits(dtype_) == 64 || deferred_) return;
   const int spare = 64 - Bits(dtype_);
   const bool is_signed = IsSignedInteger(dtype_);
   for (uint64_t& bits : mutable_as<uint64_t>()) {
@@ -220,6 +232,7 @@ void Array::Wrap() {
 
 Array Array::Clone() const {
   if (!deferred_) return {dtype_, wide_.Clone()};
+  if (!IsFloat(dtype_)) return Widen(wide_);
   Array clone(dtype_, dims());
   Read(0, size(), clone.mutable_reals().data());
   return clone;

@@ -32,7 +32,8 @@ class Array {
   ~Array();
 
   static Array Widen(const Tensor& tensor);
-  // The result is deferred if the tensor has many floats. Nothing may write to those meanwhile.
+  // The result is deferred if the tensor has many floats. Many bytes also stay as they are until
+  // they are read. Nothing may write to those meanwhile.
   static Array OfConstant(const Tensor& tensor);
   static Array OfInts(Dims dims, const std::vector<int64_t>& elements);
   static Array Scalar(DType dtype, long double number);
@@ -51,12 +52,14 @@ class Array {
   const Tensor& stored() const;
   // Returns the same numbers, in whichever type needs no conversion.
   const Tensor& held() const;
-  bool is_deferred() const { return deferred_ != nullptr; }
+  bool is_deferred() const { return deferred_ != nullptr && IsFloat(dtype_); }
   bool SharesElementsWith(const Array& other) const {
     return wide_.data() == other.wide_.data() && deferred_ == other.deferred_;
   }
   // Reads floats without widening the others. The range must be valid.
   void Read(int64_t from, int64_t count, double* to) const;
+  // Asks the processor to fetch what Read would read.
+  void Prefetch(int64_t from, int64_t count) const;
 
   // T is double, int64_t, uint64_t or std::string. Throws if the array is stored otherwise.
   template <typename T>

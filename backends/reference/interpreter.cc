@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "assay/backends/reference/packed_weights.h"
 #include "assay/backends/reference/plan.h"
 #include "assay/backends/reference/slices.h"
 #include "assay/base/limits.h"
@@ -201,6 +202,13 @@ class Frame : public Surroundings {
   Data RunFunctionBody(Data inputs) {
     Plan& body = BodyFor(inputs);
     inputs.resize(body.graph.inputs.size());
+    if (auto weights =
+            body.changed_by_host ? std::nullopt : UnpackLargeWeights(step_->node, inputs)) {
+      inputs[1] = *std::move(weights);
+      Plan product(BodyOnUnpackedWeights(step_->node), run_.host);
+      inputs.resize(product.graph.inputs.size());
+      return Frame(product, *this, /*is_function_body=*/true).Run(std::move(inputs));
+    }
     return Frame(body, *this, /*is_function_body=*/true).Run(std::move(inputs));
   }
 

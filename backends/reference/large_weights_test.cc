@@ -74,6 +74,21 @@ TEST(LargeWeights, ServeEveryOtherOperatorToo) {
   }
 }
 
+TEST(LargeWeights, MayBeBytes) {
+  Tensor w(DType::kUint8, {515, 512});
+  for (int64_t i = 0; i < w.size(); ++i) w.SetInt(i, i % 251);
+  const Tensor byte = Tensor::FromInts(DType::kUint8, {}, {200});
+  for (const auto& [node, x] :
+       {std::pair(MakeNode("Gather", {"w", "x"}, "y"),
+                  Tensor::FromInts(DType::kInt64, {2}, {514, 3})),
+        {MakeNode("Add", {"w", "x"}, "y"), byte},
+        {MakeNode("CastLike", {"w", "x"}, "y"), Tensor(DType::kFloat32, {})},
+        {MakeNode("Reshape", {"w", "x"}, "y"), Tensor::FromInts(DType::kInt64, {1}, {-1})}}) {
+    EXPECT_TRUE(WithConstant({node}, x, w) == RunNode(node, std::vector<Value>{w, x})[0].tensor())
+        << node.op;
+  }
+}
+
 TEST(LargeWeights, StayInTheirTypeUnderTheFunctionsThatABoundNeeds) {
   const Tensor w = SmallNumbers(DType::kFloat16, {512, 512});
   const Array deferred = Array::OfConstant(w);

@@ -151,6 +151,7 @@ cc_unit_test(
     srcs = [
         "derived_bounds_test.cc",
         "layer_check_test.cc",
+        "packed_weights_test.cc",
     ],
     deps = [":simulated_backend"],
 )

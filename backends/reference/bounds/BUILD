@@ -8,6 +8,7 @@ cc_module(
     hdrs = glob(["*.h"]),
     hot = True,
     implementation_deps = [
+        "//backends/reference:packed_weights",
         "//backends/reference/kernels",
         "//platform/graph/onnx:randomness",
         "//platform/graph/onnx:schema",

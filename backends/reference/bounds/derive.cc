@@ -9,6 +9,7 @@
 #include "assay/backends/reference/bounds/formulas.h"
 #include "assay/backends/reference/input_loss.h"
 #include "assay/backends/reference/operands.h"
+#include "assay/backends/reference/packed_weights.h"
 #include "assay/backends/reference/slices.h"
 #include "assay/backends/reference/spelled_variances.h"
 #include "assay/base/error.h"
@@ -189,7 +190,7 @@ class RangeFrame {
     return ranges;
   }
 
-  Ranges RunBody(const Node& node, Ranges inputs) {
+  Ranges RunBody(const Node& node, const Data& exact, Ranges inputs) {
     std::vector<Type> types;
     for (const std::optional<Range>& input : inputs)
       types.push_back(input ? Type::Of(input->dtype(), input->exact.dims()) : Type());
@@ -197,6 +198,14 @@ class RangeFrame {
     Require(body.has_value(), "the operator has no function body");
     for (size_t i = 0; i < body.value().outputs.size(); ++i) {
       if (!node.has_output(i)) body.value().outputs[i].clear();
+    }
+    // A product in a body is allowed to round its weights, so unpacked ones count as exact.
+    const auto is_point = [](const std::optional<Range>& x) { return !x || x->is_point(); };
+    if (const auto weights = std::ranges::all_of(inputs | std::views::drop(1), is_point)
+                                 ? UnpackLargeWeights(node, exact)
+                                 : std::nullopt) {
+      inputs[1].emplace(*weights);
+      body = BodyOnUnpackedWeights(node);
     }
     // The body may widen 16-bit numbers where ONNX's own definition does not.
     Arithmetic arithmetic = arithmetic_;
@@ -244,7 +253,7 @@ class RangeFrame {
     if (bound.form == ErrorBound::kFunctionBody) {
       if (const std::optional<InputLoss> loss = AllowedInputLoss(node, data))
         inputs[loss->input] = WithLoss(inputs[loss->input].value(), loss->sizes);
-      Ranges outputs = RunBody(node, std::move(inputs));
+      Ranges outputs = RunBody(node, data, std::move(inputs));
       Data exact;
       for (std::optional<Range>& output : outputs) {
         if (!output) continue;

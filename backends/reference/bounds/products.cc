@@ -89,10 +89,21 @@ double LargestShare(const Array& radius, const Array& magnitude, double tiny) {
   return share;
 }
 
+// Returns the share of its size by which every element may be off.
+double SmallestShare(const Array& radius, const Array& magnitude) {
+  double share = 1;
+  const auto radii = radius.reals();
+  const auto sizes = magnitude.reals();
+  for (size_t i = 0; i < radii.size(); ++i) {
+    if (sizes[i] > 0) share = std::min(share, radii[i] / sizes[i]);
+  }
+  return share;
+}
+
 // Returns how far the errors of one factor can move each sum. They add up by chance, but they may
 // also all be positive, or all enlarge their elements.
 Array ErrorFromFactor(const NodeRanges& node, const ProductSums& sums, const Arrays& magnitudes,
-                      size_t index, const Array& radius) {
+                      const Array& totals, size_t index, const Array& radius) {
   Arrays exact;
   Arrays squares;
   for (size_t i = 0; i < sums.factors(); ++i) {
@@ -102,19 +113,26 @@ Array ErrorFromFactor(const NodeRanges& node, const ProductSums& sums, const Arr
   }
   const Array outward = Zip<double>(radius, exact[index], radius.dtype(),
                                     [](double size, double x) { return std::copysign(size, x); });
-  Array error = sums.With(magnitudes, index, radius);
-  const Array variance = sums.With(squares, index, radius.Squared());
+  Array error = sums.With(squares, index, radius.Squared());
   const Array all_up = sums.With(exact, index, radius);
   const Array all_out =
       outward.stored() == radius.stored() ? all_up : sums.With(exact, index, outward);
   const auto errors = error.mutable_reals();
-  const auto variances = variance.reals();
   const auto ups = all_up.reals();
   const auto outs = all_out.reals();
+  const auto sizes = totals.reals();
+  const double share = SmallestShare(radius, magnitudes[index]);
+  bool is_below_worst = true;
   for (size_t i = 0; i < errors.size(); ++i) {
-    errors[i] = std::fmin(errors[i], kRadiiOfChance * std::sqrt(variances[i]) +
-                                         std::max(std::fabs(ups[i]), std::fabs(outs[i])));
+    errors[i] =
+        kRadiiOfChance * std::sqrt(errors[i]) + std::max(std::fabs(ups[i]), std::fabs(outs[i]));
+    is_below_worst &= errors[i] <= share * sizes[i];
   }
+  // In long sums chance stays far below the worst case, which then needs no product.
+  if (is_below_worst) return error;
+  const Array worst = sums.With(magnitudes, index, radius);
+  std::ranges::transform(errors, worst.reals(), errors.begin(),
+                         [](double a, double b) { return std::fmin(a, b); });
   return error;
 }
 
@@ -206,9 +224,10 @@ Ranges ProductRanges(const NodeRanges& node) {
         RadiusOf(node[i]), magnitudes[i], dtype,
         [&](double own, double size) { return std::max(own, least * size) + lost * size; });
     const double share = LargestShare(radius, magnitudes[i], node.tiny());
-    from_factors = Add(from_factors, share <= 4 * roundoff
-                                         ? Multiply(totals, Array::Scalar(dtype, share))
-                                         : ErrorFromFactor(node, sums, magnitudes, i, radius));
+    from_factors =
+        Add(from_factors, share <= 4 * roundoff
+                              ? Multiply(totals, Array::Scalar(dtype, share))
+                              : ErrorFromFactor(node, sums, magnitudes, totals, i, radius));
   }
 
   const bool has_bias = node.Has(sums.factors());

@@ -18,11 +18,10 @@ Matrix<T> MatrixAt(const Array& x, int64_t index, bool transposed) {
 }
 
 UnreadMatrix WeightAt(const Array& x, int64_t index, bool transposed) {
-  const auto read = [&x, start = index * x.dim(-2) * x.dim(-1)](int64_t offset, int64_t count,
-                                                                double* to) {
-    x.Read(start + offset, count, to);
-  };
-  return {read, x.dim(transposed ? -1 : -2), x.dim(transposed ? -2 : -1), transposed};
+  const int64_t start = index * x.dim(-2) * x.dim(-1);
+  return {[&x, start](int64_t at, int64_t count, double* to) { x.Read(start + at, count, to); },
+          [&x, start](int64_t at, int64_t count) { x.Prefetch(start + at, count); },
+          x.dim(transposed ? -1 : -2), x.dim(transposed ? -2 : -1), transposed};
 }
 
 // For each matrix of the broadcast batch, which of x's it is.
@@ -41,6 +40,11 @@ Array BatchedProduct(const Array& a, bool transpose_a, const Array& b, bool tran
       BroadcastDims(SubDims(a.dims(), 0, a.rank() - 2), SubDims(b.dims(), 0, b.rank() - 2));
   Array y(a.dtype(), Joined(batch, {rows, columns}));
   if (y.size() == 0) return y;
+  // One matrix for the whole batch is then widened only once.
+  if (a.rank() > 2 && b.rank() == 2 && !transpose_a) {
+    const Array all_rows = a.Reshaped({y.size() / columns, a.dim(-1)});
+    return BatchedProduct(all_rows, false, b, transpose_b).Reshaped(y.dims());
+  }
   const Array from_a = BatchIndices(a, batch);
   const Array from_b = BatchIndices(b, batch);
   WithNumberType(y.dtype(), [&]<typename Number>(Number) {

@@ -176,8 +176,13 @@ template void MultiplyAdd(const Matrix<uint64_t>&, const Matrix<uint64_t>&, uint
 
 void MultiplyAdd(const Matrix<double>& a, const UnreadMatrix& b, double* c) {
   const auto fill = [&](const Block& block) {
-    for (int64_t k = 0; !b.transposed && k < block.depth; ++k)
-      b.read((block.top + k) * b.columns + block.left, block.width, block.data + k * block.stride);
+    constexpr int64_t kRowsAhead = 4;
+    for (int64_t k = 0; !b.transposed && k < block.depth; ++k) {
+      const int64_t start = (block.top + k) * b.columns + block.left;
+      if (block.top + k + kRowsAhead < b.rows)
+        b.prefetch(start + kRowsAhead * b.columns, block.width);
+      b.read(start, block.width, block.data + k * block.stride);
+    }
     for (int64_t j = 0; b.transposed && j < block.width; ++j) {
       double column[kBlockRows];
       b.read((block.left + j) * b.rows + block.top, block.depth, column);

@@ -31,6 +31,8 @@ void MultiplyAdd(const Matrix<T>& a, const Matrix<T>& b, T* c);
 struct UnreadMatrix {
   // Any thread may call it.
   std::function<void(int64_t offset, int64_t count, double* to)> read;
+  // Says that these elements will soon be read. No processor foresees the jumps between rows.
+  std::function<void(int64_t offset, int64_t count)> prefetch;
   int64_t rows;
   int64_t columns;
   // The elements are stored column by column.
