@@ -16,6 +16,7 @@ cc_module(
         "session.h",
         "values.h",
     ],
+    visibility = ["//tools/bench:__pkg__"],
     deps = [
         "//platform/base:files",
         "//platform/base:text",

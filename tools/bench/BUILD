@@ -1,4 +1,14 @@
-load("//tools/build:cc.bzl", "cc_program")
+load("//tools/build:cc.bzl", "cc_plugin", "cc_program")
+
+cc_plugin(
+    name = "wrong_channel.so",
+    testonly = True,
+    srcs = ["wrong_channel.cc"],
+    deps = [
+        "//backends/onnxruntime:session",
+        "//platform/extension/plugin",
+    ],
+)
 
 cc_program(
     name = "model_timer",
@@ -33,6 +43,7 @@ sh_binary(
     ]) + [
         ":model_timer",
         ":short_cells",
+        ":wrong_channel.so",
         "//examples/models:transformer_block.onnxtxt",
         "//tests/cli:nothing.so",
         "//tools/assay",

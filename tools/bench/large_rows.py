@@ -6,8 +6,9 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import onnx
 from rows import ASSAY, HERE, Measurements, all_pass, light_models, run_row, statuses_in, time_model
-from timing import Command, Row, Sample, alternate, require, run, timed, with_peak_memory
+from timing import Command, Row, Sample, alternate, median, require, run, timed, with_peak_memory
 
 PROVISION = Path("tools/env/provision.sh").absolute()
 
@@ -22,22 +23,26 @@ def export(name: str, scratch: Path) -> Path:
     return scratch / name
 
 
-def verdict(case: Path, scratch: Path, levels: tuple[int, ...] = (3,)) -> Sample:
-    flags = ["--backends=onnxruntime", f"--opt={','.join(map(str, levels))}"]
-    return with_peak_memory(lambda: all_pass(scratch, [str(case), *flags], len(levels)))
+def verdict(case: Path, scratch: Path, levels: str = "3", backends: str = "onnxruntime") -> Sample:
+    flags = [f"--backends={backends}", f"--opt={levels}"]
+    cells = len(levels.split(",")) * len(backends.split(","))
+    return with_peak_memory(lambda: all_pass(scratch, [str(case), *flags], cells))
 
 
 def verdict_rows(name: str, title: str, scratch: Path, rounds: int) -> list[Row]:
     whole, tenth = export(name, scratch), export(f"{name}_tenth", scratch)
     peer: Command = [python_of("bench"), "-s", HERE / "peers/run_model.py", whole]
-    ours, theirs, small, two = alternate(
+    ours, theirs, small, two, other, both = alternate(
         rounds,
         partial(verdict, whole, scratch),
         lambda: with_peak_memory(lambda: timed(peer)[0]),
         partial(verdict, tenth, scratch),
-        partial(verdict, whole, scratch, (2, 3)),
+        partial(verdict, whole, scratch, levels="2,3"),
+        partial(verdict, whole, scratch, backends="llvm_cpu"),
+        partial(verdict, whole, scratch, backends="onnxruntime,llvm_cpu"),
     )
     work = f"a verdict on {title}, on `onnxruntime` O3"
+    hungrier = max(ours, other, key=lambda samples: median(samples).memory)
     alone, part = "ONNX Runtime alone", "the same at a tenth of the size"
     return [
         Row(f"{work}: CPU", ours, alone, theirs, 4, measure="cpu", evidence="every cell passed"),
@@ -45,7 +50,31 @@ def verdict_rows(name: str, title: str, scratch: Path, rounds: int) -> list[Row]
         Row(f"{work}: CPU", ours, part, small, 11, measure="cpu"),
         Row(f"{work}: memory", ours, part, small, 11, measure="memory"),
         Row("the same at O2 and O3: memory", two, "at O3", ours, measure="memory"),
+        Row(
+            "the same with `llvm_cpu` too: memory",
+            both,
+            "on the hungrier one alone",
+            hungrier,
+            measure="memory",
+        ),
     ]
+
+
+def planted_channel(scratch: Path, rounds: int) -> list[Row]:
+    case, out = export("llama", scratch), scratch / "triage"
+    node = "/network/model/layers.21/mlp/down_proj/MatMul"
+    flags = [f"--plugins={HERE / 'wrong_channel.so'}", f"--backends=wrong-channel:node={node}"]
+
+    def triage() -> Sample:
+        shutil.rmtree(out, ignore_errors=True)
+        sample, _ = timed([ASSAY, "triage", case, *flags, "--opt=3", f"--out={out}"])
+        reduced = onnx.load(out / "reduced/model.onnx", load_external_data=False)
+        require([each.name for each in reduced.graph.node] == [node], "it found another node")
+        return sample
+
+    work = "triage of one channel that is 5% off, in the Llama's last layer"
+    evidence = "the reduced case is that node alone"
+    return [Row(work, alternate(rounds, triage)[0], most_seconds=300, evidence=evidence)]
 
 
 def speed_row(name: str, title: str, scratch: Path, rounds: int) -> list[Row]:
@@ -76,6 +105,7 @@ def single_run(scratch: Path, rounds: int) -> list[Row]:
 LARGE_MEASUREMENTS: Measurements = {
     "bert": (partial(verdict_rows, "bert", "BERT-base"), 3),
     "llama": (partial(verdict_rows, "llama", "the float16 Llama"), 1),
+    "llama-triage": (planted_channel, 1),
     "bert-speed": (partial(speed_row, "bert", "BERT-base"), 9),
     "step": (partial(speed_row, "step", "a decoding step of the Llama in float32"), 5),
     "step-4-bits": (partial(speed_row, "step_4_bits", "a decoding step with 4-bit weights"), 5),
