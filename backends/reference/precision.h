@@ -36,6 +36,13 @@ inline DType HeldIn(DType dtype, const Arithmetic& arithmetic) {
   return declared == arithmetic.computed_in.end() ? dtype : declared->second;
 }
 
+// Returns the arithmetic that applies within a matrix product or a convolution.
+inline Arithmetic WithinProducts(Arithmetic arithmetic) {
+  if (arithmetic.products_in != DType::kUndefined)
+    arithmetic.computed_in[DType::kFloat32] = arithmetic.products_in;
+  return arithmetic;
+}
+
 // Returns the type of the steps within an operator, where the 16-bit types are widened.
 inline DType WorkingType(DType dtype, const operators::ErrorBound& bound,
                          const Arithmetic& arithmetic) {

@@ -65,6 +65,11 @@ Array WithUnderflow(const Array& roots, const operators::ErrorBound& bound) {
   return result;
 }
 
+void Saturate(double largest, std::span<double> numbers) {
+  for (double& number : numbers)
+    number = std::isnan(number) ? 0 : std::clamp(number, -largest, largest);
+}
+
 bool AnyInexact(std::span<const Datum> data) { return std::ranges::any_of(data, &Datum::inexact); }
 
 }  // namespace
@@ -72,12 +77,16 @@ bool AnyInexact(std::span<const Datum> data) { return std::ranges::any_of(data, 
 Rounding::Rounding(int sample, const Arithmetic& arithmetic, const InexactInputs& inexact,
                    OpenResults& open)
     : arithmetic_(arithmetic),
+      within_products_(WithinProducts(arithmetic)),
       inexact_(inexact),
       open_(open),
       sample_(sample),
       rng_(SeedOf(sample)) {}
 
-DType Rounding::HeldIn(DType dtype) const { return reference::HeldIn(dtype, arithmetic_); }
+DType Rounding::HeldIn(DType dtype) const {
+  const bool in_product = running_.back().bound.has_matrix_product;
+  return reference::HeldIn(dtype, in_product ? within_products_ : arithmetic_);
+}
 
 double Rounding::WorkingRoundoff(DType dtype, const ErrorBound& bound) const {
   return Roundoff(WorkingType(dtype, bound, arithmetic_));
@@ -128,6 +137,7 @@ Array Rounding::Disturbed(const Array& array, const Noise& noise, bool rounds, b
   if (!rounds) return result;
   const DType held = HeldIn(array.dtype());
   RoundInPlace(held, result.mutable_reals());
+  if (arithmetic_.saturates) Saturate(LargestFinite(held), result.mutable_reals());
   if (!arithmetic_.flushes_subnormals) return result;
   for (double& number : result.mutable_reals()) {
     if (std::fabs(number) < SmallestNormal(held)) number = std::copysign(0.0, number);
@@ -175,7 +185,8 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
       noise.spares_simple = false;
     }
     if (spares_weight && i == 0) noise.relative *= std::numbers::sqrt2;
-    const bool narrowed = HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals;
+    const bool narrowed =
+        HeldIn(dtype) != dtype || arithmetic_.flushes_subnormals || arithmetic_.saturates;
     inputs[i].Replace(
         Disturbed(inputs[i].array(), noise, narrowed && sample_ % 2 == 0, /*in_place=*/false));
   }

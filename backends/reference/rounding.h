@@ -57,6 +57,7 @@ class Rounding : public Latitude {
   Array Disturbed(const Array& array, const Noise& noise, bool rounds, bool in_place);
 
   const Arithmetic& arithmetic_;
+  const Arithmetic within_products_;
   const InexactInputs& inexact_;
   OpenResults& open_;
   SpelledVariances variances_;

@@ -24,11 +24,13 @@ cc_module(
     name = "part_judge",
     srcs = [
         "part_judge.cc",
+        "saturation.cc",
         "spread.cc",
         "within_bounds.cc",
     ],
     hdrs = [
         "part_judge.h",
+        "saturation.h",
         "spread.h",
         "within_bounds.h",
     ],

@@ -253,6 +253,49 @@ TEST(DerivedBounds, NameTheArithmeticThatWouldExplainAFailure) {
   }
 }
 
+TEST(DerivedBounds, AllowSaturationOnlyWhereTheResultIsNotFinite) {
+  constexpr char kWord[] = "overflow=saturated";
+  const double most = LargestFinite(kFloat32);
+  const Problem problem("(float[4] a, float[4] b) => (float[4] y) { y = Div(a, b) }",
+                        {Floats({4}, {1, -1, 0, 6}), Floats({4}, {0, 0, 0, 2})});
+  const Tensor saturated = Floats({4}, {most, -most, 0, 3});
+  EXPECT_EQ(problem.Judge({saturated}), Verdict::kFail);
+  EXPECT_EQ(problem.Judge({saturated}, kWord), Verdict::kPass);
+  EXPECT_EQ(problem.Judge({problem.Exact()}, kWord), Verdict::kPass);
+  for (const auto& [index, wrong] :
+       {std::pair{0, -most}, {0, 1e38}, {2, 1.0}, {3, 0.0}, {3, most}}) {
+    Tensor answer = saturated.Clone();
+    answer.SetDouble(index, wrong);
+    EXPECT_EQ(problem.Judge({answer}, kWord), Verdict::kFail) << index << " " << wrong;
+  }
+}
+
+TEST(DerivedBounds, FollowASaturatedValueThroughLaterNodes) {
+  const Problem problem("(float[8] x) => (float[8] y) { r = Sqrt(x) y = Add(r, x) }",
+                        {Floats({8}, {-4, 1, 4, 9, 16, 25, 36, 49})});
+  Tensor answer = Floats({8}, {-4, 2, 6, 12, 20, 30, 42, 56});
+  EXPECT_EQ(problem.Judge({answer}), Verdict::kFail);
+  EXPECT_EQ(problem.Judge({answer}, "overflow=saturated"), Verdict::kPass);
+  answer.SetDouble(1, 2.001);
+  EXPECT_EQ(problem.Judge({answer}, "overflow=saturated"), Verdict::kFail);
+}
+
+TEST(DerivedBounds, GiveProductsAloneTheRangeOfTheTypeThatHoldsThem) {
+  constexpr char kWords[] = "products_in=float16 overflow=saturated";
+  const std::vector<Value> inputs = {Floats({6, 1}, {1e-9, 500, 1.0001, 2, 3, 4}),
+                                     Floats({1, 1}, {400})};
+  const Tensor in_halves = Floats({6, 1}, {0, 65504, 400, 800, 1200, 1600});
+  const Problem product("(float[6,1] a, float[1,1] b) => (float[6,1] y) { y = MatMul(a, b) }",
+                        inputs);
+  EXPECT_EQ(product.Judge({in_halves}, "products=float16"), Verdict::kFail);
+  EXPECT_EQ(product.Judge({in_halves}, "products_in=float16"), Verdict::kFail);
+  EXPECT_EQ(product.Judge({in_halves}, kWords), Verdict::kPass);
+  EXPECT_EQ(product.Judge({Floats({6, 1}, {0, 65504, 400, 805, 1200, 1600})}, kWords),
+            Verdict::kFail);
+  const Problem other("(float[6,1] a, float[1,1] b) => (float[6,1] y) { y = Mul(a, b) }", inputs);
+  EXPECT_EQ(other.Judge({in_halves}, kWords), Verdict::kFail);
+}
+
 // docs/tolerances.md works this one through.
 TEST(DerivedBounds, HaveTheWidthThatTheManualDerives) {
   const Problem problem(

@@ -9,6 +9,7 @@
 #include "assay/base/error.h"
 #include "assay/checker/compare.h"
 #include "assay/checker/figures.h"
+#include "assay/checker/saturation.h"
 #include "assay/checker/spread.h"
 #include "assay/checker/within_bounds.h"
 #include "assay/ir/edges.h"
@@ -49,9 +50,11 @@ std::optional<reference::DerivedBounds> TryToDerive(const Part& part,
 }
 
 PartJudgement JudgeByBounds(const Part& part, const reference::DerivedBounds& bounds,
-                            const std::vector<Value>& actual) {
+                            std::vector<Value> actual, const std::string& arithmetic) {
+  const bool saturates = ParseArithmetic(arithmetic).saturates;
   PartJudgement judgement{.is_derived = true};
   for (size_t i = 0; i < actual.size(); ++i) {
+    if (saturates) actual[i] = Unsaturated(bounds.outputs[i].exact, actual[i]);
     ValueJudgement& own =
         judgement.outputs.emplace_back(HoldToBounds(bounds.outputs[i], actual[i]));
     AddFigures(part.graph, i, part.exact ? (*part.exact)[i] : bounds.outputs[i].exact, actual[i],
@@ -84,22 +87,23 @@ int PatienceFor(const Part& part) {
   return elements > kManyElements && part.graph.nodes.size() > 1 ? 12 : 48;
 }
 
-PartJudgement Sample(const Part& part, const std::vector<Value>& actual,
-                     const std::string& arithmetic, bool by_norms, int patience, Host& host) {
+PartJudgement Sample(const Part& part, std::vector<Value> actual, const std::string& arithmetic,
+                     bool by_norms, int patience, Host& host) {
   std::optional<reference::Interpreter> interpreter;
   if (!part.exact || !part.run_rounded) interpreter.emplace(part.graph, host);
   const std::vector<Value> exact =
       part.exact ? *part.exact : interpreter.value().RunSliced(part.inputs, host, {}, nullptr);
   const std::set<std::string> indices = IndexValues(part.graph);
+  const Arithmetic parsed = ParseArithmetic(arithmetic);
   std::vector<Spread> spreads;
   for (size_t i = 0; i < actual.size(); ++i) {
+    if (parsed.saturates) actual[i] = Unsaturated(exact[i], actual[i]);
     const bool is_index = indices.contains(part.graph.outputs[i]);
     spreads.emplace_back(exact[i], actual[i],
                          by_norms   ? Spread::kNorms
                          : is_index ? Spread::kEachIndex
                                     : Spread::kEachElement);
   }
-  const Arithmetic parsed = ParseArithmetic(arithmetic);
   Widen(spreads, patience, [&](int sample) -> std::vector<Value> {
     if (part.run_rounded) return part.run_rounded(sample, arithmetic);
     try {
@@ -125,12 +129,12 @@ PartJudgement Judge(const Part& part, const std::vector<Value>& actual,
                     const std::string& arithmetic, int patience, Host& host) {
   const auto bounds = TryToDerive(part, part.inexact, actual, arithmetic, host);
   if (!bounds) return Sample(part, actual, arithmetic, IsLarge(part.graph), patience, host);
-  PartJudgement derived = JudgeByBounds(part, *bounds, actual);
+  PartJudgement derived = JudgeByBounds(part, *bounds, actual, arithmetic);
   if (derived.HasFault()) return derived;
   if (derived.HasDoubt() && !part.inexact.empty()) {
     // Digits that the inputs may hide need no thought if the backend has not used any.
     if (const auto narrower = TryToDerive(part, {}, actual, arithmetic, host)) {
-      if (PartJudgement other = JudgeByBounds(part, *narrower, actual); other.Passes())
+      if (PartJudgement other = JudgeByBounds(part, *narrower, actual, arithmetic); other.Passes())
         return other;
     }
   }

@@ -59,6 +59,13 @@ Range AsHeld(const Range& range, const Arithmetic& arithmetic) {
   if (!IsComputingType(range.dtype())) return range;
   const DType held = HeldIn(range.dtype(), arithmetic);
   Range rounded = held == range.dtype() ? range : WithRounding(range, held);
+  if (arithmetic.saturates && held != range.dtype()) {
+    const double largest = LargestFinite(held);
+    rounded = WithEnds(rounded, [&](size_t, double& low, double& high) {
+      low = std::min(low, largest);
+      high = std::max(high, -largest);
+    });
+  }
   if (!arithmetic.flushes_subnormals) return rounded;
   const double smallest = SmallestNormal(held);
   return WithEnds(rounded, [&](size_t, double& low, double& high) {
@@ -89,6 +96,12 @@ void RequireSpecified(const operators::OperatorRecord& record, const Node& node,
                !unspecified.elements({node, inputs, OperandOf(output)}).empty();
   }
   Require(!is_open, "ONNX leaves a result unspecified");
+}
+
+// No range stands for "NaN or 0", so samples have to show what a node makes of such a value.
+void RequireNothingToSaturate(const Ranges& ranges) {
+  for (const std::optional<Range>& range : ranges)
+    Require(!range || !IsFloat(range->dtype()) || IsFinite(*range), "a value may saturate");
 }
 
 Ranges ApplyFormula(const NodeRanges& node, bool is_element_wise) {
@@ -143,6 +156,7 @@ class RangeFrame {
   RangeFrame(const Graph& graph, const Arithmetic& arithmetic, Derivation& derivation, int depth)
       : graph_(graph),
         arithmetic_(arithmetic),
+        within_products_(WithinProducts(arithmetic)),
         derivation_(derivation),
         depth_(depth),
         uses_(CountUses(graph)) {
@@ -161,7 +175,9 @@ class RangeFrame {
       if (answers[i].is_tensor()) answers_[graph_.outputs.at(i)] = &answers[i].tensor();
     }
     for (const Node& node : graph_.nodes) {
-      Ranges outputs = RunNode(node, Take(node.inputs));
+      Ranges operands = Take(node.inputs);
+      if (arithmetic_.saturates && !OnlyMoves(node)) RequireNothingToSaturate(operands);
+      Ranges outputs = RunNode(node, std::move(operands));
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         if (uses_.contains(node.outputs[i])) values_[node.outputs[i]] = std::move(outputs.at(i));
       }
@@ -173,6 +189,10 @@ class RangeFrame {
   bool FeedsArithmetic(const Node& node) const {
     return std::ranges::any_of(node.outputs,
                                [&](const std::string& name) { return operands_.contains(name); });
+  }
+
+  const Arithmetic& ArithmeticOf(const ErrorBound& bound) const {
+    return bound.has_matrix_product ? within_products_ : arithmetic_;
   }
 
   // A value is freed at its last use.
@@ -220,7 +240,7 @@ class RangeFrame {
       Range& input = *inputs[i];
       Require(!HasOpenElement(input), "an input may be anything");
       if (i < bound.data_inputs) {
-        input = AsHeld(input, arithmetic_);
+        input = AsHeld(input, ArithmeticOf(bound));
       } else if (!input.is_point()) {
         Require(input.low.Rounded().stored() == input.high.Rounded().stored(), "a size is inexact");
         input = Range(input.low.Rounded());
@@ -236,7 +256,7 @@ class RangeFrame {
     }
     if (bound.kind != ErrorBound::kExact || bound.converts)
       range = WithRounding(range, range.dtype());
-    return AsHeld(range, arithmetic_);
+    return AsHeld(range, ArithmeticOf(bound));
   }
 
   Ranges RunNode(const Node& given, Ranges inputs) {
@@ -274,7 +294,7 @@ class RangeFrame {
       return found == answers_.end() ? nullptr : found->second;
     };
     const auto is_read = [&](size_t output) { return uses_.contains(node.outputs[output]); };
-    Ranges outputs = ApplyFormula({node, bound, arithmetic_, inputs, exact, may_merge_,
+    Ranges outputs = ApplyFormula({node, bound, ArithmeticOf(bound), inputs, exact, may_merge_,
                                    depth_ > 0 || FeedsArithmetic(node), answer, is_read},
                                   record.element_wise);
 
@@ -293,6 +313,7 @@ class RangeFrame {
 
   const Graph& graph_;
   const Arithmetic& arithmetic_;
+  const Arithmetic within_products_;
   Derivation& derivation_;
   int depth_;
   bool may_merge_;

@@ -33,6 +33,14 @@ void AddWord(const std::string& word, Arithmetic& arithmetic) {
   if (key == "subnormals") {
     if (value != "flushed" && value != "kept") throw InvalidInput("they are flushed or kept");
     arithmetic.flushes_subnormals = value == "flushed";
+  } else if (key == "overflow") {
+    if (value != "saturated" && value != "infinite")
+      throw InvalidInput("it is saturated or infinite");
+    arithmetic.saturates = value == "saturated";
+  } else if (key == "products_in") {
+    if (value != "float16" && value != "bfloat16")
+      throw InvalidInput("they are held in float16 or bfloat16");
+    arithmetic.products_in = ParseComputingType(value);
   } else if (key == "products") {
     arithmetic.product_bits = ParseProductBits(value);
   } else if (key == "sums") {

@@ -19,7 +19,12 @@ struct Arithmetic {
   // The factors of a matrix product or a convolution keep only this many bits after the leading
   // one. It is 0 if they keep all that they have.
   int product_bits = 0;
+  // Matrix products and convolutions of float32 hold their factors and their result in this type,
+  // which also has another range.
+  DType products_in = DType::kUndefined;
   bool flushes_subnormals = false;
+  // An infinite input or result may become the largest finite number, and NaN may become 0.
+  bool saturates = false;
   // By operator: how many units in the last place its results may be off.
   std::map<std::string, double> ulps;
 };
