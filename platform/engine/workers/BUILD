@@ -65,6 +65,7 @@ cc_module(
         "//platform/base/process:heap_poison",
         "//platform/engine/memory:peak_memory",
         "//platform/engine/steps:case_runner",
+        "//platform/extension/plugin:device_fault",
         "@assay_deps//:tbb",
     ],
     joined = True,

@@ -23,7 +23,14 @@ Execution BackendProcess::Execute(ExecutionRequest request) {
   set_waiting(false);
 
   Message* message = std::get_if<Message>(&answer);
-  if (auto* execution = std::get_if<Execution>(message)) return std::move(*execution);
+  if (auto* execution = std::get_if<Execution>(message)) {
+    // The process must be gone before another tries the device, and its clean-up could hang.
+    if (execution->attachments.contains(kDeviceFaultAttachment)) {
+      alive_ = false;
+      process_.Abandon(ProcessLoss::kStopped, "was retired");
+    }
+    return std::move(*execution);
+  }
   if (const auto* refusal = std::get_if<Refusal>(message))
     throw Error(refusal->kind, refusal->reason);
   alive_ = false;

@@ -11,6 +11,9 @@
 
 namespace assay {
 
+// An execution with this attachment is the last of its process. It has the backend's words.
+inline constexpr char kDeviceFaultAttachment[] = "device_fault.txt";
+
 class BackendProcess : public Executor {
  public:
   // `listener` is the worker's, and hears when the process waits for a device.

@@ -41,8 +41,8 @@ struct Table {
   std::mutex mutex;
   // By process as well as by path, since a forked child has a copy of the table but no locks.
   std::map<std::pair<pid_t, std::string>, LockFile> files;
-  // How many leases each backend has had, so that equally busy devices take turns.
-  std::map<std::string, size_t> turns;
+  // Each backend's latest device. Of equally busy ones it comes first, since it is already open.
+  std::map<std::string, int> latest;
 };
 
 Table& TheTable() {
@@ -230,10 +230,9 @@ DeviceLease::DeviceLease(const LeaseRequest& request) {
 
   Table& table = TheTable();
   std::unique_lock lock(table.mutex);
-  const size_t turn = table.turns[request.backend]++;
+  int& latest = table.latest[request.backend];
+  std::ranges::rotate(chosen, std::ranges::find(chosen, latest));
   lock.unlock();
-  std::rotate(chosen.begin(), chosen.begin() + static_cast<int>(turn % chosen.size()),
-              chosen.end());
   const std::string stem =
       StrCat(RealFolder(request.folder), "/assay-lease.", Escaped(request.backend), ".");
   std::vector<std::unique_ptr<Claim>> claims;
@@ -257,6 +256,8 @@ DeviceLease::DeviceLease(const LeaseRequest& request) {
       if (!least.has_room) return false;
       if (!claims[best]->Take(least.free_slot)) continue;
       device_ = chosen[best];
+      // Devices that hold more cells than are counted take turns.
+      latest = chosen[(best + (least.free_slot == 0 ? 1 : 0)) % chosen.size()];
       claim_ = std::move(claims[best]);
       return true;
     }

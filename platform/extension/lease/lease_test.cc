@@ -83,10 +83,13 @@ TEST_F(LeaseTest, SpreadsOverTheChosenDevicesUntilTheyAreFull) {
   EXPECT_EQ(DeviceLease(request).device(), freed);
 }
 
-TEST_F(LeaseTest, IdleDevicesTakeTurns) {
-  const LeaseRequest request = For({{"a", 1}, {"b", 1}});
-  const int first = DeviceLease(request).device();
-  EXPECT_NE(DeviceLease(request).device(), first);
+TEST_F(LeaseTest, AProcessStaysWithItsDeviceWhileThatIsFree) {
+  const LeaseRequest request = For({{"a", 1}, {"b", 1}, {"c", 1}});
+  auto holder = std::make_unique<DeviceLease>(request);
+  const int second = DeviceLease(request).device();
+  EXPECT_NE(second, holder->device());
+  holder.reset();
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(DeviceLease(request).device(), second);
 }
 
 TEST_F(LeaseTest, DevicesWithoutALimitAreSharedEvenlyAndNeverFull) {

@@ -140,6 +140,11 @@ cc_module(
 )
 
 cc_module(
+    name = "device_fault",
+    hdrs = ["device_fault.h"],
+)
+
+cc_module(
     name = "converted_model",
     srcs = ["converted_model.cc"],
     hdrs = ["converted_model.h"],
