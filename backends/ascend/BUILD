@@ -13,6 +13,7 @@ cc_module(
         "//backends/ascend/simulator:control",
         "//platform/base:error",
         "//platform/base:text",
+        "//platform/extension/plugin:device_fault",
         "//platform/extension/plugin:interfaces",
         "//platform/graph/host",
         "//platform/graph/ir:value",

@@ -40,12 +40,27 @@ bool Flag(const Options& options, const char* key) {
   return on;
 }
 
+int32_t WaitMilliseconds(const Options& options) {
+  constexpr int64_t kMostSeconds = INT32_MAX / 1000;
+  const int64_t seconds = options.GetInt("wait_seconds", 60);
+  Require(seconds >= 1 && seconds <= kMostSeconds, "option wait_seconds is from 1 to ",
+          kMostSeconds, ", not ", seconds);
+  return static_cast<int32_t>(seconds * 1000);
+}
+
+// Its chip is null unless the options name one.
+Target TargetOf(const Options& options) {
+  return {.chip = options.Has("chip") ? &ChipNamed(options.GetString("chip", "")) : nullptr,
+          .allows_hf32 = Flag(options, "allow_hf32"),
+          .allows_float16 = Flag(options, "allow_float16")};
+}
+
 class CompiledModel : public Executable {
  public:
-  CompiledModel(std::shared_ptr<const Install> install, int device)
-      : stream_(std::move(install), device) {}
+  CompiledModel(std::shared_ptr<const Install> install, StreamOptions options)
+      : stream_(std::move(install), options) {}
 
-  void Compile(Graph graph, const CompileOptions& options, int cube_math, Host& host) {
+  void Compile(Graph graph, const CompileOptions& options, Target target, Host& host) {
     const PassContext context{
         .host = host,
         .level = options.level,
@@ -53,10 +68,11 @@ class CompiledModel : public Executable {
         .evaluator =
             [&](const Graph& constant) {
               Host silent;
-              return Program(constant, stream_, {.cube_math = cube_math}, silent).Run({}, silent);
+              return Program(constant, stream_, {.target = target}, silent).Run({}, silent);
             },
         .verify = false};
     stream_.Use(host, [&] {
+      target.chip = &stream_.chip();
       for (const Pass& pass : GraphPasses()) ApplyPass(pass, graph, context);
     });
     if (host.WantsSnapshot("optimized")) host.Snapshot("optimized", graph);
@@ -64,8 +80,7 @@ class CompiledModel : public Executable {
                         .defer_synchronization = IsEnabled(kDeferSynchronization, context),
                         .reuse_buffers = IsEnabled(kReuseBuffers, context)};
     program_.emplace(std::move(graph), stream_,
-                     ProgramOptions{policy, IsEnabled(kPruneCalls, context), cube_math, true},
-                     host);
+                     ProgramOptions{policy, IsEnabled(kPruneCalls, context), target, true}, host);
   }
 
   void Prepare(std::span<const Value> inputs, Host& host) override {
@@ -90,8 +105,8 @@ class Ascend : public Backend {
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
     const ProfileRange range(host, "compile");
-    // KEEP_DTYPE, or ALLOW_FP32_DOWN_PRECISION.
-    const int cube_math = Flag(options.options, "allow_hf32") ? 1 : 0;
+    const Target target = TargetOf(options.options);
+    const StreamOptions stream{options.device, target.chip, WaitMilliseconds(options.options)};
     const bool require_hardware = Flag(options.options, "require_hardware");
     const std::shared_ptr<const Install> install = GetInstall();
     if (require_hardware && install->simulated())
@@ -102,8 +117,8 @@ class Ascend : public Backend {
     Verify(graph);
     RefuseWhatIsTooNew(graph);
     if (host.WantsSnapshot("import")) host.Snapshot("import", graph);
-    auto compiled = std::make_unique<CompiledModel>(install, options.device);
-    compiled->Compile(std::move(graph), options, cube_math, host);
+    auto compiled = std::make_unique<CompiledModel>(install, stream);
+    compiled->Compile(std::move(graph), options, target, host);
     return compiled;
   }
 
@@ -111,11 +126,12 @@ class Ascend : public Backend {
     return {.levels = {0, 1, 2, 3},
             .snapshots = true,
             .host_operators = true,
-            // HF32 has the precision of float16.
-            .arithmetic = Flag(options, "allow_hf32") ? "sums=float16" : ""};
+            .arithmetic = ArithmeticOf(TargetOf(options))};
   }
 
-  std::vector<Device> Devices(const Options&) override { return ListDevices(*GetInstall()); }
+  std::vector<Device> Devices(const Options& options) override {
+    return ListDevices(*GetInstall(), TargetOf(options).chip);
+  }
 
   std::vector<std::string> Passes(int level, const Options&) override {
     std::vector<Pass> passes = GraphPasses();
@@ -129,6 +145,16 @@ class Ascend : public Backend {
   }
 
  private:
+  std::string ArithmeticOf(Target target) {
+    try {
+      if (target.chip == nullptr) target.chip = &InstalledChip(*GetInstall());
+    } catch (const Error&) {
+      // A machine without a device may still plan a run. Devices() says what is wrong.
+      return "";
+    }
+    return target.Arithmetic();
+  }
+
   // CANN is looked for at first use.
   std::shared_ptr<const Install> GetInstall() {
     const std::lock_guard lock(mutex_);
@@ -147,8 +173,11 @@ ASSAY_PLUGIN(plugin) {
   plugin.AddBackend(
       {.name = "ascend",
        .summary = "Huawei's Ascend processors through CANN, or a simulator where there is no CANN",
-       .options = {{"require_hardware", "true refuses to run on the simulator. Default: false"},
-                   {"allow_hf32",
-                    "true lets products and convolutions of float32 run in HF32. Default: false"}}},
+       .options =
+           {{"chip", "910B, 910 or 310P, which the simulator then is. Default: the device's"},
+            {"wait_seconds", "the longest wait for the device. Default: 60"},
+            {"require_hardware", "true refuses to run on the simulator. Default: false"},
+            {"allow_hf32", "true lets products of float32 run in HF32 on a 910B. Default: false"},
+            {"allow_float16", "true lets them run in float16 on a 910 or 310P. Default: false"}}},
       std::make_shared<assay::ascend::Ascend>());
 }

@@ -108,6 +108,7 @@ class Frame {
     if (lowering == nullptr) throw Unsupported("operator ", op.node.qualified_op());
     if (!lowering->widen) return lowering->lower(op);
     const DType dtype = op.In(0).dtype;
+    op.widened_from = dtype;
     for (Item& input : op.inputs) {
       for (Array& array : input.arrays) array = Widen(array);
     }
@@ -193,7 +194,7 @@ const Program::Specialization* Program::Find(const Inputs& inputs) {
 void Program::Lower(const Inputs& inputs, bool may_use_data, Execution& execution, Host& host,
                     Specialization& result) {
   const ProfileRange range(host, "lower");
-  Builder builder(result.plan, inputs.tensors, execution, {may_use_data, options_.cube_math});
+  Builder builder(result.plan, inputs.tensors, execution, {may_use_data, options_.target});
   Items items;
   size_t next = 0;
   for (const Value& value : inputs.values)

@@ -16,7 +16,7 @@ namespace assay::ascend {
 struct ProgramOptions {
   Policy policy;
   bool prune_calls = false;
-  int cube_math = 0;
+  Target target;
   // Whether each new plan is written to the host's dump folder.
   bool dump = false;
 };

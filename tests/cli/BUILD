@@ -104,6 +104,21 @@ cc_unit_test(
     deps = ["//tests:assay_process"],
 )
 
+cc_plugin(
+    name = "device.so",
+    srcs = ["device_plugin.cc"],
+    deps = ["//platform/extension/plugin"],
+)
+
+cc_unit_test(
+    name = "device_fault_test",
+    data = [":device.so"],
+    deps = [
+        "//platform/base:text",
+        "//tests:assay_process",
+    ],
+)
+
 cc_unit_test(
     name = "device_stub_test",
     deps = ["//tests:assay_process"],

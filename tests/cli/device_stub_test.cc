@@ -36,7 +36,7 @@ TEST_F(DeviceStubTest, FailsACallAndSavesTheTrace) {
 
 TEST_F(DeviceStubTest, TakesItsOtherOptions) {
   EXPECT_THAT(RunWith(":fail_at_sync=aclnnAbs").message,
-              HasSubstr("aclrtSynchronizeStream failed with 507015"));
+              HasSubstr("aclrtSynchronizeStreamWithTimeout failed with 507015"));
   EXPECT_THAT(RunWith(":fail_until_reset=aclnnAbs").message, HasSubstr("never ends"));
   EXPECT_THAT(RunWith(":memory=20").message, HasSubstr("failed with 207001"));
   EXPECT_THAT(here_.Run(command_ + ":fail=aclrtMaloc").err, HasSubstr("unknown stubbed function"));

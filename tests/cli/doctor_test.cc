@@ -103,8 +103,20 @@ TEST_F(DoctorTest, FindsOldAndNewLayouts) {
   }
   Install("Ascend/ascend-toolkit/latest", "libascendcl libnnopbase libopapi");
   EXPECT_THAT(With("ASCEND_RT_VISIBLE_DEVICES=3,5").out,
-              AllOf(HasSubstr("ascend: ready\n"), HasSubstr("Fake-3, Fake-5 (1 cell at a time)"),
+              AllOf(HasSubstr("ascend: ready\n"),
+                    HasSubstr("Ascend910B3-3, Ascend910B3-5 (1 cell at a time)"),
                     HasSubstr("libascendcl.so, libnnopbase.so, libopapi.so")));
+}
+
+TEST_F(DoctorTest, ARealDeviceIsTheChipThatItSays) {
+  Install("Ascend/cann", "libacl_rt libnnopbase libopapi");
+  EXPECT_THAT(With("FAKE_CANN_CHIP=Ascend310P3").out, HasSubstr("chip: 310P"));
+  EXPECT_EQ(With("", "assay doctor ascend:chip=910B").status.code, 0);
+  const Finished other = With("", "assay run relu.onnxtxt --backends=ascend:chip=310P");
+  EXPECT_EQ(other.status.code, 2);
+  EXPECT_THAT(other.err, HasSubstr("option chip is 310P, but the device is a 910B (Ascend910B3)"));
+  ExpectBroken("FAKE_CANN_CHIP=Ascend950PR",
+               "the chip 'Ascend950PR'. It knows the 910B, 910, 310P");
 }
 
 TEST_F(DoctorTest, AMissingOperatorIsUnsupported) {

@@ -6,16 +6,20 @@
   int name(void) { return 0; }
 
 // clang-format off
-SUCCEEDS(aclInit) SUCCEEDS(aclrtCreateContext) SUCCEEDS(aclrtSetCurrentContext)
-SUCCEEDS(aclrtDestroyContext) SUCCEEDS(aclrtCreateStream) SUCCEEDS(aclrtSynchronizeStream)
+SUCCEEDS(aclInit) SUCCEEDS(aclrtSetDevice) SUCCEEDS(aclrtResetDeviceForce)
+SUCCEEDS(aclrtGetCurrentContext) SUCCEEDS(aclrtSetCurrentContext) SUCCEEDS(aclrtCreateStream)
+SUCCEEDS(aclrtSynchronizeStreamWithTimeout) SUCCEEDS(aclrtDestroyStreamForce)
 SUCCEEDS(aclrtDestroyStream) SUCCEEDS(aclrtMalloc) SUCCEEDS(aclrtMemcpy) SUCCEEDS(aclrtFree)
 SUCCEEDS(aclrtMemsetAsync)
 SUCCEEDS(aclCreateTensor) SUCCEEDS(aclCreateScalar) SUCCEEDS(aclCreateIntArray)
 SUCCEEDS(aclCreateTensorList) SUCCEEDS(aclDestroyTensor) SUCCEEDS(aclDestroyScalar)
 SUCCEEDS(aclDestroyIntArray) SUCCEEDS(aclDestroyTensorList) SUCCEEDS(aclDestroyAclOpExecutor)
+    // clang-format on
 
-const char* aclrtGetSocName(void) { return "Fake"; }
-// clang-format on
+    const char* aclrtGetSocName(void) {
+  const char* name = getenv("FAKE_CANN_CHIP");
+  return name ? name : "Ascend910B3";
+}
 
 const char* aclGetRecentErrMsg(void) { return getenv("FAKE_CANN_COMPLAINT"); }
 

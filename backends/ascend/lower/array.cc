@@ -27,8 +27,8 @@ Array Elementwise(Aclnn op, const Arrays& operands, const std::vector<Argument>&
                   DType result) {
   Dims dims;
   for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
-  // Some operators refuse a scalar too.
-  const bool flatten = dims.empty() || dims.size() >= kAwkwardRank;
+  // Some operators refuse a scalar too, and aclnnLog can time out if the last axes are short.
+  const bool flatten = dims.empty() || dims.size() >= kAwkwardRank || op == kLog;
   const Dims launched = flatten ? Dims{NumElements(dims)} : dims;
   std::vector<Argument> arguments;
   for (const Array& operand : operands)
@@ -42,6 +42,27 @@ Array Elementwise(Aclnn op, const Arrays& operands, const std::vector<Argument>&
 
 void RequireSameType(const Array& a, const Array& b) {
   Require(a.dtype == b.dtype, "it mixes ", a.dtype, " and ", b.dtype);
+}
+
+// Both are int64. This is the one division of integers that CANN does not do in float32.
+Array FlooredQuotient(const Array& a, const Array& b) {
+  constexpr int kFloor = 2;
+  return Map(kDivMod, {a, b}, {kFloor});
+}
+
+Array TruncatedQuotient(const Array& a, const Array& b) {
+  const Array floored = FlooredQuotient(a, b);
+  const Array is_right =
+      Map(kLogicalOr, {Map(kGeTensor, {floored, Like(a, 0)}), Equal(floored * b, a)});
+  return Where(is_right, floored, floored + 1);
+}
+
+Array IntegerRemainder(Array (*quotient)(const Array&, const Array&), const Array& a,
+                       const Array& b) {
+  RequireSameType(a, b);
+  const Array dividend = CastFor(kDivMod, a);
+  const Array divisor = CastFor(kDivMod, b);
+  return Cast(dividend - quotient(dividend, divisor) * divisor, a.dtype);
 }
 
 Tensor ReductionOfNothing(Aclnn op, DType dtype) {
@@ -87,6 +108,9 @@ Array Cast(const Array& x, DType dtype) {
     for (int64_t& stride : y.strides) stride *= ratio;
     return y;
   }
+  if (!x.builder->chip().casts_long_integers &&
+      ((x.dtype == kFloat32 && dtype == kInt64) || (x.dtype == kInt64 && dtype == kFloat32)))
+    return Cast(Cast(x, kFloat64), dtype);
   return Elementwise(kCast, {x.dtype == kBool ? Contiguous(x) : x}, {dtype}, dtype);
 }
 
@@ -95,12 +119,16 @@ Array Widen(const Array& x) {
 }
 
 Array CastFor(Aclnn op, const Array& x) {
-  if (Takes(op, x.dtype)) return x;
-  if (IsFloat(x.dtype) && Bits(x.dtype) < 32 && Takes(op, kFloat32)) return Widen(x);
+  const Chip& chip = x.builder->chip();
+  if (chip.Takes(op, x.dtype)) return x;
+  for (const DType wider : {kFloat32, kFloat64}) {
+    if (IsFloat(x.dtype) && Bits(wider) > Bits(x.dtype) && chip.Takes(op, wider))
+      return Cast(x, wider);
+  }
   for (const DType wider : {kInt16, kInt32, kInt64}) {
     const bool holds =
         Bits(wider) > Bits(x.dtype) || (Bits(wider) == Bits(x.dtype) && IgnoresSign(op));
-    if (IsInteger(x.dtype) && holds && Takes(op, wider)) return Cast(x, wider);
+    if (IsInteger(x.dtype) && holds && chip.Takes(op, wider)) return Cast(x, wider);
   }
   throw Unsupported(InfoOf(op).name, " on ", x.dtype);
 }
@@ -140,8 +168,18 @@ Array operator-(const Array& a, const Array& b) { return Map(kSub, {a, b}, {Scal
 Array operator*(const Array& a, const Array& b) { return Map(kMul, {a, b}); }
 
 Array operator/(const Array& a, const Array& b) {
-  constexpr int kTruncate = 1;
-  return IsFloat(a.dtype) ? Map(kDiv, {a, b}) : Map(kDivMod, {a, b}, {kTruncate});
+  if (IsFloat(a.dtype)) return Map(kDiv, {a, b});
+  RequireSameType(a, b);
+  return Cast(TruncatedQuotient(CastFor(kDivMod, a), CastFor(kDivMod, b)), a.dtype);
+}
+
+Array TruncatedRemainder(const Array& a, const Array& b) {
+  return IsFloat(a.dtype) ? Map(kFmodTensor, {a, b}) : IntegerRemainder(TruncatedQuotient, a, b);
+}
+
+Array FlooredRemainder(const Array& a, const Array& b) {
+  return IsFloat(a.dtype) ? Map(kRemainderTensorTensor, {a, b})
+                          : IntegerRemainder(FlooredQuotient, a, b);
 }
 
 Array Reduce(Aclnn op, const Array& x, const Dims& axes) {
@@ -159,27 +197,6 @@ Array Reduce(Aclnn op, const Array& x, const Dims& axes) {
   for (const int64_t axis : long_axes)
     y = Apply(op, y, {axis, true, y.dtype}, With(y.dims, axis, 1));
   return Cast(y, x.dtype);
-}
-
-Array MatMul(const Array& a, const Array& b) {
-  RequireSameType(a, b);
-  if (b.rank() == 1) return Select(MatMul(a, Unsqueeze(b, 1)), -1, 0);
-  if (a.rank() == 1) return Select(MatMul(Unsqueeze(a, 0), b), -2, 0);
-  Require(a.dim(-1) == b.dim(-2), "cannot multiply ", a.dims, " by ", b.dims);
-  const Dims batch =
-      BroadcastDims(Sublist(a.dims, 0, a.rank() - 2), Sublist(b.dims, 0, b.rank() - 2));
-  const Dims dims = Joined(batch, {a.dim(-2), b.dim(-1)});
-  if (a.dim(-1) == 0) return BroadcastTo(Like(a, 0), dims);
-  if (dims.size() > kAwkwardRank) {
-    const auto flat = [&](const Array& x) {
-      const Dims matrix = {x.dim(-2), x.dim(-1)};
-      return Reshape(BroadcastTo(x, Joined(batch, matrix)), Joined({NumElements(batch)}, matrix));
-    };
-    return Reshape(MatMul(flat(a), flat(b)), dims);
-  }
-  Array y = a.builder->Uninitialized(a.dtype, dims);
-  a.builder->Launch(kMatmul, {a, b, Out(y), a.builder->cube_math()});
-  return y;
 }
 
 }  // namespace assay::ascend

@@ -58,6 +58,8 @@ Tensor Known(const Array& x);
 Array Cast(const Array& x, DType dtype);
 // The 16-bit floats as float32, so that a formula of several steps rounds once.
 Array Widen(const Array& x);
+// Whether the chip runs `op` on x's type.
+inline bool Takes(Aclnn op, const Array& x) { return x.builder->chip().Takes(op, x.dtype); }
 // As a type that `op` takes and computes the same in. Throws Unsupported if there is none.
 Array CastFor(Aclnn op, const Array& x);
 
@@ -73,6 +75,9 @@ Array operator-(const Array& a, const Array& b);
 Array operator*(const Array& a, const Array& b);
 // Integers round toward zero.
 Array operator/(const Array& a, const Array& b);
+// It has the sign of `a` if the quotient is truncated, and that of `b` if it is floored.
+Array TruncatedRemainder(const Array& a, const Array& b);
+Array FlooredRemainder(const Array& a, const Array& b);
 inline Array operator+(const Array& a, double b) { return a + Like(a, b); }
 inline Array operator*(const Array& a, double b) { return a * Like(a, b); }
 inline Array operator/(const Array& a, double b) { return a / Like(a, b); }
@@ -88,8 +93,6 @@ inline Array Pow(const Array& x, double y) { return Map(Aclnn::kPowTensorTensor,
 
 // `op` is kReduceSum, kMean, kAmax, kAmin or kProdDim. The axes stay, with size 1.
 Array Reduce(Aclnn op, const Array& x, const Dims& axes);
-// With NumPy's rules for vectors and batches.
-Array MatMul(const Array& a, const Array& b);
 
 }  // namespace assay::ascend
 

@@ -68,7 +68,11 @@ void Builder::Launch(Aclnn op, std::vector<Argument> arguments) {
     }
   }
   if (outputs.empty()) return;
-  if (!Takes(op, views[0]->dtype)) throw Unsupported(info.name, " on ", views[0]->dtype);
+  for (const View* view : views) {
+    if (view->dtype == DType::kBFloat16 && !chip().has_bfloat16)
+      throw Unsupported("the ", chip().name, " has no bfloat16");
+  }
+  if (!chip().Takes(op, views[0]->dtype)) throw Unsupported(info.name, " on ", views[0]->dtype);
   bool varies = false;
   for (const View* view : views) {
     if (view->rank() > kHighestRank) throw Unsupported(info.name, " at rank ", view->rank());

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/backends/ascend/runtime/chip.h"
 #include "assay/backends/ascend/runtime/plan.h"
 #include "assay/base/error.h"
 
@@ -46,8 +47,7 @@ class Builder {
  public:
   struct Settings {
     bool may_use_data = true;
-    // The cubeMathType of matrix products and convolutions.
-    int cube_math = 0;
+    Target target;
   };
 
   // `execution` runs `plan` on `inputs`, as far as is needed to learn a value.
@@ -66,7 +66,8 @@ class Builder {
   Tensor Read(const Array& array);
   void UseData();
 
-  int cube_math() const { return settings_.cube_math; }
+  const Target& target() const { return settings_.target; }
+  const Chip& chip() const { return *settings_.target.chip; }
   const Assumptions& assumptions() const { return assumptions_; }
 
   // What the calls from now on are blamed on.

@@ -34,8 +34,6 @@ Items Mirrored(const Op& op) {
 }
 
 Array Quotient(const Array& a, const Array& b) { return a / b; }
-Array Fmod(const Array& a, const Array& b) { return Map(kFmodTensor, {a, b}); }
-Array Remainder(const Array& a, const Array& b) { return Map(kRemainderTensorTensor, {a, b}); }
 
 // Dividing an integer by zero gives 0, whatever the device would make of it.
 Array Divide(Array (*divide)(const Array&, const Array&), const Array& a, const Array& b) {
@@ -63,7 +61,7 @@ Items Power(const Op& op) {
 }
 
 Items Mod(const Op& op) {
-  return {Divide(op.Int("fmod") != 0 ? Fmod : Remainder, op.In(0), op.In(1))};
+  return {Divide(op.Int("fmod") != 0 ? TruncatedRemainder : FlooredRemainder, op.In(0), op.In(1))};
 }
 
 Array Extremum(bool larger, const Array& a, const Array& b) {
@@ -148,20 +146,28 @@ Array Log1p(const Array& x) {
                Where(Equal(rounded, Like(x, 0)), x, Log(sum) * (x / rounded)));
 }
 
+// A chip that saturates would carry on with a finite number where the formula has none.
+Items Atanh(const Op& op) {
+  const Array& x = op.In(0);
+  const Array size = Abs(x);
+  const Array one = Like(x, 1);
+  const Array beyond = Where(Equal(size, one), Like(x, INFINITY), Like(x, NAN));
+  return {Map(kSign, {x}) * Where(Less(size, one), Log1p(size * 2 / (one - size)) * 0.5, beyond)};
+}
+
 Items InverseHyperbolic(const Op& op) {
   const Array& x = op.In(0);
   const Array size = op.Is("Acosh") ? x : Abs(x);
-  if (op.Is("Atanh")) return {Map(kSign, {x}) * Log1p(size * 2 / (Like(x, 1) - size)) * 0.5};
   const Array near = op.Is("Acosh") ? Log1p(x + -1 + Sqrt(x + -1) * Sqrt(x + 1))
                                     : Log1p(size + x * x / (Sqrt(x * x + 1) + 1));
   // Out there a square may overflow, and the 1 beside it no longer counts.
   const Array y = Where(Greater(size, Like(x, 1e9)), Log(size) + std::numbers::ln2, near);
-  return {op.Is("Acosh") ? y : Map(kSign, {x}) * y};
+  return {op.Is("Acosh") ? Where(Less(x, Like(x, 1)), Like(x, NAN), y) : Map(kSign, {x}) * y};
 }
 
 Items Relu(const Op& op) {
   const Array& x = op.In(0);
-  return {Takes(kRelu, x.dtype) ? Map(kRelu, {x}) : Extremum(true, x, Like(x, 0))};
+  return {Takes(kRelu, x) ? Map(kRelu, {x}) : Extremum(true, x, Like(x, 0))};
 }
 
 Items LeakyRelu(const Op& op) { return {Map(kLeakyRelu, {op.In(0)}, {Scalar(op.Float("alpha"))})}; }
@@ -276,7 +282,7 @@ constexpr Lowering kElementwiseLowerings[] = {
     {"Round", Unary<kRound>}, {"Erf", Unary<kErf>}, {"Sin", Unary<kSin>}, {"Cos", Unary<kCos>},
     {"Tanh", Unary<kTanh>}, {"Tan", Tan, kWiden}, {"Sinh", Hyperbolic, kWiden},
     {"Cosh", Hyperbolic, kWiden}, {"Asinh", InverseHyperbolic, kWiden},
-    {"Acosh", InverseHyperbolic, kWiden}, {"Atanh", InverseHyperbolic, kWiden},
+    {"Acosh", InverseHyperbolic, kWiden}, {"Atanh", Atanh, kWiden},
     {"Equal", Binary<kEqTensor>}, {"Greater", Binary<kGtTensor>}, {"Less", Mirrored<kGtTensor>},
     {"GreaterOrEqual", Binary<kGeTensor>}, {"LessOrEqual", Mirrored<kGeTensor>},
     {"And", Binary<kLogicalAnd>}, {"Or", Binary<kLogicalOr>}, {"Xor", Binary<kLogicalXor>},

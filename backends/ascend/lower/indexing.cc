@@ -105,8 +105,7 @@ Items TensorScatter(const Op& op) {
   Array indices = Along(Iota(op.builder, update.dim(axis)), axis, cache.rank());
   if (op.Has(2)) indices = indices + Along(op.In(2), 0, cache.rank());
   if (op.Text("mode") == "circular")
-    indices = Map(kRemainderTensorTensor,
-                  {indices, Like(indices, static_cast<double>(cache.dims[axis]))});
+    indices = FlooredRemainder(indices, Like(indices, static_cast<double>(cache.dims[axis])));
   return {Put(cache, axis, BroadcastTo(indices, update.dims), update)};
 }
 
@@ -151,8 +150,7 @@ Items NonZero(const Op& op) {
   const auto column = [&](const Dims& numbers) {
     return op.builder.Constant(Tensor::FromInts(DType::kInt64, {x.rank(), 1}, numbers));
   };
-  return {
-      Map(kRemainderTensorTensor, {positions / column(RowMajorStrides(x.dims)), column(x.dims)})};
+  return {FlooredRemainder(positions / column(RowMajorStrides(x.dims)), column(x.dims))};
 }
 
 Items Compress(const Op& op) {

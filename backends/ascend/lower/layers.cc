@@ -1,8 +1,10 @@
 // Matrix products and normalisations.
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <map>
 
-#include "assay/backends/ascend/lower/op.h"
+#include "assay/backends/ascend/lower/cube.h"
 #include "assay/base/text.h"
 
 namespace assay::ascend {
@@ -10,7 +12,7 @@ namespace {
 
 using enum Aclnn;
 
-Items Product(const Op& op) { return {MatMul(op.In(0), op.In(1))}; }
+Items Product(const Op& op) { return {MatMul(op, op.In(0), op.In(1))}; }
 
 Items Gemm(const Op& op) {
   const Array& a = op.In(0);
@@ -23,14 +25,21 @@ Items Gemm(const Op& op) {
   Require(left.dims[1] == right.dims[0] && a.dtype == b.dtype, "cannot multiply ", a.dtype,
           left.dims, " by ", b.dtype, right.dims);
   const double alpha = op.Float("alpha");
-  // aclnnGemm must have a C, and a matrix at that.
-  if (!op.Has(2)) return {alpha == 1 ? MatMul(left, right) : MatMul(left, right) * alpha};
-  const Array c = BroadcastTo(op.In(2), dims);
-  if (left.dims[1] == 0) return {c * op.Float("beta")};
-  const Array y = op.builder.Uninitialized(a.dtype, dims);
-  op.builder.Launch(
-      kGemm, {a, b, c, alpha, op.Float("beta"), flip_a, flip_b, Out(y), op.builder.cube_math()});
-  return {y};
+  const double beta = op.Has(2) ? op.Float("beta") : 0;
+  if (alpha == 1 && beta == 0) return {MatMul(op, left, right)};
+  // aclnnGemm rounds a product to 16 bits before it scales it, and takes a tiny beta for 0.
+  const bool rounds_too_soon = Bits(a.dtype) == 16 && alpha != 1;
+  if (Takes(kGemm, a) && !rounds_too_soon && std::fabs(beta) > FLT_EPSILON && left.dims[1] > 0) {
+    const Array y = op.builder.Uninitialized(a.dtype, dims);
+    op.builder.Launch(kGemm, {a, b, BroadcastTo(op.In(2), dims), alpha, beta, flip_a, flip_b,
+                              Out(y), op.builder.target().cube_math_type()});
+    return {y};
+  }
+  Array y = op.builder.chip().multiplies_float32 ? MatMul(op, Widen(left), Widen(right))
+                                                 : Widen(MatMul(op, left, right));
+  if (alpha != 1) y = y * alpha;
+  if (beta != 0) y = y + BroadcastTo(Widen(op.In(2)), dims) * beta;
+  return {Cast(y, a.dtype)};
 }
 
 // A letter for each axis. Those under an ellipsis get the codes 1, 2, ... from the last backwards.
@@ -119,7 +128,7 @@ Items BatchNormalization(const Op& op) {
     update(variance, Reduce(kMean, centred * centred, axes), op.In(4));
   }
   Array y = op.builder.Uninitialized(x.dtype, x.dims);
-  if (Takes(kBatchNorm, x.dtype) && op.In(1).rank() == 1 && x.size() > 0) {
+  if (Takes(kBatchNorm, x) && op.In(1).rank() == 1 && x.size() > 0) {
     const auto flat = [&](const Array& parameter) { return Reshape(parameter, {x.dims[1]}); };
     op.builder.Launch(kBatchNorm,
                       {ChannelsFirst(x), flat(scale), flat(bias), flat(mean), flat(variance), false,

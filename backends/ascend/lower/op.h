@@ -41,6 +41,8 @@ struct Op {
   Items inputs;
   // Lowers the subgraph in an attribute.
   std::function<Items(const char* attribute, const Items& inputs)> call;
+  // For a lowering that widens, this is the type that the first input had.
+  DType widened_from = DType::kUndefined;
 
   bool Is(std::string_view op) const { return node.op == op; }
   bool Has(size_t input) const { return node.has_input(input); }

@@ -1,5 +1,5 @@
 // RNN, GRU and LSTM, unrolled over time.
-#include "assay/backends/ascend/lower/op.h"
+#include "assay/backends/ascend/lower/cube.h"
 
 namespace assay::ascend {
 namespace {
@@ -22,13 +22,13 @@ class Cell {
 
   // The inputs' share of the gates, for all the steps at once.
   Array Project(const Array& x) const {
-    return MatMul(x, Permute(Select(op_.In(1), 0, direction_), {1, 0})) + Select(bias_, 0, 0);
+    return MatMul(op_, x, Permute(Select(op_.In(1), 0, direction_), {1, 0})) + Select(bias_, 0, 0);
   }
 
   // The state is the hidden one and, for an LSTM, the cell's.
   Arrays Step(const Array& projected, const Arrays& state) const {
     const Array& hidden = state[0];
-    const Array fed_back = MatMul(hidden, recurrence_) + Select(bias_, 0, 1);
+    const Array fed_back = MatMul(op_, hidden, recurrence_) + Select(bias_, 0, 1);
     const Array gates = projected + fed_back;
     if (op_.Is("RNN")) return {Activate(0, 1, gates)};
     if (op_.Is("LSTM")) return StepLstm(gates, state[1]);
@@ -37,7 +37,7 @@ class Cell {
     const Array memory =
         op_.Int("linear_before_reset", 0) != 0
             ? reset * Gate(fed_back, 2)
-            : MatMul(reset * hidden, Gate(recurrence_, 2)) + Gate(Select(bias_, 0, 1), 2);
+            : MatMul(op_, reset * hidden, Gate(recurrence_, 2)) + Gate(Select(bias_, 0, 1), 2);
     return {(Like(update, 1) - update) * Activate(1, 2, Gate(projected, 2) + memory) +
             update * hidden};
   }

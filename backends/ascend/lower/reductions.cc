@@ -49,6 +49,12 @@ Items Reduction(const Op& op) {
 
 // The first of equal elements wins.
 Array Search(Aclnn search, const Array& x, int64_t axis) {
+  // On the 310P, aclnnArgMin takes no integers with eight axes.
+  if (x.rank() >= 8) {
+    const Dims lines = {NumElements(Sublist(x.dims, 0, axis)), x.dims[axis],
+                        NumElements(Sublist(x.dims, axis + 1))};
+    return Reshape(Search(search, Reshape(x, lines), 1), With(x.dims, axis, 1));
+  }
   Array y = x.builder->Uninitialized(DType::kInt64, With(x.dims, axis, 1));
   Require(x.size() > 0 || y.size() == 0, "it searches an empty axis");
   x.builder->Launch(search, {CastFor(search, x), axis, true, Out(y)});

@@ -1,7 +1,7 @@
 // Convolutions and pools. A pool that CANN's operators cannot do is a reduction of a view.
 #include <algorithm>
 
-#include "assay/backends/ascend/lower/op.h"
+#include "assay/backends/ascend/lower/cube.h"
 
 namespace assay::ascend {
 namespace {
@@ -68,15 +68,42 @@ Array PadSpatially(const Array& x, const Dims& before, const Dims& after, const 
   return Pad(x, Joined({0, 0}, before), Joined({0, 0}, after), value);
 }
 
+void RefuseWhatTheChipCannotConvolve(const Op& op, const Array& x, const Window& w) {
+  const Chip& chip = op.builder.chip();
+  const auto limit = [&](const char* what, const Dims& numbers, int64_t most) {
+    if (const int64_t largest = std::ranges::max(numbers); largest > most)
+      throw Unsupported("aclnnConvolution with ", what, largest, " on the ", chip.name);
+  };
+  if (w.rank() > 3) throw Unsupported("aclnnConvolution over ", w.rank(), " axes");
+  const auto without_depth = [&](const Dims& sizes) {
+    return Sublist(sizes, w.rank() == 3 ? 1 : 0);
+  };
+  limit("an axis of size ", Joined(x.dims, op.In(1).dims), 1'000'000);
+  limit("a group count of ", {op.Int("group")}, 65535);
+  limit("an image of size ", without_depth(Sublist(x.dims, 2)), chip.largest_convolved_image);
+  limit("a kernel of size ", w.kernel, chip.largest_convolution_kernel);
+  if (op.Is("ConvTranspose")) {
+    limit("a kernel of size ", without_depth(w.kernel), 255);
+    limit("a dilation of ", w.dilations, 255);
+  }
+  if (w.rank() == 3) {
+    limit("a kernel of size ", without_depth(w.kernel), 511);
+    limit("a stride of ", without_depth(w.strides), 63);
+    limit("a dilation of ", without_depth(w.dilations), 255);
+  }
+}
+
 Array Convolve(const Op& op, const Array& x, const Argument& bias, const Window& w,
                const Dims& padding, int64_t channels) {
-  if (w.rank() > 3) throw Unsupported("aclnnConvolution over ", w.rank(), " axes");
+  RefuseWhatTheChipCannotConvolve(op, x, w);
   Require(op.In(1).dtype == x.dtype, "the weights are ", op.In(1).dtype);
-  Array y = op.builder.Uninitialized(x.dtype, OutputDims(x, channels, w));
-  op.builder.Launch(kConvolution, {ChannelsFirst(x), ChannelsFirst(op.In(1)), bias, w.strides,
-                                   padding, w.dilations, op.Is("ConvTranspose"), Dims(w.rank()),
-                                   op.Int("group"), Out(ChannelsFirst(y)), op.builder.cube_math()});
-  return y;
+  const Array image = ForCube(op, x);
+  const Array y = op.builder.Uninitialized(image.dtype, OutputDims(x, channels, w));
+  op.builder.Launch(kConvolution,
+                    {ChannelsFirst(image), ChannelsFirst(ForCube(op, op.In(1))), bias, w.strides,
+                     padding, w.dilations, op.Is("ConvTranspose"), Dims(w.rank()), op.Int("group"),
+                     Out(ChannelsFirst(y)), op.builder.target().cube_math_type()});
+  return Cast(y, x.dtype);
 }
 
 Items Conv(const Op& op) {
@@ -97,8 +124,11 @@ Items Conv(const Op& op) {
   } else if (w.before != w.after) {
     padding = {w.before[0], w.after[0], w.before[1], w.after[1]};
   }
-  return {Convolve(op, x, op.Has(2) ? Argument(Reshape(op.In(2), {channels})) : nullptr, w, padding,
-                   channels)};
+  if (!op.Has(2)) return {Convolve(op, x, nullptr, w, padding, channels)};
+  const Array bias = Reshape(op.In(2), {channels});
+  if (Takes(kConvolution, x)) return {Convolve(op, x, bias, w, padding, channels)};
+  // Only the product may lose precision, and the bias may hold a folded normalisation.
+  return {Convolve(op, x, nullptr, w, padding, channels) + Along(bias, 1, x.rank())};
 }
 
 // CANN pads both ends alike, so this computes the whole result and then crops or extends it.
@@ -185,7 +215,7 @@ Array MaxIndices(const Op& op, const Window& w, const Array& windows, const Arra
 Items MaxPool(const Op& op) {
   const Array& x = op.In(0);
   const Window w = SlidingWindow(op, op.Ints("kernel_shape"));
-  if (IsPlain(op, w) && Takes(kMaxPool, x.dtype) && !op.node.has_output(1)) {
+  if (IsPlain(op, w) && Takes(kMaxPool, x) && !op.node.has_output(1)) {
     const Array y = op.builder.Uninitialized(x.dtype, OutputDims(x, x.dims[1], w));
     // Unlike a convolution's, these pads are in ONNX's order.
     op.builder.Launch(kMaxPool, {ChannelsFirst(x), w.kernel, w.strides, 0,
@@ -201,13 +231,14 @@ Items AveragePool(const Op& op) {
   const Array& x = op.In(0);
   const Window w = SlidingWindow(op, op.Ints("kernel_shape"));
   const bool count_pads = op.Int("count_include_pad", 0) != 0;
-  if (IsPlain(op, w) && w.before == w.after && Takes(kAvgPool2d, x.dtype)) {
-    const Array y = op.builder.Uninitialized(x.dtype, OutputDims(x, x.dims[1], w));
-    op.builder.Launch(kAvgPool2d, {ChannelsFirst(x), w.kernel, w.strides, w.before, false,
-                                   count_pads, 0, 0, Out(ChannelsFirst(y))});
-    return {y};
-  }
+  // In float16, aclnnAvgPool2d would round the sum or the divisor's inverse to that type.
   const Array wide = Widen(x);
+  if (IsPlain(op, w) && w.before == w.after && Takes(kAvgPool2d, wide)) {
+    const Array y = op.builder.Uninitialized(wide.dtype, OutputDims(x, x.dims[1], w));
+    op.builder.Launch(kAvgPool2d, {ChannelsFirst(wide), w.kernel, w.strides, w.before, false,
+                                   count_pads, 0, 0, Out(ChannelsFirst(y))});
+    return {Cast(y, x.dtype)};
+  }
   Window counted = w;
   Dims plane = Joined({1, 1}, Sublist(x.dims, 2));
   for (size_t i = 0; count_pads && i < w.rank(); ++i) {

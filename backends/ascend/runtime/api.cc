@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "assay/backends/ascend/runtime/audit.h"
 #include "assay/backends/ascend/runtime/operators.h"
 #include "assay/base/text.h"
 
@@ -59,13 +60,32 @@ void Api::Initialize() const {
   aclGetRecentErrMsg();  // Or it would be taken for the cause of the next failure.
 }
 
+std::string Api::SocName() const {
+  if (const char* name = aclrtGetSocName()) return name;
+  const char* cause = aclGetRecentErrMsg();
+  throw Unavailable("aclrtGetSocName failed", cause ? ": " : "", OneLine(cause ? cause : ""));
+}
+
 Error Api::Failure(const std::string& function, int status) const {
+  // The runtime numbers the device's errors from this one on.
+  device_faulted |= status / 1000 == ACL_ERROR_RT_INTERNAL_ERROR / 1000;
+  fault_lasts |= status == ACL_ERROR_RT_AICORE_TIMEOUT ||
+                 status == ACL_ERROR_RT_STREAM_SYNC_TIMEOUT ||
+                 status == ACL_ERROR_RT_DRV_INTERNAL_ERROR;
   const char* cause = aclGetRecentErrMsg();
   return BackendFailure(function, " failed with ", StatusName(status), cause ? ": " : "",
                         OneLine(cause ? cause : ""));
 }
 
-std::vector<Device> ListDevices(const Install& install) {
+const Chip& InstalledChip(const Install& install) {
+  Host nobody;
+  const Api api(install, nobody);
+  api.Initialize();
+  return IdentifyChip(api.SocName(), nullptr);
+}
+
+std::vector<Device> ListDevices(const Install& install, const Chip* wanted) {
+  const Audit audit(install, wanted);
   Host nobody;
   const Api api(install, nobody);
   uint32_t count = 0;
@@ -76,15 +96,17 @@ std::vector<Device> ListDevices(const Install& install) {
   } catch (const Error& error) {
     throw Unavailable("CANN at ", install.root(), " has no usable device: ", error.what());
   }
-  const char* chip = api.aclrtGetSocName();
-  const std::string details = StrCat(install.Describe(), "\n", DescribeOperators(install));
+  const std::string soc_name = api.SocName();
+  const std::string details =
+      StrCat(install.Describe(), "\nchip: ", IdentifyChip(soc_name, wanted).name, "\n",
+             DescribeOperators(install));
   // CANN renumbers the visible devices, but a name must mean the same one in every process.
   const std::vector<std::string> visible = Split(Environment("ASCEND_RT_VISIBLE_DEVICES"), ',');
   std::vector<Device> devices;
   for (uint32_t i = 0; i < count; ++i) {
     const uint64_t number = i < visible.size() ? std::strtoul(visible[i].c_str(), nullptr, 10) : i;
     // Each process has a simulator of its own, so there is nothing to share.
-    devices.push_back({.name = StrCat(chip ? chip : "Ascend", "-", number),
+    devices.push_back({.name = StrCat(soc_name, "-", number),
                        .capacity = install.simulated() ? 0 : 1,
                        .simulated = install.simulated(),
                        .details = details});

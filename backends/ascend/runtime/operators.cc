@@ -83,9 +83,9 @@ struct Support {
 // CANN's lists, less the types for which an operator's result has another type or is not exact.
 // clang-format off
 constexpr Support kSupport[] = {
-    {kAdd, kFD | kI}, {kSub, kFD | kI}, {kMul, kFD | kI}, {kDiv, kFD}, {kDivMod, kLong},
-    {kPowTensorTensor, kFD | kI}, {kFmodTensor, kFD | kLong | Set({kInt8, kUint8})},
-    {kRemainderTensorTensor, kFD | Set({kInt64})}, {kMaximum, kFD | kI | kB},
+    {kAdd, kFD | kI}, {kSub, kFD | kI}, {kMul, kFD | kI}, {kDiv, kFD}, {kDivMod, Set({kInt64})},
+    {kPowTensorTensor, kFD | kI}, {kFmodTensor, kFD},
+    {kRemainderTensorTensor, kFD}, {kMaximum, kFD | kI | kB},
     {kMinimum, kFD | kI | kB}, {kAbs, kFD | kI}, {kNeg, kFD | kLong | Set({kInt8})},
     {kExp, kFD}, {kLog, kFD}, {kSqrt, kFD}, {kReciprocal, kFD}, {kFloor, kFD}, {kCeil, kFD},
     {kRound, kFD}, {kSign, kFD | kLong}, {kErf, kFD}, {kSin, kFD}, {kCos, kFD}, {kTanh, kF},
@@ -96,7 +96,8 @@ constexpr Support kSupport[] = {
     {kLogSoftmax, kFD}, {kReduceSum, kFD | kI}, {kMean, kFD}, {kAmax, kFD | kI | kB},
     {kAmin, kFD | kI | kB}, {kProdDim, kFD | kI}, {kArgMax, kFD | kI}, {kArgMin, kFD | kI},
     {kTopk, kFD | kI}, {kCumsumV2, kFD | kI}, {kMatmul, kF}, {kGemm, kF}, {kConvolution, kF},
-    {kAvgPool2d, kF}, {kMaxPool, Set({kFloat32, kFloat16})}, {kBatchNorm, kF}, {kLayerNorm, kF},
+    {kAvgPool2d, Set({kFloat32})}, {kMaxPool, Set({kFloat32, kFloat16})}, {kBatchNorm, kF},
+    {kLayerNorm, kF},
     {kCat, kFD | kI | kB}, {kFlip, kFD | kI | kB}, {kGatherV2, kFD | kI | kB}, {kGather, kAll},
     {kScatter, kFD | kI | kB}, {kConstantPadNd, kAll}, {kTril, kAll}, {kTriu, kAll},
     {kArange, kLong}, {kInplaceCopy, kAll}};
@@ -118,7 +119,7 @@ std::vector<Aclnn> UsedOperators() {
   return ops;
 }
 
-bool Takes(Aclnn op, DType dtype) {
+bool TakesOnSomeChip(Aclnn op, DType dtype) {
   for (const Support& support : kSupport) {
     if (support.op == op) return (support.dtypes & Set({dtype})) != 0;
   }

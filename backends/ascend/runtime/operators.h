@@ -1,4 +1,4 @@
-// The aclnn operators: their signatures, and the element types that they take on Atlas A2.
+// The aclnn operators: their signatures, and the element types that they take.
 #ifndef ASSAY_BACKENDS_ASCEND_RUNTIME_OPERATORS_H_
 #define ASSAY_BACKENDS_ASCEND_RUNTIME_OPERATORS_H_
 
@@ -41,8 +41,8 @@ const OperatorInfo& InfoOf(Aclnn op);
 // Those that the lowerings may call.
 std::vector<Aclnn> UsedOperators();
 
-// Whether its first tensor may have this type.
-bool Takes(Aclnn op, DType dtype);
+// Whether its first tensor may have this type. Chip::Takes() knows what each chip lacks.
+bool TakesOnSomeChip(Aclnn op, DType dtype);
 
 // Throws Unsupported if the device has no such type.
 aclDataType DeviceType(DType dtype);

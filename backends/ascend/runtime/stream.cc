@@ -1,83 +1,47 @@
 #include "assay/backends/ascend/runtime/stream.h"
 
-#include "assay/backends/ascend/simulator/control.h"
-#include "assay/base/text.h"
+#include <algorithm>
+
+#include "assay/backends/ascend/runtime/audit.h"
+#include "assay/plugin/device_fault.h"
 
 namespace assay::ascend {
-namespace {
 
-// What the simulator sees of one thread's calls during a scope. It is inert on a device.
-class Audit {
- public:
-  explicit Audit(const Install& install) : install_(install) {
-    if (install.simulated()) scope_ = Control<decltype(assaySimOpenScope)>("OpenScope")();
-  }
-  Audit(const Audit&) = delete;
-  Audit& operator=(const Audit&) = delete;
-  ~Audit() {
-    if (scope_) Control<decltype(assaySimCloseScope)>("CloseScope")(scope_);
-  }
-
-  // Empty if there was no misuse, and no more than `kept` things are left.
-  std::string Findings(size_t kept) const {
-    if (scope_ == nullptr) return "";
-    const std::string misuse = Control<decltype(assaySimListMisuse)>("ListMisuse")(scope_);
-    if (!misuse.empty()) return "the simulator reports misuse: " + OneLine(misuse);
-    const size_t live =
-        Control<decltype(assaySimCountLeaks)>("CountLeaks")(scope_, ASSAY_SIM_ANY_RESOURCE);
-    if (live <= kept) return "";
-    return StrCat("the simulator reports a leak of ", live - kept, " of these: ",
-                  OneLine(Control<decltype(assaySimListLeaks)>("ListLeaks")(scope_)));
-  }
-
- private:
-  template <typename Function>
-  Function* Control(const char* name) const {
-    return reinterpret_cast<Function*>(install_.Find(StrCat("assaySim", name)));
-  }
-
-  const Install& install_;
-  AssaySimScope* scope_ = nullptr;
-};
-
-}  // namespace
-
-Stream::Stream(std::shared_ptr<const Install> install, int device)
-    : install_(std::move(install)), device_(device) {}
+Stream::Stream(std::shared_ptr<const Install> install, StreamOptions options)
+    : install_(std::move(install)), options_(options) {}
 
 Stream::~Stream() {
-  if (context_ == nullptr) return;
-  if (api_->aclrtSetCurrentContext(context_) != ACL_SUCCESS) api_->aclrtSetCurrentContext(context_);
+  if (!context_) return;
+  if (api_->aclrtSetCurrentContext(context_->handle()) != ACL_SUCCESS)
+    api_->aclrtSetCurrentContext(context_->handle());
   for (const auto& [key, weight] : weights_) Release(Resource::kMemory, weight.second);
+  // It is idle, so this does not wait.
   if (stream_) Release(Resource::kStream, stream_);
-  Release(Resource::kContext, context_);
 }
 
 void Stream::Open() {
   if (context_) return MakeCurrent();
   api_->Initialize();
-  aclrtContext context = nullptr;
-  api_->Check("aclrtCreateContext", api_->aclrtCreateContext(&context, device_));
-  context_ = context;
+  options_.chip = &IdentifyChip(api_->SocName(), options_.chip);
+  context_.emplace(*api_, options_.device);
   aclrtStream stream = nullptr;
   api_->Check("aclrtCreateStream", api_->aclrtCreateStream(&stream));
   stream_ = stream;
 }
 
 void Stream::MakeCurrent() {
-  api_->Check("aclrtSetCurrentContext", api_->aclrtSetCurrentContext(context_));
+  context_->RequireUsable();
+  api_->Check("aclrtSetCurrentContext", api_->aclrtSetCurrentContext(context_->handle()));
 }
 
-size_t Stream::CountLasting() const {
-  return weights_.size() + (context_ ? 1 : 0) + (stream_ ? 1 : 0);
-}
+size_t Stream::CountLasting() const { return weights_.size() + (stream_ ? 1 : 0); }
 
 void Stream::Use(Host& host, const std::function<void()>& work) {
   api_ = Api(*install_, host);
   host_ = &host;
   operators_.clear();
   cleanup_failure_.reset();
-  const Audit audit(*install_);
+  const Audit audit(*install_, options_.chip);
   const size_t lasting = CountLasting();
   std::optional<Error> failure;
   try {
@@ -91,7 +55,10 @@ void Stream::Use(Host& host, const std::function<void()>& work) {
   // A failure of the device must not hide behind a refusal.
   if (cleanup_failure_ && (!failure || failure->kind() != ErrorKind::kBackendFailure))
     failure = cleanup_failure_;
-  const std::string findings = audit.Findings(CountLasting() - lasting);
+  if (api_->fault_lasts && context_) context_->NoteLastingFault();
+  if (api_->device_faulted)
+    host.Log(LogLevel::kError, kDeviceFaultSource, failure ? failure->what() : "a call failed");
+  const std::string findings = audit.Findings(std::max(CountLasting(), lasting) - lasting);
   if (!findings.empty())
     throw BackendFailure(failure ? StrCat(failure->what(), "; ") : "", findings);
   if (failure) throw Error(*failure);
@@ -226,23 +193,42 @@ void Stream::Launch(const Call& call, const Plan& plan, const std::vector<void*>
   Retire(workspace);
 }
 
+void Stream::Wait() {
+  const aclError status =
+      api_->aclrtSynchronizeStreamWithTimeout(stream_, options_.wait_milliseconds);
+  timed_out_ = status == ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
+  if (status == ACL_SUCCESS) return;
+  const Error failure = api_->Failure("aclrtSynchronizeStreamWithTimeout", status);
+  if (!timed_out_) throw Error(failure);
+  throw failure.In("the device took more than wait_seconds=", options_.wait_milliseconds / 1000);
+}
+
+// A wait that failed may not have waited, so it gets a second try, unless it timed out.
+void Stream::WaitOrAbandonWork() {
+  for (int tries = 0; tries < 2 && !timed_out_; ++tries) {
+    try {
+      return Wait();
+    } catch (const Error& error) {
+      if (tries == 0) cleanup_failure_ = error;
+    }
+  }
+  if (!api_->device_faulted) return;
+  api_->fault_lasts = true;
+  Release(Resource::kStuckStream, std::exchange(stream_, nullptr));
+}
+
 void Stream::Synchronize() {
   if (busy_) {
     const ProfileRange range(*host_, "synchronize");
-    api_->Check("aclrtSynchronizeStream", api_->aclrtSynchronizeStream(stream_));
+    Wait();
     busy_ = false;
   }
   ReleaseFinished();
 }
 
 void Stream::Clear() {
-  // Queued work may still use the memory. A wait that failed may not have waited.
-  if (std::exchange(busy_, false)) {
-    if (const aclError status = api_->aclrtSynchronizeStream(stream_); status != ACL_SUCCESS) {
-      cleanup_failure_ = api_->Failure("aclrtSynchronizeStream", status);
-      api_->aclrtSynchronizeStream(stream_);
-    }
-  }
+  // Queued work may still use the memory.
+  if (std::exchange(busy_, false)) WaitOrAbandonWork();
   while (!blocks_.empty()) Retire(blocks_.begin()->first);
   ReleaseFinished();
 }
@@ -270,10 +256,10 @@ std::pair<const char*, int> Stream::TryRelease(Resource kind, void* handle) {
               api_->aclDestroyAclOpExecutor(static_cast<aclOpExecutor*>(handle))};
     case Resource::kStream:
       return {"aclrtDestroyStream", api_->aclrtDestroyStream(handle)};
-    case Resource::kContext:
+    case Resource::kStuckStream:
       break;
   }
-  return {"aclrtDestroyContext", api_->aclrtDestroyContext(handle)};
+  return {"aclrtDestroyStreamForce", api_->aclrtDestroyStreamForce(handle)};
 }
 
 // There is no second try: a call that failed may have released all the same.

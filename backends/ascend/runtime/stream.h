@@ -1,4 +1,4 @@
-// A context and a stream on one device, and the owner of all that is made in them.
+// A stream on one device, and the owner of all that one model makes there.
 #ifndef ASSAY_BACKENDS_ASCEND_RUNTIME_STREAM_H_
 #define ASSAY_BACKENDS_ASCEND_RUNTIME_STREAM_H_
 
@@ -11,20 +11,32 @@
 #include <vector>
 
 #include "assay/backends/ascend/runtime/api.h"
+#include "assay/backends/ascend/runtime/device_context.h"
 #include "assay/backends/ascend/runtime/plan.h"
 
 namespace assay::ascend {
 
+struct StreamOptions {
+  int device = 0;
+  // If this is set, the device must be that chip, and the simulator becomes it.
+  const Chip* chip = nullptr;
+  // No wait for the device takes longer.
+  int32_t wait_milliseconds = 0;
+};
+
 class Stream {
  public:
-  Stream(std::shared_ptr<const Install> install, int device);
+  Stream(std::shared_ptr<const Install> install, StreamOptions options);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
   // Does `work`, which may use the methods below. However that ends, only weights stay on the
-  // device. On the simulator, a misuse or a leak meanwhile is an error.
+  // device. On the simulator, a misuse or a leak meanwhile is an error. The host is told of a
+  // fault of the device.
   void Use(Host& host, const std::function<void()>& work);
+  // It is known from the first Use() on.
+  const Chip& chip() const { return *options_.chip; }
   // For when foreign code may have changed the thread's context.
   void MakeCurrent();
 
@@ -49,10 +61,21 @@ class Stream {
   void Clear();
 
  private:
-  enum class Resource { kMemory, kTensor, kScalar, kIntArray, kList, kExecutor, kStream, kContext };
+  enum class Resource {
+    kMemory,
+    kTensor,
+    kScalar,
+    kIntArray,
+    kList,
+    kExecutor,
+    kStream,
+    kStuckStream
+  };
   using SecondPhase = aclnnStatus (*)(void*, uint64_t, aclOpExecutor*, aclrtStream);
 
   void Open();
+  void Wait();
+  void WaitOrAbandonWork();
   size_t CountLasting() const;
   void* FindOperator(const std::string& function);
   void* Hold(Resource kind, const char* creator, void* descriptor);
@@ -64,9 +87,9 @@ class Stream {
   void ReleaseFinished();
 
   std::shared_ptr<const Install> install_;
-  int device_;
+  StreamOptions options_;
   std::optional<Api> api_;
-  aclrtContext context_ = nullptr;
+  std::optional<DeviceContext> context_;
   aclrtStream stream_ = nullptr;
   // By the host's address and size. The tensor keeps that address taken.
   std::map<std::pair<const void*, size_t>, std::pair<Tensor, void*>> weights_;
@@ -78,6 +101,7 @@ class Stream {
   std::multimap<size_t, void*> retired_;
   std::vector<std::pair<Resource, void*>> descriptors_;
   bool busy_ = false;
+  bool timed_out_ = false;
   std::optional<Error> cleanup_failure_;
 };
 

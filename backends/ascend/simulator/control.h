@@ -61,6 +61,10 @@ AssaySimScope* assaySimEnterScope(AssaySimScope* scope);
 // Calls off the scope's pending failure. If this thread is in it, it moves to the scope around it.
 void assaySimCloseScope(AssaySimScope* scope);
 
+// The calls that are charged to the scope meet this chip: "910B", "910" or "310P". Null leaves that
+// to the scopes around it, and at last to ASSAY_SIMULATOR_CHIP. Without any, it is the 910B.
+aclError assaySimSetChip(AssaySimScope* scope, const char* name);
+
 size_t assaySimCountMisuse(AssaySimScope* scope, AssaySimMisuse kind);
 // A line for each report; empty if there is none. The text lasts until this thread's next list.
 const char* assaySimListMisuse(AssaySimScope* scope);

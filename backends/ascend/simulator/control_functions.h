@@ -10,6 +10,7 @@
   X(AssaySimScope*, assaySimOpenScope, (void), ()) \
   X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
   X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \
+  X(aclError, assaySimSetChip, (AssaySimScope* scope, const char* name), (scope, name)) \
   X(size_t, assaySimCountMisuse, (AssaySimScope* scope, AssaySimMisuse kind), (scope, kind)) \
   X(const char*, assaySimListMisuse, (AssaySimScope* scope), (scope)) \
   X(void, assaySimClearMisuse, (AssaySimScope* scope), (scope)) \

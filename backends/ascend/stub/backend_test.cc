@@ -81,7 +81,7 @@ ASSAY_TEST(AscendCalls, AFailureCarriesItsCodeAndLeavesTheModelUsable) {
     device.FailAtSync("aclnnMatmul");
     EXPECT_THAT(MessageOf(ErrorKind::kBackendFailure, [&] { model.Run(); }),
                 AllOf(HasSubstr("(simulated: "), HasSubstr(IsLevel0() ? "product" : "queued work"),
-                      HasSubstr("aclrtSynchronizeStream failed with 507015")));
+                      HasSubstr("aclrtSynchronizeStreamWithTimeout failed with 507015")));
     device.CapMemory(device.bytes_in_use() + 500);
     EXPECT_ERROR(model.Run(), kBackendFailure, "failed with 207001");
     device.CapMemory(SIZE_MAX);
@@ -136,10 +136,10 @@ ASSAY_TEST(AscendCalls, EveryFaultGivesACleanErrorThatNamesItsCall) {
       EXPECT_THAT(swept.error, HasSubstr(swept.call.function));
     }
   }
-  EXPECT_THAT(failed,
-              HasCallsInOrder({"aclrtCreateContext", "aclrtMalloc", "aclnnConvolution",
-                               "aclnnMatmul", "aclCreateTensorList", "aclnnCat", "aclnnReduceSum",
-                               "aclrtSynchronizeStream", "aclrtFree", "aclrtDestroyContext"}));
+  EXPECT_THAT(failed, HasCallsInOrder({"aclrtSetDevice", "aclrtMalloc", "aclnnConvolution",
+                                       "aclnnMatmul", "aclCreateTensorList", "aclnnCat",
+                                       "aclnnReduceSum", "aclrtSynchronizeStreamWithTimeout",
+                                       "aclrtFree", "aclrtDestroyStream"}));
   RecordProperty("calls", static_cast<int>(failed.size()));
 }
 
@@ -179,16 +179,17 @@ ASSAY_TEST(AscendCalls, TheSweepFindsAPlantedLeak) {
 ASSAY_TEST(AscendCalls, TheSweepFindsASwallowedError) {
   const Graph graph = Chain("Sin", 1);
   const auto ignores_the_status_of_a_wait = [&] {
-    ScopedApi plant("aclrtSynchronizeStream");
-    plant.Replace("aclrtSynchronizeStream", [](ApiCall& call) {
+    ScopedApi plant("aclrtSynchronizeStreamWithTimeout");
+    plant.Replace("aclrtSynchronizeStreamWithTimeout", [](ApiCall& call) {
       call.CallReal();
       call.Return(0);
     });
     BuildAndRun(graph);
   };
-  EXPECT_REJECTS(SweepFaults<ScopedAscend>(ignores_the_status_of_a_wait), FailsCleanly(),
-                 "aclrtSynchronizeStream(stream=stream#1) = 507015 (injected):\n"
-                 "    the error is swallowed");
+  EXPECT_REJECTS(
+      SweepFaults<ScopedAscend>(ignores_the_status_of_a_wait), FailsCleanly(),
+      "aclrtSynchronizeStreamWithTimeout(stream=stream#1, timeout=60000) = 507015 (injected):\n"
+      "    the error is swallowed");
 }
 
 }  // namespace

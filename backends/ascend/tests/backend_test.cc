@@ -1,4 +1,5 @@
 // Specialising, levels, the host's operators, and refusals.
+#include "acl/acl.h"
 #include "assay/assay.h"
 #include "assay/backends/ascend/simulator/control.h"
 #include "assay/base/expect_error.h"
@@ -67,7 +68,7 @@ ASSAY_TEST(Ascend, RunsTheStandardPasses, AllModes("level")) {
 ASSAY_TEST(Ascend, AHostKernelRunsBetweenTheDevicesOperators) {
   RuntimeStub runtime;
   int calls = 0;
-  // It has a context of its own, on the same thread.
+  // It has a stream of its own, on the same thread.
   runtime.SetKernel("Relu", [&](KernelContext& c) {
     ++calls;
     c.SetOutput(0, BuildAndRun(FakeNode("Neg", {F32({2})}), {.inputs = {{"x0", c.Input(0)}}})[0]);
@@ -104,11 +105,13 @@ ASSAY_TEST(Ascend, WhatTheSimulatorReportsIsAnError) {
     EXPECT_ERROR(BuildAndRun(graph), kBackendFailure, "the simulator reports a leak");
   }
   const CompiledModel model = BuildModel(graph);
-  const CompiledModel owner_of_the_current_context = BuildModel(graph);
+  aclrtContext another = nullptr;
+  ASSERT_EQ(aclrtCreateContext(&another, 0), ACL_SUCCESS);
   {
     const Dropping stub("aclrtSetCurrentContext");
     EXPECT_ERROR(model.Run(), kBackendFailure, "the simulator reports misuse");
   }
+  EXPECT_EQ(aclrtDestroyContext(another), ACL_SUCCESS);
   EXPECT_THAT(model.Run(), MatchesReference());
 }
 
@@ -134,7 +137,7 @@ ASSAY_TEST(Ascend, AFaultOnTheDeviceNamesItsNodeAtLevel0) {
   assaySimFailAtSync(scope, 4, ACL_ERROR_RT_AICORE_EXCEPTION);
   EXPECT_ERROR(model.Run(), kBackendFailure,
                CurrentMode("level") == "O0"
-                   ? "Neg -> 'n': aclrtSynchronizeStream failed with 507015"
+                   ? "Neg -> 'n': aclrtSynchronizeStreamWithTimeout failed with 507015"
                    : "level 0 would name the node");
   assaySimCloseScope(scope);
   EXPECT_THAT(model.Run(), MatchesReference());

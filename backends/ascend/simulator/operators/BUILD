@@ -6,11 +6,13 @@ cc_module(
     name = "op",
     srcs = [
         "array.cc",
+        "chip.cc",
         "op.cc",
         "window.cc",
     ],
     hdrs = [
         "array.h",
+        "chip.h",
         "op.h",
         "window.h",
     ],

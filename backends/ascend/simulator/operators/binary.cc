@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <utility>
 
 #include "assay/backends/ascend/simulator/operators/op.h"
 
@@ -87,7 +88,9 @@ int64_t FloorRest(int64_t a, int64_t b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-int64_t ThroughFloat(int64_t x) { return static_cast<int64_t>(static_cast<float>(x)); }
+int64_t ThroughFloat(int64_t x) {
+  return Convert({static_cast<float>(x)}, DType::kFloat32, DType::kInt64).integer;
+}
 
 int64_t Power(int64_t base, int64_t exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
@@ -112,9 +115,24 @@ void AddMultiple(Op& op, int sign) {
     }
     return;
   }
-  const int64_t alpha = Times(sign, op.Int("alpha"));
+  // The kernel that adds a multiple of an int32 takes the factor as a float32.
+  const bool rounds = sign > 0 && pair.dtype == DType::kInt32;
+  const int64_t alpha = rounds ? ThroughFloat(op.Int("alpha")) : Times(sign, op.Int("alpha"));
   for (size_t i = 0; i < out.size(); ++i) {
     out[i].integer = Plus(pair.a.data[i].integer, Times(alpha, pair.b.data[i].integer));
+  }
+}
+
+// Converts both operands to `working`, and rounds their quotient to it before `whole` sees that.
+void DivideIn(Pair& pair, DType working, double (*whole)(double)) {
+  const DType result = std::exchange(pair.dtype, working);
+  std::vector<Number>& out = pair.Result(result);
+  for (size_t i = 0; i < out.size(); ++i) {
+    const double quotient =
+        pair.op.chip().Round(working, pair.a.data[i].real / pair.b.data[i].real);
+    const bool promised = IsFloat(result) || pair.b.data[i].real != 0;
+    out[i] =
+        promised ? Convert({whole(quotient)}, working, result) : Number{.integer = kPoisonInteger};
   }
 }
 
@@ -144,7 +162,8 @@ void Mul(Op& op) {
 void Div(Op& op) {
   Pair pair(op, kCommon);
   const DType result = IsFloat(pair.dtype) ? pair.dtype : DType::kFloat32;
-  const bool exact = pair.a.dtype == DType::kInt32 && pair.b.dtype == DType::kInt32;
+  const bool exact =
+      op.chip().divides_int32 && pair.a.dtype == DType::kInt32 && pair.b.dtype == DType::kInt32;
   pair.dtype = exact ? DType::kFloat64 : result;
   std::vector<Number>& out = pair.Result(result);
   for (size_t i = 0; i < out.size(); ++i) out[i].real = pair.a.data[i].real / pair.b.data[i].real;
@@ -152,19 +171,34 @@ void Div(Op& op) {
 
 void DivMod(Op& op) {
   const int64_t mode = op.Int("mode", 0, 2);
-  if (mode == 0) {
-    Div(op);
-  } else if (mode == 1) {
-    Pair(op, kCommon).Apply([](double a, double b) { return std::trunc(a / b); }, Quotient);
+  Pair pair(op, kCommon);
+  if (mode == 2 && !IsFloat(pair.dtype) && pair.dtype != DType::kInt32) {
+    pair.Apply([](double, double) { return 0.0; }, FloorQuotient);
+  } else if (mode == 2) {
+    // CANN passes int32 on as it is, but its one published kernel for that divides in float32.
+    DivideIn(pair, IsFloat(pair.dtype) ? pair.dtype : DType::kFloat32, std::floor);
   } else {
-    Pair(op, kCommon).Apply([](double a, double b) { return std::floor(a / b); }, FloorQuotient);
+    // These two modes convert float64 too. From CANN 9.1 on, the 910B spares int32.
+    const DType working = (Only(pair.dtype) & kFloats) != 0 ? pair.dtype : DType::kFloat32;
+    if (mode == 1) return DivideIn(pair, working, std::trunc);
+    if (!IsFloat(pair.dtype)) pair.dtype = working;
+    DivideIn(pair, working, [](double x) { return x; });
   }
 }
 
 void PowTensorTensor(Op& op) {
   Pair pair(op, kCommon, "exponent");
   Require(pair.dtype != DType::kBool, "self and exponent are both bool");
-  pair.Apply(std::pow, Power);
+  if (IsFloat(pair.dtype) || !op.chip().saturates) return pair.Apply(std::pow, Power);
+  const bool is_signed = IsSignedInteger(pair.dtype);
+  const int64_t most = INT64_MAX >> (64 - Bits(pair.dtype) - (is_signed ? 0 : 1));
+  std::vector<Number>& out = pair.Result(pair.dtype);
+  for (size_t i = 0; i < out.size(); ++i) {
+    const int64_t base = pair.a.data[i].integer;
+    const int64_t exponent = pair.b.data[i].integer;
+    const long double size = exponent > 0 ? std::pow<long double>(base, exponent) : 0;
+    out[i].integer = size > most ? most : size < -most - 1 ? -most - 1 : Power(base, exponent);
+  }
 }
 
 void FmodTensor(Op& op) { Pair(op, kNumbers & ~kI16).Apply(std::fmod, Rest); }
@@ -208,6 +242,7 @@ void LogicalXor(Op& op) { Logical(op, [](int64_t a, int64_t b) { return a ^ b; }
 // clang-format on
 
 void SWhere(Op& op) {
+  op.OnlyMove();
   Array condition = op.Input("condition", kBool | kU8);
   Array self = op.Input("self", kAll);
   Array other = op.Input("other", kAll);

@@ -1,11 +1,11 @@
 // Operators of the cube unit: matrix products and convolutions.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <utility>
 
 #include "assay/backends/ascend/simulator/operators/op.h"
 #include "assay/backends/ascend/simulator/operators/window.h"
-#include "assay/ir/float_format.h"
 
 namespace assay::ascend::sim::operators {
 namespace {
@@ -24,19 +24,24 @@ DType Mix(DType a, DType b) {
   return Promote(a, b);
 }
 
-// Drops the bits that cubeMathType lets the cube unit drop. Returns the result's type.
+// Drops the bits that cubeMathType lets the cube unit drop. Returns the type that the result is
+// rounded to.
 DType FeedCube(const Op& op, Array& a, Array& b, CubeMath last) {
   const DType dtype = Mix(a.dtype, b.dtype);
   const int64_t math = op.Int("cubeMathType", kKeepDtype, last);
   Require(math != kUseFp16 || dtype != DType::kBFloat16, "cubeMathType 2 is not for bfloat16");
   Require(math != kUseHf32 || dtype == DType::kFloat32, "cubeMathType 3 is only for float32");
-  if (dtype != DType::kFloat32 || math == kKeepDtype || math == kUseFp32Add) return dtype;
+  if (dtype != DType::kFloat32) return dtype;
+  const Chip& chip = op.chip();
+  Require(chip.cube_has_float32 || math == kAllowDownPrecision || math == kUseFp16, "on the ",
+          chip.name, ", float32 needs cubeMathType 1 or 2");
+  if (math == kKeepDtype || math == kUseFp32Add) return dtype;
+  const bool in_halves = math == kUseFp16 || !chip.cube_has_float32;
   for (Array* operand : {&a, &b}) {
-    for (Number& x : operand->data) {
-      x.real = math == kUseFp16 ? RoundTo(DType::kFloat16, x.real) : RoundToHf32(x.real);
-    }
+    for (Number& x : operand->data)
+      x.real = in_halves ? chip.Round(DType::kFloat16, x.real) : RoundToHf32(x.real);
   }
-  return dtype;
+  return in_halves ? DType::kFloat16 : dtype;
 }
 
 // c[m, n] += a[m, k] * b[k, n], all dense. Large models spend their time here.
@@ -124,6 +129,34 @@ std::vector<WindowAxis> ConvolutionWindow(const Op& op, const Array& weight, boo
         {weight.dims[2 + i], strides[i], pads[each * i], pads[each * i + each - 1], dilations[i]});
   }
   return window;
+}
+
+void RequireAtMost(std::string_view what, int64_t number, int64_t most) {
+  Require(number <= most, what, " is ", number, ", and at most ", most, " is supported");
+}
+
+// These are the limits of CANN's documents, which its first phase leaves to the kernels.
+void CheckConvolutionLimits(const Chip& chip, const Array& input, const Array& weight,
+                            const std::vector<WindowAxis>& window, bool transposed) {
+  for (const Array* operand : {&input, &weight})
+    RequireAtMost("a size", std::ranges::max(operand->dims), 1'000'000);
+  const bool in_3d = window.size() == 3;
+  Require(!in_3d || chip.convolution_3d_has_float32 || input.dtype != DType::kFloat32, "on the ",
+          chip.name, ", three axes need float16");
+  for (size_t i = 0; i < window.size(); ++i) {
+    const WindowAxis& axis = window[i];
+    RequireAtMost("the kernel's size", axis.kernel, chip.largest_convolution_kernel);
+    if (transposed) RequireAtMost("a dilation", axis.dilation, 255);
+    // The rest applies to height and width, and not to depth.
+    if (in_3d && i == 0) continue;
+    RequireAtMost("the image's size", input.dims[2 + i], chip.largest_convolved_image);
+    if (transposed || in_3d)
+      RequireAtMost("the kernel's size", axis.kernel, transposed ? 255 : 511);
+    if (!in_3d) continue;
+    RequireAtMost("a stride", axis.stride, 63);
+    RequireAtMost("a dilation", axis.dilation, 255);
+    RequireAtMost("a pad", axis.pad_begin, 255);
+  }
 }
 
 Dims ConvolutionImage(const Op& op, const std::vector<WindowAxis>& window, const Dims& image,
@@ -231,9 +264,14 @@ void Gemm(Op& op) {
   c.BroadcastTo(out.dims);
   const double alpha = op.Float("alpha");
   const double beta = op.Float("beta");
+  // CANN runs a kernel for each step, and so rounds the product before it scales it.
+  const DType product_type = std::exchange(out.dtype, Promote(out.dtype, c.dtype));
   for (size_t i = 0; i < out.data.size(); ++i) {
-    // As in PyTorch, a beta of 0 hides even a NaN in C.
-    out.data[i].real = alpha * out.data[i].real + (beta == 0 ? 0 : beta * c.data[i].real);
+    const double product = op.chip().Round(product_type, out.data[i].real);
+    // It takes a beta that is so small for 0, which hides even a NaN in C.
+    const double addend =
+        std::fabs(beta) <= FLT_EPSILON ? 0 : op.chip().Round(c.dtype, beta * c.data[i].real);
+    out.data[i].real = alpha * product + addend;
   }
 }
 
@@ -243,7 +281,8 @@ void Convolution(Op& op) {
   for (const char* name : {"input", "weight", "output"}) {
     op.RequireFormat(name, ChannelsFirst(input.rank()));
   }
-  const DType dtype = FeedCube(op, input, weight, kUseHf32);
+  const DType dtype = Mix(input.dtype, weight.dtype);
+  const DType computed = FeedCube(op, input, weight, kUseHf32);
   const bool transposed = op.Flag("transposed");
   const int64_t groups = op.Int("groups", 1, 65535);
   const int64_t in_channels = transposed ? weight.dims[0] : weight.dims[1] * groups;
@@ -256,9 +295,11 @@ void Convolution(Op& op) {
   Require(bias.size() == out_channels, "bias has ", bias.size(), " elements for ", out_channels,
           " channels");
   const std::vector<WindowAxis> window = ConvolutionWindow(op, weight, transposed);
+  CheckConvolutionLimits(op.chip(), input, weight, window, transposed);
   Dims dims = ConvolutionImage(op, window, {input.dims.begin() + 2, input.dims.end()}, transposed);
   dims.insert(dims.begin(), {input.dims[0], out_channels});
   Array& out = op.Output("output", dtype, dims);
+  out.dtype = computed;
   if (op.planning()) return;
   if (!bias.data.empty()) {
     out.data = bias.Pick(Offsets({dims[0], out_channels, out.Count(2, out.rank())}, {0, 1, 0}));

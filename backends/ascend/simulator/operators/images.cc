@@ -1,6 +1,7 @@
 // Pools and upsampling, which work on each plane of an image.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "assay/backends/ascend/simulator/operators/op.h"
@@ -38,8 +39,9 @@ struct Range {
   int64_t count;
 };
 
-void Average(const Array& self, const std::vector<Range> (&ranges)[2], int64_t divisor,
-             Array& out) {
+// `divide` gets each window's sum and its number of elements.
+void Average(const Array& self, const std::vector<Range> (&ranges)[2],
+             const std::function<double(double, double)>& divide, Array& out) {
   const Dims plane = Plane(self);
   Number* next = out.data.data();
   for (int64_t i = 0; i < self.Count(0, self.rank() - 2); ++i) {
@@ -51,11 +53,22 @@ void Average(const Array& self, const std::vector<Range> (&ranges)[2], int64_t d
             sum += self.data[(i * plane[0] + y) * plane[1] + x].real;
           }
         }
-        next++->real =
-            sum / static_cast<double>(divisor != 0 ? divisor : rows.count * columns.count);
+        next++->real = divide(sum, static_cast<double>(rows.count * columns.count));
       }
     }
   }
+}
+
+bool PoolsInHalves(const Op& op, DType dtype) {
+  const int64_t math = op.Int("cubeMathType", 0, 3);
+  if (dtype != DType::kFloat32) return dtype == DType::kFloat16;
+  if (op.chip().cube_has_float32) {
+    Require(math == 0 || math == 2, "float32 needs cubeMathType 0 or 2");
+  } else {
+    Require(math == 1 || math == 2, "on the ", op.chip().name,
+            ", float32 needs cubeMathType 1 or 2");
+  }
+  return math != 0;
 }
 
 // The axis of an upsampled tensor's height. That of its width follows.
@@ -97,10 +110,9 @@ Array Resample(const Array& from, int axis, const std::vector<double>& source, b
 }  // namespace
 
 void AvgPool2d(Op& op) {
-  const Array self = TaggedInput(op);
+  Array self = TaggedInput(op);
   Require(self.size() > 0, "self is empty");
-  Require(op.Int("cubeMathType", 0, 3) == 0 || self.dtype != DType::kFloat32,
-          "float32 needs cubeMathType 0");
+  const bool in_halves = PoolsInHalves(op, self.dtype);
   const Dims kernel = op.Ints("kernelSize", {1, 2}, 1);
   const Dims strides = op.Ints("strides", {0, 1, 2}, 1);
   const Dims pads = op.Ints("paddings", {1, 2}, 0);
@@ -125,7 +137,19 @@ void AvgPool2d(Op& op) {
       ranges[i].push_back(range);
     }
   }
-  Average(self, ranges, op.Int("divisorOverride"), out);
+  const auto half = [&](double x) { return op.chip().Round(DType::kFloat16, x); };
+  if (in_halves) {
+    for (Number& x : self.data) x.real = half(x.real);
+  }
+  const auto divisor = static_cast<double>(op.Int("divisorOverride"));
+  const auto divide = [&](double sum, double count) {
+    if (divisor != 0) count = divisor;
+    if (!in_halves) return sum / count;
+    // The cube unit multiplies by the inverse of a fixed divisor. A varying one takes a second
+    // step.
+    return half(count_pads || divisor != 0 ? sum * half(1 / count) : half(sum) / count);
+  };
+  Average(self, ranges, divide, out);
 }
 
 void AdaptiveAvgPool2d(Op& op) {
@@ -143,11 +167,11 @@ void AdaptiveAvgPool2d(Op& op) {
       ranges[i].push_back({begin, end, end - begin});
     }
   }
-  Average(self, ranges, /*divisor=*/0, out);
+  Average(self, ranges, std::divides(), out);
 }
 
 void MaxPool(Op& op) {
-  const Array self = op.Input("self", kF32 | kF16, 3, 4);
+  const Array self = op.Input("self", op.chip().max_pool_has_float32 ? kF32 | kF16 : kF16, 3, 4);
   if (op.Tensors("self").front().format != ACL_FORMAT_ND) {
     op.RequireFormat("self", ChannelsFirst(self.rank()));
   }

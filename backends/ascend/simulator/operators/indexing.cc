@@ -55,6 +55,7 @@ Dims SliceOffsets(const Array& self, const Array& indices, bool negative_allowed
 }  // namespace
 
 void GatherV2(Op& op) {
+  op.OnlyMove();
   const Array self = op.Input("self", kCommon, 1);
   const Array index = op.Input("index", kIndices, 1);
   const int axis = Axis(op.Int("dim"), self.rank());
@@ -72,6 +73,7 @@ void GatherV2(Op& op) {
 }
 
 void Gather(Op& op) {
+  op.OnlyMove();
   const Array self = op.Input("self", kAll);
   const Array index = op.Input("index", kIndices, self.rank(), self.rank());
   const int axis = Axis(op.Int("dim"), self.rank());
@@ -82,6 +84,7 @@ void Gather(Op& op) {
 }
 
 void GatherNd(Op& op) {
+  op.OnlyMove();
   const Array self = op.Input("self", kCommon & ~kF64 & ~kI16, 1);
   const Array indices = op.Input("indices", kIndices, 1);
   Array& out = op.Output("out", self.dtype, SliceDims(self, indices));
@@ -96,6 +99,7 @@ void Scatter(Op& op) {
   const Array source = op.Input("src", Only(self.dtype), self.rank(), self.rank());
   const int axis = Axis(op.Int("dim"), self.rank());
   const int64_t reduce = op.Int("reduce", kReplace, kMultiply);
+  if (reduce == kReplace) op.OnlyMove();
   RequireWithin(index, self, axis);
   RequireWithin(index, source, /*except_axis=*/-1);
   op.AllowInPlace();
@@ -118,6 +122,7 @@ void Scatter(Op& op) {
 }
 
 void ScatterNd(Op& op) {
+  op.OnlyMove();
   const Array data = op.Input("data", kFloats | kBool, 1);
   const Array indices = op.Input("indices", kIndices, 1);
   const Array updates = op.Input("updates", Only(data.dtype));

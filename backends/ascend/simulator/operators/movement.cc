@@ -36,6 +36,7 @@ int64_t Source(int64_t at, int64_t size, Beyond beyond) {
 
 void Rearrange(Op& op, const Array& self, const std::vector<Walk>& walks, size_t member = 0,
                Beyond beyond = Beyond::kFill, Number fill = {}) {
+  op.OnlyMove();
   Dims dims;
   for (const Walk& walk : walks) dims.push_back(walk.size);
   Array& out = op.Output("out", self.dtype, dims, Op::kExact, member);
@@ -70,6 +71,7 @@ void Pad(Op& op, const Array& self, const Dims& pads, Beyond beyond, Number fill
 }
 
 void Triangle(Op& op, bool upper) {
+  op.OnlyMove();
   const Array self = op.Input("self", kAll, 2);
   const int64_t diagonal = op.Int("diagonal");
   Array& out = op.Output("out", self.dtype, self.dims);
@@ -110,6 +112,7 @@ void RealRange(Op& op, DType dtype) {
 }  // namespace
 
 void Cat(Op& op) {
+  op.OnlyMove();
   std::vector<Array> parts = op.Inputs("tensors", kCommon, 1);
   Require(!parts.empty(), "tensors is empty");
   const int axis = Axis(op.Int("dim"), parts[0].rank());
@@ -178,6 +181,7 @@ void Flip(Op& op) {
 }
 
 void Permute(Op& op) {
+  op.OnlyMove();
   const Array self = op.Input("self", kAll);
   Dims dims;
   Dims strides;
@@ -190,6 +194,7 @@ void Permute(Op& op) {
 }
 
 void Expand(Op& op) {
+  op.OnlyMove();
   Array self = op.Input("self", kSliceable);
   Dims dims = op.Ints("size");
   // A size of -1 keeps an axis as it is.
@@ -248,6 +253,7 @@ void Arange(Op& op) {
 }
 
 void InplaceCopy(Op& op) {
+  op.OnlyMove();
   Array source = op.Input("src", kAll);
   op.AllowInPlace();
   Array& out = op.Output("selfRef", op.TensorType("selfRef"), op.Tensors("selfRef").front().dims);
@@ -257,6 +263,7 @@ void InplaceCopy(Op& op) {
 }
 
 void InplaceFillScalar(Op& op) {
+  op.OnlyMove();
   op.AllowInPlace();
   Array& out = op.Output("selfRef", op.TensorType("selfRef"), op.Tensors("selfRef").front().dims);
   std::ranges::fill(out.data, op.Scalar("value", out.dtype));

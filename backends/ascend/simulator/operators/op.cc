@@ -54,6 +54,10 @@ bool View::IsDense() const {
   return true;
 }
 
+Types Op::OnChip(Types types) const {
+  return chip_.has_bfloat16 ? types : types & ~Only(DType::kBFloat16);
+}
+
 Argument& Op::Find(std::string_view name) const {
   const auto found = std::ranges::find(arguments_, name, &Argument::name);
   if (found == arguments_.end()) throw Fault(ACLNN_ERR_INNER, StrCat("no parameter ", name));
@@ -77,7 +81,7 @@ int64_t Op::Int(std::string_view name, int64_t low, int64_t high) const {
 }
 
 DType Op::Type(std::string_view name, Types types) const {
-  return CheckType(name, static_cast<aclDataType>(Int(name)), types);
+  return CheckType(name, static_cast<aclDataType>(Int(name)), OnChip(types));
 }
 
 DType Op::ScalarType(std::string_view name) const {
@@ -117,7 +121,7 @@ void Op::RequireFormat(std::string_view name, aclFormat format) const {
 
 Array Op::Load(std::string_view name, const View& view, Types types, int min_rank,
                int max_rank) const {
-  Array array = {CheckTensor(name, view, types, min_rank, max_rank), view.dims};
+  Array array = {CheckTensor(name, view, OnChip(types), min_rank, max_rank), view.dims};
   if (planning_) return array;
   const Dims offsets = view.IsDense() ? Dims() : Offsets(view.dims, view.strides);
   const int64_t width = ElementSize(array.dtype);
@@ -148,7 +152,7 @@ Array& Op::AddResult(const View* view, DType dtype, const Dims& dims) {
 
 Array& Op::Output(std::string_view name, DType dtype, const Dims& dims, Fit fit, size_t member) {
   const View& view = Tensors(name).at(member);
-  const DType stored = CheckTensor(name, view, kAll, 0, kMaxRank);
+  const DType stored = CheckTensor(name, view, OnChip(kAll), 0, kMaxRank);
   Require(view.dims == dims, name, " has the shape ", view.dims, ", and the result has ", dims);
   const bool narrows = (IsFloat(dtype) && !IsFloat(stored)) || stored == DType::kBool;
   Require(stored == dtype || (fit == kConverted && !narrows), name, " has the dtype ", stored,
@@ -170,8 +174,10 @@ void Op::Finish() const {
     const DType stored = FromAcl(view->type);
     const Dims offsets = view->IsDense() ? Dims() : Offsets(view->dims, view->strides);
     const int64_t width = ElementSize(stored);
+    const bool saturates = chip_.saturates && !only_moves_ && IsFloat(array.dtype);
     for (int64_t i = 0; i < std::ssize(array.data); ++i) {
       Number number = array.data[i];
+      if (saturates) number.real = chip_.Round(stored, chip_.Round(array.dtype, number.real));
       if (stored != array.dtype) {
         number = Convert(Convert(number, array.dtype, array.dtype), array.dtype, stored);
       }

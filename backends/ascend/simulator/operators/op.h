@@ -14,6 +14,7 @@
 #include "assay/backends/ascend/cann/types.h"
 #include "assay/backends/ascend/simulator/fault.h"
 #include "assay/backends/ascend/simulator/operators/array.h"
+#include "assay/backends/ascend/simulator/operators/chip.h"
 
 namespace assay::ascend::sim {
 
@@ -76,9 +77,10 @@ class Op {
   // How a result's type must relate to that of the tensor that receives it.
   enum Fit { kExact, kConverted };
 
-  Op(std::vector<Argument>& arguments, bool planning)
-      : arguments_(arguments), planning_(planning) {}
+  Op(const Chip& chip, std::vector<Argument>& arguments, bool planning)
+      : chip_(chip), arguments_(arguments), planning_(planning) {}
 
+  const Chip& chip() const { return chip_; }
   bool planning() const { return planning_; }
   std::string_view first_name() const { return arguments_.front().name; }
   std::string_view last_name() const { return arguments_.back().name; }
@@ -115,6 +117,8 @@ class Op {
   // The result may lie exactly where an input does, and needs no workspace.
   void AllowInPlace() { in_place_ = true; }
   bool in_place() const { return in_place_; }
+  // The results are copies of elements, which keep their bits even on a chip that saturates.
+  void OnlyMove() { only_moves_ = true; }
 
  private:
   struct Result {
@@ -122,14 +126,18 @@ class Op {
     Array array;
   };
 
+  // Leaves out the types that the chip lacks.
+  Types OnChip(Types types) const;
   Argument& Find(std::string_view name) const;
   Argument& Given(std::string_view name) const;
   Array Load(std::string_view name, const View& view, Types types, int min_rank,
              int max_rank) const;
   Array& AddResult(const View* view, DType dtype, const Dims& dims);
 
+  const Chip& chip_;
   std::vector<Argument>& arguments_;
   bool planning_;
+  bool only_moves_ = false;
   bool in_place_ = false;
   std::list<Result> results_;
 };

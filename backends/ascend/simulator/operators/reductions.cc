@@ -182,6 +182,8 @@ void ArgMax(Op& op) {
 }
 
 void ArgMin(Op& op) {
+  if (!IsFloat(op.TensorType("self")))
+    op.Input("self", kNumbers, 0, op.chip().highest_rank_of_integer_arg_min);
   ReduceToIndex(op,
                 [](DType dtype, Group x) { return Number{.integer = Extreme(dtype, x, false)}; });
 }
@@ -190,7 +192,8 @@ void Softmax(Op& op) { Normalize(op, /*min_rank=*/0, /*logarithm=*/false); }
 void LogSoftmax(Op& op) { Normalize(op, /*min_rank=*/1, /*logarithm=*/true); }
 
 void Topk(Op& op) {
-  const Array self = op.Input("self", kNumbers);
+  op.OnlyMove();
+  Array self = op.Input("self", kNumbers);
   const int axis = Axis(op.Int("dim"), self.rank());
   const Lines lines(self, axis);
   const int64_t k = op.Int("k", self.rank() == 0, lines.length);
@@ -201,6 +204,11 @@ void Topk(Op& op) {
   Array& values = op.Output("valuesOut", self.dtype, dims);
   Array& indices = op.Output("indicesOut", DType::kInt64, dims);
   if (op.planning()) return;
+  // Other sizes go to the chip's CPU cores, which keep the type.
+  if (op.chip().topk_rounds_to_float16 && self.dtype == DType::kFloat32 &&
+      (self.size() <= 32768 || k >= 8)) {
+    for (Number& x : self.data) x.real = op.chip().Round(DType::kFloat16, x.real);
+  }
   Dims order(lines.length);
   for (int64_t line = 0; line < lines.count; ++line) {
     std::iota(order.begin(), order.end(), 0);

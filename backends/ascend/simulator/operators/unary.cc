@@ -42,9 +42,19 @@ std::vector<Number>& Floats(Op& op) {
 int64_t Same(int64_t x) { return x; }
 int64_t Negated(int64_t x) { return static_cast<int64_t>(-static_cast<uint64_t>(x)); }
 double HardGate(double x) { return std::clamp(x / 6 + 0.5, 0.0, 1.0); }
-bool TrigonometryIsAccurate(double x) { return std::fabs(x) <= 1e7; }
 
-bool CastIsPromised(Number x, DType from, DType to) {
+void MapAngles(Op& op, double (*function)(double)) {
+  Array angles = op.Input(op.first_name(), kCommon);
+  const DType dtype = IsFloat(angles.dtype) ? angles.dtype : DType::kFloat32;
+  for (Number& x : Start(op, std::move(angles), dtype).data) {
+    const bool promised = dtype == DType::kFloat64 || std::fabs(x.real) <= op.chip().largest_angle;
+    x.real = promised ? function(x.real) : kNan;
+  }
+}
+
+bool CastIsPromised(const Chip& chip, Number x, DType from, DType to) {
+  if (chip.casts_int64_as_int32 && (Only(from) | Only(to)) == (kF32 | kI64))
+    return !(std::fabs(Convert(x, from, DType::kFloat64).real) >= INT32_MAX);
   if (from == DType::kInt32 && to == DType::kInt8) return x.integer > -2048 && x.integer < 1920;
   return from != DType::kFloat64 || to != DType::kUint8 || !(x.real < 0);
 }
@@ -55,7 +65,6 @@ bool CastIsPromised(Number x, DType from, DType to) {
 void Abs(Op& op) { Map(op, kCommon, std::fabs, [](int64_t x) { return x < 0 ? Negated(x) : x; }); }
 void Neg(Op& op) { Map(op, kFloats | kF64 | kI8 | kIndices, [](double x) { return -x; }, Negated); }
 void Exp(Op& op) { Map(op, kFloats | kF64 | kI64 | kBool, std::exp); }
-void Log(Op& op) { Map(op, kCommon, std::log, nullptr, /*min_rank=*/1); }
 void Sqrt(Op& op) { Map(op, kCommon, std::sqrt); }
 void Reciprocal(Op& op) { Map(op, kCommon, [](double x) { return 1 / x; }); }
 void Floor(Op& op) { Map(op, kAll & ~kBool, std::floor, Same); }
@@ -77,12 +86,18 @@ void Sign(Op& op) {
       [](int64_t x) -> int64_t { return (x > 0) - (x < 0); }, /*min_rank=*/1);
 }
 
-void Sin(Op& op) {
-  Map(op, kCommon, [](double x) { return TrigonometryIsAccurate(x) ? std::sin(x) : kNan; });
-}
+void Sin(Op& op) { MapAngles(op, std::sin); }
+void Cos(Op& op) { MapAngles(op, std::cos); }
 
-void Cos(Op& op) {
-  Map(op, kCommon, [](double x) { return TrigonometryIsAccurate(x) ? std::cos(x) : kNan; });
+void Log(Op& op) {
+  const Array self = op.Input("self", kCommon, /*min_rank=*/1);
+  // CANN's documents say that such a shape can exceed the time that a kernel may take.
+  if (!op.planning() && self.size() > 1'000'000 &&
+      self.Count(std::max(self.rank() - 2, 0), self.rank()) < 16) {
+    throw Fault(ACL_ERROR_RT_AICORE_TIMEOUT,
+                StrCat("the last two axes of ", self.dims, " are too short for its size"));
+  }
+  Map(op, kCommon, std::log);
 }
 
 void Relu(Op& op) {
@@ -181,7 +196,8 @@ void Cast(Op& op) {
           "a bool input must be contiguous");
   Array& out = Start(op, self, op.Type("dtype", kAll), Op::kExact);
   for (size_t i = 0; i < out.data.size(); ++i) {
-    if (!CastIsPromised(self.data[i], self.dtype, out.dtype)) out.data[i].integer = kPoisonInteger;
+    if (CastIsPromised(op.chip(), self.data[i], self.dtype, out.dtype)) continue;
+    out.data[i] = IsFloat(out.dtype) ? Number{kNan} : Number{.integer = kPoisonInteger};
   }
 }
 

@@ -222,9 +222,6 @@ aclError aclrtGetCurrentContext(aclrtContext* context) {
   return ACL_SUCCESS;
 }
 
-// Code that looks for the family by its prefix finds it, and a log shows what this was.
-const char* aclrtGetSocName() { return "Ascend910B4-Simulator"; }
-
 // No release of AscendCL has this version.
 aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
   for (int32_t* part : {major, minor, patch}) Answer(part) = 0;

@@ -5,6 +5,7 @@
 
 #include "assay/backends/ascend/simulator/runtime/aclnn.h"
 #include "assay/backends/ascend/simulator/runtime/calls.h"
+#include "assay/backends/ascend/simulator/runtime/chips.h"
 #include "assay/backends/ascend/simulator/runtime/memory.h"
 #include "assay/backends/ascend/simulator/runtime/streams.h"
 #include "assay/op/argument_table.h"
@@ -41,6 +42,7 @@ struct Executor : Resource {
   }
 
   Signature signature;
+  const Chip* chip = &ChargedChip();
   std::vector<Parameter> parameters;
   ArgumentTable arguments;
   // They must be alive when the second phase is called.
@@ -190,7 +192,7 @@ void Run(const Executor& executor, const std::vector<Region>& regions, const Reg
   if (!writes) return;
   // The regions keep their bytes alive, so other threads may go on meanwhile.
   const Unlocked unlocked;
-  Op op(arguments, /*planning=*/false);
+  Op op(*executor.chip, arguments, /*planning=*/false);
   executor.signature.definition(op);
   op.Finish();
 }
@@ -241,7 +243,7 @@ aclnnStatus Plan(const Signature& signature, std::initializer_list<Passed> passe
     AddArgument(name, argument, *planned);
   }
   std::vector<Argument> arguments = ArgumentsForOp(*planned);
-  Op op(arguments, /*planning=*/true);
+  Op op(*planned->chip, arguments, /*planning=*/true);
   signature.definition(op);
   for (size_t i = 0; i < arguments.size(); ++i)
     planned->parameters[i].written = arguments[i].written;

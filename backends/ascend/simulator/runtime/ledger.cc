@@ -81,7 +81,6 @@ Books& TheBooks() {
 }
 
 Shelf& ShelfOf(Kind kind) { return TheBooks().shelves[static_cast<int>(kind)]; }
-Scope& OrProcess(Scope* scope) { return scope != nullptr ? *scope : TheBooks().process; }
 
 bool Within(const Scope* inner, const Scope* outer) {
   while (inner != outer && inner != nullptr) inner = inner->parent;
@@ -151,6 +150,8 @@ Thread& ThisThread() {
   if (thread == nullptr) thread = new Thread;
   return *thread;
 }
+
+Scope& OrProcess(Scope* scope) { return scope != nullptr ? *scope : TheBooks().process; }
 
 Scope* ChargedScope() {
   const Thread& thread = ThisThread();
@@ -227,7 +228,7 @@ std::string PrintFindings() {
 }
 
 const char* assaySimDescribe() {
-  return "Assay's Ascend simulator: it imitates an Atlas A2 on the CPU, and is no device";
+  return "Assay's Ascend simulator: it imitates a chip on the CPU, and is no device";
 }
 
 Scope* assaySimOpenScope() {

@@ -13,9 +13,11 @@
 
 #include "assay/backends/ascend/simulator/control.h"
 #include "assay/backends/ascend/simulator/fault.h"
+#include "assay/backends/ascend/simulator/operators/chip.h"
 
 struct AssaySimScope {
   AssaySimScope* parent = nullptr;
+  const assay::ascend::sim::Chip* chip = nullptr;
   // The task that counts this down to 0 fails with `failure`.
   uint64_t tasks_to_failure = 0;
   aclError failure = ACL_SUCCESS;
@@ -51,6 +53,8 @@ Thread& ThisThread();
 
 // Never null: the outermost scope is the process.
 Scope* ChargedScope();
+// A null scope stands for the process.
+Scope& OrProcess(Scope* scope);
 
 // Call it while handling an exception. Files a report if that is a misuse.
 Fault Report(std::string_view call, Scope* scope);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <functional>
 #include <map>
 #include <sstream>
 #include <stdexcept>
@@ -16,6 +17,8 @@ namespace assay::ascend {
 namespace {
 
 using Words = std::vector<std::string>;
+
+constexpr const char* kChips[] = {"910B", "910", "310P"};
 
 struct TypeName {
   const char* name;
@@ -85,6 +88,7 @@ Tensor Values(DType dtype, const std::string& text) {
 
 struct Case {
   std::string line;
+  Words chips;
   Words arguments;
   // "", "!", "!!" or "?", and what follows it.
   std::string mark;
@@ -95,14 +99,20 @@ const std::multimap<std::string, Case>& Cases() {
   static const auto kCases = [] {
     std::multimap<std::string, Case> cases;
     std::ifstream file("backends/ascend/simulator/tests/operator_cases.txt");
+    Words chips = {"910B"};
     for (std::string line; std::getline(file, line);) {
       if (line.empty() || line[0] == '#') continue;
+      if (line[0] == '[') {
+        chips = Split(After(line, '[', "]"), ' ');
+        continue;
+      }
       const size_t mark = std::min(line.find_first_of("!?"), line.size());
       const size_t rest = std::min(line.find(' ', mark), line.size());
       const Words words = Split(line.substr(0, mark), ' ');
-      cases.insert({words[0],
-                    {line, Words(words.begin() + 1, words.end()), line.substr(mark, rest - mark),
-                     line.substr(std::min(rest + 1, line.size()))}});
+      cases.insert(
+          {words[0],
+           {line, chips, Words(words.begin() + 1, words.end()), line.substr(mark, rest - mark),
+            line.substr(std::min(rest + 1, line.size()))}});
     }
     return cases;
   }();
@@ -160,12 +170,43 @@ class SimulatedOperator : public Simulator, public testing::WithParamInterface<O
     std::string message;
   };
 
-  std::vector<Case> CasesMarked(const std::string& mark) {
+  std::vector<Case> CasesMarked(const std::string& mark, const std::string& chip = "910B") {
     std::vector<Case> cases;
     for (const auto& [name, one] : Cases()) {
-      if (name == GetParam().name && one.mark == mark) cases.push_back(one);
+      if (name == GetParam().name && one.mark == mark && std::ranges::count(one.chips, chip) > 0)
+        cases.push_back(one);
     }
     return cases;
+  }
+
+  // Makes the simulator the case's chips in turn.
+  void ForEachCase(const std::string& mark, const std::function<void(const Case&)>& check) {
+    for (const char* chip : kChips) {
+      ASSERT_OK(assaySimSetChip(scope_, chip));
+      for (const Case& one : CasesMarked(mark, chip)) {
+        SCOPED_TRACE(std::string(chip) + ": " + one.line);
+        check(one);
+      }
+    }
+  }
+
+  void ExpectTypes(const Case& one, bool has_bfloat16) {
+    const Words accepted = Split(one.rest, ' ');
+    for (const TypeName& type : kTypes) {
+      Words words = one.arguments;
+      for (std::string& word : words) {
+        for (size_t at = 0; (at = word.find_first_of("TR")) != std::string::npos;) {
+          word.replace(at, 1, word[at] == 'T' || IsFloat(type.dtype) ? type.name : "f32");
+        }
+      }
+      const bool listed =
+          std::ranges::count(accepted, type.name) + std::ranges::count(accepted, type.family) > 0 &&
+          (has_bfloat16 || type.dtype != DType::kBFloat16);
+      const Outcome outcome = Call(words);
+      EXPECT_EQ(outcome.planned, listed ? ACLNN_SUCCESS : ACLNN_ERR_PARAM_INVALID)
+          << type.name << " " << outcome.message;
+      EXPECT_EQ(outcome.synchronized, ACL_SUCCESS) << type.name << " " << outcome.message;
+    }
   }
 
   // Compares the results if the operator runs.
@@ -268,47 +309,39 @@ class SimulatedOperator : public Simulator, public testing::WithParamInterface<O
 };
 
 TEST_P(SimulatedOperator, GivesTheLiteralValues) {
-  const std::vector<Case> cases = CasesMarked("");
-  EXPECT_FALSE(cases.empty()) << "every operator needs a case with literal values";
-  for (const Case& one : cases) {
-    SCOPED_TRACE(one.line);
+  EXPECT_FALSE(CasesMarked("").empty()) << "every operator needs a case with literal values";
+  ForEachCase("", [&](const Case& one) {
     EXPECT_EQ(Call(one.arguments).message, "");
     EXPECT_GT(compared(), 0);
-  }
+  });
 }
 
 TEST_P(SimulatedOperator, KeepsToTheDevicesLimits) {
-  for (const Case& one : CasesMarked("!")) {
-    SCOPED_TRACE(one.line);
+  ForEachCase("!", [&](const Case& one) {
     const Outcome outcome = Call(one.arguments);
     EXPECT_EQ(outcome.planned,
               one.rest.ends_with("is null") ? ACLNN_ERR_PARAM_NULLPTR : ACLNN_ERR_PARAM_INVALID);
     EXPECT_NE(outcome.message.find(one.rest), std::string::npos) << outcome.message;
-  }
-  for (const Case& one : CasesMarked("!!")) {
-    SCOPED_TRACE(one.line);
+  });
+  ForEachCase("!!", [&](const Case& one) {
     const Outcome outcome = Call(one.arguments);
-    EXPECT_EQ(outcome.synchronized, ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+    const bool times_out = one.rest.ends_with("too short");
+    EXPECT_EQ(outcome.synchronized,
+              times_out ? ACL_ERROR_RT_AICORE_TIMEOUT : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
     EXPECT_NE(outcome.message.find(one.rest), std::string::npos) << outcome.message;
-    EXPECT_EQ(assaySimCountMisuse(scope_, ASSAY_SIM_OUT_OF_BOUNDS), 1);
+    EXPECT_EQ(assaySimCountMisuse(scope_, ASSAY_SIM_OUT_OF_BOUNDS), times_out ? 0 : 1);
     assaySimClearMisuse(scope_);
-  }
-  const std::vector<Case> cases = CasesMarked("?");
-  ASSERT_EQ(cases.size(), 1) << "every operator needs its list of dtypes";
-  const Words accepted = Split(cases[0].rest, ' ');
-  for (const TypeName& type : kTypes) {
-    Words words = cases[0].arguments;
-    for (std::string& word : words) {
-      for (size_t at = 0; (at = word.find_first_of("TR")) != std::string::npos;) {
-        word.replace(at, 1, word[at] == 'T' || IsFloat(type.dtype) ? type.name : "f32");
-      }
-    }
-    const bool listed =
-        std::ranges::count(accepted, type.name) + std::ranges::count(accepted, type.family) > 0;
-    const Outcome outcome = Call(words);
-    EXPECT_EQ(outcome.planned, listed ? ACLNN_SUCCESS : ACLNN_ERR_PARAM_INVALID)
-        << type.name << " " << outcome.message;
-    EXPECT_EQ(outcome.synchronized, ACL_SUCCESS) << type.name << " " << outcome.message;
+  });
+}
+
+TEST_P(SimulatedOperator, TakesTheTypesOfEachChip) {
+  const std::vector<Case> newest = CasesMarked("?");
+  ASSERT_EQ(newest.size(), 1) << "every operator needs its list of dtypes";
+  for (const std::string chip : kChips) {
+    SCOPED_TRACE(chip);
+    ASSERT_OK(assaySimSetChip(scope_, chip.c_str()));
+    const std::vector<Case> own = CasesMarked("?", chip);
+    ExpectTypes(own.empty() ? newest[0] : own[0], /*has_bfloat16=*/chip == "910B");
   }
 }
 
@@ -337,6 +370,8 @@ INSTANTIATE_TEST_SUITE_P(Cube, LargeProduct,
 TEST(OperatorCases, AreAllRun) {
   for (const auto& [name, one] : Cases()) {
     EXPECT_EQ(std::ranges::count(kOperators, name, &Operator::name), 1) << one.line;
+    for (const std::string& chip : one.chips)
+      EXPECT_EQ(std::ranges::count(kChips, chip), 1) << chip;
     EXPECT_TRUE(one.mark.empty() || one.mark == "!" || one.mark == "!!" || one.mark == "?")
         << one.line;
   }
