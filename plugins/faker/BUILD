@@ -113,8 +113,10 @@ cc_module(
     implementation_deps = [
         "//platform/base:files",
         "//platform/extension/device:runtime",
+        "//platform/extension/op:format_conversions",
         "//platform/graph/host:binding",
         "//platform/graph/onnx:model",
+        "//platform/graph/pass:control_order",
         "//platform/kit/gtest:execution",
     ],
     joined = True,

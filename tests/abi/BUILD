@@ -88,6 +88,7 @@ cc_unit_test(
         "plugins_test.cc",
     ],
     data = [
+        ":block_kernel.so",
         ":libhelper.so",
         ":mangled.so",
         ":needs_library.so",
@@ -151,4 +152,12 @@ cc_unit_test(
         "//platform/extension/plugin:registry",
         "//tests:assay_process",
     ],
+)
+
+cc_plugin(
+    name = "block_kernel.so",
+    srcs = ["block_kernel_plugin.c"],
+    copts = ["-std=c11"],
+    visibility = ["//backends/ascend/tests/kernels:__pkg__"],
+    deps = ["//platform/extension/plugin:abi"],
 )

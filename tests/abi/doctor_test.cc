@@ -115,6 +115,16 @@ TEST_F(PluginDoctorTest, WithoutAFaultEachKindPasses) {
     ExpectSound(RunDoctor(kind));
 }
 
+TEST_F(PluginDoctorTest, RunsTheBlocksOfAKernel) {
+  here_.AddModel("three", "g (float[1,2,1,3] x) => (float[1,2,1,3] y) { y = Softsign(x) }");
+  here_.AddModel("four", "g (float[1,2,1,4] x) => (float[1,2,1,4] y) { y = Softsign(x) }");
+  const std::string doctor = "assay doctor " + DataPath("tests/abi/block_kernel.so");
+  ExpectSound(here_.Run(doctor + " --sample=three.onnxtxt"));
+  const Finished dropped_tail = here_.Run(doctor + " --sample=four.onnxtxt");
+  EXPECT_THAT(dropped_tail.out, HasSubstr("no block wrote 2 elements of output 0"));
+  EXPECT_EQ(dropped_tail.status.code, 2);
+}
+
 TEST_F(PluginDoctorTest, SurvivesAHang) {
   const Finished doctor = RunDoctor("backend:hangs", "--timeout=1");
   EXPECT_THAT(doctor.out, HasSubstr("did not finish within 1 s"));

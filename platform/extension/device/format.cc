@@ -12,7 +12,6 @@ constexpr int64_t kFractalRows = 16;
 
 int64_t BlockSize(DType dtype) { return ElementSize(dtype) == 1 ? 32 : 16; }
 int64_t Blocks(int64_t size, int64_t block) { return size / block + (size % block != 0 ? 1 : 0); }
-bool IsRowMajor(Format format) { return format == Format::kND || format == Format::kNCHW; }
 
 // The position of an element in StoredDims(), from its position in the logical tensor.
 Dims StoredIndex(Dims at, int64_t block, Format format) {
@@ -45,6 +44,8 @@ void CheckStored(const Tensor& stored, const Dims& logical, Format format) {
 }
 
 }  // namespace
+
+bool IsRowMajor(Format format) { return format == Format::kND || format == Format::kNCHW; }
 
 Dims StoredDims(DType dtype, const Dims& logical, Format format) {
   NumElements(logical);

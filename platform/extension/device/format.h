@@ -22,6 +22,9 @@
 
 namespace assay {
 
+// Returns whether the stored form is the logical tensor itself.
+bool IsRowMajor(Format format);
+
 Dims StoredDims(DType dtype, const Dims& logical, Format format);
 // The index in the stored tensor of each element of the logical one.
 std::vector<int64_t> StoredOffsets(DType dtype, const Dims& logical, Format format);

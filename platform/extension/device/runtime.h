@@ -11,6 +11,10 @@
 
 namespace assay {
 
+namespace internal {
+struct KernelLaunch;
+}
+
 // Each method throws if the device fails. What it hands out is released with its last copy, even
 // after the stub is gone.
 class DeviceRuntime {
@@ -35,6 +39,12 @@ class DeviceRuntime {
   // It points at what the device's own API takes for a stream.
   virtual std::shared_ptr<void> CreateStream() = 0;
   virtual void Synchronize(void* stream) = 0;
+
+  // Queues a block kernel. Only a simulated device can run one, since it is a host function.
+  virtual void LaunchKernel(const std::shared_ptr<const internal::KernelLaunch>& /*launch*/,
+                            void* /*stream*/) {
+    throw Unavailable("this device cannot launch a custom kernel");
+  }
 };
 
 }  // namespace assay

@@ -36,7 +36,9 @@ cc_module(
     srcs = ["op_def.cc"],
     hdrs = ["op_def.h"],
     deps = [
+        ":block_kernel",
         ":contexts",
+        "//platform/extension/device:format",
         "//platform/graph/dsl",
         "//platform/graph/onnx:inference",
     ],
@@ -49,4 +51,38 @@ cc_unit_test(
         "//platform/base:expect_error",
         "//platform/base:random",
     ],
+)
+
+cc_module(
+    name = "block_kernel",
+    srcs = [
+        "block_context.cc",
+        "block_kernel.cc",
+        "global_data.cc",
+    ],
+    hdrs = [
+        "block_context.h",
+        "block_kernel.h",
+        "global_data.h",
+    ],
+    implementation_deps = [
+        "//platform/extension/device:format",
+        "//platform/graph/onnx:inference",
+    ],
+    joined = True,
+    deps = [
+        ":contexts",
+        "//platform/extension/device:block_runner",
+    ],
+)
+
+cc_module(
+    name = "format_conversions",
+    srcs = ["format_conversions.cc"],
+    hdrs = ["format_conversions.h"],
+    implementation_deps = [
+        ":block_kernel",
+        "//platform/extension/device:format",
+    ],
+    deps = ["//platform/graph/pass"],
 )

@@ -33,10 +33,7 @@ const Tensor& OpContext::Input(int parameter, int item) const {
 }
 
 void OpContext::Log(LogLevel level, std::string_view message) const {
-  host_->Log(level, "kernel",
-             StrCat("[", node_.op, "][",
-                    node_.name.empty() && node_.has_output(0) ? node_.outputs[0] : node_.name, "] ",
-                    message));
+  host_->Log(level, "kernel", internal::KernelLogText(node_, message));
 }
 
 void OpContext::CheckOutput(int index) const {
@@ -61,8 +58,7 @@ KernelContext::KernelContext(OpContext call, Tiling tiling)
       values_(outputs_.size()) {
   for (const size_t size : tiling_.workspace_sizes) {
     // The host counts and limits the size that was asked for, but its block has no room for guards.
-    if (reservations_.emplace_back(host_->Allocate(size)) == nullptr)
-      throw Unavailable("no memory for a workspace of ", size, " bytes for ", node_.op);
+    reservations_.push_back(internal::AllocateWorkspace(node_, size, *host_));
     workspaces_.push_back(std::make_shared<const internal::GuardedTensor>(
         DType::kUint8, Dims{static_cast<int64_t>(size)}));
     std::ranges::fill(Workspace(static_cast<int>(workspaces_.size()) - 1), std::byte{0xff});
@@ -132,6 +128,17 @@ const std::vector<Value>& KernelContext::Outputs() const {
     }
   }
   return values_;
+}
+
+std::string internal::KernelLogText(const Node& node, std::string_view message) {
+  const std::string& name = node.name.empty() && node.has_output(0) ? node.outputs[0] : node.name;
+  return StrCat("[", node.op, "][", name, "] ", message);
+}
+
+std::shared_ptr<void> internal::AllocateWorkspace(const Node& node, size_t size, Host& host) {
+  std::shared_ptr<void> memory = host.Allocate(size);
+  if (!memory) throw Unavailable("no memory for a workspace of ", size, " bytes for ", node.op);
+  return memory;
 }
 
 ArgumentTable internal::LayOut(std::vector<ParamKind> descriptors, const Node& node,

@@ -124,6 +124,9 @@ class KernelContext : public OpContext {
 };
 
 namespace internal {
+std::string KernelLogText(const Node& node, std::string_view message);
+// Throws Unavailable if the host has too little memory.
+std::shared_ptr<void> AllocateWorkspace(const Node& node, size_t size, Host& host);
 // Lays a node's arguments out by parameter, as OpDef::inputs describes.
 ArgumentTable LayOut(std::vector<ParamKind> descriptors, const Node& node,
                      std::span<const std::optional<Argument>> arguments);

@@ -3,13 +3,23 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/device/format.h"
 #include "assay/onnx/inference.h"
+#include "assay/op/block_kernel.h"
 
 namespace assay {
 namespace {
 
+// A function that computes the whole node finds the declared layout beside the row-major value.
+void StoreInFormat(Argument& argument) {
+  if (IsRowMajor(argument.format) || !argument.value.is_tensor()) return;
+  const auto stored = std::make_shared<Tensor>(ToFormat(argument.value.tensor(), argument.format));
+  argument.storage = {stored, stored->mutable_data()};
+}
+
 // `isolated` has the one node. `values` are for its inputs, if it is running.
-ArgumentTable ArgumentsOf(const OpDef& def, const Graph& isolated, std::span<const Value> values) {
+ArgumentTable ArgumentsOf(const OpDef& def, const Graph& isolated, std::span<const Value> values,
+                          bool constants_are_value_dependent = false) {
   const Node& node = isolated.nodes.at(0);
   for (const std::string& key : def.required_attributes) {
     if (!node.Has(key)) throw InvalidInput("it lacks the attribute '", key, "'");
@@ -21,8 +31,10 @@ ArgumentTable ArgumentsOf(const OpDef& def, const Graph& isolated, std::span<con
     const size_t position =
         std::ranges::find(isolated.inputs, node.inputs[i]) - isolated.inputs.begin();
     if (const Tensor* constant = isolated.FindConstant(node.inputs[i])) argument.value = *constant;
+    argument.value_dependent = constants_are_value_dependent && !argument.value.is_none();
     if (position < values.size()) argument.value = values[position];
     argument.format = FormatOf(node, {Port::kInput, static_cast<int>(i)});
+    if (!values.empty()) StoreInFormat(argument);
   }
   return internal::LayOut(def.inputs, node, arguments);
 }
@@ -65,6 +77,25 @@ std::vector<Value> RunKernel(const OpDef& def, bool is_reference, const Graph& i
   return OfPresentOutputs(node, context.Outputs());
 }
 
+internal::KernelPorts DescribePorts(const OpDef& def, const Graph& isolated) {
+  const ArgumentTable table = ArgumentsOf(def, isolated, {});
+  internal::KernelPorts ports{.outputs = def.output_ports};
+  ports.inputs.resize(table.capacity());
+  for (int i = 0; i < std::min<int64_t>(table.num_parameters(), std::ssize(def.input_ports)); ++i)
+    std::fill_n(ports.inputs.begin() + table.start(i), table.length(i), def.input_ports[i]);
+  return ports;
+}
+
+Tiling Tile(const OpDef& def, const Graph& isolated, Host& host) {
+  const Node& node = isolated.nodes.at(0);
+  std::vector<Type> outputs;
+  for (const std::string& output : node.outputs) outputs.push_back(isolated.TypeOf(output));
+  TilingContext context(
+      node, ArgumentsOf(def, isolated, {}, /*constants_are_value_dependent=*/true), outputs, host);
+  if (def.tiling) def.tiling(context);
+  return context.tiling();
+}
+
 Graph Lower(const OpDef& def, const LowerFunction& lower, const Graph& isolated) {
   ArgumentsOf(def, isolated, {});  // Holds the node to the schema.
   const Node& node = isolated.nodes.at(0);
@@ -95,6 +126,10 @@ Operator MakeOperator(OpDef def) {
   const Plain* reference = def.reference.target<Plain>();
   if (kernel != nullptr && reference != nullptr && *kernel == *reference)
     throw InvalidInput("an operator's kernel cannot be its own reference");
+  if (def.kernel && def.block_kernel)
+    throw InvalidInput("an operator has a kernel or a block_kernel, and not both");
+  if (!def.block_kernel && !(def.input_ports.empty() && def.output_ports.empty()))
+    throw InvalidInput("input_ports and output_ports are for a block_kernel, and there is none");
   const auto shared = std::make_shared<const OpDef>(std::move(def));
   Operator op;
   if (shared->infer) {
@@ -123,6 +158,14 @@ Operator MakeOperator(OpDef def) {
                                                     std::span<const Value> values, Host& host) {
       return RunKernel(*shared, is_reference, isolated, values, host);
     };
+  }
+  if (shared->block_kernel) {
+    op.kernel = internal::BlockKernel{
+        .infer = op.infer,
+        .describe_ports = [shared](const Graph& node,
+                                   Host&) { return DescribePorts(*shared, node); },
+        .tile = [shared](const Graph& node, Host& host) { return Tile(*shared, node, host); },
+        .run_block = [shared](BlockContext& block) { shared->block_kernel(block); }};
   }
   return op;
 }

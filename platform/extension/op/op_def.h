@@ -8,6 +8,7 @@
 
 #include "assay/dsl/builder.h"
 #include "assay/host/host.h"
+#include "assay/op/block_context.h"
 #include "assay/op/contexts.h"
 
 namespace assay {
@@ -25,15 +26,25 @@ struct OpDef {
   std::vector<std::string> required_attributes;
 
   std::function<void(InferContext&)> infer;
-  // Runs before each call of the kernel, which gets its result.
+  // Runs before each call of the kernel, which gets its result. For a block kernel, a backend may
+  // keep the result while the shapes and the value-dependent inputs stay the same.
   std::function<void(TilingContext&)> tiling;
   // If it is given, the kernel does not run.
   LowerFunction lower;
+  // It computes the whole node on the host, from row-major tensors.
   KernelFunction kernel;
   // What the operator should compute, for the oracle: a plain function, which gets no tiling, or a
   // graph. Without either, its values are not judged where the kernel or the lowering runs.
   KernelFunction reference;
   LowerFunction reference_graph;
+
+  // This takes the place of `kernel`, and computes one of the tiling's blocks as a device would. It
+  // is called more than once for each. See docs/custom-kernels.md.
+  std::function<void(BlockContext&)> block_kernel;
+  // These say what the block kernel needs of each parameter and of each output. Any may be left
+  // out.
+  std::vector<InputPort> input_ports;
+  std::vector<OutputPort> output_ports;
 };
 
 // For a host's FindOperator(), or for Plugin::AddOperator().

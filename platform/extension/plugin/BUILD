@@ -38,6 +38,7 @@ cc_module(
 cc_module(
     name = "bridge",
     srcs = [
+        "block_bridge.cc",
         "call.cc",
         "dlpack.cc",
         "float_mode.cc",
@@ -45,13 +46,17 @@ cc_module(
         "marshal.cc",
     ],
     hdrs = [
+        "block_bridge.h",
         "call.h",
         "dlpack.h",
         "float_mode.h",
         "host_bridge.h",
         "marshal.h",
     ],
-    implementation_deps = ["//platform/base:text"],
+    implementation_deps = [
+        "//platform/base:text",
+        "//platform/extension/op:block_kernel",
+    ],
     joined = True,
     visibility = [
         "//platform/workflows/doctor:__pkg__",

@@ -162,4 +162,18 @@ Tensor FromDlpack(DLManagedTensorVersioned*& slot) {
   return {dtype, dims, std::shared_ptr<void>(data, release)};
 }
 
+Tensor ViewOfDlpack(const DLTensor& source) {
+  if (source.device.device_type != kDLCPU) throw InvalidInput("a tensor is not in host memory");
+  const DType dtype = FromDlType(source.dtype);
+  const Dims dims(source.shape, source.shape + source.ndim);
+  const Dims row_major = RowMajorStrides(dims);
+  for (int axis = 0; source.strides && axis < source.ndim; ++axis) {
+    if (dims[axis] > 1 && source.strides[axis] != row_major[axis])
+      throw InvalidInput("a block's tensor is not row-major");
+  }
+  if (NumElements(dims) == 0) return {dtype, dims};
+  return {
+      dtype, dims, {std::shared_ptr<void>(), static_cast<char*>(source.data) + source.byte_offset}};
+}
+
 }  // namespace assay

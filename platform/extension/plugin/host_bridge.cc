@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/plugin/block_bridge.h"
+
 namespace assay {
 namespace {
 
@@ -71,7 +73,12 @@ OperatorTable::OperatorTable(std::string name, std::shared_ptr<const Operator> o
                  .kind = ASSAY_OPERATOR,
                  .name = name_.c_str(),
                  .table = &table_,
-                 .self = this} {}
+                 .self = this} {
+  if (!HasBlockKernel(*op_)) return;
+  table_.describe_ports = &ServeOperator<ServePorts, const AssayPortsArgs*>;
+  table_.tile = &ServeOperator<ServeTile, AssayTileArgs*>;
+  table_.run_block = &ServeOperator<ServeBlock, const AssayBlockArgs*>;
+}
 
 Operator ForeignOperator(const AssayComponent* component) {
   const AssayComponent whole = Widen(component);
@@ -103,6 +110,7 @@ Operator ForeignOperator(const AssayComponent* component) {
       return CallComponent(whole, host, {}, run, ReturnedValues);
     };
   }
+  if (table.run_block) op.kernel = ForeignBlockKernel(whole, table, op.infer);
   return op;
 }
 

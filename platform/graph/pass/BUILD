@@ -49,3 +49,10 @@ cc_module(
         "//platform/graph/ir:editor",
     ],
 )
+
+cc_module(
+    name = "control_order",
+    srcs = ["control_order.cc"],
+    hdrs = ["control_order.h"],
+    deps = ["//platform/graph/ir:graph"],
+)

@@ -53,6 +53,7 @@ class AbiCaller {
             Watch watch = Watch::kErrors);
 
   const AssayComponent& component() const { return component_; }
+  Host& host() const { return host_.host(); }
   template <typename Table>
   Table table() const {
     return Widen(static_cast<const Table*>(component_.table));

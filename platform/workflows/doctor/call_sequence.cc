@@ -216,7 +216,12 @@ uint64_t RunOperator(const CallSequence& sequence, const Round& round, AbiCaller
     if (round.valid) RequireValues(outputs, typed.graph(), typed.graph().outputs, caller);
     digest = DigestOf(outputs, digest);
   }
-  return digest;
+  if (table.run_block == nullptr) return digest;
+  // Blocks need their tiling and their memory, so they run as in a cell, and with its checks.
+  caller.Announce("its block kernel");
+  const Operator op = ForeignOperator(&caller.component());
+  return DigestOf({.values = op.kernel(sequence.model.graph(), round.inputs, caller.host())},
+                  digest);
 }
 
 std::vector<RoundResult> EachRound(const CallSequence& sequence,
