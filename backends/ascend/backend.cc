@@ -6,6 +6,8 @@
 #include "assay/backends/ascend/program.h"
 #include "assay/onnx/newer_onnx.h"
 #include "assay/onnx/schema.h"
+#include "assay/op/format_conversions.h"
+#include "assay/pass/control_order.h"
 #include "assay/pass/standard_passes.h"
 #include "assay/plugin/plugin.h"
 
@@ -29,7 +31,9 @@ std::vector<Pass> GraphPasses() {
           EliminateCommonSubexpressionsPass(),
           FoldBatchNormPass(),
           fold_new_weights,
-          EliminateDeadCodePass()};
+          EliminateDeadCodePass(),
+          InsertFormatConversionsPass(),
+          EliminateFormatConversionsPass()};
 }
 
 bool Flag(const Options& options, const char* key) {
@@ -113,6 +117,8 @@ class Ascend : public Backend {
       throw Unavailable("require_hardware is set, but ", install->root(), " is the simulator");
 
     Graph graph = model.graph();
+    // What replaces a node has no control edges, but keeps its place.
+    OrderByControlEdges(graph);
     ApplyHostConverters(graph, host);
     Verify(graph);
     RefuseWhatIsTooNew(graph);

@@ -4,10 +4,13 @@
 #include <unordered_map>
 #include <utility>
 
+#include "assay/backends/ascend/lower/custom_kernels.h"
 #include "assay/base/files.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/schema.h"
+#include "assay/op/format_conversions.h"
+#include "assay/pass/control_order.h"
 
 namespace assay::ascend {
 namespace {
@@ -17,7 +20,7 @@ constexpr size_t kMostSpecializations = 16;
 // Turns Constant nodes into constants, and fills in default attributes.
 bool Settle(Graph& graph, Host& host) {
   for (Node& node : std::exchange(graph.nodes, {})) {
-    if (!HasHostKernel(node, host)) {
+    if (!HasHostKernel(node, host) && node.qualified_op() != kFormatConversionOp) {
       if (node.qualified_op() == "Constant") {
         graph.constants[node.outputs.at(0)] = ConstantValue(node);
         continue;
@@ -54,7 +57,12 @@ std::vector<Value> ToHost(const Items& items, const std::function<Tensor(const A
 class Frame {
  public:
   Frame(const Graph& graph, Frame* outer, Builder& builder, Stream& stream, Host& host)
-      : graph_(graph), outer_(outer), builder_(builder), stream_(stream), host_(host) {}
+      : graph_(graph),
+        outer_(outer),
+        builder_(builder),
+        stream_(stream),
+        host_(host),
+        custom_(host) {}
 
   Items Lower(const Items& inputs) {
     Require(inputs.size() == graph_.inputs.size(), "graph '", graph_.name, "' takes ",
@@ -63,6 +71,8 @@ class Frame {
     std::unordered_map<std::string, int> uses = CountUses(graph_);
     for (const Node& node : graph_.nodes) {
       const std::string around = std::exchange(builder_.node, Describe(node));
+      const bool was_pinned = builder_.pinned;
+      builder_.pinned |= HasControlEdge(node);
       try {
         LowerNode(node);
       } catch (const Error& error) {
@@ -70,6 +80,7 @@ class Frame {
         throw error.kind() == ErrorKind::kBackendFailure ? error : error.In(Describe(node));
       }
       builder_.node = around;
+      builder_.pinned = was_pinned;
       for (const std::string& value : ValuesRead(node)) {
         if (--uses[value] == 0) items_.erase(value);
       }
@@ -95,12 +106,17 @@ class Frame {
                 .Lower(inputs);
           }};
     for (const std::string& input : node.inputs) op.inputs.push_back(Get(input));
-    const Items outputs = HasHostKernel(node, host_) ? CallHost(op) : CallLowering(op);
+    const Items outputs = Dispatch(op);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (!node.has_output(i)) continue;
       if (i >= outputs.size()) throw Unsupported("output ", i);
       items_[node.outputs[i]] = outputs[i];
     }
+  }
+
+  Items Dispatch(Op& op) {
+    if (std::optional<Items> outputs = custom_.Lower(op)) return *std::move(outputs);
+    return HasHostKernel(op.node, host_) ? CallHost(op) : CallLowering(op);
   }
 
   static Items CallLowering(Op& op) {
@@ -121,6 +137,8 @@ class Frame {
 
   Items CallHost(const Op& op) {
     builder_.UseData();
+    // Earlier nodes run first, even those whose results it does not read.
+    builder_.CatchUp();
     const std::vector<Value> inputs = ToHost(op.inputs, Known);
     std::vector<Value> results;
     try {
@@ -144,6 +162,7 @@ class Frame {
   Builder& builder_;
   Stream& stream_;
   Host& host_;
+  CustomKernelLowering custom_;
   std::unordered_map<std::string, Item> items_;
 };
 
@@ -224,7 +243,7 @@ void Program::Prepare(std::span<const Value> values, Host& host) {
   if (Find(inputs)) return;
   Specialization fresh;
   try {
-    Execution execution(fresh.plan, inputs.tensors, stream_, options_.policy);
+    Execution execution(fresh.plan, inputs.tensors, stream_, options_.policy, host);
     Lower(inputs, /*may_use_data=*/false, execution, host, fresh);
   } catch (const NeedsData&) {
     return;
@@ -237,12 +256,12 @@ std::vector<Value> Program::Run(std::span<const Value> values, Host& host) {
   const Specialization* kept = Find(inputs);
   if (kept == nullptr) {
     Specialization fresh;
-    Execution execution(fresh.plan, inputs.tensors, stream_, options_.policy);
+    Execution execution(fresh.plan, inputs.tensors, stream_, options_.policy, host);
     Lower(inputs, /*may_use_data=*/true, execution, host, fresh);
     if (fresh.assumptions.single_use) return Finish(execution, fresh.outputs);
     kept = &Keep(std::move(fresh), host);
   }
-  Execution execution(kept->plan, inputs.tensors, stream_, options_.policy);
+  Execution execution(kept->plan, inputs.tensors, stream_, options_.policy, host);
   return Finish(execution, kept->outputs);
 }
 

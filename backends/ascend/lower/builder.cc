@@ -80,8 +80,27 @@ void Builder::Launch(Aclnn op, std::vector<Argument> arguments) {
     varies |= plan_.buffers[view->buffer].varies;
   }
   for (const View* output : outputs) plan_.buffers[output->buffer].varies = varies;
-  plan_.Append({op, std::move(arguments), node});
+  plan_.Append({.op = op, .arguments = std::move(arguments), .node = node, .pinned = pinned});
 }
+
+void Builder::LaunchKernel(std::shared_ptr<const internal::TiledKernel> kernel,
+                           std::vector<Argument> arguments) {
+  // The inputs come first.
+  bool varies = false;
+  for (const Argument& argument : arguments) {
+    for (const View& view : argument.views) {
+      varies |= plan_.buffers[view.buffer].varies;
+      if (argument.is_output) plan_.buffers[view.buffer].varies = varies;
+    }
+  }
+  // A kernel's mistakes are to show at every level, whoever reads its results.
+  plan_.Append({.arguments = std::move(arguments),
+                .node = node,
+                .kernel = std::move(kernel),
+                .pinned = true});
+}
+
+void Builder::CatchUp() { execution_.CatchUp(); }
 
 void Builder::UseData() {
   if (!settings_.may_use_data) throw NeedsData();

@@ -61,10 +61,15 @@ class Builder {
   // Does nothing if the outputs are empty. Throws Unsupported if the device would refuse the
   // tensors' types or ranks.
   void Launch(Aclnn op, std::vector<Argument> arguments);
+  // There is an argument for each input and output of the kernel's buffers.
+  void LaunchKernel(std::shared_ptr<const internal::TiledKernel> kernel,
+                    std::vector<Argument> arguments);
 
   // Specialises the plan on a value. The array is contiguous.
   Tensor Read(const Array& array);
   void UseData();
+  // Runs the plan as far as it is written, for work on the host that has to come after that.
+  void CatchUp();
 
   const Target& target() const { return settings_.target; }
   const Chip& chip() const { return *settings_.target.chip; }
@@ -72,6 +77,8 @@ class Builder {
 
   // What the calls from now on are blamed on.
   std::string node;
+  // Whether the calls from now on have to run even if nothing reads their results.
+  bool pinned = false;
 
  private:
   Plan& plan_;

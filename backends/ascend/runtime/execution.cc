@@ -28,7 +28,11 @@ void Execution::Launch(const Call& call) {
   for (const Argument& argument : call.arguments) {
     for (const View& view : argument.views) Place(view.buffer);
   }
-  stream_.Launch(call, plan_, addresses_, policy_.reuse_buffers);
+  if (call.kernel) {
+    kernels_.Launch(call, addresses_);
+  } else {
+    stream_.Launch(call, plan_, addresses_, policy_.reuse_buffers);
+  }
   for (const Argument& argument : call.arguments) {
     for (const View& view : argument.views) RetireIfDead(view.buffer);
   }

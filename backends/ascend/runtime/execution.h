@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "assay/backends/ascend/runtime/kernel_launcher.h"
 #include "assay/backends/ascend/runtime/plan.h"
 #include "assay/backends/ascend/runtime/stream.h"
 
@@ -18,8 +19,13 @@ struct Policy {
 
 class Execution {
  public:
-  Execution(const Plan& plan, const std::vector<Tensor>& inputs, Stream& stream, Policy policy)
-      : plan_(plan), inputs_(inputs), stream_(stream), policy_(policy) {}
+  Execution(const Plan& plan, const std::vector<Tensor>& inputs, Stream& stream, Policy policy,
+            Host& host)
+      : plan_(plan),
+        inputs_(inputs),
+        stream_(stream),
+        policy_(policy),
+        kernels_(host, stream, policy.reuse_buffers) {}
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution() { stream_.Clear(); }
@@ -38,6 +44,7 @@ class Execution {
   const std::vector<Tensor>& inputs_;
   Stream& stream_;
   Policy policy_;
+  KernelLauncher kernels_;
   size_t next_call_ = 0;
   std::vector<void*> addresses_;
   std::set<size_t> placed_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/op/block_kernel.h"
 
 namespace assay::ascend {
 namespace {
@@ -22,6 +23,11 @@ std::string Spell(const Argument& argument) {
   for (const View& view : argument.views) views.push_back(Spell(view));
   if (argument.kind == Parameter::kTensorList) return StrCat(views);
   return views.empty() ? "null" : views[0];
+}
+
+std::string NameOf(const Call& call) {
+  if (!call.kernel) return InfoOf(call.op).name;
+  return StrCat(call.kernel->node.qualified_op(), "<<<", call.kernel->tiling.block_count, ">>>");
 }
 
 }  // namespace
@@ -85,7 +91,8 @@ void Plan::Prune() {
   };
   std::vector<Call> kept;
   for (; !calls.empty(); calls.pop_back()) {
-    if (std::ranges::none_of(calls.back().arguments, writes_needed)) continue;
+    if (!calls.back().pinned && std::ranges::none_of(calls.back().arguments, writes_needed))
+      continue;
     for (const Argument& argument : kept.emplace_back(std::move(calls.back())).arguments) {
       for (const View& view : argument.views) needed[view.buffer] = true;
     }
@@ -98,7 +105,7 @@ std::string ToString(const Plan& plan) {
   for (const Call& call : plan.calls) {
     std::vector<std::string> arguments;
     for (const Argument& argument : call.arguments) arguments.push_back(Spell(argument));
-    text += StrCat(InfoOf(call.op).name, "(", StrJoin(arguments, ", "), ")  # ", call.node, "\n");
+    text += StrCat(NameOf(call), "(", StrJoin(arguments, ", "), ")  # ", call.node, "\n");
   }
   return text;
 }

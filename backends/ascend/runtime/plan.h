@@ -1,4 +1,4 @@
-// A graph, specialised and lowered: a list of aclnn calls on numbered buffers.
+// A graph, specialised and lowered: a list of aclnn calls and custom kernels on numbered buffers.
 #ifndef ASSAY_BACKENDS_ASCEND_RUNTIME_PLAN_H_
 #define ASSAY_BACKENDS_ASCEND_RUNTIME_PLAN_H_
 
@@ -9,6 +9,10 @@
 
 #include "assay/backends/ascend/runtime/operators.h"
 #include "assay/ir/tensor.h"
+
+namespace assay::internal {
+struct TiledKernel;
+}
 
 namespace assay::ascend {
 
@@ -80,6 +84,10 @@ struct Call {
   std::vector<Argument> arguments;
   // Describes the node that it was lowered from.
   std::string node;
+  // If this is set, it runs in the place of `op`. The arguments are then its inputs and outputs.
+  std::shared_ptr<const internal::TiledKernel> kernel;
+  // Whether it has to run even if nothing reads its results.
+  bool pinned = false;
 };
 
 struct Plan {
@@ -88,6 +96,7 @@ struct Plan {
 
   void Append(Call call);
   // Drops the calls that lead to no claimed buffer, such as those that only worked out a shape.
+  // Pinned calls stay.
   void Prune();
 };
 

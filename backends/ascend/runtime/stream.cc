@@ -95,11 +95,15 @@ void Stream::Retire(void* block) {
 
 void* Stream::Upload(const Tensor& tensor) {
   // The copy does not wait for the stream, so it must not go where queued work still reads.
-  const size_t bytes = tensor.byte_size();
-  void* block = Allocate(bytes, /*reuse=*/false);
-  api_->Check("aclrtMemcpy",
-              api_->aclrtMemcpy(block, bytes, tensor.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE));
+  void* block = Allocate(tensor.byte_size(), /*reuse=*/false);
+  CopyToDevice(block, tensor);
   return block;
+}
+
+void Stream::CopyToDevice(void* address, const Tensor& tensor) {
+  const size_t bytes = tensor.byte_size();
+  api_->Check("aclrtMemcpy",
+              api_->aclrtMemcpy(address, bytes, tensor.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE));
 }
 
 void* Stream::Weight(const Tensor& tensor) {
@@ -215,6 +219,13 @@ void Stream::WaitOrAbandonWork() {
   if (!api_->device_faulted) return;
   api_->fault_lasts = true;
   Release(Resource::kStuckStream, std::exchange(stream_, nullptr));
+}
+
+void Stream::Enqueue(const std::string& function,
+                     const std::function<aclError(void*, aclrtStream)>& call) {
+  void* address = FindOperator(function);
+  busy_ = true;
+  api_->Check(function, call(address, stream_));
 }
 
 void Stream::Synchronize() {

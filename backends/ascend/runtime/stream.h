@@ -50,11 +50,16 @@ class Stream {
   void* Upload(const Tensor& tensor);
   // Uploads a tensor the first time only.
   void* Weight(const Tensor& tensor);
-  // Waits for nothing.
+  // These wait for nothing.
   void Download(const void* address, Tensor& tensor);
+  void CopyToDevice(void* address, const Tensor& tensor);
 
   // Both phases. `addresses` has one for each buffer of the plan.
   void Launch(const Call& call, const Plan& plan, const std::vector<void*>& addresses, bool reuse);
+  // Has `call` queue work with a function that the install exports, whose address it gets.
+  void Enqueue(const std::string& function,
+               const std::function<aclError(void*, aclrtStream)>& call);
+  bool simulated() const { return install_->simulated(); }
   // Then frees the retired blocks, and the descriptors of the work that is done.
   void Synchronize();
   // Frees all but the weights, once the stream is idle. A failure is thrown at the end of Use().

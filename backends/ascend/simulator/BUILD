@@ -1,6 +1,13 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/build:cc.bzl", "cc_module", "cc_program")
 
+package(default_visibility = ["//backends/ascend/tests:__subpackages__"])
+
+exports_files(
+    ["front.c"],
+    visibility = ["//backends/ascend/tests:__subpackages__"],
+)
+
 cc_module(
     name = "control",
     hdrs = ["control.h"],
@@ -10,9 +17,25 @@ cc_module(
 
 cc_module(
     name = "control_functions",
-    hdrs = ["control_functions.h"],
+    hdrs = [
+        "control_functions.h",
+        "kernel_launch.h",
+    ],
     visibility = ["//backends/ascend:__subpackages__"],
     deps = [":control"],
+)
+
+cc_module(
+    name = "queue_kernel",
+    srcs = ["queue_kernel.cc"],
+    hdrs = ["queue_kernel.h"],
+    visibility = ["//backends/ascend:__subpackages__"],
+    deps = [
+        ":control_functions",
+        "//backends/ascend/cann",
+        "//platform/base:error",
+        "//platform/extension/device:block_runner",
+    ],
 )
 
 cc_module(

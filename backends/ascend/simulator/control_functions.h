@@ -1,12 +1,14 @@
-// The functions of control.h, listed as those of cann/functions.h are.
+// The functions of control.h and kernel_launch.h, listed as those of cann/functions.h are.
 #ifndef ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_
 #define ASSAY_BACKENDS_ASCEND_SIMULATOR_CONTROL_FUNCTIONS_H_
 
 #include "assay/backends/ascend/simulator/control.h"
+#include "assay/backends/ascend/simulator/kernel_launch.h"
 
 // clang-format off
 #define ASSAY_SIM_FUNCTIONS(X) \
   X(const char*, assaySimDescribe, (void), ()) \
+  X(aclError, assaySimLaunchKernelAsync, (const char* name, int32_t blockCount, const AssaySimKernel* kernel, aclrtStream stream), (name, blockCount, kernel, stream)) \
   X(AssaySimScope*, assaySimOpenScope, (void), ()) \
   X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
   X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \

@@ -35,7 +35,10 @@ cc_module(
     testonly = True,
     srcs = ["scoped_ascend.cc"],
     hdrs = ["scoped_ascend.h"],
-    implementation_deps = ["//platform/kit/gtest:execution"],
+    implementation_deps = [
+        "//backends/ascend/simulator:queue_kernel",
+        "//platform/kit/gtest:execution",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":device_stub",

@@ -157,7 +157,8 @@ struct DeviceStub::State {
   std::map<void*, aclError> errors_by_stream;
 };
 
-DeviceStub::DeviceStub(Host& parent) : ApiStub(parent, "acl*"), state_(std::make_unique<State>()) {}
+DeviceStub::DeviceStub(Host& parent)
+    : ApiStub(parent, "acl*|assaySimLaunchKernelAsync"), state_(std::make_unique<State>()) {}
 
 DeviceStub::~DeviceStub() = default;
 

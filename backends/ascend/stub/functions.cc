@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "assay/backends/ascend/cann/cann.h"
+#include "assay/backends/ascend/simulator/kernel_launch.h"
 #include "assay/stub/api_function.h"
 
 namespace assay::ascend {
@@ -74,3 +75,5 @@ std::optional<int64_t> FailureOf(std::string_view function) {
   ASSAY_STUB(name, assay::ascend::ParametersOf(#name, TEXT_OF(arguments)), \
              assay::ascend::FailureOf(#name));
 ASSAY_CANN_FUNCTIONS(STUB)
+ASSAY_STUB(assaySimLaunchKernelAsync, "text name, blockCount, kernel, stream",
+           ACL_ERROR_RT_INTERNAL_ERROR);

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "assay/backends/ascend/cann/cann.h"
+#include "assay/backends/ascend/simulator/queue_kernel.h"
 #include "assay/gtest/test_device.h"
 
 namespace assay::internal {
@@ -17,12 +18,17 @@ void Check(const char* function, aclError status) {
   throw BackendFailure(function, " failed with ", status, cause ? ": " : "", cause ? cause : "");
 }
 
-// The functions of cann.h are the stubs' in this program. This gives them the runtime library that
-// the backend has opened, so that a test need not link one.
-void LendRuntimeTo(ApiStub& stub) {
+void* RuntimeLibrary() {
   void* library = dlopen("libacl_rt.so", RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) library = dlopen("libascendcl.so", RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) throw Unavailable("the ascend backend has opened no runtime library");
+  return library;
+}
+
+// The functions of cann.h are the stubs' in this program. This gives them the runtime library that
+// the backend has opened, so that a test need not link one.
+void LendRuntimeTo(ApiStub& stub) {
+  void* library = RuntimeLibrary();
 #define NAME(result, name, parameters, arguments) #name,
   for (const char* function : {ASSAY_CANN_RUNTIME_FUNCTIONS(NAME)})
     stub.Intercept(function, dlsym(library, function));
@@ -114,6 +120,15 @@ std::shared_ptr<void> AscendRuntimeStub::CreateStream() {
 void AscendRuntimeStub::Synchronize(void* stream) {
   const std::shared_ptr<Context> context = EnterContext();
   Check("aclrtSynchronizeStream", aclrtSynchronizeStream(stream));
+}
+
+void AscendRuntimeStub::LaunchKernel(const std::shared_ptr<const KernelLaunch>& launch,
+                                     void* stream) {
+  const std::shared_ptr<Context> context = EnterContext();
+  const char* name = ascend::kLaunchKernelFunction;
+  void* real = dlsym(RuntimeLibrary(), name);
+  if (real == nullptr) return DeviceRuntime::LaunchKernel(launch, stream);
+  Check(name, ascend::QueueKernel(Intercept(name, real), launch, stream));
 }
 
 void* AscendRuntimeStub::Intercept(std::string_view function, void* real) {

@@ -23,6 +23,7 @@ class AscendRuntimeStub : public ascend::DeviceStub, public DeviceRuntime {
   void CopyToHost(void* to, const void* from, size_t size) override;
   std::shared_ptr<void> CreateStream() override;
   void Synchronize(void* stream) override;
+  void LaunchKernel(const std::shared_ptr<const KernelLaunch>& launch, void* stream) override;
 
   void* Intercept(std::string_view function, void* real) override;
 

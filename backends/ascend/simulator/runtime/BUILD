@@ -13,6 +13,7 @@ cc_module(
         "//backends/ascend/simulator/operators",
         "//backends/ascend/simulator/operators:op",
         "//platform/base:error",
+        "//platform/extension/device:block_runner",
         "//platform/extension/op:argument_table",
     ],
     alwayslink = True,
