@@ -296,6 +296,20 @@ TEST(DerivedBounds, GiveProductsAloneTheRangeOfTheTypeThatHoldsThem) {
   EXPECT_EQ(other.Judge({in_halves}, kWords), Verdict::kFail);
 }
 
+TEST(DerivedBounds, AllowAScaleToBeFoldedIntoWeightsThatAreHeldInFloat16) {
+  const auto half = [](double number) { return RoundTo(kFloat16, number); };
+  const Tensor a = Mapped(UniformTensor(kFloat32, {256, 1}), half);
+  const Problem problem(
+      "(float[256,1] a, float[1,1] w, float s) => (float[256,1] y) { p = MatMul(a, w) y = Mul(p, "
+      "s) }",
+      {a, Floats({1, 1}, {0.5}), Floats({}, {2.001})});
+  const Tensor folded = Mapped(a, [&](double x) { return half(x * half(0.5 * 2.001)); });
+  EXPECT_EQ(problem.Judge({folded}, "products_in=float16"), Verdict::kPass);
+  EXPECT_EQ(
+      problem.Judge({Mapped(folded, [](double y) { return y * 1.004; })}, "products_in=float16"),
+      Verdict::kFail);
+}
+
 // docs/tolerances.md works this one through.
 TEST(DerivedBounds, HaveTheWidthThatTheManualDerives) {
   const Problem problem(

@@ -144,6 +144,11 @@ double ShareLostOfFactor(const NodeRanges& node, size_t factors) {
   double share = bits > 0 && truncated > 2 * Epsilon(node.held_type()) ? truncated : 0;
   // A compiler may fold a scale into the weights, or multiply three factors in two steps.
   if (node.may_be_merged || factors > 2) share += Roundoff(node.held_type()) / 2;
+  // The scaled weights and their product then round anew, and the scale's own bound is too fine to
+  // hold that.
+  const bool is_narrowed =
+      node.result().dtype() == DType::kFloat32 && node.held_type() == node.arithmetic.products_in;
+  if (node.may_be_merged && is_narrowed) share += 2 * Roundoff(node.held_type());
   return share;
 }
 
