@@ -30,6 +30,11 @@
   X(aclError, aclrtSynchronizeStreamWithTimeout, (aclrtStream stream, int32_t timeout), (stream, timeout)) \
   X(aclError, aclrtStreamQuery, (aclrtStream stream, aclrtStreamStatus* status), (stream, status)) \
   X(aclError, aclrtSetStreamFailureMode, (aclrtStream stream, uint64_t mode), (stream, mode)) \
+  X(aclError, aclrtLaunchHostFunc, (aclrtStream stream, aclrtHostFunc fn, void* args), (stream, fn, args)) \
+  X(aclError, aclrtLaunchCallback, (aclrtCallback fn, void* userData, aclrtCallbackBlockType blockType, aclrtStream stream), (fn, userData, blockType, stream)) \
+  X(aclError, aclrtSubscribeReport, (uint64_t threadId, aclrtStream stream), (threadId, stream)) \
+  X(aclError, aclrtUnSubscribeReport, (uint64_t threadId, aclrtStream stream), (threadId, stream)) \
+  X(aclError, aclrtProcessReport, (int32_t timeout), (timeout)) \
   X(aclError, aclrtCreateEvent, (aclrtEvent* event), (event)) \
   X(aclError, aclrtCreateEventWithFlag, (aclrtEvent* event, uint32_t flag), (event, flag)) \
   X(aclError, aclrtCreateEventExWithFlag, (aclrtEvent* event, uint32_t flag), (event, flag)) \

@@ -24,6 +24,9 @@ typedef void* aclrtContext;
 typedef void* aclrtStream;
 typedef void* aclrtEvent;
 
+typedef void (*aclrtCallback)(void* userData);
+typedef void (*aclrtHostFunc)(void* args);
+
 typedef struct aclTensor aclTensor;
 typedef struct aclScalar aclScalar;
 typedef struct aclIntArray aclIntArray;
@@ -120,6 +123,11 @@ typedef ASSAY_CANN_ENUM(aclrtEventRecordedStatus) {
   ACL_EVENT_RECORDED_STATUS_COMPLETE = 1,
 } aclrtEventRecordedStatus;
 
+typedef ASSAY_CANN_ENUM(aclrtCallbackBlockType) {
+  ACL_CALLBACK_NO_BLOCK = 0,
+  ACL_CALLBACK_BLOCK = 1,
+} aclrtCallbackBlockType;
+
 typedef ASSAY_CANN_ENUM(aclLogLevel) {
   ACL_DEBUG = 0,
   ACL_INFO = 1,
@@ -152,6 +160,9 @@ enum { ACL_CONTINUE_ON_FAILURE = 0, ACL_STOP_ON_FAILURE = 1 };
   X(ACL_ERROR_RT_STREAM_CONTEXT, 107003)          \
   X(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, 107006) \
   X(ACL_ERROR_RT_ADDR_UNALIGNED, 107008)          \
+  X(ACL_ERROR_RT_STREAM_SUBSCRIBE, 107011)        \
+  X(ACL_ERROR_RT_THREAD_SUBSCRIBE, 107012)        \
+  X(ACL_ERROR_RT_STREAM_NO_CB_REG, 107015)        \
   X(ACL_ERROR_RT_INVALID_HANDLE, 107017)          \
   X(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, 207000)     \
   X(ACL_ERROR_RT_MEMORY_ALLOCATION, 207001)       \
@@ -161,6 +172,7 @@ enum { ACL_CONTINUE_ON_FAILURE = 0, ACL_STOP_ON_FAILURE = 1 };
   X(ACL_ERROR_RT_NO_STREAM_RESOURCE, 207008)      \
   X(ACL_ERROR_RT_DEVICE_OOM, 207018)              \
   X(ACL_ERROR_RT_INTERNAL_ERROR, 507000)          \
+  X(ACL_ERROR_RT_REPORT_TIMEOUT, 507012)          \
   X(ACL_ERROR_RT_AICORE_TIMEOUT, 507014)          \
   X(ACL_ERROR_RT_AICORE_EXCEPTION, 507015)        \
   X(ACL_ERROR_RT_AICPU_EXCEPTION, 507018)         \

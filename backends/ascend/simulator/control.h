@@ -32,6 +32,8 @@ typedef ASSAY_CANN_ENUM(AssaySimMisuse) {
   ASSAY_SIM_NO_CONTEXT = 8,       // Or no aclInit.
   ASSAY_SIM_WRONG_CONTEXT = 9,    // A stream of another context, or memory of another device.
   ASSAY_SIM_ENDLESS_WAIT = 10,    // A wait without a timeout, for work that will never end.
+  ASSAY_SIM_RACE = 11,            // Two accesses to the same bytes that nothing orders.
+  ASSAY_SIM_CALL_IN_CALLBACK = 12,  // A host callback allocates, releases, queues or waits.
 } AssaySimMisuse;
 
 typedef ASSAY_CANN_ENUM(AssaySimResource) {
@@ -82,6 +84,16 @@ void assaySimFailAtSync(AssaySimScope* scope, uint64_t nth, aclError code);
 // its stream times out, or is a misuse if it has no timeout. On its device, aclrtMalloc gives
 // 507899. A scope has one pending failure, of either kind.
 void assaySimFailUntilReset(AssaySimScope* scope, uint64_t nth);
+
+// The simulator cannot see a program's locks and joins, so it takes the calls of all host threads
+// to be ordered as they came. From now on it does not, in this scope: two threads are ordered only
+// by streams, by events and by the two functions below. Join them before you close the scope.
+void assaySimSeparateThreads(AssaySimScope* scope);
+// All that a thread did and waited for up to the first call precedes all that a thread does after
+// the second, with the same key. Call them around a thread's start, a join or a lock. Any address
+// serves as a key. They do nothing unless threads are separate.
+void assaySimHappensBefore(const void* key);
+void assaySimHappensAfter(const void* key);
 
 // How often this process has opened a device, and closed it. As in CANN, its first context opens
 // it, and the end of its last one closes it. A device of -1 stands for all.

@@ -20,6 +20,9 @@
   X(const char*, assaySimListLeaks, (AssaySimScope* scope), (scope)) \
   X(void, assaySimFailAtSync, (AssaySimScope* scope, uint64_t nth, aclError code), (scope, nth, code)) \
   X(void, assaySimFailUntilReset, (AssaySimScope* scope, uint64_t nth), (scope, nth)) \
+  X(void, assaySimSeparateThreads, (AssaySimScope* scope), (scope)) \
+  X(void, assaySimHappensBefore, (const void* key), (key)) \
+  X(void, assaySimHappensAfter, (const void* key), (key)) \
   X(size_t, assaySimCountDeviceOpens, (int32_t device), (device)) \
   X(size_t, assaySimCountDeviceCloses, (int32_t device), (device))
 // clang-format on

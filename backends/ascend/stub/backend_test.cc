@@ -1,6 +1,7 @@
 // What the backend asks of the device, and how it takes the device's failures.
 #include <thread>
 
+#include "assay/backends/ascend/cann/cann.h"
 #include "assay/backends/ascend/stub/scoped_ascend.h"
 #include "assay/tests/kit/rejection.h"
 
@@ -47,6 +48,20 @@ ASSAY_TEST(AscendCalls, Level0SynchronisesAfterEachOperatorAndLevel3Once) {
   EXPECT_REJECTS(device.calls(),
                  HasCall(CallTo("aclnnConvolutionGetWorkspaceSize").WithText("stride", "[2,2]")),
                  "is one whose stride is [1,1]");
+}
+
+// The fill of the output goes to another stream. The query runs it, and does not say so.
+ASSAY_TEST(AscendCalls, ARaceFailsARunWhoseValuesAreRight) {
+  ScopedAscend device;
+  device.Replace("aclrtMemsetAsync", [](ApiCall& call) {
+    call.Get<aclrtStream>("stream") = nullptr;
+    call.CallReal();
+    aclrtStreamStatus status = {};
+    aclrtStreamQuery(nullptr, &status);
+  });
+  EXPECT_ERROR(BuildAndRun(Chain("Neg", 1)), kBackendFailure,
+               "Missing: aclrtStreamWaitEvent on stream");
+  EXPECT_THAT(device.TakeMisuse(), ::testing::Contains(HasSubstr("aclnnNeg: race")));
 }
 
 ASSAY_TEST(AscendCalls, Level3KeepsWeightsOnTheDevice) {

@@ -66,7 +66,8 @@ TEST_F(DeviceStubTest, FakedTensorsAndStreamsAreTheDevicesOwn) {
   EXPECT_EQ(global.Stream(), global.Stream(0));
   EXPECT_NE(global.Stream(), global.Stream(1));
   ASSERT_EQ(Negate(), 0);
-  EXPECT_EQ(StoredTensor(x), TensorOf(F32({4}), {0, 1, 2, 3}));
+  EXPECT_ERROR(StoredTensor(x), kBackendFailure, "Missing: aclrtSynchronizeStream of stream");
+  EXPECT_THAT(device.TakeMisuse(), ElementsAre(HasSubstr("aclrtMemcpy: race")));
   global.Synchronize();
   EXPECT_THAT(StoredTensor(x), IsCloseTo(TensorOf(F32({4}), {0, -1, -2, -3})));
   EXPECT_EQ(global.bytes_in_use(), 4096);
@@ -140,6 +141,8 @@ TEST_F(DeviceStubTest, NamesTheCallInWhichAMisuseShows) {
 
   ASSERT_EQ(Negate(), 0);
   x.storage.reset();
+  EXPECT_THAT(device.TakeMisuse(),
+              ElementsAre(HasSubstr("in aclrtFree, the simulator reports aclrtFree: race")));
   EXPECT_NE(aclrtSynchronizeStream(global.Stream()), 0);
   EXPECT_THAT(
       device.TakeMisuse(),
@@ -156,6 +159,20 @@ TEST(ScopedAscend, AMisuseThatIsNotTakenFailsTheTest) {
         aclrtMemcpy(x.storage.get(), 20, five, 20, ACL_MEMCPY_HOST_TO_DEVICE);
       },
       "the simulator reports aclrtMemcpy: out of bounds");
+}
+
+TEST(ScopedAscend, ARaceFailsATestThatChecksNoStatus) {
+  EXPECT_NONFATAL_FAILURE(
+      {
+        const ScopedAscend device;
+        FakeGlobalData global;
+        const Argument x = FakeArgument(F32({4}), kCounting);
+        for (const int stream : {0, 1})
+          aclrtMemsetAsync(x.storage.get(), 16, 0, 16, global.Stream(stream));
+        aclrtSynchronizeDevice();
+        aclGetRecentErrMsg();
+      },
+      "the simulator reports aclrtMemsetAsync: race");
 }
 
 TEST(ScopedAscend, AFaultCanLastUntilTheDeviceIsReset) {

@@ -27,6 +27,7 @@ struct Device {
 struct Machine {
   bool initialized = false;
   int device_count = 0;
+  int64_t contexts_made = 0;
   Device devices[kMaxDevices];
 };
 constinit Machine machine;
@@ -76,6 +77,7 @@ aclrtContext NewContext(int32_t device, bool implicit) {
   const auto context = std::make_shared<Context>();
   context->device = device;
   context->implicit = implicit;
+  context->number = ++machine.contexts_made;
   const auto stream = NewStream(context);
   stream->implicit = true;
   context->default_stream = stream->handle;
@@ -99,7 +101,7 @@ void EndContext(aclrtContext handle, bool free_streams) {
     if (free_streams || stream->implicit) Release(Kind::kStream, stream->handle);
     streams.push_back(stream);
   }
-  for (const auto& stream : streams) Wait(stream->End());
+  for (const auto& stream : streams) stream->Close();
   for (const auto& stream : streams) {
     if (stream->failure != ACL_SUCCESS) stream->RaiseFailure();
   }

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "assay/backends/ascend/simulator/runtime/aclnn.h"
+#include "assay/backends/ascend/simulator/runtime/callbacks.h"
 #include "assay/backends/ascend/simulator/runtime/calls.h"
 
 namespace assay::ascend::sim {
@@ -49,6 +50,7 @@ aclnnStatus SecondPhase(const char* name, void* workspace, uint64_t bytes, aclOp
                         aclrtStream stream) {
   const std::lock_guard lock(Lock());
   try {
+    CheckAllowedInCallback(name);
     return Launch(name, workspace, bytes, executor, stream);
   } catch (...) {
     return Fail(name);
@@ -61,6 +63,7 @@ aclnnStatus SecondPhase(const char* name, void* workspace, uint64_t bytes, aclOp
   extern "C" result assaySimCore_##name parameters {            \
     const std::lock_guard lock(Lock());                         \
     try {                                                       \
+      CheckAllowedInCallback(#name);                            \
       return sim::name arguments;                               \
     } catch (...) {                                             \
       return Failed<result>(#name);                             \

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "assay/backends/ascend/simulator/runtime/calls.h"
+#include "assay/backends/ascend/simulator/runtime/host_order.h"
 #include "assay/base/error.h"
 
 namespace assay::ascend::sim {
@@ -45,6 +46,8 @@ constexpr const char* kMisuseNames[] = {
     "no context",
     "wrong context",
     "endless wait",
+    "race",
+    "call in a callback",
 };
 
 const KindInfo& Info(Kind kind) { return kKinds[static_cast<int>(kind)]; }
@@ -240,6 +243,7 @@ Scope* assaySimEnterScope(Scope* scope) { return std::exchange(ThisThread().scop
 
 void assaySimCloseScope(Scope* scope) {
   OrProcess(scope).tasks_to_failure = 0;
+  JoinSeparateThreads(&OrProcess(scope));
   if (scope == nullptr || !Within(ThisThread().scope, scope)) return;
   ThisThread().scope = scope->parent == &TheBooks().process ? nullptr : scope->parent;
 }

@@ -51,6 +51,7 @@ struct Thread {
 };
 Thread& ThisThread();
 
+Scope& OrProcess(Scope* scope);
 // Never null: the outermost scope is the process.
 Scope* ChargedScope();
 // A null scope stands for the process.

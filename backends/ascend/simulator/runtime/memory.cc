@@ -10,6 +10,8 @@
 #include "assay/backends/ascend/simulator/operators/array.h"
 #include "assay/backends/ascend/simulator/runtime/calls.h"
 #include "assay/backends/ascend/simulator/runtime/devices.h"
+#include "assay/backends/ascend/simulator/runtime/host_order.h"
+#include "assay/backends/ascend/simulator/runtime/races.h"
 #include "assay/backends/ascend/simulator/runtime/streams.h"
 
 namespace assay::ascend::sim {
@@ -83,6 +85,12 @@ std::shared_ptr<Block> FreeBlock(Kind kind, void* address) {
   Release(kind, address);
   block->freed = true;
   return block;
+}
+
+// The memory may be given out again at once, so a free counts as a write to all of it.
+void RecordFree(std::string_view call, std::string_view name, const std::shared_ptr<Block>& block) {
+  RecordAccesses(call, NextHostMoment(),
+                 {Writes({name, Address(block->handle), block->size, block})});
 }
 
 const char* Side(bool on_device) { return on_device ? "device" : "host"; }
@@ -225,6 +233,7 @@ aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy /*policy*
 aclError aclrtFree(void* address) {
   const auto block = FreeBlock(Kind::kDeviceMemory, address);
   UsedBytes(block->device) -= block->size;
+  RecordFree("aclrtFree", "devPtr", block);
   return ACL_SUCCESS;
 }
 
@@ -247,13 +256,16 @@ aclError aclrtFreeHost(void* address) {
   mprotect(address, block->span, PROT_NONE);
   Quarantine().push_back(block);
   if (Quarantine().size() > kQuarantineBlocks) Quarantine().pop_front();
+  RecordFree("aclrtFreeHost", "hostPtr", block);
   return ACL_SUCCESS;
 }
 
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t count, aclrtMemcpyKind kind) {
   if (count == 0) return ACL_SUCCESS;
   CurrentContext();
-  Copy(dst, room, src, count, kind)();
+  const Copy copy(dst, room, src, count, kind);
+  copy();
+  RecordAccesses("aclrtMemcpy", NextHostMoment(), copy.Accesses());
   return ACL_SUCCESS;
 }
 
@@ -273,7 +285,9 @@ aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t count,
 aclError aclrtMemset(void* address, size_t room, int32_t value, size_t count) {
   if (count == 0) return ACL_SUCCESS;
   CurrentContext();
-  Fill(address, room, value, count)();
+  const Fill fill(address, room, value, count);
+  fill();
+  RecordAccesses("aclrtMemset", NextHostMoment(), {Writes(fill.region)});
   return ACL_SUCCESS;
 }
 

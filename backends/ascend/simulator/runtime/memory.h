@@ -12,6 +12,8 @@
 
 namespace assay::ascend::sim {
 
+struct History;
+
 struct Block : Resource {
   ~Block() override;
 
@@ -21,6 +23,8 @@ struct Block : Resource {
   int32_t device = 0;
   bool freed = false;
   std::byte* bytes = nullptr;
+  // The accesses that a later one could still race with.
+  std::shared_ptr<History> history;
 };
 
 // Some bytes that a call was given, which may be used after the call has returned.

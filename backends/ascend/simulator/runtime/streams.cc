@@ -1,47 +1,177 @@
 #include "assay/backends/ascend/simulator/runtime/streams.h"
 
-#include <chrono>
-#include <condition_variable>
 #include <utility>
 
 #include "assay/backends/ascend/simulator/runtime/calls.h"
 #include "assay/backends/ascend/simulator/runtime/devices.h"
+#include "assay/backends/ascend/simulator/runtime/host_order.h"
+#include "assay/backends/ascend/simulator/runtime/races.h"
 
 namespace assay::ascend::sim {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-struct Event : Resource {
-  bool timed = false;
-  bool complete_until_recorded = false;
-  // Where it was last recorded, and when the stream came there.
-  Mark mark;
-  std::shared_ptr<Clock::time_point> time;
-};
-
 // A task throws this in place of never returning.
-struct NeverEnds {
-  std::string task;
-};
+struct NeverEnds {};
 
-std::condition_variable_any& TaskDone() {
-  static auto* const task_done = new std::condition_variable_any;
-  return *task_done;
+std::shared_ptr<Stream> ReleaseStream(aclrtStream handle) {
+  if (Lookup(Kind::kStream, handle)) UseStream(handle);
+  return As<Stream>(Release(Kind::kStream, handle));
 }
 
-void Push(Stream& stream, std::string name, std::function<void()> run) {
-  if (stream.context->stopped) {
+// What the next task is to do in place of its work. Null unless a scope has asked for a failure.
+std::function<void()> InjectedFailure(int32_t device) {
+  std::function<void()> run;
+  for (Scope* charged = ChargedScope(); charged != nullptr; charged = charged->parent) {
+    if (charged->tasks_to_failure == 0) continue;
+    if (--charged->tasks_to_failure > 0) continue;
+    if (charged->failure_lasts) {
+      run = [device] {
+        StartLastingFault(device);
+        throw NeverEnds();
+      };
+    } else {
+      run = [code = charged->failure] { throw Fault(code, "failed as assaySimFailAtSync asked"); };
+    }
+  }
+  return run;
+}
+
+[[noreturn]] void FailWait(int32_t timeout, aclError timed_out, const std::string& cause) {
+  if (timeout == kNoTimeout) {
+    Misuse(ASSAY_SIM_ENDLESS_WAIT, timed_out, "a device would hang here, since ", cause);
+  }
+  throw Fault(timed_out, StrCat("timed out, since ", cause));
+}
+
+}  // namespace
+
+bool Mark::Reached() const { return stream->done >= position; }
+
+void Stream::Push(std::string name, const Mark& after, std::function<void()> run) {
+  if (context->stopped) {
     throw Fault(ACL_ERROR_RT_INTERNAL_ERROR, "the context has stopped, since a task failed");
   }
-  stream.tasks.push_back({std::move(name), ChargedScope(), std::move(run)});
-  ++stream.queued;
+  tasks.push_back({std::move(name), ChargedScope(), after, std::move(run)});
+  ++queued;
+  moment.clock.Follow(HostClock());
+  moment.clock.Follow(after.clock);
 }
 
-// Each poll lets one task run, so that a loop of polls ends and the first never finds work done.
+void Stream::Enqueue(std::string name, const std::vector<Access>& accesses,
+                     std::function<void()> run) {
+  if (auto failing = InjectedFailure(context->device)) run = std::move(failing);
+  Push(std::move(name), {}, std::move(run));
+  try {
+    RecordAccesses(tasks.back().name, moment.Next(), accesses);
+  } catch (const Fault&) {
+    tasks.back().race = Report(tasks.back().name, ChargedScope());
+  }
+}
+
+void Stream::PushWait(std::string name, const Mark& mark) {
+  if (!mark.stream || mark.stream.get() == this) return moment.clock.Follow(HostClock());
+  // The caller may never synchronise the other stream.
+  Push(std::move(name), mark, [other = mark.stream] { other->RaiseFailure(); });
+}
+
+Stream::Step Stream::Advance() {
+  if (!stuck_in.empty()) return Step::kStuck;
+  if (running) return callback_thread ? Step::kNeedsCallback : Step::kBusy;
+  if (const Mark& after = tasks.front().after; after.stream && !after.Reached()) {
+    const std::shared_ptr<Stream> awaited = after.stream;
+    const Step step = awaited->Advance();
+    if (step == Step::kStuck) stuck_in = awaited->stuck_in;
+    return step;
+  }
+  if (callback_thread && (IsInCallback() || !callback_thread->IsServing())) {
+    return callback_thread->IsThisThread() ? Step::kNeedsOwnCallback : Step::kNeedsCallback;
+  }
+  const Task task = std::move(tasks.front());
+  tasks.pop_front();
+  running = true;
+  if (task.race) KeepFailure(*task.race);
+  try {
+    if (!context->stopped) task.run();
+  } catch (const NeverEnds&) {
+    stuck_in = task.name;
+  } catch (...) {
+    KeepFailure(Report("queued " + task.name, task.scope));
+    context->stopped |= stop_on_failure;
+  }
+  running = false;
+  if (stuck_in.empty()) ++done;
+  AnnounceProgress();
+  return Step::kRanTask;
+}
+
+void Stream::Close() {
+  try {
+    Wait(End());
+  } catch (const Fault&) {
+    Abandon();
+    throw;
+  }
+  DropCallbacks();
+}
+
+void Stream::Abandon() {
+  while (running) Deadline(kNoTimeout).AwaitProgress();
+  tasks.clear();
+  stuck_in.clear();
+  done = queued;
+  // Work that never runs races with nothing.
+  HostFollows(moment.clock);
+  DropCallbacks();
+  AnnounceProgress();
+}
+
+void Stream::DropCallbacks() {
+  if (const std::shared_ptr<Stream> dropped = std::exchange(callbacks, nullptr)) {
+    // Dropping a callback does not wait for the work before it.
+    dropped->moment.clock = {};
+    dropped->Abandon();
+    dropped->callback_thread.reset();
+  }
+}
+
+void Stream::KeepFailure(const Fault& fault) {
+  // The first failure is the cause, and later ones are often its effects.
+  if (failure != ACL_SUCCESS) return;
+  failure = fault.code();
+  failure_text = fault.what();
+}
+
+void Wait(const Mark& mark, int32_t timeout, aclError timed_out) {
+  std::optional<Deadline> deadline;
+  while (!mark.Reached()) {
+    switch (mark.stream->Advance()) {
+      case Stream::Step::kRanTask:
+        deadline.reset();
+        break;
+      case Stream::Step::kBusy:
+        Deadline(kNoTimeout).AwaitProgress();
+        break;
+      case Stream::Step::kNeedsCallback:
+        if (!deadline) deadline = Deadline(timeout);
+        if (deadline->HasPassed()) FailWait(timeout, timed_out, "a callback has not returned");
+        deadline->AwaitProgress();
+        break;
+      case Stream::Step::kNeedsOwnCallback:
+        FailWait(timeout, timed_out, "only this thread can run the callback that it waits for");
+      case Stream::Step::kStuck:
+        // Work that never runs races with nothing.
+        HostFollows(mark.clock);
+        FailWait(timeout, timed_out,
+                 StrCat("queued ", mark.stream->stuck_in,
+                        " never ends, as assaySimFailUntilReset asked"));
+    }
+  }
+  HostFollows(mark.clock);
+}
+
 bool Poll(const Mark& mark) {
   if (!mark.Reached()) {
-    mark.stream->RunUntil(mark.stream->done + 1);
+    mark.stream->Advance();
     return false;
   }
   Wait(mark);
@@ -51,101 +181,6 @@ bool Poll(const Mark& mark) {
 
 void CheckTimeout(int32_t timeout) {
   CheckArgument(timeout >= kNoTimeout, ACL_ERROR_RT_PARAM_INVALID, "the timeout is below -1");
-}
-
-std::shared_ptr<Stream> ReleaseStream(aclrtStream handle) {
-  if (Lookup(Kind::kStream, handle)) UseStream(handle);
-  return As<Stream>(Release(Kind::kStream, handle));
-}
-
-aclError NewEvent(aclrtEvent* handle, uint32_t flags, bool complete_until_recorded) {
-  CurrentContext();
-  aclrtEvent& answer = Answer(handle);
-  const auto event = std::make_shared<Event>();
-  event->timed = (flags & ACL_EVENT_TIME_LINE) != 0;
-  event->complete_until_recorded = complete_until_recorded;
-  answer = Register(Kind::kEvent, event);
-  return ACL_SUCCESS;
-}
-
-std::shared_ptr<Event> UseEvent(aclrtEvent handle) {
-  CurrentContext();
-  return As<Event>(Use(Kind::kEvent, handle));
-}
-
-// A mark without a stream if there is nothing to wait for.
-Mark AwaitedMark(aclrtEvent handle) {
-  const auto event = UseEvent(handle);
-  CheckArgument(event->mark.stream || event->complete_until_recorded, ACL_ERROR_RT_PARAM_INVALID,
-                "the event has not been recorded, so the wait would not end");
-  return event->mark;
-}
-
-}  // namespace
-
-bool Mark::Reached() const { return stream->done >= position; }
-
-void Stream::Enqueue(std::string name, const std::vector<Access>& /*accesses*/,
-                     std::function<void()> run) {
-  for (Scope* charged = ChargedScope(); charged != nullptr; charged = charged->parent) {
-    if (charged->tasks_to_failure == 0) continue;
-    if (--charged->tasks_to_failure > 0) continue;
-    if (charged->failure_lasts) {
-      run = [name, device = context->device] {
-        StartLastingFault(device);
-        throw NeverEnds{name};
-      };
-    } else {
-      run = [code = charged->failure] { throw Fault(code, "failed as assaySimFailAtSync asked"); };
-    }
-  }
-  Push(*this, std::move(name), std::move(run));
-}
-
-bool Stream::RunUntil(uint64_t count) {
-  while (done < count && stuck_in.empty()) {
-    if (running) {
-      TaskDone().wait(Lock());
-      continue;
-    }
-    const Task task = std::move(tasks.front());
-    tasks.pop_front();
-    running = true;
-    try {
-      if (!context->stopped) task.run();
-    } catch (const NeverEnds& endless) {
-      stuck_in = endless.task;
-    } catch (...) {
-      const Fault fault = Report("queued " + task.name, task.scope);
-      // The first failure is the cause, and later ones are often its effects.
-      if (failure == ACL_SUCCESS) {
-        failure = fault.code();
-        failure_text = fault.what();
-      }
-      context->stopped |= stop_on_failure;
-    }
-    running = false;
-    if (stuck_in.empty()) ++done;
-    TaskDone().notify_all();
-  }
-  return done >= count;
-}
-
-void Stream::Abandon() {
-  while (running) TaskDone().wait(Lock());
-  tasks.clear();
-  stuck_in.clear();
-  done = queued;
-}
-
-void Wait(const Mark& mark, int32_t timeout, aclError timed_out) {
-  if (mark.stream->RunUntil(mark.position)) return;
-  const std::string cause =
-      StrCat("queued ", mark.stream->stuck_in, " never ends, as assaySimFailUntilReset asked");
-  if (timeout == kNoTimeout) {
-    Misuse(ASSAY_SIM_ENDLESS_WAIT, timed_out, "a device would hang here, since ", cause);
-  }
-  throw Fault(timed_out, StrCat("timed out, since ", cause));
 }
 
 void Stream::RaiseFailure() {
@@ -177,6 +212,10 @@ std::shared_ptr<Stream> NewStream(const std::shared_ptr<Context>& context) {
   }
   auto stream = std::make_shared<Stream>();
   stream->context = context;
+  const int64_t number = context->streams_made++;
+  stream->moment.timeline = std::make_shared<Timeline>(
+      Timeline::kStream, number == 0 ? "the default stream" : StrCat("stream ", number),
+      context->number);
   Register(Kind::kStream, stream);
   return stream;
 }
@@ -205,7 +244,7 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t /*priority*/,
 
 aclError aclrtDestroyStream(aclrtStream stream) {
   const auto released = ReleaseStream(stream);
-  Wait(released->End());
+  released->Close();
   if (released->failure != ACL_SUCCESS) released->RaiseFailure();
   return ACL_SUCCESS;
 }
@@ -260,79 +299,6 @@ aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
   CheckArgument(!changed->failure_mode_set, ACL_ERROR_RT_PARAM_INVALID, "the mode is already set");
   changed->failure_mode_set = true;
   changed->stop_on_failure = mode == ACL_STOP_ON_FAILURE;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtCreateEvent(aclrtEvent* event) { return NewEvent(event, ACL_EVENT_TIME_LINE, false); }
-
-aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t flag) {
-  return NewEvent(event, flag, false);
-}
-
-aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag) {
-  return NewEvent(event, flag, true);
-}
-
-aclError aclrtDestroyEvent(aclrtEvent event) {
-  CurrentContext();
-  Release(Kind::kEvent, event);
-  return ACL_SUCCESS;
-}
-
-aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  const auto recorded = UseEvent(event);
-  const auto queue = UseStream(stream);
-  const auto time = std::make_shared<Clock::time_point>();
-  Push(*queue, "aclrtRecordEvent", [time] { *time = Clock::now(); });
-  recorded->mark = queue->End();
-  recorded->time = time;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
-  const auto queue = UseStream(stream);
-  const Mark mark = AwaitedMark(event);
-  if (!mark.stream || mark.stream == queue) return ACL_SUCCESS;
-  Push(*queue, "aclrtStreamWaitEvent", [mark] {
-    if (!mark.stream->RunUntil(mark.position)) throw NeverEnds{mark.stream->stuck_in};
-    // The caller may never synchronise the other stream.
-    mark.stream->RaiseFailure();
-  });
-  return ACL_SUCCESS;
-}
-
-aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  return aclrtSynchronizeEventWithTimeout(event, kNoTimeout);
-}
-
-aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout) {
-  CheckTimeout(timeout);
-  if (const Mark mark = AwaitedMark(event); mark.stream) {
-    Wait(mark, timeout, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT);
-    mark.stream->RaiseFailure();
-  }
-  return ACL_SUCCESS;
-}
-
-aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
-  aclrtEventRecordedStatus& answer = Answer(status);
-  const auto polled = UseEvent(event);
-  const Mark mark = polled->mark;
-  const bool complete = mark.stream ? Poll(mark) : polled->complete_until_recorded;
-  answer = complete ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
-  const std::shared_ptr<Event> events[] = {UseEvent(start), UseEvent(end)};
-  for (const auto& event : events) {
-    CheckArgument(event->timed && event->mark.stream && event->mark.Reached() &&
-                      event->mark.stream == events[0]->mark.stream,
-                  ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
-                  "both events must keep time, be recorded on one stream, and have been reached");
-  }
-  const Clock::duration elapsed = *events[1]->time - *events[0]->time;
-  Answer(ms) = std::chrono::duration<float, std::milli>(elapsed).count();
   return ACL_SUCCESS;
 }
 

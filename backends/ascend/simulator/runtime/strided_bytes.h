@@ -14,10 +14,16 @@ struct StridedBytes {
     uint64_t stride = 0;
   };
 
+  // One past the last byte. It is `start` if there are none.
+  uint64_t End() const;
+
   uint64_t start = 0;
   uint64_t run = 0;
   std::vector<Axis> axes;
 };
+
+// Whether they share a byte. It is exact: views that interleave do not overlap.
+bool Overlap(const StridedBytes& a, const StridedBytes& b);
 
 }  // namespace assay::ascend::sim
 

@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 cc_module(
@@ -22,6 +23,27 @@ cc_unit_test(
         ":fixture",
         "//platform/graph/ir:value",
     ],
+)
+
+cc_unit_test(
+    name = "ordering_test",
+    srcs = [
+        "callbacks_test.cc",
+        "race_model_test.cc",
+        "races_test.cc",
+    ],
+    deps = [
+        ":fixture",
+        "//platform/base:error",
+        "//platform/base:random",
+    ],
+)
+
+cc_test(
+    name = "races_from_c",
+    size = "small",
+    srcs = ["races_from_c.c"],
+    deps = ["//backends/ascend/simulator"],
 )
 
 cc_unit_test(

@@ -52,6 +52,13 @@ class Simulator : public testing::Test {
     return block;
   }
 
+  // Returns the reports, and clears them.
+  std::string TakeMisuse() {
+    std::string reports = assaySimListMisuse(scope_);
+    assaySimClearMisuse(scope_);
+    return reports;
+  }
+
   AssaySimScope* scope_ = nullptr;
   aclrtContext context_ = nullptr;
   aclrtStream stream_ = nullptr;

@@ -80,6 +80,12 @@ class Runtime : public Simulator {
            << "reports: " << reports << "message: " << message;
   }
 
+  // A download that has not waited for the work that writes there, and so races with it.
+  bool IsStillPoison(const void* memory) {
+    EXPECT_MISUSE(aclrtMemcpy(host_, kBytes, memory, kBytes, kToHost), ACL_ERROR_FAILURE, RACE);
+    return std::isnan(host_[0] + host_[1]);
+  }
+
   void* x_ = nullptr;
   void* y_ = nullptr;
   void* z_ = nullptr;
@@ -101,10 +107,10 @@ TEST_F(Runtime, FreshMemoryIsPoisonedAndAligned) {
 TEST_F(Runtime, WorkWaitsForASynchronisation) {
   ASSERT_OK(Negate(x_, y_, stream_));
   ASSERT_OK(Negate(x_, z_, nullptr));
-  EXPECT_TRUE(IsPoison(y_));
+  EXPECT_TRUE(IsStillPoison(y_));
   ASSERT_OK(aclrtSynchronizeStream(stream_));
   EXPECT_EQ(Read(y_), Floats({-1, -2}));
-  EXPECT_TRUE(IsPoison(z_));
+  EXPECT_TRUE(IsStillPoison(z_));
   ASSERT_OK(aclrtSynchronizeDevice());
   EXPECT_EQ(Read(z_), Floats({-1, -2}));
 }
@@ -121,7 +127,7 @@ TEST_F(Runtime, AnAsyncCopyBorrowsOnlyPinnedMemory) {
   EXPECT_EQ(static_cast<float*>(pinned)[1], 2);
 
   ASSERT_OK(aclrtMemcpyAsync(y_, kBytes, pinned, kBytes, kToDevice, stream_));
-  ASSERT_OK(aclrtFreeHost(pinned));
+  EXPECT_MISUSE(aclrtFreeHost(pinned), ACL_ERROR_FAILURE, RACE);
   EXPECT_MISUSE(aclrtSynchronizeStream(stream_), ACL_ERROR_RT_AICORE_EXCEPTION, USE_AFTER_FREE);
   EXPECT_MISUSE(aclrtFreeHost(pinned), ACL_ERROR_RT_MEMORY_FREE, DOUBLE_FREE);
 }
@@ -129,7 +135,7 @@ TEST_F(Runtime, AnAsyncCopyBorrowsOnlyPinnedMemory) {
 TEST_F(Runtime, OnlyAnEventOrdersTwoStreams) {
   ASSERT_OK(Negate(x_, y_, nullptr));
   ASSERT_OK(Negate(y_, z_, stream_));
-  ASSERT_OK(aclrtSynchronizeStream(stream_));
+  EXPECT_MISUSE(aclrtSynchronizeStream(stream_), ACL_ERROR_FAILURE, RACE);
   EXPECT_TRUE(IsPoison(z_));
 
   aclrtEvent event = nullptr;
@@ -137,12 +143,15 @@ TEST_F(Runtime, OnlyAnEventOrdersTwoStreams) {
   EXPECT_MISUSE(aclrtStreamWaitEvent(stream_, event), ACL_ERROR_RT_PARAM_INVALID, BAD_ARGUMENT);
   EXPECT_MISUSE(aclrtRecordEvent(stream_, event), ACL_ERROR_RT_INVALID_HANDLE, BAD_ARGUMENT);
   ASSERT_OK(aclrtRecordEvent(event, nullptr));
-  ASSERT_OK(aclrtMemsetAsync(y_, kBytes, 0, kBytes, nullptr));
+  ASSERT_OK(aclrtMemsetAsync(x_, kBytes, 0, kBytes, nullptr));
   ASSERT_OK(aclrtStreamWaitEvent(stream_, event));
   ASSERT_OK(aclrtDestroyEvent(event));
   ASSERT_OK(Negate(y_, z_, stream_));
   ASSERT_OK(aclrtSynchronizeStream(stream_));
   EXPECT_EQ(Read(z_), Floats({1, 2}));
+  // The wait covers nothing that was queued after the record.
+  EXPECT_MISUSE(aclrtMemcpy(host_, kBytes, x_, kBytes, kToHost), ACL_ERROR_FAILURE, RACE);
+  EXPECT_EQ(host_[0], 1);
   ASSERT_OK(aclrtSynchronizeStream(nullptr));
 }
 
@@ -232,7 +241,7 @@ TEST_F(Runtime, ReportsUseAfterFree) {
   void* block = nullptr;
   ASSERT_OK(aclrtMalloc(&block, kBytes, kPolicy));
   ASSERT_OK(Negate(x_, block, stream_));
-  ASSERT_OK(aclrtFree(block));
+  EXPECT_MISUSE(aclrtFree(block), ACL_ERROR_FAILURE, RACE);
   EXPECT_MISUSE(aclrtSynchronizeStream(stream_), ACL_ERROR_RT_AICORE_EXCEPTION, USE_AFTER_FREE);
   EXPECT_MISUSE(Negate(block, y_, stream_), ACLNN_ERR_RUNTIME_ERROR, USE_AFTER_FREE);
   EXPECT_MISUSE(aclrtMemcpy(host_, kBytes, block, kBytes, kToHost), ACL_ERROR_RT_PARAM_INVALID,
@@ -245,7 +254,7 @@ TEST_F(Runtime, ReportsUseAfterFree) {
   const Planned flip(x_, y_, /*flip=*/true);
   ASSERT_OK(aclrtMalloc(&block, flip.bytes, kPolicy));
   ASSERT_OK(aclnnFlip(block, flip.bytes, flip.executor, stream_));
-  ASSERT_OK(aclrtFree(block));
+  EXPECT_MISUSE(aclrtFree(block), ACL_ERROR_FAILURE, RACE);
   EXPECT_MISUSE(aclrtSynchronizeDevice(), ACL_ERROR_RT_AICORE_EXCEPTION, USE_AFTER_FREE);
 }
 
