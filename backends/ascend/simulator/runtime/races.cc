@@ -19,6 +19,9 @@ struct RecordedAccess {
   bool writes = false;
   // They count from the start of the block.
   StridedBytes bytes;
+  // These repeat the call's step and the end of the bytes, so that a long track is quick to search.
+  uint64_t step = 0;
+  uint64_t end = 0;
 };
 
 // The accesses of one timeline to one block, in the order of their steps.
@@ -33,7 +36,7 @@ bool Precedes(const Moment& a, const Moment& b) { return a.step <= b.clock.Steps
 void ForgetSettled(std::vector<Track>& tracks) {
   for (Track& track : tracks) {
     track.erase(track.begin(), std::ranges::partition_point(track, [](const auto& access) {
-                  return access.call->moment.step <= TimelineOf(access)->settled;
+                  return access.step <= TimelineOf(access)->settled;
                 }));
   }
   std::erase_if(tracks, [](const Track& track) { return track.empty(); });
@@ -44,7 +47,8 @@ const RecordedAccess* LastRacing(const Track& track, const RecordedAccess& acces
   const Moment& now = access.call->moment;
   const uint64_t preceding = now.clock.StepsOf(TimelineOf(track.front()));
   for (const RecordedAccess& other : track | std::views::reverse) {
-    if (other.call->moment.step <= preceding) break;
+    if (other.step <= preceding) break;
+    if (other.end <= access.bytes.start || access.end <= other.bytes.start) continue;
     // A callback's accesses are recorded after those of the tasks that were queued behind it.
     if ((access.writes || other.writes) && Overlap(access.bytes, other.bytes) &&
         !Precedes(now, other.call->moment)) {
@@ -65,7 +69,7 @@ void KeepLastOfEachTimeline(Race race, std::vector<Race>& races) {
                                        [](const Race& kept) { return TimelineOf(kept.earlier); });
   if (rival == races.end()) {
     races.push_back(std::move(race));
-  } else if (race.earlier.call->moment.step > rival->earlier.call->moment.step) {
+  } else if (race.earlier.step > rival->earlier.step) {
     *rival = std::move(race);
   }
 }
@@ -125,8 +129,9 @@ void RecordAccesses(std::string_view call, const Moment& moment,
   std::vector<Race> races;
   for (const auto& [region, writes, bytes] : accesses) {
     if (!region.block || region.size == 0) continue;
-    RecordedAccess access = {recorded, std::string(region.name), writes, bytes};
+    RecordedAccess access = {recorded, std::string(region.name), writes, bytes, moment.step};
     access.bytes.start += region.address - reinterpret_cast<uintptr_t>(region.block->handle);
+    access.end = access.bytes.End();
     if (!region.block->history) region.block->history = std::make_shared<History>();
     std::vector<Track>& tracks = region.block->history->tracks;
     ForgetSettled(tracks);
