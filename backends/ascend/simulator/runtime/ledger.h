@@ -51,7 +51,6 @@ struct Thread {
 };
 Thread& ThisThread();
 
-Scope& OrProcess(Scope* scope);
 // Never null: the outermost scope is the process.
 Scope* ChargedScope();
 // A null scope stands for the process.
