@@ -134,10 +134,11 @@ bool CallbackThread::IsServing() const { return serving != nullptr && *serving =
 
 void CheckAllowedInCallback(std::string_view call) {
   constexpr std::string_view kForbidden[] = {
-      "aclFinalize",        "aclrtCreate",      "aclrtDestroy",     "aclrtFree",
-      "aclrtLaunch",        "aclrtMalloc",      "aclrtMemcpyAsync", "aclrtMemsetAsync",
-      "aclrtProcessReport", "aclrtRecordEvent", "aclrtReset",       "aclrtStreamWaitEvent",
-      "aclrtSubscribe",     "aclrtSynchronize", "aclrtUnSubscribe", "aclnn"};
+      "aclFinalize",         "aclrtCreate",      "aclrtDestroy",     "aclrtFree",
+      "aclrtLaunch",         "aclrtMalloc",      "aclrtMemcpyAsync", "aclrtMemsetAsync",
+      "aclrtProcessReport",  "aclrtRecordEvent", "aclrtReset",       "aclrtStreamWaitEvent",
+      "aclrtSubscribe",      "aclrtSynchronize", "aclrtUnSubscribe", "aclnn",
+      "assaySimLaunchKernel"};
   if (!IsInCallback() || call == "aclnnInit" || call == "aclnnFinalize") return;
   if (std::ranges::any_of(kForbidden, [&](auto prefix) { return call.starts_with(prefix); })) {
     Misuse(ASSAY_SIM_CALL_IN_CALLBACK, ACL_ERROR_FAILURE,
