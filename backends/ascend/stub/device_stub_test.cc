@@ -106,6 +106,16 @@ TEST_F(DeviceStubTest, AnErrorShowsOnlyWhenItsOwnStreamIsSynchronised) {
   EXPECT_ERROR(device.FailAtSync("aclrtMalloc"), kInvalidInput, "aclrtMalloc queues no work");
 }
 
+TEST_F(DeviceStubTest, RecordsTheLaunchOfACallback) {
+  bool called = false;
+  const auto set = [](void* flag) { *static_cast<bool*>(flag) = true; };
+  EXPECT_EQ(aclrtLaunchHostFunc(global.Stream(), set, &called), 0);
+  global.Synchronize();
+  EXPECT_TRUE(called);
+  EXPECT_THAT(device.calls(),
+              HasCall(CallTo("aclrtLaunchHostFunc").WithText("stream", "stream#1")));
+}
+
 TEST_F(DeviceStubTest, AFailedLaunchConsumesItsExecutor) {
   global.Stream();
   const std::vector<std::string> held = device.leaks();

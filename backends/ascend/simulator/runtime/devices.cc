@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <utility>
 
 #include "assay/backends/ascend/simulator/operators/array.h"
@@ -101,7 +102,16 @@ void EndContext(aclrtContext handle, bool free_streams) {
     if (free_streams || stream->implicit) Release(Kind::kStream, stream->handle);
     streams.push_back(stream);
   }
-  for (const auto& stream : streams) stream->Close();
+  // A stream that never ends must not keep the others open.
+  std::exception_ptr endless;
+  for (const auto& stream : streams) {
+    try {
+      stream->Close();
+    } catch (const Fault&) {
+      endless = std::current_exception();
+    }
+  }
+  if (endless) std::rethrow_exception(endless);
   for (const auto& stream : streams) {
     if (stream->failure != ACL_SUCCESS) stream->RaiseFailure();
   }

@@ -522,6 +522,20 @@ TEST_F(Runtime, ALastingFaultOutlivesItsStreamAndContext) {
   EXPECT_OK(aclrtResetDevice(kDevice));
 }
 
+TEST_F(Runtime, AResetThatWouldHangStillRunsTheOtherStreams) {
+  constexpr int32_t kDevice = 5;
+  aclrtStream other = nullptr;
+  ASSERT_OK(aclrtSetDevice(kDevice));
+  ASSERT_OK(aclrtCreateStream(&other));
+  assaySimFailUntilReset(scope_, 1);
+  ASSERT_OK(aclrtMemsetAsync(y_, kBytes, 0, kBytes, nullptr));
+  ASSERT_OK(aclrtMemsetAsync(z_, kBytes, 0, kBytes, other));
+  EXPECT_MISUSE(aclrtResetDevice(kDevice), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, ENDLESS_WAIT);
+  ASSERT_OK(aclrtSetDevice(kDevice));
+  EXPECT_EQ(Read(z_), Floats({0, 0}));
+  EXPECT_OK(aclrtResetDeviceForce(kDevice));
+}
+
 TEST_F(Runtime, TheFirstContextOpensADeviceAndTheLastClosesIt) {
   constexpr int32_t kDevice = 3;
   const auto counts = [](int32_t device) {
