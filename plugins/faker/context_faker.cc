@@ -116,8 +116,16 @@ void* FakeGlobalData::Stream(int index) {
 }
 
 void FakeGlobalData::Synchronize() {
-  for (const auto& [index, stream] : streams_)
-    DeviceRuntime::Of(CurrentHost()).Synchronize(stream.get());
+  // After a failure the caller frees its arguments, so the other streams have to finish too.
+  std::optional<Error> failure;
+  for (const auto& [index, stream] : streams_) {
+    try {
+      DeviceRuntime::Of(CurrentHost()).Synchronize(stream.get());
+    } catch (const Error& error) {
+      if (!failure) failure = error;
+    }
+  }
+  if (failure) throw Error(*failure);
   launches_.clear();
 }
 

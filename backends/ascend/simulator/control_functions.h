@@ -8,7 +8,7 @@
 // clang-format off
 #define ASSAY_SIM_FUNCTIONS(X) \
   X(const char*, assaySimDescribe, (void), ()) \
-  X(aclError, assaySimLaunchKernelAsync, (const char* name, int32_t blockCount, const AssaySimKernel* kernel, aclrtStream stream), (name, blockCount, kernel, stream)) \
+  X(aclError, assaySimLaunchKernelAsync, (const char* name, int32_t blocks, const AssaySimKernel* kernel, aclrtStream stream), (name, blocks, kernel, stream)) \
   X(AssaySimScope*, assaySimOpenScope, (void), ()) \
   X(AssaySimScope*, assaySimEnterScope, (AssaySimScope* scope), (scope)) \
   X(void, assaySimCloseScope, (AssaySimScope* scope), (scope)) \

@@ -25,11 +25,13 @@ typedef struct AssaySimKernelBuffer {
 typedef struct AssaySimKernel {
   const AssaySimKernelBuffer* buffers;
   size_t num_buffers;
-  void* self;
+  const void* self;
+  // The launch calls this for a state that outlasts it, which the next two functions get.
+  void* (*keep)(const void* self);
   // It gets an address for each buffer, and returns null or the reason why it failed.
-  const char* (*run_block)(void* self, int32_t index, int32_t is_repeat, void* const* addresses);
-  // After a launch that succeeded, this is called once, when no more blocks will run.
-  void (*release)(void* self);
+  const char* (*run_block)(void* kept, int32_t index, int32_t is_repeat, void* const* addresses);
+  // This is called once, when no more blocks will run.
+  void (*release)(void* kept);
 } AssaySimKernel;
 
 #ifdef __cplusplus
@@ -37,8 +39,8 @@ extern "C" {
 #endif
 
 // A mistake of the kernel fails the synchronisation that runs it.
-aclError assaySimLaunchKernelAsync(const char* name, int32_t blockCount,
-                                   const AssaySimKernel* kernel, aclrtStream stream);
+aclError assaySimLaunchKernelAsync(const char* name, int32_t blocks, const AssaySimKernel* kernel,
+                                   aclrtStream stream);
 
 #ifdef __cplusplus
 }

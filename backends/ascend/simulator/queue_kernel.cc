@@ -14,8 +14,10 @@ struct QueuedKernel {
   std::string failure;
 };
 
-const char* RunQueuedBlock(void* self, int32_t index, int32_t is_repeat, void* const* addresses) {
-  auto& queued = *static_cast<QueuedKernel*>(self);
+void* Keep(const void* self) { return new QueuedKernel(*static_cast<const QueuedKernel*>(self)); }
+
+const char* RunQueuedBlock(void* kept, int32_t index, int32_t is_repeat, void* const* addresses) {
+  auto& queued = *static_cast<QueuedKernel*>(kept);
   try {
     const auto launch = queued.launch.lock();
     if (!launch) return "its caller has given up the launch";
@@ -27,7 +29,7 @@ const char* RunQueuedBlock(void* self, int32_t index, int32_t is_repeat, void* c
   }
 }
 
-void ReleaseQueued(void* self) { delete static_cast<QueuedKernel*>(self); }
+void Release(void* kept) { delete static_cast<QueuedKernel*>(kept); }
 
 }  // namespace
 
@@ -40,12 +42,11 @@ aclError QueueKernel(void* function, const std::shared_ptr<const internal::Kerne
                        buffer.zero_padding, buffer.dims.data(), buffer.dims.size(),
                        buffer.address});
   }
-  const AssaySimKernel kernel{buffers.data(), buffers.size(), new QueuedKernel{launch},
-                              RunQueuedBlock, ReleaseQueued};
-  const aclError status = reinterpret_cast<decltype(&assaySimLaunchKernelAsync)>(function)(
+  const QueuedKernel queued{launch};
+  const AssaySimKernel kernel{buffers.data(), buffers.size(), &queued,
+                              Keep,           RunQueuedBlock, Release};
+  return reinterpret_cast<decltype(&assaySimLaunchKernelAsync)>(function)(
       launch->name.c_str(), launch->block_count, &kernel, stream);
-  if (status != ACL_SUCCESS) ReleaseQueued(kernel.self);
-  return status;
 }
 
 }  // namespace assay::ascend

@@ -75,5 +75,5 @@ std::optional<int64_t> FailureOf(std::string_view function) {
   ASSAY_STUB(name, assay::ascend::ParametersOf(#name, TEXT_OF(arguments)), \
              assay::ascend::FailureOf(#name));
 ASSAY_CANN_FUNCTIONS(STUB)
-ASSAY_STUB(assaySimLaunchKernelAsync, "text name, blockCount, kernel, stream",
+ASSAY_STUB(assaySimLaunchKernelAsync, "text name, blocks, kernel, stream",
            ACL_ERROR_RT_INTERNAL_ERROR);

@@ -1,4 +1,4 @@
-#include "examples/ascend/channel_norm/channel_norm.h"
+#include "channel_norm.h"
 
 #include <algorithm>
 #include <cmath>

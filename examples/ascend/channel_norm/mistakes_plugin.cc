@@ -1,6 +1,6 @@
 // ChannelNorm three times more, each with one of the commonest mistakes in its tiling.
 #include "assay/plugin/plugin.h"
-#include "examples/ascend/channel_norm/channel_norm.h"
+#include "channel_norm.h"
 
 namespace {
 

@@ -1,6 +1,6 @@
 #include "assay/plugin/plugin.h"
 
-#include "examples/ascend/channel_norm/channel_norm.h"
+#include "channel_norm.h"
 
 ASSAY_PLUGIN(plugin) {
   plugin.AddOperator({.name = "com.example::ChannelNorm",

@@ -37,9 +37,10 @@ void BlockContext::Log(LogLevel level, std::string_view message) const {
   host_->Log(level, "kernel", message);
 }
 
-void BlockContext::CheckDataSize(size_t size) const {
+void BlockContext::CopyTilingData(void* to, size_t size) const {
   if (size != memory_.tiling_data.size())
     throw InvalidInput("the tiling data has ", memory_.tiling_data.size(), " bytes, not ", size);
+  memory_.tiling_data.copy(static_cast<char*>(to), size);
 }
 
 }  // namespace assay

@@ -3,7 +3,6 @@
 #define ASSAY_OP_BLOCK_CONTEXT_H_
 
 #include <cstddef>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -60,9 +59,8 @@ class BlockContext {
   template <typename T>
   T TilingData() const {
     static_assert(std::is_trivially_copyable_v<T>, "tiling data is copied as bytes");
-    CheckDataSize(sizeof(T));
     T plain;
-    std::memcpy(&plain, memory_.tiling_data.data(), sizeof(T));
+    CopyTilingData(&plain, sizeof(T));
     return plain;
   }
 
@@ -73,7 +71,7 @@ class BlockContext {
   Host& host() const { return *host_; }
 
  private:
-  void CheckDataSize(size_t size) const;
+  void CopyTilingData(void* to, size_t size) const;
 
   int index_;
   int count_;

@@ -21,11 +21,12 @@ struct KernelPorts {
 };
 
 // This is stored as an Operator's `kernel`. So a backend that knows nothing of blocks can call it
-// as any other kernel, and whoever replaces the kernel replaces its blocks too. Each `node` is a
-// graph of one node.
+// as any other kernel, and whoever replaces the kernel replaces its blocks too. Each graph has
+// one node.
 struct BlockKernel {
   // Converts the inputs to their formats, runs the blocks, and converts the outputs back.
-  std::vector<Value> operator()(const Graph& node, std::span<const Value> inputs, Host& host) const;
+  std::vector<Value> operator()(const Graph& isolated, std::span<const Value> inputs,
+                                Host& host) const;
 
   // Without it, the host's or ONNX's inference holds.
   decltype(Operator::infer) infer;

@@ -41,7 +41,7 @@ class TensorViews {
   const DLTensor* const* Add(const std::vector<TensorOrOptional>& tensors) {
     std::vector<const DLTensor*>& list = lists_.emplace_back();
     for (const TensorOrOptional& item : tensors) {
-      const std::optional<Tensor> tensor = item;
+      const std::optional<Tensor>& tensor = item;
       if (tensor) owned_.emplace_back(ToDlpack(*tensor), [](auto* view) { view->deleter(view); });
       list.push_back(tensor ? &owned_.back()->dl_tensor : nullptr);
     }

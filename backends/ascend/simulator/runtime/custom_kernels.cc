@@ -18,7 +18,9 @@ using internal::KernelBuffer;
 class CustomKernel {
  public:
   CustomKernel(const AssaySimKernel& given, int block_count, int32_t device)
-      : self_(given.self), run_block_(given.run_block), block_count_(block_count) {
+      : kept_(given.keep(given.self), given.release),
+        run_block_(given.run_block),
+        block_count_(block_count) {
     for (const AssaySimKernelBuffer& raw : std::span(given.buffers, given.num_buffers)) {
       const KernelBuffer& buffer =
           buffers_.emplace_back(static_cast<KernelBuffer::Role>(raw.role), raw.index,
@@ -31,11 +33,6 @@ class CustomKernel {
   }
   CustomKernel(const CustomKernel&) = delete;
   CustomKernel& operator=(const CustomKernel&) = delete;
-  ~CustomKernel() {
-    if (release_) release_(self_);
-  }
-
-  void ReleaseWith(void (*release)(void*)) { release_ = release; }
 
   std::vector<Access> Accesses() const {
     std::vector<Access> accesses;
@@ -52,7 +49,8 @@ class CustomKernel {
       // The regions keep their bytes alive, so other threads may go on meanwhile.
       const Unlocked unlocked;
       internal::RunBlocks(buffers_, block_count_, [&](const internal::BlockRun& run) {
-        if (const char* failure = run_block_(self_, run.index, run.is_repeat, run.addresses.data()))
+        if (const char* failure =
+                run_block_(kept_.get(), run.index, run.is_repeat, run.addresses.data()))
           throw BackendFailure(failure);
       });
     } catch (const Error& error) {
@@ -61,9 +59,8 @@ class CustomKernel {
   }
 
  private:
-  void* self_;
+  std::shared_ptr<void> kept_;
   decltype(AssaySimKernel::run_block) run_block_;
-  void (*release_)(void*) = nullptr;
   int block_count_;
   std::vector<KernelBuffer> buffers_;
   // The regions refer to these, and a deque never moves what it holds.
@@ -73,14 +70,13 @@ class CustomKernel {
 
 }  // namespace
 
-aclError assaySimLaunchKernelAsync(const char* name, int32_t block_count,
-                                   const AssaySimKernel* kernel, aclrtStream stream) {
+aclError assaySimLaunchKernelAsync(const char* name, int32_t blocks, const AssaySimKernel* kernel,
+                                   aclrtStream stream) {
   CheckArgument(name != nullptr && kernel != nullptr, ACL_ERROR_INVALID_PARAM,
                 "the name or the kernel is null");
   const auto queue = UseStream(stream);
-  const auto queued = std::make_shared<CustomKernel>(*kernel, block_count, queue->context->device);
+  const auto queued = std::make_shared<CustomKernel>(*kernel, blocks, queue->context->device);
   queue->Enqueue(name, queued->Accesses(), [queued] { queued->Run(); });
-  queued->ReleaseWith(kernel->release);
   return ACL_SUCCESS;
 }
 

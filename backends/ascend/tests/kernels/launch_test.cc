@@ -33,7 +33,7 @@ ASSAY_TEST(Launch, QueuesTheKernelBetweenItsNeighboursWithoutACopy) {
       BuildAndRun(BetweenTwoOperators(), {.inputs = {{"x", TensorOf(F32({4}), {0, 1, 2, 5})}}})[0],
       TensorOf(F32({4}), {1, 0, 1, 4}));
   EXPECT_THAT(device.calls(),
-              HasCallsInOrder({"aclnnNeg", CallTo(kLaunch).With("blockCount", 3), "aclnnAbs"}));
+              HasCallsInOrder({"aclnnNeg", CallTo(kLaunch).With("blocks", 3), "aclnnAbs"}));
   EXPECT_THAT(device.calls(),
               HasCallCount(1, CallTo("aclrtMemcpy").With("kind", ACL_MEMCPY_DEVICE_TO_HOST)));
   EXPECT_THAT(device.calls(),
@@ -123,6 +123,9 @@ ASSAY_TEST(Launch, SurvivesEveryFault) {
   const MagicOp op("my::AddOne", AddOne());
   const Graph graph = FakeNode("my::AddOne", {F32({4})});
   EXPECT_THAT(SweepFaults<ScopedAscend>([&] { BuildAndRun(graph); }), FailsCleanly());
+  ScopedAscend device;
+  device.FailAtSync(kLaunch);
+  EXPECT_ERROR(BuildAndRun(graph), kBackendFailure, "507015");
 }
 
 ASSAY_TEST(LaunchAnywhere, AKernelFromAPluginInCRunsOnEveryBackend) {
@@ -218,7 +221,40 @@ TEST_F(GlobalDataTest, RefusesAnInputInAnotherFormatOrPlace) {
   EXPECT_ERROR(global.Launch({.op = "my::Other"}), kInvalidInput, "no block kernel");
 }
 
-ASSAY_TEST(Launch, FakeGlobalDataLowersAGraphAsTheBackendDoes, Only("level", "O0")) {
+class TwoStreams : public ::testing::Test {
+ protected:
+  TwoStreams() { global.Register("my::AddOne", AddOne()); }
+
+  ScopedAscend device;
+  FakeGlobalData global;
+  const Argument x =
+      FakeArgument(F32({4}), {.placement = Placement::kDevice, .distribution = Iota()});
+};
+
+TEST_F(TwoStreams, AKernelRacesWithOneThatReadsItsOutput) {
+  const Argument y = global.Launch({.op = "my::AddOne", .name = "first", .inputs = {x}}, 0).at(0);
+  const Argument z = global.Launch({.op = "my::AddOne", .name = "second", .inputs = {y}}, 1).at(0);
+  EXPECT_ERROR(global.Synchronize(), kBackendFailure, "Missing: aclrtStreamWaitEvent");
+  EXPECT_THAT(device.TakeMisuse(),
+              ElementsAre(AllOf(HasSubstr("race"), HasSubstr("my::AddOne 'first'"),
+                                HasSubstr("my::AddOne 'second'"))));
+}
+
+TEST_F(TwoStreams, AnEventOrdersTwoKernelsAndSharingAnInputNeedsNone) {
+  const Argument y = global.Launch({.op = "my::AddOne", .inputs = {x}}, 0).at(0);
+  const Argument beside = global.Launch({.op = "my::AddOne", .inputs = {x}}, 1).at(0);
+  aclrtEvent event = nullptr;
+  ASSERT_EQ(aclrtCreateEvent(&event), ACL_SUCCESS);
+  aclrtRecordEvent(event, global.Stream(0));
+  aclrtStreamWaitEvent(global.Stream(1), event);
+  const Argument z = global.Launch({.op = "my::AddOne", .inputs = {y}}, 1).at(0);
+  global.Synchronize();
+  aclrtDestroyEvent(event);
+  EXPECT_EQ(StoredTensor(z), TensorOf(F32({4}), {2, 3, 4, 5}));
+  EXPECT_THAT(device.TakeMisuse(), IsEmpty());
+}
+
+ASSAY_TEST(Launch, FakeGlobalDataLowersAGraphAsTheBackendDoes) {
   const OpDef def = AddOne({Format::kFractalNZ}, {Format::kFractalNZ});
   const MagicOp op("my::AddOne", def);
   FakeGlobalData global;
