@@ -125,6 +125,8 @@ class Frame {
     if (!lowering->widen) return lowering->lower(op);
     const DType dtype = op.In(0).dtype;
     op.widened_from = dtype;
+    // Otherwise an infinity would saturate at some step of the formula, and give neither result.
+    if (op.builder.chip().saturates && IsFloat(dtype)) op.inputs[0] = op.In(0) * 1;
     for (Item& input : op.inputs) {
       for (Array& array : input.arrays) array = Widen(array);
     }

@@ -57,6 +57,14 @@ Array TruncatedQuotient(const Array& a, const Array& b) {
   return Where(is_right, floored, floored + 1);
 }
 
+// Replaces the bits of an int64 that float64 would drop by one, so that it is rounded only once.
+Array FittedToFloat64(const Array& x) {
+  const Array step = Like(x, 0x1p12);
+  const Array start = FlooredQuotient(x, step) * step;
+  const Array is_long = Map(kLogicalOr, {Greater(x, Like(x, 0x1p53)), Less(x, Like(x, -0x1p53))});
+  return Where(Map(kLogicalAnd, {is_long, Greater(x, start)}), start + 0x1p11, x);
+}
+
 Array IntegerRemainder(Array (*quotient)(const Array&, const Array&), const Array& a,
                        const Array& b) {
   RequireSameType(a, b);
@@ -108,9 +116,11 @@ Array Cast(const Array& x, DType dtype) {
     for (int64_t& stride : y.strides) stride *= ratio;
     return y;
   }
-  if (!x.builder->chip().casts_long_integers &&
-      ((x.dtype == kFloat32 && dtype == kInt64) || (x.dtype == kInt64 && dtype == kFloat32)))
-    return Cast(Cast(x, kFloat64), dtype);
+  if (!x.builder->chip().casts_long_integers) {
+    if (x.dtype == kFloat32 && dtype == kInt64) return Cast(Cast(x, kFloat64), dtype);
+    if (x.dtype == kInt64 && dtype == kFloat32)
+      return Cast(Cast(FittedToFloat64(x), kFloat64), dtype);
+  }
   return Elementwise(kCast, {x.dtype == kBool ? Contiguous(x) : x}, {dtype}, dtype);
 }
 

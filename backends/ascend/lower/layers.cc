@@ -6,6 +6,7 @@
 
 #include "assay/backends/ascend/lower/cube.h"
 #include "assay/base/text.h"
+#include "assay/ir/float_format.h"
 
 namespace assay::ascend {
 namespace {
@@ -13,6 +14,15 @@ namespace {
 using enum Aclnn;
 
 Items Product(const Op& op) { return {MatMul(op, op.In(0), op.In(1))}; }
+
+// Returns in float32 a product that the chip rounds to float16. Where that saturates, a product of
+// smaller factors takes its place, which covers at least `excess` times float16's range.
+Array ProductBeyondFloat16(const Op& op, const Array& left, const Array& right, double excess) {
+  const double scale = std::exp2(std::clamp(std::ceil(std::log2(excess) / 2), 1.0, 14.0));
+  const Array plain = Widen(MatMul(op, left, right));
+  const Array scaled = Widen(MatMul(op, left / scale, right / scale)) * (scale * scale);
+  return Where(Less(Abs(plain), Like(plain, LargestFinite(DType::kFloat16))), plain, scaled);
+}
 
 Items Gemm(const Op& op) {
   const Array& a = op.In(0);
@@ -27,16 +37,16 @@ Items Gemm(const Op& op) {
   const double alpha = op.Float("alpha");
   const double beta = op.Has(2) ? op.Float("beta") : 0;
   if (alpha == 1 && beta == 0) return {MatMul(op, left, right)};
-  // aclnnGemm rounds a product to 16 bits before it scales it, and takes a tiny beta for 0.
-  const bool rounds_too_soon = Bits(a.dtype) == 16 && alpha != 1;
-  if (Takes(kGemm, a) && !rounds_too_soon && std::fabs(beta) > FLT_EPSILON && left.dims[1] > 0) {
+  // aclnnGemm rounds a product to 16 bits before it scales and adds, and takes a tiny beta for 0.
+  if (Takes(kGemm, a) && Bits(a.dtype) > 16 && std::fabs(beta) > FLT_EPSILON && left.dims[1] > 0) {
     const Array y = op.builder.Uninitialized(a.dtype, dims);
     op.builder.Launch(kGemm, {a, b, BroadcastTo(op.In(2), dims), alpha, beta, flip_a, flip_b,
                               Out(y), op.builder.target().cube_math_type()});
     return {y};
   }
-  Array y = op.builder.chip().multiplies_float32 ? MatMul(op, Widen(left), Widen(right))
-                                                 : Widen(MatMul(op, left, right));
+  Array y = op.builder.chip().multiplies_float32 || !IsFloat(a.dtype)
+                ? MatMul(op, Widen(left), Widen(right))
+                : ProductBeyondFloat16(op, left, right, (1 + std::fabs(beta)) / std::fabs(alpha));
   if (alpha != 1) y = y * alpha;
   if (beta != 0) y = y + BroadcastTo(Widen(op.In(2)), dims) * beta;
   return {Cast(y, a.dtype)};

@@ -26,6 +26,27 @@ Array LogSumExp(const Array& x, const Dims& axes) {
   return Log(Sum(Exp(x - shift), axes)) + shift;
 }
 
+// Squares overflow float32 long before their root does.
+Array Norm(const Array& x, const Dims& axes) {
+  const Array wide = Cast(x, DType::kFloat64);
+  return Cast(Sqrt(Sum(wide * wide, axes)), x.dtype);
+}
+
+// Float64 gives only an estimate. What that misses is small, so it is exact although the sum wraps.
+Array MeanOfLongIntegers(const Array& x, const Dims& axes) {
+  const double most = std::nextafter(Extreme(x.dtype, /*highest=*/true).GetDouble(0), 0);
+  const Array real = Clamp(Reduce(kMean, Cast(x, DType::kFloat64), axes), -most, most);
+  const Array estimate = Cast(Cast(real, x.dtype), DType::kInt64);
+  const int64_t terms = x.size() / estimate.size();
+  const Array count = Like(estimate, static_cast<double>(terms));
+  const Array missed = Sum(Cast(x, DType::kInt64), axes) - estimate * count;
+  const Array rest = FlooredRemainder(missed, count);
+  const Array floored = estimate + (missed - rest) / count;
+  if (!IsSignedInteger(x.dtype)) return floored;
+  const Array zero = Like(floored, 0);
+  return Where(Map(kLogicalAnd, {Less(floored, zero), Greater(rest, zero)}), floored + 1, floored);
+}
+
 Array Fold(const Op& op, const Array& x, const Dims& axes) {
   if (op.Is("ReduceMax")) return Reduce(kAmax, x, axes);
   if (op.Is("ReduceMin")) return Reduce(kAmin, x, axes);
@@ -34,9 +55,11 @@ Array Fold(const Op& op, const Array& x, const Dims& axes) {
   if (op.Is("ReduceSumSquare")) return Sum(x * x, axes);
   if (op.Is("ReduceL1"))
     return Sum(IsFloat(x.dtype) || IsSignedInteger(x.dtype) ? Abs(x) : x, axes);
+  if (op.Is("ReduceMean") && IsInteger(x.dtype) && Bits(x.dtype) == 64 && x.size() > 0)
+    return MeanOfLongIntegers(x, axes);
   const Array real = IsFloat(x.dtype) ? x : Cast(x, DType::kFloat64);
   if (op.Is("ReduceMean")) return Reduce(kMean, real, axes);
-  if (op.Is("ReduceL2")) return Sqrt(Sum(real * real, axes));
+  if (op.Is("ReduceL2")) return Norm(real, axes);
   return op.Is("ReduceLogSum") ? Log(Sum(real, axes)) : LogSumExp(real, axes);
 }
 
@@ -121,7 +144,7 @@ Items LpNormalization(const Op& op) {
   const Array& x = op.In(0);
   const Dims axes = {op.Int("axis")};
   Require(op.Int("p") == 1 || op.Int("p") == 2, "p is ", op.Int("p"));
-  const Array norm = op.Int("p") == 1 ? Sum(Abs(x), axes) : Sqrt(Sum(x * x, axes));
+  const Array norm = op.Int("p") == 1 ? Sum(Abs(x), axes) : Norm(x, axes);
   return {Where(Equal(norm, Like(x, 0)), Like(x, 0), x / norm)};
 }
 

@@ -88,6 +88,55 @@ ASSAY_TEST(Chips, GemmScalesBeforeItRoundsAndKeepsATinyBeta) {
       MatchesReference());
 }
 
+ASSAY_TEST(Chips, GemmBringsBackAProductBeyondFloat16) {
+  const Graph graph = ParseGraph(R"(g (float16[2,1] a, float16[1,1] b, float16[1] c) => (y, z) {
+    y = Gemm<alpha = 0.125>(a, b)
+    z = Gemm(a, b, c)
+  })");
+  const NamedValues inputs = {{"a", Halves({2, 1}, {256, 0x1p-20})},
+                              {"b", Halves({1, 1}, {384})},
+                              {"c", Halves({1}, {-49152})}};
+  for (const char* chip : kChips) {
+    EXPECT_THAT(RunOn(chip, graph, inputs).outputs,
+                ::testing::ElementsAre(Halves({2, 1}, {12288, 48 * 0x1p-20}),
+                                       Halves({2, 1}, {49152, -49152})))
+        << chip;
+  }
+}
+
+ASSAY_TEST(Chips, KeepEveryBitOfLongIntegers) {
+  constexpr int64_t kLarge = 1'700'000'000'000'000'001;
+  const Graph mean = ParseGraph(R"(g (int64[5,2] x) => (y) <int64[1] axes = {1}> {
+    y = ReduceMean<keepdims = 0>(x, axes)
+  })");
+  const Tensor pairs = Tensor::FromInts(
+      DType::kInt64, {5, 2},
+      {kLarge, kLarge, -kLarge, -kLarge - 1, INT64_MAX, INT64_MAX, INT64_MIN, INT64_MIN, -3, 2});
+  // The first lies just above the middle of two floats, by less than float64 holds.
+  constexpr int64_t kNearTie = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
+  const Graph cast = ParseGraph("g (int64[4] x) => (y) { y = Cast<to = 1>(x) }");
+  for (const char* chip : kChips) {
+    EXPECT_EQ(RunOn(chip, mean, {{"x", pairs}})[0],
+              Ints({kLarge, -kLarge, INT64_MAX, INT64_MIN, 0}))
+        << chip;
+    EXPECT_EQ(RunOn(chip, cast, {{"x", Ints({kNearTie, -kNearTie, kNearTie - 1, 7})}})[0],
+              TensorOf(F32({4}), {0x1p60 + 0x1p37, -0x1p60 - 0x1p37, 0x1p60, 7}))
+        << chip;
+  }
+}
+
+ASSAY_TEST(Chips, AFormulaOfSeveralStepsSaturatesOnlyAtItsEnds) {
+  for (const char* op : {"Softsign", "ReduceL2", "ReduceLogSumExp"}) {
+    for (const double other : {1.0, 3e19, double{INFINITY}, double{-INFINITY}, double{NAN}}) {
+      SCOPED_TRACE(StrCat(op, " ", other));
+      for (const double first : {2.0, double{INFINITY}}) {
+        ExpectRightOnEveryChip(FakeNode(op, {F32({2})}),
+                               {{"x0", TensorOf(F32({2}), {first, other})}});
+      }
+    }
+  }
+}
+
 ASSAY_TEST(Chips, AverageHalvesInAWiderType) {
   const Graph graph = ParseGraph(R"(g (float16[1,1,2,3] x) => (y, z) {
     y = AveragePool<kernel_shape = [1, 3]>(x)

@@ -18,13 +18,23 @@ using Role = KernelBuffer::Role;
 
 constexpr int kNoBlock = -1;
 
-// The first makes a NaN of every float. The second makes a float32 that is large enough to win a
-// maximum. It differs between buffers, or copying from beyond one to beyond another would not show.
-std::array<std::byte, 2> FillsOf(const KernelBuffer& buffer) {
-  int second = 0x47;
-  if (buffer.role == Role::kOutput) second = 0x46 - buffer.index % 16;
-  if (buffer.role == Role::kWorkspace) second = 0x48 + buffer.index % 16;
-  return {std::byte{0xff}, static_cast<std::byte>(second)};
+constexpr int kCopies = 3;
+
+// Returns bytes that make a NaN of every float, nearly the type's highest value, which wins a
+// maximum, and nearly its lowest. They differ between buffers, or copying from beyond one to beyond
+// another would not show.
+std::array<std::byte, kCopies> FillsOf(const KernelBuffer& buffer) {
+  int id = 0;
+  if (buffer.role == Role::kOutput) id = 1 + buffer.index % 7;
+  if (buffer.role == Role::kWorkspace) id = 8 + buffer.index % 8;
+  // A workspace has no type of its own, and these bytes are large as floats and as integers.
+  int high = 0x7b - id % 4;
+  int low = 0xfb - id / 4;
+  if (!IsFloat(buffer.dtype) && buffer.role != Role::kWorkspace) {
+    high = (IsSignedInteger(buffer.dtype) ? 0x7f : 0xfe) - id % 4;
+    low = (IsSignedInteger(buffer.dtype) ? 0x80 : 0) + id / 4;
+  }
+  return {std::byte{0xff}, static_cast<std::byte>(high), static_cast<std::byte>(low)};
 }
 
 // A block that overruns a buffer does so by about its share of the work.
@@ -34,7 +44,7 @@ size_t GuardSize(std::span<const KernelBuffer> buffers, int block_count) {
   return std::clamp(2 * largest / std::max(block_count, 1), size_t{64} << 10, size_t{16} << 20);
 }
 
-// One buffer, with its two copies and the block that has written each element.
+// One buffer, with its copies and the block that has written each element.
 class WatchedBuffer {
  public:
   WatchedBuffer(const KernelBuffer& buffer, size_t guard_size)
@@ -43,7 +53,8 @@ class WatchedBuffer {
         width_(ElementSize(buffer.dtype)),
         fills_(FillsOf(buffer)),
         copies_{GuardedCopy(stored_.byte_size(), guard_size, fills_[0]),
-                GuardedCopy(stored_.byte_size(), guard_size, fills_[1])} {
+                GuardedCopy(stored_.byte_size(), guard_size, fills_[1]),
+                GuardedCopy(stored_.byte_size(), guard_size, fills_[2])} {
     if (stored_.size() != NumElements(buffer.dims)) {
       padding_.assign(stored_.size(), true);
       for (const int64_t element : StoredOffsets(buffer.dtype, buffer.dims, buffer.format))
@@ -94,16 +105,19 @@ class WatchedBuffer {
                            Place(changed[0]));
   }
 
-  // Returns those that differ from their first value in either copy.
+  // Returns those that differ from their first value in any copy.
   std::vector<int64_t> ChangedElements() const {
     std::vector<int64_t> changed;
     const auto per_chunk = static_cast<int64_t>(GuardedCopy::kChunkBytes / width_);
     for (size_t chunk = 0; chunk < copies_[0].chunk_count(); ++chunk) {
-      if (!copies_[0].ChunkHasChanged(chunk) && !copies_[1].ChunkHasChanged(chunk)) continue;
+      const auto in_chunk = [&](const GuardedCopy& copy) { return copy.ChunkHasChanged(chunk); };
+      if (std::ranges::none_of(copies_, in_chunk)) continue;
       const int64_t first = static_cast<int64_t>(chunk) * per_chunk;
       for (int64_t i = first; i < std::min(first + per_chunk, stored_.size()); ++i) {
-        if (copies_[0].HasChanged(i * width_, width_) || copies_[1].HasChanged(i * width_, width_))
-          changed.push_back(i);
+        const auto here = [&](const GuardedCopy& copy) {
+          return copy.HasChanged(i * width_, width_);
+        };
+        if (std::ranges::any_of(copies_, here)) changed.push_back(i);
       }
     }
     return changed;
@@ -124,12 +138,12 @@ class WatchedBuffer {
     }
   }
 
-  // Returns the first of these that is a result, and on which the two copies disagree.
-  std::optional<int64_t> FindUnstable(const std::vector<int64_t>& elements) const {
+  // Returns the first of these that is a result, and on which `copy` disagrees with the first.
+  std::optional<int64_t> FindUnstable(const std::vector<int64_t>& elements, int copy) const {
     for (const int64_t element : elements) {
       const size_t offset = element * width_;
       if (IsResult(element) &&
-          std::memcmp(copies_[0].data() + offset, copies_[1].data() + offset, width_) != 0)
+          std::memcmp(copies_[0].data() + offset, copies_[copy].data() + offset, width_) != 0)
         return element;
     }
     return std::nullopt;
@@ -216,8 +230,8 @@ class WatchedBuffer {
   // This is a view of the buffer itself.
   Tensor stored_;
   size_t width_;
-  std::array<std::byte, 2> fills_;
-  std::array<GuardedCopy, 2> copies_;
+  std::array<std::byte, kCopies> fills_;
+  std::array<GuardedCopy, kCopies> copies_;
   // This is empty if there is no padding.
   std::vector<bool> padding_;
   std::vector<int> writers_;
@@ -254,33 +268,35 @@ class BlockRunner {
   }
 
   void RunAndCheck(int block) {
-    for (const int copy : {0, 1}) {
-      Run({block, /*is_repeat=*/copy == 1, Addresses(copy)});
+    for (int copy = 0; copy < kCopies; ++copy) {
+      Run({block, /*is_repeat=*/copy > 0, Addresses(copy)});
       for (const WatchedBuffer& buffer : buffers_) buffer.RequireNoStrayWrite(copy, block);
     }
     for (WatchedBuffer& buffer : buffers_) {
       if (!buffer.buffer().is_written()) continue;
       const std::vector<int64_t> written = buffer.ChangedElements();
       buffer.Commit(written, block);
-      if (const auto element = buffer.FindUnstable(written)) {
+      for (int copy = 1; copy < kCopies; ++copy) {
+        const std::optional<int64_t> element = buffer.FindUnstable(written, copy);
+        if (!element) continue;
         throw BackendFailure("what block ", block, " wrote to ", buffer.buffer().name(), " at ",
-                             buffer.Place(*element), " ", FindCause(block, buffer, *element));
+                             buffer.Place(*element), " ", FindCause(block, buffer, *element, copy));
       }
     }
     for (WatchedBuffer& buffer : buffers_) buffer.RestoreCopies();
   }
 
-  // Runs the block on the first copies again, and then with one second copy at a time among them.
-  std::string FindCause(int block, const WatchedBuffer& output, int64_t element) {
+  // Runs the block on the first copies again, and then with one buffer at a time in `copy`.
+  std::string FindCause(int block, const WatchedBuffer& output, int64_t element, int copy) {
     const std::string first = output.Value(0, element);
     const auto differs_with = [&](const WatchedBuffer* swapped) {
       std::vector<void*> addresses;
       for (WatchedBuffer& buffer : buffers_) {
         buffer.RestoreCopies();
-        addresses.push_back(buffer.address(&buffer == swapped ? 1 : 0));
+        addresses.push_back(buffer.address(&buffer == swapped ? copy : 0));
       }
       Run({block, /*is_repeat=*/true, addresses});
-      return output.Value(&output == swapped ? 1 : 0, element) != first;
+      return output.Value(&output == swapped ? copy : 0, element) != first;
     };
     if (differs_with(nullptr)) return "changes when the block runs again on the same memory";
     for (const WatchedBuffer& buffer : buffers_) {

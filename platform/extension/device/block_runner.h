@@ -1,9 +1,8 @@
 // Runs a kernel's blocks one at a time, and reports what would go wrong if they ran at once.
 //
-// Each block runs twice, on two copies of the kernel's memory. All bytes that the block may not
-// rely on have one value in the first copy and another in the second. So every write shows in at
-// least one copy, whatever it writes, and a result that depends on such a byte differs between the
-// two.
+// Each block runs on three copies of the kernel's memory. All bytes that the block may not rely on
+// have another value in each copy. So every write of a computed value shows in at least one copy,
+// and a result that depends on such a byte differs between them.
 #ifndef ASSAY_DEVICE_BLOCK_RUNNER_H_
 #define ASSAY_DEVICE_BLOCK_RUNNER_H_
 

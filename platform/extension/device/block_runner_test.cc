@@ -128,6 +128,28 @@ TEST_F(BlockRunnerTest, SaysWhichUndefinedMemoryAResultDependsOn) {
               HasSubstr("changes when the block runs again on the same memory"));
 }
 
+TEST(BlockRunner, UndefinedMemoryWinsAMaximumAndAMinimumOfEveryType) {
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64,
+                            DType::kInt8, DType::kUint8, DType::kInt32, DType::kUint32}) {
+    for (const bool largest : {false, true}) {
+      Tensor x = Tensor::FromDoubles(
+          dtype, {1}, {largest || !(IsFloat(dtype) || IsSignedInteger(dtype)) ? 100.0 : -100});
+      Tensor y(dtype, {1});
+      const KernelBuffer buffers[] = {
+          {Role::kInput, 0, dtype, {1}, Format::kND, true, x.mutable_data()},
+          {Role::kOutput, 0, dtype, {1}, Format::kND, false, y.mutable_data()}};
+      const auto block = [&](const BlockRun& run) {
+        const Tensor in(dtype, {2}, {std::shared_ptr<void>(), run.addresses[0]});
+        Tensor out(dtype, {1}, {std::shared_ptr<void>(), run.addresses[1]});
+        out.SetDouble(0, largest ? std::fmax(in.GetDouble(0), in.GetDouble(1))
+                                 : std::fmin(in.GetDouble(0), in.GetDouble(1)));
+      };
+      SCOPED_TRACE(StrCat(dtype, largest ? " maximum" : " minimum"));
+      EXPECT_ERROR(RunBlocks(buffers, 1, block), kBackendFailure, "memory outside input 0");
+    }
+  }
+}
+
 TEST_F(BlockRunnerTest, WhatABlockThrowsIsItsFailure) {
   EXPECT_EQ(ReportOf([](const Block&) { throw InvalidInput("no luck"); }),
             "block 2 failed: no luck");
@@ -181,7 +203,7 @@ TEST(BlockRunner, AgreesWithACountOfTheWritersOfEachElement) {
     Rng rng(seed);
     const auto size = static_cast<int>(rng.Int(1, seed % 10 == 0 ? 10'000 : 12));
     const auto count = static_cast<int>(rng.Int(1, 5));
-    const std::vector<int> fills = {0xff, 0x46, 0};
+    const std::vector<int> fills = {0xff, 0xfd, 0};
     std::vector<int64_t> values(size + 2);
     for (int64_t& value : values) value = fills[rng.Int(0, 2)];
     std::vector<std::vector<int>> writes(count);

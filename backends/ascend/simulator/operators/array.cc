@@ -56,8 +56,14 @@ Number Convert(Number number, DType from, DType to) {
     return {.integer = Wrap(to, IsFloat(from) ? Truncate(number.real, to) : number.integer)};
   }
   if (IsFloat(from)) return {RoundTo(to, number.real)};
-  if (from != DType::kUint64) return {RoundTo(to, static_cast<double>(number.integer))};
-  return {RoundTo(to, static_cast<double>(static_cast<uint64_t>(number.integer)))};
+  const bool negative = from != DType::kUint64 && number.integer < 0;
+  auto size = static_cast<uint64_t>(number.integer);
+  if (negative) size = -size;
+  // One bit stands for all that float64 would drop, so that the number is rounded only once.
+  constexpr uint64_t kDropped = 0x7ff;
+  if (to != DType::kFloat64 && size >> 53 != 0 && (size & kDropped) != 0)
+    size = (size & ~kDropped) | (kDropped + 1);
+  return {RoundTo(to, negative ? -static_cast<double>(size) : static_cast<double>(size))};
 }
 
 Number Decode(DType dtype, const std::byte* bytes) {
