@@ -7,12 +7,14 @@ cc_module(
     srcs = [
         "errors.cc",
         "optimizers.cc",
+        "release.cc",
         "session.cc",
         "values.cc",
     ],
     hdrs = [
         "errors.h",
         "optimizers.h",
+        "release.h",
         "session.h",
         "values.h",
     ],

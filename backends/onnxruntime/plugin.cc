@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "assay/backends/onnxruntime/optimizers.h"
+#include "assay/backends/onnxruntime/release.h"
 #include "assay/backends/onnxruntime/session.h"
 #include "assay/plugin/converted_model.h"
 
@@ -13,6 +14,7 @@ class OnnxRuntime : public Backend {
  public:
   std::unique_ptr<Executable> Compile(const Model& model, const CompileOptions& options,
                                       Host& host) override {
+    UseRelease(LoadRelease(options.options));
     std::call_once(once_, [&] {
       environment_ = std::make_shared<Ort::Env>(ORT_LOGGING_LEVEL_WARNING, "assay");
     });
@@ -20,11 +22,11 @@ class OnnxRuntime : public Backend {
     return CreateSession(environment_, WithHostConverters(model, host), options, host);
   }
 
-  BackendTraits Traits(const Options&) override {
-    return {.levels = {0, 1, 2, 3}, .snapshots = true};
+  BackendTraits Traits(const Options& options) override {
+    return {.levels = {0, 1, 2, 3}, .snapshots = true, .version = LoadRelease(options).version};
   }
-  std::vector<std::string> Passes(int level, const Options&) override {
-    return OptimizersUpTo(level);
+  std::vector<std::string> Passes(int level, const Options& options) override {
+    return OptimizersUpTo(LoadRelease(options).skips_optimizers() ? level : 0);
   }
 
  private:
@@ -41,6 +43,7 @@ ASSAY_PLUGIN(plugin) {
       {.name = "onnxruntime",
        .summary = "ONNX Runtime's CPU provider",
        .version = Ort::GetVersionString(),
-       .options = {{"log", "the lowest level to log: debug, info, warning (default), error"}}},
+       .options = {{"log", "the lowest level to log: debug, info, warning (default), error"},
+                   {"library", "the path of another release's libonnxruntime.so"}}},
       std::make_shared<assay::ort::OnnxRuntime>());
 }

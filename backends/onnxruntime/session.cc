@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "assay/backends/onnxruntime/errors.h"
+#include "assay/backends/onnxruntime/release.h"
 #include "assay/backends/onnxruntime/values.h"
 #include "assay/base/files.h"
 #include "assay/base/text.h"
@@ -106,7 +107,8 @@ class Session : public Executable {
   void Create(const CompileOptions& options, Host& host) {
     const ProfileRange range(host, "compile");
     Ort::SessionOptions settings = MakeOptions(options);
-    Ort::ThrowOnError(Ort::GetApi().SetUserLoggingFunction(settings, Log, this));
+    if (LoadRelease(options.options).logs_by_session())
+      Ort::ThrowOnError(Ort::GetApi().SetUserLoggingFunction(settings, Log, this));
 
     std::vector<std::string> names;
     // ONNX Runtime drops an initializer that nothing reads, and then refuses data for it.

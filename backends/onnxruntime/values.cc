@@ -36,23 +36,24 @@ Ort::Value TensorToOrt(const Tensor& tensor) {
   return value;
 }
 
-Tensor TensorFromOrt(const Ort::Value& value) {
+// Releases before 1.23 give only mutable access to the data.
+Tensor TensorFromOrt(Ort::Value& value) {
   const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
   const DType dtype = ReportedType(info.GetElementType());
-  if (Bits(dtype) < 8) return UnpackBits(dtype, info.GetShape(), value.GetTensorRawData());
+  if (Bits(dtype) < 8) return UnpackBits(dtype, info.GetShape(), value.GetTensorMutableRawData());
   Tensor tensor(dtype, info.GetShape());
   if (dtype == DType::kString) {
     size_t index = 0;
     for (std::string& text : tensor.mutable_elements<std::string>())
       text = value.GetStringTensorElement(index++);
   } else if (tensor.size() > 0) {
-    std::memcpy(tensor.mutable_data(), value.GetTensorRawData(), tensor.byte_size());
+    std::memcpy(tensor.mutable_data(), value.GetTensorMutableRawData(), tensor.byte_size());
   }
   return tensor;
 }
 
 // The items of a map are its keys and its values.
-void AppendTensors(const Ort::Value& value, TensorList& tensors) {
+void AppendTensors(Ort::Value value, TensorList& tensors) {
   if (value.IsTensor()) return tensors.push_back(TensorFromOrt(value));
   for (size_t i = 0; i < value.GetCount(); ++i)
     AppendTensors(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions()), tensors);
@@ -89,7 +90,7 @@ Value FromOrt(Ort::Value value, std::span<const Value> inputs) {
     return Tensor(dtype, info.GetShape(), {owner, data});
   }
   TensorList sequence;
-  AppendTensors(value, sequence);
+  AppendTensors(std::move(value), sequence);
   return sequence;
 }
 
