@@ -14,6 +14,7 @@ cc_module(
         "code_log.cc",
         "command_line.cc",
         "output_relay.cc",
+        "pass.cc",
         "process.cc",
         "program_digest.cc",
         "protocol.cc",
@@ -23,6 +24,7 @@ cc_module(
         "code_log.h",
         "command_line.h",
         "output_relay.h",
+        "pass.h",
         "process.h",
         "program_digest.h",
         "protocol.h",
@@ -36,6 +38,8 @@ cc_module(
         "//platform/base:words",
         "//platform/extension/plugin:converted_model",
         "//platform/extension/plugin:interfaces",
+        "//platform/graph/onnx:full_check",
+        "//platform/graph/pass",
     ],
 )
 

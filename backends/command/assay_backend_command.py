@@ -363,13 +363,22 @@ class Server:
         yield from fields
         yield from changed_inputs(request, arrays)
 
+    def rewrite(self, request: list[Field]) -> list[Field]:
+        """A function that returns None has changed the model in place."""
+        (data,) = (field.data for field in request if field.name == "model")
+        model = onnx.ModelProto.FromString(data)
+        result = self.backend(model, **self.options)
+        if not isinstance(result, (onnx.ModelProto, type(None))):
+            raise TypeError(f"{self.name} returned a {type(result).__name__}, and no ModelProto")
+        return [Field("model", (), (model if result is None else result).SerializeToString())]
+
     def release(self, _: list[Field]) -> list[Field]:
         self.prepared = None
         return []
 
     def answer(self, request: list[Field]) -> list[Field]:
         kind = request[0].name
-        if kind not in ("describe", "compile", "run", "release"):
+        if kind not in ("describe", "compile", "run", "release", "rewrite"):
             return [Field("unsupported", (), encode(f"the request {kind}"))]
         try:
             return [Field("ok"), *getattr(self, kind)(request)]
@@ -390,7 +399,9 @@ def complaint(error: BaseException, brief: bool) -> Field:
     if brief or (unsupported and not first_line):
         places = [f for f in traceback.extract_tb(frames) if "importlib" not in f.filename]
         text += "".join(f" ({place.filename}:{place.lineno})" for place in places[-1:])
-    elif not unsupported and frames is not None:
+    elif unsupported:
+        text += "".join(f"\n{line}" for line in str(error).strip().splitlines()[1:])
+    elif frames is not None:
         text += "\n" + "".join(traceback.format_exception(type(error), error, frames))
     data = text.encode(errors="backslashreplace")
     return Field("unsupported" if unsupported else "error", (), data)

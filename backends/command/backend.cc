@@ -168,6 +168,11 @@ std::vector<std::string> CommandBackend::Passes(int level, const Options& option
   return passes.contains(level) ? passes.at(level) : std::vector<std::string>();
 }
 
+Model CommandBackend::Rewrite(const Model& model, const Options& options, Host& host) {
+  const Loan loan(*this, options, host);
+  return ReadModel(loan.process().Ask(Request::Rewrite(model), "rewriting", host));
+}
+
 void CommandBackend::DismissIdle() {
   if (getpid() != owner_) return;
   const std::lock_guard lock(mutex_);

@@ -26,6 +26,9 @@ class CommandBackend : public Backend {
   std::vector<Device> Devices(const Options& options) override;
   std::vector<std::string> Passes(int level, const Options& options) override;
 
+  // Has the process act as a pass, and returns the model that it gives.
+  Model Rewrite(const Model& model, const Options& options, Host& host);
+
   // Lets each process that holds no model end by itself.
   void DismissIdle();
 

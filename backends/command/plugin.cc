@@ -6,6 +6,7 @@
 
 #include "assay/backends/command/backend.h"
 #include "assay/backends/command/code_log.h"
+#include "assay/backends/command/pass.h"
 #include "assay/base/files.h"
 
 namespace assay::command {
@@ -39,6 +40,16 @@ ASSAY_PLUGIN(plugin) {
                    {"run", "a program that speaks the protocol, with its arguments"},
                    {"args", "more arguments; for python, each is a KEY=VALUE for prepare()"}}},
       backend);
+  plugin.AddPass(
+      {.name = "command",
+       .summary = "Any tool in another process that makes a model of a model",
+       .options = {{"python", "a function, as FILE.py.FUNCTION or MODULE.FUNCTION"},
+                   {"interpreter", "for python; by default $ASSAY_PYTHON, or else python3"},
+                   {"run", "a program that speaks the protocol, with its arguments"},
+                   {"args", "more arguments; for python, each is a KEY=VALUE for the function"}}},
+      [backend](const assay::Options& options) {
+        return assay::command::MakeCommandPass(backend, options);
+      });
   // A plugin is never destroyed, and a compiler may have files to remove.
   on_exit([](int, void* self) { static_cast<CommandBackend*>(self)->DismissIdle(); },
           backend.get());

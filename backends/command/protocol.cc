@@ -147,6 +147,12 @@ Request Request::Compile(const Model& model, const CompileOptions& options,
   return request;
 }
 
+Request Request::Rewrite(const Model& model) {
+  Request request("rewrite");
+  request.Add("model", {}, model.SelfContainedBytes());
+  return request;
+}
+
 Request Request::Run(std::span<const Value> inputs) {
   Request request("run");
   for (const Value& input : inputs) {
@@ -317,6 +323,13 @@ std::vector<Value> ReadValues(const Reply& reply) {
     values.emplace_back(std::move(items));
   }
   return values;
+}
+
+Model ReadModel(const Reply& reply) {
+  RequireOk(reply);
+  const auto field = std::ranges::find(reply, "model", &Field::name);
+  if (field == reply.end()) throw Malformed("it has no model");
+  return Model::FromBytes(field->data);
 }
 
 void RepeatInputChanges(const Reply& reply, std::span<const Value> inputs) {

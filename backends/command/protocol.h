@@ -26,6 +26,7 @@ class Request {
                          const std::string& device, bool weights_apart);
   static Request Run(std::span<const Value> inputs);
   static Request Release();
+  static Request Rewrite(const Model& model);
 
   // To be written in order. None is empty.
   std::vector<std::string_view> Pieces() const;
@@ -86,10 +87,11 @@ struct Description {
   bool weights_apart = false;
 };
 
-// Throws the process's own complaint, if it has one. So do the other two.
+// Throws the process's own complaint, if it has one. So do the other three.
 void RequireOk(const Reply& reply);
 Description ReadDescription(const Reply& reply);
 std::vector<Value> ReadValues(const Reply& reply);
+Model ReadModel(const Reply& reply);
 
 // If the process wrote to its copies of the inputs, this writes the same to `inputs`. A checker
 // then sees what a backend in our own process would have left.

@@ -18,6 +18,8 @@ constexpr const char* kGaps[] = {
     "not implemented",
     "Current official support for domain",
     "is not a registered function/op",
+    // The attribute is of a later ONNX than its own.
+    "Unrecognized attribute: ",
     "is not currently registered or supported",
     // It has no kernel for the type, and ONNX's function body does not take it either.
     "Type 'tensor(bfloat16)' of input parameter",

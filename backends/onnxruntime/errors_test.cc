@@ -12,6 +12,7 @@ TEST(Classify, OnlyWhatItSaysThatItLacksIsUnsupported) {
       ErrorKind::kUnsupported);
   for (const char* gap : {"Batchwise recurrent operations (layout == 1) are not supported.",
                           "LSTM operator does not support double yet",
+                          "Unrecognized attribute: left_window_size for operator Attention",
                           "'Cubic' mode only supports:", "Unsupported pooling size."})
     EXPECT_EQ(Classify(ORT_RUNTIME_EXCEPTION, gap).kind(), ErrorKind::kUnsupported) << gap;
   for (const char* fault :

@@ -22,6 +22,7 @@ namespace assay {
 namespace {
 
 constexpr char kFeedsKey[] = "feeds";
+constexpr char kFromOracleKey[] = "outputs_are_from_oracle";
 
 Model LoadModel(CaseFiles& files, const std::string& path) {
   Model model = files.ReadModel();
@@ -148,13 +149,17 @@ void ParseFeeds(const nlohmann::json& feeds, Case& data) {
   }
 }
 
-void LoadFeeds(CaseFiles& files, const std::string& folder, Case& data) {
+// Reads what only Assay writes into data.json.
+void LoadOwnKeys(CaseFiles& files, const std::string& folder, Case& data) {
   const FolderEntry* entry = FindEntry(folder, files.Entries(folder), kOnnxToleranceFile);
   if (entry == nullptr) return;
   const std::string path = Join(folder, entry->name);
   const std::string bytes = files.Read(path);
   try {
     const nlohmann::json json = ParseJson(AsText(bytes));
+    if (json.contains(kFromOracleKey) && json[kFromOracleKey] == true) {
+      for (DataSet& set : data.data_sets) set.outputs.reset();
+    }
     if (json.contains(kFeedsKey)) ParseFeeds(json[kFeedsKey], data);
   } catch (const Error& error) {
     throw error.In(path, ": ", kFeedsKey);
@@ -193,7 +198,7 @@ Case LoadCase(const CaseSource& source, uint64_t* digest, const BeforeReading& b
   if (source.owns_folder) {
     data.tolerance = LoadTolerance(
         files, source.folder(), !sets.empty() || Lowercase(StemOf(source.model_path)) == "model");
-    if (!sets.empty()) LoadFeeds(files, source.folder(), data);
+    if (!sets.empty()) LoadOwnKeys(files, source.folder(), data);
   }
   if (data.data_sets.empty()) {
     data.data_sets.push_back({StrCat(kDataSetPrefix, 0),
@@ -230,17 +235,19 @@ CaseFacts FactsOf(const Graph& graph) {
           graph.opsets.contains("") ? graph.opsets.at("") : 0};
 }
 
-void SaveCase(const Case& data, const std::string& folder, const WriteBytes& write) {
+void SaveCase(const Case& data, const std::string& folder, const WriteBytes& write,
+              bool outputs_are_from_oracle) {
   const Graph& graph = data.model.graph();
   if (HasHugeWeights(data.model)) {
     WriteWithExternalData(data.model, folder + "/model.onnx");
   } else {
     write(folder + "/model.onnx", data.model.SelfContainedBytes());
   }
-  if (data.tolerance || HasFedInputs(data)) {
+  if (data.tolerance || HasFedInputs(data) || outputs_are_from_oracle) {
     JsonObject json;
     if (data.tolerance) json.Add("rtol", data.tolerance->rtol).Add("atol", data.tolerance->atol);
     if (HasFedInputs(data)) json.Add(kFeedsKey, FeedsToJson(data));
+    if (outputs_are_from_oracle) json.Add(kFromOracleKey, true);
     write(Join(folder, kOnnxToleranceFile), json.text + "\n");
   }
   for (const DataSet& set : data.data_sets) {

@@ -55,7 +55,9 @@ CaseFacts FactsOf(const Graph& graph);
 using WriteBytes = std::function<void(const std::string& path, std::string_view bytes)>;
 
 // A model with huge weights is written directly, and every other file through `write`.
-void SaveCase(const Case& data, const std::string& folder, const WriteBytes& write);
+// Outputs that are from the oracle are there for other test runners, and Assay reads past them.
+void SaveCase(const Case& data, const std::string& folder, const WriteBytes& write,
+              bool outputs_are_from_oracle = false);
 
 // Writes "<prefix>K.pb" for each output K.
 void SaveOutputs(const Graph& graph, const std::vector<Value>& values, const std::string& prefix,

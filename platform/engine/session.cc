@@ -55,14 +55,15 @@ std::vector<std::string> Session::Passes(const Mode& mode) {
   const ComponentSpec backend = BackendOf(mode);
   const std::pair key(ToString(backend), mode.level);
   const std::lock_guard lock(passes_mutex_);
-  if (passes_.contains(key)) return passes_.at(key);
+  if (!passes_.contains(key)) {
+    const Catalog catalog = Describe({.backends = {backend}, .passes_at_level = mode.level});
+    passes_[key] = BackendEntry(catalog, backend.name).variants.at(0).passes;
+  }
   std::vector<std::string> passes;
-  for (const ComponentSpec& pass : settings_.spec.passes)
-    passes.push_back(StrCat(kHostPassPrefix, pass.name));
-  const Catalog catalog = Describe({.backends = {backend}, .passes_at_level = mode.level});
-  const std::vector<std::string>& own = BackendEntry(catalog, backend.name).variants.at(0).passes;
-  passes.insert(passes.end(), own.begin(), own.end());
-  return passes_[key] = std::move(passes);
+  for (const ComponentSpec& pass : PassesOf(settings_.spec, mode))
+    passes.push_back(StrCat(kHostPassPrefix, NameOfTool(pass)));
+  passes.insert(passes.end(), passes_[key].begin(), passes_[key].end());
+  return passes;
 }
 
 std::vector<DetailedResult> Session::Run(CaseJob job,

@@ -10,8 +10,8 @@ namespace assay {
 namespace {
 
 // The axes have the order in which a cell's name gives them.
-constexpr std::string_view kAxes[] = {kBackendAxis, kLevelAxis, kDTypeAxis,
-                                      kSeedAxis,    kDimAxis,   kOptionAxis};
+constexpr std::string_view kAxes[] = {kBackendAxis, kLevelAxis, kDTypeAxis, kSeedAxis,
+                                      kDimAxis,     kPassAxis,  kOptionAxis};
 
 // Returns an index into kAxes, or its size for an unknown name.
 size_t RankOf(std::string_view name) {
@@ -48,7 +48,7 @@ std::string CheckedValue(const std::string& axis, const std::string& value) {
   const bool level = axis == kLevelAxis;
   const auto range = ParseRange(std::string_view(value).substr(level && value.starts_with('O')));
   if (range && range->first > range->second) throw InvalidInput("the range ", value, " is empty");
-  if (axis.starts_with(kOptionAxis)) {
+  if (axis.starts_with(kOptionAxis) || axis == kPassAxis) {
     if (value.empty() || value.find_first_of(std::string_view(",:\0", 3)) != std::string::npos)
       throw InvalidInput("'", value, "' is empty, or holds ',', ':' or NUL");
     return value;

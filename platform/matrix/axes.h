@@ -17,6 +17,7 @@ inline constexpr std::string_view kBackendAxis = "backend";
 inline constexpr std::string_view kLevelAxis = "opt";
 inline constexpr std::string_view kDTypeAxis = "dtype";
 inline constexpr std::string_view kSeedAxis = "seed";
+inline constexpr std::string_view kPassAxis = "pass";
 // The name of a symbolic dimension follows the first, and that of a backend's option the second.
 inline constexpr std::string_view kDimAxis = "dim.";
 inline constexpr std::string_view kOptionAxis = "option.";

@@ -62,10 +62,12 @@ cc_module(
     name = "values",
     srcs = [
         "graph_judge.cc",
+        "shared_cache.cc",
         "values.cc",
     ],
     hdrs = [
         "graph_judge.h",
+        "shared_cache.h",
         "values.h",
     ],
     joined = True,
@@ -154,6 +156,7 @@ cc_unit_test(
         "derived_bounds_test.cc",
         "layer_check_test.cc",
         "packed_weights_test.cc",
+        "shared_cache_test.cc",
     ],
     deps = [":simulated_backend"],
 )

@@ -9,6 +9,7 @@
 #include "assay/checker/figures.h"
 #include "assay/checker/layer_check.h"
 #include "assay/ir/edges.h"
+#include "assay/operator/record.h"
 
 namespace assay {
 namespace {
@@ -52,6 +53,18 @@ bool HasSeveralNodes(const Graph& graph) {
   int count = 0;
   ForEachNode(graph, [&](const Node& node) { count += node.op == "Constant" ? 0 : 1; });
   return count > 1;
+}
+
+// Each later product spreads the error of one channel thinly over all the others.
+bool HasSeveralProducts(const Graph& graph) {
+  constexpr int kFewest = 3;
+  int count = 0;
+  ForEachNode(graph, [&](const Node& node) {
+    count += node.op.find("MatMul") != std::string::npos || operators::RecordOf(node).weights.fan_in
+                 ? 1
+                 : 0;
+  });
+  return count >= kFewest;
 }
 
 // Deriving bounds through several nodes would then take many times the memory of the tensors.
@@ -138,7 +151,8 @@ Verdict JudgeGraph(const Part& whole, const std::vector<Value>& actual,
       !std::ranges::equal(whole.exact.value(), actual, SameForm))
     outputs = JudgeOutputs(whole, actual, arithmetic, host);
   // The bound on such outputs has neither hidden a fault nor invented one.
-  const bool is_settled = outputs && outputs->Passes() && outputs->IsNear();
+  const bool is_settled =
+      outputs && outputs->Passes() && outputs->IsNear() && !HasSeveralProducts(whole.graph);
   LayerVerdict layers;
   if (run_graph && !is_settled && HasSeveralNodes(whole.graph))
     layers = CheckLayers(whole, actual, run_graph, arithmetic, host);

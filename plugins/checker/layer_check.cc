@@ -305,8 +305,11 @@ class LayerJudge {
 // A quantiser can swallow the error of a fused kernel, so that equal outputs do not show that
 // exposing has changed nothing.
 bool HasQuantizer(const TracedGraph& traced) {
-  return std::ranges::any_of(traced.graph.nodes,
-                             [](const Node& node) { return node.op.ends_with("QuantizeLinear"); });
+  constexpr int64_t kLevelOfInt8 = 4;
+  return std::ranges::any_of(traced.graph.nodes, [](const Node& node) {
+    return node.op.ends_with("QuantizeLinear") || node.op == "DynamicQuantizeMatMul" ||
+           (node.op == "MatMulNBits" && node.Get<int64_t>("accuracy_level", 0) == kLevelOfInt8);
+  });
 }
 
 bool HasManyWeights(const Graph& graph) {

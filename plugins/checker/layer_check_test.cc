@@ -71,6 +71,16 @@ TEST(LayerCheck, PassesACorrectBackendWhateverDigitsItKeeps) {
   }
 }
 
+TEST(LayerCheck, LooksIntoASmallGraphOfSeveralProducts) {
+  Graph graph = GraphFromText(
+      "(float16[8,32] x) => (float16[8,32] y) { a = MatMul(x, w) b = MatMul(a, w) c = MatMul(b, "
+      "small) y = Add(c, x) }");
+  graph.constants["w"] = UniformTensor(DType::kFloat16, {32, 32}, -0.3, 0.3);
+  graph.constants["small"] = UniformTensor(DType::kFloat16, {32, 32}, -0.01, 0.01);
+  const SimulatedBackend backend{.damaged = "a", .damage = ScalesAChannel(1.02)};
+  EXPECT_EQ(backend.Judge(graph, {UniformTensor(DType::kFloat16, {8, 32}, 1, 2)}).wrong_value, "a");
+}
+
 TEST(LayerCheck, NamesTheNodeOfAFaultThatTheOutputsHide) {
   const Network network(DType::kFloat16);
   for (const std::string value : {"p5_", "b5_", "a5_", "r5_", "n5_"}) {

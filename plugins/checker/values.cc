@@ -10,6 +10,7 @@
 #include "assay/checker/compare.h"
 #include "assay/checker/figures.h"
 #include "assay/checker/graph_judge.h"
+#include "assay/checker/shared_cache.h"
 #include "assay/ir/float_format.h"
 #include "assay/onnx/randomness.h"
 #include "assay/plugin/arithmetic.h"
@@ -244,7 +245,8 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   for (size_t i = 0; evidence.expected && i < graph.outputs.size(); ++i) {
     if (!random.contains(graph.outputs[i])) comparable.push_back(i);
   }
-  if (comparable.size() == graph.outputs.size()) return JudgeValues(evidence, options);
+  if (comparable.size() == graph.outputs.size())
+    return JudgeValues(WithUnusedCacheRowsCleared(evidence), options);
 
   Verdict verdict = comparable.empty() ? Verdict{Verdict::kPass}
                                        : JudgeValues(AboutOutputs(evidence, comparable), options);

@@ -26,6 +26,11 @@ std::optional<GroupedAttention> GroupedAttention::Find(const Graph& graph) {
 
 Dim GroupedAttention::NewTokens() const { return DimOf(*graph_, node_->inputs[0], 1); }
 
+bool GroupedAttention::HasFixedCache() const {
+  const Dim past = DimOf(*graph_, node_->inputs[kPastKey], 2);
+  return past.known() && node_->has_output(1) && DimOf(*graph_, node_->outputs[1], 2) == past;
+}
+
 std::optional<int64_t> GroupedAttention::LengthFor(const std::string& input,
                                                    const Graph& declared) const {
   const bool is_total = input == node_->inputs[kTotalLength];

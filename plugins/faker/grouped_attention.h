@@ -16,6 +16,8 @@ class GroupedAttention {
   static std::optional<GroupedAttention> Find(const Graph& graph);
 
   Dim NewTokens() const;
+  // Such a cache has room for the new tokens, and so holds fewer than its size.
+  bool HasFixedCache() const;
   // The results for the padding of a prompt are unspecified, so only a single token has any.
   bool AllowsPadding() const { return NewTokens().size == 1; }
   // Returns the number for each element of an input that the node reads as `seqlens_k` or as

@@ -156,7 +156,11 @@ class SizeSearch {
     const std::optional<Dim> past = LengthOf({InputRole::kCache});
     const std::optional<Dim> fresh = LengthOf({InputRole::kTokens, InputRole::kPositions});
     if (!total || !past || !fresh || total == past || total == fresh) return std::nullopt;
-    const int64_t spare = SizeOf(*total, sizes_) - SizeOf(*past, sizes_) - SizeOf(*fresh, sizes_);
+    int64_t cached = SizeOf(*past, sizes_);
+    if (const auto attention = GroupedAttention::Find(graph_);
+        attention && attention->HasFixedCache())
+      cached = SizeOf(*fresh, sizes_) > 1 ? 0 : cached / 2;
+    const int64_t spare = SizeOf(*total, sizes_) - cached - SizeOf(*fresh, sizes_);
     for (const auto& [dim, change] : {std::pair(*total, -spare), {*past, spare}, {*fresh, spare}}) {
       if (!free_.contains(dim.symbol) || sizes_.at(dim.symbol) + change < 1) continue;
       Sizes sizes = sizes_;

@@ -177,8 +177,8 @@ TEST_F(PluginDoctorTest, TheBuiltInPluginsPass) {
   std::string subject;
   for (const std::string& line : Split(doctor.out, '\n')) {
     if (!line.starts_with(' ')) subject = line;
-    // That one needs a compiler.
-    if (subject == "backend command") continue;
+    // Those need the user's program.
+    if (subject == "backend command" || subject == "pass command") continue;
     EXPECT_THAT(line, ::testing::Not(HasSubstr("inconclusive  "))) << subject;
   }
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("backend llvm_cpu"), HasSubstr("pass fold-constants")));

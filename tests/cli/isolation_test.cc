@@ -1,7 +1,10 @@
 // Whatever a backend does, it costs one cell, and no process is left behind.
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
 #include "assay/base/error.h"
@@ -97,6 +100,20 @@ TEST_F(IsolationTest, Abort) {
 TEST_F(IsolationTest, Hang) {
   EXPECT_THAT(ExpectOneCell("hang", "timeout", "--timeout=4"),
               AllOf(HasSubstr("stopped after 4 s while running"), HasSubstr("WaitForEver")));
+}
+
+TEST_F(IsolationTest, ATerminalShowsWhatASlowCellIsDoing) {
+  AddCase("b", "hang");
+  const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK));
+  ASSERT_EQ(unlockpt(terminal.get()), 0);
+  const auto runner =
+      here_.Start("TERM=xterm exec " + Command("--opt=0 >") + ptsname(terminal.get()));
+  std::string shown;
+  EXPECT_TRUE(Eventually([&] {
+    char bytes[4096];
+    shown.append(bytes, std::max<ssize_t>(read(terminal.get(), bytes, sizeof(bytes)), 0));
+    return shown.find("running (b__faulty_O0)") != std::string::npos;
+  })) << shown;
 }
 
 TEST_F(IsolationTest, TooMuchMemory) {

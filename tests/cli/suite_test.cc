@@ -177,6 +177,15 @@ TEST_F(SuiteTest, AnOutputFolderAmongTheCasesHidesNoneAndLosesNoFile) {
     EXPECT_EQ(ReadFile(here_ / StrCat("cases/vision/failures/", name)), "mine");
 }
 
+TEST_F(SuiteTest, DiffComparesTwoBackendsOfDifferentNames) {
+  here_.AddModel("cases/a",
+                 "g (int64[2] x) => (int64[2] y) <int64[2] i = {3000000000, 3000000000}> { z = "
+                 "Sub(x, x) j = Add(z, i) y = Sign(j) }");
+  here_.Run("assay run cases --backends=llvm_cpu --opt=0 --out=old");
+  here_.Run("assay run cases --backends=onnxruntime --opt=0 --out=new");
+  EXPECT_THAT(here_.Run("assay diff old new").out, HasSubstr("a__onnxruntime_O0  pass -> fail"));
+}
+
 TEST_F(SuiteTest, DiffRefusesDamagedResults) {
   for (const char* name : {"cases/a", "cases/b"}) here_.AddModel(name, kRight);
   for (const char* out : {"--out=sound", "--out=bad"}) here_.Run(run_ + out);

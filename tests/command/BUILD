@@ -7,14 +7,19 @@ cc_unit_test(
     srcs = [
         "careless_test.cc",
         "command_test.cc",
+        "pass_test.cc",
         "used_code_test.cc",
     ],
     data = [
         "careless.py",
+        "graph_tool.py",
         "unruly.py",
         "//examples/command:numpy_backend.py",
         "//examples/command:relu",
         "@assay_deps//:python",
     ],
-    deps = ["//tests:assay_process"],
+    deps = [
+        "//tests:assay_process",
+        "//tests/triage:fixture",
+    ],
 )

@@ -63,9 +63,9 @@ class Command : public ::testing::Test {
 
 TEST_F(Command, EveryKindOfValueReachesPythonAndComesBack) {
   here_.AddModel("cases/scalar", "g (int64 x) => (int64 y) { y = Neg(x) }");
-  here_.AddModel("cases/weights",
-                 StrCat("g (float[2000] x) => (float[2000] y) <float[2000] w = {",
-                        StrJoin(std::vector<int>(2000, 3), ","), "}> { y = Add(x, w) }"));
+  here_.AddModel("cases/weights", StrCat("g (float[2000] x) => (float[2000] y) <float[2000] w = {",
+                                         StrJoin(std::vector<int>(2000, 3), ","),
+                                         "}> { v = Neg(w) y = Add(x, v) }"));
   // The pass makes a graph of it, whose weights then travel apart.
   const Finished end = Run(
       StrCat("assay run cases onnx:node --jobs=1 --passes=fold-constants", kEvaluator,
@@ -204,7 +204,7 @@ TEST_F(Command, FuzzingFindsThePlantedBugAndNothingElse) {
       Run("assay fuzz --jobs=1 --cases=40 --ops=Abs,Add,Mul,Neg --dtypes=float32,int32 "
           "--backends=command:python=numpy_backend");
   EXPECT_THAT(end.out, AllOf(HasSubstr("1 finding in 40 graphs"),
-                             HasSubstr("findings/command-fail-merge-negations-")))
+                             HasSubstr("findings/numpy_backend-fail-merge-negations-")))
       << end.err;
 }
 

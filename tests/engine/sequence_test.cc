@@ -79,6 +79,17 @@ TEST_F(Sizes, AreTriagedToTheShortestSequence) {
   EXPECT_EQ(here_.Statuses("assay-out/rerun").begin()->second, "fail");
 }
 
+TEST_F(Sizes, GiveAShapeThatComesAgainAnotherMask) {
+  here_.AddModel(
+      "masked",
+      "g (float[n] x, float[4] mask) => (float[4] z, float[n] y) { z = Neg(mask) y = Sin(x) }");
+  Dynamic("run masked.onnxtxt --inputs='mask:value=1 1 0 0' --out=first", ":fault=drift");
+  Dynamic("run first/failures/* --sizes=n=2,3", ":fault=drift");
+  const std::vector<DataSet> sets = Load(OnlyResult().folder).data_sets;
+  EXPECT_THAT(sets.front().inputs[1]->tensor().ToInts(), ElementsAre(1, 1, 0, 0));
+  EXPECT_THAT(sets.back().inputs[1]->tensor().ToInts(), ElementsAre(1, 1, 1, 1));
+}
+
 using Steps = DynamicFixture;
 
 TEST_F(Steps, GoOnFromThePromptAndFindAStaleCache) {
@@ -115,6 +126,37 @@ TEST_F(Steps, AreJudgedOnTheBackendsOwnOutputs) {
   EXPECT_EQ(run.status.code, 0) << run.out << run.err;
   EXPECT_THAT(Calls(), ::testing::EndsWith("Crrrrrrrrr"));
   EXPECT_EQ(Dynamic(words + "0.005", ":fault=drift").status.code, 1);
+}
+
+// The cache has room for six tokens, and the mask says how many it holds.
+constexpr char kFixedCache[] = R"(
+  g (int64[1,new] ids, int64[1,all] mask, float[6] past) => (float y, float[6] present)
+      <int64 zero = {0}, int64 one = {1}, int64[1] flat = {-1}> {
+    total = Size(mask) count = Size(ids) used = Sub(total, count) places = Range(used, total, one)
+    row = Reshape(ids, flat) angles = Cast<to = 1>(row) fresh = Cos(angles)
+    present = ScatterElements(past, places, fresh)
+    held = Range(zero, total, one) seen = Gather(present, held) y = ReduceSum<keepdims = 0>(seen) })";
+
+TEST_F(Steps, GoOnInACacheOfAFixedSize) {
+  here_.AddModel("fixed", kFixedCache);
+  Dynamic("run fixed.onnxtxt --steps=2 --axes=dim.new=3:dim.all=3 --inputs=mask:value=1",
+          ":fault=drift");
+  const std::vector<DataSet> sets = Load(OnlyResult().folder).data_sets;
+  ASSERT_EQ(sets.size(), 3);
+  EXPECT_EQ(sets[2].inputs[0]->tensor().dims(), (Dims{1, 1}));
+  EXPECT_EQ(sets[2].inputs[1]->tensor().dims(), (Dims{1, 5}));
+}
+
+TEST_F(Steps, ThatIgnoreTheirCacheProveNothing) {
+  here_.AddModel("idle",
+                 "g (float[4] x, float[4] past) => (float[4] present) { present = Sin(x) }");
+  Dynamic("run idle.onnxtxt --steps=2");
+  EXPECT_EQ(OnlyResult().status, Status::kInconclusive);
+}
+
+TEST_F(Steps, ShowTheirLayersAfterAnEarlierRunToo) {
+  Dynamic("run decoder.onnxtxt --steps=2", ":fault=stale_cache");
+  EXPECT_EQ(OnlyResult().wrong_value, "present");
 }
 
 TEST_F(Steps, EndAtACacheOfTheWrongShape) {
@@ -182,7 +224,15 @@ TEST_F(Reduction, LeavesALoopTheShapesThatItsBodyDeclares) {
   ASSERT_EQ(Dynamic("triage loop.onnxtxt", ":fault=scale:at=Loop").status.code, 0);
   const Case reduced = Load("reduced");
   const Value ones = Tensor::FromDoubles(DType::kFloat32, {3, 1}, {1, 1, 1});
-  EXPECT_THAT(reduced.data_sets[0].inputs, ElementsAre(ones, ones));
+  EXPECT_THAT(reduced.data_sets[0].inputs, ElementsAre(ones));
+}
+
+TEST_F(Reduction, KeepsWhatOnnxRuntimeNeeds) {
+  here_.AddModel("rnn",
+                 "g (float[2,1,3] x, float[1,2,3] w, float[1,2,2] r) => (float[2,1,1,2] y) { y = "
+                 "RNN<hidden_size = 2>(x, w, r) }");
+  ASSERT_EQ(Dynamic("triage rnn.onnxtxt", ":fault=error:at=RNN").status.code, 0);
+  EXPECT_EQ(here_.Run("assay run assay-out/reduced --backends=onnxruntime").status.code, 0);
 }
 
 TEST_F(Reduction, LeavesAnUnknownOperatorWhatItReads) {

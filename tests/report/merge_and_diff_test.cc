@@ -169,7 +169,8 @@ TEST_F(Folders, DiffNoticesASmallModelThatIsTwentyTimesSlower) {
   };
   const auto once = [](double seconds) { return Of("c", Status::kPass, seconds); };
   EXPECT_EQ(slower(once(0.002), once(0.04)), "c  run 0.002 s -> 0.040 s");
-  EXPECT_EQ(slower(once(0.02), once(0.18)), "");
+  EXPECT_EQ(slower(once(0.02), once(0.09)), "");
+  EXPECT_EQ(slower(once(0.02), once(0.11)), "c  run 0.020 s -> 0.110 s");
 
   const auto timed = [&](double first, double fastest, double median, double slowest) {
     Result result = once(first);

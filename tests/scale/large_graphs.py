@@ -22,7 +22,9 @@ PASSES = (
 
 
 def graph(nodes: str, last: str, weights: str = "float half = {0.5}") -> str:
-    return f"g (float[2] v0) => (float[2] y) <{weights}> {{\n{nodes}\ny = Exp({last})\n}}\n"
+    # The Identity gives the passes something to change.
+    end = f"same = Identity({last})\ny = Exp(same)"
+    return f"g (float[2] v0) => (float[2] y) <{weights}> {{\n{nodes}\n{end}\n}}\n"
 
 
 def chain(count: int) -> str:

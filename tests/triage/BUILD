@@ -14,12 +14,22 @@ cc_plugin(
     ],
 )
 
+cc_plugin(
+    name = "many_bugs.so",
+    srcs = ["many_bugs_plugin.cc"],
+    deps = [
+        "//backends/reference:backend",
+        "//platform/extension/plugin",
+        "//platform/graph/onnx:inference",
+    ],
+)
+
 cc_module(
     name = "fixture",
     testonly = True,
     hdrs = ["fixture.h"],
     data = [":planted.so"],
-    visibility = ["//tests/engine:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//tests:assay_process",
         "@assay_deps//:gtest",
@@ -83,6 +93,13 @@ cc_unit_test(
         ":fixture",
         "//platform/workflows/fuzz",
     ],
+)
+
+cc_unit_test(
+    name = "campaign_test",
+    size = "medium",
+    data = [":many_bugs.so"],
+    deps = [":fixture"],
 )
 
 # For .ci/full.

@@ -36,6 +36,7 @@ cc_module(
         "//platform/base:subprocess",
         "//platform/base/process:interrupt",
         "//platform/results/accuracy",
+        "//platform/results/folder:findings",
         "//platform/results/folder:merge_and_diff",
         "//platform/workflows/doctor",
         "//platform/workflows/fuzz",

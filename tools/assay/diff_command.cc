@@ -13,7 +13,7 @@ DEFINE_double(
     "FACTOR|A cell is much slower if compiling or running takes this many times as long.");
 DEFINE_double(noise, assay::Slowdown().seconds,
               "SECONDS|A single time that grows by no more is noise; a tenth of this, for a run "
-              "that takes ten times as long. It does not apply to the times of --repeats.");
+              "that takes five times as long. It does not apply to the times of --repeats.");
 DEFINE_double(drift, assay::kDefaultDriftFactor,
               "FACTOR|Accuracy has drifted if an error grows or shrinks by more than this factor.");
 DEFINE_uint32(diff_limit, 50, "N|How many cells to list for each kind of change; 0 for all.");

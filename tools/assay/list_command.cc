@@ -1,8 +1,10 @@
 // The commands that print something and run no cell.
+#include <algorithm>
 #include <cstdio>
 
 #include "assay/base/text.h"
 #include "assay/matrix/suite/expectations.h"
+#include "assay/results/folder/campaign_files.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/shared_flags.h"
 
@@ -28,11 +30,21 @@ const std::vector<std::string>& OutputFolders(const Request& request) {
 
 int PrintRules(const Request& request) {
   RuleWriter writer;
+  std::vector<KnownFinding> findings;
   for (const std::string& folder : OutputFolders(request)) {
-    const ExitPolicy policy = WithPolicyOptions(ReadRun(folder).policy, request.options);
+    const RunRecord run = ReadRun(folder);
+    if (run.identity.contains("fuzzed by")) {
+      for (KnownFinding& finding : ReadFindingsOfCampaign(folder)) {
+        if (std::ranges::count(findings, finding.id, &KnownFinding::id) == 0)
+          findings.push_back(std::move(finding));
+      }
+      continue;
+    }
+    const ExitPolicy policy = WithPolicyOptions(run.policy, request.options);
     ReadResults(folder, [&](const Result& result) { writer.Add(result, policy.Fails(result)); });
   }
-  std::fputs(writer.Text().c_str(), stdout);
+  std::ranges::sort(findings, {}, &KnownFinding::id);
+  std::fputs((writer.Text() + ToToml(findings)).c_str(), stdout);
   return kExitOk;
 }
 
@@ -56,11 +68,12 @@ Command ListCommand() {
 Command ExpectCommand() {
   return {"expect",
           "DIR...",
-          "Prints a run's failures as rules for `run --expect`",
+          "Prints a run's failures, or a campaign's findings, for `--expect`",
           "Each DIR is an output folder. A rule for wrong values has limits, so that it does\n"
           "not cover a much worse failure. Its reason comes from the failure, until you write\n"
           "a better one, and expected failures keep theirs. Inconclusive and unsupported cells\n"
-          "get rules if they fail the run, or would fail it under the flags given here.\n",
+          "get rules if they fail the run, or would fail it under the flags given here.\n"
+          "For `fuzz`, it prints the new findings and the known ones that are not fixed.\n",
           {"allow_inconclusive", "deny_unsupported"},
           PrintRules};
 }

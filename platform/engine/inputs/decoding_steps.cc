@@ -66,6 +66,7 @@ class StepMaker {
         unfed_.push_back(i);
     }
     for (const FedInput& cache : fed) MeasureCache(cache);
+    if (tokens_ == 0) MeasureMask();
     FindTokenSymbol();
   }
 
@@ -94,6 +95,24 @@ class StepMaker {
       if (after.tensor().dims()[axis] <= past) continue;
       past_ = past;
       tokens_ = after.tensor().dims()[axis] - past;
+    }
+  }
+
+  // A cache of a fixed size shows nothing, but its mask has a length of its own beside the tokens'.
+  void MeasureMask() {
+    for (const size_t mask : unfed_) {
+      for (const size_t ids : unfed_) {
+        if (TensorOf(mask).rank() != 2 || TensorOf(ids).rank() < 2 || !NameHas(mask, "mask") ||
+            NameHas(ids, "mask") || !LooksLikeAMask(TensorOf(mask)))
+          continue;
+        const Dim total = Declared(mask, 1);
+        const int64_t tokens = TensorOf(ids).dims()[1];
+        if (total.symbol.empty() || total == Declared(ids, 1) || TensorOf(mask).dims()[1] < tokens)
+          continue;
+        tokens_ = tokens;
+        past_ = TensorOf(mask).dims()[1] - tokens;
+        return;
+      }
     }
   }
 

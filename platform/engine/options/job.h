@@ -18,6 +18,8 @@ struct Case;
 
 // This marks the passes of --passes in a list that also has a backend's own.
 inline constexpr std::string_view kHostPassPrefix = "passes:";
+// A result has a property with this start for each of the run's passes that changed its graph.
+inline constexpr std::string_view kChangedByProperty = "changed_by=";
 
 // A worker keeps a process for each backend and level that it uses, but no more than these.
 inline constexpr int kMostBackendProcesses = 16;
@@ -45,6 +47,8 @@ struct JobOptions {
 struct Invention {
   uint64_t seed = 0;
   std::optional<CaseSource> base;
+  // These take the place of the inventor's options of the same names.
+  Options options;
 };
 
 // A job has cells of one case, so that the case is loaded once, and is faked and run on the oracle
@@ -78,6 +82,8 @@ struct DetailedResult {
   std::shared_ptr<const Case> data;
   std::vector<std::optional<std::vector<Value>>> oracle_outputs;
   ValueSets outputs;
+  // If the run's passes changed a small graph, this is the result in ONNX's text syntax.
+  std::string rewritten;
 };
 
 }  // namespace assay

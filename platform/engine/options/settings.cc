@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "assay/base/error.h"
+#include "assay/base/text.h"
 #include "assay/plugin/loader.h"
 
 namespace assay {
@@ -41,6 +42,23 @@ ComponentSpec BackendOf(const Mode& mode) {
       backend.options.values[axis.substr(kOptionAxis.size())] = value;
   }
   return backend;
+}
+
+std::string NameOfTool(const ComponentSpec& spec) {
+  const std::string run = spec.options.GetString("run", "");
+  const std::string path = spec.options.GetString("python", run.substr(0, run.find(' ')));
+  return spec.name != "command" || path.empty() ? spec.name : path.substr(path.rfind('/') + 1);
+}
+
+Components PassesOf(const CellSpec& spec, const Mode& mode) {
+  const std::string* chosen = ValueOn(mode, kPassAxis);
+  if (chosen == nullptr) return spec.passes;
+  Components passes;
+  for (const std::string& name : Split(*chosen, '+')) {
+    const auto found = std::ranges::find(spec.passes, name, NameOfTool);
+    if (found != spec.passes.end()) passes.push_back(*found);
+  }
+  return passes;
 }
 
 }  // namespace assay

@@ -48,6 +48,13 @@ OverrideValues ValuesFor(const RunSettings& settings, const Cell& cell, const Ca
 // Returns the mode's backend, with the options of its `option.<key>` axes too.
 ComponentSpec BackendOf(const Mode& mode);
 
+// Returns the name of a backend or a pass as its user knows it. One in another process is called
+// after its module, file or program, without the folder.
+std::string NameOfTool(const ComponentSpec& spec);
+
+// Returns those of the spec's passes that the mode applies, which is all unless they are an axis.
+Components PassesOf(const CellSpec& spec, const Mode& mode);
+
 }  // namespace assay
 
 #endif  // ASSAY_ENGINE_OPTIONS_SETTINGS_H_

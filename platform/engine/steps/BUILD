@@ -109,6 +109,7 @@ cc_module(
         "//platform/engine/inputs:input_search",
         "//platform/extension/plugin:rounded_runs",
         "//platform/graph/dsl:values",
+        "//platform/graph/onnx:full_check",
         "//platform/graph/onnx:inference",
         "//platform/graph/onnx:shared_weights",
         "//platform/graph/onnx:value_io",

@@ -98,6 +98,13 @@ Builds::Builds(const Catalog& catalog, const RunSettings& settings,
   // A run of nothing but programs has no oracle.
   if (catalog.empty()) return;
 
+  for (const ComponentSpec& pass : settings.spec.passes) {
+    const std::vector<std::string> files = CodeFilesIn(pass.options);
+    if (files.empty()) continue;
+    files_in_options_.insert(files_in_options_.end(), files.begin(), files.end());
+    identity_[StrCat(kBuildKey, "the code of pass ", NameOfTool(pass))] = StrCat(digest_of(files));
+    shared += digest_of(files);
+  }
   std::map<const BackendVariant*, uint64_t> backends;
   for (const CatalogEntry& entry : catalog) {
     const std::string name = StrCat(entry.listing.kind, " ", entry.listing.info.name);

@@ -45,10 +45,24 @@ RunSettings SettingsUnder(const JobOptions& options, RunSettings settings) {
   for (const std::string& pass : options.without_passes) {
     if (!pass.starts_with(kHostPassPrefix)) settings.spec.skip_passes.push_back(pass);
     std::erase_if(settings.spec.passes, [&](const ComponentSpec& own) {
-      return StrCat(kHostPassPrefix, own.name) == pass;
+      return StrCat(kHostPassPrefix, NameOfTool(own)) == pass;
     });
   }
   return settings;
+}
+
+RunContext WithSettings(const RunContext& context, const std::optional<RunSettings>& changed) {
+  return {changed ? *changed : context.settings,
+          context.registry,
+          context.devices,
+          context.listener,
+          context.host,
+          context.executors};
+}
+
+std::string TextIfSmall(const Model& model) {
+  constexpr size_t kMostBytes = 1 << 14;
+  return model.weights().empty() && model.bytes().size() <= kMostBytes ? model.ToText() : "";
 }
 
 // Takes a job's cells in order, and does each step that they share when the first of them needs it.
@@ -90,6 +104,8 @@ class JobRunner {
             std::make_shared<const Case>(Case{WithCopiedWeights(model), data_sets, tolerance});
       detailed.oracle_outputs = CaseAsRun(run).oracle_outputs;
       detailed.outputs = std::move(run.execution.output_sets);
+      if (failed && applied_passes_ && !failed_pass_ && !state_.prepared->changed_by.empty())
+        detailed.rewritten = TextIfSmall(state_.prepared->model);
     }
     result.seconds =
         std::max(0.0, stopwatch.seconds() - run.overhead_seconds - (SecondsWaited() - waited));
@@ -108,7 +124,7 @@ class JobRunner {
       state_.variant.reset();
       state_.prepared.reset();
       state_.facts = {};
-      passes_applied_ = false;
+      applied_passes_.reset();
     }
     // The rules first go by the cell's name and axes alone, so that an excluded case is not read.
     OverrideValues values = ApplyRules(cell);
@@ -244,9 +260,17 @@ class JobRunner {
   CellRun RunOnBackend(const Cell& cell) {
     if (!job_.options.runs_backend) return {};
     PreparedCase& prepared = *state_.prepared;
-    if (!std::exchange(passes_applied_, true)) failed_pass_ = ApplyPasses(prepared, context_);
+    const std::string* chosen = ValueOn(cell.mode, kPassAxis);
+    std::optional<RunSettings> settings;
+    if (chosen)
+      settings.emplace(context_.settings).spec.passes = PassesOf(context_.settings.spec, cell.mode);
+    const RunContext context = WithSettings(context_, settings);
+    if (const std::string passes = chosen ? *chosen : ""; applied_passes_ != passes) {
+      applied_passes_ = passes;
+      failed_pass_ = ApplyPasses(prepared, context);
+    }
     if (failed_pass_) return {*failed_pass_};
-    return RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context_);
+    return RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context);
   }
 
   Result ResultOf(const Cell& cell, const CellRun& run) const {
@@ -269,6 +293,8 @@ class JobRunner {
                   .timing = execution.timing,
                   .used_code = execution.used_code};
     for (const CellOfCase& earlier : run.earlier_cells) result.after.push_back(earlier.cell.name);
+    for (size_t i = 0; applied_passes_ && i < state_.prepared->changed_by.size(); ++i)
+      result.properties.push_back(StrCat(kChangedByProperty, state_.prepared->changed_by[i]));
     if (state_.variant) result.absent_dims = state_.variant->absent_dims;
     if (result.status == Status::kPass && result.message.empty() && !result.absent_dims.empty())
       result.message = AbsenceOf(result.absent_dims.back());
@@ -297,7 +323,7 @@ class JobRunner {
   double seconds_reserving_ = 0;
   // The rest belongs to the latest cell.
   double timeout_seconds_ = 0;
-  bool passes_applied_ = false;
+  std::optional<std::string> applied_passes_;
   std::optional<Outcome> failed_pass_;
 };
 
@@ -309,12 +335,7 @@ void RunJob(const CaseJob& job, CaseState& state, const RunContext& context,
   std::optional<RunSettings> changed;
   if (!job.options.without_passes.empty() || !job.options.judges)
     changed = SettingsUnder(job.options, context.settings);
-  const RunContext own{changed ? *changed : context.settings,
-                       context.registry,
-                       context.devices,
-                       context.listener,
-                       context.host,
-                       context.executors};
+  const RunContext own = WithSettings(context, changed);
   if (!job.reuses_case) state = {};
   JobRunner runner(job, state, own);
   for (const Cell& cell : job.cells) {

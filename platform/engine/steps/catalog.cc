@@ -90,6 +90,9 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
       if (!faker.invent) faker.inputs({model, {std::nullopt}}, spec.options);
     } else if (kind == ComponentKind::kStub) {
       registry.GetStub(spec.name)(host, spec.options);
+    } else if (kind == ComponentKind::kPass) {
+      Graph graph = model.graph();
+      registry.GetPass(spec.name)(spec.options).rewrite(graph, {.host = host});
     } else if (kind == ComponentKind::kChecker) {
       registry.GetChecker(spec.name)(
           {.model = model,
@@ -101,7 +104,10 @@ void TryOptions(Registry& registry, ComponentKind kind, const ComponentSpec& spe
           spec.options);
     }
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kInvalidInput) throw error.In(kind, " ", spec.name);
+    const bool cannot_start =
+        kind == ComponentKind::kPass && error.kind() == ErrorKind::kUnavailable;
+    if (error.kind() == ErrorKind::kInvalidInput || cannot_start)
+      throw error.In(kind, " ", spec.name);
   }
 }
 

@@ -158,6 +158,16 @@ bool GiveTheSameEvidence(const Execution& a, const Execution& b) {
          b.log.empty() && a.changed_inputs.empty() && b.changed_inputs.empty();
 }
 
+// A bug may show only after an earlier run, so a graph that is to show its place needs that run
+// too.
+const DataSet* SetBefore(const Case& data, const Graph& graph, std::span<const Value> inputs) {
+  if (graph.inputs != data.model.graph().inputs) return nullptr;
+  for (size_t i = 1; i < data.data_sets.size(); ++i) {
+    if (std::ranges::equal(data.data_sets[i].inputs, inputs)) return &data.data_sets[i - 1];
+  }
+  return nullptr;
+}
+
 // Has the executor run the request, and judges the outputs. `earlier` is another attempt of the
 // same cell, or null.
 CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionRequest request,
@@ -213,11 +223,13 @@ CellRun ExecuteAndJudge(PreparedCase& prepared, Executor& executor, ExecutionReq
     other.step = Step::kRunOtherModel;
     other.model = AfterPasses(graph, context);
     other.input_sets = {Clones(inputs)};
+    if (const DataSet* before = SetBefore(judged.data, graph, inputs))
+      other.input_sets.insert(other.input_sets.begin(), Clones(InputsOf(*before)));
     other.fed_sets.clear();
     Execution execution = executor.Execute(std::move(other));
     context.listener.OnPhase(Phase::kCheck);
     if (execution.status != Status::kPass) throw BackendFailure(execution.message);
-    return std::move(execution.output_sets.at(0));
+    return std::move(execution.output_sets.at(execution.output_sets.size() - 1));
   };
   further.run_again = [&](std::span<const Value> inputs) {
     released_too_soon = !request.keeps_model;

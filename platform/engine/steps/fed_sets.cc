@@ -1,5 +1,6 @@
 #include "assay/engine/steps/fed_sets.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -37,6 +38,27 @@ void InsertSteps(uint64_t seed, const CellSpec& spec, PreparedCase& prepared) {
   prepared.ignores_seed = false;
 }
 
+// A step that takes itself for a new prompt would pass a backend that never reads its cache.
+bool FirstStepReadsWhatIsFed(const PreparedCase& prepared, const RunContext& context) {
+  const std::vector<DataSet>& sets = prepared.data.data_sets;
+  const size_t step =
+      std::ranges::find_if(sets, [](const DataSet& set) { return !set.fed.empty(); }) -
+      sets.begin();
+  std::vector<Value> inputs = InputsOf(sets.at(step));
+  for (const auto& [input, output] : sets[step].fed) {
+    const Type type = TypeOf(inputs[input]);
+    if (!inputs[input].is_tensor() || !IsFloat(type.dtype)) return true;
+    inputs[input] =
+        Tensor::FromDoubles(type.dtype, type.dims(), std::vector(NumElements(type.dims()), 0.5));
+    if (inputs[input] == sets[step].inputs[input]) return true;
+  }
+  try {
+    return OracleOutputs(prepared.data.model, inputs, context) != prepared.oracle_outputs[step];
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 }  // namespace
 
 void AddDecodingSteps(const CaseSource& source, const Mode& mode, PreparedCase& prepared,
@@ -53,7 +75,14 @@ void AddDecodingSteps(const CaseSource& source, const Mode& mode, PreparedCase& 
     }
     AskOracle(source, prepared, context);
   }
-  if (prepared.no_oracle.empty()) return;
+  if (prepared.no_oracle.empty()) {
+    if (!prepared.obstacle && !prepared.doubt && !FirstStepReadsWhatIsFed(prepared, context)) {
+      prepared.doubt = {Status::kInconclusive,
+                        "the steps of --steps do not depend on what is fed to them, so they test "
+                        "no cache; store steps whose other inputs go on from the prompt"};
+    }
+    return;
+  }
   prepared.obstacle = {Status::kInconclusive,
                        "nothing can judge the steps of --steps, since " + prepared.no_oracle};
 }

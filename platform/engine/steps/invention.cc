@@ -31,7 +31,8 @@ Case InventCase(const CaseJob& job, const RunContext& context) {
     return OracleOutputs(graph, inputs, context);
   };
   context.listener.OnPhase(Phase::kFake);
-  const ComponentSpec& spec = context.settings.inventor;
+  ComponentSpec spec = context.settings.inventor;
+  for (const auto& [key, value] : job.invention->options.values) spec.options.values[key] = value;
   try {
     const auto invent = context.registry.GetFaker(spec.name).invent;
     if (!invent) throw InvalidInput("it does not invent whole graphs");

@@ -8,6 +8,7 @@
 #include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/engine/inputs/input_search.h"
+#include "assay/onnx/full_check.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/shared_weights.h"
 #include "assay/onnx/value_io.h"
@@ -166,17 +167,37 @@ Outcome OutcomeOf(const Error& error, Status if_unsupported, std::string_view pr
           StrCat(prefix, error.what())};
 }
 
-// Applies the run's passes. Returns nothing if they change nothing.
-std::optional<Graph> Rewrite(Graph graph, Host& host, const RunContext& context) {
+bool PassesFullCheck(const Graph& graph) {
+  try {
+    FullCheck(graph);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Applies the run's passes, and lists those that change the graph. Returns nothing if none does.
+std::optional<Graph> Rewrite(const Graph& original, Host& host, const RunContext& context,
+                             std::vector<std::string>& changed_by) {
   PassContext pass_context{.host = host};
   pass_context.evaluator = [&](const Graph& part) { return OracleOutputs(part, {}, context); };
-  bool changed = false;
+  Graph graph = original;
   for (const ComponentSpec& spec : context.settings.spec.passes) {
-    pass_context.required.insert(spec.name);
-    changed |= ApplyPass(context.registry.GetPass(spec.name)(spec.options), graph, pass_context);
+    Pass pass = context.registry.GetPass(spec.name)(spec.options);
+    pass.name = NameOfTool(spec);
+    pass_context.required.insert(pass.name);
+    if (ApplyPass(pass, graph, pass_context)) changed_by.push_back(pass.name);
   }
-  if (!changed) return std::nullopt;
+  if (changed_by.empty()) return std::nullopt;
   ShareConstants(graph);
+  try {
+    FullCheck(graph);
+  } catch (const Error& error) {
+    if (PassesFullCheck(original)) {
+      throw InternalError("pass ", StrJoin(changed_by, " or "),
+                          " left a graph that ONNX's checker rejects: ", error.what());
+    }
+  }
   return graph;
 }
 
@@ -319,11 +340,13 @@ void ImproveFakedInputs(const CaseSource& source, const Variant& variant, const 
 std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& context,
                                    Host* watcher) {
   prepared.model = prepared.data.model;
+  prepared.changed_by.clear();
   if (context.settings.spec.passes.empty()) return std::nullopt;
   context.listener.OnPhase(Phase::kPasses);
   try {
     if (std::optional<Graph> graph =
-            Rewrite(prepared.model.graph(), watcher ? *watcher : context.host, context))
+            Rewrite(prepared.model.graph(), watcher ? *watcher : context.host, context,
+                    prepared.changed_by))
       prepared.model = std::move(*graph);
   } catch (const Error& error) {
     return OutcomeOf(error, Status::kUnsupported, "");
@@ -333,7 +356,8 @@ std::optional<Outcome> ApplyPasses(PreparedCase& prepared, const RunContext& con
 
 Model AfterPasses(const Graph& graph, const RunContext& context) {
   if (context.settings.spec.passes.empty()) return graph;
-  return Rewrite(graph, context.host, context).value_or(graph);
+  std::vector<std::string> unused;
+  return Rewrite(graph, context.host, context, unused).value_or(graph);
 }
 
 std::vector<Value> InputsOf(const DataSet& set) {

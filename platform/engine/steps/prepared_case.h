@@ -32,6 +32,8 @@ struct PreparedCase {
   Case data;
   // The backends get this model: the case's own, after any passes.
   Model model;
+  // These passes have changed it.
+  std::vector<std::string> changed_by;
   // A data set has none if it stores its outputs, or if the oracle gave none.
   std::vector<std::optional<std::vector<Value>>> oracle_outputs;
   // If the oracle gave no outputs, this says why.

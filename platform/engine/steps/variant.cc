@@ -8,6 +8,7 @@
 #include "assay/dsl/values.h"
 #include "assay/engine/inputs/set_inputs.h"
 #include "assay/engine/inputs/size_sweep.h"
+#include "assay/engine/inputs/stored_character.h"
 #include "assay/matrix/axes.h"
 #include "assay/onnx/inference.h"
 
@@ -94,6 +95,28 @@ std::map<std::string, InputRecipe> ChangeInputs(const Graph& graph, const SetInp
   return recipes;
 }
 
+// A mask is stretched and not drawn, so a backend that keeps one for each shape would go unnoticed
+// when a shape comes again.
+void RemovePadding(const Graph& graph, const SetInputs& wanted, const DataSet& stored, DataSet& set,
+                   std::map<std::string, InputRecipe>& recipes) {
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const std::string& name = graph.inputs[i];
+    const std::optional<Value>& mask = stored.inputs[i];
+    if (name.find("mask") == std::string::npos || wanted.values.contains(name) ||
+        wanted.ranges.contains(name) || !mask || !mask->is_tensor() ||
+        !LooksLikeAMask(mask->tensor()))
+      continue;
+    const auto all_visible = [dtype = mask->tensor().dtype(),
+                              visible = std::ranges::max(mask->tensor().ToDoubles())](
+                                 const Dims& dims, Rng&) {
+      return Tensor::FromDoubles(dtype, dims, std::vector(NumElements(dims), visible));
+    };
+    if (Rng unused(0); set.inputs[i]) set.inputs[i] = all_visible(mask->tensor().dims(), unused);
+    if (recipes.contains(name)) recipes[name].draw = all_visible;
+    set.outputs.reset();
+  }
+}
+
 // The case's own sets take turns. One that is fed is left out, since it fits only the one before.
 std::vector<DataSet> RepeatedSets(std::vector<DataSet> own, size_t count) {
   std::erase_if(own, [](const DataSet& set) { return !set.fed.empty(); });
@@ -129,7 +152,10 @@ Variant MakeVariant(Case data, const Mode& mode, const InputSettings& settings, 
     SizesBySymbol symbols = axes;
     if (!swept.empty()) symbols.insert(swept[i].begin(), swept[i].end());
     const SetInputs wanted = ResolveInputSettings(settings, graph, symbols);
+    const DataSet stored = sets[i];
     variant.missing[sets[i].name] = {wanted.sizes, ChangeInputs(graph, wanted, sets[i])};
+    if (i > 0 && i + 1 == swept.size())
+      RemovePadding(graph, wanted, stored, sets[i], variant.missing[sets[i].name].recipes);
     for (const auto& [symbol, size] : wanted.sizes.symbols)
       variant.sizes.symbols[symbol] = std::max(variant.sizes.symbols[symbol], size);
     for (const auto& [input, dims] : wanted.sizes.shapes)

@@ -107,8 +107,8 @@ void Fields(WireReader& io, std::shared_ptr<const Case>& x) {
 }
 
 void Fields(auto& io, Is<Invention> auto& x) {
-  auto& [seed, base] = x;
-  io(seed, base);
+  auto& [seed, base, options] = x;
+  io(seed, base, options.values);
 }
 
 void Fields(auto& io, Is<CaseJob> auto& x) {
@@ -120,8 +120,8 @@ void Fields(auto& io, Is<CaseJob> auto& x) {
 }
 
 void Fields(auto& io, Is<DetailedResult> auto& x) {
-  auto& [result, case_at_fault, data, oracle_outputs, outputs] = x;
-  io(result, case_at_fault, data, oracle_outputs, outputs);
+  auto& [result, case_at_fault, data, oracle_outputs, outputs, rewritten] = x;
+  io(result, case_at_fault, data, oracle_outputs, outputs, rewritten);
 }
 
 void Fields(auto& io, Is<OutputDeviation> auto& x) {
@@ -150,7 +150,7 @@ void Fields(auto& io, Is<Result> auto& x) {
          program, source_line, properties, saved_options] = x;
   io(cell, case_name, status, message, seconds, compile, run, faked_inputs, folder, rerun, facts,
      device, simulated, absent_dims, after, contents, judged_by, open_by_nature, deviation,
-     accuracy, wrong_value, timing, used_code);
+     accuracy, wrong_value, timing, used_code, properties);
 }
 void Fields(auto& io, Is<CatalogRequest> auto& x) {
   auto& [everything, backends, axes, passes_at_level] = x;

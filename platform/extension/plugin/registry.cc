@@ -149,10 +149,12 @@ struct Registry::State {
   const Entry& Find(ComponentKind kind, const std::string& name) {
     const std::lock_guard lock(mutex);
     const Key key{kind, name};
-    if (waiting.contains(key)) {
-      const std::string path = waiting.at(key);
+    // A backend's library may have a pass of the same name.
+    if (const Key backend{ComponentKind::kBackend, name};
+        !entries.contains(key) && waiting.contains(backend)) {
+      const std::string path = waiting.at(backend);
       Add(OpenPlugin(path), path);
-      if (!entries.contains(key)) throw InvalidInput(path, ": it has no backend '", name, "'");
+      if (!entries.contains(backend)) throw InvalidInput(path, ": it has no backend '", name, "'");
     }
     if (!entries.contains(key)) throw InvalidInput(UnknownName(ToString(kind), name, Names(kind)));
     return entries.at(key);

@@ -203,6 +203,23 @@ cc_module(
 )
 
 cc_module(
+    name = "node_features",
+    srcs = ["node_features.cc"],
+    hdrs = ["node_features.h"],
+    implementation_deps = [
+        ":full_check",
+        ":inference",
+        ":operators",
+        ":schema",
+        "//platform/base:text",
+    ],
+    deps = [
+        "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
+    ],
+)
+
+cc_module(
     name = "randomness",
     srcs = ["randomness.cc"],
     hdrs = ["randomness.h"],

@@ -64,6 +64,7 @@ std::optional<Signature> SignatureOf(const Node& node) {
         input.dtypes.push_back(found->second);
     }
     std::ranges::sort(input.dtypes);
+    input.is_optional = formal.GetOption() == onnx::OpSchema::Optional;
     signature.inputs.push_back(std::move(input));
   }
   for (const auto& [key, attribute] : schema->attributes())

@@ -17,6 +17,7 @@ struct Signature {
     std::string type_variable;
     // Of tensors, in rising order.
     std::vector<DType> dtypes;
+    bool is_optional = false;
   };
 
   // The last one stands for any further inputs.

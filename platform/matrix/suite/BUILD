@@ -43,6 +43,21 @@ cc_module(
     ],
 )
 
+cc_module(
+    name = "known_findings",
+    srcs = ["known_findings.cc"],
+    hdrs = ["known_findings.h"],
+    implementation_deps = [
+        ":toml_file",
+        "//platform/base:random",
+        "//platform/base:text",
+    ],
+    deps = [
+        "//platform/graph/onnx:node_features",
+        "//platform/matrix:result",
+    ],
+)
+
 cc_unit_test(
     name = "suite_test",
     deps = [

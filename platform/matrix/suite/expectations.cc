@@ -27,7 +27,8 @@ Status ReadStatus(const TomlValue& value) {
 }
 
 KnownFailure ReadRule(const TomlValue& table) {
-  std::vector<std::string> keys = {"status", "message", "also_fails", "strict", "reason"};
+  std::vector<std::string> keys = {"status", "message",  "also_fails", "strict",
+                                   "reason", "treat_as", "any_message"};
   keys.insert(keys.end(), std::begin(kLimitKeys), std::end(kLimitKeys));
   KnownFailure rule{.cells = ReadSelector(table, keys),
                     .reason = table.Get("reason").Text(),
@@ -38,8 +39,17 @@ KnownFailure ReadRule(const TomlValue& table) {
     rule.statuses.push_back(ReadStatus(status));
   if (rule.statuses.empty()) throw table.Get("status").Mistake("status is empty");
   if (const TomlValue* message = table.Find("message")) rule.message_parts = message->Texts();
+  if (const TomlValue* any = table.Find("any_message")) rule.alternative_parts = any->Texts();
   if (const TomlValue* also = table.Find("also_fails")) rule.also_fails = also->Texts();
   if (const TomlValue* strict = table.Find("strict")) rule.strict = strict->Bool();
+  if (const TomlValue* treatment = table.Find("treat_as")) {
+    if (treatment->Text() != "unsupported" || rule.statuses != std::vector{Status::kError} ||
+        (rule.message_parts.empty() && rule.alternative_parts.empty()))
+      throw treatment->Mistake(
+          R"(treat_as can be "unsupported", for status = "error" with a message)");
+    rule.means_unsupported = true;
+    rule.strict = false;
+  }
   return rule;
 }
 
@@ -71,11 +81,15 @@ bool HasRightOutputs(const Result& result) {
 
 // Compares the rule's status and message with the first failure, however wrong the outputs are.
 bool DescribesKind(const KnownFailure& rule, const Result& result) {
-  if (std::ranges::find(rule.statuses, FailureOf(result)) == rule.statuses.end()) return false;
+  if (std::ranges::find(rule.statuses, FailureOf(result)) == rule.statuses.end() &&
+      !(rule.means_unsupported && result.status == Status::kUnsupported))
+    return false;
   const std::string message = FailuresOf(result).front();
-  return std::ranges::all_of(rule.message_parts, [&](const std::string& part) {
+  const auto is_there = [&](const std::string& part) {
     return message.find(part) != std::string::npos;
-  });
+  };
+  return std::ranges::all_of(rule.message_parts, is_there) &&
+         (rule.alternative_parts.empty() || std::ranges::any_of(rule.alternative_parts, is_there));
 }
 
 // Says how the result goes beyond a rule that describes its kind. It is empty if it does not.
@@ -155,7 +169,7 @@ bool KnownFailure::Explains(const Result& result) const {
 std::vector<KnownFailure> ReadKnownFailures(const std::vector<std::string>& paths) {
   std::vector<KnownFailure> rules;
   for (const std::string& path : paths) {
-    const TomlValue file = ReadTomlFile(path, {"rule"});
+    const TomlValue file = ReadTomlFile(path, {"rule", "finding"});
     const TomlValue* tables = file.Find("rule");
     if (tables == nullptr) continue;
     for (const TomlValue& table : tables->Items()) rules.push_back(ReadRule(table));
@@ -170,10 +184,12 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
   for (const KnownFailure& rule : rules) {
     if (!rule.cells.Matches(result.cell, result.facts)) continue;
     if (rule.Explains(result)) {
+      if (rule.means_unsupported) result.status = Status::kUnsupported;
       if (IsVerdict(result.status)) result.observed = std::exchange(result.status, Status::kXfail);
       result.reason = rule.reason;
       return;
     }
+    if (rule.means_unsupported) continue;
     if (missed == nullptr && (rule.strict || !passed)) missed = &rule;
     if (!passed && DescribesKind(rule, result)) missed = &rule;
   }
@@ -197,9 +213,11 @@ void Judge(const std::vector<KnownFailure>& rules, Result& result) {
 uint64_t DigestOf(const std::vector<KnownFailure>& rules) {
   uint64_t digest = 0;
   for (const KnownFailure& rule : rules)
-    digest = DeriveSeed(digest, StrCat(rule.cells, rule.statuses, int{rule.strict},
-                                       StrJoin(rule.message_parts, "\n"), rule.stated_limits,
-                                       StrJoin(rule.also_fails, "\n")));
+    digest = DeriveSeed(
+        digest,
+        StrCat(rule.cells, rule.statuses, int{rule.strict}, StrJoin(rule.message_parts, "\n"),
+               rule.stated_limits, StrJoin(rule.also_fails, "\n"),
+               StrJoin(rule.alternative_parts, "\n"), rule.means_unsupported ? "unsupported" : ""));
   return digest;
 }
 

@@ -18,10 +18,14 @@ struct KnownFailure {
   // A failure must have one of these statuses, and a message that holds each of `message_parts`.
   std::vector<Status> statuses;
   std::vector<std::string> message_parts;
+  // If there are any, it must also hold one of these.
+  std::vector<std::string> alternative_parts;
   // Each further checker's failure must start with one of these, as in "CHECKER: MESSAGE".
   std::vector<std::string> also_fails;
   // Under a strict rule, a cell that passes is an xpass.
   bool strict = true;
+  // The tool refuses with this error, so the cell is unsupported and no xfail.
+  bool means_unsupported = false;
   std::string reason;
   // This is the rule's "file:line".
   std::string where;

@@ -34,7 +34,7 @@ std::vector<TomlValue> AxesIn(const TomlValue& table) {
   std::vector<TomlValue> axes;
   for (const TomlValue& item : table.items) {
     const bool whole = item.key == kBackendAxis || item.key == kLevelAxis ||
-                       item.key == kDTypeAxis || item.key == kSeedAxis ||
+                       item.key == kDTypeAxis || item.key == kSeedAxis || item.key == kPassAxis ||
                        item.key.find('.') != std::string::npos;
     if (whole || item.kind != TomlValue::kTable || item.Find("default") || item.Find("opt_in")) {
       axes.push_back(item);

@@ -56,10 +56,12 @@ cc_module(
 cc_module(
     name = "findings",
     srcs = [
+        "campaign_files.cc",
         "findings.cc",
         "ulp_table.cc",
     ],
     hdrs = [
+        "campaign_files.h",
         "findings.h",
         "ulp_table.h",
     ],
@@ -69,7 +71,10 @@ cc_module(
         "//platform/base:text",
     ],
     joined = True,
-    deps = ["//platform/matrix:result"],
+    deps = [
+        "//platform/matrix:result",
+        "//platform/matrix/suite:known_findings",
+    ],
 )
 
 cc_module(

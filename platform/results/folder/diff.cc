@@ -81,11 +81,13 @@ std::string SlowerPhases(const Earlier& before, const Result& now, const Slowdow
   };
   compare("compile", before.compile_seconds, now.compile_seconds, slowdown.seconds);
   if (before.timing.repeats == 0 || now.timing.repeats == 0) {
-    // A small model never grows by much, so a far larger factor makes up for that.
-    constexpr double kFarLarger = 10;
+    // A small model never grows by much, so a larger factor makes up for that. A cold run includes
+    // warming up, which a slowdown does not lengthen.
+    constexpr double kFarLarger = 5;
+    constexpr double kShareOfNoise = 0.1;
     const bool is_far_slower = now.run_seconds >= kFarLarger * before.run_seconds;
     compare("run", before.run_seconds, now.run_seconds,
-            slowdown.seconds / (is_far_slower ? kFarLarger : 1));
+            slowdown.seconds * (is_far_slower ? kShareOfNoise : 1));
   } else if (RepeatsAreSlower(before.timing, now.timing, slowdown)) {
     phases.push_back(StrCat("median run ", Fixed(1000 * before.timing.median_seconds, 3), " ms -> ",
                             Fixed(1000 * now.timing.median_seconds, 3), " ms"));
@@ -127,6 +129,16 @@ std::set<std::string> ReadAndCheck(const std::string& folder, const RunRecord& r
   return simulated;
 }
 
+// Returns the run's backend as its cells' names have it, if it has just one.
+std::string OnlyBackend(const std::string& folder) {
+  std::set<std::string> names;
+  ReadResults(folder, [&](const Result& result) {
+    const std::string name = CellName("", {result.cell.mode.backend});
+    if (result.program.empty()) names.insert(name.substr(0, name.rfind("_O") + 2));
+  });
+  return names.size() == 1 ? *names.begin() : "";
+}
+
 }  // namespace
 
 int64_t RunDiff::regressions() const {
@@ -140,10 +152,18 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   const RunRecord old_run = ReadRun(old_folder);
   const RunRecord new_run = ReadRun(new_folder);
   std::unordered_map<std::string, Earlier> earlier;
+  // Two runs of one backend each are compared whatever those are called.
+  const std::string old_backend = OnlyBackend(old_folder);
+  const std::string new_backend = OnlyBackend(new_folder);
+  const auto new_name_of = [&](std::string cell) {
+    const size_t at =
+        old_backend.empty() || new_backend.empty() ? cell.npos : cell.rfind(old_backend);
+    return at == cell.npos ? cell : cell.replace(at, old_backend.size(), new_backend);
+  };
   RunDiff diff;
   diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
     earlier.emplace(
-        result.cell.name,
+        new_name_of(result.cell.name),
         Earlier{result.status, old_run.policy.Fails(result), result.simulated,
                 result.compile_seconds, result.run_seconds, result.timing, Observed(result),
                 Observed(result) == Status::kFail

@@ -48,7 +48,8 @@ class ItemFinder {
       case FolderPart::kTriages:
         return AddTriages(prefix + kTriagesFolder);
       case FolderPart::kFindings:
-        AddFiles(SavedItem::kReplaceable, prefix, {kUlpsFile});
+        AddFiles(SavedItem::kReplaceable, prefix,
+                 {kUlpsFile, kCoverageFile, kRefusedFile, kKnownFindingsFile});
         return AddTriages(prefix + kFindingsFolder);
       case FolderPart::kGraphs:
         return AddNumbered(kGraphsFolder, kGraphPrefix);
@@ -204,8 +205,10 @@ std::vector<std::string> ReducedCaseNames(const std::string& reduced) {
 }
 
 SavedItem TriageItem(const std::string& folder, const std::string& prefix) {
-  SavedItem item{SavedItem::kTriage,
-                 {prefix + kTriageFile, prefix + kSummaryFile, prefix + kTestFile}};
+  SavedItem item{
+      SavedItem::kTriage,
+      {prefix + kTriageFile, prefix + kSummaryFile, prefix + kTestFile, prefix + kIssueFile,
+       prefix + kFindingFile, prefix + kReproFile, prefix + kReproToolFile}};
   for (const std::string& name : ReducedCaseNames(StrCat(folder, "/", prefix, kReducedFolder)))
     item.names.push_back(StrCat(prefix, kReducedFolder, "/", name));
   return item;

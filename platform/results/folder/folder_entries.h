@@ -15,12 +15,19 @@ namespace assay {
 inline constexpr char kTriageFile[] = "triage.json";
 inline constexpr char kSummaryFile[] = "summary.md";
 inline constexpr char kTestFile[] = "reduced_test.cc";
+inline constexpr char kIssueFile[] = "issue.md";
+inline constexpr char kFindingFile[] = "finding.toml";
+inline constexpr char kReproFile[] = "repro.py";
+inline constexpr char kReproToolFile[] = "repro_tool.py";
 inline constexpr char kReducedFolder[] = "reduced";
 inline constexpr char kTriageFormat[] = "\"assay-triage\"";
 // These hold a triage folder for each distinct failure: of a run, and of fuzzing.
 inline constexpr char kTriagesFolder[] = "triage";
 inline constexpr char kFindingsFolder[] = "findings";
 inline constexpr char kUlpsFile[] = "ulps.tsv";
+inline constexpr char kCoverageFile[] = "coverage.tsv";
+inline constexpr char kRefusedFile[] = "refused.txt";
+inline constexpr char kKnownFindingsFile[] = "known-findings.toml";
 inline constexpr char kGraphsFolder[] = "graphs";
 // An invented graph's name is this, and its number.
 inline constexpr std::string_view kGraphPrefix = "graph_";
@@ -57,7 +64,7 @@ enum class FolderPart {
   kReports,
   // triage/.
   kTriages,
-  // findings/ and ulps.tsv.
+  // findings/, and the tables and lists of a campaign.
   kFindings,
   kGraphs,
   kShards,

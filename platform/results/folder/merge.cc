@@ -8,6 +8,7 @@
 #include "assay/base/text.h"
 #include "assay/engine/code/used_code.h"
 #include "assay/engine/options/failure.h"
+#include "assay/results/folder/campaign_files.h"
 #include "assay/results/folder/findings.h"
 #include "assay/results/folder/output_folder.h"
 #include "assay/results/folder/shard_extras.h"
@@ -255,6 +256,7 @@ RunRecord MergeShards(const MergeRequest& request) {
       without_ulps = part.Name();
   }
   WriteOccurrences(request.out, kFindingsFolder, findings);
+  if (is_fuzzing) MergeCampaignFiles(request.shards, request.out);
   if (!ulps.empty()) {
     FolderWriter(request.out).Write(kUlpsFile, ulps.ToTsv());
     if (!without_ulps.empty())

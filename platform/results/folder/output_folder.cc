@@ -88,7 +88,8 @@ void OutputFolder::Continue(const Sequel& sequel, bool has_findings) {
   std::ifstream old_file(writer_.PathOf(kResultsFile));
   FileWriter new_file(writer_.PathOf(kResultsFile));
   std::string lines;
-  std::set<std::string> kept = {kRunFile, kResultsFile, kUlpsFile};
+  std::set<std::string> kept = {kRunFile,      kResultsFile, kUlpsFile,
+                                kCoverageFile, kRefusedFile, kKnownFindingsFile};
   OccurrencesByCause findings;
   ReadResults(locked_.path(), [&](const Result& result) {
     // The file of a killed run has no hash, but an edit shows in a line that Assay would not write.

@@ -7,11 +7,15 @@ cc_module(
     srcs = [
         "campaign.cc",
         "fuzzer.cc",
+        "known.cc",
+        "refusals.cc",
         "ulps.cc",
     ],
     hdrs = [
         "campaign.h",
         "fuzzer.h",
+        "known.h",
+        "refusals.h",
         "ulps.h",
     ],
     implementation_deps = [

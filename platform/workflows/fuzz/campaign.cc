@@ -12,6 +12,8 @@
 namespace assay {
 namespace {
 
+constexpr char kSoftKey[] = "avoid_if_possible";
+
 std::vector<int64_t> ParseGraphNumbers(const std::string& text) {
   std::vector<int64_t> numbers;
   for (const std::string& item : Split(text, ',')) {
@@ -26,19 +28,33 @@ std::vector<int64_t> ParseGraphNumbers(const std::string& text) {
 
 }  // namespace
 
-CaseJob Campaign::JobOf(int64_t number, const std::vector<Mode>& modes) const {
+CaseJob Campaign::JobOf(int64_t number, const std::vector<Mode>& modes,
+                        const std::vector<NodePattern>& avoided) const {
   const std::string name = StrCat(kGraphPrefix, number);
   CaseJob job{.source = {name, name},
               .invention = Invention{DeriveSeed(plan.settings.spec.seed, name)}};
   if (!plan.cases.empty()) job.invention->base = plan.cases[number % std::ssize(plan.cases)];
+  if (!avoided.empty()) {
+    std::vector<std::string> texts =
+        Split(plan.settings.inventor.options.GetString(kSoftKey, ""), '+');
+    for (const NodePattern& pattern : avoided) texts.push_back(ToString(pattern));
+    job.invention->options.values[kSoftKey] = StrJoin(texts, "+");
+  }
   for (const Mode& mode : modes) job.cells.push_back({CellName(name, mode), mode});
   return job;
+}
+
+std::vector<std::string> Campaign::FlagsOf(const CaseJob& job) const {
+  const std::string patterns = job.invention.value().options.GetString(
+      kSoftKey, plan.settings.inventor.options.GetString(kSoftKey, ""));
+  if (patterns.empty()) return {};
+  return {StrCat(FlagOf(kSoftKey), "=", StrJoin(Split(patterns, '+'), ","))};
 }
 
 void Campaign::AddRerunCommand(Result& result, const std::vector<std::string>& more_flags) const {
   std::vector<std::string> words = {plan.request.program, "fuzz"};
   words.insert(words.end(), plan.settings.rerun.cases.begin(), plan.settings.rerun.cases.end());
-  for (const char* name : {"backends", "opt", "nodes", "ops", "dtypes", "faker"}) {
+  for (const char* name : {"backends", "opt", "nodes", "ops", "dtypes", "avoid", "faker", "axes"}) {
     if (plan.request.options.Has(name)) words.push_back(FlagOf(name) + "=" + plan.Text(name));
   }
   words.insert(words.end(), more_flags.begin(), more_flags.end());
@@ -79,8 +95,16 @@ Campaign ReadCampaign(Request request) {
   ComponentSpec& inventor = plan.settings.inventor;
   inventor = plan.Parse("faker", kDefaultInventor, ParseOneComponent);
   if (plan.Number("nodes", 1) == 0) throw InvalidInput("--nodes must be 1 or more");
-  for (const char* name : {"nodes", "ops", "dtypes"}) {
+  for (const char* name : {"nodes", "ops", "dtypes", "avoid", +kSoftKey}) {
     if (given.Has(name)) inventor.options.values[name] = StrJoin(Split(plan.Text(name), ','), "+");
+  }
+  plan.Parse("avoid", "", [](const std::string& text) {
+    for (const std::string& pattern : Split(text, ',')) NodePattern::Parse(pattern).CheckWords();
+  });
+  campaign.steers = inventor.name == kDefaultInventor && given.GetString("steer", "true") == "true";
+  for (const AxisSpec& axis : plan.Parse("axes", "", ParseAxes)) {
+    if (axis.name != kPassAxis && !axis.name.starts_with(kOptionAxis))
+      throw InvalidInput("--axes: an invented graph has types, sizes and a seed of its own");
   }
 
   campaign.shard = plan.Parse("shard", "0/1", ParseShard);

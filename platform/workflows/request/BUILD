@@ -6,6 +6,7 @@ cc_module(
     name = "request",
     srcs = [
         "earlier_run.cc",
+        "pass_counts.cc",
         "program_selection.cc",
         "recorder.cc",
         "request.cc",
@@ -13,6 +14,7 @@ cc_module(
     ],
     hdrs = [
         "earlier_run.h",
+        "pass_counts.h",
         "program_selection.h",
         "recorder.h",
         "request.h",

@@ -36,7 +36,7 @@ void Recorder::CompleteRecord(RunRecord& run) {
   Identity& identity = run.identity;
   identity.merge(RunIdentity(setup_.settings));
   identity.insert(builds_.identity().begin(), builds_.identity().end());
-  for (const char* key : {"backends", "oracle"})
+  for (const char* key : {"backends", "oracle", "passes"})
     identity[key] = builds_.WithoutFolders(identity[key]);
   identity["expect"] = rules_.empty() ? "" : StrCat(assay::DigestOf(rules_));
   std::vector<std::string> versions;
@@ -56,6 +56,7 @@ Recorder::Recorder(Setup setup)
       fail_fast_(setup_.plan.IsSet("fail_fast")),
       rules_(std::move(setup_.rules)),
       builds_(setup_.run.catalog, setup_.settings, setup_.cases),
+      pass_counts_(setup_.settings.spec.passes),
       idle_overrides_(setup_.settings.overrides) {
   for (const KnownFailure& rule : rules_) uses_.push_back({rule.where, rule.reason});
   std::erase_if(idle_overrides_, [](const Override& rule) { return rule.origin.empty(); });
@@ -118,6 +119,7 @@ std::string Recorder::Contents() {
 }
 
 void Recorder::CountRules(const Result& result) {
+  pass_counts_.Add(result);
   std::erase_if(idle_overrides_, [&](const Override& rule) {
     return rule.where.Matches(result.cell, result.facts);
   });
@@ -139,10 +141,13 @@ std::string Recorder::DescribeIdleOverrides() const {
   return lines;
 }
 
-bool Recorder::IsNewFailure(Result result) const {
-  if (!FailsTheRun(result.status)) return false;
+Status Recorder::StatusUnderRules(Result result) const {
   Judge(rules_, result);
-  return result.status != Status::kXfail;
+  return result.status;
+}
+
+bool Recorder::IsNewFailure(const Result& result) const {
+  return FailsTheRun(result.status) && FailsTheRun(StatusUnderRules(result));
 }
 
 bool Recorder::WouldRetry(const Result& result) {
@@ -208,8 +213,13 @@ const RunRecord& Recorder::Finish(const std::string& remarks) {
                 StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
   }
   terminal_->Finish(folder_->run(), StrCat(setup_.out, "/", kHtmlFile),
-                    remarks + DescribeIdleOverrides() + DescribeIdleRules(folder_->run()));
-  return folder_->run();
+                    pass_counts_.ToText() + remarks + DescribeIdleOverrides() +
+                        DescribeIdleRules(folder_->run()));
+  const RunRecord& run = folder_->run();
+  if (run.complete && run.shard.count == 1 && run.failed() == 0 &&
+      run.totals.all.Of(Status::kXfail) == 0 && pass_counts_.TestedNothing())
+    throw InvalidInput("no pass changed any graph, so the run has tested none of them");
+  return run;
 }
 
 }  // namespace assay

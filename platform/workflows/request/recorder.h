@@ -16,6 +16,7 @@
 #include "assay/matrix/suite/expectations.h"
 #include "assay/results/folder/output_folder.h"
 #include "assay/results/terminal.h"
+#include "assay/workflows/request/pass_counts.h"
 #include "assay/workflows/request/request.h"
 
 namespace assay {
@@ -57,11 +58,14 @@ class Recorder : public RunObserver {
     terminal_->ShowActivity(cell.name, activity);
   }
 
+  // Returns the status that the result has under the rules.
+  Status StatusUnderRules(Result result) const;
   // Returns whether it is a failure that no rule expects.
-  bool IsNewFailure(Result result) const;
+  bool IsNewFailure(const Result& result) const;
   void Note(const std::string& line) { terminal_->Note(line); }
   const LockedFolder& folder() const { return folder_->locked(); }
-  // The remarks come before the terminal's closing line.
+  // The remarks come before the terminal's closing line. It throws if a whole run would be green
+  // although its passes changed no graph.
   const RunRecord& Finish(const std::string& remarks = "");
 
  private:
@@ -88,6 +92,7 @@ class Recorder : public RunObserver {
   // These belong to the cases that came without a digest. The key is a hash of the name.
   std::unordered_map<uint64_t, uint64_t> digests_;
   std::vector<RuleUse> uses_;
+  PassCounts pass_counts_;
   // These rules of the suite have selected no cell so far.
   std::vector<Override> idle_overrides_;
   std::set<std::string> awaited_;

@@ -124,6 +124,15 @@ std::string DigestOf(const Timings& timings) {
   return StrCat(digest);
 }
 
+void CheckPassAxis(const AxisSpec& axis, const CellSpec& spec) {
+  std::vector<std::string> names;
+  for (const ComponentSpec& pass : spec.passes) names.push_back(NameOfTool(pass));
+  for (const std::string& name : Split(StrJoin(axis.values, "+"), '+')) {
+    if (names.empty()) throw InvalidInput("the axis 'pass' chooses among those of --passes");
+    if (std::ranges::count(names, name) == 0) throw InvalidInput(UnknownName("pass", name, names));
+  }
+}
+
 // Returns the suite's axes, with those of the options in their place.
 std::vector<AxisSpec> AxesOf(const Plan& plan) {
   const Options& options = plan.request.options;
@@ -133,7 +142,12 @@ std::vector<AxisSpec> AxesOf(const Plan& plan) {
     SetAxis(axes, {std::string(kSeedAxis), {StrCat(plan.settings.spec.seed)}});
   if (options.Has("backends") || !FindAxis(axes, kBackendAxis)) {
     plan.Parse("backends", kDefaultBackends, ParseSomeComponents);
-    SetAxis(axes, {std::string(kBackendAxis), Split(plan.Text("backends", kDefaultBackends), ',')});
+    // A graph tool is best tested with the oracle on both sides.
+    const bool tests_graph_tool =
+        std::ranges::count(plan.settings.spec.passes, "command", &ComponentSpec::name) > 0;
+    SetAxis(axes,
+            {std::string(kBackendAxis),
+             Split(plan.Text("backends", tests_graph_tool ? "reference" : kDefaultBackends), ',')});
   }
   if (options.Has("opt")) {
     SetAxis(axes, plan.Parse("opt", "", [](const std::string& text) {
@@ -146,6 +160,7 @@ std::vector<AxisSpec> AxesOf(const Plan& plan) {
       throw InvalidInput("--axes: choose backends with --backends, and levels with --opt");
     SetAxis(axes, std::move(axis));
   }
+  if (const AxisSpec* axis = FindAxis(axes, kPassAxis)) CheckPassAxis(*axis, plan.settings.spec);
   return axes;
 }
 

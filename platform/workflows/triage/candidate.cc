@@ -132,6 +132,48 @@ bool IsWithinLeeway(const Candidate& before, const Candidate& edited, const BugC
   return true;
 }
 
+std::optional<Candidate> Edited(const Candidate& before, const Edit& edit, BugChecker& checker) {
+  Candidate candidate = before;
+  if (!edit(candidate)) return std::nullopt;
+  DropUnused(candidate);
+  Graph& graph = candidate.graph;
+  std::erase_if(graph.types, [&](const auto& named) {
+    return std::ranges::count(graph.inputs, named.first) == 0 && named.second.is_tensor();
+  });
+  // The first look sees only the inputs and constants change, and spares a run.
+  if (!IsWithinLeeway(before, candidate, checker) || !FindValues(candidate, checker) ||
+      !IsWithinLeeway(before, candidate, checker))
+    return std::nullopt;
+  // NaN is a cause of its own.
+  if (!candidate.IsFinite() && before.IsFinite()) return std::nullopt;
+  for (const std::string& output : graph.outputs) {
+    if (!Declare(candidate, output)) return std::nullopt;
+  }
+  return candidate;
+}
+
+std::vector<std::string> Leaves(const Candidate& candidate) {
+  std::vector<std::string> names = candidate.graph.inputs;
+  for (const auto& [name, tensor] : candidate.graph.constants) names.push_back(name);
+  std::erase_if(names, [&](const std::string& name) { return candidate.TensorsOf(name).empty(); });
+  return names;
+}
+
+void ChangeLeaf(Candidate& candidate, const std::string& name,
+                const std::function<Tensor(const Tensor&)>& change) {
+  if (const auto constant = candidate.graph.constants.find(name);
+      constant != candidate.graph.constants.end()) {
+    constant->second = change(constant->second);
+    return;
+  }
+  bool has_new_type = false;
+  for (auto& values : candidate.data_sets) {
+    const Tensor before = values.at(name).tensor();
+    has_new_type |= TypeOf(values[name] = change(before)) != Type::Of(before);
+  }
+  if (has_new_type) Declare(candidate, name);
+}
+
 std::vector<bool> FindConstantNodes(const Graph& graph) {
   std::set<std::string> fixed;
   const auto is_fixed = [&](const std::string& name) {

@@ -66,6 +66,19 @@ bool FindValues(Candidate& candidate, const std::vector<std::string>& outputs, B
 // Returns whether an edit has left each node within its leeway.
 bool IsWithinLeeway(const Candidate& before, const Candidate& edited, const BugChecker& checker);
 
+// An edit changes a copy of a case, and returns false if it does not apply.
+using Edit = std::function<bool(Candidate&)>;
+
+// Returns the case after the edit, with its values and types found again, if it is still valid.
+std::optional<Candidate> Edited(const Candidate& before, const Edit& edit, BugChecker& checker);
+
+// Returns the inputs and constants that are tensors.
+std::vector<std::string> Leaves(const Candidate& candidate);
+
+// Replaces a constant, or an input in every data set, with what `change` makes of it.
+void ChangeLeaf(Candidate& candidate, const std::string& name,
+                const std::function<Tensor(const Tensor&)>& change);
+
 // Returns for each node whether it reads only constants, and what other such nodes give.
 std::vector<bool> FindConstantNodes(const Graph& graph);
 

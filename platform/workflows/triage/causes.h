@@ -3,13 +3,17 @@
 #define ASSAY_WORKFLOWS_TRIAGE_CAUSES_H_
 
 #include <cstdint>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "assay/results/folder/findings.h"
+#include "assay/workflows/triage/arithmetic_cause.h"
 #include "assay/workflows/triage/folder.h"
+#include "assay/workflows/triage/recognition.h"
 
 namespace assay {
 
@@ -25,6 +29,8 @@ class Causes {
     // Each failure gets this budget, and so many threads.
     double budget_seconds = 0;
     int threads = 1;
+    // A failure with one of these causes gets no folder.
+    std::vector<KnownFinding> known;
   };
 
   struct Failure {
@@ -41,13 +47,14 @@ class Causes {
 
   struct Filing {
     std::vector<std::string> folders;
+    // The failure has these known causes too.
+    std::vector<const KnownFinding*> known;
     // This has DescribeTriage() of each cause that is new.
     std::vector<std::string> news;
   };
 
   // The `earlier` causes have their folders already.
-  explicit Causes(Setup setup, OccurrencesByCause earlier = {})
-      : setup_(std::move(setup)), causes_(std::move(earlier)) {}
+  explicit Causes(Setup setup, OccurrencesByCause earlier = {});
 
   // A case may have several causes.
   Filing Add(const Failure& failure);
@@ -55,14 +62,28 @@ class Causes {
   std::vector<std::string> Finish();
 
  private:
-  // Returns what is left of the case, if that fails too.
-  std::optional<DetailedResult> AddOne(const DetailedResult& part, const Failure& failure,
-                                       Filing& filing);
+  // Both fill in the filing for one cause of `part`, and say what is left of it. The first returns
+  // nothing unless that is a cause from before.
+  std::optional<Recognition> JoinEarlierCause(const TriageRequest& part, const Failure& failure,
+                                              Session& session, Filing& filing);
+  std::optional<DetailedResult> TriageOneCause(TriageRequest part, const Failure& failure,
+                                               Session& session, Filing& filing);
+
+  // The caller of these four holds the mutex.
+  const KnownFinding* FindKnown(const Cause& cause) const;
+  std::string IdFor(const Cause& cause) const;
+  // Returns whether the failure would be the example of its cause.
+  bool IsBestExample(const Cause& cause, const Failure& failure) const;
+  // Counts the failure for its cause, unless that is done.
+  void File(const Cause& cause, const Failure& failure, Filing& filing);
   std::string FolderOf(const std::string& name) const;
 
   const Setup setup_;
+  ArithmeticCauses arithmetic_;
   std::mutex mutex_;
-  OccurrencesByCause causes_;
+  // The key of both is the name of a folder.
+  OccurrencesByCause occurrences_;
+  std::map<std::string, Cause> causes_;
 };
 
 }  // namespace assay

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdio>
 #include <filesystem>
 
@@ -11,10 +10,11 @@
 #include "assay/base/files.h"
 #include "assay/base/folder/folder_writer.h"
 #include "assay/base/json.h"
-#include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/engine/options/failure.h"
 #include "assay/engine/steps/reproducer.h"
+#include "assay/workflows/triage/repro_script.h"
+#include "assay/workflows/triage/stored_finding.h"
 #include "assay/workflows/triage/summary.h"
 #include "assay/workflows/triage/test_source.h"
 
@@ -39,7 +39,7 @@ void RemoveCase(const fs::path& folder) {
   fs::remove(folder, ignored);
 }
 
-std::string TriageJson(const Triage& triage, const Provenance& provenance) {
+std::string TriageJson(const Triage& triage, const Cause& cause, const Provenance& provenance) {
   const Result& failure = triage.failure;
   JsonObject json;
   json.Add("format", JsonText{kTriageFormat})
@@ -62,6 +62,10 @@ std::string TriageJson(const Triage& triage, const Provenance& provenance) {
   json.Add("nodes_before", triage.nodes_before)
       .Add("nodes_after", triage.reduced.data->model.graph().nodes.size())
       .Add("operators", triage.reduced.result.facts.operators)
+      .Add("id", IdOf(cause))
+      .Add("tool", cause.tool)
+      .Add("needs", ToString(cause.needs))
+      .Add("arithmetic", cause.arithmetic)
       .Add("message", CauseOf(triage.reduced.result))
       .Add("original_message", CauseOf(failure))
       .Add("data_sets", triage.reduced.data->data_sets.size())
@@ -83,8 +87,8 @@ void ReplaceReduced(const std::string& out, const std::string& prefix, const Tri
   const fs::path reduced = writer.PathOf(prefix + kReducedFolder);
   RemoveCase(next);
   const DetailedResult& run = triage.reduced;
-  const std::string problem =
-      SaveReproducer(*run.data, run.oracle_outputs, run.outputs, out, next_name);
+  const std::string problem = SaveReproducer(*run.data, run.oracle_outputs, run.outputs, out,
+                                             next_name, /*for_any_runner=*/true);
   if (!problem.empty()) throw Unavailable(problem);
   if (!text.empty()) writer.Write(next_name + "/model.onnxtxt", text);
   for (const std::string& name : ReducedCaseNames(next))
@@ -136,14 +140,28 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
   const FolderWriter writer(out.path());
   const std::string folder = writer.PathOf(prefix);
   out.KeepIfChanged(TriageItem(out.path(), prefix));
-  const std::string json = TriageJson(triage, provenance);
+  const Cause cause = provenance.cause.value_or(CauseOfTriage(triage));
+  RunSettings settings = provenance.settings;
+  settings.spec.passes = PassesOf(settings.spec, triage.failure.cell.mode);
+  const std::string json = TriageJson(triage, cause, provenance);
   // This file marks the folder, so it comes first.
   if (!IsTriageFolder(folder)) writer.Write(prefix + kTriageFile, json);
   const std::string text = ReadableText(triage.reduced.data->model);
   ReplaceReduced(out.path(), prefix, triage, text);
-  writer.Write(prefix + kTestFile, GoogleTestSource(triage, provenance.settings));
-  writer.Write(prefix + kSummaryFile, Summary(triage, provenance, text,
-                                              RerunCommand(folder, triage, provenance.settings)));
+  writer.Write(prefix + kTestFile, GoogleTestSource(triage, settings));
+  writer.Write(prefix + kFindingFile, FileOfFindings({FindingOf(IdOf(cause), cause, triage)}));
+  const ReproScript script = WriteReproScript(triage, cause, settings, provenance.backend);
+  for (const auto& [name, bytes] :
+       {std::pair(+kReproFile, script.text), {kReproToolFile, script.tool}}) {
+    if (bytes.empty()) {
+      RemoveAll(writer.PathOf(prefix + name));
+    } else {
+      writer.Write(prefix + name, bytes);
+    }
+  }
+  writer.Write(prefix + kIssueFile, IssueText(triage, cause, provenance, text, script.text));
+  writer.Write(prefix + kSummaryFile,
+               Summary(triage, cause, provenance, text, RerunCommand(folder, triage, settings)));
   writer.Write(prefix + kTriageFile, json);
 }
 
@@ -158,7 +176,7 @@ std::string DescribeBlame(const Triage& triage) {
                         : StrCat(text, " (also cured without ", StrJoin(others, ", or "), ")");
 }
 
-std::string DescribeTriage(const Triage& triage, const std::string& folder) {
+std::string DescribeTriage(const Triage& triage, const Cause& cause, const std::string& folder) {
   const Result& failure = triage.failure;
   const std::string_view message = CauseOf(triage.reduced.result);
   std::vector<std::pair<const char*, std::string>> lines = {
@@ -168,6 +186,8 @@ std::string DescribeTriage(const Triage& triage, const std::string& folder) {
       {"reduced", StrCat("from ", triage.nodes_before, " to ",
                          Counted(std::ssize(triage.reduced.data->model.graph().nodes), "node"),
                          ": ", StrJoin(triage.reduced.result.facts.operators, ", "))},
+      {"needs", triage.needs && cause.arithmetic.empty() ? ToString(cause.needs) : ""},
+      {"arithmetic", cause.arithmetic},
       {"which gives", OneLine(message.substr(0, message.find('\n')))}};
   for (const std::string& note : triage.notes) lines.emplace_back("note", note);
   lines.emplace_back("summary", StrCat(folder, "/", kSummaryFile));
@@ -180,18 +200,6 @@ std::string DescribeTriage(const Triage& triage, const std::string& folder) {
     if (!value.empty()) text += StrCat("\n", line, value);
   }
   return Printable(text);
-}
-
-std::string CauseName(const Triage& triage) {
-  constexpr size_t kLongest = 80;
-  std::string name = StrCat(triage.failure.cell.mode.backend.name, "-", triage.failure.status, "-",
-                            StrJoin(SuspectsOf(triage), "-"));
-  name.resize(std::min(name.size(), kLongest));
-  std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
-  char hash[16];
-  std::snprintf(hash, sizeof(hash), "-%06x",
-                static_cast<unsigned>(DeriveSeed(0, CauseKey(triage)) & 0xffffff));
-  return name + hash;
 }
 
 }  // namespace assay

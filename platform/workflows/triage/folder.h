@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,12 @@ namespace assay {
 // It has what a triage's files say beyond the triage itself.
 struct Provenance {
   RunSettings settings;
-  std::string backend_version;
+  BackendVariant backend;
   // It stands for so many failing cells, of which these are the first few.
   int64_t occurrences = 1;
   std::vector<std::string> cells;
+  // Without it, the cause is the triage's own.
+  std::optional<Cause> cause;
 };
 
 // Throws if something that is not from a triage has the name of one of a triage's files.
@@ -33,10 +36,7 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
 std::string DescribeBlame(const Triage& triage);
 
 // Returns a few lines for the terminal.
-std::string DescribeTriage(const Triage& triage, const std::string& folder);
-
-// Returns a folder's name for a cause: "onnxruntime-fail-Pad_Fusion-3fa2".
-std::string CauseName(const Triage& triage);
+std::string DescribeTriage(const Triage& triage, const Cause& cause, const std::string& folder);
 
 }  // namespace assay
 

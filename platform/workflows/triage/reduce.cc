@@ -112,25 +112,7 @@ std::optional<size_t> Reducer::TakeFirst(size_t count, const Proposer& propose) 
 }
 
 bool Reducer::TakeFirstEdit(const std::vector<Edit>& edits) {
-  const auto propose = [&](size_t number) -> std::optional<Candidate> {
-    Candidate candidate = best_;
-    if (!edits[number](candidate)) return std::nullopt;
-    DropUnused(candidate);
-    Graph& graph = candidate.graph;
-    std::erase_if(graph.types, [&](const auto& named) {
-      return std::ranges::count(graph.inputs, named.first) == 0 && named.second.is_tensor();
-    });
-    // The first look sees only the inputs and constants change, and spares a run.
-    if (!IsWithinLeeway(best_, candidate, checker_) || !FindValues(candidate, checker_) ||
-        !IsWithinLeeway(best_, candidate, checker_))
-      return std::nullopt;
-    // NaN is a cause of its own.
-    if (!candidate.IsFinite() && best_.IsFinite()) return std::nullopt;
-    for (const std::string& output : graph.outputs) {
-      if (!Declare(candidate, output)) return std::nullopt;
-    }
-    return candidate;
-  };
+  const auto propose = [&](size_t number) { return Edited(best_, edits[number], checker_); };
   return TakeFirst(edits.size(), propose).has_value();
 }
 
@@ -274,13 +256,15 @@ void Reducer::Rewire() {
         if (node.qualified_op() == "If")
           edits.emplace_back([=](Candidate& copy) { return InlineBranch(copy, index, *branch); });
       }
+      if (node.qualified_op() == "Loop" || node.qualified_op() == "Scan")
+        edits.push_back(FirstTurnOf(index));
       const DType dtype = node.has_output(0) ? dtype_of(node.outputs[0]) : DType::kUndefined;
       for (const std::string& input : node.inputs) {
         if (nodes.size() > 1 && dtype != DType::kUndefined && dtype_of(input) == dtype)
           edits.emplace_back([=](Candidate& copy) { return Bypass(copy, index, input); });
       }
     }
-    if (!TakeFirstEdit(edits)) return;
+    if (!TakeFirstEdit(edits) && !BypassNodeInBody()) return;
     Cut();
   }
 }

@@ -30,7 +30,7 @@ class Reducer {
   // Does as CutAt() does, but takes the first excerpt that fails, and only a small one. It needs no
   // values beforehand: it evaluates the graph once, for those around the node.
   bool CutNear(size_t node);
-  // Takes nodes out of the middle, and the branches out of conditions.
+  // Takes nodes out of the middle, the branches out of conditions, and the bodies out of loops.
   void Rewire();
   // Drops what is optional, and shrinks the shapes and then the values.
   void Simplify();
@@ -38,8 +38,6 @@ class Reducer {
   Candidate& best() { return best_; }
 
  private:
-  // An edit changes a copy of the best case, and returns false if it does not apply.
-  using Edit = std::function<bool(Candidate&)>;
   using Proposer = std::function<std::optional<Candidate>(size_t number)>;
 
   // Makes the first of `count` proposals that has the bug the best case, and returns its number.
@@ -58,6 +56,9 @@ class Reducer {
   bool DropOutputs();
   bool DropOptions(size_t index);
   void DropNodesAndOutputs();
+  // These two are in loop_bodies.cc. The edit leaves one turn of the loop, and nothing after it.
+  static Edit FirstTurnOf(size_t loop);
+  bool BypassNodeInBody();
   // These are in shrink.cc.
   void FixShapes();
   bool DropLeadingAxis();

@@ -1,6 +1,8 @@
 #include "assay/workflows/triage/same_bug_checker.h"
 
 #include <algorithm>
+#include <functional>
+#include <mutex>
 #include <utility>
 
 #include "assay/base/str_cat.h"
@@ -9,6 +11,7 @@
 #include "assay/onnx/schema.h"
 #include "assay/onnx/shared_weights.h"
 #include "assay/workflows/triage/blame.h"
+#include "assay/workflows/triage/needs.h"
 #include "assay/workflows/triage/reduce.h"
 
 namespace assay {
@@ -22,13 +25,11 @@ class SameBugChecker : private BugChecker {
       : state_(state),
         triage_(state.triage),
         threads_(state.request.threads),
-        symptom_(SymptomOf(state.subject.result)),
+        symptom_(SymptomOf(state.subject)),
         latest_(triage_.reduced),
         lowest_(triage_.fails_at[0]) {}
 
   void Reduce() {
-    const bool settled = triage_.reduced_blame.size() == 1;
-    if (settled && !WantsMore()) return;
     const JobOptions validation{
         .runs_backend = false, .validates = true, .timeout = state_.full_timeout};
     validates_ = !state_.Try(state_.original, lowest_, validation).case_at_fault;
@@ -54,6 +55,7 @@ class SameBugChecker : private BugChecker {
 
     Reducer reducer(FirstOfSeveralBugs(cutter.best()), *this, threads_);
     cutting_ = false;
+    unedited_ = latest_.data;
     if (const std::vector<Node>& kept = reducer.best().graph.nodes;
         !kept.empty() && (has_values || graph.nodes.size() == 1)) {
       const size_t last =
@@ -75,7 +77,13 @@ class SameBugChecker : private BugChecker {
     if (std::exchange(evaluates_on_backend_, false))
       evaluates_on_backend_ = !FindValues(reducer.best(), *this);
     reducer.Rewire();
-    if (settled || WantsMore()) reducer.Simplify();
+    // Each trial of a hang takes seconds.
+    if (triage_.failure.status != Status::kTimeout) {
+      if (state_.request.blames) BlameReducedCase();
+      triage_.needs = FindNeeds(reducer.best(), triage_.failure.status != Status::kFail, *this,
+                                std::bind_front(&SameBugChecker::ProbeCase, this));
+    }
+    if (WantsMore()) reducer.Simplify();
   }
 
  private:
@@ -89,11 +97,7 @@ class SameBugChecker : private BugChecker {
   }
 
   std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs) override {
-    JobOptions options{.runs_backend = evaluates_on_backend_};
-    for (const ComponentSpec& pass : state_.session.settings().spec.passes)
-      options.without_passes.push_back(StrCat(kHostPassPrefix, pass.name));
-    const std::vector<int>& levels = state_.request.levels;
-    return state_.Evaluate(graph, inputs, levels.empty() ? 0 : levels[0], std::move(options));
+    return state_.EvaluateAsGiven(graph, inputs, evaluates_on_backend_);
   }
 
   DetailedResult Try(const Graph& graph, const ValueSets& inputs) const {
@@ -107,14 +111,51 @@ class SameBugChecker : private BugChecker {
     // differently once a cut has made it an output.
     const bool upstream = cutting_ && trial.result.status == Status::kFail &&
                           (symptom_ == kWrongValues || !latest_.result.wrong_value.empty());
-    if (!upstream && SymptomOf(trial.result) != symptom_) return nullptr;
+    if (!upstream && SymptomOf(trial) != symptom_) return nullptr;
     if (!probing_ && !HasTheSameCause(trial.data)) return nullptr;
+    if (!cutting_ && !SuitsAnotherRuntime(trial.data)) return nullptr;
     return [this, trial, nodes = graph.nodes.size()] {
       latest_ = trial;
       if (probing_) return;
-      symptom_ = SymptomOf(trial.result);
+      symptom_ = SymptomOf(trial);
       if (nodes <= triage_.reduced.data->model.graph().nodes.size()) Adopt();
     };
+  }
+
+  // A change of type or operator can turn a wrong value into a wrong shape, and the bug is the
+  // same.
+  Probe ProbeCase(const Graph& graph, const ValueSets& inputs) const {
+    const DetailedResult trial =
+        state_.Try(state_.CaseOf(graph, inputs), state_.mode.level, {.validates = validates_});
+    const Status status = trial.result.status;
+    if (state_.IsCure(status)) return Probe::kCured;
+    const bool is_same = status == triage_.failure.status &&
+                         (status == Status::kFail || SymptomOf(trial) == symptom_);
+    return is_same ? Probe::kFails : Probe::kShowsNothing;
+  }
+
+  // No pass cures an original that also has a bug outside the passes.
+  void BlameReducedCase() {
+    if (!triage_.reduced_blame.empty() || !triage_.rest) return;
+    const auto is_fixed = [&](const PassSet& without) {
+      return state_.IsFixedWithout(latest_.data, without);
+    };
+    const std::vector<PassSet> fixes =
+        FindFixingPasses(state_.session.Passes(state_.mode), false, is_fixed, threads_);
+    if (fixes.empty()) return;
+    triage_.reduced_blame = fixes[0];
+    triage_.notes.push_back(
+        StrCat("The case has several bugs. The reduced case shows one that is in ",
+               StrJoin(fixes[0], " and "), "."));
+    lowest_ = state_.mode.level;
+  }
+
+  // ONNX's checker and the oracle accept much that no runtime does, such as an LSTM without its
+  // size. So where ONNX Runtime gets the case right before the first edit, it must after each.
+  bool SuitsAnotherRuntime(const CasePtr& data) {
+    const std::lock_guard lock(witness_mutex_);
+    if (!has_witness_) has_witness_ = state_.PassesOnOnnxRuntime(unedited_);
+    return !*has_witness_ || state_.PassesOnOnnxRuntime(data);
   }
 
   // Two bugs can share a symptom. They seldom share their levels and their passes too.
@@ -133,7 +174,7 @@ class SameBugChecker : private BugChecker {
 
   void Adopt() {
     triage_.reduced = latest_;
-    symptom_ = SymptomOf(latest_.result);
+    symptom_ = SymptomOf(latest_);
     state_.Publish();
   }
 
@@ -147,7 +188,9 @@ class SameBugChecker : private BugChecker {
     const std::optional<Candidate> rest = Excerpt(whole, others, false);
     if (!rest) return std::nullopt;
     const DetailedResult trial = Try(rest->graph, rest->inputs());
-    return FailsTheRun(trial.result.status) ? std::optional(trial) : std::nullopt;
+    const Status status = trial.result.status;
+    return FailsTheRun(status) || status == triage_.failure.status ? std::optional(trial)
+                                                                   : std::nullopt;
   }
 
   // Several passes are blamed if each can do the same harm, or if there are several bugs. Only then
@@ -192,6 +235,10 @@ class SameBugChecker : private BugChecker {
   bool validates_ = false;
   // The backend's lowest level gives the inner values if the oracle cannot.
   bool evaluates_on_backend_ = false;
+  // This is the case once nodes have been cut, and before anything else has changed.
+  CasePtr unedited_;
+  std::mutex witness_mutex_;
+  std::optional<bool> has_witness_;
 };
 
 }  // namespace

@@ -9,30 +9,6 @@
 namespace assay {
 namespace {
 
-// Returns the inputs and constants that are tensors.
-std::vector<std::string> Leaves(const Candidate& candidate) {
-  std::vector<std::string> names = candidate.graph.inputs;
-  for (const auto& [name, tensor] : candidate.graph.constants) names.push_back(name);
-  std::erase_if(names, [&](const std::string& name) { return candidate.TensorsOf(name).empty(); });
-  return names;
-}
-
-// Replaces a constant, or an input in every data set, with what `change` makes of it.
-void ChangeLeaf(Candidate& candidate, const std::string& name,
-                const std::function<Tensor(const Tensor&)>& change) {
-  if (const auto constant = candidate.graph.constants.find(name);
-      constant != candidate.graph.constants.end()) {
-    constant->second = change(constant->second);
-    return;
-  }
-  bool reshaped = false;
-  for (auto& values : candidate.data_sets) {
-    const Tensor before = values.at(name).tensor();
-    reshaped |= (values[name] = change(before)).tensor().dims() != before.dims();
-  }
-  if (reshaped) Declare(candidate, name);
-}
-
 // Returns whether it may hold sizes or axes, and not data.
 bool LooksLikeAShape(const Tensor& tensor) {
   constexpr int64_t kMostSizes = 16;

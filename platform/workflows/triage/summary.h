@@ -9,8 +9,13 @@
 namespace assay {
 
 // Returns Markdown. `model_text` may be empty.
-std::string Summary(const Triage& triage, const Provenance& provenance,
+std::string Summary(const Triage& triage, const Cause& cause, const Provenance& provenance,
                     const std::string& model_text, const std::string& rerun);
+
+// Returns a report for the tool's own tracker. It has no folder of this machine, and no name of a
+// cell.
+std::string IssueText(const Triage& triage, const Cause& cause, const Provenance& provenance,
+                      const std::string& model_text, const std::string& script);
 
 }  // namespace assay
 

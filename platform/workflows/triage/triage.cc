@@ -8,8 +8,10 @@
 #include "assay/base/process/interrupt.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
+#include "assay/results/cause/error_text.h"
 #include "assay/workflows/triage/blame.h"
 #include "assay/workflows/triage/large_model.h"
+#include "assay/workflows/triage/needs.h"
 #include "assay/workflows/triage/same_bug_checker.h"
 
 namespace assay {
@@ -22,7 +24,8 @@ bool Repeats(TriageState& state) {
   for (int tries = 0; tries < 2 && triage.failure.status != Status::kTimeout; ++tries) {
     const DetailedResult trial =
         state.Try(state.original, state.mode.level, {.timeout = state.full_timeout});
-    if (SymptomOf(trial.result) != SymptomOf(state.subject.result)) {
+    if (SymptomOf(trial) != SymptomOf(state.subject)) {
+      triage.repeats = false;
       triage.notes.push_back(StrCat("It does not fail in the same way twice: another try was '",
                                     trial.result.status, "'. So nothing is blamed or reduced."));
       return false;
@@ -118,12 +121,13 @@ Triage RunTriage(const TriageRequest& request, Session& session) {
     // This comes before the first result, which would otherwise be a copy of the whole model.
     NarrowLargeModel(state);
     state.Publish();
-    for (bool searches = Repeats(state); searches; searches = EndsIfGivenTime(state)) {
+    for (bool searches = !request.blames || Repeats(state); searches;
+         searches = EndsIfGivenTime(state)) {
       state.ForgetFindings();
-      FindLevels(state);
+      if (request.blames) FindLevels(state);
       const bool oracle_fails_it = FailsWithoutStoredOutputs(state);
       if (state.triage.oracle_accepts) break;
-      BlamePasses(state);
+      if (request.blames) BlamePasses(state);
       if (oracle_fails_it) ReduceFailure(state);
     }
     state.triage.finished = true;
@@ -139,15 +143,26 @@ Triage RunTriage(const TriageRequest& request, Session& session) {
   return state.Finish();
 }
 
-// What surrounds a pass's pattern is by chance, while a kernel's bug is known by its operator.
-const std::vector<std::string>& SuspectsOf(const Triage& triage) {
-  return triage.reduced_blame.empty() ? triage.reduced.result.facts.operators
-                                      : triage.reduced_blame;
+std::string ToolOf(const Mode& mode) {
+  std::string tool = NameOfTool(BackendOf(mode));
+  for (const auto& [axis, value] : mode.axes) {
+    const std::string own = value.substr(value.rfind('/') + 1);
+    if (axis.starts_with(kOptionAxis) && own != tool)
+      tool += StrCat(":", axis.substr(kOptionAxis.size()), "=", own);
+  }
+  return tool;
 }
 
-std::string CauseKey(const Triage& triage) {
-  return StrCat(BackendOf(triage.failure.cell.mode), " ", StrJoin(SuspectsOf(triage), " "), " ",
-                triage.failure.status == Status::kFail ? "fail" : SymptomOf(triage.failure));
+Cause CauseOfTriage(const Triage& triage) {
+  Cause cause{ToolOf(triage.failure.cell.mode), triage.failure.status, triage.reduced_blame};
+  const Graph& graph = triage.reduced.data->model.graph();
+  if (cause.status != Status::kFail && cause.status != Status::kTimeout)
+    cause.error = GeneralErrorText(triage.reduced.result, graph);
+  if (triage.repeats) cause.needs = triage.needs.value_or(OperatorsOf(graph));
+  // The backend only shows the bug of one of the run's passes.
+  if (cause.passes.size() == 1 && cause.passes[0].starts_with(kHostPassPrefix))
+    cause.tool = std::exchange(cause.passes, {})[0].substr(kHostPassPrefix.size());
+  return cause;
 }
 
 }  // namespace assay

@@ -9,6 +9,7 @@
 
 #include "assay/cases/case_data.h"
 #include "assay/engine/session.h"
+#include "assay/matrix/suite/known_findings.h"
 
 namespace assay {
 
@@ -30,6 +31,10 @@ struct Triage {
   DetailedResult reduced;
   // The reduced case needs this part of the blame. It is less if the original has several bugs.
   std::vector<std::string> reduced_blame;
+  // This is what the reduced case needs to fail. It is absent until trials have shown that.
+  std::optional<NodePattern> needs;
+  // It is false if a second try went otherwise.
+  bool repeats = true;
   // This is the original without the reduced case's nodes, if that fails too.
   std::optional<DetailedResult> rest;
   // It is true if only stored outputs fail the case, and the oracle accepts the backend's.
@@ -52,8 +57,10 @@ struct TriageRequest {
   int threads = 1;
   // It hears of each better result, and may be null.
   std::function<void(const Triage&)> on_progress;
-  // It is asked, as soon as CauseKey() is settled, whether to go on reducing. It may be null.
+  // It is asked, as soon as CauseOfTriage() is settled, whether to go on reducing. It may be null.
   std::function<bool(const Triage&)> wants_more;
+  // If it is false, no other level is tried and no pass is blamed.
+  bool blames = true;
 };
 
 // Returns whether the cell fails only because rounding exceeds a tolerance that was stated. The
@@ -63,11 +70,10 @@ bool RoundingExplains(const DetailedResult& failure, Session& session);
 // Returns the best that it has when the budget ends, or on an interrupt.
 Triage RunTriage(const TriageRequest& request, Session& session);
 
-// Returns the passes that the reduced case needs, or else its operators.
-const std::vector<std::string>& SuspectsOf(const Triage& triage);
+// Returns the backend's name as a Cause has it.
+std::string ToolOf(const Mode& mode);
 
-// It is the same for two failures that probably have one cause.
-std::string CauseKey(const Triage& triage);
+Cause CauseOfTriage(const Triage& triage);
 
 }  // namespace assay
 

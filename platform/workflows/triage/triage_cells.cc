@@ -56,7 +56,7 @@ void TriageInto(const std::string& out, const DetailedResult& failure, const Cat
   constexpr double kSecondsBetweenSaves = 1;
   const Cell& cell = failure.result.cell;
   const BackendVariant& backend = BackendIn(catalog, cell.mode);
-  const Provenance provenance{session.settings(), backend.version, 1, {cell.name}};
+  const Provenance provenance{session.settings(), backend, 1, {cell.name}};
   RefuseForeignTriageFiles(out);
   const LockedFolder folder(out);
   folder.Clear({FolderPart::kOneTriage});
@@ -78,11 +78,11 @@ void TriageInto(const std::string& out, const DetailedResult& failure, const Cat
   const Triage triage =
       RunTriage({failure, backend.levels, budget_seconds, session.jobs(), save}, session);
   WriteTriage(folder, "", triage, provenance);
-  Say(DescribeTriage(triage, out));
+  Say(DescribeTriage(triage, CauseOfTriage(triage), out));
   Say(StrCat(Counted(triage.trials, "trial"), " in ", Fixed(triage.seconds, 1), " s"));
 }
 
-// The cells of a group seem to have one cause, so only its example is triaged.
+// The cells of a group are of one case, and fail alike. So only its example is triaged.
 struct FailureGroup {
   Result example;
   std::vector<std::string> cells;
@@ -98,11 +98,11 @@ std::map<std::string, FailureGroup> GroupFailures(const std::string& out) {
       ++tests_without_a_case;
       return;
     }
-    // The cells of one test body mostly fail for one cause, and two bodies seldom do.
-    const std::string subject =
-        result.program.empty() ? GeneralCause(CauseOf(result)) : result.case_name;
-    FailureGroup& group = by_cause[StrCat(BackendOf(result.cell.mode), " ", result.status, " ",
-                                          result.facts.operators, subject)];
+    const std::string symptom = result.program.empty() ? GeneralCause(CauseOf(result)) : "";
+    const std::string* passes = ValueOn(result.cell.mode, kPassAxis);
+    FailureGroup& group =
+        by_cause[StrCat(BackendOf(result.cell.mode), " ", passes ? *passes : "", " ", result.status,
+                        " ", result.case_name, " ", result.facts.operators, symptom)];
     const auto order = [](const Result& x) { return std::pair(-x.cell.mode.level, x.cell.name); };
     if (group.cells.empty() || order(result) < order(group.example)) group.example = result;
     group.cells.push_back(result.cell.name);

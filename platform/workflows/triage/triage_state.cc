@@ -7,15 +7,18 @@
 #include "assay/base/text.h"
 #include "assay/engine/steps/prepared_case.h"
 #include "assay/results/cause/cause.h"
+#include "assay/results/cause/error_text.h"
 #include "assay/workflows/triage/candidate.h"
 
 namespace assay {
 
-std::string SymptomOf(const Result& result) {
+std::string SymptomOf(const DetailedResult& run) {
+  const Result& result = run.result;
   if (result.status == Status::kTimeout) return ToString(result.status);
+  if (result.status != Status::kFail)
+    return StrCat(result.status, " ", GeneralErrorText(result, run.data->model.graph()));
   const std::string cause = GeneralCause(CauseOf(result));
-  return StrCat(result.status, " ",
-                result.status == Status::kFail ? cause.substr(0, cause.find(':')) : cause);
+  return StrCat(result.status, " ", cause.substr(0, cause.find(':')));
 }
 
 ValueSets InputSetsOf(const Case& data) {
@@ -97,6 +100,28 @@ std::optional<ValueSets> TriageState::Evaluate(const Graph& graph, const ValueSe
   return std::move(run.outputs);
 }
 
+std::optional<ValueSets> TriageState::EvaluateAsGiven(const Graph& graph, const ValueSets& inputs,
+                                                      bool on_backend) {
+  return Evaluate(graph, inputs, request.levels.empty() ? 0 : request.levels[0],
+                  {.runs_backend = on_backend, .without_passes = PassesOfRun()});
+}
+
+std::vector<std::string> TriageState::PassesOfRun() const {
+  std::vector<std::string> names;
+  for (const ComponentSpec& pass : session.settings().spec.passes)
+    names.push_back(StrCat(kHostPassPrefix, NameOfTool(pass)));
+  return names;
+}
+
+bool TriageState::PassesOnOnnxRuntime(const CasePtr& data) {
+  const Mode witness{{"onnxruntime"}};
+  if (mode.backend.name == witness.backend.name) return false;
+  CaseJob job = JobFor(data, 0, {.timeout = full_timeout, .without_passes = PassesOfRun()});
+  job.cells = {{CellName(job.source.name, witness), witness}};
+  return session.Run(std::move(job), [&] { return IsWithinBudget(); })[0].result.status ==
+         Status::kPass;
+}
+
 CaseJob TriageState::JobFor(const CasePtr& data, int level, JobOptions options) const {
   const std::string& name = triage.failure.case_name;
   const Mode own{mode.backend, level, mode.axes};
@@ -145,10 +170,13 @@ bool TriageState::Fails(const CasePtr& data, int level, std::vector<std::string>
 }
 
 // An error, a crash or a hang is fixed by running to the end, whatever the checkers then say.
-bool TriageState::IsFixedWithout(const CasePtr& data, std::vector<std::string> without) {
-  const Status status = Try(data, mode.level, {.without_passes = std::move(without)}).result.status;
+bool TriageState::IsCure(Status status) const {
   if (triage.failure.status == Status::kFail) return status == Status::kPass;
   return status == Status::kPass || status == Status::kInconclusive || status == Status::kFail;
+}
+
+bool TriageState::IsFixedWithout(const CasePtr& data, std::vector<std::string> without) {
+  return IsCure(Try(data, mode.level, {.without_passes = std::move(without)}).result.status);
 }
 
 void TriageState::Publish() {

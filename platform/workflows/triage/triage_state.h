@@ -16,8 +16,8 @@ namespace assay {
 
 using CasePtr = std::shared_ptr<const Case>;
 
-// Returns what a smaller case must keep, to fail in the same way.
-std::string SymptomOf(const Result& result);
+// Returns what a smaller case must keep, to fail in the same way. The run has its case.
+std::string SymptomOf(const DetailedResult& run);
 
 // Returns the case's inputs. A fed one is as in the failing run, or after a crash the oracle's.
 ValueSets InputSetsOf(const Case& data);
@@ -33,7 +33,12 @@ class TriageState {
   DetailedResult Try(const CasePtr& data, int level, JobOptions options = {});
   // Returns whether the case has the failure's status.
   bool Fails(const CasePtr& data, int level, std::vector<std::string> without = {});
+  // Returns whether a trial with this status is rid of the failure.
+  bool IsCure(Status status) const;
   bool IsFixedWithout(const CasePtr& data, std::vector<std::string> without);
+
+  // It is false if that is the backend under test. The run's passes do not apply.
+  bool PassesOnOnnxRuntime(const CasePtr& data);
 
   // Returns whether the original fails only because rounding exceeds a tolerance that was stated.
   bool RoundingExplainsFailure();
@@ -43,6 +48,9 @@ class TriageState {
   // Returns the graph's outputs, from the oracle or else from the backend at this level.
   std::optional<ValueSets> Evaluate(const Graph& graph, const ValueSets& inputs, int level,
                                     JobOptions options);
+  // Does the same without the run's passes, from the oracle or the backend's lowest level.
+  std::optional<ValueSets> EvaluateAsGiven(const Graph& graph, const ValueSets& inputs,
+                                           bool on_backend);
   // Returns text such as "Conv 'conv1', node 12 of 50", for the place of this node in the request.
   std::string DescribePlace(const Node& node) const;
 
@@ -71,6 +79,7 @@ class TriageState {
  private:
   CaseJob JobFor(const CasePtr& data, int level, JobOptions options) const;
   bool IsWithinBudget() const;
+  std::vector<std::string> PassesOfRun() const;
 
   const Stopwatch stopwatch_;
   RoundingCheck rounding_;

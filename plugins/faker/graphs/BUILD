@@ -39,6 +39,7 @@ cc_module(
         "//platform/extension/plugin:interfaces",
         "//platform/graph/onnx:full_check",
         "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:node_features",
         "//plugins/faker:draw",
         "//plugins/operator:records",
     ],

@@ -17,6 +17,7 @@ namespace {
 constexpr int64_t kDefaultNodes = 10;
 constexpr int64_t kMostNodes = 10000;
 constexpr int kGraphAttempts = 40;
+constexpr uint64_t kGraphsForEachLargeOne = 16;
 // Each node gets this many attempts.
 constexpr int kNodeAttempts = 60;
 
@@ -44,6 +45,19 @@ std::vector<std::string> FullNames(const std::vector<std::string>& words) {
     names.push_back(is_short ? full : word);
   }
   return names;
+}
+
+// A pattern that the base has already cannot be avoided.
+std::vector<NodePattern> PatternsIn(const Options& options, const std::string& key,
+                                    const InventRequest& request) {
+  std::vector<NodePattern> patterns;
+  for (const std::string& text : Split(options.GetString(key, ""), '+'))
+    patterns.push_back(NodePattern::Parse(text));
+  if (patterns.empty() || !request.base) return patterns;
+  const std::vector<NodeFeatures> base =
+      FeaturesOfNodes(request.base->model.graph(), request.base->inputs);
+  std::erase_if(patterns, [&](const NodePattern& pattern) { return pattern.Matches(base); });
+  return patterns;
 }
 
 Settings ReadSettings(const Options& options) {
@@ -93,6 +107,11 @@ class GraphGenerator {
         if (settings_.Allows(op)) choices_.push_back({&recipe, &op});
       }
     }
+    settings_.avoided = PatternsIn(options, "avoid", request);
+    strictly_avoided_ = settings_.avoided.size();
+    for (NodePattern& pattern : PatternsIn(options, "avoid_if_possible", request))
+      settings_.avoided.push_back(std::move(pattern));
+    settings_.is_large = !request.base && request.seed % kGraphsForEachLargeOne == 0;
     // A case keeps its size.
     if (request.base) settings_.nodes = kDefaultNodes;
     // The oracle never sees these as a finished graph, and a case may have custom operators.
@@ -102,7 +121,9 @@ class GraphGenerator {
   FakeCase Invent() {
     std::optional<GrowingGraph> base;
     if (request_.base) base.emplace(request_, settings_);
-    for (int attempt = 0; attempt < kGraphAttempts; ++attempt) {
+    const int attempts = kGraphAttempts * (settings_.avoided.size() > strictly_avoided_ ? 2 : 1);
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      if (attempt == kGraphAttempts) settings_.avoided.resize(strictly_avoided_);
       try {
         FakeCase made = (base                 ? Mutant(*base)
                          : settings_.sweeps() ? SingleNode()
@@ -227,6 +248,8 @@ class GraphGenerator {
 
   const InventRequest& request_;
   Settings settings_;
+  // So many of the settings' patterns hold even if no graph is found.
+  size_t strictly_avoided_ = 0;
   RandomChoices random_;
   std::vector<Choice> choices_;
   // This says why the last attempt was given up.
@@ -247,7 +270,9 @@ ComponentInfo GraphFakerInfo() {
       .summary = "Whole graphs for `assay fuzz`: random operators, and motifs that compilers fuse",
       .options = {{"nodes", "about how many (default 10); 1 sweeps single kernels"},
                   {"ops", "the only operators to use, as Conv+Relu"},
-                  {"dtypes", "the only types for their data, as float32+int64"}}};
+                  {"dtypes", "the only types for their data, as float32+int64"},
+                  {"avoid", "what no graph may have, as Resize+Conv dilations+opset<13"},
+                  {"avoid_if_possible", "the same, unless no graph can be made without it"}}};
 }
 
 }  // namespace assay

@@ -38,6 +38,17 @@ void MakeSymbolic(Graph& graph, RandomChoices& random) {
   }
 }
 
+// Some tools tell nodes apart by their names alone.
+void NameNodes(Graph& graph, int& count) {
+  for (Node& node : graph.nodes) {
+    node.name = StrCat(node.op, "_", count++);
+    RewriteSubgraphs(node, {}, [&](Graph& inner) {
+      NameNodes(inner, count);
+      return true;
+    });
+  }
+}
+
 }  // namespace
 
 bool Settings::Allows(const std::string& op) const { return ops.empty() || Lists(ops, op); }
@@ -50,7 +61,7 @@ GrowingGraph::GrowingGraph(const InventRequest& request, const Settings& setting
     : request_(&request),
       settings_(&settings),
       graph_{.name = "fuzzed", .opsets = {{"", opset}}},
-      most_elements_(settings.sweeps() ? 40000 : 2500) {}
+      most_elements_(settings.sweeps() || settings.is_large ? 40000 : 2500) {}
 
 GrowingGraph::GrowingGraph(const InventRequest& request, const Settings& settings)
     : GrowingGraph(request, settings, 0) {
@@ -202,6 +213,32 @@ void GrowingGraph::NeedInRange(const Node& node, const Tensor& result) const {
   Need(Magnitude(result) <= std::max(limit, 16 * usual_magnitude_), "a smaller result");
 }
 
+NodeFeatures GrowingGraph::FeaturesOf(const Node& node,
+                                      const std::vector<Type>& output_types) const {
+  return assay::FeaturesOf(node, [&](const std::string& name) -> ValueFacts {
+    const size_t port = std::ranges::find(node.outputs, name) - node.outputs.begin();
+    if (port < output_types.size()) return {output_types[port]};
+    const Value& own = value(name);
+    return {TypeOf(own), IsConstant(name), own.is_tensor() ? &own.tensor() : nullptr};
+  });
+}
+
+// Finish() has the last word, but it costs a whole graph to find a pattern only there.
+void GrowingGraph::NeedNothingAvoided(const Node& node,
+                                      const std::vector<Type>& output_types) const {
+  if (settings_->avoided.empty()) return;
+  std::vector<NodeFeatures> features = {FeaturesOf(node, output_types)};
+  const auto fits = [&](const NodePattern::Term& term) {
+    return NodePattern::Fits(term, features[0]);
+  };
+  for (const NodePattern& pattern : settings_->avoided) {
+    if (std::ranges::none_of(pattern.terms, fits)) continue;
+    for (size_t i = features.size() - 1; pattern.terms.size() > 1 && i < nodes().size(); ++i)
+      features.push_back(FeaturesOf(nodes()[i]));
+    Need(!pattern.Matches(features), "nothing that is to be avoided");
+  }
+}
+
 void GrowingGraph::Add(Node node) {
   // Rounding decides how many computed numbers are equal, and so the shape that later nodes get.
   if (operators::RecordOf(node).fuzzing.needs_unrounded_input &&
@@ -218,6 +255,9 @@ void GrowingGraph::Add(Node node) {
   for (const Type& type : types) {
     if (type.is_static()) NeedRoomFor(type.dims());
   }
+  if (node.op == "Cast" || node.op == "CastLike")
+    Need(settings_->Allows(types.at(0).dtype), "one of the types that were asked for");
+  NeedNothingAvoided(node, types);
   const std::vector<Value> results = Compute(alone, inputs);
   for (size_t i = 0, next = 0; i < node.outputs.size(); ++i) {
     if (!node.has_output(i)) continue;
@@ -287,6 +327,12 @@ FakeCase GrowingGraph::Finish(RandomChoices& random) const {
   }
   std::erase_if(graph.constants, [&](const auto& entry) { return !uses.contains(entry.first); });
   while (!request_->base && !inputs.empty() && random.Chance(0.15)) MakeSymbolic(graph, random);
+  if (int count = 0; !request_->base) NameNodes(graph, count);
+  if (!settings_->avoided.empty()) {
+    const std::vector<NodeFeatures> features = FeaturesOfNodes(graph, inputs);
+    for (const NodePattern& pattern : settings_->avoided)
+      Need(!pattern.Matches(features), "nothing that is to be avoided");
+  }
 
   Graph typed = graph;
   Host nobody;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "assay/faker/graphs/random_choices.h"
+#include "assay/onnx/node_features.h"
 #include "assay/plugin/components.h"
 
 namespace assay::graphs {
@@ -16,7 +17,11 @@ struct Settings {
   int64_t nodes = 0;
   std::vector<std::string> ops;
   std::vector<DType> dtypes;
+  // No graph matches one of these.
+  std::vector<NodePattern> avoided;
 
+  // If this is set, new tensors have the sizes of a sweep's, with axes of thousands.
+  bool is_large = false;
   // If this is set, the oracle computes each new node. Otherwise this library's own copy of the
   // reference interpreter does, which saves four conversions of the graph, and the oracle sees only
   // the finished graph.
@@ -72,6 +77,8 @@ class GrowingGraph {
  private:
   std::vector<Value> Compute(const Graph& graph, std::span<const Value> inputs) const;
   Graph GraphOf(const Node& node, std::vector<Value>& inputs) const;
+  NodeFeatures FeaturesOf(const Node& node, const std::vector<Type>& output_types = {}) const;
+  void NeedNothingAvoided(const Node& node, const std::vector<Type>& output_types) const;
   void NeedNoOverflow(const Node& node, const Tensor& result) const;
   void NeedInRange(const Node& node, const Tensor& result) const;
   void NeedWellConditioned(const Graph& graph, const std::vector<Value>& inputs) const;

@@ -83,7 +83,7 @@ std::string OperandSource::MainOperand(const Recipe& recipe, const std::string& 
   int rank = random_.Pick(kRanks);
   while (rank < recipe.least_rank || rank > recipe.most_rank) rank = random_.Pick(kRanks);
   const DType dtype = ElementType(dtypes, settings.sweeps() ? 0 : 0.97);
-  const Dims dims = random_.Shape(rank, settings.sweeps());
+  const Dims dims = random_.Shape(rank, settings.sweeps() || settings.is_large);
   const Tensor tensor = random_.Elements(dtype, dims, recipe.domain, RangeFor(op));
   return random_.Chance(0.03) ? growing_.AddConstant(tensor) : growing_.AddInput(tensor);
 }

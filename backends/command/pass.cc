@@ -1,0 +1,79 @@
+#include "assay/backends/command/pass.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/full_check.h"
+
+namespace assay::command {
+namespace {
+
+// The tool's own bytes are checked, since reading them mends some mistakes.
+void RequireValid(const Model& before, const Model& after) {
+  try {
+    FullCheck(after);
+  } catch (const Error& error) {
+    try {
+      FullCheck(before);
+    } catch (const Error&) {
+      return;
+    }
+    throw BackendFailure("ONNX's checker rejects its result: ", error.what());
+  }
+}
+
+// A caller feeds and fetches by name. An input that nothing reads any more may go.
+void RequireSameInterface(const Graph& before, const Graph& after) {
+  if (after.outputs != before.outputs)
+    throw BackendFailure("its outputs are ", after.outputs, ", and were ", before.outputs);
+  for (const std::string& input : after.inputs) {
+    if (std::ranges::count(before.inputs, input) == 0)
+      throw BackendFailure("it has the new input '", input, "'");
+  }
+  for (const std::vector<std::string>* names : {&after.inputs, &after.outputs}) {
+    for (const std::string& name : *names) {
+      if (!MergeTypes(before.TypeOf(name), after.TypeOf(name))) {
+        throw BackendFailure("it declares '", name, "' as ", after.TypeOf(name), ", which was ",
+                             before.TypeOf(name));
+      }
+    }
+  }
+}
+
+// Most tools add names, notes and inferred types to whatever they are given.
+Graph WithoutAnnotations(Graph graph) {
+  graph.name.clear();
+  graph.types.clear();
+  graph.metadata.clear();
+  for (Node& node : graph.nodes) {
+    node.name.clear();
+    node.metadata.clear();
+    RewriteSubgraphs(node, {}, [](Graph& inner) {
+      inner = WithoutAnnotations(std::move(inner));
+      return true;
+    });
+  }
+  return graph;
+}
+
+}  // namespace
+
+Pass MakeCommandPass(std::shared_ptr<CommandBackend> processes, const Options& options) {
+  return {.rewrite = [processes = std::move(processes), options](Graph& graph,
+                                                                 const PassContext& context) {
+    const Model before = graph;
+    const Model after = processes->Rewrite(before, options, context.host);
+    RequireValid(before, after);
+    Graph result = after.graph();
+    RequireSameInterface(graph, result);
+    for (const std::string& input : graph.inputs) result.types.emplace(input, graph.TypeOf(input));
+    result.inputs = graph.inputs;
+    if (WithoutAnnotations(result) == WithoutAnnotations(graph)) return false;
+    graph = std::move(result);
+    return true;
+  }};
+}
+
+}  // namespace assay::command

@@ -1,0 +1,391 @@
+#include "assay/workflows/triage/needs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <utility>
+
+#include "assay/base/error.h"
+#include "assay/dsl/values.h"
+#include "assay/ir/edges.h"
+#include "assay/onnx/schema.h"
+#include "assay/onnx/signature.h"
+
+namespace assay {
+namespace {
+
+// Cases of other opsets are compared with this one.
+constexpr int kUsualOpset = 17;
+// One other operator may have a bug of its own, so several must fail before the node's is let off.
+constexpr int kStandInsToTry = 4;
+constexpr int kSiblingsToTry = 3;
+// Each takes its operand this many times.
+constexpr std::pair<const char*, int> kStandIns[] = {
+    {"Neg", 1}, {"Max", 2}, {"Abs", 1}, {"Sigmoid", 1},  {"Min", 2},
+    {"Not", 1}, {"And", 2}, {"Or", 2},  {"Identity", 1}, {"Transpose", 1}};
+
+bool IsValid(const Graph& graph) {
+  try {
+    Verify(graph);
+  } catch (const Error&) {
+    return false;
+  }
+  return std::ranges::all_of(graph.nodes, [](const Node& node) {
+    return !node.domain.empty() || SinceVersion(node).has_value();
+  });
+}
+
+std::vector<Signature::Input> FormalInputs(const Node& node) {
+  return SignatureOf(node).value_or(Signature()).inputs;
+}
+
+bool Takes(const Node& node, size_t input, DType dtype) {
+  const std::vector<Signature::Input> formal = FormalInputs(node);
+  return !formal.empty() &&
+         std::ranges::count(formal[std::min(input, formal.size() - 1)].dtypes, dtype) > 0;
+}
+
+bool IsLeaf(const Graph& graph, const std::string& name) {
+  return graph.constants.contains(name) || std::ranges::count(graph.inputs, name) > 0;
+}
+
+Edit WithOpset(int opset) {
+  return [opset](Candidate& copy) {
+    copy.graph.opsets[""] = opset;
+    for (Node& node : copy.graph.nodes) {
+      if (!SubgraphsOf(node).empty()) return false;
+      if (node.domain.empty()) node.opset = opset;
+    }
+    return IsValid(copy.graph);
+  };
+}
+
+// It changes the data and the targets of casts. An index or a shape takes no float, and stays.
+Edit WithType(DType from, DType to) {
+  return [=](Candidate& copy) {
+    bool changed = false;
+    for (Node& node : copy.graph.nodes) {
+      for (size_t i = 0; i < node.inputs.size(); ++i) {
+        const std::string& name = node.inputs[i];
+        const std::vector<Tensor> tensors = copy.TensorsOf(name);
+        if (!IsLeaf(copy.graph, name) || tensors.empty() || tensors[0].dtype() != from ||
+            !Takes(node, i, DType::kFloat32) || !Takes(node, i, to))
+          continue;
+        ChangeLeaf(copy, name, [&](const Tensor& tensor) { return ConvertTensor(tensor, to); });
+        changed = true;
+      }
+      if (node.op != "Cast" || node.Get<int64_t>("to") != static_cast<int64_t>(from)) continue;
+      node.attributes["to"] = static_cast<int64_t>(to);
+      changed = true;
+    }
+    return changed;
+  };
+}
+
+// `change` returns the tensor itself where it does not apply.
+Edit WithEachLeaf(Tensor (*change)(const Tensor&)) {
+  return [change](Candidate& copy) {
+    bool changed = false;
+    for (const std::string& leaf : Leaves(copy)) {
+      ChangeLeaf(copy, leaf, [&](const Tensor& tensor) {
+        const bool is_number = tensor.dtype() != DType::kString && !IsComplex(tensor.dtype());
+        Tensor other = is_number ? change(tensor) : tensor;
+        changed |= !(other == tensor);
+        return other;
+      });
+    }
+    return changed;
+  };
+}
+
+Tensor NotEmpty(const Tensor& tensor) {
+  if (tensor.size() > 0) return tensor;
+  Dims dims = tensor.dims();
+  std::ranges::replace(dims, 0, 1);
+  return Tensor::FromInts(tensor.dtype(), dims, Dims(NumElements(dims), 1));
+}
+
+Tensor NotScalar(const Tensor& tensor) {
+  return tensor.rank() == 0 ? tensor.Reshaped({1}) : tensor;
+}
+
+Tensor Finite(const Tensor& tensor) {
+  if (!IsFloat(tensor.dtype())) return tensor;
+  Tensor finite = tensor.Clone();
+  for (int64_t i = 0; i < finite.size(); ++i) {
+    if (!std::isfinite(finite.GetDouble(i))) finite.SetDouble(i, 1);
+  }
+  return finite;
+}
+
+class NeedsFinder {
+ public:
+  NeedsFinder(Candidate candidate, BugChecker& checker, const Prober& probe)
+      : case_(std::move(candidate)),
+        checker_(checker),
+        probe_(probe),
+        needs_(case_.graph.nodes.size()) {}
+
+  NodePattern Find(bool minds_inputs) {
+    Ask(kSymbolicWord, [](Candidate& copy) {
+      const auto before = copy.graph.types;
+      for (const std::string& input : copy.graph.inputs) Declare(copy, input);
+      return copy.graph.types != before;
+    });
+    for (size_t node = needs_.size(); node-- > 0;) ReplaceIfAnyWillDo(node);
+    for (size_t node = 0; node < needs_.size(); ++node) {
+      if (needs_[node].is_any) continue;
+      FindOptions(node);
+      AskAboutConstants(node, minds_inputs);
+    }
+    Ask(kEmptyWord, WithEachLeaf(NotEmpty));
+    Ask(kScalarWord, WithEachLeaf(NotScalar));
+    Ask(kNonFiniteWord, WithEachLeaf(Finite));
+    AskAboutTypes();
+    AskAboutOpset();
+    return Pattern();
+  }
+
+ private:
+  struct NodeNeeds {
+    bool is_any = false;
+    std::set<std::string> options;
+    std::set<std::string> others;
+  };
+
+  std::vector<NodeFeatures> Features() const {
+    return FeaturesOfNodes(case_.graph, case_.inputs()[0]);
+  }
+
+  // A case that still fails takes the place of this one, if `adopts` is true.
+  Probe Try(const Edit& edit, bool adopts) {
+    const auto valid_edit = [&](Candidate& copy) { return edit(copy) && IsValid(copy.graph); };
+    std::optional<Candidate> other = Edited(case_, valid_edit, checker_);
+    if (!other) return Probe::kShowsNothing;
+    const Probe outcome = probe_(other->graph, other->inputs());
+    if (adopts && outcome == Probe::kFails) case_ = std::move(*other);
+    return outcome;
+  }
+
+  // The edit takes away what the word says of the graph.
+  void Ask(const std::string& word, const Edit& edit) {
+    if (Try(edit, /*adopts=*/true) == Probe::kCured) of_graph_.insert(word);
+  }
+
+  // Returns whether the first `most` edits that show anything all fail, and are at least `least`.
+  bool AllFail(const std::vector<Edit>& edits, int least, int most) {
+    int failed = 0;
+    for (size_t i = 0; i < edits.size() && failed < most; ++i) {
+      const Probe outcome = Try(edits[i], /*adopts=*/false);
+      if (outcome == Probe::kCured) return false;
+      failed += outcome == Probe::kFails ? 1 : 0;
+    }
+    return failed >= least;
+  }
+
+  // A node that only starts the graph gets its own result as its operand, to keep the shape.
+  Edit WithStandIn(size_t index, const char* op, int operands) const {
+    return [=](Candidate& copy) {
+      Graph& graph = copy.graph;
+      Node& node = graph.nodes[index];
+      if (node.op == op || !node.has_output(0)) return false;
+      const std::string output = node.outputs[0];
+      const auto computed = std::ranges::find_if(node.inputs, [&](const std::string& name) {
+        return !name.empty() && !IsLeaf(graph, name);
+      });
+      const bool is_read = std::ranges::any_of(graph.nodes, [&](const Node& other) {
+        return std::ranges::count(ValuesRead(other), output) > 0;
+      });
+      std::string operand = computed != node.inputs.end() ? *computed
+                            : node.has_input(0)           ? node.inputs[0]
+                                                          : "";
+      if (operand.empty() || (is_read && computed == node.inputs.end())) {
+        const std::vector<Tensor> tensors = copy.TensorsOf(output);
+        if (tensors.empty()) return false;
+        operand = NameSource(graph).Fresh("operand");
+        if (FindConstantNodes(graph)[index]) {
+          graph.constants[operand] = tensors[0];
+        } else {
+          for (auto& values : copy.data_sets) values[operand] = values.at(output);
+          Declare(copy, graph.inputs.emplace_back(operand));
+        }
+      }
+      for (size_t i = 1; i < node.outputs.size(); ++i) std::erase(graph.outputs, node.outputs[i]);
+      node = {.op = op,
+              .inputs = std::vector(operands, operand),
+              .outputs = {output},
+              .name = node.name,
+              .opset = graph.opsets[""]};
+      const std::vector<Tensor> tensors = copy.TensorsOf(operand);
+      return !graph.outputs.empty() && !tensors.empty() && Takes(node, 0, tensors[0].dtype());
+    };
+  }
+
+  void ReplaceIfAnyWillDo(size_t index) {
+    std::vector<Edit> edits;
+    for (const auto& [op, operands] : kStandIns) edits.push_back(WithStandIn(index, op, operands));
+    needs_[index].is_any = AllFail(edits, 2, kStandInsToTry);
+    for (size_t i = 0; needs_[index].is_any && i < edits.size(); ++i) {
+      if (Try(edits[i], /*adopts=*/true) == Probe::kFails) break;
+    }
+  }
+
+  void FindOptions(size_t index) {
+    std::set<std::string>& options = needs_[index].options;
+    // An option may be needed only for the sake of a later one, which then turns out needless.
+    for (bool is_settled = false; !is_settled;) {
+      is_settled = true;
+      options.clear();
+      const auto ask = [&](const std::string& word, const std::function<void(Node&)>& drop) {
+        const Probe outcome = Try(
+            [&](Candidate& copy) { return drop(copy.graph.nodes[index]), true; }, /*adopts=*/true);
+        if (outcome == Probe::kCured) options.insert(word);
+        if (outcome == Probe::kFails && !options.empty()) is_settled = false;
+      };
+      const Node node = case_.graph.nodes[index];
+      for (const auto& attribute : node.attributes) {
+        ask(WordOfAttribute(attribute.first, attribute.second),
+            [&](Node& own) { own.attributes.erase(attribute.first); });
+      }
+      const std::vector<Signature::Input> formal = FormalInputs(node);
+      for (size_t i = std::min(formal.size(), node.inputs.size()); i-- > 0;) {
+        if (!node.has_input(i) || !formal[i].is_optional) continue;
+        ask(formal[i].name, [i](Node& own) {
+          own.inputs[i].clear();
+          while (!own.inputs.empty() && own.inputs.back().empty()) own.inputs.pop_back();
+        });
+      }
+    }
+  }
+
+  void AskAboutConstants(size_t index, bool minds_inputs) {
+    const Node node = case_.graph.nodes[index];
+    std::set<std::string>& others = needs_[index].others;
+    if (FindConstantNodes(case_.graph)[index]) {
+      const auto unfold = [&](Candidate& copy) {
+        const auto constant = copy.graph.constants.extract(node.has_input(0) ? node.inputs[0] : "");
+        if (!constant) return false;
+        for (auto& values : copy.data_sets) values[constant.key()] = constant.mapped();
+        return Declare(copy, copy.graph.inputs.emplace_back(constant.key()));
+      };
+      if (Try(unfold, /*adopts=*/true) == Probe::kCured) others.insert(kConstantWord);
+      return;
+    }
+    // With a constant first input, the node would be folded as a whole.
+    if (!minds_inputs || !node.has_input(0) || case_.graph.constants.contains(node.inputs[0]))
+      return;
+    const std::vector<Signature::Input> formal = FormalInputs(node);
+    for (size_t i = 1; i < std::min(formal.size(), node.inputs.size()); ++i) {
+      const std::string& name = node.inputs[i];
+      const auto fix = [&](Candidate& copy) {
+        const std::vector<Tensor> tensors = copy.TensorsOf(name);
+        if (name == node.inputs[0] || tensors.size() != 1 ||
+            std::erase(copy.graph.inputs, name) == 0)
+          return false;
+        copy.graph.constants[name] = tensors[0];
+        return true;
+      };
+      if (Try(fix, /*adopts=*/true) == Probe::kCured) others.insert(formal[i].name + kInputSuffix);
+    }
+  }
+
+  void AskAboutTypes() {
+    const std::vector<NodeFeatures> features = Features();
+    for (const DType dtype : AllDTypes()) {
+      const std::string name = ToString(dtype);
+      const auto has_type = [&](const NodeFeatures& node) { return node.dtypes.contains(name); };
+      if (dtype == DType::kFloat32 || dtype == DType::kString || IsComplex(dtype) ||
+          std::ranges::none_of(features, has_type) ||
+          Try(WithType(dtype, DType::kFloat32), /*adopts=*/true) != Probe::kCured)
+        continue;
+      std::vector<Edit> other_integers;
+      for (const DType other : {DType::kInt32, DType::kInt64}) {
+        if (IsInteger(dtype) && other != dtype) other_integers.push_back(WithType(dtype, other));
+      }
+      of_graph_.insert(AllFail(other_integers, 1, 2) ? kIntegerWord : name);
+    }
+  }
+
+  void AskAboutOpset() {
+    int fails = case_.graph.opsets.contains("") ? case_.graph.opsets.at("") : kUsualOpset;
+    int cured = kUsualOpset;
+    const auto applies = [&](int opset) {
+      Candidate copy{case_.graph};
+      return WithOpset(opset)(copy);
+    };
+    while (cured != fails && !applies(cured)) cured += cured < fails ? 1 : -1;
+    if (cured == fails || Try(WithOpset(cured), /*adopts=*/true) != Probe::kCured) return;
+    while (std::abs(cured - fails) > 1) {
+      const int middle = (cured + fails) / 2;
+      (Try(WithOpset(middle), /*adopts=*/false) == Probe::kCured ? cured : fails) = middle;
+    }
+    of_graph_.insert(fails < cured ? StrCat(kOpsetBelowPrefix, cured)
+                                   : StrCat(kOpsetFromPrefix, fails));
+  }
+
+  bool AnySiblingWillDo(size_t index, const OperatorFamily& family) {
+    std::vector<Edit> edits;
+    for (const std::string& op : family.members) {
+      if (op == case_.graph.nodes[index].op) continue;
+      edits.emplace_back([&](Candidate& copy) { return copy.graph.nodes[index].op = op, true; });
+    }
+    return AllFail(edits, std::min<int>(2, std::ssize(edits)), kSiblingsToTry);
+  }
+
+  NodePattern Pattern() {
+    const std::vector<NodeFeatures> features = Features();
+    std::set<std::string> unplaced = of_graph_;
+    NodePattern pattern;
+    for (size_t i = 0; i < needs_.size(); ++i) {
+      if (needs_[i].is_any) continue;
+      const OperatorFamily* family = FamilyOf(case_.graph.nodes[i]);
+      NodePattern::Term& term = pattern.terms.emplace_back();
+      term.push_back(family && AnySiblingWillDo(i, *family) ? family->name : features[i].op);
+      std::set<std::string> words = needs_[i].options;
+      // A tool may stumble over an attribute that only repeats its default, and no word says that.
+      std::erase_if(words, [&](const std::string& word) { return !features[i].Has(word); });
+      // Beside another node or attribute, geometry and optional inputs mostly just let that show.
+      const auto is_main = [&](const std::string& word) {
+        return !IsGeometryWord(word) && case_.graph.nodes[i].Has(word.substr(0, word.find('=')));
+      };
+      if (std::ranges::any_of(words, is_main)) std::erase_if(words, std::not_fn(is_main));
+      if (std::ranges::count(needs_, false, &NodeNeeds::is_any) > 1 ||
+          !std::ranges::all_of(words, IsGeometryWord))
+        std::erase_if(words, IsGeometryWord);
+      words.insert(needs_[i].others.begin(), needs_[i].others.end());
+      for (const std::string& word : of_graph_) {
+        if (!features[i].Has(word)) continue;
+        words.insert(word);
+        unplaced.erase(word);
+      }
+      term.insert(term.end(), words.begin(), words.end());
+    }
+    if (!unplaced.empty()) pattern.terms.emplace_back(unplaced.begin(), unplaced.end());
+    std::ranges::sort(pattern.terms);
+    return pattern;
+  }
+
+  Candidate case_;
+  BugChecker& checker_;
+  const Prober& probe_;
+  std::vector<NodeNeeds> needs_;
+  // These belong to each node that has them.
+  std::set<std::string> of_graph_;
+};
+
+}  // namespace
+
+NodePattern FindNeeds(Candidate candidate, bool minds_inputs, BugChecker& checker,
+                      const Prober& probe) {
+  return NeedsFinder(std::move(candidate), checker, probe).Find(minds_inputs);
+}
+
+NodePattern OperatorsOf(const Graph& graph) {
+  std::set<NodePattern::Term> terms;
+  for (const Node& node : graph.nodes)
+    terms.insert({FeaturesOf(node, [](const std::string&) { return ValueFacts(); }).op});
+  return {{terms.begin(), terms.end()}};
+}
+
+}  // namespace assay

@@ -1,0 +1,30 @@
+"""Passes for the tests, each from a model to a model."""
+
+import onnx
+
+
+def drop_identities(model):
+    """It forgets that an Identity may give an output its name."""
+    for node in [node for node in model.graph.node if node.op_type == "Identity"]:
+        model.graph.node.remove(node)
+        for reader in model.graph.node:
+            reader.input[:] = [node.input[0] if x == node.output[0] else x for x in reader.input]
+
+
+def simplify(model, broken="no"):
+    for node in model.graph.node:
+        if node.op_type == "Sum" and len(node.input) == 2:
+            node.op_type = "Add"
+        if node.op_type == "Softsign" and broken == "yes":
+            node.op_type = "Tanh"
+    return model
+
+
+def annotate(model):
+    for index, node in enumerate(model.graph.node):
+        node.name = f"node{index}"
+    return onnx.shape_inference.infer_shapes(model)
+
+
+def rename_output(model):
+    model.graph.node[-1].output[0] = model.graph.output[0].name = "result"
