@@ -78,5 +78,5 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(len(junit.findall(".//testcase")), int(junit.attrib["tests"]))
         self.assertEqual(junit.attrib["failures"] + junit.attrib["errors"] != "00", status != 0)
         page = Path("assay-out/report.html").read_text()
-        self.assertEqual('"fails":1' in page or '"untested":""' not in page, status != 0)
+        self.assertEqual('"tone":"fail"' in page or '["stopped",' in page, status != 0)
         return printed

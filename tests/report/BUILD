@@ -2,7 +2,13 @@ load("//tools/build:cc.bzl", "cc_program", "cc_unit_test")
 
 package(default_testonly = True)
 
-# For check.sh, which needs a browser and so is no Bazel test.
+# These two are for check.sh, which needs a browser and so is no Bazel test.
+cc_program(
+    name = "failing_test",
+    srcs = ["failing_test.cc"],
+    deps = ["@assay_deps//:gtest"],
+)
+
 cc_program(
     name = "synthetic_run",
     srcs = ["synthetic_run.cc"],

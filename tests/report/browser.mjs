@@ -40,9 +40,13 @@ export class Browser {
     const {targetId} = await this.send('Target.createTarget', {url: 'about:blank'});
     this.#session = (await this.send('Target.attachToTarget', {targetId, flatten: true})).sessionId;
     for (const domain of ['Page', 'Network', 'Runtime', 'Log']) await this.send(`${domain}.enable`);
-    await this.send(
+    await this.setWidth(1366);
+  }
+
+  setWidth(width) {
+    return this.send(
         'Emulation.setDeviceMetricsOverride',
-        {width: 1360, height: 860, deviceScaleFactor: 1, mobile: false});
+        {width, height: 860, deviceScaleFactor: 1, mobile: false});
   }
 
   #receive({id, method, params, result, error}) {
@@ -116,6 +120,30 @@ export class Browser {
     for (const type of ['mousePressed', 'mouseReleased']) {
       await this.send('Input.dispatchMouseEvent', {type, ...point, button: 'left', clickCount: 1});
     }
+    await this.settle();
+  }
+
+  async press(key) {
+    const codes = {Tab: 9, Enter: 13, Escape: 27, ArrowLeft: 37, ArrowRight: 39};
+    for (const type of ['keyDown', 'keyUp']) {
+      const text = key === 'Enter' ? '\r' : undefined;
+      await this.send(
+          'Input.dispatchKeyEvent', {type, key, text, windowsVirtualKeyCode: codes[key]});
+    }
+  }
+
+  /** Waits until the function returns something true in the page. */
+  async until(condition, ...args) {
+    for (const start = Date.now(); !await this.run(condition, ...args); await this.settle()) {
+      if (Date.now() - start > PATIENCE_MS) throw new Error(`never true: ${condition}`);
+    }
+  }
+
+  async back() {
+    await this.run(() => new Promise((done) => {
+                     addEventListener('popstate', () => done(), {once: true});
+                     history.back();
+                   }));
     await this.settle();
   }
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Drives report.html in headless Chromium.
+# Drives the pages in headless Chromium. Given a folder, it saves screenshots of every view there.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 .ci/packages.sh chromium=chromium node=nodejs
-tools/bazel build --show_result=0 //tools/assay //tests/cli:faulty.so //tests/report:synthetic_run
-node tests/report/page_check.mjs "$(realpath bazel-bin)"
+tools/bazel build --show_result=0 //tools/assay //tests/cli:faulty.so //tests/triage:many_bugs.so \
+  //tests/report:{failing_test,synthetic_run}
+node tests/report/page_check.mjs "$(realpath bazel-bin)" "$@"

@@ -165,7 +165,8 @@ TEST_F(Folders, DiffNoticesASmallModelThatIsTwentyTimesSlower) {
   const auto slower = [&](const Result& before, const Result& now) {
     Write("old", {}, {before});
     Write("new", {}, {now});
-    return StrJoin(DiffRuns(work_ / "old", work_ / "new", {}).Of(Change::kSlower), "");
+    const RunDiff diff = DiffRuns(work_ / "old", work_ / "new", {});
+    return diff.Of(Change::kSlower).empty() ? "" : diff.Of(Change::kSlower)[0].line;
   };
   const auto once = [](double seconds) { return Of("c", Status::kPass, seconds); };
   EXPECT_EQ(slower(once(0.002), once(0.04)), "c  run 0.002 s -> 0.040 s");

@@ -1,48 +1,16 @@
-// Uses report.html as a person would: node page_check.mjs BAZEL_BIN.
+// Uses the pages as a person would: node page_check.mjs BAZEL_BIN [FOLDER_FOR_SCREENSHOTS].
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
-import {Browser} from './browser.mjs';
+import {CHECKS_OF_CONTENTS} from './contents_check.mjs';
+import {addModel, assay, assayPasses, browser, call, cellCount, count, faulty, open, search, text, work} from './harness.mjs';
+import {CHECKS_OF_USE} from './use_check.mjs';
 
-const bin = process.argv[2];
-const work = fs.mkdtempSync(path.join(os.tmpdir(), 'assay-page-'));
 const MARKUP = '<img src=x onerror=alert(1)><!--<script>&amp;';
 const SHELL = '$(touch pwned) `touch pwned` \'';
-let browser;
-
-function call(program, args, status) {
-  const end = spawnSync(path.join(bin, program), args, {cwd: work, encoding: 'utf8'});
-  assert.equal(end.status, status, `${args.join(' ')}\n${end.stderr}`);
-}
-
-const assay = (...args) => call('tools/assay/assay', args, 1);
-const faulty = ['--backends=faulty', `--plugins=${bin}/tests/cli/faulty.so`];
-const open = (out, fragment) => browser.open(path.join(work, out, 'report.html'), fragment);
-const text = async (selector) => (await browser.texts(selector)).join('\n');
-const count = async (selector) => (await browser.texts(selector)).length;
-const cellCount = () => text('[data-view=cells] small');
-
-/** Characters up to 0xff in the arguments stand for bytes. */
-function addModel(file, graph) {
-  const name = path.join(work, `${file}.onnxtxt`);
-  fs.mkdirSync(path.dirname(name), {recursive: true});
-  fs.writeFileSync(
-      Buffer.from(name, 'latin1'), `<ir_version: 10, opset_import: ["": 21]> ${graph}`, 'latin1');
-}
-
-async function search(words) {
-  await browser.click('#search');
-  await browser.run(() => document.activeElement.select());
-  await browser.send('Input.insertText', {text: words});
-  await browser.run(async (wanted) => {
-    while (new URLSearchParams(location.hash.slice(1)).get('search') !== wanted) {
-      await new Promise((done) => setTimeout(done, 20));
-    }
-  }, words);
-}
 
 async function exploring() {
   // The backend negates, and at level 0 misbehaves as the graph's name says.
@@ -55,14 +23,14 @@ async function exploring() {
   await open('small');
   assert.equal(await text('h1'), '3 of 8 cells failed');
   assert.deepEqual(await browser.texts('.total'), ['3 pass', '2 fail', '1 crash', '2 unsupported']);
-  assert.equal(await count('.notice'), 0);
+  assert.equal(await text('.notice'), 'Not judged: 2 cells (2 unsupported).');
   assert.match(await text('.group summary'), /^failAbs, Exp: wrong values.*2 cells\ncrash/);
 
   await browser.click('.group .row', 'wrong__faulty_O3');
   assert.equal(await text('dialog[open] header h2'), 'wrong__faulty_O3');
   assert.deepEqual(await browser.texts('.picture .op'), ['Abs', 'Exp']);
   assert.deepEqual(await browser.texts('.picture .type'), Array(3).fill('float32[2,3]'));
-  assert.equal(await count('.elements tr'), 1 + 6);
+  assert.equal(await count('.elements tr'), 1 + 5);
   assert.equal(await count('.histogram'), 2);
   assert.match(await text('.accuracy'), /Worst error.*Bound\s*outputs.* dB/s);
   assert.match(await text('pre.sunk'), /through the host[^]*assay run .*wrong__faulty_O3/);
@@ -73,10 +41,10 @@ async function exploring() {
   await browser.click('dialog button', 'Close');
 
   await browser.click('[data-view=operators]');
-  assert.deepEqual(
-      await browser.texts('.heat tbody tr'), ['Abs✕ 2', 'Exp✕ 2', 'Neg✕ 1', 'Relu0/2']);
+  assert.deepEqual(await browser.texts('.heat tbody tr'), ['Neg✕ 1', 'Relumissing']);
+  assert.match(await text('.unplaced'), /No operator is accused by 2 failing cells/);
   await browser.click('button.tile', 'Neg on faulty');
-  assert.equal(await count('.scroller .row'), 4);
+  assert.equal(await count('.cells button.row'), 4);
   await browser.click('.total', 'pass');
   assert.equal(await cellCount(), '3');
   await browser.run(() => {
@@ -84,10 +52,10 @@ async function exploring() {
     select.value = '0';
     select.dispatchEvent(new Event('change'));
   });
-  assert.deepEqual(await browser.texts('.scroller .mono'), ['right__faulty_O0']);
+  assert.deepEqual(await browser.texts('.cells .mono'), ['right__faulty_O0']);
   while (await count('#chips button') > 0) await browser.click('#chips button');
   await search('RELU o3');
-  assert.deepEqual(await browser.texts('.scroller .mono'), ['lacks__faulty_O3']);
+  assert.deepEqual(await browser.texts('.cells .mono'), ['lacks__faulty_O3']);
   await browser.click('[data-view=support]');
   assert.deepEqual(await browser.texts('.support tbody tr'), ['float320%', '210%']);
   await search('nothing has this');
@@ -131,7 +99,7 @@ async function hostileText() {
     await browser.click(`[data-view=${view}]`);
   }
   await search('</script><img');
-  await browser.click('.scroller .row', result.cell);
+  await browser.click('.cells button.row', result.cell);
   assert.equal(await text('dialog header h2'), result.cell);
   assert.ok((await text('dialog h2 code')).startsWith(`</script>${MARKUP}`));
   assert.ok((await text('dialog pre')).includes(`output '${shown}'`));
@@ -142,6 +110,23 @@ async function hostileText() {
   const command = (await browser.texts('pre.sunk')).at(-1);
   assert.equal(spawnSync('bash', ['-c', command], {cwd: work}).status, 1);
   assert.deepEqual(results(`${out}/rerun`).map(({cell}) => cell), [result.cell]);
+  assert.ok(!fs.existsSync(path.join(work, 'pwned')));
+
+  assay('run', 'hostile', ...faulty, '--opt=0', '--triage', '--out=triaged');
+  await open('triaged');
+  assert.ok((await text('.finding')).includes(MARKUP));
+  assert.equal(await count('img, parsererror, main script'), 0);
+  const again = await browser.run(() => document.querySelector('.finding pre.sunk').textContent);
+  assert.equal(spawnSync('bash', ['-c', again], {cwd: work}).status, 1);
+  const summary = assayPasses('summary', 'triaged');
+  assert.ok(summary.includes('<img'));
+  assert.doesNotMatch(summary.replace(/(`+).+?\1(?!`)/g, ''), /[<$]/);
+
+  assayPasses('run', 'hostile', '--backends=reference', '--out=right');
+  assay('diff', 'right', out);
+  await browser.open(path.join(work, out, 'diff.html'));
+  assert.ok((await text('.sides')).includes(result.cell));
+  assert.equal(await count('img, main script'), 0);
   assert.ok(!fs.existsSync(path.join(work, 'pwned')));
 
   const names = await browser.run((xml) => {
@@ -155,7 +140,7 @@ async function notices() {
   call('tests/report/synthetic_run', ['stopped', '10', '6'], 0);
   await open('stopped');
   assert.equal(await text('h1'), 'Interrupted after 6 cells');
-  assert.match(await text('.notice'), /interrupted\.4 of its 10 cells.*\nnpu ran on a simulator/);
+  assert.match(await text('.notice'), /interrupted\. 4 of its 10 cells.*\nSimulated.* npu/);
 }
 
 async function missingVerdicts() {
@@ -204,25 +189,24 @@ async function manyCells() {
   assert.equal(await text('h1'), '5,000 of 100,000 cells failed');
 
   await browser.click('[data-view=cells]');
-  assert.ok(await count('.scroller .row') < 200);
-  await browser.run(() => document.querySelector('.scroller').scrollTop = 1e9);
-  await browser.settle();
-  assert.equal((await browser.texts('.scroller .mono')).at(-1), 'generated_case_9999__npu_O3');
+  assert.ok(await count('.cells button.row') <= 200);
+  await browser.click('.pager button', 'Last');
+  assert.equal((await browser.texts('.cells .mono')).at(-1), 'generated_case_9999__npu_O3');
   await search('generated_case_24999__');
   assert.equal(await cellCount(), '4');
 }
 
 try {
-  browser = await Browser.start(path.join(work, 'profile'));
-  for (const check of [exploring, hostileText, notices, missingVerdicts, manyCells]) {
+  const checks = [exploring, hostileText, notices, missingVerdicts, manyCells];
+  for (const check of [...checks, ...CHECKS_OF_CONTENTS, ...CHECKS_OF_USE]) {
     await check();
     assert.deepEqual(browser.errors, []);
     console.log(`ok: ${check.name}`);
   }
   assert.ok(browser.requests.length > 0);
   assert.deepEqual(
-      browser.requests.filter((url) => !/^(file:.*\/report\.html|data:,)$/.test(url)), []);
+      browser.requests.filter((url) => !/^(file:.*\/(report|diff)\.html|data:,)$/.test(url)), []);
 } finally {
-  await browser?.stop();
+  await browser.stop();
   fs.rmSync(work, {recursive: true, force: true, maxRetries: 10});
 }

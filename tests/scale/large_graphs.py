@@ -99,8 +99,8 @@ def tasks(
             tensor = b"\x08\x02\x10\x01\x4a\x08" + struct.pack("<2f", -1, -2)
             (case / f"test_data_set_0/{role}_0.pb").write_bytes(tensor)
         yield "failing stored outputs", measure(reference, 1, "elements are wrong")
-        if "more, not drawn" not in (out / "report.html").read_text():
-            sys.exit("large_graphs.py: the report has no picture")
+        if '"nodes":[[' not in (out / "report.html").read_text():
+            sys.exit("large_graphs.py: the report has no graph")
         show = [assay, "show", str(next((out / "failures").iterdir()))]
         for form, text in ("text", "return y"), ("onnxtxt", "y = Exp"), ("svg", "not drawn"):
             yield f"show as {form}", measure([*show, f"--format={form}"], 0, text)

@@ -248,8 +248,7 @@ TEST_F(Limits, ALongChainNeedsNoMoreStack) {
               HasSubstr("1 passed, 0 failed"));
   store("output", -3);
   EXPECT_THAT(output("assay run chain --backends=reference"), HasSubstr("expected -3, actual 3"));
-  EXPECT_NE(ReadFile(here_ / "assay-out/report.html").find("19602 more, not drawn"),
-            std::string::npos);
+  EXPECT_NE(ReadFile(here_ / "assay-out/report.html").find(R"("count":20000)"), std::string::npos);
   EXPECT_EQ(output("assay show assay-out/failures/* | grep -c ': float32.1. = Neg'"), "20000\n");
 }
 

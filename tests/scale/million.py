@@ -52,10 +52,10 @@ def measure(label: str, command: list[str], out: Path, cells: int) -> float:
     require(megabytes < MOST_MEGABYTES, f"the runner took over {MOST_MEGABYTES} MB")
     run = json.loads((out / "run.json").read_text())
     require(run["complete"] and run["totals"]["pass"] == cells, f"the totals are {run['totals']}")
-    for name, start_of_cell in ("results.jsonl", b'{"cell":'), ("junit.xml", b"    <testcase "):
-        with open(out / name, "rb") as file:
-            count = sum(line.startswith(start_of_cell) for line in file)
-        require(count == cells, f"{name} has {count} cells")
+    with open(out / "results.jsonl", "rb") as file:
+        count = sum(line.startswith(b'{"cell":') for line in file)
+    require(count == cells, f"results.jsonl has {count} cells")
+    require((out / "junit.xml").stat().st_size < 30e6, "GitLab would not read junit.xml")
     return cpu / cells
 
 

@@ -38,6 +38,8 @@ cc_module(
         "//platform/results/accuracy",
         "//platform/results/folder:findings",
         "//platform/results/folder:merge_and_diff",
+        "//platform/results/html:diff_page",
+        "//platform/results/summary",
         "//platform/workflows/doctor",
         "//platform/workflows/fuzz",
         "//platform/workflows/run",

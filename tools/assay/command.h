@@ -32,6 +32,7 @@ Command ListCommand();
 Command SubmitCommand();
 Command MergeCommand();
 Command DiffCommand();
+Command SummaryCommand();
 Command AccuracyCommand();
 Command ExpectCommand();
 Command TimingsCommand();

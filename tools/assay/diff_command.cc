@@ -3,9 +3,11 @@
 #include <cstdio>
 
 #include "assay/base/error.h"
+#include "assay/base/folder/folder_writer.h"
 #include "assay/base/text.h"
 #include "assay/results/folder/diff.h"
 #include "assay/results/formats/folder_reader.h"
+#include "assay/results/html/diff_page.h"
 #include "assay/tools/assay/command.h"
 
 DEFINE_double(
@@ -17,9 +19,32 @@ DEFINE_double(noise, assay::Slowdown().seconds,
 DEFINE_double(drift, assay::kDefaultDriftFactor,
               "FACTOR|Accuracy has drifted if an error grows or shrinks by more than this factor.");
 DEFINE_uint32(diff_limit, 50, "N|How many cells to list for each kind of change; 0 for all.");
+DEFINE_string(diff_page, "", "FILE|Where to write the page. Default: diff.html in NEW.");
 
 namespace assay {
 namespace {
+
+// The default place may be read-only, or hold a user's file. Neither changes the verdict.
+void WritePage(const RunDiff& diff, const std::vector<std::string>& folders) {
+  const FolderWriter writer(folders[1]);
+  const std::string path = FLAGS_diff_page.empty() ? writer.PathOf(kDiffPageFile) : FLAGS_diff_page;
+  if (!FLAGS_diff_page.empty()) {
+    WriteDiffPage(path, diff, folders);
+  } else {
+    try {
+      if (FileList(folders[1]).UserChanges(kDiffPageFile))
+        throw Unavailable(path, " is not from Assay");
+      writer.Announce(kDiffPageFile);
+      WriteDiffPage(path, diff, folders);
+      writer.Record(kDiffPageFile);
+    } catch (const Error& error) {
+      std::fprintf(stderr, "assay: no page, since %s; give --page\n",
+                   Printable(error.what()).c_str());
+      return;
+    }
+  }
+  std::printf("page: %s\n", Printable(path).c_str());
+}
 
 int Diff(const Request& request) {
   const std::vector<std::string>& folders = request.operands;
@@ -32,6 +57,7 @@ int Diff(const Request& request) {
     if (!ReadRun(folder).complete) std::puts(Printable(folder + " is unfinished\n").c_str());
   }
   std::fputs(ToString(diff, FLAGS_diff_limit).c_str(), stdout);
+  WritePage(diff, folders);
   if (diff.regressions() > 0) return kExitFailures;
   if (!ReadRun(folders[1]).complete)
     throw InvalidInput(folders[1], " is unfinished, so it may hide regressions");
@@ -48,8 +74,9 @@ Command DiffCommand() {
           "OLD and NEW are output folders. Exits with 1 if a cell is newly failing, much worse,\n"
           "newly unsupported, no longer judged or much slower. Otherwise it exits with 2 if NEW\n"
           "is unfinished or shares no cell with OLD, and else with 0. Accuracy that drifts in\n"
-          "a cell that still passes is listed, and is no regression.\n",
-          {"slower", "noise", "drift", "diff_limit"},
+          "a cell that still passes is listed, and is no regression. It also writes a page with\n"
+          "the two runs side by side.\n",
+          {"slower", "noise", "drift", "diff_limit", "diff_page"},
           Diff};
 }
 

@@ -64,9 +64,10 @@ int Dispatch(const std::vector<std::string>& words) {
     return doctor::RunChecksMain(std::span(words).subspan(2));
   DefineCellFlags();
   const std::vector<Command> commands = {
-      RunCommand(),   TriageCommand(),  FuzzCommand(),     ListCommand(),   SubmitCommand(),
-      MergeCommand(), DiffCommand(),    AccuracyCommand(), ExpectCommand(), TimingsCommand(),
-      ShowCommand(),  PluginsCommand(), DoctorCommand(),   LintCommand(),   NewCommand()};
+      RunCommand(),      TriageCommand(), FuzzCommand(),    ListCommand(),
+      SubmitCommand(),   MergeCommand(),  SummaryCommand(), DiffCommand(),
+      AccuracyCommand(), ExpectCommand(), TimingsCommand(), ShowCommand(),
+      PluginsCommand(),  DoctorCommand(), LintCommand(),    NewCommand()};
   if (words.size() < 2) {
     std::fputs(Overview(commands).c_str(), stderr);
     return kExitRefused;

@@ -61,6 +61,17 @@ cc_module(
 )
 
 cc_module(
+    name = "model_outline",
+    srcs = ["model_outline.cc"],
+    hdrs = ["model_outline.h"],
+    implementation_deps = [
+        ":proto_headers",
+        ":shared_weights",
+    ],
+    deps = [":model"],
+)
+
+cc_module(
     name = "shared_weights",
     srcs = ["shared_weights.cc"],
     hdrs = ["shared_weights.h"],

@@ -10,6 +10,8 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/matrix/suite/failure_limits.h"
+#include "assay/results/accuracy/figures.h"
+#include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
 
 namespace assay {
@@ -20,12 +22,9 @@ constexpr const char* kTitles[] = {"newly failing",    "much worse",  "newly uns
                                    "more accurate",    "fixed",       "otherwise changed",
                                    "appeared",         "vanished"};
 
-struct Earlier {
-  Status status;
+struct Earlier : CellInRun {
   bool failed;
   bool simulated;
-  double compile_seconds;
-  double run_seconds;
   Timing timing;
   // This says how an xfail or flaky cell failed. For other cells, it is the status.
   Status observed;
@@ -34,6 +33,18 @@ struct Earlier {
   AccuracyBaseline accuracy;
   bool seen_again = false;
 };
+
+CellInRun CellOf(const Result& result) {
+  constexpr size_t kLongestHeadline = 400;
+  const std::string_view cause = CauseOf(result);
+  const std::vector<Accuracy> figures = SummaryOf(result.accuracy);
+  return {result.cell.name,
+          result.status,
+          Shortened(cause.substr(0, cause.find('\n')), kLongestHeadline),
+          result.compile_seconds,
+          result.run_seconds,
+          figures.empty() ? -1 : figures[0].worst_error};
+}
 
 Status Observed(const Result& result) { return result.observed.value_or(result.status); }
 
@@ -109,16 +120,18 @@ std::string Worsening(const Earlier& before, const Result& now) {
   return excess.empty() ? "" : StrCat(now.status, ": ", OneLine(excess));
 }
 
-// Returns the backends that ran on a simulator.
-std::set<std::string> ReadAndCheck(const std::string& folder, const RunRecord& run,
+// Counts the run's totals, and returns the backends that ran on a simulator.
+std::set<std::string> ReadAndCheck(const std::string& folder, RunRecord& run,
                                    const std::function<void(const Result&)>& visit) {
   std::set<std::string> simulated;
   std::unordered_set<uint64_t> seen;
   CellDigest found;
+  run.totals = {};
   ReadResults(folder, [&](const Result& result) {
     if (!seen.insert(CellHash(result.cell.name)).second)
       throw InvalidInput(folder, " is damaged: it has two results for ", result.cell.name);
     found.Add(result.cell.name);
+    run.totals.Add(result);
     if (result.simulated) simulated.insert(result.cell.mode.backend.name);
     visit(result);
   });
@@ -141,16 +154,20 @@ std::string OnlyBackend(const std::string& folder) {
 
 }  // namespace
 
+const char* TitleOf(Change change) { return kTitles[static_cast<int>(change)]; }
+
 int64_t RunDiff::regressions() const {
-  return std::ssize(Of(Change::kNewlyFailing)) + std::ssize(Of(Change::kWorse)) +
-         std::ssize(Of(Change::kNewlyUnsupported)) + std::ssize(Of(Change::kNoLongerJudged)) +
-         std::ssize(Of(Change::kSlower));
+  int64_t count = 0;
+  for (int kind = 0; IsRegression(static_cast<Change>(kind)); ++kind)
+    count += std::ssize(cells[kind]);
+  return count;
 }
 
 RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
                  const Slowdown& slowdown, double drift_factor) {
-  const RunRecord old_run = ReadRun(old_folder);
-  const RunRecord new_run = ReadRun(new_folder);
+  RunDiff diff{.runs = {ReadRun(old_folder), ReadRun(new_folder)}};
+  RunRecord& old_run = diff.runs[0];
+  RunRecord& new_run = diff.runs[1];
   std::unordered_map<std::string, Earlier> earlier;
   // Two runs of one backend each are compared whatever those are called.
   const std::string old_backend = OnlyBackend(old_folder);
@@ -160,62 +177,64 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
         old_backend.empty() || new_backend.empty() ? cell.npos : cell.rfind(old_backend);
     return at == cell.npos ? cell : cell.replace(at, old_backend.size(), new_backend);
   };
-  RunDiff diff;
   diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
-    earlier.emplace(
-        new_name_of(result.cell.name),
-        Earlier{result.status, old_run.policy.Fails(result), result.simulated,
-                result.compile_seconds, result.run_seconds, result.timing, Observed(result),
-                Observed(result) == Status::kFail
-                    ? std::make_unique<FailureLimits>(LimitsCovering(result))
-                    : nullptr,
-                AccuracyBaseline(result)});
+    earlier.emplace(new_name_of(result.cell.name),
+                    Earlier{CellOf(result), old_run.policy.Fails(result), result.simulated,
+                            result.timing, Observed(result),
+                            Observed(result) == Status::kFail
+                                ? std::make_unique<FailureLimits>(LimitsCovering(result))
+                                : nullptr,
+                            AccuracyBaseline(result)});
   });
 
-  const auto add = [&](Change change, const std::string& cell, const std::string& text) {
-    diff.lines[static_cast<int>(change)].push_back(OneLine(Printable(cell)) + "  " +
-                                                   Printable(text));
+  const auto list = [&](Change change, const std::string& cell, const std::string& text,
+                        const CellInRun& before, const CellInRun& now) {
+    diff.cells[static_cast<int>(change)].push_back(
+        {OneLine(Printable(cell)) + "  " + Printable(text), text, before, now});
   };
   diff.simulated[1] = ReadAndCheck(new_folder, new_run, [&](const Result& now) {
     const bool fails = new_run.policy.Fails(now);
     const auto found = earlier.find(now.cell.name);
-    if (found == earlier.end()) {
-      add(fails ? Change::kNewlyFailing : Change::kAppeared, now.cell.name,
-          "absent -> " + StatusAndCause(now));
-      return;
-    }
+    const auto add = [&](Change change, const std::string& text) {
+      list(change, now.cell.name, text, found == earlier.end() ? CellInRun() : found->second,
+           CellOf(now));
+    };
+    if (found == earlier.end())
+      return add(fails ? Change::kNewlyFailing : Change::kAppeared,
+                 "absent -> " + StatusAndCause(now));
     Earlier& before = found->second;
     before.seen_again = true;
     ++diff.common;
     const auto change = StatusChange(before.status, before.failed, now.status, fails);
     const std::string worse = change == Change::kNewlyFailing ? "" : Worsening(before, now);
     if (!worse.empty()) {
-      add(Change::kWorse, now.cell.name, StrCat(before.status, " -> ", worse));
+      add(Change::kWorse, StrCat(before.status, " -> ", worse));
     } else if (change) {
-      add(*change, now.cell.name, StrCat(before.status, " -> ", StatusAndCause(now)));
+      add(*change, StrCat(before.status, " -> ", StatusAndCause(now)));
     } else if (const std::string phases = SlowerPhases(before, now, slowdown); !phases.empty()) {
-      add(Change::kSlower, now.cell.name, phases);
+      add(Change::kSlower, phases);
     }
     if (before.status != Status::kPass || now.status != Status::kPass) return;
     if (const std::optional<Drift> drift = before.accuracy.DriftTo(now, drift_factor))
-      add(drift->is_worse ? Change::kLessAccurate : Change::kMoreAccurate, now.cell.name,
-          drift->text);
+      add(drift->is_worse ? Change::kLessAccurate : Change::kMoreAccurate, drift->text);
   });
   for (const auto& [cell, before] : earlier) {
-    if (!before.seen_again) add(Change::kVanished, cell, StrCat(before.status, " -> absent"));
+    if (!before.seen_again)
+      list(Change::kVanished, cell, StrCat(before.status, " -> absent"), before, {});
   }
-  for (std::vector<std::string>& lines : diff.lines) std::ranges::sort(lines);
+  for (std::vector<ChangedCell>& cells : diff.cells)
+    std::ranges::sort(cells, {}, &ChangedCell::line);
   return diff;
 }
 
 std::string ToString(const RunDiff& diff, size_t most_cells) {
   std::string text;
-  for (size_t kind = 0; kind < diff.lines.size(); ++kind) {
-    const std::vector<std::string>& lines = diff.lines[kind];
+  for (size_t kind = 0; kind < diff.cells.size(); ++kind) {
+    const std::vector<ChangedCell>& lines = diff.cells[kind];
     if (lines.empty()) continue;
     const size_t shown = most_cells == 0 ? lines.size() : std::min(most_cells, lines.size());
     text += StrCat(kTitles[kind], ": ", lines.size(), "\n");
-    for (size_t i = 0; i < shown; ++i) text += "  " + lines[i] + "\n";
+    for (size_t i = 0; i < shown; ++i) text += "  " + lines[i].line + "\n";
     if (shown < lines.size()) text += StrCat("  and ", lines.size() - shown, " more\n");
     text += "\n";
   }

@@ -14,6 +14,8 @@ namespace assay {
 
 // In the message of a fuzzed cell, this label comes before the folder of a finding.
 inline constexpr std::string_view kFindingLabel = "\nfinding: ";
+// This one comes before the id of a known finding.
+inline constexpr std::string_view kKnownAsLabel = "\nknown as: ";
 
 struct Occurrences {
   // The cell with the lowest rank is the cause's example.

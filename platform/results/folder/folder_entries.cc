@@ -44,7 +44,7 @@ class ItemFinder {
         return AddFailures(prefix + kFailuresFolder);
       case FolderPart::kReports:
         return AddFiles(SavedItem::kReplaceable, prefix,
-                        {kJunitFile, kHtmlFile, kStaleJunitFile, kStaleHtmlFile});
+                        {kJunitFile, kHtmlFile, kStaleJunitFile, kStaleHtmlFile, kDiffPageFile});
       case FolderPart::kTriages:
         return AddTriages(prefix + kTriagesFolder);
       case FolderPart::kFindings:

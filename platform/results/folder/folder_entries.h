@@ -60,7 +60,7 @@ struct SavedItem {
 enum class FolderPart {
   // run.json, results.jsonl and failures/.
   kResults,
-  // junit.xml and report.html.
+  // junit.xml, report.html and diff.html.
   kReports,
   // triage/.
   kTriages,

@@ -1,5 +1,6 @@
 #include "assay/results/folder/junit.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -12,8 +13,9 @@
 namespace assay {
 namespace {
 
-// CI systems cap the size of a report.
 constexpr size_t kLongestMessage = 8192;
+// GitLab reads no file of 30 MB or more.
+constexpr int64_t kMostJunitBytes = 29'000'000;
 
 std::string Escape(std::string_view text) { return EscapeXml(text.substr(0, kLongestMessage)); }
 
@@ -98,44 +100,75 @@ std::string PropertiesOf(const Result& result) {
   return text.empty() ? "" : StrCat("      <properties>\n", text, "      </properties>\n");
 }
 
-std::string TestCase(const Result& result, const RunRecord& run) {
+std::string TestCase(const Result& result, const RunRecord& run, size_t longest_message) {
   const std::string start =
       StrCat("    <testcase ", NamesOf(result), R"( time=")", Fixed(result.seconds, 3), '"');
   const std::string properties = PropertiesOf(result);
   const std::string_view element = ElementFor(result.status, run.policy.Fails(result));
   if (element.empty())
     return start + (properties.empty() ? "/>\n" : StrCat(">\n", properties, "    </testcase>\n"));
-  const std::string headline = result.message.substr(0, result.message.find('\n'));
+  const std::string message = Shortened(result.message, longest_message);
+  const std::string headline = message.substr(0, message.find('\n'));
   std::string detail;
   if (element == "skipped") {
     const std::string reason = OneLine(OwnReason(result));
     detail = StrCat(R"( message=")", result.status, ": ",
                     Escape(reason.empty() ? headline : reason), "\"/>");
   } else if (element == "system-out") {
-    detail = StrCat(">", result.status, ": ", Escape(result.message), "</", element, ">");
+    detail = StrCat(">", result.status, ": ", Escape(message), "</", element, ">");
   } else {
     detail = StrCat(R"( message=")", Escape(headline), R"(" type=")", result.status, "\">",
-                    Escape(result.message), "</", element, ">");
+                    Escape(message), "</", element, ">");
   }
   return StrCat(start, ">\n", properties, "      <", element, detail, "\n    </testcase>\n");
+}
+
+// Returns a test case for the cells that have none, or "" if all have one.
+std::string CellsLeftOut(int64_t cells, int64_t failing) {
+  if (cells == 0) return "";
+  return StrCat(R"(    <testcase classname="assay" name="cells_left_out" time="0">)", "\n      <",
+                failing > 0 ? "failure" : "skipped", R"( message="to stay small, this file lacks )",
+                Counted(cells, "cell"), ", of which ", failing, " failed; see ", kResultsFile,
+                "\"/>\n    </testcase>\n");
 }
 
 }  // namespace
 
 void WriteJunit(const std::string& folder, const RunRecord& run,
                 const std::function<void(const Result&)>& also) {
+  // Many failures get shorter messages, and the other cells leave room for those still to come.
+  constexpr int64_t kBytesOfMessages = 8'000'000;
+  constexpr int64_t kShortestMessage = 100;
+  constexpr int64_t kBytesOfMarkup = 400;
+  int64_t failures_to_come = run.failed();
+  const int64_t longest_message = std::clamp<int64_t>(kBytesOfMessages / (failures_to_come + 1),
+                                                      kShortestMessage, kLongestMessage);
   FileWriter file(StrCat(folder, "/", kJunitFile));
   std::string text = Head(run);
+  int64_t bytes = std::ssize(text);
   int64_t cells = 0;
+  int64_t left_out = 0;
+  int64_t failures_left_out = 0;
   ReadResults(folder, [&](const Result& result) {
     ++cells;
     also(result);
-    text += TestCase(result, run);
+    const bool fails = run.policy.Fails(result);
+    failures_to_come -= fails;
+    const std::string test_case = TestCase(result, run, longest_message);
+    const int64_t reserve = fails ? 0 : failures_to_come * (2 * longest_message + kBytesOfMarkup);
+    if (bytes + std::ssize(test_case) + reserve > kMostJunitBytes) {
+      ++left_out;
+      failures_left_out += fails;
+      return;
+    }
+    bytes += std::ssize(test_case);
+    text += test_case;
     if (text.size() >= kBytesAtOnce) file.Write(std::exchange(text, ""));
   });
   if (cells != run.totals.all.cells())
     throw Unavailable(folder, "/", kResultsFile, " was changed during the run");
-  file.Write(text + RunError(run) + "  </testsuite>\n</testsuites>\n");
+  file.Write(text + CellsLeftOut(left_out, failures_left_out) + RunError(run) +
+             "  </testsuite>\n</testsuites>\n");
   file.Commit();
 }
 

@@ -13,6 +13,7 @@
 #include "assay/results/folder/output_folder.h"
 #include "assay/results/folder/shard_extras.h"
 #include "assay/results/folder/ulp_table.h"
+#include "assay/results/formats/rerun_command.h"
 
 namespace assay {
 namespace {
@@ -133,10 +134,13 @@ void RequireApart(const std::string& out, const std::string& shard) {
 RunRecord Combine(const std::vector<Part>& parts) {
   RunRecord whole = parts[0].run;
   whole.shard = {};
+  whole.merged_shards = static_cast<int>(parts.size());
+  whole.stopped_at_failure = false;
   // The timings only divided the cells, and `assay run --rerun-failed` does not need them here.
   if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
     whole.selected += part.run.selected;
+    whole.triage_unfinished |= part.run.triage_unfinished;
     whole.started = std::min(whole.started, part.run.started);
     whole.seconds = std::max(whole.seconds, part.run.seconds);
     whole.jobs = std::max(whole.jobs, part.run.jobs);
@@ -164,25 +168,6 @@ RunRecord Combine(const std::vector<Part>& parts) {
 }
 
 // The shard's folder may be gone, or on another machine, so a rerun writes below the merged one.
-// The words are as ShellQuote() writes them.
-std::string WithOutputFolder(const std::string& command, const std::string& out) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (size_t i = 0; i < command.size(); ++i) {
-    if (command[i] == ' ' && !quoted) {
-      words.emplace_back();
-      continue;
-    }
-    if (command[i] == '\'' && (quoted || i == 0 || command[i - 1] != '\\')) quoted = !quoted;
-    words.back() += command[i];
-  }
-  for (std::string& word : words) {
-    if (word.starts_with("--out=") || word.starts_with("'--out=") || word.starts_with("$'--out="))
-      word = ShellQuote(StrCat("--out=", out, "/", kRerunFolder));
-  }
-  return StrJoin(words, " ");
-}
-
 void Relocate(const std::string& shard, const FileList& shard_files, const std::string& out,
               Result& result) {
   std::vector<std::string> lines = Split(CauseOf(result), '\n');

@@ -57,7 +57,7 @@ OutputFolder::OutputFolder(std::string path, RunRecord run, const Sequel* sequel
     : locked_(RefuseForeignFiles(std::move(path))),
       writer_(locked_.path()),
       run_(std::move(run)),
-      failures_(locked_.path()) {
+      details_(locked_.path()) {
   run_.totals = {};
   run_.complete = false;
   if (run_.started.empty()) run_.started = Now();
@@ -122,7 +122,7 @@ void OutputFolder::Continue(const Sequel& sequel, bool has_findings) {
 void OutputFolder::Count(const Result& result) {
   run_.totals.Add(result);
   written_.Add(result.cell.name);
-  failures_.Consider(result, run_.policy.Fails(result));
+  details_.Consider(result, run_.policy.Fails(result));
 }
 
 void OutputFolder::Add(const Result& result) {
@@ -134,16 +134,25 @@ void OutputFolder::Add(const Result& result) {
   Count(result);
 }
 
-void OutputFolder::Finish(const std::string& program) {
+void OutputFolder::Finish(const std::string& program, const ModelPaths& models) {
   // On NFS, another machine sees the results once they are closed, and run.json will promise them.
   results_ = Descriptor();
   run_.complete = written_ == run_.selected;
-  failures_.Start(program);
+  details_.SetSources(program, models);
   writer_.Record(kResultsFile);
+  WriteReports();
+}
+
+void OutputFolder::FinishTriage(bool was_interrupted) {
+  run_.triage_unfinished = was_interrupted;
+  WriteReports();
+}
+
+void OutputFolder::WriteReports() {
   for (const char* report : {kJunitFile, kHtmlFile}) writer_.Announce(report);
-  WriteHtmlReport(locked_.path(), run_, failures_, [&](const AddResult& add) {
+  WriteHtmlReport(locked_.path(), run_, details_, [&](const AddResult& add) {
     WriteJunit(locked_.path(), run_, add);
-    run_.seconds += stopwatch_.seconds();
+    run_.seconds += std::exchange(stopwatch_, {}).seconds();
     writer_.Write(kRunFile, RunToJson(run_));
   });
   for (const char* report : {kJunitFile, kHtmlFile}) writer_.Record(report);

@@ -12,7 +12,7 @@
 #include "assay/base/stopwatch.h"
 #include "assay/results/folder/locked_folder.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/results/html/saved_failures.h"
+#include "assay/results/html/details.h"
 
 namespace assay {
 
@@ -40,7 +40,9 @@ class OutputFolder {
 
   // Completes run.json and writes the reports, also if some cells never ran. `program` is
   // assay, without which report.html has no graphs, elements or logs.
-  void Finish(const std::string& program = "");
+  void Finish(const std::string& program = "", const ModelPaths& models = nullptr);
+  // Writes them again, with the findings of a triage that followed.
+  void FinishTriage(bool was_interrupted);
 
   const RunRecord& run() const { return run_; }
   const LockedFolder& locked() const { return locked_; }
@@ -50,15 +52,18 @@ class OutputFolder {
     run_.identity[name] = std::move(text);
   }
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
+  void set_stopped_at_failure() { run_.stopped_at_failure = true; }
+  void set_triage_unfinished() { run_.triage_unfinished = true; }
 
  private:
   void Continue(const Sequel& sequel, bool has_findings);
   void Count(const Result& result);
+  void WriteReports();
 
   LockedFolder locked_;
   FolderWriter writer_;
   RunRecord run_;
-  SavedFailures failures_;
+  Details details_;
   CellDigest written_;
   Stopwatch stopwatch_;
   // It guards only the append and the counts.

@@ -14,11 +14,13 @@ cc_module(
     srcs = [
         "folder_reader.cc",
         "formats.cc",
+        "rerun_command.cc",
         "result_line.cc",
     ],
     hdrs = [
         "folder_reader.h",
         "formats.h",
+        "rerun_command.h",
     ],
     hot = True,
     implementation_deps = [

@@ -15,6 +15,7 @@ inline constexpr char kRunFile[] = "run.json";
 inline constexpr char kResultsFile[] = "results.jsonl";
 inline constexpr char kJunitFile[] = "junit.xml";
 inline constexpr char kHtmlFile[] = "report.html";
+inline constexpr char kDiffPageFile[] = "diff.html";
 // A command locks this file, since NFS locks only what is open for writing.
 inline constexpr char kLockFile[] = ".assay-lock";
 inline constexpr char kShardsFolder[] = "shards";

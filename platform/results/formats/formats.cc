@@ -181,6 +181,10 @@ std::string RunToJson(const RunRecord& run) {
       .Add("matrix_cells", run.matrix.cells)
       .Add("matrix_digest", StrCat(run.matrix.sum))
       .Add("complete", run.complete)
+      .Add("stopped_at_failure", run.stopped_at_failure)
+      .Add("triage_unfinished", run.triage_unfinished)
+      .Add("merged_shards", run.merged_shards)
+      .Add("fixed_findings", run.fixed_findings)
       .Add("allow_flaky", run.policy.allow_flaky)
       .Add("allow_inconclusive", run.policy.allow_inconclusive)
       .Add("deny_unsupported", run.policy.deny_unsupported)
@@ -209,6 +213,10 @@ RunRecord RunFromJson(std::string_view text) {
         .selected = ReadDigest(json, "selected"),
         .matrix = ReadDigest(json, "matrix"),
         .complete = json.at("complete"),
+        .stopped_at_failure = json.value("stopped_at_failure", false),
+        .triage_unfinished = json.value("triage_unfinished", false),
+        .merged_shards = Count(json.value("merged_shards", Json(0U))),
+        .fixed_findings = json.value("fixed_findings", Json::array()),
         // A run from before these two fields allowed both kinds of cell.
         .policy = {json.at("allow_flaky"), json.value("allow_inconclusive", true),
                    json.value("deny_unsupported", false)},

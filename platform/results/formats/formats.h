@@ -48,6 +48,13 @@ struct RunRecord {
   CellDigest matrix;
   // A run is complete once each selected cell has its result.
   bool complete = false;
+  bool stopped_at_failure = false;
+  // This is true from the end of a run with --triage until its last failure has been triaged.
+  bool triage_unfinished = false;
+  // It is 0 unless the folder is from a merge.
+  int merged_shards = 0;
+  // These are the ids of the known findings that a campaign found to be fixed.
+  std::vector<std::string> fixed_findings;
   ExitPolicy policy;
   // This is true of a shard that no merge follows, as in a Bazel test. It is not stored.
   bool stands_alone = false;

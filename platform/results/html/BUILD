@@ -2,52 +2,72 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//platform:results_users"])
 
-# In the order in which they run.
-_SCRIPTS = ["page/%s.js" % name for name in [
-    "parts",
-    "data",
-    "lists",
-    "heat",
-    "detail",
-    "app",
-]]
+# The scripts of each page, in the order in which they run.
+_SCRIPTS = {
+    "report": [
+        "parts",
+        "data",
+        "address",
+        "graph",
+        "layers",
+        "findings",
+        "lists",
+        "heat",
+        "detail",
+        "app",
+    ],
+    "diff": [
+        "parts",
+        "diff",
+    ],
+}
 
-# The page as a C++ string, with its style and scripts in their places.
-genrule(
-    name = "page_text",
+# Each page as a C++ string, with its style and scripts in their places.
+[genrule(
+    name = page + "_text",
     srcs = [
         "page/report.css",
-        "page/report.html",
-    ] + _SCRIPTS,
-    outs = ["page.inc"],
+        "page/frame.html",
+    ] + ["page/%s.js" % script for script in scripts],
+    outs = [page + ".inc"],
     cmd = " ".join([
         "sed -e '1s/^/R\"page(/' -e '$$s/$$/)page\"/'",
         "-e '/{{style}}/r $(location page/report.css)'",
-    ] + ["-e '/{{script}}/r $(location %s)'" % script for script in _SCRIPTS] + [
-        "-e '/{{style}}/d' -e '/{{script}}/d' $(location page/report.html) > $@",
+    ] + ["-e '/{{script}}/r $(location page/%s.js)'" % script for script in scripts] + [
+        "-e '/{{style}}/d' -e '/{{script}}/d' $(location page/frame.html) > $@",
     ]),
-)
+) for page, scripts in _SCRIPTS.items()]
 
 cc_module(
-    name = "page",
-    hdrs = ["page.inc"],
+    name = "page_file",
+    srcs = ["page_file.cc"],
+    hdrs = [
+        "diff.inc",
+        "page_file.h",
+        "report.inc",
+    ],
+    implementation_deps = ["//platform/base:text"],
     visibility = ["//visibility:private"],
+    deps = [
+        "//platform/base:files",
+        "//platform/base:json",
+        "//platform/results/summary",
+    ],
 )
 
 cc_module(
     name = "report",
     srcs = [
+        "details.cc",
         "report.cc",
-        "saved_failures.cc",
     ],
     hdrs = [
+        "details.h",
         "report.h",
-        "saved_failures.h",
     ],
     hot = True,
     implementation_deps = [
-        ":page",
-        "//platform/base:json",
+        ":page_file",
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
@@ -61,18 +81,41 @@ cc_module(
 )
 
 cc_module(
+    name = "diff_page",
+    srcs = ["diff_page.cc"],
+    hdrs = ["diff_page.h"],
+    implementation_deps = [":page_file"],
+    deps = ["//platform/results/folder:merge_and_diff"],
+)
+
+cc_module(
     name = "inspect",
-    srcs = ["inspect.cc"],
-    hdrs = ["inspect.h"],
+    srcs = [
+        "graph_json.cc",
+        "histograms.cc",
+        "inspect.cc",
+    ],
+    hdrs = [
+        "graph_json.h",
+        "histograms.h",
+        "inspect.h",
+    ],
     implementation_deps = [
         "//platform/base:files",
-        "//platform/base:json",
         "//platform/base:text",
-        "//platform/cases:case_source",
+        "//platform/cases:case_data",
         "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:model_outline",
         "//platform/graph/onnx:value_io",
         "//platform/graph/picture",
+        "//platform/matrix/suite:known_findings",
         "//platform/results/cause",
+        "//platform/results/folder:locked_folder",
+    ],
+    joined = True,
+    deps = [
+        "//platform/base:json",
+        "//platform/graph/ir:graph",
     ],
 )
 

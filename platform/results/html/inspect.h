@@ -1,4 +1,4 @@
-// Reads saved failures for the report: the graph, how the outputs differ, and the logs.
+// Reads what the report shows of a saved failure, a finding or a model.
 #ifndef ASSAY_RESULTS_HTML_INSPECT_H_
 #define ASSAY_RESULTS_HTML_INSPECT_H_
 
@@ -7,11 +7,12 @@
 
 namespace assay {
 
-// Returns one line of JSON for page/detail.js. Its "problems" name what could not be read.
-std::string InspectFailure(const std::string& folder);
+// Returns one line of JSON for the page. Its "problems" name what could not be read. The path is
+// that of a saved failure, of a model, or the `source` of a ListedFinding.
+std::string Inspect(const std::string& path);
 
-// Prints that line for each folder, as soon as it is known.
-int InspectMain(std::span<const std::string> folders);
+// Prints that line for each path, as soon as it is known.
+int InspectMain(std::span<const std::string> paths);
 
 }  // namespace assay
 

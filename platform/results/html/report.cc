@@ -5,21 +5,18 @@
 #include <unordered_map>
 #include <utility>
 
-#include "assay/base/files.h"
 #include "assay/base/json.h"
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/results/accuracy/figures.h"
 #include "assay/results/cause/cause.h"
 #include "assay/results/formats/folder_reader.h"
+#include "assay/results/html/page_file.h"
+#include "assay/results/summary/accused.h"
+#include "assay/results/summary/finding_list.h"
 
 namespace assay {
 namespace {
-
-constexpr std::string_view kPage =
-#include "assay/results/html/page.inc"
-    ;
-constexpr std::string_view kDataMark = "{{data}}";
 
 constexpr int kCellsInABlock = 20'000;
 constexpr size_t kLongestMessage = 8000;
@@ -27,15 +24,11 @@ constexpr size_t kLongestHeadline = 400;
 // The failures get this many bytes of messages and commands, and the other cells as many again.
 constexpr size_t kMostText = 8 << 20;
 constexpr size_t kMostFigureBytes = 1 << 20;
+constexpr size_t kMostLayerBytes = 4 << 20;
 constexpr size_t kMostCauses = 5000;
 // Reading the details may take this long. Whoever interrupts a run will not wait long.
 constexpr double kSecondsIfComplete = 60;
 constexpr double kSecondsIfInterrupted = 3;
-
-std::string DataBlock(const std::string& attribute, const std::string& json) {
-  return StrCat(R"(<script type="application/json" )", attribute, ">", JsonForScript(json),
-                "</script>\n");
-}
 
 // Numbers distinct objects, and lists each once.
 class Table {
@@ -52,6 +45,21 @@ class Table {
   JsonArray items_;
 };
 
+std::string FindingsJson(const std::vector<ListedFinding>& findings) {
+  JsonArray array;
+  for (const ListedFinding& finding : findings) {
+    JsonObject fields;
+    for (const auto& [key, items] : finding.fields) fields.Add(key, items);
+    array.Add(JsonObject()
+                  .Add("id", finding.id)
+                  .Add("state", finding.state)
+                  .Add("title", finding.Title())
+                  .Add("source", finding.source)
+                  .Add("fields", fields));
+  }
+  return array.text;
+}
+
 // A row is three indices and a time. Each block has its own tables, so memory does not grow.
 struct Block {
   Table subjects;
@@ -65,9 +73,7 @@ struct Block {
 class ReportWriter {
  public:
   ReportWriter(const std::string& folder, const RunRecord& run)
-      : run_(run), file_(StrCat(folder, "/", kHtmlFile)) {
-    file_.Write(kPage.substr(0, kPage.find(kDataMark)));
-  }
+      : run_(run), file_(StrCat(folder, "/", kHtmlFile), PageFile::kReport) {}
 
   void Add(const Result& result) {
     const std::string_view name = result.cell.name;
@@ -77,24 +83,26 @@ class ReportWriter {
                                                        .Add("name", result.case_name)
                                                        .Add("operators", result.facts.operators)
                                                        .Add("dtypes", result.facts.dtypes)
-                                                       .Add("opset", result.facts.opset));
+                                                       .Add("opset", result.facts.opset)
+                                                       .Add("source", result.source_line));
     const size_t mode = block_.modes.IndexOf(
         JsonObject().Add("suffix", name.substr(cut)).Add("axes", AxesToJson(result.cell.mode)));
     const auto micros = static_cast<int64_t>(std::clamp(result.seconds, 0.0, 1e9) * 1e6);
     block_.rows.Add(subject).Add(mode).Add(OutcomeIndex(result)).Add(micros);
     AddFigures(result);
+    AddLayers(result);
     if (result.simulated) simulated_.insert(result.cell.mode.backend.name);
     if (++cells_ % kCellsInABlock == 0) Flush();
   }
 
-  void Finish(SavedFailures& failures) {
+  void Finish(Details& details, const std::vector<ListedFinding>& findings) {
     Flush();
-    limits_ = failures.Finish(run_.complete ? kSecondsIfComplete : kSecondsIfInterrupted,
-                              [&](int64_t index, const std::string& json) {
-                                file_.Write(DataBlock(StrCat("id=\"detail-", index, '"'), json));
-                              });
-    file_.Write(DataBlock(R"(id="run")", RunJson()));
-    file_.Write(kPage.substr(kPage.find(kDataMark) + kDataMark.size()));
+    const bool is_interrupted = !run_.complete && !run_.stopped_at_failure;
+    limits_ = details.Finish(
+        is_interrupted || run_.triage_unfinished ? kSecondsIfInterrupted : kSecondsIfComplete,
+        [&](const std::string& id, const std::string& json) { file_.AddById(id, json); });
+    file_.AddById("findings", FindingsJson(findings));
+    file_.AddById("run", RunJson());
     file_.Commit();
   }
 
@@ -112,7 +120,7 @@ class ReportWriter {
     if (!whole && !message.empty()) ++shortened_;
     JsonObject outcome;
     outcome.Add("status", ToString(result.status))
-        .Add("fails", int{fails})
+        .Add("fails", fails)
         .Add("cause", cause)
         .Add("message",
              Shortened(whole ? message : cause, brief ? kLongestHeadline : kLongestMessage));
@@ -120,6 +128,10 @@ class ReportWriter {
                                     {"command", result.rerun},
                                     {"folder", result.folder}}) {
       if (whole && !text.empty()) outcome.Add(key, text);
+    }
+    for (const auto& [key, names] :
+         {std::pair("accused", AccusedOperators(result)), {"findings", FindingsNamedBy(result)}}) {
+      if (!names.empty()) outcome.Add(key, names);
     }
     const size_t before = block_.outcomes.items().text.size();
     const size_t index = block_.outcomes.IndexOf(outcome);
@@ -144,6 +156,31 @@ class ReportWriter {
     block_.figures.Add(StrCat(cells_), rows);
   }
 
+  // The page reads this block only when the cell is opened.
+  void AddLayers(const Result& result) {
+    if (!HasLayersToPlot(result)) return;
+    size_t& bytes = layer_bytes_[run_.policy.Fails(result)];
+    if (bytes >= kMostLayerBytes) {
+      ++without_layers_;
+      return;
+    }
+    JsonArray rows;
+    for (const Accuracy& row : result.accuracy) {
+      if (row.is_layer && !row.value.empty())
+        rows.Add(JsonArray().Add(row.value).Add(row.op).Add(row.worst_error).Add(row.bound));
+    }
+    bytes += rows.text.size();
+    const auto rest = std::ranges::find_if(
+        result.accuracy, [](const Accuracy& row) { return row.is_layer && row.value.empty(); });
+    file_.AddById(StrCat("layers-", cells_),
+                  JsonObject()
+                      .Add("rows", rows)
+                      .Add("wrong", result.wrong_value)
+                      .Add("left_out", rest == result.accuracy.end() ? "" : rest->op)
+                      .Add("model", IdOfModel(result.case_name))
+                      .text);
+  }
+
   void Flush() {
     JsonObject cells;
     cells.Add("subjects", block_.subjects.items())
@@ -151,7 +188,7 @@ class ReportWriter {
         .Add("outcomes", block_.outcomes.items())
         .Add("rows", block_.rows)
         .Add("figures", block_.figures);
-    file_.Write(DataBlock(R"(class="cells")", cells.text));
+    file_.AddByClass("cells", cells.text);
     block_ = Block();
   }
 
@@ -164,6 +201,10 @@ class ReportWriter {
     if (without_figures_ > 0) {
       limits_.push_back(StrCat("It lacks the accuracy of ", Counted(without_figures_, "cell"),
                                ". `assay accuracy` prints it."));
+    }
+    if (without_layers_ > 0) {
+      limits_.push_back(StrCat("It lacks the layers of ", Counted(without_layers_, "cell"),
+                               ". `assay accuracy` prints them."));
     }
     using Rows = std::vector<std::vector<std::string>>;
     Rows plugins;
@@ -185,16 +226,9 @@ class ReportWriter {
     Rows rules;
     for (const RuleUse& rule : run_.rules)
       rules.push_back({rule.where, rule.reason, StrCat(rule.matched), StrCat(rule.fired)});
-    std::vector<std::string> words;
-    for (const std::string& word : run_.command) words.push_back(ShellQuote(word));
     std::vector<std::string> statuses;
     for (const Status status : kAllStatuses) statuses.push_back(ToString(status));
-    return JsonObject()
-        .Add("command", StrJoin(words, " "))
-        .Add("started", run_.started)
-        .Add("seconds", run_.seconds)
-        .Add("unfinished", run_.selected.cells - cells_)
-        .Add("untested", run_.DescribeUntested())
+    return HeadOfRun(run_, TopLineOf(run_, simulated_))
         .Add("statuses", statuses)
         .Add("simulated", simulated_)
         .Add("plugins", plugins)
@@ -206,26 +240,35 @@ class ReportWriter {
   }
 
   const RunRecord& run_;
-  FileWriter file_;
+  PageFile file_;
   Block block_;
   int64_t cells_ = 0;
   std::set<std::string> simulated_;
-  // These three are indexed by whether a cell fails the run.
+  // These four are indexed by whether a cell fails the run.
   std::set<std::string> causes_[2];
   size_t text_[2] = {};
   size_t figure_bytes_[2] = {};
+  size_t layer_bytes_[2] = {};
   int64_t shortened_ = 0;
   int64_t without_figures_ = 0;
+  int64_t without_layers_ = 0;
   std::vector<std::string> limits_;
 };
 
 }  // namespace
 
-void WriteHtmlReport(const std::string& folder, const RunRecord& run, SavedFailures& failures,
+void WriteHtmlReport(const std::string& folder, const RunRecord& run, Details& details,
                      const std::function<void(const AddResult&)>& feed) {
+  const std::vector<ListedFinding> findings = ListFindings(folder, run);
+  std::vector<Details::Item> items;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (!findings[i].source.empty())
+      items.push_back({StrCat("finding-", i), StrCat(folder, "/", findings[i].source)});
+  }
+  details.Start(items);
   ReportWriter writer(folder, run);
   feed([&](const Result& result) { writer.Add(result); });
-  writer.Finish(failures);
+  writer.Finish(details, findings);
 }
 
 }  // namespace assay

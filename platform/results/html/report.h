@@ -6,14 +6,14 @@
 #include <string>
 
 #include "assay/results/formats/formats.h"
-#include "assay/results/html/saved_failures.h"
+#include "assay/results/html/details.h"
 
 namespace assay {
 
 using AddResult = std::function<void(const Result&)>;
 
-// `feed` streams the folder's results in. `failures` has considered the same, and has been started.
-void WriteHtmlReport(const std::string& folder, const RunRecord& run, SavedFailures& failures,
+// `feed` streams the folder's results in. `details` has considered the same.
+void WriteHtmlReport(const std::string& folder, const RunRecord& run, Details& details,
                      const std::function<void(const AddResult&)>& feed);
 
 }  // namespace assay

@@ -183,6 +183,7 @@ class Fuzzer {
                                {"graphs", campaign_.numbers.empty()
                                               ? StrCat(campaign_.graphs, " from ", campaign_.first)
                                               : StrJoin(campaign_.numbers, ",")}},
+                  .fixed_findings = known_.fixed_ids,
                   // Nobody relies on a verdict for one invented graph.
                   .policy = {.allow_inconclusive = true},
                   .catalog = selection_.catalog};
@@ -321,7 +322,8 @@ class Fuzzer {
     seconds_of_triage_ += stopwatch.seconds();
     for (DetailedResult* cell : failed) {
       Result& result = cell->result;
-      for (const KnownFinding* known : filing.known) result.message += "\nknown as: " + known->id;
+      for (const KnownFinding* known : filing.known)
+        result.message += StrCat(kKnownAsLabel, known->id);
       for (const std::string& folder : filing.folders)
         result.message += StrCat(kFindingLabel, folder);
       if (!filing.folders.empty()) continue;

@@ -191,6 +191,8 @@ bool Recorder::Report(const CaseSource& source, Result result) {
   terminal_->Add(result);
   if (!fail_fast_ || !setup_.run.policy.Fails(result)) return true;
   Note("stopping at the first failure; --resume goes on from here");
+  const std::lock_guard lock(mutex_);
+  folder_->set_stopped_at_failure();
   return false;
 }
 
@@ -206,8 +208,15 @@ const RunRecord& Recorder::Finish(const std::string& remarks) {
   if (InterruptSignal() == 0 && setup_.run.is_open_ended()) folder_->SelectWhatWasAdded();
   digests_ = decltype(digests_)();
   folder_->set_rules(std::move(uses_));
+  if (setup_.plan.IsSet("triage") &&
+      std::ranges::any_of(folder_->run().totals.all.by_status,
+                          [](const auto& count) { return FailsTheRun(count.first); }))
+    folder_->set_triage_unfinished();
   try {
-    folder_->Finish(setup_.settings.executable);
+    folder_->Finish(setup_.settings.executable, [&](const std::string& name) {
+      const auto source = std::ranges::find(setup_.cases, name, &CaseSource::name);
+      return source == setup_.cases.end() ? "" : source->model_path;
+    });
   } catch (const Error& error) {
     throw Error(error.kind(),
                 StrCat(error.what(), "; the results are safe, and --resume finishes the run"));
@@ -221,5 +230,7 @@ const RunRecord& Recorder::Finish(const std::string& remarks) {
     throw InvalidInput("no pass changed any graph, so the run has tested none of them");
   return run;
 }
+
+void Recorder::FinishTriage() { folder_->FinishTriage(InterruptSignal() != 0); }
 
 }  // namespace assay

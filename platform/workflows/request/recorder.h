@@ -67,6 +67,8 @@ class Recorder : public RunObserver {
   // The remarks come before the terminal's closing line. It throws if a whole run would be green
   // although its passes changed no graph.
   const RunRecord& Finish(const std::string& remarks = "");
+  // Call it after triaging, if the run that has finished has `triage_unfinished`.
+  void FinishTriage();
 
  private:
   // Takes the digest from the case, from its result, or else from its files.

@@ -94,10 +94,11 @@ RunRecord RunMatrix(const Request& request) {
   session.Run(matrix, matrix_options, recorder);
   session.Dismiss();
   const RunRecord& run = recorder.Finish();
-  if (plan.IsSet("triage")) {
+  if (run.triage_unfinished) {
     // A crash must not end the triage, even after a run in this process.
     Session trials(session.settings(), asked);
     TriageFailures(recorder.folder(), selection, trials, triage_seconds);
+    recorder.FinishTriage();
   }
   if (bazel) bazel->Publish(out);
   return run;

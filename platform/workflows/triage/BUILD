@@ -94,6 +94,7 @@ cc_module(
         "//platform/matrix/suite:known_findings",
         "//platform/results/folder:findings",
         "//platform/results/folder:locked_folder",
+        "//platform/results/summary",
         "//platform/workflows/request",
     ],
 )

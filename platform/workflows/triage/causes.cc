@@ -116,7 +116,7 @@ std::optional<DetailedResult> Causes::TriageOneCause(TriageRequest part, const F
     return IsBestExample(*cause, failure);
   };
   const Triage triage = RunTriage(part, session);
-  if (!cause) cause = CauseOfTriage(triage);
+  if (!cause || cause->arithmetic.empty()) cause = CauseOfTriage(triage);
 
   const std::lock_guard lock(mutex_);
   const std::string id = IdFor(*cause);

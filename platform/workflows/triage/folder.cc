@@ -39,7 +39,8 @@ void RemoveCase(const fs::path& folder) {
   fs::remove(folder, ignored);
 }
 
-std::string TriageJson(const Triage& triage, const Cause& cause, const Provenance& provenance) {
+std::string TriageJson(const Triage& triage, const Cause& cause, const Provenance& provenance,
+                       const std::string& rerun) {
   const Result& failure = triage.failure;
   JsonObject json;
   json.Add("format", JsonText{kTriageFormat})
@@ -69,6 +70,8 @@ std::string TriageJson(const Triage& triage, const Cause& cause, const Provenanc
       .Add("message", CauseOf(triage.reduced.result))
       .Add("original_message", CauseOf(failure))
       .Add("data_sets", triage.reduced.data->data_sets.size())
+      .Add("after_passes", triage.reduced.rewritten)
+      .Add("rerun", rerun)
       .Add("notes", triage.notes)
       .Add("occurrences", provenance.occurrences)
       .Add("cells", provenance.cells)
@@ -143,7 +146,8 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
   const Cause cause = provenance.cause.value_or(CauseOfTriage(triage));
   RunSettings settings = provenance.settings;
   settings.spec.passes = PassesOf(settings.spec, triage.failure.cell.mode);
-  const std::string json = TriageJson(triage, cause, provenance);
+  const std::string rerun = RerunCommand(folder, triage, settings);
+  const std::string json = TriageJson(triage, cause, provenance, rerun);
   // This file marks the folder, so it comes first.
   if (!IsTriageFolder(folder)) writer.Write(prefix + kTriageFile, json);
   const std::string text = ReadableText(triage.reduced.data->model);
@@ -160,8 +164,7 @@ void WriteTriage(const LockedFolder& out, const std::string& prefix, const Triag
     }
   }
   writer.Write(prefix + kIssueFile, IssueText(triage, cause, provenance, text, script.text));
-  writer.Write(prefix + kSummaryFile,
-               Summary(triage, cause, provenance, text, RerunCommand(folder, triage, settings)));
+  writer.Write(prefix + kSummaryFile, Summary(triage, cause, provenance, text, rerun));
   writer.Write(prefix + kTriageFile, json);
 }
 

@@ -8,27 +8,10 @@
 #include "assay/engine/steps/prepared_case.h"
 #include "assay/results/cause/cause.h"
 #include "assay/results/folder/findings.h"
+#include "assay/results/summary/markdown.h"
 
 namespace assay {
 namespace {
-
-// More backticks than the text has in a row, so that it stays text.
-std::string Ticks(std::string_view text, size_t least) {
-  std::string ticks(least, '`');
-  while (text.find(ticks) != std::string_view::npos) ticks += '`';
-  return ticks;
-}
-
-std::string CodeSpan(std::string_view text) {
-  const std::string ticks = Ticks(text, 1);
-  const char* gap = ticks.size() > 1 ? " " : "";
-  return StrCat(ticks, gap, OneLine(text), gap, ticks);
-}
-
-std::string CodeBlock(std::string_view text) {
-  const std::string ticks = Ticks(text, 3);
-  return StrCat(ticks, "\n", text, text.ends_with('\n') ? "" : "\n", ticks, "\n\n");
-}
 
 std::string ValueLines(const char* role, const std::vector<std::string>& names,
                        const std::vector<Value>& values) {

@@ -159,6 +159,12 @@ Cause CauseOfTriage(const Triage& triage) {
   if (cause.status != Status::kFail && cause.status != Status::kTimeout)
     cause.error = GeneralErrorText(triage.reduced.result, graph);
   if (triage.repeats) cause.needs = triage.needs.value_or(OperatorsOf(graph));
+  // The last steps of reducing may have done without a node that seemed needed before.
+  const auto nodes = FeaturesOfNodes(graph, InputSetsOf(*triage.reduced.data).at(0));
+  const auto is_gone = [&](const NodePattern::Term& term) {
+    return !NodePattern{{{term.at(0)}}}.Matches(nodes);
+  };
+  if (!std::ranges::all_of(cause.needs.terms, is_gone)) std::erase_if(cause.needs.terms, is_gone);
   // The backend only shows the bug of one of the run's passes.
   if (cause.passes.size() == 1 && cause.passes[0].starts_with(kHostPassPrefix))
     cause.tool = std::exchange(cause.passes, {})[0].substr(kHostPassPrefix.size());

@@ -1,15 +1,12 @@
-// The frame of the page. The view, the filters and the open cell are in the address, for sharing.
+// The frame of the report, which draws what the address asks for.
 
-let state = new URLSearchParams();
 const overall = new Tally(cells);
 
 function aboutView() {
-  const facts =
-      run.facts.map(([name, text]) => h('tr', null, h('th', null, name), h('td', null, text)));
   return h(
       '.stack', null, copyable('Command', run.command),
       h('.pair', null,
-        h('.stack', null, panel('Run', null, h('table.plain', null, facts)),
+        h('.stack', null, panel('Run', null, factTable(run.facts)),
           panel(
               'Devices', null,
               table(
@@ -23,72 +20,39 @@ function aboutView() {
 }
 
 const VIEWS = new Map([
+  ['findings', {title: 'Findings', draw: findingsView}],
   ['causes', {title: 'Failures', draw: causesView}],
   ['operators', {title: 'Operators', draw: operatorsView}],
   ['support', {title: 'Types and opsets', draw: supportView}],
   ['cells', {title: 'Cells', draw: cellsView}],
   ['about', {title: 'About', draw: aboutView}],
 ]);
+if (findings.length === 0) VIEWS.delete('findings');
 
 function currentView() {
   if (VIEWS.has(state.get('view'))) return state.get('view');
+  if (findings.length > 0) return 'findings';
   return overall.failed > 0 ? 'causes' : 'operators';
 }
 
-const filters = () => [...state].filter(
-    ([key]) => key === 'search' || FACETS.has(key) || key.startsWith('axis.'));
-
-/** An empty value removes its key. */
-function remember(changes, method = 'replaceState') {
-  for (const [key, value] of Object.entries(changes)) {
-    if (value) {
-      state.set(key, value);
-    } else {
-      state.delete(key);
-    }
-  }
-  history[method](null, '', `#${state}`);
-}
-
-function navigate(changes) {
-  remember(changes, 'pushState');
-  draw();
-}
-
-function drawNotices() {
-  const notice = (kind, title, text) =>
-      h(`.notice.${kind}`, {role: 'alert'}, h('.wide', null, h('strong', null, title), text));
+function drawFrame() {
+  fill(byId('notices'), run.notices.map(noticeOf));
   fill(
-      byId('notices'),
-      run.unfinished > 0 &&
-          notice(
-              'stopped', 'This run was interrupted.',
-              `${number(run.unfinished)} of its ${
-                  counted(cells.length + run.unfinished, 'cell')} ` +
-                  'never ran, and may hide failures.'),
-      run.untested !== '' && notice('stopped', 'Something was not tested:', run.untested),
-      run.simulated.length > 0 &&
-          notice(
-              'simulator', `${run.simulated.join(', ')} ran on a simulator.`,
-              'Those results and times say nothing about real hardware.'));
-}
-
-function verdict() {
-  const {total, failed} = overall;
-  const unjudged = ({outcome}) => ['inconclusive', 'unsupported'].includes(outcome.status);
-  if (failed > 0 && cells.every((cell) => !cell.outcome.fails || unjudged(cell))) {
-    return ['fail', number(failed), ` of ${counted(total, 'cell')} could not be judged`];
-  }
-  if (failed > 0) return ['fail', number(failed), ` of ${counted(total, 'cell')} failed`];
-  if (run.unfinished > 0) return ['timeout', 'Interrupted', ` after ${counted(total, 'cell')}`];
-  const judged = overall.of('pass') + overall.of('xfail') + overall.of('flaky');
-  if (judged === 0) return ['timeout', 'No verdict', ` in ${counted(total, 'cell')}`];
-  if (run.untested) return ['timeout', 'Partly untested', `, with ${counted(total, 'cell')}`];
-  return ['pass', 'No failures', ` in ${counted(total, 'cell')}`];
+      document.querySelector('main'), h('section', {id: 'summary'}),
+      h('.controls', null, h('nav', {id: 'tabs', role: 'tablist'}), h('div', {id: 'selects'}),
+        h('input', {
+          'id': 'search',
+          'type': 'search',
+          'placeholder': 'Search cells, operators, messages',
+          'aria-label': 'Search',
+          'spellcheck': false,
+        }),
+        h('div', {id: 'chips'})),
+      h('p.card.padded', {id: 'unknown', role: 'alert'}), h('section', {id: 'view'}),
+      h('dialog', {'id': 'detail', 'aria-label': 'Cell', 'tabindex': -1}));
 }
 
 function drawSummary() {
-  const [colour, stress, rest] = verdict();
   const byMode = new Map();
   for (const cell of cells) {
     entry(byMode, modeOf(cell), () => [cell.mode.axes, new Tally()])[1].add(cell);
@@ -98,7 +62,7 @@ function drawSummary() {
     return h(
         'tr', null,
         h('td', null, backendName(backend), h('span.soft', null, levelOf({backend, opt}))),
-        h('td', null, statusBar(tally)), h('td.number', null, number(tally.of('pass'))),
+        h('td', null, statusBar(tally.entries())), h('td.number', null, number(tally.of('pass'))),
         h(tally.failed > 0 ? 'td.number.bad' : 'td.number.soft', null, number(tally.failed)));
   };
   const total = ([status, count]) => {
@@ -109,20 +73,15 @@ function drawSummary() {
   };
   fill(
       byId('summary'),
-      h('.card.padded.stack.verdict', null,
-        h('h1', {style: tone(colour)}, h('em', null, stress), rest), statusBar(overall),
+      h('.card.padded.stack.verdict', null, topLine(run), statusBar(overall.entries()),
         h('.totals', null, overall.entries().map(total))),
       h('.card.padded.modes', null,
         h('table', null,
           h('tr', null, h('th', {colspan: 2}, 'Backend'), h('th.number', null, 'Passed'),
             h('th.number', null, 'Failed')),
           [...byMode.keys()].sort(naturally).map(modeRow))));
-  document.title = `${stress}${rest} · Assay`;
-  document.querySelector('.brand').style = tone(colour);
   fill(byId('command'), run.command.replace(/^[\w./-]*\//, '')).title = run.command;
-  fill(
-      byId('when'),
-      `${run.started.replace('T', ' ').replace(/:\d\dZ/, ' UTC')} · ${duration(run.seconds)}`);
+  fill(byId('when'), `${startOf(run)} · ${duration(run.seconds)}`);
 }
 
 /** One for the status, and one for each axis that has a choice. */
@@ -145,7 +104,11 @@ function drawSelects() {
 }
 
 function drawControls(kept) {
-  const counts = {causes: new Tally(kept).failed, cells: kept.length};
+  const counts = {
+    findings: selectFindings(kept).length,
+    causes: new Tally(kept).failed,
+    cells: kept.length
+  };
   const byStatus = state.has('status') && counts.causes === 0;
   const tab = ([view, {title}]) => {
     const plain = view === 'causes' && byStatus;
@@ -170,52 +133,81 @@ function drawControls(kept) {
   }
 }
 
+/** The view that is on the page has this address, but for the cell. */
+let drawnAddress;
+
+function addressOfView() {
+  const others = new URLSearchParams(state);
+  others.delete('cell');
+  return String(others);
+}
+
 function draw() {
+  const focused = document.activeElement;
   const kept = select(filters());
+  drawnAddress = addressOfView();
+  listed = [];
   drawControls(kept);
-  const empty = kept.length === 0 && currentView() !== 'about';
+  const empty = kept.length === 0 && !['about', 'findings'].includes(currentView());
+  fill(byId('unknown'));
   fill(
       byId('view'),
       empty ? h('.card.empty', null, 'No cell matches.') : VIEWS.get(currentView()).draw(kept));
+  // The keyboard goes on from the same place, if the control that it was on has been drawn anew.
+  if (!focused.isConnected) {
+    const same = [...document.querySelectorAll('main button:enabled')].find(
+        (element) => element.textContent === focused.textContent);
+    (same ?? document.querySelector('#tabs [aria-selected=true]')).focus({preventScroll: true});
+  }
 }
 
 function followAddress() {
   state = new URLSearchParams(location.hash.slice(1));
   byId('search').value = state.get('search') ?? '';
-  draw();
   const name = state.get('cell');
   const cell = name && cells.find((candidate) => nameOf(candidate) === name);
-  if (cell) {
-    openCell([cell], 0);
-  } else {
-    byId('detail').close();
-  }
+  if (!cell) byId('detail').close();
+  if (drawnAddress !== addressOfView()) draw();
+  fill(byId('unknown'), name && !cell && ['This run has no cell ', h('code', null, name)]);
+  restorePlace();
+  if (cell) openCell(cell);
 }
 
 function listen() {
   let typing;
   byId('search').addEventListener('input', ({target}) => {
     clearTimeout(typing);
-    typing = setTimeout(() => {
-      remember({search: target.value});
-      draw();
-    }, 120);
+    typing = setTimeout(() => navigate({search: target.value}, 'search'), 120);
   });
+  byId('search').addEventListener('focus', endStep);
   const dialog = byId('detail');
-  dialog.addEventListener('close', () => dialog.open || remember({cell: ''}));
+  dialog.addEventListener('cancel', (event) => {
+    event.preventDefault();
+    leaveCell();
+  });
   // Only the backdrop is the dialog itself and left of it.
   dialog.addEventListener('click', ({target, offsetX}) => {
-    if (target === dialog && offsetX < 0) dialog.close();
+    if (target === dialog && offsetX < 0) leaveCell();
   });
   addEventListener('keydown', (event) => {
-    if (event.key !== '/' || event.target === byId('search')) return;
+    if (event.key !== '/' || event.target.matches('input')) return;
     event.preventDefault();
     byId('search').focus();
   });
   addEventListener('popstate', followAddress);
+  addEventListener('scrollend', savePlace);
+  let width = innerWidth;
+  addEventListener('resize', () => {
+    if (width !== innerWidth && currentView() === 'operators') draw();
+    width = innerWidth;
+  });
+  const controls = document.querySelector('.controls');
+  new ResizeObserver(() => {
+    document.documentElement.style.setProperty('--controls', `${controls.offsetHeight}px`);
+  }).observe(controls);
 }
 
-drawNotices();
+drawFrame();
 drawSummary();
 drawSelects();
 listen();

@@ -7,7 +7,7 @@
 function histogram(title, {equal, decades, infinite}) {
   const MOST_BINS = 10;
   const powers = decades.map(([power]) => power);
-  const bins = [{label: '0', count: equal, colour: 'pass', range: 'equal'}];
+  const bins = [{label: '0', count: equal, colour: 'unsupported', range: 'equal'}];
   if (powers.length > 0) {
     const highest = Math.max(...powers);
     const lowest = Math.min(...powers, highest - 4);
@@ -23,7 +23,7 @@ function histogram(title, {equal, decades, infinite}) {
       });
     }
   }
-  if (infinite > 0) bins.push({label: '∞', count: infinite, colour: 'fail', range: 'NaN or ∞'});
+  if (infinite > 0) bins.push({label: '∞', count: infinite, colour: 'accent', range: 'NaN or ∞'});
   const tallest = Math.log1p(Math.max(...bins.map((bin) => bin.count)));
   const brief = new Intl.NumberFormat('en', {notation: 'compact'});
   const column = ({label, count, colour, range}) =>
@@ -34,82 +34,107 @@ function histogram(title, {equal, decades, infinite}) {
   return h('div', null, note(title), h('.histogram', null, bins.map(column)));
 }
 
-function differencePanel({output, type, summary, worst, absolute, relative}) {
-  const heads = ['Index', 'Expected', 'Actual', 'Absolute error', 'Relative error'];
+function outputPanel({output, type, absolute, relative}) {
   return panel(
-      ['Output ', h('code', null, output)], tag(type), note(summary),
-      absolute &&
-          h('.histograms', null, histogram('Elements by absolute error', absolute),
-            histogram('Elements by relative error', relative)),
-      note('The worst elements'),
-      table('table.plain.elements', heads.slice(0, worst[0].length), worst));
+      ['Output ', h('code', null, output)], tag(type),
+      h('.histograms', null, histogram('Elements by absolute error', absolute),
+        histogram('Elements by relative error', relative)),
+      note('These count every difference, also one within its bound.'));
 }
 
 function accuracyPanel(figures) {
+  const bound = figures.at(-1)[4];
+  const meaning = bound === '-' ?
+      'How tight the check was is not known.' :
+      bound === '0' ?
+      'The check was exact.' :
+      `The check would have caught a relative error above ${bound} in a typical element.`;
   return panel(
       'Accuracy', null,
       table(
           'table.plain.accuracy', ['Of', 'Worst error', 'Cosine', 'Signal to noise', 'Bound'],
           figures),
-      note('The bound is the size of bug that would have passed.'));
+      note(meaning));
 }
 
-function picturePanel(svg) {
-  const image = new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement;
-  const frame = h('.picture', null, image);
-  // Smaller than this, it could not be read, and scrolls instead.
-  image.style.minWidth = `${image.getAttribute('width') / 2}px`;
-  const zoom = ({target}) => {
-    target.textContent =
-        frame.closest('.panels').classList.toggle('enlarged') ? 'Shrink' : 'Enlarge';
-  };
-  return panel('Graph', button('Enlarge', zoom), frame);
-}
-
-function cellHeader(list, position) {
-  const cell = list[position];
+function cellHeader(cell, step) {
   const {subject, mode, outcome} = cell;
-  const step = (by, text, label) => {
-    const arrow = h(
-        'button.button', {'click': () => openCell(list, position + by), 'aria-label': label}, text);
-    arrow.disabled = !list[position + by];
-    return arrow;
+  const arrow = (by, text, label) => {
+    const element = h('button.button', {'click': () => step(by), 'aria-label': label}, text);
+    element.disabled = !listed[listed.indexOf(cell) + by];
+    return element;
   };
   const axes = Object.entries(mode.axes).filter(([axis]) => axis !== 'backend');
   return h(
       'header.stack', null,
       h('.spread', null, badge(outcome.status), h('h2', null, nameOf(cell)),
-        h('.buttons', null, step(-1, '←', 'Previous cell'), step(1, '→', 'Next cell'),
-          button('Close', () => byId('detail').close()))),
-      h('.tags', null, tag(backendName(mode.axes.backend)),
-        axes.map(([axis, value]) => tag(`${axis} ${value}`)),
+        h('.buttons', null, arrow(-1, '←', 'Previous cell'), arrow(1, '→', 'Next cell'),
+          button('Close', leaveCell))),
+      h('.tags', null,
+        mode.axes.backend !== 'none' &&
+            [
+              tag(backendName(mode.axes.backend)),
+              axes.map(([axis, value]) => tag(`${axis} ${value}`))
+            ],
         subject.opset > 0 && tag(`opset ${subject.opset}`), someTags(subject.dtypes, 4),
         someTags(subject.operators, 6), tag(duration(cell.micros / 1e6))));
 }
 
-function openCell(list, position) {
-  const cell = list[position];
-  const {message, reason, command, folder, fails} = cell.outcome;
-  const detail = readJson(byId(`detail-${cell.index}`));
-  const {picture, differences = [], logs = [], problems = []} = detail ?? {};
+function cellPanels(cell) {
+  const {message, reason, command, folder, fails, status} = cell.outcome;
+  const layers = readJson(byId(`layers-${cell.index}`));
+  const detail = readJson(byId(`detail-${cell.index}`) ?? (layers && byId(layers.model)));
+  const {graph, outputs = [], logs = [], problems = []} = detail ?? {};
+  const drawn = graph && graphView(graph, layers?.wrong);
+  const verdict = command ? message.replace(`\nrerun: ${command}`, '') : message;
+  return h(
+      '.panels', null,
+      h('.stack', null, panel('Verdict', null, verdictText(verdict || status)),
+        cell.subject.source && panel('Source', null, h('code.source', null, cell.subject.source)),
+        reason && panel('Known failure', null, h('p', null, reason)),
+        layers && layersPanel(layers, (value) => drawn?.showValue?.(value)),
+        cell.figures && accuracyPanel(cell.figures), outputs.map(outputPanel),
+        logs.map(({name, text}) => panel(name, null, h('pre.sunk', {tabindex: 0}, text))),
+        problems.map(note), fails && !detail && run.limits.map(note),
+        folder && note(['Saved in ', h('code', null, folder)])),
+      h('.stack', null, command && copyable('Run it again', command),
+        drawn && panel('Graph', null, drawn)));
+}
+
+function findingPanel(finding) {
+  return h(
+      '.card.group.cause', null, h('.spread', null, findingHead(finding).slice(0, 2)),
+      findingBody(finding));
+}
+
+function openCell(cell) {
+  // A link may lead to a cell that its view does not list.
+  if (!listed.includes(cell)) listed = inOrder(select(filters()));
+  if (!listed.includes(cell)) listed = inOrder(cells);
+  const step = (by) => {
+    const next = listed[listed.indexOf(cell) + by];
+    if (next) goToCell(next);
+  };
   const dialog = byId('detail');
-  fill(
-      dialog, cellHeader(list, position),
-      h('.panels', null,
-        h('.stack', null, panel('Verdict', null, h('pre', null, message || cell.outcome.status)),
-          reason && panel('Known failure', null, h('p', null, reason)),
-          cell.figures && accuracyPanel(cell.figures), differences.map(differencePanel),
-          logs.map(({name, text}) => panel(name, null, h('pre.sunk', null, text))),
-          problems.map(note), fails && !detail && run.limits.map(note),
-          folder && note(['Saved in ', h('code', null, folder)])),
-        h('.stack', null, command && copyable('Run it again', command),
-          picture && picturePanel(picture))));
-  dialog.onkeydown = ({key}) => {
-    const next = position + ({ArrowLeft: -1, ArrowRight: 1}[key] ?? NaN);
-    if (list[next]) openCell(list, next);
+  fill(dialog, cellHeader(cell, step), cellPanels(cell), (cell.findings ?? []).map(findingPanel));
+  dialog.onkeydown = ({key, target, altKey, metaKey}) => {
+    const by = {ArrowLeft: -1, ArrowRight: 1}[key];
+    if (by && !altKey && !metaKey && !target.matches('input, .picture')) step(by);
   };
   if (!dialog.open) dialog.showModal();
-  dialog.focus();
+  dialog.focus({preventScroll: true});
   dialog.scrollTop = 0;
-  remember({cell: nameOf(cell)});
+}
+
+function goToCell(cell) {
+  // Stepping on from a cell that a link opened must not leave that cell behind in the history.
+  if (state.has('cell') && history.state?.step !== 'cell') history.replaceState({step: 'link'}, '');
+  remember({cell: nameOf(cell)}, history.state?.step === 'link' ? 'link' : 'cell');
+  openCell(cell);
+}
+
+function leaveCell() {
+  if (history.state?.step === 'cell') return history.back();
+  remember({cell: ''});
+  byId('detail').close();
 }

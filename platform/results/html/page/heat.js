@@ -1,21 +1,23 @@
 // Something that cases have, against the backends: operators as a heat map, the rest as bars.
 
-/** Red if any cell failed, and otherwise the greener the more passed. */
-function tileLook(passed, failed, total) {
-  if (failed > 0) return ['.tile.failing', `--depth:${100 * failed / total}%`, `✕ ${failed}`];
-  if (passed === 0) return ['.tile.soft', `${tone('unsupported')}--depth:18%`, `0/${total}`];
-  if (passed === total) return ['.tile', `${tone('pass')}--depth:42%`, number(total)];
-  return ['.tile', `${tone('pass')}--depth:${8 + 16 * passed / total}%`, `${passed}/${total}`];
+/** Red if a cell accuses the operator, blue if only known failures do, and else green or grey. */
+function tileLook({passed = 0, wrong = 0, known = 0, missing = 0}) {
+  if (wrong > 0) return ['.tile.failing', `✕ ${number(wrong)}`];
+  if (known > 0) return ['.tile.known', `${number(known)} known`];
+  if (passed === 0) return ['.tile.missing', missing > 0 ? 'missing' : 'unjudged'];
+  if (missing === 0) return ['.tile.passing', number(passed)];
+  return ['.tile.partial', `${number(passed)}/${number(passed + missing)}`];
 }
 
 function legend() {
-  const sample = (passed, failed, meaning) => {
-    const [selector, style, text] = tileLook(passed, failed, 8);
-    return [h(selector, {style}, text), meaning];
+  const sample = (counts, meaning) => {
+    const [selector, text] = tileLook(counts);
+    return h('span.key', null, h(selector, null, text), meaning);
   };
   return h(
-      '.legend', null, sample(8, 0, 'all pass'), sample(5, 0, 'some pass'),
-      sample(0, 0, 'none passes'), sample(6, 2, 'failures'));
+      '.legend', null, sample({passed: 8}, 'pass'),
+      sample({passed: 5, missing: 3}, 'partly supported'), sample({missing: 8}, 'not supported'),
+      sample({known: 2}, 'known failures'), sample({wrong: 2}, 'failures'));
 }
 
 /** The facet's values and the backends, both sorted, and a button for each pair that has cells. */
@@ -47,11 +49,11 @@ function crossTable(kept, facet) {
                 .slice(0, MOST_VALUES),
     limit: rows.size > MOST_VALUES &&
         note(`These are the first ${MOST_VALUES} of ${number(rows.size)}.`),
-    table(values, draw) {
-      const heads = names.map((name) => h('th', {title: name}, backendName(name)));
+    table(values, draw, shown = names) {
+      const heads = shown.map((name) => h('th', {title: name}, backendName(name)));
       const line = (value) =>
           h('tr', null, h('th', {title: value}, value.split('::').reverse().join(' · ')),
-            names.map((name) => h('td', null, entryFor(value, name, draw))));
+            shown.map((name) => h('td', null, entryFor(value, name, draw))));
       return h(
           'table', null, h('thead', null, h('tr', null, h('th'), heads)),
           h('tbody', null, values.map(line)));
@@ -60,28 +62,57 @@ function crossTable(kept, facet) {
 }
 
 function tile(tally, properties) {
-  const [selector, style, text] = tileLook(tally.of('pass'), tally.failed, tally.total);
-  return h(`button${selector}`, {style, ...properties}, text);
+  const sum = (...statuses) => statuses.reduce((total, status) => total + tally.of(status), 0);
+  const [selector, text] = tileLook({
+    passed: sum('pass', 'xpass'),
+    wrong: sum('fail', 'error', 'crash', 'timeout', 'flaky'),
+    known: sum('xfail'),
+    missing: sum('unsupported'),
+  });
+  return h(`button${selector}`, properties, text);
 }
 
-/** Split into as many tables, side by side, as there is room for. */
+function inPieces(items, length) {
+  return Array.from(
+      {length: Math.ceil(items.length / length)},
+      (_, i) => items.slice(i * length, (i + 1) * length));
+}
+
+/** Split into as many tables as there is room for. Nothing scrolls sideways, so headings stick. */
 function operatorsView(kept) {
+  const NAME_WIDTH = 200;
+  const TILE_WIDTH = 78;
   const {backends, values, limit, table} = crossTable(kept, 'operator');
-  const width = 140 + 78 * backends.length;
-  const columns = Math.max(1, Math.floor((byId('view').clientWidth - 42) / width));
-  const length = Math.max(Math.ceil(values.length / columns), 6);
-  const tables = [];
-  for (let start = 0; start < values.length; start += length) {
-    tables.push(table(values.slice(start, start + length), tile));
-  }
-  return panel(
-      'Operators', legend(), h('.heat', {style: `--width:${width}px`}, tables), limit,
-      note('A cell counts for each operator of its case. Choose a tile to see its cells.'));
+  const room = byId('view').clientWidth - 42;
+  const heatMap = (shown) => {
+    const width = NAME_WIDTH + TILE_WIDTH * shown.length;
+    const length = Math.max(Math.ceil(values.length / Math.max(1, Math.floor(room / width))), 6);
+    return h(
+        '.heat', {style: `--width:${width}px`},
+        inPieces(values, length).map((some) => table(some, tile, shown)));
+  };
+  const unplaced =
+      kept.filter((cell) => cell.outcome.fails && operatorsJudgedBy(cell).length === 0);
+  const view = panel(
+      'Operators', legend(),
+      unplaced.length > 0 &&
+          h('p.unplaced', null,
+            `No operator is accused by ${counted(unplaced.length, 'failing cell')}. `,
+            h('button.link', {click: () => navigate({view: 'causes'})}, 'See the failures')),
+      inPieces(backends, Math.max(1, Math.floor((room - NAME_WIDTH) / TILE_WIDTH))).map(heatMap),
+      limit,
+      note(
+          'A cell that passes counts for each of its operators. Any other counts only for its one ' +
+          'operator, its first wrong node, what its finding needs, or what its error names.'));
+  view.classList.add('unclipped');
+  return view;
 }
 
 function share(tally, properties) {
   const percent = Math.floor(100 * tally.of('pass') / tally.total);
-  return h('button.share', properties, statusBar(tally), h('span.number', null, `${percent}%`));
+  return h(
+      'button.share', properties, statusBar(tally.entries()),
+      h('span.number', null, `${percent}%`));
 }
 
 function supportView(kept) {

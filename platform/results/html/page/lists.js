@@ -1,23 +1,23 @@
 // The views that list cells: by cause, and all of them.
 
-const ROW_HEIGHT = 34;
+/** The arrows of a cell's panel step through this list, which the view sets. */
+let listed = [];
 
 const compareText = (a, b) => a < b ? -1 : Number(a > b);
 const byName = (a, b) =>
     compareText(a.subject.prefix, b.subject.prefix) || compareText(a.mode.suffix, b.mode.suffix);
 
-/** `list` is what the arrows of the cell's panel step through. */
-function cellRow(list, position) {
-  const cell = list[position];
+function cellRow(cell) {
   return h(
-      'button.row', {click: () => openCell(list, position)}, badge(cell.outcome.status),
+      'button.row', {'click': () => goToCell(cell), 'data-cell': cell.index},
+      badge(cell.outcome.status),
       h('span.mono.name', {title: nameOf(cell)}, h('span.clip', null, cell.subject.prefix),
         h('span.soft.clip', null, cell.mode.suffix)),
       h('span.soft.clip', null, headline(cell.outcome.message)),
       h('span.soft.number', null, duration(cell.micros / 1e6)));
 }
 
-function causeGroup({cause, members}, ordered, start, open) {
+function causeGroup({cause, members}, open) {
   const SHOWN = 5;
   const {status} = members[0].outcome;
   const told = ({outcome}) => headline(outcome.reason ?? outcome.message);
@@ -26,13 +26,13 @@ function causeGroup({cause, members}, ordered, start, open) {
   const rest =
       h('button.row.more', {click: () => navigate({view: 'cells', status, cause})},
         `Show all ${number(members.length)}`);
-  return h(
-      'details.group', open ? {open: ''} : null,
+  return foldable(
+      'details.group',
       h('summary', null, badge(status), h('span.clip', {title}, title),
         h('.tags', null, someTags([...new Set(members.map(modeOf))].sort(naturally), 3)),
         h('span.soft.number', null, counted(members.length, 'cell'))),
-      members.slice(0, SHOWN).map((_, i) => cellRow(ordered, start + i)),
-      members.length > SHOWN && rest);
+      () => h('div', null, members.slice(0, SHOWN).map(cellRow), members.length > SHOWN && rest),
+      open);
 }
 
 /** Failures; or, when a status is chosen, the cells that have it. */
@@ -49,12 +49,8 @@ function causesView(kept) {
   const groups = [...byCause.values()].sort(
       (a, b) => b.members.length - a.members.length || naturally(a.cause, b.cause));
   const shown = groups.slice(0, MOST_GROUPS);
-  const ordered = shown.flatMap((group) => group.members.sort(byName));
-  let start = 0;
-  const cards = shown.map((group, i) => {
-    start += group.members.length;
-    return causeGroup(group, ordered, start - group.members.length, i === 0 || groups.length <= 5);
-  });
+  listed = shown.flatMap((group) => group.members.sort(byName));
+  const cards = shown.map((group, i) => causeGroup(group, i === 0 || groups.length <= 5));
   return h(
       '.stack', null, h('.card.groups', null, cards),
       groups.length > MOST_GROUPS &&
@@ -74,30 +70,41 @@ const ORDERS = new Map([
   ['time', (a, b) => b.micros - a.micros],
 ]);
 
-/** Only the rows in sight exist. */
-function cellsView(kept) {
-  // Browsers limit an element's height, so beyond this a pixel scrolls more than a pixel's worth.
-  const TALLEST = 8e6;
-  const order = ORDERS.has(state.get('sort')) ? state.get('sort') : 'status';
-  const list = [...kept].sort(ORDERS.get(order));
-  const height = Math.min(list.length * ROW_HEIGHT, TALLEST);
-  const rows = h('div');
-  const scroller = h('.scroller', {scroll: draw}, h('div', {style: `height:${height}px`}, rows));
-  function draw() {
-    const {scrollTop, clientHeight} = scroller;
-    const share = scrollTop / Math.max(height - clientHeight, 1);
-    const offset = scrollTop + share * (list.length * ROW_HEIGHT - height);
-    const first = Math.floor(offset / ROW_HEIGHT);
-    const count = Math.min(Math.ceil(screen.height / ROW_HEIGHT) + 20, list.length - first);
-    rows.style.top = `${scrollTop - offset % ROW_HEIGHT}px`;
-    fill(rows, Array.from({length: count}, (_, i) => cellRow(list, first + i)));
-  }
-  draw();
-  const head = (selector, sort, text) =>
-      h(selector, {'click': () => navigate({sort}), 'aria-pressed': sort === order}, text);
+function inOrder(kept) {
+  return [...kept].sort(ORDERS.get(state.get('sort')) ?? ORDERS.get('status'));
+}
+
+function pager(page, pages, text) {
+  const step = (label, to) => {
+    const element = button(label, () => navigate({page: to > 1 && String(to)}));
+    element.disabled = to === page || to < 1 || to > pages;
+    return element;
+  };
   return h(
-      '.card.cells', null,
-      h('.row.heading', null, head('button', 'status', 'Status'), head('button', 'name', 'Cell'),
-        h('span', null, 'Message'), head('button.number', 'time', 'Time')),
-      scroller);
+      'nav.spread.pager', {'aria-label': 'Pages'}, note(text),
+      h('.buttons', null, step('First', 1), step('Previous', page - 1), step('Next', page + 1),
+        step('Last', pages)));
+}
+
+/** It has pages of real rows, so that Tab and the browser's own search get through them. */
+function cellsView(kept) {
+  const ROWS = 200;
+  listed = inOrder(kept);
+  const pages = Math.ceil(listed.length / ROWS);
+  const page = Math.min(Math.max(Math.floor(state.get('page')) || 1, 1), pages);
+  const first = (page - 1) * ROWS;
+  const rows = listed.slice(first, first + ROWS);
+  const range =
+      `${number(first + 1)} to ${number(first + rows.length)} of ${number(listed.length)}`;
+  const head = (selector, sort, text) =>
+      h(selector,
+        {'click': () => navigate({sort}), 'aria-pressed': sort === (state.get('sort') ?? 'status')},
+        text);
+  return h(
+      '.stack', null, pages > 1 && pager(page, pages, range),
+      h('.card.cells', null,
+        h('.row.heading', null, head('button', 'status', 'Status'), head('button', 'name', 'Cell'),
+          h('span', null, 'Message'), head('button.number', 'time', 'Time')),
+        rows.map(cellRow)),
+      pages > 1 && pager(page, pages, range));
 }

@@ -1,10 +1,19 @@
 // Small pieces of the page. Text from a run only ever becomes a text node or an attribute's value.
 
+/** An SVG element, whose attributes are as for h(). */
+function svg(name, properties, ...children) {
+  return dress(document.createElementNS('http://www.w3.org/2000/svg', name), properties, children);
+}
+
 /** An element from 'tag.class.class'. A property that is a function listens to that event. */
 function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split('.');
   const element = document.createElement(tag || 'div');
   element.classList.add(...classes);
+  return dress(element, properties, children);
+}
+
+function dress(element, properties, children) {
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (typeof value === 'function') {
       element.addEventListener(key, value);
@@ -15,9 +24,9 @@ function h(selector, properties, ...children) {
   return fill(element, children);
 }
 
-/** Leaves out children that are false or empty. */
+/** Leaves out children that are false, empty or the number 0. */
 function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -33,6 +42,9 @@ function duration(seconds) {
   if (seconds < 120) return `${seconds.toFixed(1)} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
+
+const scientific = (error) => error === 0 ? '0' : (error ?? Infinity).toExponential(1);
+const readJson = (element) => element && JSON.parse(element.textContent);
 
 /** The map's entry, made first if it has none. */
 function entry(map, key, make) {
@@ -55,24 +67,47 @@ function panel(title, aside, ...children) {
       'section.card.padded.stack', null, h('.spread', null, h('h2', null, title), aside), children);
 }
 
+/** The same inside a panel. */
+function subpanel(title, aside, ...children) {
+  return h('section.stack.tight', null, h('.spread', null, h('h3', null, title), aside), children);
+}
+
 function table(selector, heads, rows) {
   const line = (kind, cells) => h('tr', null, cells.map((cell) => h(kind, null, cell)));
   return h(selector, null, line('th', heads), rows.map((cells) => line('td', cells)));
 }
 
-function statusBar(tally) {
+/** `counts` has pairs of a status and a number. */
+function statusBar(counts) {
   const part = ([status, count]) =>
       h('i', {style: `${tone(status)}flex:${count}`, title: `${number(count)} ${status}`});
-  return h('.bar', null, tally.entries().map(part));
+  return h('.bar', null, counts.map(part));
 }
 
-function backendName(backend) {
-  return [backend, run.simulated.includes(backend) && h('span.simulated', null, 'simulated')];
+function factTable(facts) {
+  const line = ([name, text]) => h('tr', null, h('th', null, name), h('td', null, text));
+  return h('table.plain.facts', null, facts.filter(([, text]) => text).map(line));
 }
 
-function copyable(title, text) {
+function noticeOf([kind, title, text, subject]) {
+  return h(
+      `.notice.${kind}`, {role: kind === 'scope' ? 'note' : 'alert'},
+      h('.wide', null, h('strong', null, title), ` ${text} ${subject}`.trimEnd()));
+}
+
+const startOf = ({started}) => started.replace('T', ' ').replace(/:\d\dZ/, ' UTC');
+
+/** Draws the page's title and first line. */
+function topLine({tone: colour, stress, rest}) {
+  document.title = `${stress}${rest} · Assay`;
+  document.querySelector('.brand').style = tone(colour);
+  return h('h1', {style: tone(colour)}, h('em', null, stress), rest);
+}
+
+function copyable(title, text, frame = panel) {
   // A line breaks between words, and not at a flag's dashes.
-  const code = h('pre.sunk', null, text.split(/(?<= )/).map((word) => h('span', null, word)));
+  const words = text.includes('\n') ? text : text.split(/(?<= )/).map((w) => h('span', null, w));
+  const code = h('pre.sunk', {tabindex: 0}, words);
   const copy = async ({target}) => {
     getSelection().selectAllChildren(code);
     try {
@@ -83,5 +118,17 @@ function copyable(title, text) {
       target.textContent = document.execCommand('copy') ? 'Copied' : 'Selected';
     }
   };
-  return panel(title, button('Copy', copy), code);
+  return frame(title, button('Copy', copy), code);
+}
+
+/** Renders the table of a verdict's worst elements as a table, and the rest as it is. */
+function verdictText(message) {
+  const parts = message.split(/\n(  index +expected +actual.*(?:\n  \[.*)+)\n?/);
+  return parts.map((part, i) => {
+    if (i % 2 === 0) return part && h('pre', null, part);
+    const [heads, ...rows] = part.split('\n').map((line) => line.trim().split(/ {2,}/));
+    return rows.every((row) => row.length === heads.length) ?
+        table('table.plain.elements', heads, rows) :
+        h('pre', null, part);
+  });
 }
