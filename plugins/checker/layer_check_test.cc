@@ -155,6 +155,13 @@ TEST(LayerCheck, KnowsATieThatTheNodesBeforeShowToBeExact) {
   EXPECT_EQ(judge("Sign", [](std::span<double> y) { *std::ranges::find(y, 0) = 1; }), "y");
 }
 
+TEST(LayerCheck, KnowsThatAZeroMayHideAValueThatUnderflowed) {
+  const Graph graph = GraphFromText(R"((float[2] x) => (float[1] y) {
+    p = ReduceProd(x) y = Sqrt(p) })");
+  const std::vector<Value> inputs = {Tensor::FromDoubles(DType::kFloat32, {2}, {1e-23, 3e-23})};
+  EXPECT_NE((SimulatedBackend{.rounds = false}).Judge(graph, inputs).kind, Verdict::kFail);
+}
+
 TEST(LayerCheck, GivesFiguresForTheOutputAndEachLayer) {
   const Verdict verdict = Network(DType::kFloat16).JudgedOn({.rounds = false});
   ASSERT_EQ(verdict.accuracy.size(), 1 + 5 * kBlocks);

@@ -38,10 +38,9 @@ bool Computes(const Node& node) {
 Range WithinHalfAPlace(const Array& array, DType dtype, bool with_ties) {
   const double half = with_ties ? Roundoff(dtype) : Epsilon(dtype) / 2 * (1 - 0x1p-20);
   const double smallest = SmallestNormal(dtype);
-  const bool is_narrow = Bits(dtype) == 16;
   return WithEnds(Range(array), [&](size_t, double& low, double& high) {
     const double number = low;
-    if (!std::isfinite(number) || (number == 0 && !is_narrow)) return;
+    if (!std::isfinite(number)) return;
     const double size = std::max(std::fabs(number), smallest);
     const double power = std::bit_cast<double>(std::bit_cast<uint64_t>(size) >> 52 << 52);
     const double outward = half * power;
