@@ -39,6 +39,7 @@ cc_module(
         "//platform/extension/plugin:converted_model",
         "//platform/extension/plugin:interfaces",
         "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:inference",
         "//platform/graph/pass",
     ],
 )

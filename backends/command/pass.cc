@@ -6,6 +6,7 @@
 #include "assay/base/error.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/full_check.h"
+#include "assay/onnx/inference.h"
 
 namespace assay::command {
 namespace {
@@ -42,6 +43,30 @@ void RequireSameInterface(const Graph& before, const Graph& after) {
   }
 }
 
+// An output's size may become known, unless it follows a size that the caller chooses.
+void RequireFreeSizes(const Graph& before, Graph after, Host& host) {
+  const std::map<std::string, Type> declared = after.types;
+  after.types.clear();
+  for (const std::string& input : after.inputs) after.types[input] = before.TypeOf(input);
+  try {
+    InferTypes(after, host);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the check after each pass tells of it.
+  }
+  for (const std::vector<std::string>* names : {&after.inputs, &after.outputs}) {
+    for (const std::string& name : *names) {
+      const Shape free = after.TypeOf(name).shape.value_or(Shape());
+      const Shape fixed =
+          declared.contains(name) ? declared.at(name).shape.value_or(Shape()) : Shape();
+      const Shape earlier = before.TypeOf(name).shape.value_or(Shape());
+      for (size_t i = 0; i < std::min({free.size(), fixed.size(), earlier.size()}); ++i) {
+        const bool is_chosen = names == &after.inputs || !free[i].symbol.empty();
+        if (is_chosen && fixed[i].known() && !earlier[i].known() && free[i] == earlier[i])
+          throw BackendFailure("it fixes a size of '", name, "', which was ", before.TypeOf(name));
+      }
+    }
+  }
+}
+
 // Most tools add names, notes and inferred types to whatever they are given.
 Graph WithoutAnnotations(Graph graph) {
   graph.name.clear();
@@ -68,6 +93,7 @@ Pass MakeCommandPass(std::shared_ptr<CommandBackend> processes, const Options& o
     RequireValid(before, after);
     Graph result = after.graph();
     RequireSameInterface(graph, result);
+    RequireFreeSizes(graph, result, context.host);
     for (const std::string& input : graph.inputs) result.types.emplace(input, graph.TypeOf(input));
     result.inputs = graph.inputs;
     if (WithoutAnnotations(result) == WithoutAnnotations(graph)) return false;

@@ -162,6 +162,18 @@ TEST(LayerCheck, KnowsThatAZeroMayHideAValueThatUnderflowed) {
   EXPECT_NE((SimulatedBackend{.rounds = false}).Judge(graph, inputs).kind, Verdict::kFail);
 }
 
+TEST(LayerCheck, AllowsSmallHiddenDigitsBesideAJump) {
+  const Graph graph =
+      GraphFromText(R"((float16[1] a, float16[1] b, float16[1] m) => (float16[1] y) {
+    d = MatMul(a, b) y = Mod<fmod = 1>(d, m) })");
+  const auto half = [](double number) {
+    return Tensor::FromDoubles(DType::kFloat16, {1}, {number});
+  };
+  // The product is 0.899862, which shows as 0.899902. Nine times the modulus is 0.899780.
+  const std::vector<Value> inputs = {half(0.607421875), half(1.4814453125), half(0.1)};
+  EXPECT_NE((SimulatedBackend{.rounds = false}).Judge(graph, inputs).kind, Verdict::kFail);
+}
+
 TEST(LayerCheck, GivesFiguresForTheOutputAndEachLayer) {
   const Verdict verdict = Network(DType::kFloat16).JudgedOn({.rounds = false});
   ASSERT_EQ(verdict.accuracy.size(), 1 + 5 * kBlocks);

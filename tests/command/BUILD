@@ -16,6 +16,7 @@ cc_unit_test(
         "unruly.py",
         "//examples/command:numpy_backend.py",
         "//examples/command:relu",
+        "//tests/triage:many_bugs.so",
         "@assay_deps//:python",
     ],
     deps = [

@@ -28,3 +28,21 @@ def annotate(model):
 
 def rename_output(model):
     model.graph.node[-1].output[0] = model.graph.output[0].name = "result"
+
+
+def fix_sizes(model, of="input"):
+    for value in getattr(model.graph, of):
+        value.type.tensor_type.shape.dim[0].dim_value = 1
+
+
+def call_lost_function(model):
+    model.graph.node[0].domain = "local"
+    model.opset_import.append(onnx.helper.make_opsetid("local", 1))
+
+
+def subtract_negated(model):
+    node = model.graph.node[0]
+    if node.op_type == "Add":
+        negation = onnx.helper.make_node("Neg", [node.input[1]], ["negated"])
+        node.op_type, node.input[1] = "Sub", "negated"
+        model.graph.node.insert(0, negation)

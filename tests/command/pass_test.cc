@@ -34,6 +34,7 @@ TEST_F(PythonPass, IsJudgedByTheOracleAndCounted) {
   const Finished idle = Run("assay run sum.onnxtxt --passes=command:python=graph_tool.py.annotate");
   EXPECT_EQ(idle.status.code, 2);
   EXPECT_THAT(idle.err, HasSubstr("no pass changed any graph"));
+  EXPECT_THAT(Run("assay summary assay-out").out, HasSubstr("Partly untested"));
   EXPECT_THAT(Run("assay run sum.onnxtxt --passes=command:python=graph_tool.py.missing").err,
               HasSubstr("missing"));
 }
@@ -46,6 +47,30 @@ TEST_F(PythonPass, MustKeepTheInterfaceAndCanBeAnAxis) {
   ASSERT_EQ(results.size(), 2);
   EXPECT_THAT(results.begin()->second.message, HasSubstr("its outputs are [result], and were [y]"));
   EXPECT_EQ(results.rbegin()->second.status, Status::kPass);
+}
+
+TEST_F(PythonPass, MayNeitherFixASizeNorLeaveAnUndefinedOperator) {
+  here_.AddModel("free", "g (float[N] x) => (float[N] y) { y = Neg(x) }");
+  const std::pair<const char*, const char*> faults[] = {
+      {"fix_sizes", "it fixes a size of 'x'"},
+      {"fix_sizes:args=of=output", "it fixes a size of 'y'"},
+      {"call_lost_function", "no function and no plugin defines: local::Neg"}};
+  for (const auto& [pass, message] : faults) {
+    const Finished run =
+        Run(StrCat("assay run free.onnxtxt --triage --passes=command:python=graph_tool.py.", pass));
+    EXPECT_EQ(run.status.code, 1) << pass;
+    EXPECT_THAT(run.out, HasSubstr(message));
+    EXPECT_EQ(Run("$ASSAY_PYTHON assay-out/triage/*/repro.py").status.code, 1) << pass;
+  }
+}
+
+TEST_F(PythonPass, IsNotBlamedForWhatTheBackendMakesOfItsResult) {
+  here_.AddModel("add", "g (int32[8] a, int32[8] b) => (int32[8] y) { y = Add(a, b) }");
+  const Finished run =
+      Run("assay run add.onnxtxt --triage --passes=command:python=graph_tool.py.subtract_negated "
+          "--backends=buggy --opt=0 --plugins=" +
+          ShellQuote(DataPath("tests/triage/many_bugs.so")));
+  EXPECT_THAT(List("assay-out/triage"), ElementsAre(testing::StartsWith("buggy-fail-"))) << run.out;
 }
 
 TEST_F(PythonPass, AnInvalidResultIsOneFindingWhateverItsNames) {

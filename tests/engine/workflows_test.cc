@@ -121,8 +121,8 @@ TEST_F(Workflows, AKilledFuzzingRunResumesToTheSameFindings) {
 }
 
 TEST_F(Workflows, FuzzingSpendsNoTriageOnAKnownFailure) {
-  Assay(kFuzz + "--out=first");
-  here_.Run("assay expect first > numbered.toml");
+  WriteFile(here_ / "numbered.toml",
+            "format_version = 1\n[[rule]]\ncells = 'graph_3__*'\nstatus = 'fail'\nreason = 'r'");
   EXPECT_THAT(Assay(kFuzz + "--expect=numbered.toml").err, HasSubstr("does not name a bug"));
   WriteFile(here_ / "known.toml",
             "format_version = 1\n[[rule]]\noperator = 'Exp'\nstatus = 'fail'\nstrict = "

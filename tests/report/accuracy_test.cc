@@ -50,7 +50,7 @@ class AccuracyTest : public ::testing::Test {
     Write("new", {now});
     const Finished end = work_.Run("assay diff old new " + flags);
     EXPECT_EQ(end.status.code, 0) << end.err;
-    return end.out;
+    return end.out.substr(0, end.out.rfind("page: "));
   }
 
   Workspace work_;

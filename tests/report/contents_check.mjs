@@ -28,8 +28,7 @@ async function findingsOfTriage() {
       await text('.group > summary'), 'newonnxruntime in Pad_Fusion: MaxPool & Padfail1 cell');
   assert.match(await text('.finding .facts'), /BlamePad_FusionFirst wrong nodeMaxPool -> 'hit'/);
   assert.deepEqual(await browser.texts('.finding .picture .op'), ['Pad', 'MaxPool']);
-  assert.match(
-      await text('.finding pre.sunk'), /assay run .*reduced\/model.onnx[^]*import onnxruntime/);
+  assert.match(await text('.finding pre.sunk'), /assay run .*reduced [^]*import onnxruntime/);
   assert.equal(await cellCount(), '1');
   await open('triage', '#view=operators');
   assert.deepEqual(await tiles('failing'), ['AveragePool', 'MaxPool', 'Pad']);
@@ -75,7 +74,8 @@ async function layersOfALargeModel() {
       `v${i + 1} = ${['Add(@, x)', 'Sin(@)', 'Sub(@, x)'][i % 3].replace('@', `v${i}`)}`;
   const nodes = Array.from({length: NODES}, (_, i) => step(i)).join('\n');
   addModel(
-      'deep', `g (float[32] x) => (float[32] y) { v0 = Neg(x) ${nodes} y = Add(v${NODES}, x) }`);
+      'deep',
+      `g (float[32] x) => (float[32] y) { v0 = Identity(x) ${nodes} y = Add(v${NODES}, x) }`);
   const block = path.join(sources, 'examples/models/transformer_block.onnxtxt');
   assay('run', 'deep.onnxtxt', block, ...buggy(':last=1'), '--opt=0', '--out=layers');
   await open('layers', '#cell=deep__buggy_O0');
@@ -193,8 +193,7 @@ async function twoRuns() {
   await browser.open(path.join(work, 'new/diff.html'));
   assert.equal(await text('h1'), '1 regression, with 2 cells in common');
   assert.deepEqual((await browser.texts('h2')).slice(2), ['Newly failing: 1', 'Fixed: 1']);
-  assert.match(
-      await text('.sides tbody'), /^breaks__buggy_O0pass compile .*fail .*elements are wrong/);
+  assert.match(await text('.sides tbody'), /^breaks__buggy_O0pass compile .*fail .*of 8 elements/);
   const [file, fragment] = await browser.run(() => {
     const {pathname, hash} = document.querySelector('.sides a');
     return [decodeURIComponent(pathname), hash];

@@ -141,7 +141,8 @@ TEST_F(Folders, DiffSortsEachChangeOfStatus) {
     Write("old", {}, {Of("c", before), Of("same", kFail)});
     Write("new", {}, {Of("same", kFail), Of("c", now)});
     const RunDiff diff = DiffRuns(work_ / "old", work_ / "new", {});
-    EXPECT_THAT(diff.Of(change), ElementsAre(StrCat("c  ", before, " -> ", now)));
+    EXPECT_THAT(diff.Of(change), ElementsAre(testing::Field(&ChangedCell::line,
+                                                            StrCat("c  ", before, " -> ", now))));
     EXPECT_EQ(diff.regressions(), change <= Change::kSlower ? 1 : 0) << StrCat(before, now);
   }
 }

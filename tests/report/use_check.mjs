@@ -20,7 +20,8 @@ async function goingBack() {
   await browser.back();
   assert.deepEqual([await openCell(), await scroll()], ['', place]);
 
-  await browser.click('.cells button.row', names[120]);
+  await browser.press('Enter');
+  assert.equal(await openCell(), names[120]);
   await browser.press('Escape');
   await browser.until(() => !location.hash.includes('cell='));
   assert.deepEqual([await openCell(), await scroll()], ['', place]);

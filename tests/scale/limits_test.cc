@@ -71,7 +71,7 @@ class Limits : public ::testing::Test {
 
   Result RunOne(const std::string& path, const std::string& flags = "") const {
     const Finished end = Capped("assay run --backends=reference --jobs=1 " + path + flags);
-    if (end.err.find("no pass changed any graph") == std::string::npos) EXPECT_EQ(end.err, "");
+    EXPECT_THAT(end.err, testing::AnyOf("", HasSubstr("no pass changed any graph")));
     return here_.Results().begin()->second;
   }
 

@@ -17,6 +17,7 @@ cc_plugin(
 cc_plugin(
     name = "many_bugs.so",
     srcs = ["many_bugs_plugin.cc"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//backends/reference:backend",
         "//platform/extension/plugin",

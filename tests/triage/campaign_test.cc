@@ -102,6 +102,19 @@ TEST_F(Campaign, KnownFindingsPassUntilThereIsANewOneAndSayWhenTheyAreFixed) {
               AllOf(HasSubstr("Round"), Not(HasSubstr("CumSum"))));
 }
 
+TEST_F(Campaign, AKnownFindingHidesNeitherAnotherTypesBugNorWhatItsOwnCaseBecomes) {
+  const std::string fuzz = "fuzz --nodes=1 --cases=12 --dtypes=float32,float64 ";
+  Buggy(fuzz + "--opt=0,1 --ops=Floor", ":first=31:last=31");
+  EXPECT_THAT(NeedsIn(), ElementsAre("Floor float32"));
+  here_.Run("assay expect assay-out > known.toml");
+  const std::string next = fuzz + "--opt=0 --expect=known.toml --ops=";
+  EXPECT_EQ(Buggy(next + "Floor", ":first=31:last=32").status.code, 1);
+  const Finished worse = Buggy(next + "Abs", ":first=33:last=33");
+  EXPECT_EQ(worse.status.code, 1);
+  EXPECT_THAT(List("assay-out/findings"), ElementsAre(HasSubstr("buggy-error-Floor"))) << worse.out;
+  EXPECT_THAT(Buggy(next + "Abs", ":last=0").out, HasSubstr("fixed: buggy-fail-Floor"));
+}
+
 TEST_F(Campaign, ALooserArithmeticIsOneFindingThatNamesIt) {
   const Finished run =
       Buggy("fuzz --opt=0 --nodes=2 --cases=20 --ops=Exp,Mul,Tanh,Sigmoid --dtypes=float32",

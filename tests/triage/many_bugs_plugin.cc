@@ -1,6 +1,6 @@
 // The reference backend with 21 bugs, of which the options `first` and `last` choose a range. The
 // first ten are in kernels, the next ten in the pass "fuse", and the last is in a kernel that has
-// another too.
+// another too. Those from 31 on are three more of one kernel.
 #include <algorithm>
 
 #include "assay/backends/reference/backend.h"
@@ -86,6 +86,9 @@ class BugPlanter {
     if (is(10, "Trilu") && node.has_input(1))
       throw BackendFailure("compiler error\nthe diagonal of ", Describe(node), " is not 0");
     if (is(21, "CumSum")) node.attributes.erase("reverse");
+    if (is(31, "Floor") && dtype == DType::kFloat32) node.op = "Ceil";
+    if (is(32, "Floor") && dtype == DType::kFloat64) node.op = "Neg";
+    if (is(33, "Floor")) throw BackendFailure("compiler error");
   }
 
   int64_t first_;

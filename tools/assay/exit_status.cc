@@ -18,6 +18,8 @@ namespace assay {
 
 int ExitStatusOf(const RunRecord& run) {
   if (const std::string axes = run.DescribeUntestedAxes(); !axes.empty()) throw InvalidInput(axes);
+  if (const std::string passes = run.DescribeUntestedPasses(); !passes.empty())
+    throw InvalidInput(passes);
   if (const std::string backends = run.DescribeUntestedBackends(); !backends.empty()) {
     // A bug that was found matters more, and keeps its own status.
     const ExitPolicy only_bugs{.allow_flaky = run.policy.allow_flaky, .allow_inconclusive = true};

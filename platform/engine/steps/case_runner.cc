@@ -65,6 +65,20 @@ std::string TextIfSmall(const Model& model) {
   return model.weights().empty() && model.bytes().size() <= kMostBytes ? model.ToText() : "";
 }
 
+// On the oracle only the passes are under test, and a lost function looks like a new operator.
+void BlameForUnknownOperator(const PreparedCase& prepared, Outcome& outcome) {
+  if (outcome.status != Status::kUnsupported || prepared.changed_by.empty()) return;
+  const std::vector<std::string> before = FactsOf(prepared.data.model.graph()).operators;
+  for (const std::string& op : FactsOf(prepared.model.graph()).operators) {
+    if (op.find("::") == std::string::npos || std::ranges::count(before, op) > 0 ||
+        outcome.message.find(op) == std::string::npos)
+      continue;
+    outcome = {Status::kError,
+               StrCat("pass ", StrJoin(prepared.changed_by, " or "),
+                      " left an operator that no function and no plugin defines: ", op)};
+  }
+}
+
 // Takes a job's cells in order, and does each step that they share when the first of them needs it.
 class JobRunner {
  public:
@@ -270,7 +284,10 @@ class JobRunner {
       failed_pass_ = ApplyPasses(prepared, context);
     }
     if (failed_pass_) return {*failed_pass_};
-    return RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context);
+    CellRun run =
+        RunAndDiagnoseCell(prepared, {job_.source, cell}, timeout_seconds_, is_trial_, context);
+    if (cell.mode.backend.name == "reference") BlameForUnknownOperator(prepared, run.outcome);
+    return run;
   }
 
   Result ResultOf(const Cell& cell, const CellRun& run) const {

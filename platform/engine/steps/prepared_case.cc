@@ -8,6 +8,7 @@
 #include "assay/base/random.h"
 #include "assay/base/text.h"
 #include "assay/engine/inputs/input_search.h"
+#include "assay/ir/edges.h"
 #include "assay/onnx/full_check.h"
 #include "assay/onnx/inference.h"
 #include "assay/onnx/shared_weights.h"
@@ -190,8 +191,13 @@ std::optional<Graph> Rewrite(const Graph& original, Host& host, const RunContext
   }
   if (changed_by.empty()) return std::nullopt;
   ShareConstants(graph);
+  // A node from a function's body may have an opset of its own, which ONNX cannot express.
+  bool has_one_opset = true;
+  ForEachNode(graph, [&](const Node& node) {
+    has_one_opset &= !graph.opsets.contains(node.domain) || node.opset == graph.opsets[node.domain];
+  });
   try {
-    FullCheck(graph);
+    if (has_one_opset) FullCheck(graph);
   } catch (const Error& error) {
     if (PassesFullCheck(original)) {
       throw InternalError("pass ", StrJoin(changed_by, " or "),

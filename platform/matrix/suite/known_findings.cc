@@ -32,7 +32,7 @@ std::vector<std::string> TextsOrNothing(const TomlValue& table, std::string_view
 
 KnownFinding ReadFinding(const TomlValue& table) {
   table.RequireTableOf({"id", "reason", "tool", "status", "passes", "needs", "error", "arithmetic",
-                        "level", "model"});
+                        "levels", "model"});
   KnownFinding finding{.id = table.Get("id").Text(),
                        .cause = {.tool = table.Get("tool").Text(),
                                  .passes = TextsOrNothing(table, "passes"),
@@ -48,8 +48,10 @@ KnownFinding ReadFinding(const TomlValue& table) {
   } catch (const Error& error) {
     throw table.Mistake(error.what());
   }
-  if (const TomlValue* level = table.Find("level"))
-    finding.level = static_cast<int>(std::min(level->Number(), 1e6));
+  if (const TomlValue* levels = table.Find("levels")) {
+    for (const TomlValue& level : levels->Items())
+      finding.levels.push_back(static_cast<int>(std::min(level.Number(), 1e6)));
+  }
   return finding;
 }
 
@@ -107,7 +109,7 @@ std::string ToToml(const std::vector<KnownFinding>& findings) {
     add("needs", ToString(finding.cause.needs));
     add("error", finding.cause.error);
     add("arithmetic", finding.cause.arithmetic);
-    text += StrCat("level = ", finding.level, "\n");
+    text += StrCat("levels = [", StrJoin(finding.levels, ", "), "]\n");
     add("model", finding.model);
   }
   return text;

@@ -34,8 +34,8 @@ struct KnownFinding {
   std::string id;
   Cause cause;
   std::string reason;
-  // The case fails at this level.
-  int level = 0;
+  // The case fails at these levels.
+  std::vector<int> levels;
   // This is the reduced model in ONNX's text syntax, with the values of its inputs. It is empty
   // if that is too large.
   std::string model;

@@ -140,6 +140,7 @@ RunRecord Combine(const std::vector<Part>& parts) {
   if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
     whole.selected += part.run.selected;
+    whole.passes_idle &= part.run.passes_idle;
     whole.triage_unfinished |= part.run.triage_unfinished;
     whole.started = std::min(whole.started, part.run.started);
     whole.seconds = std::max(whole.seconds, part.run.seconds);

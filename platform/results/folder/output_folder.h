@@ -53,6 +53,7 @@ class OutputFolder {
   }
   void set_rules(std::vector<RuleUse> rules) { run_.rules = std::move(rules); }
   void set_stopped_at_failure() { run_.stopped_at_failure = true; }
+  void set_passes_idle(bool idle) { run_.passes_idle = idle; }
   void set_triage_unfinished() { run_.triage_unfinished = true; }
 
  private:

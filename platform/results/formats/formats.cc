@@ -142,8 +142,16 @@ std::string RunRecord::DescribeUntestedAxes() const {
   return "";
 }
 
+std::string RunRecord::DescribeUntestedPasses() const {
+  return passes_idle && complete && shard.count == 1 && failed() == 0 &&
+                 totals.all.Of(Status::kXfail) == 0
+             ? "no pass changed any graph, so the run has tested none of them"
+             : "";
+}
+
 std::string RunRecord::DescribeUntested() const {
-  std::vector<std::string> lines = {DescribeUntestedBackends(), DescribeUntestedAxes()};
+  std::vector<std::string> lines = {DescribeUntestedBackends(), DescribeUntestedAxes(),
+                                    DescribeUntestedPasses()};
   std::erase(lines, "");
   return StrJoin(lines, "\n");
 }
@@ -183,6 +191,7 @@ std::string RunToJson(const RunRecord& run) {
       .Add("complete", run.complete)
       .Add("stopped_at_failure", run.stopped_at_failure)
       .Add("triage_unfinished", run.triage_unfinished)
+      .Add("passes_idle", run.passes_idle)
       .Add("merged_shards", run.merged_shards)
       .Add("fixed_findings", run.fixed_findings)
       .Add("allow_flaky", run.policy.allow_flaky)
@@ -215,6 +224,7 @@ RunRecord RunFromJson(std::string_view text) {
         .complete = json.at("complete"),
         .stopped_at_failure = json.value("stopped_at_failure", false),
         .triage_unfinished = json.value("triage_unfinished", false),
+        .passes_idle = json.value("passes_idle", false),
         .merged_shards = Count(json.value("merged_shards", Json(0U))),
         .fixed_findings = json.value("fixed_findings", Json::array()),
         // A run from before these two fields allowed both kinds of cell.

@@ -51,6 +51,8 @@ struct RunRecord {
   bool stopped_at_failure = false;
   // This is true from the end of a run with --triage until its last failure has been triaged.
   bool triage_unfinished = false;
+  // This is true if only the oracle ran, and the passes changed none of its graphs.
+  bool passes_idle = false;
   // It is 0 unless the folder is from a merge.
   int merged_shards = 0;
   // These are the ids of the known findings that a campaign found to be fixed.
@@ -78,7 +80,8 @@ struct RunRecord {
   // there is nothing, or if only the rest of the run or the other shards could tell.
   std::string DescribeUntestedBackends() const;
   std::string DescribeUntestedAxes() const;
-  // Returns both, each on a line of its own.
+  std::string DescribeUntestedPasses() const;
+  // Returns all three, each on a line of its own.
   std::string DescribeUntested() const;
 };
 

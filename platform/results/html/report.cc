@@ -102,7 +102,7 @@ class ReportWriter {
         is_interrupted || run_.triage_unfinished ? kSecondsIfInterrupted : kSecondsIfComplete,
         [&](const std::string& id, const std::string& json) { file_.AddById(id, json); });
     file_.AddById("findings", FindingsJson(findings));
-    file_.AddById("run", RunJson());
+    file_.AddById("run", RunJson(findings));
     file_.Commit();
   }
 
@@ -192,7 +192,7 @@ class ReportWriter {
     block_ = Block();
   }
 
-  std::string RunJson() {
+  std::string RunJson(const std::vector<ListedFinding>& findings) {
     if (shortened_ > 0) {
       limits_.push_back(StrCat("For ", Counted(shortened_, "cell"),
                                " it has just the cause. The messages and commands are in ",
@@ -228,7 +228,7 @@ class ReportWriter {
       rules.push_back({rule.where, rule.reason, StrCat(rule.matched), StrCat(rule.fired)});
     std::vector<std::string> statuses;
     for (const Status status : kAllStatuses) statuses.push_back(ToString(status));
-    return HeadOfRun(run_, TopLineOf(run_, simulated_))
+    return HeadOfRun(run_, TopLineOf(run_, simulated_, findings))
         .Add("statuses", statuses)
         .Add("simulated", simulated_)
         .Add("plugins", plugins)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "assay/engine/options/job.h"
+
 namespace assay {
 namespace {
 
@@ -10,6 +12,9 @@ namespace {
 constexpr std::string_view kEnglishWords[] = {
     "And",      "Constant", "If",    "Less",  "Loop", "Max",   "Min", "Not",
     "Optional", "Or",       "Range", "Shape", "Size", "Split", "Sum", "Where"};
+
+// The wrong node may be one inside.
+constexpr std::string_view kOperatorsWithBodies[] = {"If", "Loop", "Scan", "SequenceMap"};
 
 // Quotes, slashes and dots join an operator's name to the name of a node or a file.
 bool StandsAlone(std::string_view before, std::string_view after) {
@@ -44,13 +49,22 @@ bool Names(std::string_view text, std::string_view qualified_op) {
 std::vector<std::string> AccusedOperators(const Result& result) {
   const Status status = result.observed.value_or(result.status);
   if (status == Status::kPass || status == Status::kXpass || status == Status::kSkipped) return {};
+  // The backend got other operators than the case has.
+  const auto is_change = [](const std::string& text) {
+    return text.starts_with(kChangedByProperty);
+  };
+  if (result.cell.mode.backend.name != "reference" &&
+      std::ranges::any_of(result.properties, is_change))
+    return {};
   std::vector<std::string> operators = result.facts.operators;
   if (operators.size() > 1) std::erase(operators, "Constant");
   if (operators.size() == 1) return operators;
   // The layer check says this if it could not see the values between several nodes.
   if (result.message.find(", or the nodes fused with it (") != std::string::npos) return {};
   for (const Accuracy& row : result.accuracy) {
-    if (!row.value.empty() && row.value == result.wrong_value && !row.op.empty()) return {row.op};
+    if (!row.value.empty() && row.value == result.wrong_value && !row.op.empty())
+      return std::ranges::count(kOperatorsWithBodies, row.op) > 0 ? std::vector<std::string>()
+                                                                  : std::vector{row.op};
   }
   // A wrong output is named after the node that gives it, which need not be at fault.
   if (status == Status::kFail) return {};

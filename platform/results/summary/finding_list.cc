@@ -34,9 +34,21 @@ ListedFinding ReadTriage(const std::string& folder, const char* subfolder, const
   // A merge moves the folder.
   for (std::string& command : finding.fields["rerun"]) {
     command = WithCase(WithOutputFolder(command, AbsoluteArgument(folder)),
-                       AbsoluteArgument(StrCat(path, "/", kReducedFolder, "/model.onnx")));
+                       AbsoluteArgument(StrCat(path, "/", kReducedFolder)));
   }
   return finding;
+}
+
+int64_t CellsOf(const ListedFinding& finding) {
+  return ParseNumber<int32_t>(finding.Text("occurrences")).value_or(0);
+}
+
+// Each shard of a merged run has its own folder for a cause.
+void AddOrJoin(ListedFinding finding, std::vector<ListedFinding>& findings) {
+  const auto same = std::ranges::find(findings, finding.Text("id"), &ListedFinding::id);
+  if (same == findings.end()) return findings.push_back(std::move(finding));
+  same->fields["occurrences"] = {StrCat(CellsOf(*same) + CellsOf(finding))};
+  for (const std::string& cell : finding.fields["cells"]) same->fields["cells"].push_back(cell);
 }
 
 void AddKnown(const std::string& folder, std::vector<ListedFinding>& findings) {
@@ -44,7 +56,7 @@ void AddKnown(const std::string& folder, std::vector<ListedFinding>& findings) {
   if (!std::filesystem::exists(path)) return;
   int index = 0;
   try {
-    for (const auto& [id, cause, reason, level, model] : ReadKnownFindings({path})) {
+    for (const auto& [id, cause, reason, levels, model] : ReadKnownFindings({path})) {
       findings.push_back({id,
                           "known",
                           StrCat(kKnownFindingsFile, "/", index++),
@@ -69,6 +81,7 @@ std::string ListedFinding::Text(const std::string& key) const {
 std::string ListedFinding::Title() const {
   const std::string tool = Text("tool");
   if (tool.empty()) return id;
+  if (Text("oracle_accepts") == "true") return "the stored outputs are suspect: " + Text("case");
   if (!Text("arithmetic").empty()) return StrCat(tool, " computes with ", Text("arithmetic"));
   std::string blame = Text("blame");
   // A pass of the run is the tool itself.
@@ -84,11 +97,9 @@ std::vector<ListedFinding> ListFindings(const std::string& folder, const RunReco
   const char* subfolder = is_campaign ? kFindingsFolder : kTriagesFolder;
   for (const std::string& id : NamesIn(StrCat(folder, "/", subfolder))) {
     if (std::filesystem::exists(StrCat(folder, "/", subfolder, "/", id, "/", kTriageFile)))
-      findings.push_back(ReadTriage(folder, subfolder, id));
+      AddOrJoin(ReadTriage(folder, subfolder, id), findings);
   }
-  std::ranges::stable_sort(findings, std::greater(), [](const ListedFinding& finding) {
-    return ParseNumber<int64_t>(finding.Text("occurrences")).value_or(0);
-  });
+  std::ranges::stable_sort(findings, std::greater(), CellsOf);
   if (is_campaign) AddKnown(folder, findings);
   for (const std::string& id : run.fixed_findings) findings.push_back({id, "fixed"});
   return findings;

@@ -94,7 +94,8 @@ std::string SummaryOfRun(const std::string& folder) {
       alike.first_cell = result.cell.name;
   });
   run.complete = run.complete && run.totals.all.cells() == run.selected.cells;
-  TopLine line = TopLineOf(run, simulated);
+  const std::vector<ListedFinding> listed = ListFindings(folder, run);
+  TopLine line = TopLineOf(run, simulated, listed);
   if (!std::filesystem::exists(StrCat(folder, "/", kHtmlFile)) &&
       std::filesystem::exists(StrCat(folder, "/", kStaleHtmlFile)))
     line = {
@@ -110,8 +111,9 @@ std::string SummaryOfRun(const std::string& folder) {
                    subject.empty() ? "" : " " + ShortSpan(subject), "\n");
   }
   std::map<std::string, std::vector<std::string>> findings;
-  for (const ListedFinding& finding : ListFindings(folder, run)) {
-    const auto cells = ParseNumber<int64_t>(finding.Text("occurrences"));
+  for (const ListedFinding& finding : listed) {
+    // A run that was killed has not brought the counts up to date.
+    const auto cells = ParseNumber<int64_t>(run.complete ? finding.Text("occurrences") : "");
     findings[finding.state].push_back(StrCat(
         ShortSpan(finding.Title()),
         cells ? StrCat(": ", ShortSpan(finding.Text("status")), " in ", Counted(*cells, "cell"))

@@ -1,5 +1,7 @@
 #include "assay/results/summary/top_line.h"
 
+#include <algorithm>
+
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 
@@ -26,7 +28,8 @@ Notice NoticeOfStop(const RunRecord& run) {
 
 }  // namespace
 
-TopLine TopLineOf(const RunRecord& run, const std::set<std::string>& simulated_backends) {
+TopLine TopLineOf(const RunRecord& run, const std::set<std::string>& simulated_backends,
+                  const std::vector<ListedFinding>& findings) {
   const Counts& counts = run.totals.all;
   int64_t judged = 0;
   int64_t bugs = 0;
@@ -66,6 +69,11 @@ TopLine TopLineOf(const RunRecord& run, const std::set<std::string>& simulated_b
   if (!run.complete) notices.push_back(NoticeOfStop(run));
   if (run.triage_unfinished)
     notices.push_back({"stopped", "Triage did not finish.", "Some failures have no finding."});
+  if (const int64_t cut = std::ranges::count(
+          findings, "false", [](const ListedFinding& finding) { return finding.Text("finished"); }))
+    notices.push_back(
+        {"scope", "Triage was cut short",
+         StrCat("for ", Counted(cut, "finding"), ". One bug may then be listed several times.")});
   if (!untested.empty()) notices.push_back({"stopped", "Something was not tested:", "", untested});
   if (!simulated_backends.empty()) {
     notices.push_back({"simulator", "Simulated.",

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/results/formats/formats.h"
+#include "assay/results/summary/finding_list.h"
 
 namespace assay {
 
@@ -30,7 +30,8 @@ struct TopLine {
 };
 
 // The totals must have been counted from the results.
-TopLine TopLineOf(const RunRecord& run, const std::set<std::string>& simulated_backends);
+TopLine TopLineOf(const RunRecord& run, const std::set<std::string>& simulated_backends,
+                  const std::vector<ListedFinding>& findings = {});
 
 }  // namespace assay
 

@@ -28,6 +28,7 @@ cc_module(
     ],
     joined = True,
     deps = [
+        "//platform/results/cause:error_text",
         "//platform/results/folder:findings",
         "//platform/workflows/request",
     ],

@@ -21,6 +21,7 @@
 #include "assay/workflows/request/recorder.h"
 #include "assay/workflows/request/selection.h"
 #include "assay/workflows/triage/causes.h"
+#include "assay/workflows/triage/stored_finding.h"
 #include "assay/workflows/triage/triage_state.h"
 
 namespace assay {
@@ -273,12 +274,20 @@ class Fuzzer {
   void RunGraph(int64_t turn, int64_t number) {
     std::vector<DetailedResult> cells;
     std::vector<std::string> rerun_flags;
+    // A known case that now fails in another way takes a graph's place, and is triaged as one is.
+    const CasePtr changed =
+        turn < std::ssize(known_.changed) ? CaseOfFinding(known_.changed[turn]) : nullptr;
     try {
       CaseJob job = campaign_.JobOf(number, modes_, AvoidedBy(turn, number));
       rerun_flags = campaign_.FlagsOf(job);
       std::erase_if(job.cells, [&](const Cell& cell) { return !recorder_->Wants(cell); });
       job.options.returns = JobOptions::kAllData;
+      if (changed) {
+        job.invention.reset();
+        job.in_memory = changed;
+      }
       if (!job.cells.empty()) cells = session_.Run(std::move(job));
+      for (DetailedResult& cell : cells) cell.data = changed ? changed : cell.data;
       refusals_.Teach(turn, Study(cells, turn,
                                   number % kGraphsForEachUnsteered != kGraphsForEachUnsteered - 1));
     } catch (...) {
@@ -306,7 +315,7 @@ class Fuzzer {
         const std::lock_guard lock(tables_mutex_);
         MeasureUlps(cell, number, ulps_);
       }
-      if (FailsTheRun(cell.result.status) || cell.result.status == Status::kXfail)
+      if (!changed && (FailsTheRun(cell.result.status) || cell.result.status == Status::kXfail))
         campaign_.AddRerunCommand(cell.result, rerun_flags);
       recorder_->Report(contents_[0], std::move(cell.result));
     }

@@ -4,13 +4,14 @@
 #include <utility>
 
 #include "assay/base/minimize.h"
+#include "assay/results/cause/error_text.h"
 #include "assay/workflows/triage/stored_finding.h"
 
 namespace assay {
 
 CheckedFindings CheckKnownFindings(std::vector<KnownFinding> findings,
                                    const std::vector<Mode>& modes, Session& session) {
-  enum State { kOfAnotherTool, kStanding, kFixed };
+  enum State { kOfAnotherTool, kStanding, kChanged, kFixed };
   std::vector<State> states(findings.size(), kOfAnotherTool);
   ParallelFor(findings.size(), session.jobs(), [&](size_t i) {
     const KnownFinding& finding = findings[i];
@@ -20,19 +21,32 @@ CheckedFindings CheckKnownFindings(std::vector<KnownFinding> findings,
                                                finding.cause.tool, NameOfTool) > 0;
       if (!has_pass && ToolOf(mode) != finding.cause.tool) continue;
       states[i] = kStanding;
-      if (has_pass || mode.level == finding.level)
+      if (has_pass || finding.levels.empty() || std::ranges::count(finding.levels, mode.level) > 0)
         job.cells.push_back({CellName(finding.id, mode), mode});
     }
-    if (!job.in_memory || job.cells.empty()) return;
+    const std::vector<std::string>& skipped = session.settings().spec.skip_passes;
+    const bool skips_its_pass =
+        std::ranges::find_first_of(finding.cause.passes, skipped) != finding.cause.passes.end();
+    if (!job.in_memory || job.cells.empty() || skips_its_pass) return;
     const auto passes = [](const DetailedResult& run) {
       return run.result.status == Status::kPass;
     };
-    if (std::ranges::all_of(session.Run(std::move(job)), passes)) states[i] = kFixed;
+    const auto fails_otherwise = [&](const DetailedResult& run) {
+      const Cause& cause = finding.cause;
+      return FailsTheRun(run.result.status) &&
+             (run.result.status != cause.status ||
+              (!cause.error.empty() &&
+               GeneralErrorText(run.result, job.in_memory->model.graph()) != cause.error));
+    };
+    const std::vector<DetailedResult> runs = session.Run(job);
+    if (std::ranges::all_of(runs, passes)) states[i] = kFixed;
+    if (std::ranges::any_of(runs, fails_otherwise)) states[i] = kChanged;
   });
   CheckedFindings checked;
   for (size_t i = 0; i < findings.size(); ++i) {
     const NodePattern& needs = findings[i].cause.needs;
     if (states[i] == kStanding && !needs.terms.empty()) checked.needs.push_back(needs);
+    if (states[i] == kChanged) checked.changed.push_back(findings[i]);
     if (states[i] == kFixed) {
       checked.fixed_ids.push_back(findings[i].id);
     } else {

@@ -16,9 +16,11 @@ struct CheckedFindings {
   // These are the needs of those that are about a tool of this campaign.
   std::vector<NodePattern> needs;
   std::vector<std::string> fixed_ids;
+  // The cases of these now fail in another way, and so may show a new bug.
+  std::vector<KnownFinding> changed;
 };
 
-// Runs the case of each finding in the modes of its tool and level.
+// Runs the case of each finding in the modes of its tool and levels.
 CheckedFindings CheckKnownFindings(std::vector<KnownFinding> findings,
                                    const std::vector<Mode>& modes, Session& session);
 

@@ -17,6 +17,7 @@ void PassCounts::Add(const Result& result) {
   if (changed_.empty() || !result.program.empty() || result.status == Status::kSkipped) return;
   const uint64_t graph = CellHash(result.case_name);
   graphs_.insert(graph);
+  has_failure_ |= FailsTheRun(result.observed.value_or(result.status));
   tests_a_backend_ |= result.cell.mode.backend.name != "reference";
   for (const std::string& property : result.properties) {
     if (property.starts_with(kChangedByProperty))
@@ -35,7 +36,7 @@ std::string PassCounts::ToText() const {
   for (const auto& [name, changed] : changed_) {
     text += StrCat("pass ", Printable(name), " changed ", changed.size(), " of ",
                    Counted(std::ssize(graphs_), "graph"),
-                   changed.empty() ? ", so it was not tested\n" : "\n");
+                   changed.empty() && !has_failure_ ? ", so it was not tested\n" : "\n");
   }
   return text;
 }

@@ -27,6 +27,7 @@ class PassCounts {
   std::unordered_set<uint64_t> graphs_;
   std::map<std::string, std::unordered_set<uint64_t>, std::less<>> changed_;
   bool tests_a_backend_ = false;
+  bool has_failure_ = false;
 };
 
 }  // namespace assay

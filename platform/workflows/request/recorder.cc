@@ -208,6 +208,7 @@ const RunRecord& Recorder::Finish(const std::string& remarks) {
   if (InterruptSignal() == 0 && setup_.run.is_open_ended()) folder_->SelectWhatWasAdded();
   digests_ = decltype(digests_)();
   folder_->set_rules(std::move(uses_));
+  folder_->set_passes_idle(pass_counts_.TestedNothing());
   if (setup_.plan.IsSet("triage") &&
       std::ranges::any_of(folder_->run().totals.all.by_status,
                           [](const auto& count) { return FailsTheRun(count.first); }))
@@ -224,11 +225,7 @@ const RunRecord& Recorder::Finish(const std::string& remarks) {
   terminal_->Finish(folder_->run(), StrCat(setup_.out, "/", kHtmlFile),
                     pass_counts_.ToText() + remarks + DescribeIdleOverrides() +
                         DescribeIdleRules(folder_->run()));
-  const RunRecord& run = folder_->run();
-  if (run.complete && run.shard.count == 1 && run.failed() == 0 &&
-      run.totals.all.Of(Status::kXfail) == 0 && pass_counts_.TestedNothing())
-    throw InvalidInput("no pass changed any graph, so the run has tested none of them");
-  return run;
+  return folder_->run();
 }
 
 void Recorder::FinishTriage() { folder_->FinishTriage(InterruptSignal() != 0); }

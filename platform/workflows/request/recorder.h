@@ -64,8 +64,7 @@ class Recorder : public RunObserver {
   bool IsNewFailure(const Result& result) const;
   void Note(const std::string& line) { terminal_->Note(line); }
   const LockedFolder& folder() const { return folder_->locked(); }
-  // The remarks come before the terminal's closing line. It throws if a whole run would be green
-  // although its passes changed no graph.
+  // The remarks come before the terminal's closing line.
   const RunRecord& Finish(const std::string& remarks = "");
   // Call it after triaging, if the run that has finished has `triage_unfinished`.
   void FinishTriage();

@@ -27,8 +27,7 @@ ShardFiles ReadResultFiles(const std::string& folder, int status) {
     return status == 1 && run.failed() > 0 ? ShardFiles::kStoppedAtFailure : ShardFiles::kMissing;
   // Status 2 is a refusal, which leaves an earlier run as it was, unless the run left a part
   // untested.
-  if (status == 2 && run.DescribeUntestedBackends().empty() && run.DescribeUntestedAxes().empty())
-    return ShardFiles::kRefused;
+  if (status == 2 && run.DescribeUntested().empty()) return ShardFiles::kRefused;
   CellDigest cells;
   bool has_failures = true;
   ReadResults(folder, [&](const Result& result) {

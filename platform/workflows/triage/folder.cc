@@ -66,6 +66,8 @@ std::string TriageJson(const Triage& triage, const Cause& cause, const Provenanc
       .Add("id", IdOf(cause))
       .Add("tool", cause.tool)
       .Add("needs", ToString(cause.needs))
+      .Add("needs_known", triage.needs.has_value())
+      .Add("oracle_accepts", triage.oracle_accepts)
       .Add("arithmetic", cause.arithmetic)
       .Add("message", CauseOf(triage.reduced.result))
       .Add("original_message", CauseOf(failure))

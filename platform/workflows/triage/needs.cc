@@ -305,6 +305,9 @@ class NeedsFinder {
       }
       of_graph_.insert(AllFail(other_integers, 1, 2) ? kIntegerWord : name);
     }
+    // Otherwise a known bug in float32 would hide any other of that operator in float64.
+    if (Try(WithType(DType::kFloat32, DType::kFloat64), /*adopts=*/false) == Probe::kCured)
+      of_graph_.insert(ToString(DType::kFloat32));
   }
 
   void AskAboutOpset() {

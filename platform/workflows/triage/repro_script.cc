@@ -51,6 +51,8 @@ struct ToolLines {
   std::string imports;
   std::string prepare;
   std::string file;
+  // These follow the comparison of the outputs.
+  std::string last;
 };
 
 // Makes `tool` the object that the option `python` names.
@@ -103,7 +105,7 @@ else:
   return lines;
 }
 
-ToolLines PythonPassLines(const Options& options) {
+ToolLines PythonPassLines(const Options& options, Status status) {
   ToolLines lines = LoadPythonTool(options);
   lines.imports += "from onnx.reference import ReferenceEvaluator\n";
   lines.prepare += R"(outputs = [value.name for value in model.graph.output]
@@ -111,6 +113,13 @@ model = tool(model, **options) or model
 onnx.checker.check_model(model, full_check=True)
 assert [value.name for value in model.graph.output] == outputs
 run = lambda inputs: ReferenceEvaluator(model).run(None, dict(zip(names, inputs)))
+)";
+  if (status != Status::kError) return lines;
+  lines.last = R"(
+original = onnx.load(case / "model.onnx").graph
+types = {value.name: value.type for value in [*original.input, *original.output]}
+for value in [*model.graph.input, *model.graph.output]:
+    assert value.name in weights or value.type == types.get(value.name), f"{value.name} has changed"
 )";
   return lines;
 }
@@ -127,7 +136,7 @@ std::optional<ToolLines> LinesOfTool(const Mode& mode, const Cause& cause, const
                                      const BackendVariant& variant) {
   if (const auto pass = std::ranges::find(passes, cause.tool, NameOfTool); pass != passes.end()) {
     if (passes.size() > 1 || !pass->options.Has("python")) return std::nullopt;
-    return PythonPassLines(pass->options);
+    return PythonPassLines(pass->options, cause.status);
   }
   const ComponentSpec backend = BackendOf(mode);
   if (!passes.empty()) return std::nullopt;
@@ -179,7 +188,8 @@ for data in in_order(case.glob("test_data_set_*")):
         actual, expected = actual.astype(np.float64), expected.astype(np.float64)
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
         np.testing.assert_allclose(actual, expected, tolerance, tolerance * largest)
-)"),
+)",
+                 tool->last),
           tool->file};
 }
 

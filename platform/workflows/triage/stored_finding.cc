@@ -26,7 +26,7 @@ KnownFinding FindingOf(const std::string& id, const Cause& cause, const Triage& 
                        .reason = cause.error.empty() ? StrCat(cause.status, ": ",
                                                               Shortened(headline, kLongestReason))
                                                      : Shortened(cause.error, kLongestReason),
-                       .level = triage.failure.cell.mode.level};
+                       .levels = triage.fails_at};
   Graph graph = data.model.graph();
   const ValueSets inputs = InputSetsOf(data);
   if (inputs.size() != 1 || !triage.repeats) return finding;

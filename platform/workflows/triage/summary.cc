@@ -1,6 +1,8 @@
 #include "assay/workflows/triage/summary.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <regex>
 
 #include "assay/base/str_cat.h"
@@ -53,13 +55,22 @@ std::string Title(const std::string& tool, const Triage& triage, const Cause& ca
                 suspects.empty() ? "" : ": " + CodeSpan(StrJoin(suspects, ", ")), "\n\n");
 }
 
-std::string WithoutFolders(const std::string& text) {
-  static const std::regex kFolder(R"((^|[\s"'(=])/(?:[^\s"'/]+/)+(?=[^\s"'/]+\.[A-Za-z]{1,4}\b))");
+std::string WithoutFolders(std::string text) {
+  // A folder's name may have spaces if the path is in quotes. A bare path must end in a file's name
+  // with an extension, since the names of many nodes look like paths.
+  static const std::regex kFolder(
+      R"((["'])/(?:[^"'/]+/)+(?=[^"'/]+\.[A-Za-z]{1,4}\1)|(^|[\s"'(=:]|//)/(?:[^\s"'/]+/)+(?=[^\s"'/]+\.[A-Za-z]{1,4}\b))");
+  const char* home = std::getenv("HOME");
+  for (const std::string& folder :
+       {std::filesystem::current_path().string(), std::string(home ? home : "")}) {
+    for (size_t at = 0; folder.size() > 1 && (at = text.find(folder + "/", at)) != text.npos;)
+      text.erase(at, folder.size());
+  }
   std::string result;
   // The matcher takes stack for each character of a match.
   constexpr size_t kLongestLine = 2000;
   for (const std::string& line : Split(text, '\n'))
-    result += std::regex_replace(Shortened(line, kLongestLine), kFolder, "$1") + "\n";
+    result += std::regex_replace(Shortened(line, kLongestLine), kFolder, "$1$2") + "\n";
   return result;
 }
 

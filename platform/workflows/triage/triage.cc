@@ -10,6 +10,7 @@
 #include "assay/base/text.h"
 #include "assay/results/cause/error_text.h"
 #include "assay/workflows/triage/blame.h"
+#include "assay/workflows/triage/candidate.h"
 #include "assay/workflows/triage/large_model.h"
 #include "assay/workflows/triage/needs.h"
 #include "assay/workflows/triage/same_bug_checker.h"
@@ -98,6 +99,12 @@ void BlamePasses(TriageState& state) {
   if (!fixes.empty()) {
     triage.blame = triage.reduced_blame = fixes[0];
     triage.other_fixes.assign(fixes.begin() + 1, fixes.end());
+    // A right pass can also lead to a graph that the backend gets wrong.
+    const auto is_of_run = [](const std::string& pass) {
+      return pass.starts_with(kHostPassPrefix);
+    };
+    triage.is_bug_of_pass =
+        std::ranges::any_of(triage.blame, is_of_run) && !state.PassesOnReference(state.original);
   } else if (lowest_passes) {
     triage.notes.push_back(
         StrCat("It fails only from level ", triage.fails_at[0], ", but ",
@@ -158,7 +165,13 @@ Cause CauseOfTriage(const Triage& triage) {
   const Graph& graph = triage.reduced.data->model.graph();
   if (cause.status != Status::kFail && cause.status != Status::kTimeout)
     cause.error = GeneralErrorText(triage.reduced.result, graph);
-  if (triage.repeats) cause.needs = triage.needs.value_or(OperatorsOf(graph));
+  cause.needs = triage.needs.value_or(OperatorsOf(graph));
+  if (!triage.repeats) {
+    // No trial can show what it needs, but it must not stand for every other such failure.
+    if (const std::optional<size_t> node = NodeGiving(graph, triage.failure.wrong_value))
+      cause.needs = OperatorsOf({.nodes = {graph.nodes[*node]}});
+    cause.error = OneLine(cause.error + " (it does not repeat)");
+  }
   // The last steps of reducing may have done without a node that seemed needed before.
   const auto nodes = FeaturesOfNodes(graph, InputSetsOf(*triage.reduced.data).at(0));
   const auto is_gone = [&](const NodePattern::Term& term) {
@@ -166,7 +179,8 @@ Cause CauseOfTriage(const Triage& triage) {
   };
   if (!std::ranges::all_of(cause.needs.terms, is_gone)) std::erase_if(cause.needs.terms, is_gone);
   // The backend only shows the bug of one of the run's passes.
-  if (cause.passes.size() == 1 && cause.passes[0].starts_with(kHostPassPrefix))
+  if (triage.is_bug_of_pass && cause.passes.size() == 1 &&
+      cause.passes[0].starts_with(kHostPassPrefix))
     cause.tool = std::exchange(cause.passes, {})[0].substr(kHostPassPrefix.size());
   return cause;
 }

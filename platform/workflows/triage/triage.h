@@ -23,6 +23,8 @@ struct Triage {
   std::vector<std::string> blame;
   // These are other such sets, none of them smaller.
   std::vector<std::vector<std::string>> other_fixes;
+  // It is true if the blame is a pass of the run, and the oracle runs its result wrongly too.
+  bool is_bug_of_pass = false;
   // It is true once the search for them has ended.
   bool blame_known = false;
   // It reads like "Conv 'conv1', node 12 of 50", and is empty if it is not known.

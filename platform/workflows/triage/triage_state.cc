@@ -114,9 +114,20 @@ std::vector<std::string> TriageState::PassesOfRun() const {
 }
 
 bool TriageState::PassesOnOnnxRuntime(const CasePtr& data) {
-  const Mode witness{{"onnxruntime"}};
+  return PassesOn({{"onnxruntime"}}, data, PassesOfRun());
+}
+
+bool TriageState::PassesOnReference(const CasePtr& data) {
+  Mode witness{{"reference"}};
+  if (const std::string* passes = ValueOn(mode, kPassAxis))
+    witness.axes = {{std::string(kPassAxis), *passes}};
+  return PassesOn(witness, data, {});
+}
+
+bool TriageState::PassesOn(const Mode& witness, const CasePtr& data,
+                           std::vector<std::string> without) {
   if (mode.backend.name == witness.backend.name) return false;
-  CaseJob job = JobFor(data, 0, {.timeout = full_timeout, .without_passes = PassesOfRun()});
+  CaseJob job = JobFor(data, 0, {.timeout = full_timeout, .without_passes = std::move(without)});
   job.cells = {{CellName(job.source.name, witness), witness}};
   return session.Run(std::move(job), [&] { return IsWithinBudget(); })[0].result.status ==
          Status::kPass;

@@ -40,6 +40,9 @@ class TriageState {
   // It is false if that is the backend under test. The run's passes do not apply.
   bool PassesOnOnnxRuntime(const CasePtr& data);
 
+  // Here they do apply, and the same holds.
+  bool PassesOnReference(const CasePtr& data);
+
   // Returns whether the original fails only because rounding exceeds a tolerance that was stated.
   bool RoundingExplainsFailure();
 
@@ -78,6 +81,7 @@ class TriageState {
 
  private:
   CaseJob JobFor(const CasePtr& data, int level, JobOptions options) const;
+  bool PassesOn(const Mode& witness, const CasePtr& data, std::vector<std::string> without);
   bool IsWithinBudget() const;
   std::vector<std::string> PassesOfRun() const;
 

@@ -80,7 +80,7 @@ function drawSummary() {
           h('tr', null, h('th', {colspan: 2}, 'Backend'), h('th.number', null, 'Passed'),
             h('th.number', null, 'Failed')),
           [...byMode.keys()].sort(naturally).map(modeRow))));
-  fill(byId('command'), run.command.replace(/^[\w./-]*\//, '')).title = run.command;
+  fill(byId('command'), commandOf(run)).title = run.command;
   fill(byId('when'), `${startOf(run)} · ${duration(run.seconds)}`);
 }
 

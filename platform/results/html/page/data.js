@@ -60,11 +60,17 @@ function linkFindings() {
 linkFindings();
 
 /** A cell that passes speaks for all its operators, and any other only against the accused. */
-function operatorsJudgedBy({subject, outcome, findings: causes}) {
+function operatorsJudgedBy({subject, mode, outcome, findings: causes}) {
   if (outcome.status === 'pass' || outcome.status === 'xpass') return subject.operators;
+  const own = (causes ?? []).filter(({state}) => (state === 'new') === outcome.fails);
+  const isOfOthers = (finding) => fieldOf(finding, 'oracle_accepts') === 'true' ||
+      (fieldOf(finding, 'blame').includes('passes:') && mode.axes.backend !== 'reference');
+  if (own.length > 0 && own.every(isOfOthers)) return [];
   // A finding of several nodes, such as a wrong fusion, accuses them all.
+  const proven =
+      own.filter((finding) => fieldOf(finding, 'needs_known') !== 'false' && !isOfOthers(finding));
   const needed = subject.operators.filter(
-      (op) => causes?.some(({operators}) => operators.includes(op.replace('::', '.'))));
+      (op) => proven.some(({operators}) => operators.includes(op.replace('::', '.'))));
   return needed.length > 0 ? needed : outcome.accused ?? [];
 }
 

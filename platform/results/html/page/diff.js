@@ -8,7 +8,7 @@ function runCard(run, side) {
       [side === 0 ? 'Old: ' : 'New: ', h('a', {href: reportOf(run)}, run.folder)],
       h('span.note', null, startOf(run)),
       h('p.outcome', {style: tone(run.tone)}, h('em', null, run.stress), run.rest),
-      statusBar(run.counts), h('code.soft.clip', {title: run.command}, run.command),
+      statusBar(run.counts), h('code.soft.clip', {title: run.command}, commandOf(run)),
       run.notices.map(
           ([, title, text, subject]) => note([h('b', null, title), ` ${text} ${subject}`])));
 }

@@ -77,12 +77,11 @@ function selectFindings(kept) {
 }
 
 function findingsView(kept) {
-  const UNFOLDED = 3;
   const shown = selectFindings(kept);
   if (shown.length === 0) return h('.card.empty', null, 'No finding matches.');
   const group = (finding, i) => foldable(
       'details.group', h('summary', null, findingHead(finding)), () => findingBody(finding),
-      (i < UNFOLDED && finding.state === 'new') || shown.length === 1);
+      (i === 0 && finding.state === 'new') || shown.length === 1);
   const isListedWhole = (finding) =>
       finding.cells.length >= Number(fieldOf(finding, 'occurrences'));
   const rest = kept.filter((cell) => cell.outcome.fails && !cell.findings?.length).length;

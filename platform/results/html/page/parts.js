@@ -95,6 +95,7 @@ function noticeOf([kind, title, text, subject]) {
       h('.wide', null, h('strong', null, title), ` ${text} ${subject}`.trimEnd()));
 }
 
+const commandOf = ({command}) => command.replace(/^[\w./-]*\//, '');
 const startOf = ({started}) => started.replace('T', ' ').replace(/:\d\dZ/, ' UTC');
 
 /** Draws the page's title and first line. */
