@@ -25,6 +25,13 @@ double SignOf(int sample) { return sample % kGroup < 2 ? 1 : -1; }
 // The errors of one node can all lean one way, and then do not average out.
 bool Leans(int sample) { return sample / kGroup % 4 == 2; }
 
+// An input's hidden digits may be far smaller than half a place. Beside a jump, such as that of a
+// remainder, only those show that side.
+double ShareOfHiddenDigits(int sample) {
+  const int group = sample / kGroup;
+  return group == 7 ? 0.25 : group == 11 ? 0.05 : 1;
+}
+
 bool IsComputed(const Datum& datum) {
   return datum.is_array() && IsComputingType(datum.array().dtype());
 }
@@ -180,7 +187,8 @@ void Rounding::Before(const Node& node, const operators::OperatorRecord& record,
     if (bound.has_matrix_product && arithmetic_.product_bits > 0 && IsComputed(inputs[0]))
       noise.relative += std::ldexp(1.0, -arithmetic_.product_bits);
     if (const auto found = inexact_.find(node.inputs[i]); found != inexact_.end()) {
-      noise.relative = std::max(noise.relative, Roundoff(found->second));
+      noise.relative =
+          std::max(noise.relative, ShareOfHiddenDigits(sample_) * Roundoff(found->second));
       noise.absolute = DecodeFloat(found->second, 1) / 2;
       noise.spares_simple = false;
     }

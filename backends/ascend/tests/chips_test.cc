@@ -130,8 +130,8 @@ ASSAY_TEST(Chips, AFormulaOfSeveralStepsSaturatesOnlyAtItsEnds) {
     for (const double other : {1.0, 3e19, double{INFINITY}, double{-INFINITY}, double{NAN}}) {
       SCOPED_TRACE(StrCat(op, " ", other));
       for (const double first : {2.0, double{INFINITY}}) {
-        ExpectRightOnEveryChip(FakeNode(op, {F32({2})}),
-                               {{"x0", TensorOf(F32({2}), {first, other})}});
+        ExpectRightOnEveryChip(FakeNode(op, {F32({8})}),
+                               {{"x0", TensorOf(F32({8}), {first, other, 1, 2, 3, 4, 5, 6})}});
       }
     }
   }
