@@ -166,7 +166,7 @@ ASSAY_TEST(Chips, GoAroundWhatAnOperatorLacksOrLoses) {
       {{"x", TensorOf(F32({2}), {5.5, -1e12})}, {"n", Ints({3, int64_t{1} << 40})}});
 }
 
-ASSAY_TEST(Chips, TakeTheLogOfALongThinTensor, Only("level", "O3")) {
+ASSAY_TEST(Chips, TakeTheLogOfALongThinTensor, Only("level", "O3", "the tensor is large")) {
   const Tensor ones = FakeTensor(F32({500001, 1, 2}), Filled(1));
   EXPECT_EQ(BuildAndRun(FakeNode("Log", {Type::Of(ones)}), {.inputs = {{"x0", ones}}})[0],
             Tensor(DType::kFloat32, ones.dims()));

@@ -13,7 +13,7 @@ using ::testing::IsEmpty;
 
 // One test has all the steps, since each of them affects every other model of the process.
 ASSAY_TEST(AscendDevice, IsOpenedOnceAndResetAfterALastingFault, Only("backend", "ascend"),
-           Only("level", "O3")) {
+           Only("level", "O3", "it counts for the whole process")) {
   const Graph graph = FakeNode("Neg", {F32({2})});
   {
     const CompiledModel bystander = BuildModel(graph);
