@@ -1,5 +1,5 @@
 filegroup(
     name = "findings",
-    srcs = glob(["*.onnxtxt"]) + ["README.md"],
+    srcs = glob(["*/*.onnxtxt"]) + ["README.md"],
     visibility = ["//tests:__subpackages__"],
 )

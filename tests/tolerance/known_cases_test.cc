@@ -42,11 +42,14 @@ TEST(KnownCases, OurOwnBackendsHaveNoneOfTheBugs) {
 TEST(KnownCases, EachFindingFailsAtTheLevelsInItsTableAndOnlyOnOnnxRuntime) {
   const std::string folder = DataPath("examples/findings");
   const Workspace here;
-  here.Run("assay run --backends=onnxruntime,llvm_cpu --opt=0,1,2,3 " + ShellQuote(folder));
+  here.Run("assay run --backends=onnxruntime,llvm_cpu --opt=0,1,2,3 " +
+           ShellQuote(folder + "/onnxruntime"));
   const std::map<std::string, Result> results = here.Results();
   size_t cells = 0;
+  bool in_section = false;
   for (const std::string& line : Split(ReadFile(folder + "/README.md"), '\n')) {
-    if (!line.starts_with("| `")) continue;
+    if (line.starts_with("## ")) in_section = line.starts_with("## ONNX Runtime");
+    if (!in_section || !line.starts_with("| `")) continue;
     const std::string name = Split(line, '`').at(1);
     const std::string levels = Split(line, '|').at(3);
     for (const char level : {'0', '1', '2', '3'}) {
