@@ -65,6 +65,27 @@ quietly cmake -S "their project" -B "their build" -DCMAKE_PREFIX_PATH="$prefix" 
 quietly cmake --build "their build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 isolated "$(command -v ctest)" --test-dir "their build" --output-on-failure --no-tests=error
 
+echo "-- the C++ tutorial"
+mkdir tutorial
+cp "$prefix/share/doc/assay/examples/plugin/toy_backend.cc" tutorial
+sed -n '/^...text$/,/^...$/{/^`/!p}' "$root/docs/tutorial-cpp.md" >tutorial/CMakeLists.txt
+build_tutorial() {
+  quietly cmake -S tutorial -B tutorial/build -DCMAKE_PREFIX_PATH="$prefix" \
+    -DCMAKE_C_COMPILER=/usr/bin/gcc -DCMAKE_CXX_COMPILER=/usr/bin/g++
+  quietly cmake --build tutorial/build
+}
+build_tutorial
+./link fuzz --plugins=tutorial/build/toy.so --backends=toy --opt=0,1 --ops=Abs,Neg \
+  --dtypes=float32 --cases=20 --out=toy >/dev/null || true
+cp -r toy/findings/*/reduced tutorial/signs
+! ctest --test-dir tutorial/build >/dev/null 2>&1 || fail "the tutorial's test misses the bug"
+sed -i 's/inner->second.op != node.op/node.op == "Abs"/' tutorial/toy_backend.cc
+build_tutorial
+quietly ctest --test-dir tutorial/build --no-tests=error
+
+echo "-- the wheel"
+"$root/tests/python/check.sh" "$(dirname "$archive")"/assay-*.whl
+
 echo "-- a plugin that was built before the archive moved"
 mv "$prefix" "$work/moved"
 prefix=$work/moved

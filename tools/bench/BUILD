@@ -45,6 +45,7 @@ sh_binary(
         ":short_cells",
         ":wrong_channel.so",
         "//examples/models:transformer_block.onnxtxt",
+        "//python",
         "//tests/cli:nothing.so",
         "//tools/assay",
         "//tools/env:bench.txt",

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import math
+import os
 import re
 import shutil
 import sys
@@ -90,17 +91,25 @@ class NodeSuite:
 def node(scratch: Path, rounds: int) -> list[Row]:
     suite = NodeSuite(scratch)
     pytest = ["-m", "pytest", "-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
-    ours, loop, tests = alternate(
+    (scratch / "node_test.py").write_text(
+        f"import assay\ntest_node = assay.matrix({str(suite.folder)!r}, "
+        f"backends='onnxruntime', opt=0, jobs={JOBS}, out={str(scratch / 'plugin')!r})"
+    )
+    os.environ["PATH"] = f"{ASSAY.parent}:{os.environ['PATH']}"
+    plugin = ["-o", f"pythonpath={HERE.parents[1] / 'python'}", "-p", "assay.pytest_plugin"]
+    ours, loop, tests, cells = alternate(
         rounds,
         partial(suite.assay, "onnxruntime", 0),
         partial(suite.peer, "the loop", [HERE / "peers/bare_loop.py", suite.folder]),
         partial(suite.peer, "pytest", [*pytest, HERE / "peers/backend_test.py"]),
+        partial(suite.peer, "the plugin", [*pytest, *plugin, scratch / "node_test.py"]),
     )
     work = f"the node suite on `onnxruntime` O0, {JOBS} jobs"
     evidence = suite.evidence("onnxruntime O0", "the loop", "pytest")
     return [
         Row(work, ours, "a bare Python loop", loop, most_ratio=0.5, evidence=evidence),
         Row(work, ours, "`BackendTest` under pytest", tests, most_ratio=0.15),
+        Row("the same with the pytest plugin", cells, "`BackendTest` under pytest", tests, 0.4),
     ]
 
 

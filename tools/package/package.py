@@ -1,4 +1,4 @@
-"""Lays out the archive and packs it: package.py MANIFEST FOLDER, from the root of the checkout."""
+"""Writes the archive and the wheel: package.py MANIFEST FOLDER, from the root of the checkout."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from elf import Toolchain, bundle_libraries, output_of
+from wheel_file import write_wheel
 
 HERE = Path(__file__).parent
 INCLUDE = re.compile(r'^#include "(assay/[^"]+)"', re.MULTILINE)
@@ -138,6 +139,8 @@ def main(manifest: Path, out: Path) -> None:
         # Neither the packer's account nor their umask shows in the archive.
         neutral = ["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--mode=u+w,go=rX"]
         output_of("tar", "--create", "--gzip", "--file", packed, "-C", work, *neutral, name)
+        wheel = write_wheel(Path("python/assay"), Path(work, name), version, Path(work))
+        print(f"package: also wrote {wheel.replace(out / wheel.name)}", file=sys.stderr)
         print(packed.replace(out / packed.name))
 
 

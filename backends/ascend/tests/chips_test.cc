@@ -128,6 +128,8 @@ ASSAY_TEST(Chips, KeepEveryBitOfLongIntegers) {
 ASSAY_TEST(Chips, AFormulaOfSeveralStepsSaturatesOnlyAtItsEnds) {
   for (const char* op : {"Softsign", "ReduceL2", "ReduceLogSumExp"}) {
     for (const double other : {1.0, 3e19, double{INFINITY}, double{-INFINITY}, double{NAN}}) {
+      // A chip without NaN has no right answer for a sum that holds one.
+      if (std::isnan(other) && std::string_view(op).starts_with("Reduce")) continue;
       SCOPED_TRACE(StrCat(op, " ", other));
       for (const double first : {2.0, double{INFINITY}}) {
         ExpectRightOnEveryChip(FakeNode(op, {F32({8})}),

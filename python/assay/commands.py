@@ -1,0 +1,70 @@
+"""The commands of the `assay` program, as functions."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from assay import program
+from assay.results import Finding, Run
+from assay.words import Case, flags_of, word_of
+
+DEFAULT_OUT = "assay-out"
+
+
+class CheckFailed(AssertionError):
+    """Its text is Assay's message."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.printed)
+        self.run = run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CheckFailed, (self.run,)
+
+
+def call(command: str, cases: Sequence[Case], out: Path, flags: dict[str, Any]) -> tuple[int, str]:
+    words = [word_of(case, out) for case in cases]
+    return program.call([command, *words, *flags_of({**flags, "out": out})])
+
+
+def run(*cases: Case, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any) -> Run:
+    """Calls `assay run`. A failing cell raises nothing."""
+    folder = Path(out).absolute()
+    return Run.from_folder(folder, *call("run", cases, folder, flags), "triage")
+
+
+def fuzz(*bases: Case, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any) -> Run:
+    """Calls `assay fuzz`. With `bases`, each graph is a mutant of one of them."""
+    folder = Path(out).absolute()
+    return Run.from_folder(folder, *call("fuzz", bases, folder, flags), "findings")
+
+
+def triage(
+    case: Case, *, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any
+) -> Finding | None:
+    """Calls `assay triage`. Returns None if the case shows no bug."""
+    folder = Path(out).absolute()
+    status, _ = call("triage", [case], folder, flags)
+    return Finding.from_folder(folder) if status == 0 else None
+
+
+def check(*cases: Case, **flags: Any) -> None:
+    """Raises CheckFailed unless every cell is right, and AssayError if nothing could be judged.
+
+    Only a failure leaves a folder behind, unless `out` is given.
+    """
+    __tracebackhide__ = True
+    scratch = None if "out" in flags else tempfile.mkdtemp(prefix="assay-check-")
+    outcome = None
+    try:
+        outcome = run(*cases, **{"out": scratch, "deny_unsupported": True, **flags})
+    finally:
+        if scratch and (outcome is None or outcome.ok):
+            shutil.rmtree(scratch)
+    if not outcome.ok:
+        raise CheckFailed(outcome)

@@ -1,0 +1,179 @@
+"""Makes a pytest test of each cell of `assay.matrix(...)`."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from assay import program
+from assay.background_runs import Reader, Runner, request_run
+from assay.commands import DEFAULT_OUT
+from assay.pytest_matrix import Matrix
+from assay.words import flags_of, word_of
+
+SHARED = pytest.StashKey[Path]()
+RUNNER = pytest.StashKey[Runner]()
+# `assay list` takes only these flags.
+CHOOSING_FLAGS = (
+    "backends",
+    "opt",
+    "axes",
+    "also",
+    "seed",
+    "filter",
+    "shard",
+    "timings",
+    "plugins",
+    "program_args",
+)
+# These would leave a test without a result of its own from this run.
+REFUSED_FLAGS = ("resume", "rerun_failed", "fail_fast")
+# Linux allows 128 KiB in one argument.
+LONGEST_FILTER = 100_000
+
+
+class MatrixCollector(pytest.Collector):
+    def __init__(self, *, matrix: Matrix, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.matrix = matrix
+        own = Path(DEFAULT_OUT, re.sub(r"[^\w.]+", "-", self.nodeid))
+        self.out = self.config.invocation_params.dir / matrix.flags.get("out", own)
+        self.words: list[str] = []
+        self.names: list[str] = []
+        self.reader: Reader | None = None
+
+    def collect(self) -> Iterator[pytest.Item]:
+        flags = self.matrix.flags
+        if refused := [name for name in REFUSED_FLAGS if name in flags]:
+            raise self.CollectError(f"assay.matrix() takes no {refused[0]}; use pytest's own flags")
+        try:
+            self.words = [word_of(case, self.out) for case in self.matrix.cases]
+            choosing = flags_of({name: flags.get(name) for name in CHOOSING_FLAGS})
+            self.names = program.call(["list", *self.words, *choosing])[1].split("\n")[:-1]
+        except program.AssayError as error:
+            raise self.CollectError(str(error)) from None
+        for name in self.names:
+            yield CellItem.from_parent(self, name=name)
+
+    def request(self, number: int, names: list[str]) -> None:
+        flags = {**self.matrix.flags, "out": self.out}
+        chosen = ":".join(names)
+        if len(names) < len(self.names) and len(chosen.encode()) < LONGEST_FILTER:
+            flags.update(filter=chosen, shard=None, timings=None)
+        shared = self.config.stash[SHARED]
+        request_run(shared, number, ["run", *self.words, *flags_of(flags)], self.out)
+        self.reader = Reader(shared, number, self.out)
+
+
+class CellItem(pytest.Item):
+    def runtest(self) -> None:
+        assert isinstance(self.parent, MatrixCollector) and self.parent.reader
+        reader = self.parent.reader
+        try:
+            cell = reader.wait_for(self.name)
+        except program.AssayError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        is_exempt = "reason" in cell.fields or "open_by_nature" in cell.fields
+        is_skipped = {
+            "skipped": True,
+            "unsupported": is_exempt or not reader.record["deny_unsupported"],
+            "inconclusive": is_exempt or reader.record["allow_inconclusive"],
+        }.get(cell.status, False)
+        if cell.status == "pass" or (cell.status == "flaky" and reader.record["allow_flaky"]):
+            return
+        if cell.status == "xfail":
+            pytest.xfail(cell.fields.get("reason", ""))
+        if is_skipped:
+            reason = f"{cell.status}: {cell.message}".partition("\n")[0]
+            raise pytest.skip.Exception(reason, _use_item_location=True)
+        pytest.fail(f"{cell.status}: {cell.message}", pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    worker_input = getattr(config, "workerinput", None)
+    if worker_input is not None:
+        config.stash[SHARED] = Path(worker_input["assay_shared"])
+        return
+    shared = config.stash[SHARED] = Path(tempfile.mkdtemp(prefix="assay-pytest-"))
+    config.stash[RUNNER] = Runner(shared)
+    config.add_cleanup(lambda: shutil.rmtree(shared, ignore_errors=True))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["assay_shared"] = str(node.config.stash[SHARED])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> MatrixCollector | None:
+    if isinstance(obj, Matrix) and collector.funcnamefilter(name):
+        return MatrixCollector.from_parent(collector, name=name, matrix=obj)
+    return None
+
+
+# It comes before xdist's worker says that it has collected.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: pytest.Session) -> None:
+    chosen: dict[MatrixCollector, list[str]] = {}
+    for item in session.items:
+        if isinstance(item.parent, MatrixCollector):
+            chosen.setdefault(item.parent, []).append(item.name)
+    if len({collector.out for collector in chosen}) < len(chosen):
+        raise pytest.UsageError("two of assay.matrix() have the same `out`")
+    for number, (collector, names) in enumerate(chosen.items()):
+        collector.request(number, names)
+
+
+def start_runner(config: pytest.Config) -> None:
+    runner = config.stash.get(RUNNER, None)
+    if runner is not None and runner.ident is None:
+        runner.start()
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if isinstance(item, CellItem) and not item.config.getoption("setuponly"):
+        start_runner(item.config)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_node_collection_finished(node: Any) -> None:
+    start_runner(node.config)
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    runner = session.config.stash.get(RUNNER, None)
+    if runner is None or runner.ident is None:
+        return
+    if (
+        session.shouldfail
+        or session.shouldstop
+        or session.exitstatus == pytest.ExitCode.INTERRUPTED
+    ):
+        runner.stopping.set()
+    runner.join()
+    # A backend that reached no verdict has only skipped tests, and must not look green.
+    if session.exitstatus == pytest.ExitCode.OK and any(problem for _, problem in runner.ends):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    runner = config.stash.get(RUNNER, None)
+    for out, problem in runner.ends if runner else []:
+        if problem:
+            terminalreporter.line(problem, red=True)
+        if (out / "report.html").exists():
+            terminalreporter.line(f"Assay's report: {out / 'report.html'}")

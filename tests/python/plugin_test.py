@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+
+BUGS = Path(__file__).parents[1] / "cases/bugs"
+# ONNX Runtime passes the first, lacks the second, and gets the last two wrong.
+CELLS = (
+    "test_abs__*:test_bernoulli__*:test_maxunpool_export_with_output_shape__*:pad_max*negative__*"
+)
+
+
+@pytest.fixture
+def suite(pytester):
+    def write(**flags):
+        flags = {"backends": ["onnxruntime"], "opt": [3], "filter": CELLS, **flags}
+        cases = ["onnx:node", str(BUGS / "pad_maxpool_negative")]
+        pytester.makepyfile(test_suite=f"import assay\ntest_x = assay.matrix(*{cases}, **{flags})")
+        return pytester.runpytest_subprocess
+
+    return write
+
+
+def cells_that_ran():
+    lines = Path("assay-out/test_suite.py-test_x/results.jsonl").read_text().splitlines()
+    return sorted(json.loads(line)["cell"] for line in lines)
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+def test_each_cell_is_a_test_and_runs_once(suite, flags):
+    end = suite()("-v", *flags)
+    end.assert_outcomes(passed=1, skipped=1, failed=2)
+    end.stdout.fnmatch_lines(["fail: output 'y': * are wrong*", "rerun: *", "Assay's report: *"])
+    assert "test_suite.py::test_x::test_abs__onnxruntime_O3" in end.stdout.str()
+    assert len(cells_that_ran()) == 4
+
+
+def test_only_the_chosen_cells_run(suite):
+    run = suite()
+    run("-k", "abs").assert_outcomes(passed=1, deselected=3)
+    assert cells_that_ran() == ["test_abs__onnxruntime_O3"]
+    run("-x").assert_outcomes(passed=1, skipped=1, failed=1)
+    run("--lf").assert_outcomes(failed=1, deselected=3)
+    assert cells_that_ran() == ["test_maxunpool_export_with_output_shape__onnxruntime_O3"]
+
+
+def test_known_failures_are_xfails_and_a_stale_one_fails(suite):
+    rule = '[[rule]]\ncells = "{}"\nstatus = "fail"\nreason = "a known bug"\n'
+    rules = "format_version = 1\n" + rule.format("*pool*") + rule.format("test_abs*")
+    Path("known.toml").write_text(rules)
+    end = suite(expect="known.toml", deny_unsupported=True)("-rx")
+    end.assert_outcomes(xfailed=2, failed=2)
+    end.stdout.fnmatch_lines_random(["XFAIL *a known bug", "xpass: *", "unsupported: *"])
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+def test_a_run_without_a_verdict_is_not_green(suite, flags):
+    end = suite(filter="test_bernoulli__*")(*flags)
+    assert end.ret == pytest.ExitCode.TESTS_FAILED
+    end.stdout.fnmatch_lines(["*no cell reached a verdict*"])
+
+
+def test_a_refused_run_does_not_show_the_results_of_the_one_before(suite):
+    suite(filter="test_abs__*")().assert_outcomes(passed=1)
+    end = suite(filter="test_abs__*", checkers="valuse")()
+    end.assert_outcomes(failed=1)
+    end.stdout.fnmatch_lines(["*did you mean 'values'*"])
+    suite(backends="onnxruntim")().stdout.fnmatch_lines(["*did you mean 'onnxruntime'*"])
