@@ -10,6 +10,11 @@ assay_plugin(
 )
 
 assay_plugin(
+    name = "toy.so",
+    srcs = ["toy_backend.cc"],
+)
+
+assay_plugin(
     name = "plain.so",
     srcs = ["plain_backend.c"],
     copts = [

@@ -21,6 +21,8 @@ filegroup(
         "//examples/models:transformer_block.onnxtxt",
         "//examples/plugin:plain.so",
         "//examples/plugin:relu.so",
+        "//examples/plugin:toy.so",
+        "//python",
         "//tests/cases",
         "//tools/assay",
         "//tools/assay/templates:backend.so",

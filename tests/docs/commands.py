@@ -79,10 +79,14 @@ def run(page: Page, runfiles: Path, slow: bool = False) -> tuple[int, list[str]]
             for i, step in enumerate(steps)
         )
         path = [runfiles / "tools/assay", Path(sys.executable).parent, os.environ["PATH"]]
+        environment = {"PATH": ":".join(map(str, path)), "ASSAY_LEASE_DIR": scratch}
+        # Outside Bazel, an installed wheel is under test.
+        if "TEST_SRCDIR" in os.environ:
+            environment["PYTHONPATH"] = str(runfiles / "python")
         subprocess.run(
             ["bash", "-c", script],
             cwd=Path(scratch, "work"),
-            env=os.environ | {"PATH": ":".join(map(str, path)), "ASSAY_LEASE_DIR": scratch},
+            env=os.environ | environment,
             check=False,
         )
         for i, step in enumerate(steps):
