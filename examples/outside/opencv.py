@@ -8,7 +8,10 @@ import numpy as np
 
 
 def prepare(model: Any, device: str) -> Any:
-    net = cv2.dnn.readNetFromONNX(np.frombuffer(model.SerializeToString(), np.uint8))
+    data = np.frombuffer(model.SerializeToString(), np.uint8)
+    net = cv2.dnn.readNetFromONNX(data, cv2.dnn.ENGINE_NEW)
+    if net.empty():
+        raise NotImplementedError("the parser has refused the model")
 
     def run(inputs: list[Any]) -> Any:
         for value, x in zip(model.graph.input, inputs, strict=True):

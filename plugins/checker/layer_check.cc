@@ -130,6 +130,11 @@ class LayerJudge {
       throw BackendFailure("it gave ", Counted(std::ssize(outputs), "output"), " instead of ",
                            graph.outputs.size());
     }
+    // A backend may fuse a further output away, and still be right on the model as it was given.
+    for (size_t i = actual_.size(); i < outputs.size(); ++i) {
+      if (outputs[i].is_none() && graph.TypeOf(graph.outputs[i]).is_tensor())
+        throw BackendFailure("it gave nothing for '", graph.outputs[i], "'");
+    }
     verdict_.covers_outputs &= std::equal(actual_.begin(), actual_.end(), outputs.begin());
     NamedValues values;
     for (size_t i = 0; i < outputs.size(); ++i) values[graph.outputs[i]] = std::move(outputs[i]);

@@ -12,6 +12,7 @@ cc_unit_test(
     ],
     data = [
         "careless.py",
+        "careless_forms.py",
         "graph_tool.py",
         "unruly.py",
         "//examples/command:numpy_backend.py",

@@ -73,6 +73,19 @@ TEST_F(PythonPass, IsNotBlamedForWhatTheBackendMakesOfItsResult) {
   EXPECT_THAT(List("assay-out/triage"), ElementsAre(testing::StartsWith("buggy-fail-"))) << run.out;
 }
 
+TEST_F(PythonPass, AWrongFormIsOneFindingAndALostInnerValueIsNone) {
+  here_.AddModel("cases/sum", "g (float[4] x) => (float y) { y = ReduceSum<keepdims = 0>(x) }");
+  here_.AddModel("cases/det", "g (float[2,2] x) => (float y) { y = Det(x) }");
+  here_.AddModel("cases/deep", R"(g (float[4,4] x) => (float[4,4] y) {
+    fused = MatMul(x, x) b = MatMul(fused, x) y = MatMul(b, x) })");
+  const Finished run = Run("assay run cases --triage --backends=command:python=" +
+                           ShellQuote(DataPath("tests/command/careless_forms.py")));
+  EXPECT_THAT(run.out, HasSubstr("1 passed, 2 failed"));
+  const Names findings = List("assay-out/triage");
+  ASSERT_EQ(findings.size(), 1) << run.out;
+  EXPECT_EQ(TriageIn("assay-out/triage/" + findings[0])["error"], "a scalar output has one axis");
+}
+
 TEST_F(PythonPass, AnInvalidResultIsOneFindingWhateverItsNames) {
   here_.AddModel("cases/a", "g (float[1] x) => (float[1] v7) { v7 = Identity(x) }");
   here_.AddModel("cases/b",

@@ -22,6 +22,15 @@ bool DifferOnlyInGeometry(const NodePattern::Term& a, const NodePattern::Term& b
                              std::ranges::all_of(further, IsGeometryWord));
 }
 
+bool HasAllWords(const NodePattern& larger, const NodePattern& smaller) {
+  return !smaller.terms.empty() && std::ranges::all_of(smaller.terms, [&](const auto& term) {
+    return std::ranges::any_of(larger.terms, [&](const auto& other) {
+      return std::ranges::all_of(
+          term, [&](const auto& word) { return std::ranges::count(other, word) > 0; });
+    });
+  });
+}
+
 std::string TextOrNothing(const TomlValue& table, std::string_view key) {
   return table.Find(key) ? table.Get(key).Text() : "";
 }
@@ -74,9 +83,11 @@ std::string IdOf(const Cause& cause) {
 }
 
 bool AreOneBug(const Cause& a, const Cause& b) {
-  return a.tool == b.tool && a.status == b.status && a.passes == b.passes && a.error == b.error &&
-         a.arithmetic == b.arithmetic &&
-         std::ranges::equal(a.needs.terms, b.needs.terms, DifferOnlyInGeometry);
+  if (a.tool != b.tool || a.status != b.status || a.passes != b.passes || a.error != b.error ||
+      a.arithmetic != b.arithmetic)
+    return false;
+  return std::ranges::equal(a.needs.terms, b.needs.terms, DifferOnlyInGeometry) ||
+         (a.status == Status::kError && HasAllWords(b.needs, a.needs));
 }
 
 std::vector<KnownFinding> ReadKnownFindings(const std::vector<std::string>& paths) {

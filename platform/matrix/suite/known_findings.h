@@ -28,6 +28,7 @@ struct Cause {
 std::string IdOf(const Cause& cause);
 
 // Returns whether the causes are equal, but that one may need further attributes of geometry.
+// Of two errors with one text, the later, `b`, may need anything further.
 bool AreOneBug(const Cause& a, const Cause& b);
 
 struct KnownFinding {

@@ -64,6 +64,7 @@ void AddKnown(const std::string& folder, std::vector<ListedFinding>& findings) {
                            {"status", {ToString(cause.status)}},
                            {"blame", cause.passes},
                            {"needs", {ToString(cause.needs)}},
+                           {"error", {cause.error}},
                            {"arithmetic", {cause.arithmetic}},
                            {"reason", {reason}}}});
     }
@@ -86,7 +87,9 @@ std::string ListedFinding::Title() const {
   std::string blame = Text("blame");
   // A pass of the run is the tool itself.
   if (blame == "passes:" + tool) blame.clear();
-  const std::string needs = Text(Text("needs").empty() ? "operators" : "needs");
+  std::string needs = Text("needs");
+  if (Text("status") == "fail") needs = OneLine(needs + " " + Text("error"));
+  if (needs.empty()) needs = Text("operators");
   return StrCat(tool, blame.empty() ? "" : " in " + blame, needs.empty() ? "" : ": " + needs);
 }
 

@@ -120,9 +120,11 @@ class Fuzzer {
         .add_rerun = [this](const CaseSource&, Result& result, const std::string& flag) {
           campaign_.AddRerunCommand(result, {flag});
         }});
-    causes_.emplace(Causes::Setup{recorder_->folder(), kFindingsFolder, session_,
-                                  selection_.catalog, triage_seconds_, 1, known_.standing},
-                    std::move(earlier_findings));
+    causes_.emplace(
+        Causes::Setup{recorder_->folder(), kFindingsFolder, session_, selection_.catalog,
+                      triage_seconds_, 1, known_.standing,
+                      [this](const Result& result) { return recorder_->IsNewFailure(result); }},
+        std::move(earlier_findings));
     if (resumed_) coverage_.AddFolder(out_);
     if (!known_.standing.empty()) Save(kKnownFindingsFile, FileOfFindings(known_.standing));
     // A run that was killed wrote no table, and a table of only the later graphs would mislead.

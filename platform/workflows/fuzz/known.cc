@@ -35,7 +35,7 @@ CheckedFindings CheckKnownFindings(std::vector<KnownFinding> findings,
       const Cause& cause = finding.cause;
       return FailsTheRun(run.result.status) &&
              (run.result.status != cause.status ||
-              (!cause.error.empty() &&
+              (!cause.error.empty() && cause.status != Status::kFail &&
                GeneralErrorText(run.result, job.in_memory->model.graph()) != cause.error));
     };
     const std::vector<DetailedResult> runs = session.Run(job);

@@ -23,7 +23,7 @@ std::string AdvisedArithmetic(const Result& result) {
 }
 
 // Returns a case of one node, whose results are subnormal if that is asked for.
-CasePtr PlainProduct(const char* op, DType dtype, bool is_subnormal) {
+CasePtr PlainNode(const char* op, DType dtype, bool is_subnormal) {
   constexpr int64_t kSize = 64;
   Rng rng(0);
   const double smallest_normal = DecodeFloat(dtype, 1) / Epsilon(dtype);
@@ -31,6 +31,7 @@ CasePtr PlainProduct(const char* op, DType dtype, bool is_subnormal) {
   std::vector<Value> inputs;
   std::vector<std::string> names;
   for (const double scale : {is_subnormal ? smallest_normal / 4 : 1.0, 1.0}) {
+    if (!inputs.empty() && std::string_view(op) == "Exp") break;
     Tensor factor(dtype, {kSize, kSize});
     for (int64_t i = 0; i < factor.size(); ++i) factor.SetDouble(i, scale * rng.Uniform(0.5, 1));
     names.push_back(writer.Input(StrCat("x", names.size()), Type::Of(factor)));
@@ -58,9 +59,9 @@ std::optional<Cause> ArithmeticCauses::Find(const DetailedResult& failure, Sessi
   TriageState state(request, session);
   const std::lock_guard lock(mutex_);
   const std::string key = StrCat(CellName("", mode), BackendOf(mode), dtype, is_subnormal);
-  for (const char* op : {"Mul", "MatMul"}) {
+  for (const char* op : {"Mul", "MatMul", "Exp"}) {
     if (!shown_.contains(key + op)) {
-      const Result result = state.Try(PlainProduct(op, dtype, is_subnormal), mode.level).result;
+      const Result result = state.Try(PlainNode(op, dtype, is_subnormal), mode.level).result;
       shown_[key + op] = AdvisedArithmetic(result);
     }
     const std::string& shown = shown_[key + op];
@@ -68,8 +69,11 @@ std::optional<Cause> ArithmeticCauses::Find(const DetailedResult& failure, Sessi
     const bool is_general = !shown.starts_with("products") && !shown.starts_with("sums");
     const bool is_alike =
         advised.starts_with("products") || advised.starts_with("sums") || shown == advised;
-    if (!shown.empty() && (is_general || is_alike))
-      return Cause{.tool = ToolOf(mode), .arithmetic = shown};
+    // Many tools have their functions only for a narrower type, while their products are exact.
+    const bool explains = std::string_view(op) == "Exp"
+                              ? shown == advised && dtype == DType::kFloat64
+                              : is_general || is_alike;
+    if (!shown.empty() && explains) return Cause{.tool = ToolOf(mode), .arithmetic = shown};
   }
   return std::nullopt;
 }

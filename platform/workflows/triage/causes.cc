@@ -70,6 +70,7 @@ Causes::Filing Causes::Add(const Failure& failure) {
     std::optional<Recognition> recognition = JoinEarlierCause(part, failure, session, filing);
     left =
         recognition ? std::move(recognition->rest) : TriageOneCause(part, failure, session, filing);
+    if (left && setup_.is_new_failure && !setup_.is_new_failure(left->result)) break;
   }
   return filing;
 }

@@ -3,6 +3,7 @@
 #define ASSAY_WORKFLOWS_TRIAGE_CAUSES_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -31,6 +32,8 @@ class Causes {
     int threads = 1;
     // A failure with one of these causes gets no folder.
     std::vector<KnownFinding> known;
+    // What is left of a case is triaged only if this says so of its result. It may be null.
+    std::function<bool(const Result&)> is_new_failure;
   };
 
   struct Failure {

@@ -66,6 +66,7 @@ std::string TriageJson(const Triage& triage, const Cause& cause, const Provenanc
       .Add("id", IdOf(cause))
       .Add("tool", cause.tool)
       .Add("needs", ToString(cause.needs))
+      .Add("error", cause.error)
       .Add("needs_known", triage.needs.has_value())
       .Add("oracle_accepts", triage.oracle_accepts)
       .Add("arithmetic", cause.arithmetic)

@@ -50,6 +50,7 @@ std::string Title(const std::string& tool, const Triage& triage, const Cause& ca
     return StrCat("# ", CodeSpan(tool), " computes with the arithmetic ",
                   CodeSpan(cause.arithmetic), "\n\n");
   std::vector<std::string> suspects = cause.passes;
+  if (cause.status == Status::kFail && !cause.error.empty()) suspects.push_back(cause.error);
   if (!cause.needs.terms.empty()) suspects.push_back(ToString(cause.needs));
   return StrCat("# ", CodeSpan(tool), " ", Headline(triage),
                 suspects.empty() ? "" : ": " + CodeSpan(StrJoin(suspects, ", ")), "\n\n");
