@@ -44,11 +44,12 @@ function outputPanel({output, type, absolute, relative}) {
 
 function accuracyPanel(figures) {
   const bound = figures.at(-1)[4];
+  const of = figures.at(-1)[0] === 'layers' ? 'any layer' : 'an output';
   const meaning = bound === '-' ?
       'How tight the check was is not known.' :
       bound === '0' ?
       'The check was exact.' :
-      `The check would have caught a relative error above ${bound} in a typical element.`;
+      `The check would have caught a relative error above ${bound} in a typical element of ${of}.`;
   return panel(
       'Accuracy', null,
       table(
