@@ -41,7 +41,7 @@ Array MeanOfLongIntegers(const Array& x, const Dims& axes) {
   const Array count = Like(estimate, static_cast<double>(terms));
   const Array missed = Sum(Cast(x, DType::kInt64), axes) - estimate * count;
   const Array rest = FlooredRemainder(missed, count);
-  const Array floored = estimate + (missed - rest) / count;
+  Array floored = estimate + (missed - rest) / count;
   if (!IsSignedInteger(x.dtype)) return floored;
   const Array zero = Like(floored, 0);
   return Where(Map(kLogicalAnd, {Less(floored, zero), Greater(rest, zero)}), floored + 1, floored);
