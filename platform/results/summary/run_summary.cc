@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/matrix/test_cells.h"
 #include "assay/results/cause/cause.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/base/minimize.h"
+#include "assay/base/str_cat.h"
 #include "assay/results/cause/error_text.h"
 #include "assay/workflows/triage/candidate.h"
 #include "assay/workflows/triage/triage_state.h"
