@@ -6,8 +6,8 @@
 #include "assay/base/folder/folder_writer.h"
 #include "assay/base/text.h"
 #include "assay/results/folder/diff.h"
+#include "assay/results/folder/diff_page.h"
 #include "assay/results/formats/folder_reader.h"
-#include "assay/results/html/diff_page.h"
 #include "assay/tools/assay/command.h"
 
 DEFINE_double(

@@ -55,7 +55,7 @@ void AddType(const Type& type, NodeFeatures& features) {
   if (IsInteger(type.dtype)) features.others.insert(kIntegerWord);
 }
 
-void AddInput(const ValueFacts& input, NodeFeatures& features) {
+void AddInput(const OperandFeatures& input, NodeFeatures& features) {
   AddType(input.type, features);
   if (input.elements && HasNonFiniteElement(*input.elements))
     features.others.insert(kNonFiniteWord);
@@ -135,7 +135,7 @@ bool IsGeometryWord(std::string_view word) {
 }
 
 NodeFeatures FeaturesOf(const Node& node,
-                        const std::function<ValueFacts(const std::string&)>& facts_of) {
+                        const std::function<OperandFeatures(const std::string&)>& facts_of) {
   NodeFeatures features{node.domain.empty() ? node.op : StrCat(node.domain, ".", node.op),
                         node.opset};
   if (const OperatorFamily* family = FamilyOf(node)) features.others.insert(family->name);
@@ -151,7 +151,7 @@ NodeFeatures FeaturesOf(const Node& node,
   bool is_constant = CapturedValues(node).empty();
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (!node.has_input(i)) continue;
-    const ValueFacts input = facts_of(node.inputs[i]);
+    const OperandFeatures input = facts_of(node.inputs[i]);
     AddInput(input, features);
     is_constant &= input.is_constant;
     if (i == 0 && input.type.shape)
@@ -173,7 +173,7 @@ std::vector<NodeFeatures> FeaturesOfNodes(Graph graph, std::span<const Value> in
     InferTypes(graph, nobody);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the types so far still serve.
   }
-  std::map<std::string, ValueFacts> facts;
+  std::map<std::string, OperandFeatures> facts;
   std::vector<NodeFeatures> features;
   for (const Graph* scope : WithSubgraphs(graph)) {
     for (const auto& [name, type] : scope->types) facts[name].type = type;

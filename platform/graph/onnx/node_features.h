@@ -36,7 +36,7 @@ struct OperatorFamily {
 // Returns null if the operator has none.
 const OperatorFamily* FamilyOf(const Node& node);
 
-struct ValueFacts {
+struct OperandFeatures {
   Type type;
   bool is_constant = false;
   // It is null if they are not known.
@@ -64,7 +64,7 @@ std::string WordOfAttribute(const std::string& key, const Attribute& attribute);
 bool IsGeometryWord(std::string_view word);
 
 NodeFeatures FeaturesOf(const Node& node,
-                        const std::function<ValueFacts(const std::string&)>& facts_of);
+                        const std::function<OperandFeatures(const std::string&)>& facts_of);
 
 // The graph's own nodes come first, in order, and then those of its subgraphs. `inputs` may be
 // empty.

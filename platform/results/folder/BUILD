@@ -26,6 +26,7 @@ cc_module(
     deps = [
         "//platform/base:files",
         "//platform/base/folder:written_files",
+        "//platform/results/formats:entry_names",
     ],
 )
 
@@ -74,6 +75,7 @@ cc_module(
     deps = [
         "//platform/matrix:result",
         "//platform/matrix/suite:known_findings",
+        "//platform/results/formats:entry_names",
     ],
 )
 
@@ -100,6 +102,14 @@ cc_module(
         ":output_folder",
         "//platform/results/accuracy",
     ],
+)
+
+cc_module(
+    name = "diff_page",
+    srcs = ["diff_page.cc"],
+    hdrs = ["diff_page.h"],
+    implementation_deps = ["//platform/results/html:page_file"],
+    deps = [":merge_and_diff"],
 )
 
 cc_unit_test(

@@ -9,13 +9,9 @@
 #include <vector>
 
 #include "assay/matrix/result.h"
+#include "assay/results/formats/entry_names.h"
 
 namespace assay {
-
-// In the message of a fuzzed cell, this label comes before the folder of a finding.
-inline constexpr std::string_view kFindingLabel = "\nfinding: ";
-// This one comes before the id of a known finding.
-inline constexpr std::string_view kKnownAsLabel = "\nknown as: ";
 
 struct Occurrences {
   // The cell with the lowest rank is the cause's example.

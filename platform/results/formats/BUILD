@@ -3,6 +3,11 @@ load("//tools/build:cc.bzl", "cc_module")
 package(default_visibility = ["//platform:results_users"])
 
 cc_module(
+    name = "entry_names",
+    hdrs = ["entry_names.h"],
+)
+
+cc_module(
     name = "totals",
     srcs = ["totals.cc"],
     hdrs = ["totals.h"],

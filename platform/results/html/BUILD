@@ -47,7 +47,6 @@ cc_module(
         "report.inc",
     ],
     implementation_deps = ["//platform/base:text"],
-    visibility = ["//visibility:private"],
     deps = [
         "//platform/base:files",
         "//platform/base:json",
@@ -81,14 +80,6 @@ cc_module(
 )
 
 cc_module(
-    name = "diff_page",
-    srcs = ["diff_page.cc"],
-    hdrs = ["diff_page.h"],
-    implementation_deps = [":page_file"],
-    deps = ["//platform/results/folder:merge_and_diff"],
-)
-
-cc_module(
     name = "inspect",
     srcs = [
         "graph_json.cc",
@@ -110,7 +101,7 @@ cc_module(
         "//platform/graph/picture",
         "//platform/matrix/suite:known_findings",
         "//platform/results/cause",
-        "//platform/results/folder:locked_folder",
+        "//platform/results/formats:entry_names",
     ],
     joined = True,
     deps = [

@@ -21,7 +21,7 @@
 #include "assay/onnx/model_outline.h"
 #include "assay/onnx/value_io.h"
 #include "assay/results/cause/cause.h"
-#include "assay/results/folder/folder_entries.h"
+#include "assay/results/formats/entry_names.h"
 #include "assay/results/html/graph_json.h"
 #include "assay/results/html/histograms.h"
 

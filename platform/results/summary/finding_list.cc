@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "assay/base/error.h"
 #include "assay/base/files.h"
@@ -9,8 +10,7 @@
 #include "assay/base/text.h"
 #include "assay/cases/case_source.h"
 #include "assay/matrix/suite/known_findings.h"
-#include "assay/results/folder/findings.h"
-#include "assay/results/folder/folder_entries.h"
+#include "assay/results/formats/entry_names.h"
 #include "assay/results/formats/rerun_command.h"
 
 namespace assay {
@@ -98,7 +98,12 @@ std::vector<ListedFinding> ListFindings(const std::string& folder, const RunReco
   // A run leaves the findings of an earlier campaign in its folder.
   const bool is_campaign = run.identity.contains("fuzzed by");
   const char* subfolder = is_campaign ? kFindingsFolder : kTriagesFolder;
-  for (const std::string& id : NamesIn(StrCat(folder, "/", subfolder))) {
+  std::set<std::string> ids;
+  std::error_code ignored;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(StrCat(folder, "/", subfolder), ignored))
+    ids.insert(entry.path().filename());
+  for (const std::string& id : ids) {
     if (std::filesystem::exists(StrCat(folder, "/", subfolder, "/", id, "/", kTriageFile)))
       AddOrJoin(ReadTriage(folder, subfolder, id), findings);
   }

@@ -8,7 +8,7 @@
 #include "assay/base/text.h"
 #include "assay/matrix/test_cells.h"
 #include "assay/results/cause/cause.h"
-#include "assay/results/folder/folder_entries.h"
+#include "assay/results/formats/entry_names.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/results/summary/accused.h"
 #include "assay/results/summary/finding_list.h"

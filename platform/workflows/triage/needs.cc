@@ -387,7 +387,7 @@ NodePattern FindNeeds(Candidate candidate, bool minds_inputs, BugChecker& checke
 NodePattern OperatorsOf(const Graph& graph) {
   std::set<NodePattern::Term> terms;
   for (const Node& node : graph.nodes)
-    terms.insert({FeaturesOf(node, [](const std::string&) { return ValueFacts(); }).op});
+    terms.insert({FeaturesOf(node, [](const std::string&) { return OperandFeatures(); }).op});
   return {{terms.begin(), terms.end()}};
 }
 

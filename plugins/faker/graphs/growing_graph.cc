@@ -215,7 +215,7 @@ void GrowingGraph::NeedInRange(const Node& node, const Tensor& result) const {
 
 NodeFeatures GrowingGraph::FeaturesOf(const Node& node,
                                       const std::vector<Type>& output_types) const {
-  return assay::FeaturesOf(node, [&](const std::string& name) -> ValueFacts {
+  return assay::FeaturesOf(node, [&](const std::string& name) -> OperandFeatures {
     const size_t port = std::ranges::find(node.outputs, name) - node.outputs.begin();
     if (port < output_types.size()) return {output_types[port]};
     const Value& own = value(name);

@@ -1,6 +1,6 @@
 // Writes the page of `assay diff`, which sets two runs side by side.
-#ifndef ASSAY_RESULTS_HTML_DIFF_PAGE_H_
-#define ASSAY_RESULTS_HTML_DIFF_PAGE_H_
+#ifndef ASSAY_RESULTS_FOLDER_DIFF_PAGE_H_
+#define ASSAY_RESULTS_FOLDER_DIFF_PAGE_H_
 
 #include <span>
 #include <string>
@@ -15,4 +15,4 @@ void WriteDiffPage(const std::string& path, const RunDiff& diff,
 
 }  // namespace assay
 
-#endif  // ASSAY_RESULTS_HTML_DIFF_PAGE_H_
+#endif  // ASSAY_RESULTS_FOLDER_DIFF_PAGE_H_

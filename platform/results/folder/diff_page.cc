@@ -1,4 +1,4 @@
-#include "assay/results/html/diff_page.h"
+#include "assay/results/folder/diff_page.h"
 
 #include <algorithm>
 #include <filesystem>
