@@ -6,25 +6,22 @@ The processes share a folder. It has a request for each matrix, and then a file 
 from __future__ import annotations
 
 import json
-import os
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 from pathlib import Path
 from typing import Any
 
 from assay import program
+from assay.files import write_atomically
 from assay.results import Cell
 
 POLL_SECONDS = 0.01
 
 
 def publish(path: Path, value: Any) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-        json.dump(value, file)
-    os.replace(file.name, path)
+    write_atomically(path, json.dumps(value).encode())
 
 
 def request_run(shared: Path, number: int, words: list[str], out: Path) -> None:

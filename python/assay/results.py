@@ -22,12 +22,6 @@ class DataSet:
     actual: dict[str, Any]
 
 
-def read_model(folder: Path) -> onnx.ModelProto:
-    import onnx
-
-    return onnx.load(folder / "model.onnx")
-
-
 def read_value(path: Path, port: onnx.ValueInfoProto) -> Any:
     import onnx
 
@@ -81,8 +75,9 @@ class Cell:
 
     def data_sets(self) -> list[DataSet]:
         """Only a saved failure has any."""
-        is_saved = self.folder is not None and (self.folder / "model.onnx").exists()
-        return read_data_sets(self.folder) if self.folder and is_saved else []
+        if self.folder is None or not (self.folder / "model.onnx").exists():
+            return []
+        return read_data_sets(self.folder)
 
 
 @dataclass(frozen=True)
@@ -104,7 +99,9 @@ class Finding:
 
     def model(self) -> onnx.ModelProto:
         """Returns the reduced model."""
-        return read_model(self.folder / "reduced")
+        import onnx
+
+        return onnx.load(self.folder / "reduced/model.onnx")
 
     def data_sets(self) -> list[DataSet]:
         return read_data_sets(self.folder / "reduced")

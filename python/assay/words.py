@@ -7,11 +7,11 @@ import inspect
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from assay.files import write_atomically
 from assay.program import AssayError
 
 if TYPE_CHECKING:
@@ -71,7 +71,5 @@ def word_of(case: Case, folder: Path) -> str:
     path = folder / "models" / hashlib.sha256(data).hexdigest()[:16] / f"{name}.onnx"
     path.parent.mkdir(parents=True, exist_ok=True)
     # Several of pytest's processes may save the same model at once.
-    with tempfile.NamedTemporaryFile(dir=folder / "models", delete=False) as file:
-        file.write(data)
-    os.replace(file.name, path)
+    write_atomically(path, data)
     return str(path)
