@@ -86,6 +86,15 @@ TEST_F(PythonPass, AWrongFormIsOneFindingAndALostInnerValueIsNone) {
   EXPECT_EQ(TriageIn("assay-out/triage/" + findings[0])["error"], "a scalar output has one axis");
 }
 
+TEST_F(PythonPass, AWrongFormThatIdentityLacksIsTheOperatorsOwnBug) {
+  here_.AddModel("cases/sum", "g (float[4] x) => (float y) { y = ReduceSum<keepdims = 0>(x) }");
+  here_.AddModel("cases/det", "g (float[2,2] x) => (float y) { y = Det(x) }");
+  const Finished run = Run("RIGHT_IDENTITY=1 assay run cases --triage --backends=command:python=" +
+                           ShellQuote(DataPath("tests/command/careless_forms.py")));
+  EXPECT_THAT(List("assay-out/triage"), ElementsAre(HasSubstr("-Det-"), HasSubstr("-ReduceSum-")))
+      << run.out;
+}
+
 TEST_F(PythonPass, AnInvalidResultIsOneFindingWhateverItsNames) {
   here_.AddModel("cases/a", "g (float[1] x) => (float[1] v7) { v7 = Identity(x) }");
   here_.AddModel("cases/b",

@@ -2,13 +2,15 @@
 #ifndef ASSAY_WORKFLOWS_TRIAGE_OUTPUT_FORM_H_
 #define ASSAY_WORKFLOWS_TRIAGE_OUTPUT_FORM_H_
 
-#include "assay/engine/options/job.h"
-#include "assay/matrix/suite/known_findings.h"
+#include <string>
+
+#include "assay/workflows/triage/triage_state.h"
 
 namespace assay {
 
-// If the reduced case fails so, the cause's `error` says how, and its needs lose their operators.
-void NameWrongForm(const DetailedResult& reduced, Cause& cause);
+// Returns text such as "a scalar output has one axis", if the reduced case fails so and an Identity
+// of its right output does too. Otherwise the bug may be its operator's, and the text is empty.
+std::string FindWrongForm(TriageState& state);
 
 }  // namespace assay
 

@@ -12,6 +12,7 @@
 #include "assay/onnx/shared_weights.h"
 #include "assay/workflows/triage/blame.h"
 #include "assay/workflows/triage/needs.h"
+#include "assay/workflows/triage/output_form.h"
 #include "assay/workflows/triage/reduce.h"
 
 namespace assay {
@@ -82,6 +83,7 @@ class SameBugChecker : private BugChecker {
       if (state_.request.blames) BlameReducedCase();
       triage_.needs = FindNeeds(reducer.best(), triage_.failure.status != Status::kFail, *this,
                                 std::bind_front(&SameBugChecker::ProbeCase, this));
+      triage_.wrong_form = FindWrongForm(state_);
     }
     if (WantsMore()) reducer.Simplify();
   }

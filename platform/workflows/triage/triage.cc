@@ -13,7 +13,6 @@
 #include "assay/workflows/triage/candidate.h"
 #include "assay/workflows/triage/large_model.h"
 #include "assay/workflows/triage/needs.h"
-#include "assay/workflows/triage/output_form.h"
 #include "assay/workflows/triage/same_bug_checker.h"
 
 namespace assay {
@@ -179,7 +178,10 @@ Cause CauseOfTriage(const Triage& triage) {
     return !NodePattern{{{term.at(0)}}}.Matches(nodes);
   };
   if (!std::ranges::all_of(cause.needs.terms, is_gone)) std::erase_if(cause.needs.terms, is_gone);
-  if (triage.needs) NameWrongForm(triage.reduced, cause);
+  if (!triage.wrong_form.empty()) {
+    cause.error = triage.wrong_form;
+    cause.needs = {};
+  }
   // The backend only shows the bug of one of the run's passes.
   if (triage.is_bug_of_pass && cause.passes.size() == 1 &&
       cause.passes[0].starts_with(kHostPassPrefix))

@@ -35,6 +35,8 @@ struct Triage {
   std::vector<std::string> reduced_blame;
   // This is what the reduced case needs to fail. It is absent until trials have shown that.
   std::optional<NodePattern> needs;
+  // If it is not empty, the tool hands back all such values in this wrong form.
+  std::string wrong_form;
   // It is false if a second try went otherwise.
   bool repeats = true;
   // This is the original without the reduced case's nodes, if that fails too.
