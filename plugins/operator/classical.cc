@@ -16,6 +16,13 @@ ErrorBound ScoresBound(const NodeValues& values) {
   return bound;
 }
 
+// A softmax over several classes does not cancel, and a sum's noise covers its subtraction.
+ErrorBound LinearClassifierBound(const NodeValues& values) {
+  const bool has_many_classes = values.node.Get("intercepts", std::vector<float>()).size() > 2;
+  if (has_many_classes && values.Text("post_transform", "NONE") == "SOFTMAX") return FunctionOf(1);
+  return ScoresBound(values);
+}
+
 // A tree compares its inputs as they are.
 ErrorBound TreesBound(const NodeValues& values) {
   ErrorBound bound = ScoresBound(values);
@@ -42,7 +49,7 @@ constexpr OperatorRecord kClassicalRecords[] = {
     {.op = "ai.onnx.ml::FeatureVectorizer", .bound = ConvertsSeveral},
     {.op = "ai.onnx.ml::Imputer", .bound = MovesByValue},
     {.op = "ai.onnx.ml::LabelEncoder", .bound = ExactAndOscillating},
-    {.op = "ai.onnx.ml::LinearClassifier", .bound = ScoresBound},
+    {.op = "ai.onnx.ml::LinearClassifier", .bound = LinearClassifierBound},
     {.op = "ai.onnx.ml::LinearRegressor", .bound = ScoresBound},
     {.op = "ai.onnx.ml::Normalizer", .bound = NormBound},
     {.op = "ai.onnx.ml::OneHotEncoder", .bound = ExactAndOscillating},

@@ -94,6 +94,14 @@ TEST_F(Classical, AgreeWithOnnxRuntime) {
   EXPECT_THAT(run.out, HasSubstr("\n48 passed, 0 failed in")) << run.out;
 }
 
+TEST_F(Classical, ASoftmaxThatIsAllButCertainIsStillJudged) {
+  AddClassifier("certain", "LinearClassifier", 3,
+                R"(classlabels_ints = [0, 1, 2], intercepts = [-24.0, 35.0, -8.0],
+      coefficients = [1.0, 2.0, -1.0, 0.5, 9.3, -2.0], post_transform = "SOFTMAX")");
+  const Finished run = here_.Run("assay run . --backends=onnxruntime --opt=0 --axes=seed=1..8");
+  EXPECT_THAT(run.out, HasSubstr("\n8 passed, 0 failed in")) << run.out;
+}
+
 TEST_F(Classical, AWrongValueInAMapFails) {
   Add("maps", "seq(map(int64, float[])) y",
       "n = Neg(x) y = ai.onnx.ml.ZipMap<classlabels_int64s = [1, 0]>(n)");
