@@ -29,6 +29,7 @@ CHOOSING_FLAGS = (
     "filter",
     "shard",
     "timings",
+    "passes",
     "plugins",
     "program_args",
 )

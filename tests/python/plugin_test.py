@@ -66,3 +66,12 @@ def test_a_refused_run_does_not_show_the_results_of_the_one_before(suite):
     end.assert_outcomes(failed=1)
     end.stdout.fnmatch_lines(["*did you mean 'values'*"])
     suite(backends="onnxruntim")().stdout.fnmatch_lines(["*did you mean 'onnxruntime'*"])
+
+
+def test_passes_without_backends_are_tested_on_the_reference(pytester):
+    pytester.makepyfile(
+        test_pass="import assay\ndef same(model): return model\n"
+        "test_x = assay.matrix('onnx:node', filter='test_abs__*', passes=same)"
+    )
+    result = pytester.runpytest_subprocess("-v")
+    result.stdout.fnmatch_lines(["*test_abs__reference_O0 PASSED*"])

@@ -60,8 +60,8 @@ Command ListCommand() {
           "CASE...",
           "Prints the name of each cell that `run` would run",
           StrCat(kCaseHelp, "\n", kProgramHelp),
-          {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "plugins",
-           "program_args"},
+          {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "passes",
+           "plugins", "program_args"},
           List};
 }
 
