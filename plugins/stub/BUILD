@@ -65,7 +65,7 @@ cc_module(
     joined = True,
     linkopts = ["-ldl"],
     # RTLD_NEXT sees every library only from the program itself.
-    tags = ["ships_as_source"],
+    ships_as_source = True,
     # assay_api_stubs depends on it, from any workspace.
     visibility = ["//visibility:public"],
     deps = [

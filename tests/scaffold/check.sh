@@ -51,8 +51,8 @@ check_c() {
 }
 
 check_bazel() {
-  # In the mode of tests/other_workspace, whose build is then in the disk cache.
-  their_bazel test --compilation_mode=fastbuild //...
+  # The build of tests/other_workspace is then in the disk cache.
+  their_bazel module test //...
 }
 
 check_c

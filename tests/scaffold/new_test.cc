@@ -38,7 +38,7 @@ TEST_F(NewTest, TheCommandInEachReadmePasses) {
 TEST_F(NewTest, LeavesNoPlaceholder) {
   ASSERT_EQ(here_.Run("mkdir a-1 && assay new pass a-1").status.code, 0);
   EXPECT_EQ(here_.Run("LC_ALL=C ls -A a-1 | xargs").out,
-            ".bazelrc .bazelversion .gitignore BUILD CMakeLists.txt README.md WORKSPACE "
+            ".bazelrc .gitignore BUILD CMakeLists.txt MODULE.bazel README.md WORKSPACE "
             "model.onnxtxt plugin.cc plugin_test.cc\n");
   EXPECT_EQ(here_.Run("grep -rE 'my_(name|kind|flag|source|hint)' a-1").out, "");
   EXPECT_THAT(ReadFile(here_ / "a-1/BUILD"), HasSubstr("\"--passes=a-1\""));

@@ -1,8 +1,9 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_program", "plugin_folder")
+load("//tools/build:other_workspace.bzl", "LINKED", "private_copy")
 
 # The program looks for this folder beside itself.
 plugin_folder(
-    name = "plugins",
+    name = LINKED + "plugins",
     plugins = [
         "//backends/ascend:assay_backend_ascend.so",
         "//backends/ascend/stub:assay_stub_ascend.so",
@@ -53,9 +54,9 @@ cc_module(
 )
 
 cc_program(
-    name = "assay",
+    name = LINKED + "assay",
     srcs = ["main.cc"],
-    data = [":plugins"],
+    data = [LINKED + "plugins"],
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
@@ -66,4 +67,10 @@ cc_program(
         "//platform/results/html:report",
         "@assay_deps//:glog",
     ],
+)
+
+private_copy(
+    name = "assay",
+    is_program = True,
+    visibility = ["//visibility:public"],
 )

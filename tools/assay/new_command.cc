@@ -108,9 +108,12 @@ constexpr char kMarkOfCheckout[] = "tools/build/workspace.bzl";
 // Returns "" if the program has left Bazel's output tree, which links to the source.
 std::string CheckoutOfProgram() {
   namespace fs = std::filesystem;
+  // In another workspace the program is external/REPOSITORY/tools/assay/assay.
+  const fs::path repository = (fs::path(ExecutablePath()) / "../../..").lexically_normal();
   for (fs::path folder = ExecutablePath(); folder.has_relative_path();) {
     folder = folder.parent_path();
-    for (const fs::path& root : {folder, folder / "external/assay"}) {
+    for (const fs::path& root :
+         {folder, folder / "external" / repository.parent_path().filename()}) {
       std::error_code error;
       const fs::path mark = fs::canonical(root / kMarkOfCheckout, error);
       if (!error) return mark.parent_path().parent_path().parent_path();
@@ -162,9 +165,9 @@ int New(const Request& request) {
   // Under their own names, these would act on the folder that holds the templates.
   const std::map<std::string, std::string> aliases = {
       {"WORKSPACE", IsGitUrl(source) ? "git.WORKSPACE" : "checkout.WORKSPACE"},
+      {"MODULE.bazel", IsGitUrl(source) ? "git.MODULE.bazel" : "checkout.MODULE.bazel"},
       {"BUILD", "project.BUILD"},
       {".bazelrc", "bazelrc"},
-      {".bazelversion", "bazelversion"},
       {".gitignore", "gitignore"}};
   for (const auto& [file, alias] : aliases)
     WriteFile(StrCat(folder, "/", file), Filled(TemplateText(kind, alias), values));
@@ -178,7 +181,7 @@ int New(const Request& request) {
       "  cmake -B build", package.empty() ? " -DCMAKE_PREFIX_PATH=INSTALLED_ASSAY" : "",
       " && cmake --build build && ctest --test-dir build\n", "or\n  bazel test //...\n\n",
       source.empty() ? "Bazel needs Assay's source. Clone it as ../assay from there, or put its "
-                       "place in WORKSPACE;\n--source does that for a checkout or a git URL.\n"
+                       "place in MODULE.bazel;\n--source does that for a checkout or a git URL.\n"
                      : StrCat("Bazel takes Assay's source from ", source, ".\n"));
   std::fputs(Printable(message).c_str(), stdout);
   return kExitOk;

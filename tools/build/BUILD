@@ -1,3 +1,16 @@
+load(":other_workspace.bzl", "bool_setting")
+
+bool_setting(
+    name = "builds_own_binary",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "in_own_binary",
+    flag_values = {":builds_own_binary": "True"},
+    visibility = ["//visibility:public"],
+)
+
 config_setting(
     name = "optimised",
     values = {"compilation_mode": "opt"},

@@ -2,6 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":joined.bzl", "joined_sources")
+load(":other_workspace.bzl", "IN_OTHER_WORKSPACE", "own_binary_else")
 
 visibility("//...")
 
@@ -30,18 +31,47 @@ def _prefix_to_strip():
             return "/" + folder
     return "/"
 
-def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly = False, **kwargs):
+# The headers that users get include no other library of ours.
+_USERS_LIBRARIES = ["@assay_deps//:dlpack", "@assay_deps//:gtest"]
+
+def _for_users(deps):
+    return [dep for dep in deps if not dep.startswith("@assay_deps") or dep in _USERS_LIBRARIES]
+
+def cc_module(
+        name,
+        srcs = [],
+        deps = [],
+        implementation_deps = [],
+        copts = [],
+        hot = False,
+        joined = False,
+        testonly = False,
+        alwayslink = False,
+        ships_as_source = False,
+        **kwargs):
     """A library whose headers are included as assay/<package>/..., less one of _STRIPPED.
 
     Args:
       name: the target's.
       srcs: its sources.
+      deps: the libraries that its headers need.
+      implementation_deps: those that only its sources need.
       copts: more compiler options.
       hot: whether it works on each element of a tensor, and so is worth -O2.
       joined: whether to compile its sources together. Their private names must then differ.
       testonly: whether only tests may use it.
+      alwayslink: whether it works from static initialisers.
+      ships_as_source: whether it is compiled into a user's program, and not into libassay.so.
       **kwargs: for cc_library.
     """
+
+    # Whatever may include GoogleTest is compiled against the user's.
+    ships_as_source = ships_as_source or testonly or alwayslink
+    copts = (TEST_COPTS if testonly else _COPTS if hot else _COLD_COPTS) + copts
+
+    # The rule for libassay.so reads the kit's dependencies, and plugins depend on that rule.
+    testonly = testonly and not IN_OTHER_WORKSPACE
+    library = [Label("//tools/package:library")] if srcs else []
     if joined:
         joined_sources(name = name + "_joined", srcs = srcs, testonly = testonly)
         srcs = [name + "_joined"]
@@ -50,12 +80,16 @@ def cc_module(name, srcs = [], copts = [], hot = False, joined = False, testonly
         copts = copts + ["-Wno-subobject-linkage"]
     cc_library(
         name = name,
-        srcs = srcs,
-        copts = (TEST_COPTS if testonly else _COPTS if hot else _COLD_COPTS) + copts,
+        srcs = srcs if ships_as_source else own_binary_else(srcs, []),
+        alwayslink = alwayslink,
+        copts = copts,
+        implementation_deps = own_binary_else(implementation_deps, _for_users(implementation_deps)),
         include_prefix = "assay",
         linkstatic = True,
         strip_include_prefix = _prefix_to_strip(),
+        tags = ["ships_as_source"] if ships_as_source else [],
         testonly = testonly,
+        deps = own_binary_else(deps, _for_users(deps) + library),
         **kwargs
     )
 

@@ -5,12 +5,13 @@ visibility("//...")
 # The variables that choose its cache folder.
 CACHE_VARIABLES = ["ASSAY_CACHE", "HOME", "XDG_CACHE_HOME"]
 
-def provision(ctx, name):
+def provision(ctx, name, arguments = []):
     """Sets up an environment.
 
     Args:
       ctx: the repository rule's context.
-      name: that of the environment's list of packages, less .txt.
+      name: that of the environment's list of packages, less .txt, or another part that the script knows.
+      arguments: what the script takes after the name.
 
     Returns:
       Its folder.
@@ -19,10 +20,10 @@ def provision(ctx, name):
 
     # Reading them makes Bazel run the rule again when they change.
     ctx.read(script)
-    ctx.read(Label(":%s.txt" % name))
+    ctx.read(Label(":%s.txt" % ("package" if name == "private" else name)))
 
     ctx.report_progress("Setting up Assay's environment '%s'" % name)
-    result = ctx.execute([ctx.path(script), name], timeout = 3600)
+    result = ctx.execute([ctx.path(script), name] + arguments, timeout = 3600)
     if result.return_code != 0:
         fail("cannot set up Assay's environment '%s':\n%s" % (name, result.stderr))
     return result.stdout.strip()

@@ -3,6 +3,7 @@
 #
 #   provision.sh NAME               a conda-forge environment, from NAME.txt beside this script
 #   provision.sh licenses SPEC...   those packages' licence texts, each in NAME-VERSION-BUILD
+#   provision.sh private NAME...    those libraries of deps, and all below them, under private names
 #   provision.sh rules_cc           Debian's rules_cc; the folder is empty where there is none
 #   provision.sh cache              nothing; prints the cache folder
 #
@@ -91,6 +92,12 @@ collect_licenses() {
   rm -rf "$downloads"
 }
 
+# rename_libraries FOLDER DEPS PATCHELF NAME...
+rename_libraries() {
+  say "giving Assay's libraries private names in $1 (first use only)"
+  "$2/bin/python" -B -s "$specs/../package/private_libraries.py" create "$@" >&2
+}
+
 # Bazel would download rules_cc from GitHub, which many build machines cannot reach.
 unpack_rules_cc() {
   local folder=$1
@@ -141,10 +148,15 @@ elif [[ $name == rules_cc ]]; then
 elif [[ $name == licenses ]]; then
   digest=$(sha256sum <<<"${*:2}")
   once "$cache/licenses-${digest:0:12}" collect_licenses "${@:2}"
+elif [[ $name == private ]]; then
+  deps=$("$0" deps)
+  patchelf=$("$0" package)/bin/patchelf
+  digest=$(cat "$specs"/../package/{elf,private_libraries}.py - <<<"$deps $patchelf $*" | sha256sum)
+  once "$cache/private-${digest:0:12}" rename_libraries "$deps" "$patchelf" "${@:2}"
 elif [[ -f $specs/$name.txt ]]; then
   # Named after its packages, so that checkouts with different ones can share the cache.
   digest=$(grep -v '^#' "$specs/$name.txt" | sha256sum)
   once "$cache/$name-${digest:0:12}" create_environment "$name"
 else
-  die "usage: provision.sh NAME | licenses SPEC... | rules_cc | cache"
+  die "usage: provision.sh NAME | licenses SPEC... | private NAME... | rules_cc | cache"
 fi

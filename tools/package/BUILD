@@ -1,7 +1,9 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/build:cc.bzl", "cc_program")
+load("//tools/build:other_workspace.bzl", "IN_OTHER_WORKSPACE", "LINKED", "private_copy")
 load(":contents.bzl", "library_objects", "manifest")
 
-package(default_testonly = True)
+package(default_testonly = not IN_OTHER_WORKSPACE)
 
 # Each folder of sources is a library in cmake/AssayConfig.cmake.
 PARTS = [
@@ -30,7 +32,7 @@ genrule(
 )
 
 cc_program(
-    name = "libassay.so",
+    name = LINKED + "libassay.so",
     srcs = [":objects"],
     additional_linker_inputs = ["exports.lds"],
     linkopts = [
@@ -39,6 +41,16 @@ cc_program(
     ],
     linkshared = True,
     deps = [":objects"],
+)
+
+private_copy(name = "libassay.so")
+
+# In another workspace, this has the code of every module that does not ship as source.
+cc_library(
+    name = "library",
+    srcs = [":libassay.so"],
+    visibility = ["//:__subpackages__"],
+    deps = ["@assay_deps//:runtime_path"],
 )
 
 manifest(

@@ -1,17 +1,21 @@
 """Sorts Assay's modules into those that libassay.so holds and those that ship as sources."""
 
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+
 _ModulesInfo = provider(doc = "A library, and those of ours that it depends on.", fields = ["modules"])
 
+def _is_ours(target):
+    return target.label.workspace_name == Label("//:BUILD").workspace_name
+
 def _modules_impl(target, ctx):
-    if target.label.workspace_name:
+    if not _is_ours(target):
         return [_ModulesInfo(modules = depset())]
     attributes = ctx.rule.attr
     others = attributes.deps + attributes.implementation_deps
-    external = [other[CcInfo].linking_context for other in others if other.label.workspace_name]
+    external = [other[CcInfo].linking_context for other in others if not _is_ours(other)]
     module = struct(
         label = target.label,
-        # Whatever may include GoogleTest is compiled against the user's.
-        as_source = attributes.testonly or attributes.alwayslink or "ships_as_source" in attributes.tags,
+        as_source = "ships_as_source" in attributes.tags,
         always = attributes.alwayslink,
         sources = tuple([file for file in ctx.rule.files.srcs if file.extension == "cc"]),
         headers = tuple(ctx.rule.files.hdrs),

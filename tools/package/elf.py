@@ -44,15 +44,14 @@ class Toolchain:
         return set(re.findall(r"^([^\s@]+)\S* [B-Za-z] ", listing, re.MULTILINE))
 
 
-def _find_libraries(toolchain: Toolchain, binaries: list[Path]) -> dict[str, Path]:
-    ours = {file.name for file in binaries}
-    found = {name: toolchain.deps / "lib" / name for name in SHARED_WITH_PROGRAM}
-    pending = [*binaries, *found.values()]
+def _find_libraries(toolchain: Toolchain, needed: list[str]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    pending = [*needed, *SHARED_WITH_PROGRAM]
     while pending:
-        for name in toolchain.needed(pending.pop()):
-            if name not in found and name not in ours and not GLIBC.fullmatch(name):
-                found[name] = toolchain.deps / "lib" / name
-                pending.append(found[name])
+        name = pending.pop()
+        if name not in found and not GLIBC.fullmatch(name):
+            found[name] = toolchain.deps / "lib" / name
+            pending += toolchain.needed(found[name])
     return found
 
 
@@ -72,49 +71,84 @@ def _forget_path(file: Path, path: Path) -> None:
         file.write_bytes(data.replace(old, b"/dev/null".ljust(len(old), b"/")))
 
 
-def bundle_libraries(
-    toolchain: Toolchain, files: list[Path], folder: Path, version: str
-) -> list[Path]:
-    """Copies the libraries that `files` need into `folder`, and returns the originals.
+@dataclass(frozen=True)
+class PrivateNames:
+    # This maps the usual name of each library that is needed to its private one.
+    libraries: dict[str, str]
+    symbols: set[str]
+    suffix: str
+
+    def apply(self, toolchain: Toolchain, file: Path, places: Iterable[str]) -> None:
+        """Has the binary use the private names, and look for its libraries in those places."""
+        renamed = sorted(toolchain.symbols([file]) & self.symbols)
+        if renamed and file.name not in SHARED_WITH_PROGRAM:
+            with tempfile.NamedTemporaryFile("w") as table:
+                table.writelines(f"{symbol} {symbol}{self.suffix}\n" for symbol in renamed)
+                table.flush()
+                toolchain.patch(file, "--rename-dynamic-symbols", table.name)
+        changes = [
+            word
+            for name in toolchain.needed(file)
+            if self.libraries.get(name, name) != name
+            for word in ("--replace-needed", name, self.libraries[name])
+        ]
+        if changes:
+            toolchain.patch(file, *changes)
+        # RPATH, unlike RUNPATH, comes before an older libstdc++ on LD_LIBRARY_PATH, and lets a
+        # plugin that was built elsewhere find libassay through the program.
+        toolchain.patch(file, "--force-rpath", "--set-rpath", ":".join(places))
+
+
+def is_binary(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(4) == b"\x7fELF"
+
+
+def _remove_traces_of_build(toolchain: Toolchain, file: Path) -> None:
+    toolchain.binutil("strip", "--strip-debug", file)
+    _forget_path(file, toolchain.deps)
+
+
+def copy_libraries(
+    toolchain: Toolchain, needed: list[str], folder: Path, version: str
+) -> PrivateNames:
+    """Copies those libraries of the environment into `folder`, with all that they need.
 
     The private names hold the version, so that one release can load a plugin built with another.
     """
-    binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
-    libraries = _find_libraries(toolchain, binaries)
-    private = _private_symbols(toolchain, libraries)
-    names = {
-        name: f"libassay-{version}-{name.removeprefix('lib')}"
-        for name in libraries
-        if name not in SHARED_WITH_PROGRAM
-    }
-    # To a demangler this is the suffix of a cloned function, so backtraces stay readable.
-    suffix = ".assay." + version
-
-    def relocate(file: Path, soname: str | None = None) -> None:
-        toolchain.binutil("strip", "--strip-debug", file)
-        needed = toolchain.needed(file)
-        _forget_path(file, toolchain.deps)
-        renamed = sorted(toolchain.symbols([file]) & private)
-        if renamed and file.name not in SHARED_WITH_PROGRAM:
-            with tempfile.NamedTemporaryFile("w") as table:
-                table.writelines(f"{symbol} {symbol}{suffix}\n" for symbol in renamed)
-                table.flush()
-                toolchain.patch(file, "--rename-dynamic-symbols", table.name)
-        changes = [w for n in needed if n in names for w in ("--replace-needed", n, names[n])]
-        if changes:
-            toolchain.patch(file, *changes)
-        if soname:
-            toolchain.patch(file, "--set-soname", soname)
-        # RPATH, unlike RUNPATH, comes before an older libstdc++ on LD_LIBRARY_PATH, and lets a
-        # plugin that was built elsewhere find libassay through the program.
-        places = {folder} | {other.parent for other in binaries if other.name in needed}
-        places |= {folder.parent.parent} if file.name == "assay" else set()
-        rpath = ":".join(f"$ORIGIN/{relpath(place, file.parent)}" for place in sorted(places))
-        toolchain.patch(file, "--force-rpath", "--set-rpath", rpath)
-
+    libraries = _find_libraries(toolchain, needed)
+    names = PrivateNames(
+        {
+            name: f"libassay-{version}-{name.removeprefix('lib')}"
+            if name not in SHARED_WITH_PROGRAM
+            else name
+            for name in libraries
+        },
+        _private_symbols(toolchain, libraries),
+        # To a demangler this is the suffix of a cloned function, so backtraces stay readable.
+        ".assay." + version,
+    )
     folder.mkdir()
     for name, source in libraries.items():
-        relocate(shutil.copyfile(source, folder / names.get(name, name)), names.get(name))
-    for file in binaries:
-        relocate(file)
-    return list(libraries.values())
+        file = shutil.copyfile(source, folder / names.libraries[name])
+        _remove_traces_of_build(toolchain, file)
+        names.apply(toolchain, file, ["$ORIGIN"])
+        if file.name != name:
+            toolchain.patch(file, "--set-soname", file.name)
+    return names
+
+
+def bundle_libraries(
+    toolchain: Toolchain, files: list[Path], folder: Path, version: str
+) -> list[Path]:
+    """Copies the libraries that `files` need into `folder`, and returns the originals."""
+    binaries = {file: toolchain.needed(file) for file in files if is_binary(file)}
+    others = {name for needed in binaries.values() for name in needed}
+    others -= {file.name for file in binaries}
+    names = copy_libraries(toolchain, sorted(others), folder, version)
+    for file, needed in binaries.items():
+        _remove_traces_of_build(toolchain, file)
+        places = {folder} | {other.parent for other in binaries if other.name in needed}
+        places |= {folder.parent.parent} if file.name == "assay" else set()
+        names.apply(toolchain, file, [f"$ORIGIN/{relpath(p, file.parent)}" for p in sorted(places)])
+    return [toolchain.deps / "lib" / name for name in names.libraries]

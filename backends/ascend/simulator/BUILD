@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/build:cc.bzl", "cc_module", "cc_program")
+load("//tools/build:other_workspace.bzl", "LINKED", "private_copy")
 
 package(default_visibility = ["//backends/ascend/tests:__subpackages__"])
 
@@ -50,7 +51,9 @@ cc_module(
 
 # The libraries are built where they are installed, so $ORIGIN finds the core from a link to one of
 # them and from the file itself.
-CORE = "install/lib64/libassay_ascend_simulator.so"
+FOLDER = LINKED + "install/lib64/"
+
+CORE = FOLDER + "libassay_ascend_simulator.so"
 
 cc_program(
     name = CORE,
@@ -73,7 +76,7 @@ FRONTS = {
 
 [
     cc_binary(
-        name = "install/lib64/" + name,
+        name = FOLDER + name,
         srcs = ["front.c"],
         additional_linker_inputs = [CORE],
         linkopts = [
@@ -91,8 +94,13 @@ FRONTS = {
 
 # The folder `install` is laid out as a CANN root.
 filegroup(
+    name = LINKED + "install",
+    srcs = [FOLDER + name for name in FRONTS] + [CORE],
+    visibility = ["//visibility:public"],
+)
+
+private_copy(
     name = "install",
-    srcs = ["install/lib64/" + name for name in FRONTS] + [CORE],
     visibility = ["//visibility:public"],
 )
 

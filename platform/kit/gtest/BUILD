@@ -56,6 +56,7 @@ cc_module(
         "//platform/graph/onnx:schema",
     ],
     joined = True,
+    local_defines = ['ASSAY_RUNFILES_FOLDER=\\"%s\\"' % (repository_name().lstrip("@") or "assay")],
     deps = [
         "//platform/base:options",
         "//platform/graph/dsl",

@@ -63,7 +63,8 @@ std::string AssayProgram() {
   return ASSAY_PROGRAM;
 #else
   const char* runfiles = std::getenv("TEST_SRCDIR");
-  return StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles", "/assay/tools/assay/assay");
+  return StrCat(runfiles ? runfiles : ExecutablePath() + ".runfiles",
+                "/" ASSAY_RUNFILES_FOLDER "/tools/assay/assay");
 #endif
 }
 
