@@ -345,7 +345,8 @@ class Server:
         lists = [value if isinstance(value, list) else [value] for value in inputs]
         arrays = [array for each in lists for array in each if array is not None]
         for i in self.map_inputs:
-            inputs[i] = dict(zip(*(tensor.tolist() for tensor in inputs[i]), strict=True))
+            keys, values = (tensor.tolist() for tensor in inputs[i])
+            inputs[i] = dict(zip(keys, values))  # noqa: B905 (Python 3.9 has no strict)
         self.forget_answers()
         outputs = self.prepared.run(inputs)
         if outputs is None:
