@@ -48,8 +48,11 @@ Items Gemm(const Op& op) {
                 ? MatMul(op, Widen(left), Widen(right))
                 : ProductBeyondFloat16(op, left, right, (1 + std::fabs(beta)) / std::fabs(alpha));
   if (alpha != 1) y = y * alpha;
-  if (beta != 0) y = y + BroadcastTo(Widen(op.In(2)), dims) * beta;
-  return {Cast(y, a.dtype)};
+  if (beta == 0) return {Cast(y, a.dtype)};
+  // Integers get here if their product is empty, and their type cannot hold a fractional beta.
+  const bool holds_beta = IsFloat(a.dtype) || beta == std::trunc(beta);
+  const Array c = holds_beta ? Widen(op.In(2)) : Cast(op.In(2), DType::kFloat64);
+  return {Cast(y + Cast(BroadcastTo(c, dims) * beta, y.dtype), a.dtype)};
 }
 
 // A letter for each axis. Those under an ellipsis get the codes 1, 2, ... from the last backwards.

@@ -124,6 +124,14 @@ ASSAY_TEST(Lowerings, EmptyAndScalarTensors) {
                   "g (float a) => (y, z) { y = Sign(a) z = ReduceMax(a) }"});
 }
 
+ASSAY_TEST(Lowerings, AnEmptyGemmOfIntegersKeepsAFractionalBeta) {
+  const Graph graph = ParseGraph(R"(g (int32[1,0] a, int32[0,3] b, int32[3] c) => (y) {
+    y = Gemm<beta = 0.5>(a, b, c)
+  })");
+  EXPECT_EQ(BuildAndRun(graph, {.inputs = {{"c", TensorOf(I32({3}), {8, -6, 1})}}})[0],
+            TensorOf(I32({1, 3}), {4, -3, 0}));
+}
+
 ASSAY_TEST(Lowerings, RanksBeyondWhatAnOperatorTakes) {
   ExpectAllMatch({"g (double[2,1,2,1,2,1,2] a, double[2,1,2,1,2,1] b) => (y) { y = Mul(a, b) }",
                   "g (float[2,1,2,1,2,2,3] a, float[2,1,2,1,3,2] b) => (y) { y = MatMul(a, b) }",
