@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMostSpecializations = 16;
 
 // Turns Constant nodes into constants, and fills in default attributes.
-bool Settle(Graph& graph, Host& host) {
+bool PrepareForLowering(Graph& graph, Host& host) {
   for (Node& node : std::exchange(graph.nodes, {})) {
     if (!HasHostKernel(node, host) && node.qualified_op() != kFormatConversionOp) {
       if (node.qualified_op() == "Constant") {
@@ -28,7 +28,7 @@ bool Settle(Graph& graph, Host& host) {
       if (!FindLowering(node) || !SinceVersion(node))
         throw Unsupported("operator ", node.qualified_op(), " at opset ", node.opset);
       AddDefaultAttributes(node);
-      RewriteSubgraphs(node, graph, [&](Graph& inner) { return Settle(inner, host); });
+      RewriteSubgraphs(node, graph, [&](Graph& inner) { return PrepareForLowering(inner, host); });
     }
     graph.nodes.push_back(std::move(node));
   }
@@ -177,7 +177,7 @@ std::vector<Value> Finish(Execution& execution, const Items& outputs) {
 
 Program::Program(Graph graph, Stream& stream, ProgramOptions options, Host& host)
     : graph_(std::move(graph)), stream_(stream), options_(options) {
-  Settle(graph_, host);
+  PrepareForLowering(graph_, host);
 }
 
 Program::Inputs Program::Accept(std::span<const Value> values) const {

@@ -11,7 +11,7 @@ using enum Aclnn;
 using enum DType;
 
 // From this rank on, CANN does not broadcast every type.
-constexpr size_t kAwkwardRank = 6;
+constexpr size_t kLowestFlattenedRank = 6;
 
 // Their results have the same bits whether or not an integer has a sign.
 bool IgnoresSign(Aclnn op) {
@@ -28,7 +28,7 @@ Array Elementwise(Aclnn op, const Arrays& operands, const std::vector<Argument>&
   Dims dims;
   for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
   // Some operators refuse a scalar too, and aclnnLog can time out if the last axes are short.
-  const bool flatten = dims.empty() || dims.size() >= kAwkwardRank || op == kLog;
+  const bool flatten = dims.empty() || dims.size() >= kLowestFlattenedRank || op == kLog;
   const Dims launched = flatten ? Dims{NumElements(dims)} : dims;
   std::vector<Argument> arguments;
   for (const Array& operand : operands)

@@ -17,7 +17,7 @@ namespace {
 
 // A program may wait for a callback by means of its own, so a callback's thread has to run the
 // stream. It first gives the program so many milliseconds to synchronise, or to fail to.
-constexpr int32_t kPatience = 20;
+constexpr int32_t kGraceMilliseconds = 20;
 
 struct CallbackState {
   std::vector<std::weak_ptr<Stream>> queues;
@@ -66,24 +66,24 @@ bool RunCallbacks(const CallbackThread& thread, const Deadline& deadline) {
   } const restore;
   serving = &thread;
   const uint64_t before = callbacks_run;
-  std::optional<Deadline> patience;
+  std::optional<Deadline> grace_period;
   while (true) {
     const bool expired = deadline.HasPassed();
-    const bool impatient = expired || (patience && patience->HasPassed());
+    const bool runs_streams = expired || (grace_period && grace_period->HasPassed());
     bool pending = false;
     bool advanced = false;
     for (const auto& queue : QueuesOf(thread)) {
       if (queue->tasks.empty() || !queue->stuck_in.empty()) continue;
       pending = true;
-      if (impatient || queue->tasks.front().after.Reached()) {
+      if (runs_streams || queue->tasks.front().after.Reached()) {
         advanced |= queue->Advance() == Stream::Step::kRanTask;
       }
     }
     if (advanced) continue;
     if (callbacks_run > before) return true;
     if (expired || (thread.of_runtime && !pending)) return false;
-    if (pending && !patience) patience = Deadline(kPatience);
-    (patience && !impatient ? std::min(*patience, deadline) : deadline).AwaitProgress();
+    if (pending && !grace_period) grace_period = Deadline(kGraceMilliseconds);
+    (grace_period && !runs_streams ? std::min(*grace_period, deadline) : deadline).AwaitProgress();
   }
 }
 

@@ -63,27 +63,27 @@ struct Finding {
   bool printed = false;
 };
 
-struct Shelf {
+struct ResourceTable {
   std::map<const void*, std::shared_ptr<Resource>> live;
   uintptr_t issued = 0;
 };
 
-struct Books {
+struct Ledger {
   std::mutex lock;
   Scope process;
   // A closed scope stays, since resources and reports point to it.
   std::deque<Scope> scopes;
-  Shelf shelves[std::size(kKinds)];
+  ResourceTable tables[std::size(kKinds)];
   std::vector<Finding> findings;
 };
 
 // Never destroyed, so that a caller's static destructors can still release things.
-Books& TheBooks() {
-  static auto* const books = new Books;
-  return *books;
+Ledger& TheLedger() {
+  static auto* const ledger = new Ledger;
+  return *ledger;
 }
 
-Shelf& ShelfOf(Kind kind) { return TheBooks().shelves[static_cast<int>(kind)]; }
+ResourceTable& TableOf(Kind kind) { return TheLedger().tables[static_cast<int>(kind)]; }
 
 bool Within(const Scope* inner, const Scope* outer) {
   while (inner != outer && inner != nullptr) inner = inner->parent;
@@ -92,8 +92,8 @@ bool Within(const Scope* inner, const Scope* outer) {
 
 std::vector<Resource*> Live(const Scope* scope, AssaySimResource kind) {
   std::vector<Resource*> live;
-  for (const Shelf& shelf : TheBooks().shelves) {
-    for (const auto& [handle, resource] : shelf.live) {
+  for (const ResourceTable& table : TheLedger().tables) {
+    for (const auto& [handle, resource] : table.live) {
       if (resource->implicit || !Within(resource->scope, scope)) continue;
       if (kind == ASSAY_SIM_ANY_RESOURCE || kind == Info(resource->kind).resource) {
         live.push_back(resource.get());
@@ -141,7 +141,7 @@ Fault CurrentFault() {
 
 }  // namespace
 
-std::mutex& Lock() { return TheBooks().lock; }
+std::mutex& Lock() { return TheLedger().lock; }
 
 Thread& ThisThread() {
   // A call from a destructor that runs after the owner's gets a new state.
@@ -154,7 +154,7 @@ Thread& ThisThread() {
   return *thread;
 }
 
-Scope& OrProcess(Scope* scope) { return scope != nullptr ? *scope : TheBooks().process; }
+Scope& OrProcess(Scope* scope) { return scope != nullptr ? *scope : TheLedger().process; }
 
 Scope* ChargedScope() {
   const Thread& thread = ThisThread();
@@ -166,41 +166,41 @@ Fault Report(std::string_view call, Scope* scope) {
   if (fault.misuse() == ASSAY_SIM_ANY_MISUSE)
     return {fault.code(), StrCat(call, ": ", fault.what())};
   const std::string text = StrCat(call, ": ", kMisuseNames[fault.misuse()], ": ", fault.what());
-  TheBooks().findings.push_back({scope, fault.misuse(), text});
+  TheLedger().findings.push_back({scope, fault.misuse(), text});
   return {fault.code(), text};
 }
 
 void* Register(Kind kind, const std::shared_ptr<Resource>& resource, size_t span) {
-  Shelf& shelf = ShelfOf(kind);
+  ResourceTable& table = TableOf(kind);
   if (kind != Kind::kHostMemory) {
-    if (span > kRange - shelf.issued) throw std::bad_alloc();
+    if (span > kRange - table.issued) throw std::bad_alloc();
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    resource->handle = reinterpret_cast<void*>(FirstAddress(kind) + shelf.issued);
-    shelf.issued += span;
+    resource->handle = reinterpret_cast<void*>(FirstAddress(kind) + table.issued);
+    table.issued += span;
   }
   resource->kind = kind;
   resource->scope = ChargedScope();
-  shelf.live[resource->handle] = resource;
+  table.live[resource->handle] = resource;
   return resource->handle;
 }
 
 bool WasIssued(Kind kind, const void* address) {
-  return reinterpret_cast<uintptr_t>(address) - FirstAddress(kind) < ShelfOf(kind).issued;
+  return reinterpret_cast<uintptr_t>(address) - FirstAddress(kind) < TableOf(kind).issued;
 }
 
 std::shared_ptr<Resource> Lookup(Kind kind, const void* handle) {
-  const auto found = ShelfOf(kind).live.find(handle);
-  return found == ShelfOf(kind).live.end() ? nullptr : found->second;
+  const auto found = TableOf(kind).live.find(handle);
+  return found == TableOf(kind).live.end() ? nullptr : found->second;
 }
 
 std::shared_ptr<Resource> LookupBelow(Kind kind, const void* address) {
-  const auto above = ShelfOf(kind).live.upper_bound(address);
-  return above == ShelfOf(kind).live.begin() ? nullptr : std::prev(above)->second;
+  const auto above = TableOf(kind).live.upper_bound(address);
+  return above == TableOf(kind).live.begin() ? nullptr : std::prev(above)->second;
 }
 
 std::vector<std::shared_ptr<Resource>> AllOf(Kind kind) {
   std::vector<std::shared_ptr<Resource>> all;
-  for (const auto& [handle, resource] : ShelfOf(kind).live) all.push_back(resource);
+  for (const auto& [handle, resource] : TableOf(kind).live) all.push_back(resource);
   return all;
 }
 
@@ -211,13 +211,13 @@ std::shared_ptr<Resource> Use(Kind kind, const void* handle) {
 
 std::shared_ptr<Resource> Release(Kind kind, const void* handle) {
   auto resource = Find(kind, handle, ASSAY_SIM_DOUBLE_FREE);
-  ShelfOf(kind).live.erase(handle);
+  TableOf(kind).live.erase(handle);
   return resource;
 }
 
 std::string PrintFindings() {
   std::string misuse;
-  for (Finding& finding : TheBooks().findings) {
+  for (Finding& finding : TheLedger().findings) {
     if (!std::exchange(finding.printed, true)) misuse += finding.text + "\n";
   }
   std::string leaks;
@@ -236,7 +236,7 @@ const char* assaySimDescribe() {
 
 Scope* assaySimOpenScope() {
   Scope*& entered = ThisThread().scope;
-  return entered = &TheBooks().scopes.emplace_back(Scope{&OrProcess(entered)});
+  return entered = &TheLedger().scopes.emplace_back(Scope{&OrProcess(entered)});
 }
 
 Scope* assaySimEnterScope(Scope* scope) { return std::exchange(ThisThread().scope, scope); }
@@ -245,25 +245,25 @@ void assaySimCloseScope(Scope* scope) {
   OrProcess(scope).tasks_to_failure = 0;
   JoinSeparateThreads(&OrProcess(scope));
   if (scope == nullptr || !Within(ThisThread().scope, scope)) return;
-  ThisThread().scope = scope->parent == &TheBooks().process ? nullptr : scope->parent;
+  ThisThread().scope = scope->parent == &TheLedger().process ? nullptr : scope->parent;
 }
 
 size_t assaySimCountMisuse(Scope* scope, AssaySimMisuse kind) {
-  return std::ranges::count_if(TheBooks().findings, [&](const Finding& finding) {
+  return std::ranges::count_if(TheLedger().findings, [&](const Finding& finding) {
     return Within(finding.scope, scope) && (kind == ASSAY_SIM_ANY_MISUSE || kind == finding.kind);
   });
 }
 
 const char* assaySimListMisuse(Scope* scope) {
   std::string& list = ThisThread().last_list = "";
-  for (const Finding& finding : TheBooks().findings) {
+  for (const Finding& finding : TheLedger().findings) {
     if (Within(finding.scope, scope)) list += finding.text + "\n";
   }
   return list.c_str();
 }
 
 void assaySimClearMisuse(Scope* scope) {
-  std::erase_if(TheBooks().findings,
+  std::erase_if(TheLedger().findings,
                 [&](const Finding& finding) { return Within(finding.scope, scope); });
 }
 
