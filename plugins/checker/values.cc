@@ -248,8 +248,10 @@ Verdict CheckValues(const Evidence& evidence, const Options& options) {
   if (comparable.size() == graph.outputs.size())
     return JudgeValues(WithUnusedCacheRowsCleared(evidence), options);
 
-  Verdict verdict = comparable.empty() ? Verdict{Verdict::kPass}
-                                       : JudgeValues(AboutOutputs(evidence, comparable), options);
+  Verdict verdict =
+      comparable.empty()
+          ? Verdict{Verdict::kPass}
+          : JudgeValues(WithUnusedCacheRowsCleared(AboutOutputs(evidence, comparable)), options);
   std::vector<std::string> faults;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string& name = graph.outputs[i];
