@@ -6,6 +6,7 @@
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
+#include "assay/checker/compare.h"
 #include "assay/checker/similar_layers.h"
 #include "assay/checker/similar_original.h"
 #include "assay/checker/similar_thresholds.h"
@@ -21,13 +22,6 @@ struct OutputComparison {
   std::vector<Accuracy> figures;
 };
 
-TensorList RealPartsOf(const Value& value) {
-  TensorList tensors = value.is_sequence() ? value.sequence() : TensorList();
-  if (value.is_tensor()) tensors.push_back(value.tensor());
-  for (Tensor& tensor : tensors) tensor = tensor.Parts();
-  return tensors;
-}
-
 // One float may stand for another, and one integer for another.
 bool HaveSameKindAndShape(const Tensor& a, const Tensor& b) {
   return a.dims() == b.dims() && IsFloat(a.dtype()) == IsFloat(b.dtype()) &&
@@ -36,8 +30,8 @@ bool HaveSameKindAndShape(const Tensor& a, const Tensor& b) {
 
 OutputComparison CompareOutput(const Value& original, const Value& actual,
                                const SimilarityThresholds& thresholds) {
-  const TensorList wanted = RealPartsOf(original);
-  const TensorList got = RealPartsOf(actual);
+  const TensorList wanted = TensorsOf(original);
+  const TensorList got = TensorsOf(actual);
   if (original.is_sequence() != actual.is_sequence() ||
       !std::ranges::equal(wanted, got, HaveSameKindAndShape))
     return {
