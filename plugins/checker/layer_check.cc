@@ -186,7 +186,6 @@ class LayerJudge {
           hidden.insert(name);
       }
       if (hidden.size() == before) break;
-      const Names shown = layer.inputs;
       layer = LayerFor(layer.outputs, hidden);
       Names ends = EndsOf(layer);
       const bool has_all = HasAll(values, ends);
