@@ -115,6 +115,7 @@ cc_module(
 cc_unit_test(
     name = "output_folder_test",
     deps = [
+        ":merge_and_diff",
         ":output_folder",
         "//platform/base:expect_error",
         "//platform/base:text",

@@ -131,16 +131,28 @@ void RequireApart(const std::string& out, const std::string& shard) {
   }
 }
 
+// A shard that ran no cell says nothing of the passes.
+bool PassesWereIdle(const std::vector<Part>& parts) {
+  bool were_idle = false;
+  for (const Part& part : parts) {
+    const Counts& counts = part.run.totals.all;
+    if (counts.cells() == counts.Of(Status::kSkipped)) continue;
+    if (!part.run.passes_idle) return false;
+    were_idle = true;
+  }
+  return were_idle;
+}
+
 RunRecord Combine(const std::vector<Part>& parts) {
   RunRecord whole = parts[0].run;
   whole.shard = {};
   whole.merged_shards = static_cast<int>(parts.size());
   whole.stopped_at_failure = false;
+  whole.passes_idle = PassesWereIdle(parts);
   // The timings only divided the cells, and `assay run --rerun-failed` does not need them here.
   if (whole.identity.contains("timings")) whole.identity["timings"] = "";
   for (const Part& part : std::span(parts).subspan(1)) {
     whole.selected += part.run.selected;
-    whole.passes_idle &= part.run.passes_idle;
     whole.triage_unfinished |= part.run.triage_unfinished;
     whole.started = std::min(whole.started, part.run.started);
     whole.seconds = std::max(whole.seconds, part.run.seconds);

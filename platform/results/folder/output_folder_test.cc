@@ -4,6 +4,7 @@
 
 #include "assay/base/expect_error.h"
 #include "assay/base/text.h"
+#include "assay/results/folder/merge.h"
 
 namespace assay {
 namespace {
@@ -169,6 +170,26 @@ TEST(OutputFolder, NeverTouchesSomebodyElsesFiles) {
     WriteFile(out / name, R"({"format_version": 1})");
     EXPECT_ERROR(OutputFolder(out.path(), {}), kInvalidInput, "is not an Assay output folder");
     EXPECT_EQ(ReadFile(out / name), R"({"format_version": 1})");
+  }
+}
+
+TEST(MergeShards, OnlyShardsThatRanACellTellWhetherThePassesWereIdle) {
+  for (const Status second : {Status::kSkipped, Status::kPass}) {
+    const TemporaryFolder root;
+    const std::vector<Result> results = {Make("a", Status::kPass), Make("b", second)};
+    MergeRequest request;
+    request.out = root / "merged";
+    // The third shard has no cell.
+    for (int index = 0; index < 3; ++index) {
+      RunRecord run{.shard = {index, 3}, .passes_idle = index == 0};
+      for (const Result& result : results) run.matrix.Add(result.cell.name);
+      if (index < 2) run.selected.Add(results[index].cell.name);
+      request.shards.push_back(StrCat(root.path(), "/", index));
+      OutputFolder shard(request.shards.back(), run);
+      if (index < 2) shard.Add(results[index]);
+      shard.Finish();
+    }
+    EXPECT_EQ(MergeShards(request).passes_idle, second == Status::kSkipped);
   }
 }
 
