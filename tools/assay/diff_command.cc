@@ -53,13 +53,13 @@ int Diff(const Request& request) {
   if (!(FLAGS_noise >= 0)) throw InvalidInput("--noise must be 0 or more");
   if (!(FLAGS_drift > 1)) throw InvalidInput("--drift must be more than 1");
   const RunDiff diff = DiffRuns(folders[0], folders[1], {FLAGS_slower, FLAGS_noise}, FLAGS_drift);
-  for (const std::string& folder : folders) {
-    if (!ReadRun(folder).complete) std::puts(Printable(folder + " is unfinished\n").c_str());
+  for (const size_t side : {0, 1}) {
+    if (!diff.runs[side].complete) std::puts(Printable(folders[side] + " is unfinished\n").c_str());
   }
   std::fputs(ToString(diff, FLAGS_diff_limit).c_str(), stdout);
   WritePage(diff, folders);
   if (diff.regressions() > 0) return kExitFailures;
-  if (!ReadRun(folders[1]).complete)
+  if (!diff.runs[1].complete)
     throw InvalidInput(folders[1], " is unfinished, so it may hide regressions");
   if (diff.common == 0) throw InvalidInput("the runs have no cell in common");
   return kExitOk;

@@ -169,12 +169,13 @@ RunDiff DiffRuns(const std::string& old_folder, const std::string& new_folder,
   RunRecord& old_run = diff.runs[0];
   RunRecord& new_run = diff.runs[1];
   std::unordered_map<std::string, Earlier> earlier;
-  // Two runs of one backend each are compared whatever those are called.
-  const std::string old_backend = OnlyBackend(old_folder);
-  const std::string new_backend = OnlyBackend(new_folder);
+  // Two runs of one backend each are compared whatever those are called. Finding the names takes a
+  // further reading of all results, which runs of the same cells do not need.
+  const bool same_cells = old_run.selected.cells > 0 && old_run.selected == new_run.selected;
+  const std::string old_backend = same_cells ? "" : OnlyBackend(old_folder);
+  const std::string new_backend = old_backend.empty() ? "" : OnlyBackend(new_folder);
   const auto new_name_of = [&](std::string cell) {
-    const size_t at =
-        old_backend.empty() || new_backend.empty() ? cell.npos : cell.rfind(old_backend);
+    const size_t at = new_backend.empty() ? cell.npos : cell.rfind(old_backend);
     return at == cell.npos ? cell : cell.replace(at, old_backend.size(), new_backend);
   };
   diff.simulated[0] = ReadAndCheck(old_folder, old_run, [&](const Result& result) {
