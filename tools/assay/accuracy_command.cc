@@ -25,8 +25,7 @@ int PrintAccuracy(const Request& request) {
   std::string layers;
   int64_t without_figures = 0;
   ReadResults(folder, [&](const Result& result) {
-    // A name can hold characters that mean something in a filter.
-    if (result.cell.name != filter && !FilterAccepts(filter, result.cell.name)) return;
+    if (!FilterAccepts(filter, result.cell.name)) return;
     if (result.accuracy.empty()) {
       ++without_figures;
       return;
