@@ -173,14 +173,21 @@ using LocalFunctions =
     std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*>;
 
 // CheckExtent() has seen that this ends.
-void InlineLocalFunctions(Graph& graph, const LocalFunctions& functions) {
+void InlineLocalFunctions(Graph& graph, const LocalFunctions& functions, NameSource& node_names) {
+  Graph taken;
+  ForEachNode(graph, [&](const Node& node) { taken.outputs.push_back(node.name); });
+  node_names.Reserve(taken);
   ReplaceNodes(graph, [&](const Node& node, const Graph&) -> std::optional<Graph> {
     const auto overload = node.metadata.find(kOverloadMetadataKey);
     const auto found = functions.find(
         {node.domain, node.op, overload == node.metadata.end() ? "" : overload->second});
     if (found == functions.end()) return std::nullopt;
     Graph body = ImportFunction(*found->second, node);
-    InlineLocalFunctions(body, functions);
+    // Each call copies the function's nodes, and ONNX Runtime refuses two nodes of one name.
+    for (Node& copy : body.nodes) {
+      if (!copy.name.empty()) copy.name = node_names.Fresh(copy.name);
+    }
+    InlineLocalFunctions(body, functions, node_names);
     return body;
   });
 }
@@ -213,7 +220,8 @@ Graph ImportModel(const onnx::ModelProto& proto, const Model::Weights& weights) 
 
   Graph graph = importer.ImportGraph(proto.graph());
   graph.opsets = importer.opsets;
-  if (!functions.empty()) InlineLocalFunctions(graph, functions);
+  NameSource node_names;
+  if (!functions.empty()) InlineLocalFunctions(graph, functions, node_names);
   return graph;
 }
 

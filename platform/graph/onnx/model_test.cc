@@ -74,6 +74,16 @@ TEST(Model, InlinesLocalFunctionsWithTheirDefaults) {
   EXPECT_THAT(ToString(graph), HasSubstr("y = Elu(x, alpha=3)\n  z: float32[1] = Elu(y, alpha=2)"));
 }
 
+TEST(Model, InlinedNodesHaveNamesOfTheirOwn) {
+  const Graph graph = Parse(R"(
+    g (float[1] x) => (float[1] z) { a = my.F(x)  b = my.F(a)  [neg] z = Neg(b) }
+    <domain: "my", opset_import: ["": 21]>
+    F (in) => (out) { [abs] t = Abs(in)  [neg] out = Neg(t) })");
+  std::vector<std::string> names;
+  for (const Node& node : graph.nodes) names.push_back(node.name);
+  EXPECT_THAT(names, ElementsAre("abs", "neg_1", "abs_1", "neg_2", "neg"));
+}
+
 TEST(Model, SaysWhatIsWrong) {
   EXPECT_ERROR(Parse("g (float[1] x) => (float[1] y) {\n y = = }"), kInvalidInput, "line: 2");
   EXPECT_ERROR(Parse("g () => (float y) { y = other.Op() }"), kInvalidInput,
