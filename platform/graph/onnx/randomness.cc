@@ -17,6 +17,18 @@ bool IsKnownZero(const std::string& value, const Graph& graph, const KnownValues
   return tensor && tensor->size() == 1 && tensor->GetDouble(0) == 0;
 }
 
+// Returns what is known of the values of `graph` that one subgraph reads.
+KnownValues KnownInside(const Subgraph& inner, const Graph& graph, const KnownValues& known) {
+  Node holder;
+  holder.attributes["graph"] = inner;
+  KnownValues inside;
+  for (const std::string& value : CapturedValues(holder)) {
+    if (const Tensor* constant = graph.FindConstant(value)) inside[value] = *constant;
+    if (known.contains(value)) inside[value] = known.at(value);
+  }
+  return inside;
+}
+
 }  // namespace
 
 KnownValues NamedInputs(const Graph& graph, const std::vector<Value>& inputs) {
@@ -26,8 +38,9 @@ KnownValues NamedInputs(const Graph& graph, const std::vector<Value>& inputs) {
 }
 
 bool MayBeRandom(const Node& node, const Graph& graph, const KnownValues& known) {
-  for (const Graph* inner : SubgraphsOf(node)) {
-    if (!RandomValues(*inner, {}).empty()) return true;
+  for (const auto& [key, attribute] : node.attributes) {
+    const auto* inner = std::get_if<Subgraph>(&attribute);
+    if (inner && !RandomValues(**inner, KnownInside(*inner, graph, known)).empty()) return true;
   }
   if (!node.domain.empty()) return false;
   if (node.op != "Dropout") return std::ranges::find(kDraws, node.op) != std::end(kDraws);

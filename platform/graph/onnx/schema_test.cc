@@ -102,5 +102,14 @@ TEST(Randomness, SpreadsOnlyDownstreamOfADraw) {
   EXPECT_TRUE(RandomValues(graph, flag(1)).contains("d"));
 }
 
+TEST(Randomness, ASubgraphSeesTheFlagOfAnOuterGraph) {
+  Graph graph = Parse(R"(g (float[2] x, bool c) => (float[2] y) <bool training = {0}> {
+      y = If(c) <then_branch = a () => (float[2] p) { p = Dropout(x, , training) },
+                 else_branch = b () => (float[2] q) { q = Neg(x) }> })");
+  EXPECT_TRUE(RandomValues(graph, {}).empty());
+  graph.constants["training"] = Tensor::FromInts(DType::kBool, {}, {1});
+  EXPECT_TRUE(RandomValues(graph, {}).contains("y"));
+}
+
 }  // namespace
 }  // namespace assay
