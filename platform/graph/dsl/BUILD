@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "cc_module")
+load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//platform:graph_users"])
 
@@ -41,6 +41,15 @@ cc_module(
         "//platform/graph/onnx:operators",
     ],
     deps = ["//platform/graph/ir:graph"],
+)
+
+cc_unit_test(
+    name = "values_test",
+    deps = [
+        ":values",
+        "//platform/graph/ir:graph",
+        "//platform/graph/onnx:model",
+    ],
 )
 
 cc_module(

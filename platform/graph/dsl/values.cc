@@ -18,12 +18,13 @@ bool IsConstantNode(const Node& node) {
 }
 
 // Gives each port that allows only one type a constant of its own, and returns their names.
-std::set<std::string> PinConstants(Graph& graph, DType dtype) {
-  std::map<std::string, Tensor> constants = graph.constants;
-  NameSource names(graph);
+// `constants` has those of the outer graphs, and becomes all that this graph sees.
+std::set<std::string> PinConstants(Graph& graph, DType dtype, NamedTensors& constants,
+                                   NameSource& names) {
+  for (const std::string& input : graph.inputs) constants.erase(input);
+  for (const auto& [name, tensor] : graph.constants) constants[name] = tensor;
   std::set<std::string> pinned;
   for (Node& node : graph.nodes) {
-    if (IsConstantNode(node)) constants[node.outputs[0]] = ConstantValue(node);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const auto constant = constants.find(node.inputs[i]);
       if (constant == constants.end() || constant->second.dtype() != dtype ||
@@ -32,6 +33,8 @@ std::set<std::string> PinConstants(Graph& graph, DType dtype) {
       node.inputs[i] = *pinned.insert(names.Fresh(node.inputs[i])).first;
       graph.constants[node.inputs[i]] = constant->second;
     }
+    for (const std::string& output : node.outputs) constants.erase(output);
+    if (IsConstantNode(node)) constants[node.outputs[0]] = ConstantValue(node);
   }
   return pinned;
 }
@@ -43,13 +46,31 @@ void RetypeAttributes(Node& node, DType from, DType to) {
   for (auto& [key, attribute] : node.attributes) {
     if (const auto* tensor = std::get_if<Tensor>(&attribute); tensor && tensor->dtype() == from) {
       attribute = ConvertTensor(*tensor, to);
-    } else if (const auto* subgraph = std::get_if<Subgraph>(&attribute)) {
-      attribute = Subgraph(Retype(**subgraph, from, to));
     } else if ((key == "to" || key == "dtype") &&
                attribute == Attribute(static_cast<int64_t>(from))) {
       attribute = static_cast<int64_t>(to);
     }
   }
+}
+
+// `constants` has those of the outer graphs, as they were before their conversion.
+Graph RetypeAtEveryDepth(Graph graph, DType from, DType to, NamedTensors constants,
+                         NameSource& names) {
+  const std::set<std::string> pinned = PinConstants(graph, from, constants, names);
+  for (auto& [name, tensor] : graph.constants) {
+    if (tensor.dtype() == from && !pinned.contains(name)) tensor = ConvertTensor(tensor, to);
+  }
+  for (auto& [name, type] : graph.types) {
+    if (type.dtype == from) type.dtype = to;
+  }
+  for (Node& node : graph.nodes) {
+    RetypeAttributes(node, from, to);
+    for (auto& [key, attribute] : node.attributes) {
+      if (const auto* subgraph = std::get_if<Subgraph>(&attribute))
+        attribute = Subgraph(RetypeAtEveryDepth(**subgraph, from, to, constants, names));
+    }
+  }
+  return graph;
 }
 
 }  // namespace
@@ -115,15 +136,8 @@ Graph Retype(Graph graph, const std::map<std::string, DType>& dtypes) {
 
 Graph Retype(Graph graph, DType from, DType to) {
   if (from == to) return graph;
-  const std::set<std::string> pinned = PinConstants(graph, from);
-  for (auto& [name, tensor] : graph.constants) {
-    if (tensor.dtype() == from && !pinned.contains(name)) tensor = ConvertTensor(tensor, to);
-  }
-  for (auto& [name, type] : graph.types) {
-    if (type.dtype == from) type.dtype = to;
-  }
-  for (Node& node : graph.nodes) RetypeAttributes(node, from, to);
-  return graph;
+  NameSource names(graph);
+  return RetypeAtEveryDepth(std::move(graph), from, to, NamedTensors(), names);
 }
 
 Graph HideInputs(Graph graph) {
