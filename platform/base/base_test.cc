@@ -36,6 +36,10 @@ TEST(Text, SplitKeepsEmptyPieces) {
   EXPECT_THAT(Split("", ','), ElementsAre());
 }
 
+TEST(Text, AListKeepsAnEmptyFirstItem) {
+  EXPECT_THAT(SplitList(JoinList({"", "a,b", ""})), ElementsAre("", "a,b", ""));
+}
+
 TEST(Text, ParsesOnlyWholeNumbersThatFit) {
   EXPECT_EQ(ParseNumber<int>("-12"), -12);
   for (const char* bad : {"", "12x", " 1", "1.5", "99999999999"})

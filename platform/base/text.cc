@@ -57,7 +57,7 @@ std::vector<std::string> SplitList(std::string_view list) {
 std::string JoinList(const std::vector<std::string>& items) {
   std::string list;
   for (const std::string& item : items) {
-    if (!list.empty()) list += ',';
+    if (&item != &items.front()) list += ',';
     for (const char c : item) {
       if (c == ',' || c == '\\') list += '\\';
       list += c;
