@@ -45,6 +45,14 @@ cc_module(
 )
 
 cc_unit_test(
+    name = "op_def_test",
+    deps = [
+        ":block_kernel",
+        ":op_def",
+    ],
+)
+
+cc_unit_test(
     name = "argument_table_test",
     deps = [
         ":contexts",

@@ -81,8 +81,12 @@ internal::KernelPorts DescribePorts(const OpDef& def, const Graph& isolated) {
   const ArgumentTable table = ArgumentsOf(def, isolated, {});
   internal::KernelPorts ports{.outputs = def.output_ports};
   ports.inputs.resize(table.capacity());
-  for (int i = 0; i < std::min<int64_t>(table.num_parameters(), std::ssize(def.input_ports)); ++i)
-    std::fill_n(ports.inputs.begin() + table.start(i), table.length(i), def.input_ports[i]);
+  for (int i = 0; i < std::min<int64_t>(table.num_parameters(), std::ssize(def.input_ports)); ++i) {
+    // An optional parameter that is left out after a list has no slot, so its start means nothing.
+    for (int item = 0; item < table.length(i); ++item) {
+      if (table.Find(i, item) != nullptr) ports.inputs[table.start(i) + item] = def.input_ports[i];
+    }
+  }
   return ports;
 }
 
