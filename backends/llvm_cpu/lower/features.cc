@@ -27,15 +27,26 @@ Array Table(Op& op, const Dims& numbers) {
   return op.Literal(Tensor::FromInts(DType::kInt64, {std::ssize(numbers)}, numbers));
 }
 
-// How often each n-gram of a pool of integers occurs in each row.
-Array CountGrams(Op& op, const Array& rows) {
+// Returns a weight for each n-gram, in the order of the pool and not in that of the output.
+Array GramWeights(Op& op, size_t grams, bool is_weighted) {
+  std::vector<float> given = op.node().Get("weights", std::vector<float>());
+  if (given.empty() || !is_weighted) given.assign(grams, 1.0F);
+  Expect(given.size() == grams, "weights and ngram_indexes differ in length");
+  return op.Literal(
+      Tensor::FromDoubles(DType::kFloat32, {std::ssize(given)}, {given.begin(), given.end()}));
+}
+
+// Counts each n-gram of a pool of integers in each row, and weighs the counts as the mode says.
+Array ScoreGrams(Op& op, const Array& rows) {
   const Dims& pool = op.node().Get<Dims>("pool_int64s");
   const Dims starts = Join(op.node().Get<Dims>("ngram_counts"), {std::ssize(pool)});
   const Dims& slots = op.node().Get<Dims>("ngram_indexes");
   Expect(!slots.empty() && std::ranges::min(Bounded(slots)) >= 0,
          "ngram_indexes is empty or negative");
   Expect(std::ranges::is_sorted(starts) && starts[0] >= 0, "ngram_counts does not fit the pool");
-  const Array counts = op.Allocate(DType::kInt64, {rows.dim(0), std::ranges::max(slots) + 1},
+  const std::string mode = op.Choice("mode", {"TF", "IDF", "TFIDF"});
+  const Array weights = GramWeights(op, slots.size(), /*is_weighted=*/mode != "TF");
+  const Array scores = op.Allocate(DType::kFloat32, {rows.dim(0), std::ranges::max(slots) + 1},
                                    [](const Index&) { return 0; });
   const Array words = Table(op, pool);
   const Array slot_of = Table(op, slots);
@@ -53,28 +64,21 @@ Array CountGrams(Op& op, const Array& rows) {
                  ToIndex(rows({i[0], position})) == words({starts[n - 1] + i[1] * n + k[0]});
         });
       });
-      const Index place = {i[0], slot_of({earlier + i[1]})};
-      op.Store(counts, place, counts(place) + found);
+      const Expr gram = earlier + i[1];
+      const Expr count = Cast(DType::kFloat32, mode == "IDF" ? Min(found, 1) : found);
+      const Index place = {i[0], slot_of({gram})};
+      op.Store(scores, place, scores(place) + count * weights({gram}));
     });
     earlier += grams;
   }
   Expect(earlier == std::ssize(slots), "ngram_indexes does not fit the pool");
-  return counts;
+  return scores;
 }
 
 Outputs TfIdfVectorizer(Op& op) {
   const Array& x = op.In(0);
-  const Array counts = CountGrams(op, x.Reshaped({x.rank() == 1 ? 1 : x.dim(0), x.dim(-1)}));
-  const std::vector<float> given = op.node().Get("weights", std::vector<float>{1});
-  const Array weights = op.Literal(
-      Tensor::FromDoubles(DType::kFloat32, {std::ssize(given)}, {given.begin(), given.end()}));
-  const std::string mode = op.Choice("mode", {"TF", "IDF", "TFIDF"});
-  const auto element = [&](const Index& i) {
-    const Expr count = Cast(DType::kFloat32, mode == "IDF" ? Min(counts(i), 1) : counts(i));
-    return mode == "TF" ? count : count * weights({i[1]});
-  };
-  return op.Map(DType::kFloat32, counts.dims(), element)
-      .Reshaped(With(x.dims(), -1, counts.dim(1)));
+  const Array scores = ScoreGrams(op, x.Reshaped({x.rank() == 1 ? 1 : x.dim(0), x.dim(-1)}));
+  return scores.Reshaped(With(x.dims(), -1, scores.dim(1)));
 }
 
 }  // namespace

@@ -359,6 +359,23 @@ TEST(Normalization, KeepsTheVarianceUnderALargeMean) {
             Floats({2, 2}, {1, -1, -1, 1}));
 }
 
+TEST(TfIdfVectorizer, HasItsWeightsInTheOrderOfThePool) {
+  const auto scores = [](const std::string& mode) {
+    return Apply("TfIdfVectorizer", {Ints({3}, {5, 5, 7})},
+                 {{"mode", mode},
+                  {"min_gram_length", int64_t{1}},
+                  {"max_gram_length", int64_t{1}},
+                  {"max_skip_count", int64_t{0}},
+                  {"ngram_counts", Dims{0}},
+                  {"ngram_indexes", Dims{1, 0}},
+                  {"pool_int64s", Dims{5, 7}},
+                  {"weights", std::vector<float>{10, 100}}});
+  };
+  EXPECT_EQ(scores("TF"), Floats({2}, {1, 2}));
+  EXPECT_EQ(scores("IDF"), Floats({2}, {100, 10}));
+  EXPECT_EQ(scores("TFIDF"), Floats({2}, {100, 20}));
+}
+
 TEST(Empty, TensorsFlowThrough) {
   EXPECT_EQ(Apply("MatMul", {Floats({1, 0}, {}), Floats({0, 2}, {})}), Floats({1, 2}, {0, 0}));
   EXPECT_EQ(Apply("Concat", {Floats({0}, {}), Floats({1}, {3})}, {{"axis", int64_t{0}}}),
