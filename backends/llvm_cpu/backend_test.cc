@@ -369,6 +369,10 @@ ASSAY_TEST(Refusal, NamesTheOperatorAndTheReason) {
                kUnsupported, "Pad at opset 1");
   EXPECT_ERROR(run("(float[1] x) => (float[1] y) <bool on = {1}> { y = Dropout(x, , on) }"),
                kUnsupported, "Dropout in training mode");
+  EXPECT_ERROR(
+      run("(float[2,1] x, float[1] p) => (float[2,1] y) { y = BatchNormalization(x, p, p, p, p) }",
+          6),
+      kUnsupported, "training mode before opset 14");
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ Array Standardize(Op& op, const Moments& moments) {
 }
 
 Outputs BatchNormalization(Op& op) {
-  if (op.opset() < 14 && op.node().outputs.size() > 1) {
+  const bool trains_by_default = op.opset() < 7 && !op.Flag("is_test");
+  if (trains_by_default || (op.opset() < 14 && op.node().outputs.size() > 1)) {
     throw Unsupported("training mode before opset 14");
   }
   if (!op.Flag("training_mode")) return Standardize(op, {ChannelInput(op, 3), ChannelInput(op, 4)});
