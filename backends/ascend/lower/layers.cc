@@ -120,6 +120,8 @@ Array PerChannel(const Array& parameter, const Array& x) {
 }
 
 Items BatchNormalization(const Op& op) {
+  if (op.Int("is_test", 1) == 0 || (op.node.opset < 14 && op.node.outputs.size() > 1))
+    throw Unsupported("training mode before opset 14");
   const Array& input = op.In(0);
   const Array x = Widen(input.rank() == 1 ? Unsqueeze(input, 1) : input);
   const Array scale = PerChannel(op.In(1), x);

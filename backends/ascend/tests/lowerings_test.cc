@@ -132,6 +132,13 @@ ASSAY_TEST(Lowerings, AnEmptyGemmOfIntegersKeepsAFractionalBeta) {
             TensorOf(I32({1, 3}), {4, -3, 0}));
 }
 
+ASSAY_TEST(Lowerings, AnOldBatchNormalizationTrainsByDefault) {
+  const Graph graph = ParseGraph(R"(<ir_version: 4, opset_import: ["": 6]>
+    g (float[2,1] x, float[1] p) => (float[2,1] y) { y = BatchNormalization(x, p, p, p, p) })");
+  EXPECT_THAT([&] { BuildAndRun(graph); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("training mode before opset 14")));
+}
+
 ASSAY_TEST(Lowerings, RanksBeyondWhatAnOperatorTakes) {
   ExpectAllMatch({"g (double[2,1,2,1,2,1,2] a, double[2,1,2,1,2,1] b) => (y) { y = Mul(a, b) }",
                   "g (float[2,1,2,1,2,2,3] a, float[2,1,2,1,3,2] b) => (y) { y = MatMul(a, b) }",
