@@ -49,6 +49,14 @@ TEST_F(PythonPass, MustKeepTheInterfaceAndCanBeAnAxis) {
   EXPECT_EQ(results.rbegin()->second.status, Status::kPass);
 }
 
+TEST_F(PythonPass, AnAxisRefusesANameThatTwoPassesHave) {
+  const Finished run =
+      Run("assay run sum.onnxtxt --axes=pass=graph_tool.py.simplify --passes="
+          "command:python=graph_tool.py.simplify,command:python=./graph_tool.py.simplify");
+  EXPECT_EQ(run.status.code, 2);
+  EXPECT_THAT(run.err, HasSubstr("cannot tell apart"));
+}
+
 TEST_F(PythonPass, MayNeitherFixASizeNorLeaveAnUndefinedOperator) {
   here_.AddModel("free", "g (float[N] x) => (float[N] y) { y = Neg(x) }");
   const std::pair<const char*, const char*> faults[] = {

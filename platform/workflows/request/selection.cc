@@ -130,6 +130,8 @@ void CheckPassAxis(const AxisSpec& axis, const CellSpec& spec) {
   for (const std::string& name : Split(StrJoin(axis.values, "+"), '+')) {
     if (names.empty()) throw InvalidInput("the axis 'pass' chooses among those of --passes");
     if (std::ranges::count(names, name) == 0) throw InvalidInput(UnknownName("pass", name, names));
+    if (std::ranges::count(names, name) > 1)
+      throw InvalidInput("the axis 'pass' cannot tell apart the two of --passes called ", name);
   }
 }
 
