@@ -63,6 +63,14 @@ std::vector<InputLimits> LimitsByBody(const Node& node, const Graph& graph) {
   return limits;
 }
 
+// Returns what a subgraph of the node demands of the values that it reads from outside.
+std::map<std::string, InputLimits> LimitsBySubgraph(Graph inner, const Node& node,
+                                                    const Graph& outer) {
+  inner.inputs = CapturedValues(node);
+  for (const std::string& name : inner.inputs) inner.types[name] = outer.TypeOf(name);
+  return FindInputLimits(inner);
+}
+
 void Tighten(InputLimits& limits, const InputLimits& more) {
   limits.positive |= more.positive;
   limits.nonzero |= more.nonzero;
@@ -98,6 +106,11 @@ std::map<std::string, InputLimits> FindInputLimits(const Graph& graph) {
     const std::vector<InputLimits> by_body = LimitsByBody(node, graph);
     for (size_t i = 0; i < by_body.size(); ++i) {
       if (InputLimits* limit = feeding(i)) Tighten(*limit, by_body[i]);
+    }
+    for (const Graph* inner : SubgraphsOf(node)) {
+      for (const auto& [name, more] : LimitsBySubgraph(*inner, node, graph)) {
+        if (carriers.contains(name)) Tighten(*carriers.at(name), more);
+      }
     }
     if (feeding(0) && suitable.keeps >= operators::Keeps::kSomeElements) {
       for (const std::string& output : node.outputs) carriers[output] = feeding(0);

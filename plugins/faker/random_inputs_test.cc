@@ -70,6 +70,16 @@ TEST(RandomInputs, SuitTheOperatorsThatReadThem) {
   EXPECT_THAT(values[2].tensor().ToDoubles(), Each(Ge(0.09)));
 }
 
+TEST(RandomInputs, SuitTheOperatorsInSubgraphs) {
+  const std::vector<Value> values = Fake(R"(
+    g (int64[99] index, int64[99] divisor, int64[3] table, bool c) => () {
+      y = If(c) <then_branch = t () => (int64[99] a) { a = Gather(table, index) },
+                 else_branch = e () => (int64[99] b) { b = Mod(divisor, divisor) }> })");
+  const std::vector<int64_t> indices = values[0].tensor().ToInts();
+  EXPECT_THAT(std::set(indices.begin(), indices.end()), ElementsAre(0, 1, 2));
+  EXPECT_THAT(values[1].tensor().ToInts(), Each(Ne(0)));
+}
+
 TEST(RandomInputs, IndicesFitWhatTheHostInfersOfACustomOperator) {
   struct Knowing : Host {
     std::shared_ptr<const Operator> FindOperator(std::string_view name) override {
