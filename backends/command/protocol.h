@@ -67,7 +67,7 @@ class ReplyParser {
   std::optional<Reply> Feed(std::string_view bytes);
 
   bool started() const { return !head_.empty() || !fields_.empty(); }
-  // "in the head of a field", for one that has started.
+  // Says where a reply that has started breaks off, such as "after 'output', with no 'end'".
   std::string Place() const;
 
  private:

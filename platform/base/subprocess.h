@@ -32,7 +32,7 @@ class Subprocess {
     std::vector<std::string> arguments;
     // The parent's descriptor for each number that the child is to have. Its input is empty.
     std::map<int, int> descriptors;
-    // Changes to the environment. Nothing removes the variable.
+    // These change the environment. A variable without a value is removed.
     std::map<std::string, std::optional<std::string>> environment;
     // Signals that the child starts with blocked.
     std::vector<int> blocked_signals;

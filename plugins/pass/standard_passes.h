@@ -39,7 +39,7 @@ Pass FoldBatchNormPass();
 // "split-grouped-conv", from level 0: a patch for devices without groups.
 Pass SplitGroupedConvPass();
 
-// One of each. expand-functions expands every function.
+// Returns one of each. Its expand-functions expands every function but ONNX Runtime's operators.
 std::vector<Pass> StandardPasses();
 
 }  // namespace assay
