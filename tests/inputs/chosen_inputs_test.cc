@@ -74,6 +74,12 @@ TEST_F(ChosenInputs, AFlagSetsShapesRangesAndValues) {
   EXPECT_THAT(here_.Run(latest_.rerun).out, HasSubstr("1 failed"));
 }
 
+TEST_F(ChosenInputs, AValueMayBeTheLargestUint64) {
+  AddModel("uint64[1] x");
+  Run("--inputs=x:value=18446744073709551615");
+  EXPECT_EQ(Input(0).elements<uint64_t>()[0], UINT64_MAX);
+}
+
 TEST_F(ChosenInputs, ASuiteSetsThemByPatternAndAnAxisWins) {
   AddModel("float[b, n] x, int64[?] k1, int64[2] k2");
   WriteFile(here_ / "s.toml", R"(format_version = 1

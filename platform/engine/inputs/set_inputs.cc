@@ -37,6 +37,8 @@ Tensor ParseElements(DType dtype, const std::vector<std::string>& texts) {
       tensor.SetDouble(i++, *number);
     } else if (!IsFloat(dtype) && whole && HoldsInteger(dtype, *whole)) {
       tensor.SetInt(i++, *whole);
+    } else if (const auto large = ParseNumber<uint64_t>(text); large && dtype == DType::kUint64) {
+      tensor.SetInt(i++, static_cast<int64_t>(*large));
     } else {
       throw InvalidInput("'", text, "' is no value of ", dtype);
     }
