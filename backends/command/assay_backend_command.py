@@ -346,7 +346,7 @@ class Server:
         arrays = [array for each in lists for array in each if array is not None]
         for i in self.map_inputs:
             keys, values = (tensor.tolist() for tensor in inputs[i])
-            inputs[i] = dict(zip(keys, values))  # noqa: B905 (Python 3.9 has no strict)
+            inputs[i] = dict(zip(keys, values))
         self.forget_answers()
         outputs = self.prepared.run(inputs)
         if outputs is None:

@@ -62,7 +62,7 @@ class Program:
         graph = self.graph
         values = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
         names = [value.name for value in graph.input if value.name not in values]
-        values.update(zip(names, inputs, strict=True))
+        values.update(zip(names, inputs))
         for node in graph.node:
             values[node.output[0]] = KERNELS[node.op_type](*(values[name] for name in node.input))
         return [values[output.name] for output in graph.output]

@@ -14,7 +14,7 @@ def prepare(model: Any, device: str) -> Any:
         raise NotImplementedError("the parser has refused the model")
 
     def run(inputs: list[Any]) -> Any:
-        for value, x in zip(model.graph.input, inputs, strict=True):
+        for value, x in zip(model.graph.input, inputs):
             net.setInput(cv2.Mat(x, wrap_channels=False), value.name)
         return list(net.forward([value.name for value in model.graph.output]))
 

@@ -17,8 +17,7 @@ from assay.program import AssayError
 if TYPE_CHECKING:
     import onnx
 
-# The syntax is that of Python 3.9.
-Case = Union[str, "os.PathLike[str]", "onnx.ModelProto"]  # noqa: UP007
+Case = Union[str, "os.PathLike[str]", "onnx.ModelProto"]
 
 
 def component_of(tool: Any) -> str:
