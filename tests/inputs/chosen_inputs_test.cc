@@ -75,9 +75,9 @@ TEST_F(ChosenInputs, AFlagSetsShapesRangesAndValues) {
 }
 
 TEST_F(ChosenInputs, AValueMayBeTheLargestUint64) {
-  AddModel("uint64[1] x");
-  Run("--inputs=x:value=18446744073709551615");
-  EXPECT_EQ(Input(0).elements<uint64_t>()[0], UINT64_MAX);
+  AddModel("float[2] x, uint64[1] large");
+  Run("--inputs=large:value=18446744073709551615");
+  EXPECT_EQ(Input(1).elements<uint64_t>()[0], UINT64_MAX);
 }
 
 TEST_F(ChosenInputs, ASuiteSetsThemByPatternAndAnAxisWins) {
