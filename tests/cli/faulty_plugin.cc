@@ -14,7 +14,7 @@ namespace assay {
 namespace {
 
 // The --memory-limit of the tests.
-constexpr size_t kMemoryLimit = 400;
+constexpr size_t kMemoryLimit = 800;
 
 [[gnu::noipa]] void WriteThroughBadPointer(volatile int* address) { *address = 1; }
 

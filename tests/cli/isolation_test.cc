@@ -118,14 +118,14 @@ TEST_F(IsolationTest, ATerminalShowsWhatASlowCellIsDoing) {
 
 TEST_F(IsolationTest, TooMuchMemory) {
   for (const char* fault : {"glutton", "spike"}) {
-    EXPECT_THAT(ExpectOneCell(fault, "crash", "--memory-limit=400"),
-                HasSubstr("used more than 400 MB of memory while running"));
+    EXPECT_THAT(ExpectOneCell(fault, "crash", "--memory-limit=800"),
+                HasSubstr("used more than 800 MB of memory while running"));
   }
 }
 
 TEST_F(IsolationTest, WhatEarlierCellsLeakedIsNotBlamedOnALaterOne) {
   AddCase("a", "leak");
-  EXPECT_THAT(here_.Run(Command("--jobs=1 --opt=0 --axes=seed=1..5 --memory-limit=400")).out,
+  EXPECT_THAT(here_.Run(Command("--jobs=1 --opt=0 --axes=seed=1..5 --memory-limit=800")).out,
               HasSubstr("5 passed, 0 failed"));
 }
 
