@@ -99,7 +99,7 @@ TEST_F(PythonPass, AWrongFormThatIdentityLacksIsTheOperatorsOwnBug) {
   here_.AddModel("cases/det", "g (float[2,2] x) => (float y) { y = Det(x) }");
   const Finished run = Run("RIGHT_IDENTITY=1 assay run cases --triage --backends=command:python=" +
                            ShellQuote(DataPath("tests/command/careless_forms.py")));
-  EXPECT_THAT(List("assay-out/triage"), ElementsAre(HasSubstr("-Det-"), HasSubstr("-ReduceSum-")))
+  EXPECT_THAT(List("assay-out/triage"), ElementsAre(HasSubstr("-Det-"), HasSubstr("-reductions-")))
       << run.out;
 }
 
