@@ -57,11 +57,6 @@ nlohmann::json ParseJson(std::string_view text) {
   return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
 }
 
-// nlohmann's lexer makes several calls for each character, unless they are inlined. Under the
-// sanitizers, GCC would take over ten minutes to compile so large a function.
-#ifndef __SANITIZE_ADDRESS__
-[[gnu::flatten]]
-#endif
 void VisitJson(std::string_view text,
                const std::function<void(JsonPath, const JsonValue&)>& visit) {
   PathTracker tracker{visit};
