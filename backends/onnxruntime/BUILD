@@ -18,6 +18,7 @@ cc_module(
         "session.h",
         "values.h",
     ],
+    joined = True,
     visibility = ["//tools/bench:__pkg__"],
     deps = [
         "//platform/base:files",

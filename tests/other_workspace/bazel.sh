@@ -9,11 +9,12 @@
 # Bazel's own tools depend on many modules that a C++ project never loads. These stand-ins let the
 # check do without a registry.
 write_stand_in_modules() {
-  local install_base=$1 rules_cc=$2 name
+  local install_base=$1 rules_cc=$2 names name
   mkdir -p "$work/registry" "$work/modules"
   [[ -z ${THEIR_MODULES:-} ]] || ln -s "$THEIR_MODULES"/* "$work/modules"
-  for name in $(grep -v 'repo_name = None' "$install_base/embedded_tools/MODULE.bazel" |
-    sed -n 's/^bazel_dep(name = "\([^"]*\)".*/\1/p'); do
+  mapfile -t names < <(sed -n '/repo_name = None/d; s/^bazel_dep(name = "\([^"]*\)".*/\1/p' \
+    "$install_base/embedded_tools/MODULE.bazel")
+  for name in "${names[@]}"; do
     local folder=$work/modules/$name
     [[ ! -e $folder ]] || continue
     mkdir "$folder"

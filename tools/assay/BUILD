@@ -1,10 +1,18 @@
 load("//tools/build:cc.bzl", "cc_module", "cc_program", "plugin_folder")
 load("//tools/build:other_workspace.bzl", "LINKED", "private_copy")
 
+# Every run needs these.
+BASIC_PLUGINS = [
+    "//backends/reference:assay_backend_reference.so",
+    "//plugins/checker:assay_checkers.so",
+    "//plugins/faker:assay_fakers.so",
+    "//plugins/stub:assay_stubs.so",
+]
+
 # The program looks for this folder beside itself.
 plugin_folder(
     name = LINKED + "plugins",
-    plugins = [
+    plugins = BASIC_PLUGINS + [
         "//backends/ascend:assay_backend_ascend.so",
         "//backends/ascend/stub:assay_stub_ascend.so",
         "//backends/command:assay_backend_command.py",
@@ -12,11 +20,7 @@ plugin_folder(
         "//backends/command:assay_code_digest.py",
         "//backends/onnxruntime:assay_backend_onnxruntime.so",
         "//backends/llvm_cpu:assay_backend_llvm_cpu.so",
-        "//backends/reference:assay_backend_reference.so",
-        "//plugins/checker:assay_checkers.so",
-        "//plugins/faker:assay_fakers.so",
         "//plugins/pass:assay_passes.so",
-        "//plugins/stub:assay_stubs.so",
     ],
     subfolders = {
         "//backends/ascend/simulator:install": "ascend_simulator/lib64",
@@ -53,11 +57,9 @@ cc_module(
     ],
 )
 
-cc_program(
-    name = LINKED + "assay",
+cc_module(
+    name = "main",
     srcs = ["main.cc"],
-    data = [LINKED + "plugins"],
-    visibility = ["//visibility:public"],
     deps = [
         ":commands",
         "//platform/base:known_leaks",
@@ -69,8 +71,35 @@ cc_program(
     ],
 )
 
+cc_program(
+    name = LINKED + "assay",
+    data = [LINKED + "plugins"],
+    visibility = ["//visibility:public"],
+    deps = [":main"],
+)
+
 private_copy(
     name = "assay",
     is_program = True,
     visibility = ["//visibility:public"],
 )
+
+# The same program with just one backend, which is quicker to build for a first try.
+[
+    (
+        plugin_folder(
+            name = "with_%s/plugins" % backend,
+            plugins = BASIC_PLUGINS + ["//backends/%s:assay_backend_%s.so" % (backend, backend)],
+        ),
+        cc_program(
+            name = "with_%s/assay" % backend,
+            data = ["with_%s/plugins" % backend],
+            visibility = ["//:outside_platform"],
+            deps = [":main"],
+        ),
+    )
+    for backend in [
+        "llvm_cpu",
+        "onnxruntime",
+    ]
+]

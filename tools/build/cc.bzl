@@ -13,7 +13,7 @@ _COPTS = [
     "-Wno-missing-field-initializers",
     # The oracle's results must not depend on whether the compiler fuses a multiply and an add.
     "-ffp-contract=off",
-]
+] + (["-w"] if IN_OTHER_WORKSPACE else [])  # Its user cannot act on another compiler's warnings.
 
 # Tests spend their time in the libraries, and compile several times faster this way. Keep it out of
 # the program: the linker may take an object's copies of std::string's functions for the whole process.
