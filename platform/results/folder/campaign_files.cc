@@ -60,8 +60,8 @@ std::string Coverage::Summary() const {
     operators += key[1] == "operator" ? 1 : 0;
   }
   return StrCat("judged ", judged["operator"], " of the ", Counted(operators, "operator"),
-                " that were tried, with ", Counted(judged["type"], "element type"), " and ",
-                Counted(judged["option"], "option"), " among them");
+                " tried, in ", Counted(judged["type"], "pair"), " with an element type and ",
+                judged["option"], " with an attribute or another option");
 }
 
 std::vector<NodePattern> ReadRefused(const std::string& folder) {

@@ -70,8 +70,8 @@ class SameBugChecker : private BugChecker {
     if (triage_.rest) {
       const std::string_view cause = CauseOf(triage_.rest->result);
       triage_.notes.push_back(
-          StrCat("Without these nodes the original still fails, and `assay run --triage` follows "
-                 "that too: ",
+          StrCat("The rest of the original graph fails too, perhaps from the same bug. "
+                 "`assay run --triage` reduces that as well: ",
                  OneLine(cause.substr(0, cause.find('\n')))));
     }
     // What the oracle lacked may be gone now.
