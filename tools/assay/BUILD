@@ -88,18 +88,22 @@ private_copy(
 [
     (
         plugin_folder(
-            name = "with_%s/plugins" % backend,
-            plugins = BASIC_PLUGINS + ["//backends/%s:assay_backend_%s.so" % (backend, backend)],
+            name = name + "/plugins",
+            plugins = BASIC_PLUGINS + [backend],
         ),
         cc_program(
-            name = "with_%s/assay" % backend,
-            data = ["with_%s/plugins" % backend],
+            name = name + "/assay",
+            data = [name + "/plugins"],
             visibility = ["//:outside_platform"],
             deps = [":main"],
         ),
+        alias(
+            name = name,
+            actual = name + "/assay",
+        ),
     )
-    for backend in [
-        "llvm_cpu",
-        "onnxruntime",
+    for name, backend in [
+        ("with_llvm_cpu", "//backends/llvm_cpu:assay_backend_llvm_cpu.so"),
+        ("with_onnxruntime", "//backends/onnxruntime:assay_backend_onnxruntime.so"),
     ]
 ]
