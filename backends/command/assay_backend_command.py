@@ -12,6 +12,7 @@ import faulthandler
 import functools
 import importlib
 import importlib.util
+import json
 import os
 import re
 import runpy
@@ -198,8 +199,14 @@ def insert_weights(graph: onnx.GraphProto, weights: Mapping[str, Field]) -> None
             initializer.name = name
 
 
+def callers_folders() -> list[str]:
+    """A caller in Python has imported the tool already, and this must find the same copy."""
+    prefix, folders = json.loads(os.environ.get("_ASSAY_CALLERS_PATH", '["", []]'))
+    return list(folders) if prefix == sys.prefix else []
+
+
 def import_file(path: str) -> ModuleType:
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
+    sys.path[:0] = [os.path.dirname(os.path.abspath(path)), *callers_folders()]
     name = os.path.basename(path).removesuffix(".py")
     # A file called numpy.py, say, must not take the place of what is in use.
     spec = importlib.util.spec_from_file_location(f"_{name}" if name in sys.modules else name, path)
@@ -212,7 +219,7 @@ def import_file(path: str) -> ModuleType:
 
 def import_longest(parts: list[str]) -> tuple[ModuleType, list[str]]:
     """Returns the innermost module that the dotted name leads through, and the rest of the name."""
-    sys.path.insert(0, os.getcwd())
+    sys.path[:0] = [*callers_folders(), os.getcwd()]
     module = importlib.import_module(parts[0])
     for count in range(1, len(parts)):
         name = ".".join(parts[: count + 1])

@@ -25,7 +25,7 @@ def publish(path: Path, value: Any) -> None:
 
 
 def request_run(shared: Path, number: int, words: list[str], out: Path) -> None:
-    publish(shared / f"{number}.request", [words, str(out)])
+    publish(shared / f"{number}.request", [words, str(out), program.search_path()])
 
 
 def written_at(path: Path) -> int | None:
@@ -38,9 +38,12 @@ def written_at(path: Path) -> int | None:
 class Runner(threading.Thread):
     """Runs the requests in turn. Only pytest's main process has one."""
 
-    def __init__(self, shared: Path) -> None:
+    def __init__(self, shared: Path, cwd: Path) -> None:
         super().__init__(daemon=True)
         self.shared = shared
+        # A test that runs at the same time may change the process's own folder and variables.
+        self.cwd = cwd
+        self.variables = program.environment()
         self.stopping = threading.Event()
         # Each has a run's folder, and what went wrong with it as a whole.
         self.ends: list[tuple[Path, str]] = []
@@ -49,20 +52,23 @@ class Runner(threading.Thread):
         for request in sorted(self.shared.glob("*.request"), key=lambda path: int(path.stem)):
             if self.stopping.is_set():
                 return
-            words, out = json.loads(request.read_text())
+            words, out, search_path = json.loads(request.read_text())
             try:
-                problem = self.run_one(request, words, Path(out))
+                problem = self.run_one(request, words, Path(out), search_path)
             except (OSError, program.AssayError) as error:
                 problem = str(error)
             self.ends.append((Path(out), problem))
             publish(request.with_suffix(".ended"), problem)
 
-    def run_one(self, request: Path, words: list[str], out: Path) -> str:
+    def run_one(
+        self, request: Path, words: list[str], out: Path, search_path: dict[str, str]
+    ) -> str:
         # Until the run has written its record, the folder has the results of the one before.
         before = written_at(out / "run.json")
         started = request.with_suffix(".started")
         errors, is_stopped = None, False
-        with program.start(words, subprocess.DEVNULL) as process:
+        variables = {**self.variables, **search_path}
+        with program.start(words, subprocess.DEVNULL, variables, self.cwd) as process:
             while errors is None:
                 try:
                     errors = process.communicate(timeout=POLL_SECONDS)[1]

@@ -20,7 +20,9 @@ class CheckFailed(AssertionError):
     """Its text is Assay's message."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.printed)
+        # pytest's summary shows only the first line, which must not be that of a cell that passed.
+        lines = [line for line in run.printed.split("\n") if not line.startswith("pass ")]
+        super().__init__("\n".join(lines))
         self.run = run
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,12 +61,14 @@ def check(*cases: Case, **flags: Any) -> None:
     Only a failure leaves a folder behind, unless `out` is given.
     """
     __tracebackhide__ = True
-    scratch = None if "out" in flags else tempfile.mkdtemp(prefix="assay-check-")
+    scratch = None if flags.get("out") else tempfile.mkdtemp(prefix="assay-check-")
     outcome = None
     try:
-        outcome = run(*cases, **{"out": scratch, "deny_unsupported": True, **flags})
+        outcome = run(*cases, **{"deny_unsupported": True, **flags, "out": scratch or flags["out"]})
     finally:
         if scratch and (outcome is None or outcome.ok):
             shutil.rmtree(scratch)
     if not outcome.ok:
         raise CheckFailed(outcome)
+    if not outcome.cells:
+        raise program.AssayError("no cell was chosen, so nothing was checked")

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 BUNDLED = Path(__file__).parent / "archive/lib/assay/assay"
-# A worker imports the file of a backend or a pass, and that may be the calling script.
-WORKER_MARK = "_ASSAY_STARTED_BY_PYTHON"
+# Workers search the caller's sys.path, so that they import the same copy of a backend or a pass.
+CALLERS_PATH = "_ASSAY_CALLERS_PATH"
 
 
 class AssayError(Exception):
@@ -37,8 +38,16 @@ def environment() -> dict[str, str]:
     return {"ASSAY_PYTHON": sys.executable, **os.environ}
 
 
-def start(words: Sequence[str], stdout: int | None) -> subprocess.Popen[str]:
-    if WORKER_MARK in os.environ:
+def search_path() -> dict[str, str]:
+    """Returns the variable that tells workers of this process's sys.path, as it is now."""
+    return {CALLERS_PATH: json.dumps([sys.prefix, [os.path.abspath(p) for p in sys.path]])}
+
+
+def start(
+    words: Sequence[str], stdout: int | None, variables: Mapping[str, str], cwd: Path | None = None
+) -> subprocess.Popen[str]:
+    # The file that a worker imports may be the calling script.
+    if CALLERS_PATH in os.environ:
         raise AssayError(
             "importing this file starts Assay again; put that call under "
             "`if __name__ == '__main__':`"
@@ -46,7 +55,8 @@ def start(words: Sequence[str], stdout: int | None) -> subprocess.Popen[str]:
     return subprocess.Popen(
         [name(), *words],
         executable=path(),
-        env={**environment(), WORKER_MARK: "1"},
+        env=variables,
+        cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         stderr=subprocess.PIPE,
@@ -62,7 +72,7 @@ def problem_of(status: int, errors: str) -> str:
 
 def call(words: Sequence[str]) -> tuple[int, str]:
     """Returns the exit status, which is 0 or 1, and what the program printed."""
-    with start(words, subprocess.PIPE) as process:
+    with start(words, subprocess.PIPE, {**environment(), **search_path()}) as process:
         try:
             printed, errors = process.communicate()
         except BaseException:

@@ -14,7 +14,7 @@ import pytest
 from assay import program
 from assay.background_runs import Reader, Runner, request_run
 from assay.commands import DEFAULT_OUT
-from assay.pytest_matrix import Matrix
+from assay.pytest_matrix import IN_TEST, Matrix
 from assay.words import flags_of, word_of
 
 SHARED = pytest.StashKey[Path]()
@@ -110,7 +110,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.stash[SHARED] = Path(worker_input["assay_shared"])
         return
     shared = config.stash[SHARED] = Path(tempfile.mkdtemp(prefix="assay-pytest-"))
-    config.stash[RUNNER] = Runner(shared)
+    config.stash[RUNNER] = Runner(shared, config.invocation_params.dir)
     config.add_cleanup(lambda: shutil.rmtree(shared, ignore_errors=True))
 
 
@@ -121,9 +121,21 @@ def pytest_configure_node(node: Any) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> MatrixCollector | None:
-    if isinstance(obj, Matrix) and collector.funcnamefilter(name):
+    if not collector.funcnamefilter(name):
+        return None
+    if isinstance(obj, Matrix):
         return MatrixCollector.from_parent(collector, name=name, matrix=obj)
+    if isinstance(obj, (list, tuple)) and any(isinstance(item, Matrix) for item in obj):
+        raise collector.CollectError(f"{name}: give each assay.matrix() a name of its own")
     return None
+
+
+def is_marked_to_skip(item: pytest.Item) -> bool:
+    """A condition that is given as text is left to pytest."""
+    conditions = [mark.args for mark in item.iter_markers("skipif")]
+    return item.get_closest_marker("skip") is not None or any(
+        condition and not isinstance(condition, str) for args in conditions for condition in args
+    )
 
 
 # It comes before xdist's worker says that it has collected.
@@ -131,12 +143,15 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> MatrixC
 def pytest_collection_finish(session: pytest.Session) -> None:
     chosen: dict[MatrixCollector, list[str]] = {}
     for item in session.items:
-        if isinstance(item.parent, MatrixCollector):
+        if isinstance(item.parent, MatrixCollector) and not is_marked_to_skip(item):
             chosen.setdefault(item.parent, []).append(item.name)
     if len({collector.out for collector in chosen}) < len(chosen):
         raise pytest.UsageError("two of assay.matrix() have the same `out`")
     for number, (collector, names) in enumerate(chosen.items()):
         collector.request(number, names)
+    # The files that were collected may have set variables.
+    if runner := session.config.stash.get(RUNNER, None):
+        runner.variables = program.environment()
 
 
 def start_runner(config: pytest.Config) -> None:
@@ -148,6 +163,13 @@ def start_runner(config: pytest.Config) -> None:
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if isinstance(item, CellItem) and not item.config.getoption("setuponly"):
         start_runner(item.config)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call() -> Iterator[None]:
+    token = IN_TEST.set(True)
+    yield
+    IN_TEST.reset(token)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -28,6 +28,8 @@ def read_value(path: Path, port: onnx.ValueInfoProto) -> Any:
     data = path.read_bytes()
     if port.type.HasField("sequence_type"):
         return onnx.numpy_helper.to_list(onnx.SequenceProto.FromString(data))
+    if port.type.HasField("map_type"):
+        return onnx.numpy_helper.to_dict(onnx.MapProto.FromString(data))
     if port.type.HasField("optional_type"):
         return onnx.numpy_helper.to_optional(onnx.OptionalProto.FromString(data))
     return onnx.numpy_helper.to_array(onnx.TensorProto.FromString(data))
@@ -125,6 +127,10 @@ class Run:
         files = sorted(folder.glob(f"{subfolder}/*/triage.json"))
         findings = [Finding.from_folder(file.parent) for file in files]
         return Run(status == 0, folder, printed, sorted(cells, key=lambda c: c.name), findings)
+
+    def __bool__(self) -> bool:
+        """Otherwise `assert assay.run(...)` would always pass."""
+        return self.ok
 
     @property
     def report(self) -> Path:

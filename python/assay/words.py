@@ -56,7 +56,8 @@ def flags_of(options: Mapping[str, Any]) -> list[str]:
         texts = [text_of(item) for item in items]
         if name in ("plugins", "expect"):
             texts = [text.replace("\\", "\\\\").replace(",", "\\,") for text in texts]
-        words.append(f"--{name.replace('_', '-')}={','.join(texts)}")
+        separator = ":" if name in ("filter", "axes") else ","
+        words.append(f"--{name.replace('_', '-')}={separator.join(texts)}")
     return words
 
 
@@ -65,6 +66,8 @@ def word_of(case: Case, folder: Path) -> str:
     if isinstance(case, (str, os.PathLike)):
         word = os.fspath(case)
         return os.path.join(".", word) if word.startswith("-") else word
+    if any(tensor.data_location == tensor.EXTERNAL for tensor in case.graph.initializer):
+        raise AssayError("the model has external data, so give the path of its file")
     data = case.SerializeToString()
     name = re.sub(r"\W", "_", case.graph.name, flags=re.ASCII)[:80] or "model"
     path = folder / "models" / hashlib.sha256(data).hexdigest()[:16] / f"{name}.onnx"

@@ -33,7 +33,7 @@ def in_an_odd_folder(tmp_path, monkeypatch):
 
 def test_a_run_has_cells_and_a_failure_has_arrays():
     run = assay.run(ABS, backends=["reference", "onnxruntime"], opt=[0], passes=abs_to_relu)
-    assert not run.ok and run.report.exists()
+    assert not run.ok and not run and run.report.exists()
     assert [(cell.name, cell.status) for cell in run.cells] == [
         ("absolute__onnxruntime_O0", "fail"),
         ("absolute__reference_O0", "fail"),
@@ -80,7 +80,39 @@ def test_a_campaign_on_a_function():
     assert data.actual.keys() == data.expected.keys() and len(data.actual) == 1
 
 
+def test_lists_of_filters_and_axes():
+    run = assay.run(
+        "onnx:node",
+        backends="reference",
+        opt=0,
+        filter=["test_abs__*", "test_neg__*"],
+        axes=["seed=1,2", "dtype=float32"],
+    )
+    assert run and len(run.cells) == 4
+
+
+def test_a_failure_with_a_map_has_its_arrays():
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 19, "ai.onnx.ml": 3]>
+        g (map(int64, float) m) => (float[1,2] y) {
+            v = ai.onnx.ml.DictVectorizer<int64_vocabulary = [0, 1]>(m)  n = Exp(v)
+            s = Neg(n)  y = Abs(s) }""")
+    Path("case/test_data_set_0").mkdir(parents=True)
+    onnx.save(model, "case/model.onnx")
+    given = onnx.numpy_helper.from_dict({np.int64(1): np.array(2, np.float32)})
+    Path("case/test_data_set_0/input_0.pb").write_bytes(given.SerializeToString())
+    [data] = assay.run("case", passes=abs_to_relu).cells[0].data_sets()
+    assert data.inputs["m"] == {1: 2} and data.expected["y"].min() > 0
+
+
 def test_mistakes_are_named():
+    with pytest.raises(assay.AssayError, match="nothing was checked"):
+        for shard in ["0/2", "1/2"]:
+            assay.check(ABS, backends="reference", opt=0, shard=shard, out=None)
+    external = model_of("g () => (float[1] y) <float[1] w = {1}> { y = Neg(w) }")
+    external.graph.initializer[0].data_location = onnx.TensorProto.EXTERNAL
+    with pytest.raises(assay.AssayError, match="give the path"):
+        assay.check(external)
     with pytest.raises(assay.AssayError, match="did you mean"):
         assay.run(ABS, backend="reference")
     with pytest.raises(assay.AssayError, match="top level of a file"):

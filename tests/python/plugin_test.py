@@ -75,3 +75,79 @@ def test_passes_without_backends_are_tested_on_the_reference(pytester):
     )
     result = pytester.runpytest_subprocess("-v")
     result.stdout.fnmatch_lines(["*test_abs__reference_O0 PASSED*"])
+
+
+NEGATION = """
+import assay, onnx, os, pytest
+MODEL = onnx.parser.parse_model(
+    '<ir_version: 10, opset_import: ["": 21]> g (float[4] x) => (float[4] y) { y = Neg(x) }')
+"""
+BACKEND = """
+import os
+class Program:
+    def run(self, inputs): return [inputs[0] * {}]
+def prepare(model, device): return Program()
+"""
+
+
+def test_workers_import_the_copy_that_the_test_did(pytester):
+    pytester.makeini("[pytest]\npythonpath = src")
+    pytester.makepyfile(
+        **{
+            "src/mine/__init__": BACKEND.format(1),
+            "mine/__init__": BACKEND.format(-1),
+            "tests/test_copy": NEGATION
+            + "import mine\ntest_x = assay.matrix(MODEL, backends=mine)\n"
+            + "def test_y(): assay.check(MODEL, backends=mine)",
+        }
+    )
+    pytester.runpytest_subprocess().assert_outcomes(failed=2)
+
+
+def test_a_matrix_does_not_get_another_tests_folder_or_variables(pytester):
+    pytester.makepyfile(
+        mine=BACKEND.format("int(os.environ.get('SIGN', -1))"),
+        test_other=NEGATION
+        + """
+test_a = assay.matrix(MODEL, backends="reference", opt=0)
+def test_b(monkeypatch, tmp_path):
+    monkeypatch.setenv("SIGN", "1")
+    monkeypatch.chdir(tmp_path)
+    __import__("time").sleep(1)
+test_c = assay.matrix(MODEL, backends="reference", opt=0)
+test_d = assay.matrix(MODEL, backends="command:python=mine.py")
+""",
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=4)
+
+
+def test_a_matrix_keeps_its_model_as_it_was(pytester):
+    pytester.makepyfile(
+        mine=BACKEND.format(1),
+        test_later=NEGATION
+        + "test_a = assay.matrix(MODEL, backends='command:python=mine.py')\n"
+        + "MODEL.graph.node[0].op_type = 'Identity'",
+    )
+    pytester.runpytest_subprocess().assert_outcomes(failed=1)
+
+
+@pytest.mark.parametrize(
+    "line", ["def test_x(): assay.matrix(MODEL)", "test_x = [assay.matrix(MODEL)]"]
+)
+def test_a_matrix_that_would_not_run_is_refused(pytester, line):
+    pytester.makepyfile(test_lost=NEGATION + line)
+    end = pytester.runpytest_subprocess()
+    assert end.ret != pytest.ExitCode.OK
+    end.stdout.fnmatch_lines(["*assay.matrix() [ra]*"])
+
+
+def test_a_skipped_matrix_does_not_run(pytester):
+    pytester.makepyfile(
+        test_skip=NEGATION
+        + "test_a = assay.matrix(MODEL, backends='reference', opt=0)\n"
+        + "@pytest.mark.skipif(True, reason='no device')\nclass TestB:\n"
+        + "    test_b = assay.matrix(MODEL, backends='reference', opt=0, checkers='none such')",
+    )
+    end = pytester.runpytest_subprocess()
+    end.assert_outcomes(passed=1, skipped=1)
+    assert end.ret == pytest.ExitCode.OK
