@@ -26,10 +26,15 @@ def read_value(path: Path, port: onnx.ValueInfoProto) -> Any:
     import onnx
 
     data = path.read_bytes()
-    if port.type.HasField("sequence_type"):
-        return onnx.numpy_helper.to_list(onnx.SequenceProto.FromString(data))
-    if port.type.HasField("map_type"):
-        return onnx.numpy_helper.to_dict(onnx.MapProto.FromString(data))
+    is_map = port.type.HasField("map_type")
+    if is_map or port.type.HasField("sequence_type"):
+        arrays = onnx.numpy_helper.to_list(onnx.SequenceProto.FromString(data))
+        if not is_map and not port.type.sequence_type.elem_type.HasField("map_type"):
+            return arrays
+        # A saved case has a tensor of keys and a tensor of values for each map.
+        lists = [array.tolist() for array in arrays]
+        maps = [dict(zip(keys, values)) for keys, values in zip(lists[::2], lists[1::2])]
+        return maps[0] if is_map else maps
     if port.type.HasField("optional_type"):
         return onnx.numpy_helper.to_optional(onnx.OptionalProto.FromString(data))
     return onnx.numpy_helper.to_array(onnx.TensorProto.FromString(data))
