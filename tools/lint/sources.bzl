@@ -22,6 +22,9 @@ def own_compilations(target, ctx):
     ])
     options = attributes.copts + ["-DNDEBUG", "-Wno-unknown-warning-option"]
     options += ["-D" + define for define in context.defines.to_list()]
+
+    # The attribute is in the shell's syntax.
+    options += ["-D" + define.replace("\\", "") for define in getattr(attributes, "local_defines", [])]
     options += ["-I" + folder for folder in context.includes.to_list()]
     options += ["-isystem" + folder for folder in context.system_includes.to_list()]
     sources = []

@@ -8,6 +8,7 @@
   result assaySimCore_##name parameters;             \
   result name parameters { return assaySimCore_##name arguments; }
 
+// NOLINTBEGIN(readability-identifier-naming): the names are CANN's.
 #if defined(ASSAY_SIM_META)
 ASSAY_CANN_META_FUNCTIONS(FORWARD)
 #elif defined(ASSAY_SIM_OPERATORS)
@@ -17,8 +18,7 @@ ASSAY_CANN_OPERATOR_FUNCTIONS(FORWARD)
 #include <stdio.h>
 #include <stdlib.h>
 
-ASSAY_CANN_RUNTIME_FUNCTIONS(
-    FORWARD)  // NOLINT(readability-identifier-naming): the names are CANN's.
+ASSAY_CANN_RUNTIME_FUNCTIONS(FORWARD)
 ASSAY_SIM_FUNCTIONS(FORWARD)
 
 void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32_t line,
@@ -34,3 +34,4 @@ void aclAppLog(aclLogLevel level, const char* function, const char* file, uint32
           text);
 }
 #endif
+// NOLINTEND(readability-identifier-naming)
