@@ -56,6 +56,13 @@ TEST_F(FilesTest, ASuiteHasPathsAxesAndFlags) {
   EXPECT_ERROR(chosen("dtype"), kInvalidInput, "unknown axis of the suite 'dtype'");
 }
 
+TEST_F(FilesTest, AnAccentedLetterIsNoWhiteSpace) {
+  EXPECT_EQ(
+      Rules("[[rule]]\ncells = '*'\nstatus = 'fail'\nreason = \"\"\"\\\n  été\"\"\"").at(0).reason,
+      "été");
+  EXPECT_ERROR(ReadSuite(Write("timeout = 5 é")), kInvalidInput, "not TOML");
+}
+
 TEST_F(FilesTest, TheLastOverrideOfEachFieldWins) {
   const Suite suite = ReadSuite(Write(R"(
     timeout = 5
