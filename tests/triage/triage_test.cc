@@ -130,7 +130,7 @@ TEST_F(TriageTest, SeveralBugsOfOneCaseAreToldApart) {
   Assay("triage two.onnxtxt --backends=onnxruntime");
   EXPECT_EQ(TriageIn()["blame"], Names({"GemmTransposeFusion", "Pad_Fusion"}));
   EXPECT_EQ(TriageIn()["operators"], Names({"Gemm", "Transpose"}));
-  EXPECT_THAT(TriageIn()["notes"].dump(), HasSubstr("still fails"));
+  EXPECT_THAT(TriageIn()["notes"].dump(), HasSubstr("original graph fails too"));
 
   WriteFile(here_ / "three.onnxtxt",
             StrCat(head, ", int64[2] s) <", pads, ", int64[2] i = {3000000000, 3000000000}> { ",
