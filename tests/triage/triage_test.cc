@@ -193,7 +193,7 @@ TEST_F(TriageTest, ATightToleranceDoesNotLeadFromABugToRounding) {
       a = Sin(x) b = Exp(a) y = Tanh(b) z = Sub(i, i) j = Add(z, large) s = Sign(j) })");
   Assay("triage both.onnxtxt --backends=onnxruntime --opt=0 --rtol=0 --atol=0");
   EXPECT_EQ(TriageIn()["operators"], Names{"Sign"});
-  EXPECT_THAT(TriageIn()["notes"].dump(), Not(HasSubstr("still fails")));
+  EXPECT_THAT(TriageIn()["notes"].dump(), Not(HasSubstr("original graph fails too")));
 }
 
 TEST_F(TriageTest, ABudgetKeepsTheBestSoFar) {
