@@ -196,10 +196,12 @@ cc_module(
     srcs = [
         "full_check.cc",
         "signature.cc",
+        "strict_inference.cc",
     ],
     hdrs = [
         "full_check.h",
         "signature.h",
+        "strict_inference.h",
     ],
     implementation_deps = [
         ":model_file",
@@ -247,6 +249,15 @@ cc_unit_test(
         ":value_io",
         "//platform/base:expect_error",
         "//platform/graph/ir:writer",
+    ],
+)
+
+cc_unit_test(
+    name = "full_check_test",
+    deps = [
+        ":full_check",
+        "//platform/base:error",
+        "//platform/base:text",
     ],
 )
 

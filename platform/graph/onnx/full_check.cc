@@ -3,11 +3,13 @@
 #include <onnx/checker.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/contrib/definition.h"
 #include "assay/onnx/model_file.h"
+#include "assay/onnx/strict_inference.h"
 
 namespace assay {
 namespace {
@@ -58,7 +60,8 @@ void FullCheck(const Model& model) {
   }
   HideWhatCheckerLacks(proto);
   try {
-    onnx::checker::check_model(proto, /*full_check=*/true);
+    onnx::checker::check_model(proto);
+    InferStrictly(std::move(proto));
   } catch (const std::exception& error) {
     throw InvalidInput(OneLine(error.what()));
   }
