@@ -59,6 +59,48 @@ TEST_F(Campaign, AnErrorDoesNotSlipIntoAnotherWithItsFirstLine) {
   EXPECT_THAT(NeedsIn("assay-out/triage"), UnorderedElementsAre("Tile", "Trilu k"));
 }
 
+TEST_F(Campaign, ABugThatManyOperatorsOrTypesShowIsOneFinding) {
+  const struct {
+    int bug;
+    Names graphs;
+    std::string needs;
+  } examples[] = {{34,
+                   {"(float[2] x) => (float[2] y, float[2] z) { y = Tan(x) z = Tan(x) }",
+                    "(float[2] x) => (float[2] y) { a = Exp(x) b = Exp(x) y = Sub(a, b) }"},
+                   ""},
+                  {35,
+                   {"(float[2] x) => (float[2] y) { y = Cast<to = 1>(x) }",
+                    "(float[2,3] x) => (float[2,3] y) { y = Flatten(x) }"},
+                   "Identity"},
+                  {36,
+                   {"(float[N] x) => (float[N] y) { y = Sum(x, x) }",
+                    "(double[N] x) => (double[N] y) { y = Sum(x, x) }"},
+                   "Sum symbolic"},
+                  {37,
+                   {"(float[1,1,4,4] x) => (float[1,1,3,3] y, int64[1,1,3,3] i) { "
+                    "y, i = MaxPool<kernel_shape = [2, 2]>(x) }"},
+                   "MaxPool Indices"},
+                  {39,
+                   {"(int32[2] x) => (int16[2] y) { y = Cast<to = 5>(x) }",
+                    "(int16[2] x) => (int16[2] y) { y = Abs(x) }"},
+                   "int16"}};
+  for (const auto& [bug, graphs, needs] : examples) {
+    for (size_t i = 0; i < graphs.size(); ++i)
+      here_.AddModel(StrCat(bug, "/g", i), "g " + graphs[i]);
+    const Finished run =
+        Buggy(StrCat("run ", bug, " --opt=0 --triage"), StrCat(":first=", bug, ":last=", bug));
+    EXPECT_THAT(NeedsIn("assay-out/triage"), ElementsAre(needs)) << run.out;
+  }
+}
+
+TEST_F(Campaign, AnErrorThatFollowsFromAWrongShapeIsThatFinding) {
+  const Finished run =
+      Buggy("fuzz --opt=0 --nodes=3 --cases=120 --ops=ReduceMax,Gemm --dtypes=float32",
+            ":first=38:last=38");
+  EXPECT_GT(Count(Status::kError), 0);
+  EXPECT_THAT(NeedsIn(), ElementsAre("ReduceMax keepdims")) << run.out;
+}
+
 TEST_F(Campaign, ABugInsideALoopIsThatOfItsOperator) {
   here_.AddModel("cases/loop", R"(g (float[3] a) => (float[3] y) <bool c = {1}, int64 n = {2}> {
     y = Loop(n, c, a) <body = b (int64 i, bool k, float[3] s) => (bool k2, float[3] s2) {

@@ -1,6 +1,6 @@
 // The reference backend with 21 bugs, of which the options `first` and `last` choose a range. The
 // first ten are in kernels, the next ten in the pass "fuse", and the last is in a kernel that has
-// another too. Those from 31 on are three more of one kernel.
+// another too. Those from 31 on are for single tests.
 #include <algorithm>
 
 #include "assay/backends/reference/backend.h"
@@ -32,6 +32,7 @@ class BugPlanter {
 
   void Plant(Graph& graph) const {
     std::map<std::string, std::string> producers;
+    for (const Node& node : graph.nodes) ThrowForAnyOperator(node, graph);
     for (Node& node : std::exchange(graph.nodes, {})) {
       RewriteSubgraphs(node, graph, [&](Graph& inner) { return Plant(inner), true; });
       const bool is_fused = IsFused(node, producers);
@@ -40,6 +41,7 @@ class BugPlanter {
       PlantInKernel(node, dtype);
       graph.nodes.push_back(node);
       if (is_fused && (Bits(dtype) >= 16 && IsFloat(dtype))) AddOne(dtype, graph);
+      if (Has(39) && dtype == DType::kInt16) AddOne(dtype, graph);
     }
   }
 
@@ -56,6 +58,21 @@ class BugPlanter {
         return true;
     }
     return false;
+  }
+
+  void ThrowForAnyOperator(const Node& node, const Graph& graph) const {
+    const auto is_twin = [&](const Node& other) {
+      return other.op == node.op && other.inputs == node.inputs;
+    };
+    if (Has(34) && std::ranges::count_if(graph.nodes, is_twin) > 1)
+      throw BackendFailure("cannot merge equal nodes");
+    if (!node.has_input(0)) return;
+    const Type input = graph.TypeOf(node.inputs[0]);
+    const bool only_moves = node.op == "Identity" || node.op == "Cast" || node.op == "Flatten";
+    if (Has(35) && only_moves && input == graph.TypeOf(node.outputs[0]))
+      throw BackendFailure("cannot remove a node");
+    if (Has(36) && node.op == "Sum" && !std::ranges::all_of(input.shape.value(), &Dim::known))
+      throw BackendFailure("a size is not known");
   }
 
   static void AddOne(DType dtype, Graph& graph) {
@@ -89,6 +106,8 @@ class BugPlanter {
     if (is(31, "Floor") && dtype == DType::kFloat32) node.op = "Ceil";
     if (is(32, "Floor") && dtype == DType::kFloat64) node.op = "Neg";
     if (is(33, "Floor")) throw BackendFailure("compiler error");
+    if (is(37, "MaxPool")) node.attributes["storage_order"] = int64_t{1};
+    if (is(38, "ReduceMax")) node.attributes.erase("keepdims");
   }
 
   int64_t first_;

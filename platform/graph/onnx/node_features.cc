@@ -36,12 +36,12 @@ const std::vector<OperatorFamily>& Families() {
 }
 
 // The fuzzer asks for each node that it tries.
-const std::vector<Signature::Input>& FormalInputsOf(const Node& node) {
+const Signature& CachedSignatureOf(const Node& node) {
   static std::mutex mutex;
-  static std::map<std::pair<int, std::string>, std::vector<Signature::Input>> known;
+  static std::map<std::pair<int, std::string>, Signature> known;
   const std::lock_guard lock(mutex);
   const auto [entry, is_new] = known.try_emplace({node.opset, node.qualified_op()});
-  if (is_new) entry->second = SignatureOf(node).value_or(Signature()).inputs;
+  if (is_new) entry->second = SignatureOf(node).value_or(Signature());
   return entry->second;
 }
 
@@ -86,7 +86,8 @@ Node NodeOfWord(const std::string& word) {
   return {.op = word.substr(dot + 1), .domain = word.substr(0, dot), .opset = 1};
 }
 
-// Returns the names of the attributes and inputs of the operator or family that a word names.
+// Returns the names of the attributes, inputs and outputs of the operator or family that a word
+// names.
 std::vector<std::string> WordsOfOperator(const std::string& word) {
   const auto family = std::ranges::find(Families(), word, &OperatorFamily::name);
   std::vector<std::string> words;
@@ -97,6 +98,7 @@ std::vector<std::string> WordsOfOperator(const std::string& word) {
       if (!signature) continue;
       words.push_back(op);
       for (const Signature::Input& input : signature->inputs) words.push_back(input.name);
+      for (const std::string& output : signature->optional_outputs) words.push_back(output);
       for (const auto& [key, value] : signature->attributes) words.push_back(key);
     }
   }
@@ -147,7 +149,12 @@ NodeFeatures FeaturesOf(const Node& node,
     if (!is_default && !std::holds_alternative<Subgraph>(attribute))
       features.options.insert(WordOfAttribute(key, attribute));
   }
-  const std::vector<Signature::Input>& formal = FormalInputsOf(node);
+  const Signature& signature = CachedSignatureOf(node);
+  for (size_t i = 1; i < signature.optional_outputs.size(); ++i) {
+    if (node.has_output(i) && !signature.optional_outputs[i].empty())
+      features.options.insert(signature.optional_outputs[i]);
+  }
+  const std::vector<Signature::Input>& formal = signature.inputs;
   bool is_constant = CapturedValues(node).empty();
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (!node.has_input(i)) continue;

@@ -50,7 +50,8 @@ struct NodeFeatures {
   // Another domain comes first, as in "com.microsoft.Gelu".
   std::string op;
   int opset = 0;
-  // These are its optional inputs, and the attributes that differ from their defaults.
+  // These are its optional inputs, its optional outputs but the first, and the attributes that
+  // differ from their defaults.
   std::set<std::string> options;
   std::set<std::string> dtypes;
   std::set<std::string> others;

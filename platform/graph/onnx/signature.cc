@@ -67,6 +67,10 @@ std::optional<Signature> SignatureOf(const Node& node) {
     input.is_optional = formal.GetOption() == onnx::OpSchema::Optional;
     signature.inputs.push_back(std::move(input));
   }
+  for (const onnx::OpSchema::FormalParameter& formal : schema->outputs()) {
+    const bool is_optional = formal.GetOption() == onnx::OpSchema::Optional;
+    signature.optional_outputs.push_back(is_optional ? formal.GetName() : "");
+  }
   for (const auto& [key, attribute] : schema->attributes())
     signature.attributes[key] = EmptyAttribute(attribute.type);
   return signature;

@@ -22,6 +22,8 @@ struct Signature {
 
   // The last one stands for any further inputs.
   std::vector<Input> inputs;
+  // This has the name of each output that is optional, and an empty text for any other.
+  std::vector<std::string> optional_outputs;
   // Each with some value of its type.
   Attributes attributes;
 };

@@ -66,3 +66,8 @@ cc_unit_test(
         "//platform/base:files",
     ],
 )
+
+cc_unit_test(
+    name = "known_findings_test",
+    deps = [":known_findings"],
+)

@@ -11,6 +11,25 @@
 namespace assay {
 namespace {
 
+bool IsTypeWord(const std::string& word) {
+  return word == kIntegerWord ||
+         std::ranges::any_of(AllDTypes(), [&](DType dtype) { return ToString(dtype) == word; });
+}
+
+// A segmentation fault that needs geometry is an access beyond a tensor. It is chance whether that
+// crashes or gives a wrong value, and for which type or member of a family.
+Cause WithoutChance(Cause cause) {
+  std::vector<NodePattern::Term>& terms = cause.needs.terms;
+  if (cause.status != Status::kCrash || cause.error.find("SIGSEGV") == std::string::npos ||
+      terms.size() != 1 || std::ranges::none_of(terms[0], IsGeometryWord))
+    return cause;
+  if (const OperatorFamily* family = FamilyOf({.op = terms[0][0]})) terms[0][0] = family->name;
+  std::erase_if(terms[0], IsTypeWord);
+  cause.status = Status::kFail;
+  cause.error.clear();
+  return cause;
+}
+
 bool DifferOnlyInGeometry(const NodePattern::Term& a, const NodePattern::Term& b) {
   const NodePattern::Term& shorter = a.size() < b.size() ? a : b;
   NodePattern::Term further = a.size() < b.size() ? b : a;
@@ -82,12 +101,14 @@ std::string IdOf(const Cause& cause) {
   return name + hash;
 }
 
-bool AreOneBug(const Cause& a, const Cause& b) {
-  if (a.tool != b.tool || a.status != b.status || a.passes != b.passes || a.error != b.error ||
-      a.arithmetic != b.arithmetic)
-    return false;
-  return std::ranges::equal(a.needs.terms, b.needs.terms, DifferOnlyInGeometry) ||
-         (a.status == Status::kError && HasAllWords(b.needs, a.needs));
+bool AreOneBug(const Cause& earlier, const Cause& later) {
+  const auto are_alike = [](const Cause& a, const Cause& b) {
+    return a.tool == b.tool && a.status == b.status && a.passes == b.passes && a.error == b.error &&
+           a.arithmetic == b.arithmetic &&
+           (std::ranges::equal(a.needs.terms, b.needs.terms, DifferOnlyInGeometry) ||
+            (a.status == Status::kError && HasAllWords(b.needs, a.needs)));
+  };
+  return are_alike(earlier, later) || are_alike(WithoutChance(earlier), WithoutChance(later));
 }
 
 std::vector<KnownFinding> ReadKnownFindings(const std::vector<std::string>& paths) {

@@ -27,9 +27,8 @@ struct Cause {
 // Returns a name for a folder, such as "onnxruntime-fail-Pad_Fusion-MaxPool-Pad-3fa2c1".
 std::string IdOf(const Cause& cause);
 
-// Returns whether the causes are equal, but that one may need further attributes of geometry.
-// Of two errors with one text, the later, `b`, may need anything further.
-bool AreOneBug(const Cause& a, const Cause& b);
+// Returns whether the causes are equal, or differ only as docs/triage.md allows for one bug.
+bool AreOneBug(const Cause& earlier, const Cause& later);
 
 struct KnownFinding {
   std::string id;

@@ -1,6 +1,7 @@
 #include "assay/results/cause/error_text.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <set>
 #include <vector>
@@ -47,6 +48,11 @@ WordSet NamesOf(const Graph& whole) {
   return names;
 }
 
+bool NamesALineOfSource(const std::string& line) {
+  return std::ranges::any_of(std::array{".c:", ".cc:", ".cpp:", ".cu:", ".h:", ".hpp:"},
+                             [&](const char* end) { return line.find(end) != std::string::npos; });
+}
+
 std::vector<std::string> LinesOfCause(const Result& result) {
   std::vector<std::string> lines;
   std::string last_place;
@@ -68,7 +74,9 @@ std::vector<std::string> LinesOfCause(const Result& result) {
         lines.push_back(line);
     }
   }
-  if (result.status != Status::kCrash) lines.push_back(last_place);
+  // If a library says where it failed, the place that called it adds nothing.
+  if (result.status != Status::kCrash && std::ranges::none_of(lines, NamesALineOfSource))
+    lines.push_back(last_place);
   return lines;
 }
 

@@ -11,7 +11,8 @@ namespace assay {
 
 // Returns all lines of the message as one. Folders go, and "_" stands for the graph's own names,
 // for numbers, operators and element types, and for brackets that hold any of those. Only the last
-// place of a traceback stays, and of a crash's last words only a failed assertion.
+// place of a traceback stays, unless the error names its own. Of a crash's last words only a failed
+// assertion stays.
 std::string GeneralErrorText(const Result& result, const Graph& graph);
 
 }  // namespace assay

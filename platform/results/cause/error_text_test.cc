@@ -37,6 +37,16 @@ TEST(GeneralErrorText, KeepsOnlyTheLastPlaceOfATraceback) {
   EXPECT_NE(traceback("first", "pads[i]"), traceback("first", "axes[i]"));
 }
 
+TEST(GeneralErrorText, DropsTheCallerOfALibraryThatNamesItsOwnPlace) {
+  const auto called_by = [](const std::string& statement) {
+    return TextOf(
+        "error: net.cpp:59: no blob\nTraceback (most recent call last):\n"
+        "  File \"a.py\", line 3, in run\n    " +
+        statement);
+  };
+  EXPECT_EQ(called_by("read(model)"), called_by("net.forward()"));
+}
+
 TEST(GeneralErrorText, KeepsOnlyTheAssertionOfLastWords) {
   const auto crash = [](const std::string& log, const std::string& condition) {
     return TextOf("died of SIGABRT\n" + log + "\nAssertion `" + condition + "' failed.", "y",

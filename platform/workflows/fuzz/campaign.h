@@ -13,7 +13,7 @@ namespace assay {
 
 inline constexpr char kDefaultInventor[] = "graphs";
 inline constexpr double kDefaultFuzzTimeoutSeconds = 30;
-inline constexpr double kDefaultFuzzTriageSeconds = 30;
+inline constexpr double kDefaultFuzzTriageSeconds = 120;
 
 // A graph follows from its number, the seed and what it is to avoid.
 struct Campaign {

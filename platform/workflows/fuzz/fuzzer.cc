@@ -123,7 +123,8 @@ class Fuzzer {
     causes_.emplace(
         Causes::Setup{recorder_->folder(), kFindingsFolder, session_, selection_.catalog,
                       triage_seconds_, 1, known_.standing,
-                      [this](const Result& result) { return recorder_->IsNewFailure(result); }},
+                      [this](const Result& result) { return recorder_->IsNewFailure(result); },
+                      /*seeks_earlier_wrong_shapes=*/true},
         std::move(earlier_findings));
     if (resumed_) coverage_.AddFolder(out_);
     if (!known_.standing.empty()) Save(kKnownFindingsFile, FileOfFindings(known_.standing));

@@ -26,6 +26,15 @@ bool HaveTheSameForm(const Node& a, const Node& b) {
          std::ranges::equal(a.inputs, b.inputs, {}, &std::string::empty, &std::string::empty);
 }
 
+bool HasEmptyTensor(const Candidate& candidate) {
+  const auto is_empty = [](const auto& named) {
+    return named.second.is_tensor() && named.second.tensor().size() == 0;
+  };
+  return std::ranges::any_of(candidate.data_sets, [&](const auto& values) {
+    return std::ranges::any_of(values, is_empty);
+  });
+}
+
 }  // namespace
 
 ValueSets Candidate::inputs() const {
@@ -144,8 +153,10 @@ std::optional<Candidate> Edited(const Candidate& before, const Edit& edit, BugCh
   if (!IsWithinLeeway(before, candidate, checker) || !FindValues(candidate, checker) ||
       !IsWithinLeeway(before, candidate, checker))
     return std::nullopt;
-  // NaN is a cause of its own.
-  if (!candidate.IsFinite() && before.IsFinite()) return std::nullopt;
+  // NaN is a cause of its own, and so is an empty tensor.
+  if ((!candidate.IsFinite() && before.IsFinite()) ||
+      (HasEmptyTensor(candidate) && !HasEmptyTensor(before)))
+    return std::nullopt;
   for (const std::string& output : graph.outputs) {
     if (!Declare(candidate, output)) return std::nullopt;
   }
@@ -166,12 +177,16 @@ void ChangeLeaf(Candidate& candidate, const std::string& name,
     constant->second = change(constant->second);
     return;
   }
-  bool has_new_type = false;
+  bool has_new_dims = false;
   for (auto& values : candidate.data_sets) {
     const Tensor before = values.at(name).tensor();
-    has_new_type |= TypeOf(values[name] = change(before)) != Type::Of(before);
+    const Tensor after = change(before);
+    has_new_dims |= after.dims() != before.dims();
+    if (after.dtype() != before.dtype()) candidate.graph.types[name].dtype = after.dtype();
+    values[name] = after;
   }
-  if (has_new_type) Declare(candidate, name);
+  // This fixes the sizes that were symbolic, so it must not follow a mere change of type.
+  if (has_new_dims) Declare(candidate, name);
 }
 
 std::vector<bool> FindConstantNodes(const Graph& graph) {

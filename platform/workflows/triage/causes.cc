@@ -63,21 +63,30 @@ Causes::Filing Causes::Add(const Failure& failure) {
   Session& session = failure.session ? *failure.session : setup_.session;
   const Catalog& catalog = failure.catalog ? *failure.catalog : setup_.catalog;
   Filing filing;
-  for (std::optional<DetailedResult> left = failure.example;
-       left && filing.folders.size() < kMostNewCauses;) {
-    const TriageRequest part{*left, BackendIn(catalog, left->result.cell.mode).levels,
+  std::vector<DetailedResult> left = {failure.example};
+  const auto add = [&](std::optional<DetailedResult>& rest) {
+    if (rest && (!setup_.is_new_failure || setup_.is_new_failure(rest->result)))
+      left.push_back(std::move(*rest));
+  };
+  while (!left.empty() && filing.folders.size() < kMostNewCauses) {
+    const TriageRequest part{left.back(), BackendIn(catalog, left.back().result.cell.mode).levels,
                              setup_.budget_seconds, setup_.threads};
-    std::optional<Recognition> recognition = JoinEarlierCause(part, failure, session, filing);
-    left =
-        recognition ? std::move(recognition->rest) : TriageOneCause(part, failure, session, filing);
-    if (left && setup_.is_new_failure && !setup_.is_new_failure(left->result)) break;
+    left.pop_back();
+    if (std::optional<Recognition> recognition =
+            JoinEarlierCause(part, failure, session, /*repeats=*/true, filing)) {
+      add(recognition->rest);
+      continue;
+    }
+    Triage triage = TriageOneCause(part, failure, session, filing);
+    add(triage.rest);
+    if (triage.earlier_wrong_shape) left.push_back(std::move(*triage.earlier_wrong_shape));
   }
   return filing;
 }
 
 std::optional<Recognition> Causes::JoinEarlierCause(const TriageRequest& part,
                                                     const Failure& failure, Session& session,
-                                                    Filing& filing) {
+                                                    bool repeats, Filing& filing) {
   const Case& data = *part.failure.data;
   if (HasLargeWeights(data.model)) return std::nullopt;
   const auto join = [&](const Cause& cause) {
@@ -97,7 +106,8 @@ std::optional<Recognition> Causes::JoinEarlierCause(const TriageRequest& part,
       return join(*cause) ? std::optional(Recognition()) : std::nullopt;
     const auto features = FeaturesOfNodes(data.model.graph(), InputSetsOf(data).at(0));
     for (const Cause& cause : earlier) {
-      if (std::optional<Recognition> recognition = Recognize(cause, features, part, session))
+      if (std::optional<Recognition> recognition =
+              Recognize(cause, features, part, session, repeats))
         return join(cause) ? recognition : std::nullopt;
     }
   } catch (const Session::Cancelled&) {  // NOLINT(bugprone-empty-catch): triage says why it ends.
@@ -105,8 +115,9 @@ std::optional<Recognition> Causes::JoinEarlierCause(const TriageRequest& part,
   return std::nullopt;
 }
 
-std::optional<DetailedResult> Causes::TriageOneCause(TriageRequest part, const Failure& failure,
-                                                     Session& session, Filing& filing) {
+Triage Causes::TriageOneCause(TriageRequest part, const Failure& failure, Session& session,
+                              Filing& filing) {
+  part.seeks_earlier_wrong_shape = setup_.seeks_earlier_wrong_shapes;
   // The cause is named as soon as that is possible, since only the example is reduced any further.
   std::optional<Cause> cause;
   part.wants_more = [&](const Triage& so_far) {
@@ -116,7 +127,15 @@ std::optional<DetailedResult> Causes::TriageOneCause(TriageRequest part, const F
     const std::lock_guard lock(mutex_);
     return IsBestExample(*cause, failure);
   };
-  const Triage triage = RunTriage(part, session);
+  Triage triage = RunTriage(part, session);
+  if (triage.earlier_wrong_shape) return triage;
+  // A bug that damages memory makes a larger graph fail in a new way each time.
+  if (auto recognition =
+          triage.repeats ? std::nullopt
+                         : JoinEarlierCause(part, failure, session, /*repeats=*/false, filing)) {
+    triage.rest = std::move(recognition->rest);
+    return triage;
+  }
   if (!cause || cause->arithmetic.empty()) cause = CauseOfTriage(triage);
 
   const std::lock_guard lock(mutex_);
@@ -131,7 +150,7 @@ std::optional<DetailedResult> Causes::TriageOneCause(TriageRequest part, const F
                 {session.settings(), BackendIn(catalog, triage.failure.cell.mode),
                  occurrences_[id].count, occurrences_[id].cells(), causes_.at(id)});
   }
-  return triage.rest;
+  return triage;
 }
 
 std::vector<std::string> Causes::Finish() {

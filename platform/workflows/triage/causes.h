@@ -34,6 +34,9 @@ class Causes {
     std::vector<KnownFinding> known;
     // What is left of a case is triaged only if this says so of its result. It may be null.
     std::function<bool(const Result&)> is_new_failure;
+    // If it is true, an error that follows from a wrong shape counts as that failure. This suits
+    // invented graphs, whose own errors nobody has asked about.
+    bool seeks_earlier_wrong_shapes = false;
   };
 
   struct Failure {
@@ -65,12 +68,12 @@ class Causes {
   std::vector<std::string> Finish();
 
  private:
-  // Both fill in the filing for one cause of `part`, and say what is left of it. The first returns
+  // Both fill in the filing for one cause of `part`, and say what is left to do. The first returns
   // nothing unless that is a cause from before.
   std::optional<Recognition> JoinEarlierCause(const TriageRequest& part, const Failure& failure,
-                                              Session& session, Filing& filing);
-  std::optional<DetailedResult> TriageOneCause(TriageRequest part, const Failure& failure,
-                                               Session& session, Filing& filing);
+                                              Session& session, bool repeats, Filing& filing);
+  Triage TriageOneCause(TriageRequest part, const Failure& failure, Session& session,
+                        Filing& filing);
 
   // The caller of these four holds the mutex.
   const KnownFinding* FindKnown(const Cause& cause) const;

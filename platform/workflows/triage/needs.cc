@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <ranges>
 #include <set>
 #include <utility>
 
 #include "assay/base/error.h"
+#include "assay/base/minimize.h"
 #include "assay/dsl/values.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/schema.h"
@@ -17,6 +19,8 @@ namespace {
 
 // Cases of other opsets are compared with this one.
 constexpr int kUsualOpset = 17;
+// From this one on, the other reductions take their axes as ReduceSum does.
+constexpr int kOpsetOfAxesInputs = 18;
 // One other operator may have a bug of its own, so several must fail before the node's is let off.
 constexpr int kStandInsToTry = 4;
 constexpr int kSiblingsToTry = 3;
@@ -48,6 +52,17 @@ bool Takes(const Node& node, size_t input, DType dtype) {
 
 bool IsLeaf(const Graph& graph, const std::string& name) {
   return graph.constants.contains(name) || std::ranges::count(graph.inputs, name) > 0;
+}
+
+// If the graph then has no output, it gets the node's first.
+void DropOutput(Graph& graph, Node& node, size_t output) {
+  std::erase(graph.outputs, std::exchange(node.outputs[output], ""));
+  while (!node.outputs.empty() && node.outputs.back().empty()) node.outputs.pop_back();
+  if (graph.outputs.empty() && node.has_output(0)) graph.outputs = {node.outputs[0]};
+}
+
+bool AreTwins(const Node& a, const Node& b) {
+  return a.op == b.op && a.inputs == b.inputs && SameAttributes(a.attributes, b.attributes);
 }
 
 Edit WithOpset(int opset) {
@@ -121,23 +136,24 @@ Tensor Finite(const Tensor& tensor) {
 
 class NeedsFinder {
  public:
-  NeedsFinder(Candidate candidate, BugChecker& checker, const Prober& probe)
+  NeedsFinder(Candidate candidate, bool has_text, BugChecker& checker, const Prober& probe)
       : case_(std::move(candidate)),
+        has_text_(has_text),
         checker_(checker),
         probe_(probe),
         needs_(case_.graph.nodes.size()) {}
 
-  NodePattern Find(bool minds_inputs) {
+  NodePattern Find() {
     Ask(kSymbolicWord, [](Candidate& copy) {
       const auto before = copy.graph.types;
       for (const std::string& input : copy.graph.inputs) Declare(copy, input);
       return copy.graph.types != before;
     });
-    for (size_t node = needs_.size(); node-- > 0;) ReplaceIfAnyWillDo(node);
+    for (size_t node = needs_.size(); node-- > 0;) AskAboutOperator(node);
     for (size_t node = 0; node < needs_.size(); ++node) {
       if (needs_[node].is_any) continue;
       FindOptions(node);
-      AskAboutConstants(node, minds_inputs);
+      AskAboutConstants(node);
     }
     Ask(kEmptyWord, WithEachLeaf(NotEmpty));
     Ask(kScalarWord, WithEachLeaf(NotScalar));
@@ -222,13 +238,38 @@ class NeedsFinder {
     };
   }
 
-  void ReplaceIfAnyWillDo(size_t index) {
+  // The nodes are twins, and stay so.
+  bool ReplaceIfAnyWillDo(const IndexList& nodes) {
     std::vector<Edit> edits;
-    for (const auto& [op, operands] : kStandIns) edits.push_back(WithStandIn(index, op, operands));
-    needs_[index].is_any = AllFail(edits, 2, kStandInsToTry);
-    for (size_t i = 0; needs_[index].is_any && i < edits.size(); ++i) {
-      if (Try(edits[i], /*adopts=*/true) == Probe::kFails) break;
+    for (const auto& [op, operands] : kStandIns) {
+      edits.emplace_back([&, replace_first = WithStandIn(nodes[0], op, operands)](Candidate& copy) {
+        if (!replace_first(copy)) return false;
+        for (const size_t index : nodes | std::views::drop(1)) {
+          Node& twin = copy.graph.nodes[index];
+          for (size_t i = twin.outputs.size(); i-- > 1;) DropOutput(copy.graph, twin, i);
+          Node like_first = copy.graph.nodes[nodes[0]];
+          like_first.name = twin.name;
+          like_first.outputs = twin.outputs;
+          twin = std::move(like_first);
+        }
+        return true;
+      });
     }
+    if (!AllFail(edits, 2, kStandInsToTry)) return false;
+    for (const size_t index : nodes) needs_[index].is_any = true;
+    for (const Edit& edit : edits) {
+      if (Try(edit, /*adopts=*/true) == Probe::kFails) break;
+    }
+    return true;
+  }
+
+  // A bug in the merging of equal nodes goes if just one of them changes.
+  void AskAboutOperator(size_t index) {
+    if (needs_[index].is_any || ReplaceIfAnyWillDo({index})) return;
+    const std::vector<Node>& nodes = case_.graph.nodes;
+    IndexList twins = Indices(index + 1);
+    std::erase_if(twins, [&](size_t other) { return !AreTwins(nodes[other], nodes[index]); });
+    if (twins.size() > 1) ReplaceIfAnyWillDo(twins);
   }
 
   void FindOptions(size_t index) {
@@ -237,29 +278,44 @@ class NeedsFinder {
     for (bool is_settled = false; !is_settled;) {
       is_settled = true;
       options.clear();
-      const auto ask = [&](const std::string& word, const std::function<void(Node&)>& drop) {
-        const Probe outcome = Try(
-            [&](Candidate& copy) { return drop(copy.graph.nodes[index]), true; }, /*adopts=*/true);
+      const auto ask = [&](const std::string& word,
+                           const std::function<void(Graph&, Node&)>& drop) {
+        const Probe outcome =
+            Try([&](Candidate& copy) { return drop(copy.graph, copy.graph.nodes[index]), true; },
+                /*adopts=*/true);
         if (outcome == Probe::kCured) options.insert(word);
         if (outcome == Probe::kFails && !options.empty()) is_settled = false;
+        return outcome;
       };
       const Node node = case_.graph.nodes[index];
+      const Signature signature = SignatureOf(node).value_or(Signature());
       for (const auto& attribute : node.attributes) {
-        ask(WordOfAttribute(attribute.first, attribute.second),
-            [&](Node& own) { own.attributes.erase(attribute.first); });
+        const std::string word = WordOfAttribute(attribute.first, attribute.second);
+        const auto drop = [&](Graph&, Node& own) { own.attributes.erase(attribute.first); };
+        if (ask(word, drop) != Probe::kShowsNothing || attribute.first != "training_mode") continue;
+        // The statistics are outputs only in that mode.
+        ask(word, [&](Graph& graph, Node& own) {
+          drop(graph, own);
+          while (own.outputs.size() > 1) DropOutput(graph, own, own.outputs.size() - 1);
+        });
       }
-      const std::vector<Signature::Input> formal = FormalInputs(node);
-      for (size_t i = std::min(formal.size(), node.inputs.size()); i-- > 0;) {
-        if (!node.has_input(i) || !formal[i].is_optional) continue;
-        ask(formal[i].name, [i](Node& own) {
+      for (size_t i = std::min(signature.inputs.size(), node.inputs.size()); i-- > 0;) {
+        if (!node.has_input(i) || !signature.inputs[i].is_optional) continue;
+        ask(signature.inputs[i].name, [i](Graph&, Node& own) {
           own.inputs[i].clear();
           while (!own.inputs.empty() && own.inputs.back().empty()) own.inputs.pop_back();
         });
       }
+      for (size_t i = signature.optional_outputs.size(); i-- > 1;) {
+        if (!case_.graph.nodes[index].has_output(i) || signature.optional_outputs[i].empty())
+          continue;
+        ask(signature.optional_outputs[i],
+            [i](Graph& graph, Node& own) { DropOutput(graph, own, i); });
+      }
     }
   }
 
-  void AskAboutConstants(size_t index, bool minds_inputs) {
+  void AskAboutConstants(size_t index) {
     const Node node = case_.graph.nodes[index];
     std::set<std::string>& others = needs_[index].others;
     if (FindConstantNodes(case_.graph)[index]) {
@@ -273,8 +329,7 @@ class NeedsFinder {
       return;
     }
     // With a constant first input, the node would be folded as a whole.
-    if (!minds_inputs || !node.has_input(0) || case_.graph.constants.contains(node.inputs[0]))
-      return;
+    if (!has_text_ || !node.has_input(0) || case_.graph.constants.contains(node.inputs[0])) return;
     const std::vector<Signature::Input> formal = FormalInputs(node);
     for (size_t i = 1; i < std::min(formal.size(), node.inputs.size()); ++i) {
       const std::string& name = node.inputs[i];
@@ -325,15 +380,24 @@ class NeedsFinder {
     }
     of_graph_.insert(fails < cured ? StrCat(kOpsetBelowPrefix, cured)
                                    : StrCat(kOpsetFromPrefix, fails));
+    needs_opset_ = true;
   }
 
   bool AnySiblingWillDo(size_t index, const OperatorFamily& family) {
     std::vector<Edit> edits;
     for (const std::string& op : family.members) {
       if (op == case_.graph.nodes[index].op) continue;
-      edits.emplace_back([&](Candidate& copy) { return copy.graph.nodes[index].op = op, true; });
+      edits.emplace_back([&](Candidate& copy) {
+        Node& node = copy.graph.nodes[index];
+        const bool has_axes_input = node.op == "ReduceSum" && node.has_input(1);
+        node.op = op;
+        return !has_axes_input || node.opset >= kOpsetOfAxesInputs ||
+               WithOpset(kOpsetOfAxesInputs)(copy);
+      });
     }
-    return AllFail(edits, std::min<int>(2, std::ssize(edits)), kSiblingsToTry);
+    // Another bug seldom has the same text, or fails on just the case with these options.
+    const bool is_specific = has_text_ || !needs_[index].options.empty();
+    return AllFail(edits, std::min<int>(is_specific ? 1 : 2, std::ssize(edits)), kSiblingsToTry);
   }
 
   NodePattern Pattern() {
@@ -348,12 +412,13 @@ class NeedsFinder {
       std::set<std::string> words = needs_[i].options;
       // A tool may stumble over an attribute that only repeats its default, and no word says that.
       std::erase_if(words, [&](const std::string& word) { return !features[i].Has(word); });
-      // Beside another node or attribute, geometry and optional inputs mostly just let that show.
+      // Beside another node, an attribute or an opset, geometry and optional inputs mostly just let
+      // that show.
       const auto is_main = [&](const std::string& word) {
         return !IsGeometryWord(word) && case_.graph.nodes[i].Has(word.substr(0, word.find('=')));
       };
       if (std::ranges::any_of(words, is_main)) std::erase_if(words, std::not_fn(is_main));
-      if (std::ranges::count(needs_, false, &NodeNeeds::is_any) > 1 ||
+      if (std::ranges::count(needs_, false, &NodeNeeds::is_any) > 1 || needs_opset_ ||
           !std::ranges::all_of(words, IsGeometryWord))
         std::erase_if(words, IsGeometryWord);
       words.insert(needs_[i].others.begin(), needs_[i].others.end());
@@ -370,18 +435,20 @@ class NeedsFinder {
   }
 
   Candidate case_;
+  const bool has_text_;
   BugChecker& checker_;
   const Prober& probe_;
   std::vector<NodeNeeds> needs_;
   // These belong to each node that has them.
   std::set<std::string> of_graph_;
+  bool needs_opset_ = false;
 };
 
 }  // namespace
 
-NodePattern FindNeeds(Candidate candidate, bool minds_inputs, BugChecker& checker,
+NodePattern FindNeeds(Candidate candidate, bool has_text, BugChecker& checker,
                       const Prober& probe) {
-  return NeedsFinder(std::move(candidate), checker, probe).Find(minds_inputs);
+  return NeedsFinder(std::move(candidate), has_text, checker, probe).Find();
 }
 
 NodePattern OperatorsOf(const Graph& graph) {

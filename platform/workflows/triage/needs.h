@@ -15,9 +15,9 @@ using Prober = std::function<Probe(const Graph& graph, const ValueSets& inputs)>
 
 // Returns a term for each node whose operator matters. Any further word is there only because a
 // valid case without it is cured, so what a case has by chance does not show. The candidate has its
-// values. `minds_inputs` also asks which operands must not be constants.
-NodePattern FindNeeds(Candidate candidate, bool minds_inputs, BugChecker& checker,
-                      const Prober& probe);
+// values. `has_text` says that the failure is known by its message, as an error is. Then it also
+// asks which operands must not be constants.
+NodePattern FindNeeds(Candidate candidate, bool has_text, BugChecker& checker, const Prober& probe);
 
 // Returns just the operators, for a case that cannot be changed.
 NodePattern OperatorsOf(const Graph& graph);

@@ -8,8 +8,18 @@
 
 namespace assay {
 
-// Returns text such as "a scalar output has one axis", if the reduced case fails so and an Identity
-// of its right output does too. Otherwise the bug may be its operator's, and the text is empty.
+struct WrongForm {
+  // It reads like "a scalar output has one axis", and is empty if no output has a wrong form.
+  std::string text;
+  Tensor right_output;
+};
+
+// For both, the run has its outputs. The second describes the first output with a wrong form.
+bool HasWrongShape(const DetailedResult& run);
+WrongForm WrongFormOf(const DetailedResult& run);
+
+// Returns that text, if the reduced case fails so and an Identity of its right output does too.
+// Otherwise the bug may be its operator's, and the text is empty.
 std::string FindWrongForm(TriageState& state);
 
 }  // namespace assay

@@ -21,6 +21,35 @@ bool Bypass(Candidate& candidate, size_t index, const std::string& input) {
   return !candidate.graph.outputs.empty();
 }
 
+// Many operators can do nothing, and a tool may remove them all in one wrong way.
+bool ReplaceWithIdentity(Candidate& candidate, size_t index, const std::string& input) {
+  Node& node = candidate.graph.nodes[index];
+  if (node.op == "Identity" || node.outputs.size() != 1 || !candidate.graph.opsets.contains("") ||
+      candidate.TensorsOf(input) != candidate.TensorsOf(node.outputs[0]))
+    return false;
+  node = {.op = "Identity",
+          .inputs = {input},
+          .outputs = node.outputs,
+          .opset = candidate.graph.opsets[""]};
+  return true;
+}
+
+// A tool that cannot hand back the right output fails with any operator before it.
+bool KeepOnlyOutput(Candidate& candidate) {
+  Graph& graph = candidate.graph;
+  const std::string output = graph.outputs.at(0);
+  const std::vector<Tensor> tensors = candidate.TensorsOf(output);
+  if (tensors.empty() || !graph.opsets.contains("") ||
+      (graph.nodes.size() == 1 && graph.nodes[0].op == "Identity"))
+    return false;
+  const std::string input = NameSource(graph).Fresh("x");
+  for (size_t set = 0; set < tensors.size(); ++set) candidate.data_sets[set][input] = tensors[set];
+  graph.nodes = {
+      {.op = "Identity", .inputs = {input}, .outputs = {output}, .opset = graph.opsets[""]}};
+  graph.outputs = {output};
+  return Declare(candidate, graph.inputs.emplace_back(input));
+}
+
 bool InlineBranch(Candidate& candidate, size_t index, const Graph& branch) {
   std::vector<Node>& nodes = candidate.graph.nodes;
   Node call = nodes[index];
@@ -260,13 +289,17 @@ void Reducer::Rewire() {
         edits.push_back(FirstTurnOf(index));
       const DType dtype = node.has_output(0) ? dtype_of(node.outputs[0]) : DType::kUndefined;
       for (const std::string& input : node.inputs) {
-        if (nodes.size() > 1 && dtype != DType::kUndefined && dtype_of(input) == dtype)
+        if (dtype == DType::kUndefined || dtype_of(input) != dtype) continue;
+        if (nodes.size() > 1)
           edits.emplace_back([=](Candidate& copy) { return Bypass(copy, index, input); });
+        edits.emplace_back(
+            [=](Candidate& copy) { return ReplaceWithIdentity(copy, index, input); });
       }
     }
-    if (!TakeFirstEdit(edits) && !BypassNodeInBody()) return;
+    if (!TakeFirstEdit(edits) && !BypassNodeInBody()) break;
     Cut();
   }
+  TakeFirstEdit({KeepOnlyOutput});
 }
 
 bool Reducer::DropOptions(size_t index) {

@@ -81,6 +81,8 @@ class SameBugChecker : private BugChecker {
     // Each trial of a hang takes seconds.
     if (triage_.failure.status != Status::kTimeout) {
       if (state_.request.blames) BlameReducedCase();
+      triage_.earlier_wrong_shape = EarlierWrongShape(reducer.best());
+      if (triage_.earlier_wrong_shape) return;
       triage_.needs = FindNeeds(reducer.best(), triage_.failure.status != Status::kFail, *this,
                                 std::bind_front(&SameBugChecker::ProbeCase, this));
       triage_.wrong_form = FindWrongForm(state_);
@@ -125,14 +127,15 @@ class SameBugChecker : private BugChecker {
   }
 
   // A change of type or operator can turn a wrong value into a wrong shape, and the bug is the
-  // same.
+  // same. But a tool may give any output of the new kind a wrong form.
   Probe ProbeCase(const Graph& graph, const ValueSets& inputs) const {
-    const DetailedResult trial =
-        state_.Try(state_.CaseOf(graph, inputs), state_.mode.level, {.validates = validates_});
+    const DetailedResult trial = Try(graph, inputs);
     const Status status = trial.result.status;
     if (state_.IsCure(status)) return Probe::kCured;
-    const bool is_same = status == triage_.failure.status &&
-                         (status == Status::kFail || SymptomOf(trial) == symptom_);
+    if (status != triage_.failure.status) return Probe::kShowsNothing;
+    const bool is_same = status == Status::kFail
+                             ? WrongFormOf(trial).text.empty() || !WrongFormOf(latest_).text.empty()
+                             : SymptomOf(trial) == symptom_;
     return is_same ? Probe::kFails : Probe::kShowsNothing;
   }
 
@@ -193,6 +196,17 @@ class SameBugChecker : private BugChecker {
     const Status status = trial.result.status;
     return FailsTheRun(status) || status == triage_.failure.status ? std::optional(trial)
                                                                    : std::nullopt;
+  }
+
+  std::optional<DetailedResult> EarlierWrongShape(const Candidate& reduced) const {
+    const size_t nodes = reduced.graph.nodes.size();
+    if (!state_.request.seeks_earlier_wrong_shape || triage_.failure.status == Status::kFail ||
+        nodes < 2)
+      return std::nullopt;
+    const std::optional<Candidate> start = Excerpt(reduced, Indices(nodes - 1), false);
+    if (!start) return std::nullopt;
+    const DetailedResult trial = Try(start->graph, start->inputs());
+    return HasWrongShape(trial) ? std::optional(trial) : std::nullopt;
   }
 
   // Several passes are blamed if each can do the same harm, or if there are several bugs. Only then

@@ -172,12 +172,18 @@ Cause CauseOfTriage(const Triage& triage) {
       cause.needs = OperatorsOf({.nodes = {graph.nodes[*node]}});
     cause.error = OneLine(cause.error + " (it does not repeat)");
   }
-  // The last steps of reducing may have done without a node that seemed needed before.
+  // The last steps of reducing may have done without a node or an option that seemed needed before.
   const auto nodes = FeaturesOfNodes(graph, InputSetsOf(*triage.reduced.data).at(0));
   const auto is_gone = [&](const NodePattern::Term& term) {
     return !NodePattern{{{term.at(0)}}}.Matches(nodes);
   };
   if (!std::ranges::all_of(cause.needs.terms, is_gone)) std::erase_if(cause.needs.terms, is_gone);
+  for (NodePattern::Term& term : cause.needs.terms) {
+    if (is_gone(term)) continue;
+    std::erase_if(term, [&, op = term[0]](const std::string& word) {
+      return IsGeometryWord(word) && !NodePattern{{{op, word}}}.Matches(nodes);
+    });
+  }
   if (!triage.wrong_form.empty()) {
     cause.error = triage.wrong_form;
     cause.needs = {};

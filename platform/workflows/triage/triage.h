@@ -41,6 +41,9 @@ struct Triage {
   bool repeats = true;
   // This is the original without the reduced case's nodes, if that fails too.
   std::optional<DetailedResult> rest;
+  // This is the start of the reduced case, if the request seeks it and it gives a wrong shape. The
+  // error only follows from that, so the triage has ended here.
+  std::optional<DetailedResult> earlier_wrong_shape;
   // It is true if only stored outputs fail the case, and the oracle accepts the backend's.
   bool oracle_accepts = false;
   // These tell the reader the limits of all this.
@@ -65,6 +68,7 @@ struct TriageRequest {
   std::function<bool(const Triage&)> wants_more;
   // If it is false, no other level is tried and no pass is blamed.
   bool blames = true;
+  bool seeks_earlier_wrong_shape = false;
 };
 
 // Returns whether the cell fails only because rounding exceeds a tolerance that was stated. The
