@@ -4,7 +4,10 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 cc_module(
     name = "fixture",
     testonly = True,
-    hdrs = ["fixture.h"],
+    hdrs = [
+        "fixture.h",
+        "runtime_fixture.h",
+    ],
     deps = [
         "//backends/ascend/simulator",
         "@assay_deps//:gtest",
@@ -14,9 +17,15 @@ cc_module(
 cc_unit_test(
     name = "simulator_test",
     srcs = [
+        "arguments_test.cc",
+        "contexts_test.cc",
+        "executors_test.cc",
+        "faults_test.cc",
+        "lifetimes_test.cc",
+        "memory_test.cc",
         "operators_test.cc",
         "process_test.cc",
-        "runtime_test.cc",
+        "streams_test.cc",
     ],
     data = ["operator_cases.txt"],
     deps = [
