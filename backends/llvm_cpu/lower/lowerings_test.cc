@@ -126,6 +126,7 @@ TEST(Floats, KeepNanInfinityAndSignedZero) {
 }
 
 void ExpectSameNumbers(const Tensor& actual, const std::vector<double>& expected) {
+  ASSERT_EQ(actual.size(), std::ssize(expected));
   for (int64_t i = 0; i < actual.size(); ++i) {
     const double got = actual.GetDouble(i);
     const double want = expected[i];

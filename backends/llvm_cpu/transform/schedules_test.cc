@@ -226,10 +226,8 @@ TEST_P(OnTarget, GeluKeepsItsDigitsBelowZero) {
   const Graph graph = Parse("(float[n] x) => (float[n] y) { y = Gelu(x) }");
   const Tensor want = Run(graph, x, {.level = 0})[0].tensor();
   const Tensor got = Run(graph, x, {.level = 3})[0].tensor();
-  double worst = 0;
-  for (int64_t i = 0; i < got.size(); ++i)
-    worst = std::max(worst, std::abs(got.GetDouble(i) / want.GetDouble(i) - 1));
-  EXPECT_LE(worst, 4 * 0x1p-23);
+  for (int64_t i = 0; i < std::ssize(points); ++i)
+    ASSERT_LE(std::abs(got.GetDouble(i) / want.GetDouble(i) - 1), 4 * 0x1p-23) << points[i];
 }
 
 #if defined(__x86_64__)
