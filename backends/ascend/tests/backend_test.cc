@@ -83,7 +83,7 @@ ASSAY_TEST(Ascend, AHostKernelRunsBetweenTheDevicesOperators) {
   EXPECT_EQ(calls, 2);
 }
 
-// The backend believes that it has made the call.
+// Makes each call of the function do nothing, and report success.
 class Dropping : public Host {
  public:
   explicit Dropping(const char* function) : Host(&CurrentHost()), function_(function) {}

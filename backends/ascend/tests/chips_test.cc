@@ -265,7 +265,7 @@ ASSAY_TEST(Chips, WhatAChipWouldRefuseIsUnsupported) {
     EXPECT_ERROR(RunOn(chip, narrowing), kUnsupported, "has no bfloat16");
 }
 
-// The device seems to be another, and is still the simulator's default.
+// Makes aclrtGetSocName() give this name. The simulator still computes as its default chip does.
 class NamedChip : public Host {
  public:
   explicit NamedChip(const char* name) : Host(&CurrentHost()) { Name() = name; }

@@ -42,6 +42,7 @@ OpDef AddOne(InputPort input, OutputPort output) {
               [](KernelContext& c) {
                 for (int64_t i = 0; i < c.Input(0).size(); ++i)
                   c.Output(0).SetDouble(i, c.Input(0).GetDouble(i) + 1);
+                // The loop never allocates an output that is empty.
                 c.Output(0);
               },
           .block_kernel = AddOneInBlock,
