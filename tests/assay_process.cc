@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "assay/base/error.h"
 #include "assay/base/text.h"
@@ -17,9 +18,19 @@ std::string ModelText(const std::string& graph) {
   return R"(<ir_version: 10, opset_import: ["": 21, "my": 1]> )" + graph;
 }
 
+std::string WithPython(const std::string& line) {
+  return StrCat("export ASSAY_PYTHON=", ShellQuote(DataPath("../assay_deps/python")), "\n", line);
+}
+
 bool Eventually(const std::function<bool()>& condition) {
   for (int tries = 0; tries < 6000 && !condition(); ++tries) usleep(10'000);
   return condition();
+}
+
+bool HasEnded(const std::string& pid) {
+  std::string status;
+  std::getline(std::ifstream("/proc/" + pid + "/stat"), status);
+  return status.empty() || status.find(") Z ") != std::string::npos;
 }
 
 void Workspace::AddModel(const std::string& name, const std::string& graph) const {

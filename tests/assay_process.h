@@ -19,8 +19,14 @@ std::string DataPath(const std::string& path);
 // A model in ONNX's text syntax, at opset 21 and with the domain "my".
 std::string ModelText(const std::string& graph);
 
-// Waits up to a minute for it.
+// Makes a line of bash use the toolchain's Python, which must be among the test's data.
+std::string WithPython(const std::string& line);
+
+// Waits up to a minute for the condition to hold.
 bool Eventually(const std::function<bool()>& condition);
+
+// A process that nobody has reaped yet counts as ended.
+bool HasEnded(const std::string& pid);
 
 struct Finished {
   ExitStatus status;

@@ -18,15 +18,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Pair;
 
-// A zombie that nobody has reaped yet has an empty command line.
-bool IsRunning(const std::string& pid) {
-  try {
-    return !ReadFile("/proc/" + pid + "/cmdline").empty();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 class IsolationTest : public ::testing::Test {
  protected:
   void AddCase(const std::string& name, const std::string& fault) {
@@ -259,7 +250,7 @@ TEST_P(InterruptTest, KeepsTheResultsSoFarAndLeavesNoWorker) {
   runner->Signal(GetParam());
   for (const std::string& pid : workers_) kill(std::stoi(pid), GetParam());
   EXPECT_EQ(runner->Wait().signal, GetParam());
-  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return !IsRunning(pid); }));
+  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return HasEnded(pid); }));
   EXPECT_THAT(here_.Statuses(),
               ElementsAre(Pair("a__faulty_O0", "pass"), Pair("a__faulty_O3", "pass")));
   EXPECT_THAT(ReadFile(here_ / "assay-out/run.json"),
@@ -271,7 +262,7 @@ INSTANTIATE_TEST_SUITE_P(Signals, InterruptTest, ::testing::Values(SIGINT, SIGTE
 
 TEST_F(IsolationTest, WorkersDoNotOutliveAKilledRunner) {
   StartHangingRun()->Signal(SIGKILL);
-  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return !IsRunning(pid); }));
+  for (const std::string& pid : workers_) EXPECT_TRUE(Eventually([&] { return HasEnded(pid); }));
   EXPECT_EQ(here_.Statuses().size(), 2);
 }
 

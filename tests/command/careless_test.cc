@@ -27,8 +27,7 @@ class Careless : public ::testing::Test {
   }
 
   Finished Run(const std::string& line) const {
-    return here_.Run(StrCat("export PYTHONDONTWRITEBYTECODE=1 ASSAY_PYTHON=",
-                            ShellQuote(DataPath("../assay_deps/python")), "\n", line));
+    return here_.Run(WithPython("export PYTHONDONTWRITEBYTECODE=1\n" + line));
   }
   Finished RunWith(const std::string& fault, const std::string& words) const {
     return Run(StrCat("assay run --jobs=1 --backends=command:python=careless.py:args=fault=", fault,

@@ -3,7 +3,6 @@
 
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
@@ -25,12 +24,6 @@ using ::testing::StartsWith;
 
 constexpr char kEvaluator[] = " --backends=command:python=onnx.reference.ReferenceEvaluator ";
 
-bool HasEnded(const std::string& pid) {
-  std::string status;
-  std::getline(std::ifstream("/proc/" + pid + "/stat"), status);
-  return status.empty() || status.find(") Z ") != std::string::npos;
-}
-
 class Command : public ::testing::Test {
  protected:
   Command() {
@@ -39,9 +32,6 @@ class Command : public ::testing::Test {
       here_.Run("ln -s " + ShellQuote(DataPath(file)));
   }
 
-  static std::string WithPython(const std::string& line) {
-    return "export ASSAY_PYTHON=" + ShellQuote(DataPath("../assay_deps/python")) + "\n" + line;
-  }
   Finished Run(const std::string& line) const { return here_.Run(WithPython(line)); }
 
   // unruly.py does what the graph's name says.

@@ -18,10 +18,7 @@ class PythonPass : public TriageFixture {
     here_.AddModel("sum", "g (float[4] x) => (float[4] y) { s = Softsign(x) y = Sum(x, s) }");
   }
 
-  Finished Run(const std::string& line) const {
-    return here_.Run("export ASSAY_PYTHON=" + ShellQuote(DataPath("../assay_deps/python")) + "\n" +
-                     line);
-  }
+  Finished Run(const std::string& line) const { return here_.Run(WithPython(line)); }
 };
 
 TEST_F(PythonPass, IsJudgedByTheOracleAndCounted) {

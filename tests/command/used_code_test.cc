@@ -24,9 +24,8 @@ class UsedCode : public ::testing::Test {
   }
 
   Finished Run(const std::string& line) const {
-    return here_.Run(StrCat("export ASSAY_PYTHON=", ShellQuote(DataPath("../assay_deps/python")),
-                            "\nrun() { assay run cases --jobs=1 \"--backends=command:", options_,
-                            "\" \"$@\"; }\n", line));
+    return here_.Run(WithPython(StrCat("run() { assay run cases --jobs=1 \"--backends=command:",
+                                       options_, "\" \"$@\"; }\n", line)));
   }
   void WriteBackend(const std::string& statement) const {
     WriteFile(here_ / "mine.py", StrCat("import _ctypes, careless, ctypes, os, runpy, subprocess\n",

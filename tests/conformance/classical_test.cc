@@ -105,8 +105,7 @@ TEST_F(Classical, ASoftmaxThatIsAllButCertainIsStillJudged) {
 TEST_F(Classical, AWrongValueInAMapFails) {
   Add("maps", "seq(map(int64, float[])) y",
       "n = Neg(x) y = ai.onnx.ml.ZipMap<classlabels_int64s = [1, 0]>(n)");
-  here_.Run(
-      StrCat("assay run maps.onnxtxt --backends=reference:rounding=0:arithmetic=float32=float16"));
+  here_.Run("assay run maps.onnxtxt --backends=reference:rounding=0:arithmetic=float32=float16");
   EXPECT_THAT(here_.Statuses(), ::testing::ElementsAre(::testing::Pair(::testing::_, "fail")));
 }
 

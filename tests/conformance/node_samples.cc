@@ -58,7 +58,7 @@ class Sampler {
       std::vector<Value> inputs;
       for (const std::string& input : graph.inputs)
         inputs.emplace_back(Random(graph.TypeOf(input).dtype, graph.TypeOf(input).dims()));
-      // As often as the operator's other nodes together.
+      // It is picked half as often as the operator's earlier nodes together.
       for (size_t n = starts_[graph.nodes[0].op].size() / 2 + 1; n > 0; --n) Keep(graph, inputs);
     }
   }

@@ -137,7 +137,9 @@ TEST_F(OnnxFaults, BodiesComputeWhatTheSpecificationSays) {
 
 TEST_F(OnnxFaults, ExpandedBernoulliGivesOneWithItsProbability) {
   Graph graph = Model::FromText(ModelText("g (float[2] p) => (y) { y = Bernoulli(p) }")).graph();
-  ApplyPass(ExpandFunctionsPass([](const Node&) { return false; }), graph, {.host = host_});
+  const Pass expand = ExpandFunctionsPass([](const Node&) { return false; });
+  ApplyPass(expand, graph, {.host = host_});
+  ASSERT_NE(graph.nodes.back().op, "Bernoulli");
   EXPECT_EQ(RunOn("reference", 0, graph, {Floats({2}, {0, 1})})[0].tensor().ToDoubles(),
             (Numbers{0, 1}));
 }
@@ -190,7 +192,9 @@ TEST(ExpandedFunctions, MishKeepsItsSmallResults) {
                     .outputs = std::vector<Value>{Floats({6}, outputs)}};
   const Model model = Model::FromText(ModelText("g (float[6] x) => (float[6] y) { y = Mish(x) }"));
   SaveCase({.model = model, .data_sets = {set}}, work / "mish", WriteFile);
-  work.Run("assay run mish --backends=llvm_cpu --opt=0,3 --passes=expand-functions");
+  const Finished run =
+      work.Run("assay run mish --backends=llvm_cpu --opt=0,3 --passes=expand-functions");
+  EXPECT_THAT(run.out, ::testing::HasSubstr("expand-functions changed 1 of 1 graph"));
   EXPECT_THAT(work.Statuses(), ::testing::AllOf(SizeIs(2), Each(Pair(::testing::_, "pass"))));
 }
 

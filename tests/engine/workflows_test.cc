@@ -144,7 +144,8 @@ TEST_F(Workflows, TriageDoesNotNeedTheFileOfWeightsOnceItHasBegun) {
   for (int i = 0; i < 2; ++i)
     std::filesystem::create_directory(here_ / StrCat("case/test_data_set_", i));
   const Finished triage = here_.Run(
-      "{ until [[ -e assay-out/summary.md ]]; do sleep 0.01; done; truncate -s 0 case/w.bin; } & "
+      "{ until [[ -e assay-out/summary.md ]]; do [[ -e case ]] || exit; sleep 0.01; done; "
+      "truncate -s 0 case/w.bin; } & "
       "assay triage case --backends=stateful:fault=stale --plugins=" +
       ShellQuote(DataPath("tests/engine/stateful.so")));
   ASSERT_EQ(ToString(triage.status), "exited with status 0") << triage.err;

@@ -60,7 +60,7 @@ class ProgramTest(unittest.TestCase):
             "LD_LIBRARY_PATH": str(Path.cwd()),
         }
         done = subprocess.run(
-            ["bash", "-c", line],
+            ["bash", "-o", "pipefail", "-c", line],
             env=os.environ | changes,
             capture_output=True,
             text=True,

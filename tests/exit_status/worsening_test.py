@@ -69,6 +69,12 @@ class Worsening(ProgramTest):
         self.assertIn("much worse: 1", printed)
         self.assertIn(why, printed)
 
+    def set_model(self, shape: str, body: str) -> None:
+        Path("cases/a.onnxtxt").write_text(
+            f'<ir_version: 10, opset_import: ["": 21]> '
+            f"a (float{shape} x) => (float{shape} z) {body}"
+        )
+
     def test_each_output_has_its_own_limits(self) -> None:
         self.expect("spike(y, 10), y * 1.001")
         self.assert_worse("spike(y, 10), y * 0", "output 'z' has one value")
@@ -96,10 +102,7 @@ class Worsening(ProgramTest):
         self.assert_worse("tail(y, 100), y", "max_wrong_elements")
 
     def test_values_in_a_narrow_range_must_keep_their_order(self) -> None:
-        Path("cases/a.onnxtxt").write_text(
-            '<ir_version: 10, opset_import: ["": 21]> a (float[1000] x) => (float[1000] z) '
-            "<float c = {100}> { z = Sub(c, x) }"
-        )
+        self.set_model("[1000]", "<float c = {100}> { z = Sub(c, x) }")
         self.expect("[spike(y + 100.1)]")
         self.assert_worse("[y[::-1] + 100]", "max_mean_error")
 
@@ -110,12 +113,6 @@ class Worsening(ProgramTest):
         self.assert_worse("y[:10], y.astype('d')", "output 'y' has 990 wrong elements")
         self.expect("y[:10], y")
         self.assert_worse("y[:10] * np.nan, y", "NaN or infinity in 10")
-
-    def set_model(self, shape: str, body: str) -> None:
-        Path("cases/a.onnxtxt").write_text(
-            f'<ir_version: 10, opset_import: ["": 21]> '
-            f"a (float{shape} x) => (float{shape} z) {body}"
-        )
 
     def test_a_mask_does_not_hide_the_other_elements(self) -> None:
         for mask in ("-3.4e38", "-1e9"):

@@ -28,6 +28,7 @@ printf '#include <gmock/gmock.h>\nTEST(Empty, Test) {}\n' >empty.cc
   printf '#include "assay/assay.h"\nusing namespace assay;\n'
   sed -n '/^ASSAY_TEST/,/^}/p' "$root/README.md"
 } >short.cc
+grep -q '^ASSAY_TEST' short.cc || fail "README.md has no C++ test"
 
 if [[ ${1:-} == --time ]]; then
   TIMEFORMAT='%U %S'
@@ -42,6 +43,8 @@ if [[ ${1:-} == --time ]]; then
   done
   exit
 fi
+
+compile -fsyntax-only short.cc || fail "the test in README.md does not compile"
 
 # One header such as <chrono> would add a third.
 theirs=$(compile -E -P empty.cc | wc -c)

@@ -5,8 +5,8 @@
 namespace assay {
 namespace {
 
-// Every value is float32[1,4,3,3], so that any can feed any node. Each kind of node is food for
-// some pass.
+// Every value is float32[1,4,3,3], so that any can feed any node. Each kind of node is one that
+// some pass rewrites.
 Graph RandomGraph(uint64_t seed) {
   Rng rng(seed);
   const Type type = F32({1, 4, 3, 3});

@@ -63,9 +63,8 @@ class EarlierWork : public ::testing::Test {
                                              "\ndef prepare(model, device): return Model()\n"));
     return StrCat(" --opt=0 --backends=command:python=", name, ".py");
   }
-  Finished WithPython(const std::string& line) const {
-    return here_.Run(StrCat("export PYTHONDONTWRITEBYTECODE=1 ASSAY_PYTHON=",
-                            ShellQuote(DataPath("../assay_deps/python")), "\n", line));
+  Finished RunWithPython(const std::string& line) const {
+    return here_.Run(WithPython("export PYTHONDONTWRITEBYTECODE=1\n" + line));
   }
 
   Workspace here_;
@@ -171,7 +170,7 @@ TEST_F(EarlierWork, TriagesOfDifferentBugsInOneCellAllSurvive) {
       {"a", "return [x[0]]"},     {"b", "return [x[0]]"},       {"a", "os.abort()"},
       {"a", "return [x[0] * 3]"}, {"a", "raise OSError('no')"}, {"a", "return [x[0] * 5]"}};
   for (const auto& [name, body] : compilers) {
-    const Finished end = WithPython("assay triage cases/right.onnxtxt" + Compiler(name, body));
+    const Finished end = RunWithPython("assay triage cases/right.onnxtxt" + Compiler(name, body));
     ASSERT_EQ(end.status.code, 0) << end.err;
     EXPECT_THAT(end.out, Not(HasSubstr("deleted")));
   }
@@ -214,16 +213,16 @@ TEST_F(EarlierWork, AMergeCopiesTriagesAndTheUsersFiles) {
 
 TEST_F(EarlierWork, ARunThatStoredTheFolderOfItsCompilerGoesOn) {
   const std::string run = "assay run cases/right.onnxtxt" + Compiler("be/mine", "return [x[0]]");
-  ASSERT_EQ(WithPython(run).status.code, 1);
+  ASSERT_EQ(RunWithPython(run).status.code, 1);
   // Release 1.0.0 wrote it so.
   here_.Run("sed -i '/\"backends\":/s|=mine.py|=be/mine.py|' assay-out/run.json");
   ASSERT_THAT(Lines("grep '\"backends\":.*be/mine' assay-out/run.json"), SizeIs(1));
   here_.Run(
       "cp -r assay-out old; sed -i '/\"the build of/d; /\"versions\":/s|mine.py "
       "(build.*)|be/mine.py|' old/run.json");
-  EXPECT_THAT(WithPython(run + " --out=old --resume").out, HasSubstr("kept 1 result"));
+  EXPECT_THAT(RunWithPython(run + " --out=old --resume").out, HasSubstr("kept 1 result"));
   Compiler("be/mine", "return [-x[0]]");
-  const Finished end = WithPython(run + " --rerun-failed");
+  const Finished end = RunWithPython(run + " --rerun-failed");
   EXPECT_EQ(end.status.code, 0) << end.err;
 }
 
@@ -231,8 +230,8 @@ TEST_F(EarlierWork, AnEditDuringFuzzingSurvivesItsEnd) {
   const auto fuzz = here_.Start(
       StrCat(Planted("fuzz --faker=planting --seconds=600 --jobs=1"), " & fuzzer=$!\n",
              "until [[ -s assay-out/results.jsonl && $(ls assay-out/findings/*/summary.md) ]]; do "
-             "sleep 0.05;",
-             " done; echo 'my words' >>$(ls assay-out/findings/*/summary.md); kill $fuzzer; wait"));
+             "[[ $(jobs -r) ]] || exit; sleep 0.05; done\n",
+             "echo 'my words' >>$(ls assay-out/findings/*/summary.md); kill $fuzzer; wait"));
   fuzz->Wait();
   EXPECT_THAT(FilesWith("my words"), ElementsAre(HasSubstr("assay-out/findings/")));
 }

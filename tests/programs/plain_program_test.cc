@@ -110,6 +110,7 @@ TEST_F(PlainProgram, MayHaveAnyMain) {
   }
   for (const char* faults : {"no-device", "no-device quiet"}) {
     Run(faults);
+    EXPECT_THAT(here_.Statuses(), SizeIs(104)) << faults;
     EXPECT_THAT(here_.Statuses(), ::testing::Each(Pair(::testing::_, "skipped"))) << faults;
   }
   EXPECT_EQ(Run("second-time").status.code, 1);
@@ -117,8 +118,8 @@ TEST_F(PlainProgram, MayHaveAnyMain) {
 
 TEST_F(PlainProgram, LeavesNoChildOfATestThatHangs) {
   Run("child hang", StrCat("--timeout=2 --filter=", kVictim));
-  const std::string state = here_.Run("cat /proc/$(cat child)/stat").out;
-  EXPECT_THAT(state, ::testing::AnyOf(IsEmpty(), HasSubstr(") Z ")));
+  const std::string child = ReadFile(here_ / "child");
+  EXPECT_TRUE(Eventually([&] { return HasEnded(child); }));
 }
 
 TEST_F(PlainProgram, HidesNoLeakBehindAKnownFailure) {

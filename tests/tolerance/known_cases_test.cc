@@ -71,11 +71,11 @@ TEST(KnownCases, CorrectResultsRaiseNoAlarm) {
       here.Run("assay run --backends=onnxruntime,llvm_cpu,ascend,reference --opt=0,1,2,3 " +
                Cases("noalarm") + " --allow-inconclusive");
   EXPECT_EQ(run.status.code, 0) << run.out;
-  std::set<std::string> unjudged;
   for (const auto& [cell, result] : here.Results()) {
-    if (result.status != Status::kPass) unjudged.insert(result.case_name);
+    // Rounding alone can change this sum by its whole size.
+    if (result.case_name == "sum_cancellation" && result.status == Status::kInconclusive) continue;
+    EXPECT_EQ(result.status, Status::kPass) << cell << ": " << result.message;
   }
-  EXPECT_THAT(unjudged, testing::SizeIs(testing::Le(1)));
 }
 
 TEST(KnownCases, AFixedToleranceOrDeclaredArithmeticTakesOver) {
@@ -89,7 +89,7 @@ TEST(KnownCases, AFixedToleranceOrDeclaredArithmeticTakesOver) {
   EXPECT_THAT(run("ulps=2", "noalarm/matmul_large_k"), HasSubstr("and 2 ULPs"));
   EXPECT_THAT(run("ulps=1e9", "noalarm/matmul_large_k"), HasSubstr("1 passed"));
   EXPECT_THAT(run("arithmetic=AveragePool=1e7", "bugs/avgpool_ceil_include_pad"),
-              HasSubstr("0 failed"));
+              HasSubstr("0 failed, 1 inconclusive"));
   EXPECT_THAT(run("arithmetic=flot32=float16", "noalarm/floor_after_mul"),
               HasSubstr("did you mean 'float32'"));
 }
