@@ -53,6 +53,13 @@ async function findingsOfCampaigns() {
   await browser.click('[data-view=causes]');
   await browser.click('.group .row');
   assert.ok((await browser.texts('dialog[open] .picture .op')).includes('CumSum'));
+
+  // No cell passes these filters, but the finding's button still leads to all its cells.
+  await open('fuzzed', `${await browser.run(() => location.hash)}&search=nothing&status=pass`);
+  const [, promised] = (await text('dialog .finding button')).match(/Show (\d+) cell/);
+  await browser.click('dialog .finding button', 'Show');
+  assert.equal(await cellCount(), promised);
+  assert.equal(await browser.run(() => document.getElementById('search').value), '');
 }
 
 async function findingOfAPass() {
@@ -149,7 +156,9 @@ async function heatMapOfTheNodeSuite() {
   const names = await browser.texts('.cells .mono');
   assert.ok(names.includes('test_abs__onnxruntime_O0'));
   await search('Max');
-  assert.ok(!(await browser.texts('.cells .mono')).some((name) => /maxpool|argmax/.test(name)));
+  const withMax = await browser.texts('.cells .mono');
+  assert.ok(withMax.includes('test_max_example__onnxruntime_O0'));
+  assert.ok(!withMax.some((name) => /maxpool|argmax/.test(name)));
 }
 
 async function topLines() {

@@ -30,7 +30,7 @@ export async function interrupt(args, isReady) {
   let printed = '';
   child.stdout.on('data', (bytes) => printed += bytes);
   while (!isReady(printed)) {
-    assert.equal(child.exitCode, null, printed);
+    assert.equal(child.exitCode ?? child.signalCode, null, printed);
     await new Promise((done) => setTimeout(done, 20));
   }
   child.kill('SIGINT');

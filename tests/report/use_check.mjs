@@ -49,6 +49,16 @@ async function goingBack() {
   assert.equal(await text('#unknown'), 'This run has no cell <b>nothing');
 }
 
+async function resizing() {
+  await open('node', '#view=operators&cell=test_abs__onnxruntime_O0');
+  await browser.setWidth(900);
+  await browser.until(() => innerWidth === 900);
+  await browser.settle();
+  await browser.press('ArrowRight');
+  assert.equal(await openCell(), 'test_acos__onnxruntime_O0');
+  await browser.setWidth(1366);
+}
+
 async function tabbing() {
   await open('node', '#view=cells');
   await browser.run(() => document.querySelector('.cells button.row').focus());
@@ -113,7 +123,7 @@ function mangledTexts() {
   return mangled;
 }
 
-const SIGHTS = {
+const PAGES = {
   findings: ['triage/report.html', ''],
   campaign: ['fuzzed/report.html', ''],
   pass: ['pass/report.html', ''],
@@ -130,7 +140,7 @@ const SIGHTS = {
 
 async function readability() {
   const screenshots = process.argv[3];
-  for (const [name, [file, fragment]] of Object.entries(SIGHTS)) {
+  for (const [name, [file, fragment]] of Object.entries(PAGES)) {
     await browser.open(path.join(work, file), fragment);
     for (const width of [680, 1366]) {
       await browser.setWidth(width);
@@ -148,4 +158,4 @@ async function readability() {
   }
 }
 
-export const CHECKS_OF_USE = [goingBack, tabbing, readability];
+export const CHECKS_OF_USE = [goingBack, resizing, tabbing, readability];

@@ -142,17 +142,21 @@ function addressOfView() {
   return String(others);
 }
 
+function drawView(kept) {
+  const empty = kept.length === 0 && !['about', 'findings'].includes(currentView());
+  fill(
+      byId('view'),
+      empty ? h('.card.empty', null, 'No cell matches.') : VIEWS.get(currentView()).draw(kept));
+}
+
 function draw() {
   const focused = document.activeElement;
   const kept = select(filters());
   drawnAddress = addressOfView();
   listed = [];
   drawControls(kept);
-  const empty = kept.length === 0 && !['about', 'findings'].includes(currentView());
   fill(byId('unknown'));
-  fill(
-      byId('view'),
-      empty ? h('.card.empty', null, 'No cell matches.') : VIEWS.get(currentView()).draw(kept));
+  drawView(kept);
   // The keyboard goes on from the same place, if the control that it was on has been drawn anew.
   if (!focused.isConnected) {
     const same = [...document.querySelectorAll('main button:enabled')].find(
@@ -198,7 +202,7 @@ function listen() {
   addEventListener('scrollend', savePlace);
   let width = innerWidth;
   addEventListener('resize', () => {
-    if (width !== innerWidth && currentView() === 'operators') draw();
+    if (width !== innerWidth && currentView() === 'operators') drawView(select(filters()));
     width = innerWidth;
   });
   const controls = document.querySelector('.controls');

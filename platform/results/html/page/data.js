@@ -38,7 +38,7 @@ const fieldOf = (finding, key) => (finding.fields[key] ?? []).join(', ');
 
 /** A fuzzed cell names its findings. After a run, a finding names its cells. */
 function linkFindings() {
-  const byId = new Map();
+  const byFindingId = new Map();
   const byCell = new Map();
   findings.forEach((finding, index) => {
     const facts = ['status', 'blame', 'needs', 'first_wrong_node', 'message', 'reason'];
@@ -46,12 +46,12 @@ function linkFindings() {
     const words =
         [finding.id, finding.title, finding.state, ...facts.map((key) => fieldOf(finding, key))];
     Object.assign(finding, {index, operators, cells: [], text: words.join(' ').toLowerCase()});
-    byId.set(finding.id, finding);
+    byFindingId.set(finding.id, finding);
     for (const name of finding.fields.cells ?? []) entry(byCell, name, () => []).push(finding);
   });
   if (findings.length === 0) return;
   for (const cell of cells) {
-    const named = cell.outcome.findings?.map((id) => byId.get(id)).filter(Boolean);
+    const named = cell.outcome.findings?.map((id) => byFindingId.get(id)).filter(Boolean);
     cell.findings =
         named ?? (cell.outcome.status === 'pass' ? undefined : byCell.get(nameOf(cell)));
     for (const finding of cell.findings ?? []) finding.cells.push(cell);

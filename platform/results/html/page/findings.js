@@ -32,7 +32,10 @@ function findingBody(finding) {
   const afterPasses = field('after_passes');
   const showCells = () => {
     byId('detail').close();
-    navigate({view: 'cells', finding: finding.id});
+    // The button counts all the finding's cells, so no other filter may hide one.
+    const cleared = Object.fromEntries(filters().map(([key]) => [key, '']));
+    byId('search').value = '';
+    navigate({...cleared, view: 'cells', finding: finding.id});
   };
   return h(
       '.finding', null,
@@ -66,7 +69,7 @@ function findingHead(finding) {
   ];
 }
 
-/** A search looks at the finding itself and at its cells, and the other filters at its cells. */
+/** A search alone keeps the findings that it matches, if any. Otherwise their cells decide. */
 function selectFindings(kept) {
   if (filters().length === 0) return findings;
   const ofKept = new Set(kept.flatMap((cell) => cell.findings ?? []));

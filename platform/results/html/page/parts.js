@@ -2,7 +2,8 @@
 
 /** An SVG element, whose attributes are as for h(). */
 function svg(name, properties, ...children) {
-  return dress(document.createElementNS('http://www.w3.org/2000/svg', name), properties, children);
+  return populate(
+      document.createElementNS('http://www.w3.org/2000/svg', name), properties, children);
 }
 
 /** An element from 'tag.class.class'. A property that is a function listens to that event. */
@@ -10,10 +11,10 @@ function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split('.');
   const element = document.createElement(tag || 'div');
   element.classList.add(...classes);
-  return dress(element, properties, children);
+  return populate(element, properties, children);
 }
 
-function dress(element, properties, children) {
+function populate(element, properties, children) {
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (typeof value === 'function') {
       element.addEventListener(key, value);
