@@ -9,6 +9,7 @@
 #include "assay/base/str_cat.h"
 #include "assay/base/text.h"
 #include "assay/matrix/filter.h"
+#include "assay/matrix/start_order.h"
 
 namespace assay {
 namespace {
@@ -78,10 +79,8 @@ bool Dispatcher::QueueNextRound() {
       if (part.cells > 0) left_.push_back(part);
     }
   }
+  SortLongestFirst(matrix_, left_);
   std::ranges::reverse(left_);
-  std::ranges::stable_sort(left_, {}, [&](const Slice& slice) -> uint64_t {
-    return matrix_.has_timings() ? slice.microseconds : matrix_.cases()[slice.case_index].bytes;
-  });
   return true;
 }
 

@@ -10,6 +10,7 @@ cc_module(
         "filter.cc",
         "matrix.cc",
         "selector.cc",
+        "start_order.cc",
         "test_cells.cc",
     ],
     hdrs = [
@@ -18,6 +19,7 @@ cc_module(
         "filter.h",
         "matrix.h",
         "selector.h",
+        "start_order.h",
         "test_cells.h",
     ],
     implementation_deps = [

@@ -34,7 +34,10 @@ Distribution DistributionOf(const Options& options) {
       {"iota", Iota()},
       {"normal", Normal(options.GetDouble("mean", 0), options.GetDouble("deviation", 1))},
       {"uniform", Uniform(options.GetDouble("low", -1), options.GetDouble("high", 1))}};
-  const std::string name = options.GetString("distribution", "uniform");
+  const char* implied = options.Has("mean") || options.Has("deviation") ? "normal"
+                        : options.Has("value")                          ? "constant"
+                                                                        : "uniform";
+  const std::string name = options.GetString("distribution", implied);
   if (named.contains(name)) return named.at(name);
   std::vector<std::string> names;
   for (const auto& [known, distribution] : named) names.push_back(known);
@@ -264,9 +267,9 @@ ComponentInfo RandomInputsInfo() {
           {"distribution", "of floats: uniform (default), normal, iota, constant; or edges"},
           {"low", "for uniform (default -1)"},
           {"high", "for uniform (default 1)"},
-          {"mean", "for normal (default 0)"},
-          {"deviation", "for normal (default 1)"},
-          {"value", "for constant (default 1)"},
+          {"mean", "for normal, which it implies (default 0)"},
+          {"deviation", "for normal, which it implies (default 1)"},
+          {"value", "for constant, which it implies (default 1)"},
           {"size",
            "of each open dimension, if the graph allows it (default 3; more for tokens and "
            "images)"}}};

@@ -109,6 +109,16 @@ TEST(RandomInputs, SequenceLengthsFitTheTimeAxis) {
   EXPECT_THAT(std::set(reversed.begin(), reversed.end()), ElementsAre(1, 2));
 }
 
+TEST(RandomInputs, AnOptionImpliesItsDistribution) {
+  const auto first = [](const char* option) {
+    return FakeRandomInputs(Request("g (float[1] x) => () {}"), {{{option, "50"}}})[0]
+        .tensor()
+        .GetDouble(0);
+  };
+  EXPECT_NEAR(first("mean"), 50, 6);
+  EXPECT_EQ(first("value"), 50);
+}
+
 TEST(RandomInputs, SayWhatCannotBeFaked) {
   EXPECT_ERROR(Fake("g (float[] x) => () {}"), kUnsupported, "input 'x' is declared as float32[*]");
   EXPECT_ERROR(FakeRandomInputs(Request("g (float x) => () {}"), {{{"low", "2"}}}), kInvalidInput,

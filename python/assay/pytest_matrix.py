@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import copy
+import os
+import sys
+import unittest
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +13,7 @@ from typing import Any
 from assay.program import AssayError
 from assay.words import Case
 
+PLUGIN = "assay.pytest_plugin"
 IN_TEST = ContextVar("IN_TEST", default=False)
 
 
@@ -18,11 +22,17 @@ class Matrix:
     cases: tuple[Case, ...]
     flags: dict[str, Any]
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        if issubclass(owner, unittest.TestCase):
+            raise AssayError("assay.matrix() runs nothing in a unittest.TestCase; move it out")
+
 
 def matrix(*cases: Case, **flags: Any) -> Matrix:
     """`test_x = assay.matrix(...)` gives pytest a test for each cell of `assay run`."""
     if IN_TEST.get():
         raise AssayError("assay.matrix() runs nothing inside a test; call assay.check() there")
+    if "PYTEST_VERSION" in os.environ and "pytest" in sys.modules and PLUGIN not in sys.modules:
+        raise AssayError(f"assay.matrix() runs nothing without its plugin; give pytest -p {PLUGIN}")
     # The file may go on to change a model or a list for its next matrix.
     own_flags = {name: list(v) if isinstance(v, list) else v for name, v in flags.items()}
     return Matrix(copy.deepcopy(cases), own_flags)

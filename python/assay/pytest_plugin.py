@@ -56,7 +56,9 @@ class MatrixCollector(pytest.Collector):
         try:
             self.words = [word_of(case, self.out) for case in self.matrix.cases]
             choosing = flags_of({name: flags.get(name) for name in CHOOSING_FLAGS})
-            self.names = program.call(["list", *self.words, *choosing])[1].split("\n")[:-1]
+            # In any other order, the first test might wait for the end of the whole run.
+            listed = program.call(["list", "--longest-first", *self.words, *choosing])[1]
+            self.names = listed.split("\n")[:-1]
         except program.AssayError as error:
             raise self.CollectError(str(error)) from None
         for name in self.names:
@@ -125,7 +127,8 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> MatrixC
         return None
     if isinstance(obj, Matrix):
         return MatrixCollector.from_parent(collector, name=name, matrix=obj)
-    if isinstance(obj, (list, tuple)) and any(isinstance(item, Matrix) for item in obj):
+    items = list(obj.values()) if isinstance(obj, dict) else obj
+    if isinstance(items, (list, tuple, set)) and any(isinstance(item, Matrix) for item in items):
         raise collector.CollectError(f"{name}: give each assay.matrix() a name of its own")
     return None
 

@@ -147,12 +147,13 @@ TEST_F(OperatorProperties, FunctionBodiesComputeWhatKernelsDo) {
 }
 
 TEST_F(OperatorProperties, OurBackendsComputeWhatKernelsDo) {
-  ForEachSample(3, [&](const NodeSample& sample) -> std::string {
-    if (!IsValid(sample)) return "";
-    return FindWrongValue(sample, sample.AsGraph(), "llvm_cpu", {}) +
-           FindWrongValue(sample, sample.AsGraph(), "ascend", {});
-  });
-  EXPECT_GE(checked_.size(), 170);
+  for (const auto& [backend, operators] : {std::pair("llvm_cpu", 170), {"ascend", 1000}}) {
+    checked_.clear();
+    ForEachSample(3, [&](const NodeSample& sample) {
+      return IsValid(sample) ? FindWrongValue(sample, sample.AsGraph(), backend, {}) : "";
+    });
+    EXPECT_GE(checked_.size(), operators) << backend;
+  }
 }
 
 // Otherwise there is nothing to compare a body with.

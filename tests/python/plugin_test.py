@@ -35,13 +35,19 @@ def test_each_cell_is_a_test_and_runs_once(suite, flags):
     assert len(cells_that_ran()) == 4
 
 
+def test_the_first_test_is_the_first_cell_to_start(suite):
+    end = suite(jobs=1)("-v")
+    lines = Path("assay-out/test_suite.py-test_x/results.jsonl").read_text().splitlines()
+    end.stdout.fnmatch_lines([f"*::{json.loads(line)['cell']} [PFS]*" for line in lines])
+
+
 def test_only_the_chosen_cells_run(suite):
     run = suite()
     run("-k", "abs").assert_outcomes(passed=1, deselected=3)
     assert cells_that_ran() == ["test_abs__onnxruntime_O3"]
-    run("-x").assert_outcomes(passed=1, skipped=1, failed=1)
+    run("-x").assert_outcomes(passed=1, failed=1)
     run("--lf").assert_outcomes(failed=1, deselected=3)
-    assert cells_that_ran() == ["test_maxunpool_export_with_output_shape__onnxruntime_O3"]
+    assert cells_that_ran() == ["pad_maxpool_negative__onnxruntime_O3"]
 
 
 def test_known_failures_are_xfails_and_a_stale_one_fails(suite):
@@ -132,13 +138,28 @@ def test_a_matrix_keeps_its_model_as_it_was(pytester):
 
 
 @pytest.mark.parametrize(
-    "line", ["def test_x(): assay.matrix(MODEL)", "test_x = [assay.matrix(MODEL)]"]
+    "line",
+    [
+        "def test_x(): assay.matrix(MODEL)",
+        "test_x = [assay.matrix(MODEL)]",
+        "test_x = {1: assay.matrix(MODEL)}",
+        "import unittest\nclass T(unittest.TestCase): test_x = assay.matrix(MODEL)",
+    ],
 )
 def test_a_matrix_that_would_not_run_is_refused(pytester, line):
     pytester.makepyfile(test_lost=NEGATION + line)
     end = pytester.runpytest_subprocess()
     assert end.ret != pytest.ExitCode.OK
     end.stdout.fnmatch_lines(["*assay.matrix() [ra]*"])
+
+
+def test_a_matrix_without_the_plugin_is_refused(pytester, monkeypatch):
+    monkeypatch.delenv("PYTEST_PLUGINS", raising=False)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    pytester.makepyfile(test_lost=NEGATION + "test_x = assay.matrix(MODEL)\ndef test_y(): pass")
+    end = pytester.runpytest_subprocess()
+    assert end.ret != pytest.ExitCode.OK
+    end.stdout.fnmatch_lines(["*without its plugin*"])
 
 
 def test_a_skipped_matrix_does_not_run(pytester):

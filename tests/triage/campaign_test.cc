@@ -80,7 +80,7 @@ TEST_F(Campaign, ABugThatManyOperatorsOrTypesShowIsOneFinding) {
                    {"(float[1,1,4,4] x) => (float[1,1,3,3] y, int64[1,1,3,3] i) { "
                     "y, i = MaxPool<kernel_shape = [2, 2]>(x) }"},
                    "MaxPool Indices"},
-                  {39,
+                  {40,
                    {"(int32[2] x) => (int16[2] y) { y = Cast<to = 5>(x) }",
                     "(int16[2] x) => (int16[2] y) { y = Abs(x) }"},
                    "int16"}};
@@ -99,6 +99,23 @@ TEST_F(Campaign, AnErrorThatFollowsFromAWrongShapeIsThatFinding) {
             ":first=38:last=38");
   EXPECT_GT(Count(Status::kError), 0);
   EXPECT_THAT(NeedsIn(), ElementsAre("ReduceMax keepdims")) << run.out;
+}
+
+TEST_F(Campaign, AWrongShapeHidesNoErrorOfAFusion) {
+  const Finished run =
+      Buggy("fuzz --opt=0 --nodes=3 --cases=40 --ops=ReduceMax,Abs --dtypes=float32",
+            ":first=38:last=39");
+  ASSERT_GT(Count(Status::kError), 0);
+  for (const auto& [cell, result] : here_.Results()) {
+    if (result.status != Status::kError) continue;
+    EXPECT_THAT(result.message, HasSubstr("findings/buggy-error-Abs-ReduceMax"));
+  }
+}
+
+TEST_F(Campaign, ABugOfIdentityDoesNotTakeThePlaceOfAnother) {
+  here_.AddModel("sub", "g (float[4] a, float[4] b) => (float[4] y) { y = Sub(a, b) }");
+  Buggy("run sub.onnxtxt --opt=0 --triage", ":first=41:last=42");
+  EXPECT_THAT(NeedsIn("assay-out/triage"), ElementsAre("Sub"));
 }
 
 TEST_F(Campaign, ABugInsideALoopIsThatOfItsOperator) {

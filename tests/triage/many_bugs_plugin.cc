@@ -41,7 +41,7 @@ class BugPlanter {
       PlantInKernel(node, dtype);
       graph.nodes.push_back(node);
       if (is_fused && (Bits(dtype) >= 16 && IsFloat(dtype))) AddOne(dtype, graph);
-      if (Has(39) && dtype == DType::kInt16) AddOne(dtype, graph);
+      if (Has(40) && dtype == DType::kInt16) AddOne(dtype, graph);
     }
   }
 
@@ -67,6 +67,11 @@ class BugPlanter {
     if (Has(34) && std::ranges::count_if(graph.nodes, is_twin) > 1)
       throw BackendFailure("cannot merge equal nodes");
     if (!node.has_input(0)) return;
+    const auto feeds_it = [&](const Node& other) {
+      return other.op == "ReduceMax" && other.outputs[0] == node.inputs[0];
+    };
+    if (Has(39) && node.op == "Abs" && std::ranges::any_of(graph.nodes, feeds_it))
+      throw BackendFailure("cannot fuse");
     const Type input = graph.TypeOf(node.inputs[0]);
     const bool only_moves = node.op == "Identity" || node.op == "Cast" || node.op == "Flatten";
     if (Has(35) && only_moves && input == graph.TypeOf(node.outputs[0]))
@@ -107,6 +112,8 @@ class BugPlanter {
     if (is(32, "Floor") && dtype == DType::kFloat64) node.op = "Neg";
     if (is(33, "Floor")) throw BackendFailure("compiler error");
     if (is(37, "MaxPool")) node.attributes["storage_order"] = int64_t{1};
+    if (is(41, "Identity")) node.op = "Sign";
+    if (is(42, "Sub")) node.op = "Add";
     if (is(38, "ReduceMax")) node.attributes.erase("keepdims");
   }
 

@@ -1,12 +1,19 @@
 // The commands that print something and run no cell.
+#include <gflags/gflags.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "assay/base/text.h"
+#include "assay/matrix/start_order.h"
 #include "assay/matrix/suite/expectations.h"
 #include "assay/results/folder/campaign_files.h"
 #include "assay/results/formats/folder_reader.h"
 #include "assay/tools/assay/shared_flags.h"
+
+DEFINE_bool(
+    longest_first, false,
+    "Lists the cases in the order in which `run` starts them: by --timings, or else by size.");
 
 namespace assay {
 namespace {
@@ -14,7 +21,9 @@ namespace {
 int List(const Request& request) {
   Plan plan = ReadRequest(request);
   const Matrix matrix = SelectCells(plan).matrix;
-  for (const Slice& slice : matrix.slices())
+  std::vector<Slice> slices = matrix.slices();
+  if (FLAGS_longest_first) SortLongestFirst(matrix, slices);
+  for (const Slice& slice : slices)
     matrix.ForEachCell(slice, [](const Cell& cell) { std::puts(cell.name.c_str()); });
   return kExitOk;
 }
@@ -61,7 +70,7 @@ Command ListCommand() {
           "Prints the name of each cell that `run` would run",
           StrCat(kCaseHelp, "\n", kProgramHelp),
           {"backends", "opt", "axes", "also", "seed", "filter", "shard", "timings", "passes",
-           "plugins", "program_args"},
+           "plugins", "program_args", "longest_first"},
           List};
 }
 

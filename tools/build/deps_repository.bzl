@@ -20,7 +20,7 @@ _HEADERS = {
     "zlib": ["zconf.h", "zlib.h"],
 }
 
-_LINKED = {
+_LIBRARIES = {
     "absl_status": ["absl_status"],
     "gflags": ["gflags"],
     "glog": ["glog"],
@@ -50,10 +50,10 @@ def _deps_repository_impl(ctx):
     if IN_OTHER_WORKSPACE:
         for script in ["elf.py", "private_libraries.py"]:
             ctx.read(Label("//tools/package:" + script))
-        runtime = provision(ctx, "private", [name for names in _LINKED.values() for name in names])
+        runtime = provision(ctx, "private", [name for names in _LIBRARIES.values() for name in names], packages = "package")
         ctx.file("rename", '#!/bin/sh\nexec "%s/rename" "$@"\n' % runtime)
     ctx.template("BUILD", Label("//third_party:deps.BUILD.tpl"), executable = False, substitutions = {
-        '"%{linked}"': repr(_LINKED),
+        '"%{libraries}"': repr(_LIBRARIES),
         "%{googletest}": str(Label("//:googletest")),
         "%{onnx_test_data}": prefix + "/lib/python3.11/site-packages/onnx/backend/test/data",
         "%{prefix}": prefix,

@@ -18,6 +18,16 @@ size_t Skip(Tokens tokens, size_t at) {
 void OutlineScope(Tokens tokens, const std::string& owner, int depth,
                   std::vector<Declaration>& found);
 
+// A variable that holds a lambda counts as a function.
+Declaration VariableOf(Tokens tokens, const std::string& owner, int line) {
+  const size_t sign =
+      std::ranges::find_if(tokens, [](const Token& token) { return token.Is("="); }) -
+      tokens.begin();
+  if (sign > 0 && sign + 1 < tokens.size() && tokens[sign + 1].Is("[") && tokens.back().Is("}"))
+    return {tokens[sign - 1].text, {}, tokens.subspan(sign + 1), owner, line};
+  return {"", tokens, {}, owner, line};
+}
+
 // Returns how many tokens the first declaration has.
 size_t OutlineOne(Tokens tokens, const std::string& owner, int depth,
                   std::vector<Declaration>& found) {
@@ -25,7 +35,8 @@ size_t OutlineOne(Tokens tokens, const std::string& owner, int depth,
   std::string scope_name = owner;
   bool is_scope = false;
   bool assigns = false;
-  bool initialises_members = false;
+  // A constructor's body is taken to start at the colon before its members.
+  size_t colon = 0;
   size_t at = 0;
   for (; at < tokens.size() && !tokens[at].Is(";"); at = Skip(tokens, at)) {
     const Token& token = tokens[at];
@@ -37,12 +48,13 @@ size_t OutlineOne(Tokens tokens, const std::string& owner, int depth,
     } else if (token.Is("=")) {
       assigns |= !(after_word && tokens[at - 1].Is("operator"));
     } else if (token.Is(":")) {
-      initialises_members |= callable;
+      if (callable && colon == 0) colon = at;
     } else if (token.Is("(") && after_word && declaration.name.empty() && !assigns) {
       declaration = {tokens[at - 1].text, Inside(tokens, at), {}, owner, tokens[at - 1].line};
       if (at > 2 && tokens[at - 2].Is("::")) declaration.owner = tokens[at - 3].text;
-    } else if (token.Is("{") && callable && !(initialises_members && after_word)) {
-      declaration.body = tokens.subspan(at, Skip(tokens, at) - at);
+    } else if (token.Is("{") && callable && !(colon > 0 && after_word)) {
+      const size_t start = colon > 0 ? colon : at;
+      declaration.body = tokens.subspan(start, Skip(tokens, at) - start);
       found.push_back(declaration);
       return Skip(tokens, at);
     } else if (token.Is("{") && is_scope && !assigns) {
@@ -51,7 +63,7 @@ size_t OutlineOne(Tokens tokens, const std::string& owner, int depth,
     }
   }
   if (assigns || declaration.name.empty())
-    declaration = {"", tokens.first(at), {}, owner, tokens[0].line};
+    declaration = VariableOf(tokens.first(at), owner, tokens[0].line);
   found.push_back(declaration);
   return std::min(at + 1, tokens.size());
 }

@@ -29,6 +29,14 @@ TEST(Lint, FindsATestThatCompilesOutsideTheMatrixWithoutSayingWhy) {
   EXPECT_EQ(Lint("ASSAY_TEST(A, B) { BuildAndRun(g); }\nTEST(A, C) { mine.BuildModel(); }"), "");
 }
 
+TEST(Lint, FollowsLambdasAndTheInitialisersOfMembers) {
+  EXPECT_EQ(Lint("const auto run = [](auto g) { return BuildAndRun(g); };\nTEST(A, B) { run(g); }"),
+            "2 outside-matrix");
+  EXPECT_EQ(Lint("const auto m = [] { return BuildModel(g); }();"), "1 static-compile");
+  EXPECT_EQ(Lint("struct F : Test { F() : m(BuildModel(g)) {} };\nTEST_F(F, B) {}"),
+            "2 outside-matrix");
+}
+
 TEST(Lint, FindsARestrictionOnATestOutsideTheMatrix) {
   EXPECT_EQ(Lint("ASSAY_SUITE(F, AllModes(\"level\"));\nASSAY_TEST_F(F, A) {}\nTEST_F(F, B) "
                  "{}\nTEST(G, B) {}"),

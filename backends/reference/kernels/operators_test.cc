@@ -106,7 +106,7 @@ TEST(Operators, RecurInBothDirectionsOverShortSequences) {
       {22,
        "float[3,1,1] x = {1, 10, 100}, float[2,1,1] w = {1, 1}, float[2,1,1] r = {2, 2},"
        " int32[1] n = {2}",
-       R"(y, h = RNN<direction="bidirectional", activations=["Relu", "Relu"]>(x, w, r, "", n))",
+       R"(y, h = RNN<direction="bidirectional", activations=["Relu", "relu"]>(x, w, r, "", n))",
        "float32[3,2,1,1] 1 21 12 10 0 0; float32[2,1,1] 12 21", "y, h"},
       // i = o = 0.25, f = 1 - i, and the candidate is clipped to 4: c = 0.75 * 2 + 0.25 * 4.
       {22,

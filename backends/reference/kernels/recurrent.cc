@@ -1,4 +1,6 @@
 // RNN, GRU and LSTM. Each sequence of the batch runs by itself, on rows of shape [1, hidden].
+#include <strings.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -42,7 +44,10 @@ std::vector<Activation> ReadActivations(const Call& call, const std::vector<std:
   auto beta = betas.begin();
   std::vector<Activation> activations;
   for (const std::string& name : names) {
-    const Activation* known = std::ranges::find(kActivations, name, &Activation::name);
+    // ONNX Runtime takes these names in any case.
+    const Activation* known = std::ranges::find_if(kActivations, [&](const Activation& each) {
+      return strcasecmp(std::string(each.name).c_str(), name.c_str()) == 0;
+    });
     Require(known != std::end(kActivations), "there is no activation '", name, "'");
     Activation& chosen = activations.emplace_back(*known);
     if (chosen.alpha && alpha != alphas.end()) chosen.alpha = *alpha++;

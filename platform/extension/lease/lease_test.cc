@@ -25,14 +25,14 @@ class Child {
     std::array<int, 2> ends{};
     EXPECT_EQ(pipe(ends.data()), 0);
     const Descriptor reader(ends[0]);
-    const Descriptor writer(ends[1]);
     char done = 0;
     pid_ = fork();
     if (pid_ == 0) {
       action();
-      if (write(writer.get(), &done, 1) == 1) pause();
+      if (write(ends[1], &done, 1) == 1) pause();
       _exit(1);
     }
+    close(ends[1]);
     EXPECT_EQ(read(reader.get(), &done, 1), 1);
   }
   ~Child() {

@@ -46,7 +46,7 @@ void RetypeAttributes(Node& node, DType from, DType to) {
   for (auto& [key, attribute] : node.attributes) {
     if (const auto* tensor = std::get_if<Tensor>(&attribute); tensor && tensor->dtype() == from) {
       attribute = ConvertTensor(*tensor, to);
-    } else if ((key == "to" || key == "dtype") &&
+    } else if ((key == "to" || key == "dtype" || key == "output_dtype") &&
                attribute == Attribute(static_cast<int64_t>(from))) {
       attribute = static_cast<int64_t>(to);
     }

@@ -19,5 +19,12 @@ TEST(Retype, AnOuterConstantKeepsItsTypeAtAFixedPortOfASubgraph) {
   EXPECT_EQ(graph.constants.at("s"), Tensor::FromDoubles(DType::kFloat16, {1}, {2}));
 }
 
+TEST(Retype, ChangesTheTypeThatADequantizerNames) {
+  const Model model = Model::FromText(R"(<ir_version: 11, opset_import: ["": 23]>
+    g (int8[2] x, float s) => (float[2] y) { y = DequantizeLinear<output_dtype = 1>(x, s) })");
+  const Graph graph = Retype(model.graph(), DType::kFloat32, DType::kFloat16);
+  EXPECT_EQ(graph.nodes[0].Get<int64_t>("output_dtype"), static_cast<int64_t>(DType::kFloat16));
+}
+
 }  // namespace
 }  // namespace assay

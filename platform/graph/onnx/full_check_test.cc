@@ -42,6 +42,8 @@ TEST(FullCheck, JudgesAGraphOfManySubgraphsAsItDoesOneOfFew) {
       {"s = Constant<value_ints = [3, 2]>()", "y = Reshape(z, s)", false},
       {"m = Reshape(x, right)", branch + "else_branch = e () => (b) { b = Abs(m) }>", true},
       {"m = Reshape(x, wrong)", branch + "else_branch = e () => (b) { b = Abs(m) }>", false},
+      {"m = Reshape(x, right)",
+       branch + "else_branch = e () => (b) <int64[1] v0 = {1}> { b = Abs(m) }>", false},
       {"n = Cast<to = 7>(x)", "w = Add(z, n) y = Reshape(z, right)", false},
       {"u = other.Op(x)", "w = Neg(u) y = Reshape(w, right)", true}};
   for (const auto& [first, last, is_accepted] : examples) {

@@ -18,11 +18,19 @@ bool HasSubgraph(const onnx::NodeProto& node) {
   return std::ranges::any_of(node.attribute(), &onnx::AttributeProto::has_g);
 }
 
-void AddNamesRead(const onnx::NodeProto& node, std::set<std::string>& names) {
+// ONNX also compares a subgraph's own values with outer ones of the same name.
+void AddNamesUsed(const onnx::NodeProto& node, std::set<std::string>& names) {
   names.insert(node.input().begin(), node.input().end());
   for (const onnx::AttributeProto& attribute : node.attribute()) {
-    for (const onnx::NodeProto& inner : attribute.g().node()) AddNamesRead(inner, names);
-    for (const onnx::ValueInfoProto& output : attribute.g().output()) names.insert(output.name());
+    const onnx::GraphProto& graph = attribute.g();
+    for (const onnx::NodeProto& inner : graph.node()) {
+      AddNamesUsed(inner, names);
+      names.insert(inner.output().begin(), inner.output().end());
+    }
+    for (const onnx::TensorProto& tensor : graph.initializer()) names.insert(tensor.name());
+    for (const auto* infos : {&graph.value_info(), &graph.input(), &graph.output()}) {
+      for (const onnx::ValueInfoProto& info : *infos) names.insert(info.name());
+    }
   }
 }
 
@@ -51,7 +59,7 @@ class GraphParts {
     for (int subgraphs = 0; !AtEnd() && subgraphs < kMostSubgraphs; ++next_) {
       const onnx::NodeProto& node = whole_.node(next_);
       subgraphs += HasSubgraph(node) ? 1 : 0;
-      AddNamesRead(node, read);
+      AddNamesUsed(node, read);
       written.insert(node.output().begin(), node.output().end());
     }
     onnx::GraphProto part;

@@ -72,8 +72,7 @@ Causes::Filing Causes::Add(const Failure& failure) {
     const TriageRequest part{left.back(), BackendIn(catalog, left.back().result.cell.mode).levels,
                              setup_.budget_seconds, setup_.threads};
     left.pop_back();
-    if (std::optional<Recognition> recognition =
-            JoinEarlierCause(part, failure, session, /*repeats=*/true, filing)) {
+    if (std::optional<Recognition> recognition = JoinEarlierCause(part, failure, session, filing)) {
       add(recognition->rest);
       continue;
     }
@@ -86,7 +85,7 @@ Causes::Filing Causes::Add(const Failure& failure) {
 
 std::optional<Recognition> Causes::JoinEarlierCause(const TriageRequest& part,
                                                     const Failure& failure, Session& session,
-                                                    bool repeats, Filing& filing) {
+                                                    Filing& filing) {
   const Case& data = *part.failure.data;
   if (HasLargeWeights(data.model)) return std::nullopt;
   const auto join = [&](const Cause& cause) {
@@ -106,8 +105,7 @@ std::optional<Recognition> Causes::JoinEarlierCause(const TriageRequest& part,
       return join(*cause) ? std::optional(Recognition()) : std::nullopt;
     const auto features = FeaturesOfNodes(data.model.graph(), InputSetsOf(data).at(0));
     for (const Cause& cause : earlier) {
-      if (std::optional<Recognition> recognition =
-              Recognize(cause, features, part, session, repeats))
+      if (std::optional<Recognition> recognition = Recognize(cause, features, part, session))
         return join(cause) ? recognition : std::nullopt;
     }
   } catch (const Session::Cancelled&) {  // NOLINT(bugprone-empty-catch): triage says why it ends.
@@ -129,13 +127,6 @@ Triage Causes::TriageOneCause(TriageRequest part, const Failure& failure, Sessio
   };
   Triage triage = RunTriage(part, session);
   if (triage.earlier_wrong_shape) return triage;
-  // A bug that damages memory makes a larger graph fail in a new way each time.
-  if (auto recognition =
-          triage.repeats ? std::nullopt
-                         : JoinEarlierCause(part, failure, session, /*repeats=*/false, filing)) {
-    triage.rest = std::move(recognition->rest);
-    return triage;
-  }
   if (!cause || cause->arithmetic.empty()) cause = CauseOfTriage(triage);
 
   const std::lock_guard lock(mutex_);

@@ -71,7 +71,7 @@ class Causes {
   // Both fill in the filing for one cause of `part`, and say what is left to do. The first returns
   // nothing unless that is a cause from before.
   std::optional<Recognition> JoinEarlierCause(const TriageRequest& part, const Failure& failure,
-                                              Session& session, bool repeats, Filing& filing);
+                                              Session& session, Filing& filing);
   Triage TriageOneCause(TriageRequest part, const Failure& failure, Session& session,
                         Filing& filing);
 

@@ -24,6 +24,8 @@ constexpr int kOpsetOfAxesInputs = 18;
 // One other operator may have a bug of its own, so several must fail before the node's is let off.
 constexpr int kStandInsToTry = 4;
 constexpr int kSiblingsToTry = 3;
+// A maximum and a minimum can be right although a reduction has read the wrong elements.
+constexpr int kLuckySiblings = 2;
 // Each takes its operand this many times.
 constexpr std::pair<const char*, int> kStandIns[] = {
     {"Neg", 1}, {"Max", 2}, {"Abs", 1}, {"Sigmoid", 1},  {"Min", 2},
@@ -395,9 +397,18 @@ class NeedsFinder {
                WithOpset(kOpsetOfAxesInputs)(copy);
       });
     }
+    int failed = 0;
+    int cured = 0;
+    for (size_t i = 0; i < edits.size() && failed < kSiblingsToTry && cured <= kLuckySiblings;
+         ++i) {
+      const Probe outcome = Try(edits[i], /*adopts=*/false);
+      failed += outcome == Probe::kFails ? 1 : 0;
+      cured += outcome == Probe::kCured ? 1 : 0;
+    }
     // Another bug seldom has the same text, or fails on just the case with these options.
     const bool is_specific = has_text_ || !needs_[index].options.empty();
-    return AllFail(edits, std::min<int>(is_specific ? 1 : 2, std::ssize(edits)), kSiblingsToTry);
+    const int enough = std::min<int>(is_specific ? 1 : 2, std::ssize(edits));
+    return failed >= (cured > 0 ? kSiblingsToTry : enough);
   }
 
   NodePattern Pattern() {

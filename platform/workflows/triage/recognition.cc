@@ -46,7 +46,7 @@ std::optional<std::vector<std::string>> PassesToSkip(const Cause& cause, const M
 }  // namespace
 
 std::optional<Recognition> Recognize(const Cause& cause, const std::vector<NodeFeatures>& features,
-                                     const TriageRequest& request, Session& session, bool repeats) {
+                                     const TriageRequest& request, Session& session) {
   const Result& failure = request.failure.result;
   const Graph& graph = request.failure.data->model.graph();
   const auto passes = PassesToSkip(cause, failure.cell.mode, session.settings().spec);
@@ -55,7 +55,7 @@ std::optional<Recognition> Recognize(const Cause& cause, const std::vector<NodeF
            (cause.error.empty() || GeneralErrorText(result, own) == cause.error);
   };
   const std::span<const NodeFeatures> own_nodes(features.data(), graph.nodes.size());
-  if (!passes || !cause.needs.Matches(own_nodes) || (repeats && !has_symptom(failure, graph)))
+  if (!passes || !cause.needs.Matches(own_nodes) || !has_symptom(failure, graph))
     return std::nullopt;
   IndexList suspects;
   IndexList others;

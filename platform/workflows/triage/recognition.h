@@ -15,9 +15,9 @@ struct Recognition {
 
 // The nodes that the cause needs must fail by themselves in the same way, and be cured by skipping
 // its passes. It returns nothing otherwise, and also if they have an option that could be another
-// bug's need. The whole case must fail in that way too, unless `repeats` is false.
+// bug's need.
 std::optional<Recognition> Recognize(const Cause& cause, const std::vector<NodeFeatures>& features,
-                                     const TriageRequest& request, Session& session, bool repeats);
+                                     const TriageRequest& request, Session& session);
 
 }  // namespace assay
 

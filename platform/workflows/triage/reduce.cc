@@ -25,6 +25,7 @@ bool Bypass(Candidate& candidate, size_t index, const std::string& input) {
 bool ReplaceWithIdentity(Candidate& candidate, size_t index, const std::string& input) {
   Node& node = candidate.graph.nodes[index];
   if (node.op == "Identity" || node.outputs.size() != 1 || !candidate.graph.opsets.contains("") ||
+      candidate.TensorsOf(input).empty() ||
       candidate.TensorsOf(input) != candidate.TensorsOf(node.outputs[0]))
     return false;
   node = {.op = "Identity",
@@ -39,14 +40,13 @@ bool KeepOnlyOutput(Candidate& candidate) {
   Graph& graph = candidate.graph;
   const std::string output = graph.outputs.at(0);
   const std::vector<Tensor> tensors = candidate.TensorsOf(output);
-  if (tensors.empty() || !graph.opsets.contains("") ||
+  if (graph.outputs.size() > 1 || tensors.empty() || !graph.opsets.contains("") ||
       (graph.nodes.size() == 1 && graph.nodes[0].op == "Identity"))
     return false;
   const std::string input = NameSource(graph).Fresh("x");
   for (size_t set = 0; set < tensors.size(); ++set) candidate.data_sets[set][input] = tensors[set];
   graph.nodes = {
       {.op = "Identity", .inputs = {input}, .outputs = {output}, .opset = graph.opsets[""]}};
-  graph.outputs = {output};
   return Declare(candidate, graph.inputs.emplace_back(input));
 }
 
@@ -289,18 +289,27 @@ void Reducer::Rewire() {
         edits.push_back(FirstTurnOf(index));
       const DType dtype = node.has_output(0) ? dtype_of(node.outputs[0]) : DType::kUndefined;
       for (const std::string& input : node.inputs) {
-        if (dtype == DType::kUndefined || dtype_of(input) != dtype) continue;
-        if (nodes.size() > 1)
+        if (nodes.size() > 1 && dtype != DType::kUndefined && dtype_of(input) == dtype)
           edits.emplace_back([=](Candidate& copy) { return Bypass(copy, index, input); });
-        edits.emplace_back(
-            [=](Candidate& copy) { return ReplaceWithIdentity(copy, index, input); });
       }
     }
-    if (!TakeFirstEdit(edits) && !BypassNodeInBody()) break;
+    if (!TakeFirstEdit(edits) && !BypassNodeInBody()) return;
     Cut();
   }
-  TakeFirstEdit({KeepOnlyOutput});
 }
+
+bool Reducer::ReplaceIdleNodes() {
+  bool replaced = false;
+  for (size_t index = 0; index < best_.graph.nodes.size(); ++index) {
+    std::vector<Edit> edits;
+    for (const std::string& input : best_.graph.nodes[index].inputs)
+      edits.emplace_back([=](Candidate& copy) { return ReplaceWithIdentity(copy, index, input); });
+    replaced |= TakeFirstEdit(edits);
+  }
+  return replaced;
+}
+
+void Reducer::ReplaceWholeGraph() { TakeFirstEdit({KeepOnlyOutput}); }
 
 bool Reducer::DropOptions(size_t index) {
   const Node& node = best_.graph.nodes[index];

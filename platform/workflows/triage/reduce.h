@@ -32,6 +32,10 @@ class Reducer {
   bool CutNear(size_t node);
   // Takes nodes out of the middle, the branches out of conditions, and the bodies out of loops.
   void Rewire();
+  // Puts an Identity in the place of each node that returns its input. Returns whether it did.
+  bool ReplaceIdleNodes();
+  // Puts an Identity of the right output in the place of all nodes.
+  void ReplaceWholeGraph();
   // Drops what is optional, and shrinks the shapes and then the values.
   void Simplify();
 

@@ -78,6 +78,7 @@ class SameBugChecker : private BugChecker {
     if (std::exchange(evaluates_on_backend_, false))
       evaluates_on_backend_ = !FindValues(reducer.best(), *this);
     reducer.Rewire();
+    if (triage_.failure.status != Status::kTimeout) TryIdentities(reducer);
     // Each trial of a hang takes seconds.
     if (triage_.failure.status != Status::kTimeout) {
       if (state_.request.blames) BlameReducedCase();
@@ -91,6 +92,18 @@ class SameBugChecker : private BugChecker {
   }
 
  private:
+  // An Identity may have a bug of its own, so it must give the very same wrong outputs.
+  void TryIdentities(Reducer& reducer) {
+    const bool is_wrong = triage_.failure.status == Status::kFail;
+    keeps_outputs_ = is_wrong;
+    const bool replaced = reducer.ReplaceIdleNodes();
+    if (is_wrong) reducer.ReplaceWholeGraph();
+    keeps_outputs_ = false;
+    if (!replaced) return;
+    reducer.Cut();
+    reducer.Rewire();
+  }
+
   // The oracle and ONNX's checker together know all the rules only of ONNX's own operators. Neither
   // holds a subgraph to the shapes that it declares, or to a branch that is not taken.
   Leeway LeewayOf(const Node& node) const override {
@@ -116,6 +129,7 @@ class SameBugChecker : private BugChecker {
     const bool upstream = cutting_ && trial.result.status == Status::kFail &&
                           (symptom_ == kWrongValues || !latest_.result.wrong_value.empty());
     if (!upstream && SymptomOf(trial) != symptom_) return nullptr;
+    if (keeps_outputs_ && trial.outputs != latest_.outputs) return nullptr;
     if (!probing_ && !HasTheSameCause(trial.data)) return nullptr;
     if (!cutting_ && !SuitsAnotherRuntime(trial.data)) return nullptr;
     return [this, trial, nodes = graph.nodes.size()] {
@@ -198,15 +212,31 @@ class SameBugChecker : private BugChecker {
                                                                    : std::nullopt;
   }
 
+  // The last node alone must be unable to run on the values that the backend has computed.
   std::optional<DetailedResult> EarlierWrongShape(const Candidate& reduced) const {
     const size_t nodes = reduced.graph.nodes.size();
     if (!state_.request.seeks_earlier_wrong_shape || triage_.failure.status == Status::kFail ||
         nodes < 2)
       return std::nullopt;
     const std::optional<Candidate> start = Excerpt(reduced, Indices(nodes - 1), false);
-    if (!start) return std::nullopt;
+    std::optional<Candidate> end = Excerpt(reduced, {nodes - 1}, false);
+    if (!start || !end) return std::nullopt;
     const DetailedResult trial = Try(start->graph, start->inputs());
-    return HasWrongShape(trial) ? std::optional(trial) : std::nullopt;
+    if (!HasWrongShape(trial)) return std::nullopt;
+    for (size_t i = 0; i < start->graph.outputs.size(); ++i) {
+      const std::string& name = start->graph.outputs[i];
+      const Value& actual = trial.outputs[0][i];
+      if (actual.is_tensor() && std::ranges::count(Leaves(*end), name) > 0)
+        ChangeLeaf(*end, name, [&](const Tensor&) { return actual.tensor(); });
+    }
+    for (const std::string& name : end->graph.nodes[0].outputs) {
+      if (end->graph.types.contains(name)) end->graph.types[name].shape.reset();
+    }
+    const Status after =
+        state_.Try(state_.CaseOf(end->graph, end->inputs()), state_.mode.level, {.judges = false})
+            .result.status;
+    return after == triage_.failure.status || after == Status::kSkipped ? std::optional(trial)
+                                                                        : std::nullopt;
   }
 
   // Several passes are blamed if each can do the same harm, or if there are several bugs. Only then
@@ -247,6 +277,7 @@ class SameBugChecker : private BugChecker {
   // While it is true, any cause will do, and no candidate is a result.
   bool probing_ = false;
   bool cutting_ = true;
+  bool keeps_outputs_ = false;
   // If the original is valid ONNX, each candidate must be.
   bool validates_ = false;
   // The backend's lowest level gives the inner values if the oracle cannot.

@@ -118,7 +118,7 @@ const FACETS = new Map([
   ['cause', (cell) => [causeOf(cell)]],
 ]);
 
-const plainName = (operator) => operator.split('::').at(-1).toLowerCase();
+const plainName = (operator) => operator.split(/::|\./).at(-1).toLowerCase();
 let operatorNames;
 
 /** Returns a test of cells and one of findings. An operator's name matches only that operator. */

@@ -49,6 +49,8 @@ function accuracyPanel(figures) {
       'How tight the check was is not known.' :
       bound === '0' ?
       'The check was exact.' :
+      bound === 'inf' ?
+      'The check put no bound on a typical element.' :
       `The check would have caught a relative error above ${bound} in a typical element of ${of}.`;
   return panel(
       'Accuracy', null,
