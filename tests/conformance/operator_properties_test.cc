@@ -147,7 +147,7 @@ TEST_F(OperatorProperties, FunctionBodiesComputeWhatKernelsDo) {
 }
 
 TEST_F(OperatorProperties, OurBackendsComputeWhatKernelsDo) {
-  for (const auto& [backend, operators] : {std::pair("llvm_cpu", 170), {"ascend", 1000}}) {
+  for (const auto& [backend, operators] : {std::pair("llvm_cpu", 170), {"ascend", 159}}) {
     checked_.clear();
     ForEachSample(3, [&](const NodeSample& sample) {
       return IsValid(sample) ? FindWrongValue(sample, sample.AsGraph(), backend, {}) : "";

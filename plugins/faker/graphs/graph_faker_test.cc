@@ -69,6 +69,20 @@ TEST(GraphFaker, GraphsAreValidFiniteAndVaried) {
   EXPECT_GE(inner_outputs, 10);
 }
 
+// ONNX demands this, but its checker does not.
+TEST(GraphFaker, AFiltersScaleAndZeroPointHaveOneShape) {
+  std::set<size_t> ranks;
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const FakeCase made = Invent(seed, {{"ops", "QLinearConv"}, {"nodes", "1"}});
+    const Graph& graph = made.model.graph();
+    const Node& node = graph.nodes.back();
+    const Dims dims = graph.TypeOf(node.inputs.at(4)).dims();
+    EXPECT_EQ(graph.TypeOf(node.inputs.at(5)).dims(), dims) << graph;
+    ranks.insert(dims.size());
+  }
+  EXPECT_THAT(ranks, ElementsAre(0, 1));
+}
+
 TEST(GraphFaker, LargeGraphsStayFinite) {
   int finite = 0;
   for (uint64_t seed = 0; seed < 60; ++seed)

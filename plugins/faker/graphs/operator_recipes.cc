@@ -253,9 +253,9 @@ op ConvInteger 3-4: w = filter(x); t = type(x);
   $(x, as(t, const(w)), ?origin(t), ?origin(t), group=x[1] / w[1])
 op QLinearMatMul 2-3: t = type(x);
   $(x, step(), origin(t), as(t, const(matrix(x))), step(), origin(t), step() * 16, as(t, origin(t)))
-op QLinearConv 3-4: w = filter(x); t = type(x);
-  $(x, step(), origin(t), as(t, const(w)), step() | fill(w[0], step()), origin(t), step() * 16,
-    as(t, origin(t)), ?fill(w[0], -500..500), group=x[1] / w[1])
+op QLinearConv 3-4: w = filter(x); t = type(x); channels = [] | [w[0]]; z = origin(t);
+  $(x, step(), origin(t), as(t, const(w)), fill(channels, step()), fill(channels, z),
+    step() * 16, as(t, origin(t)), ?fill(w[0], -500..500), group=x[1] / w[1])
 
 # Sequence models and signals.
 def recurrent gates results:
