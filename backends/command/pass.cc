@@ -1,6 +1,8 @@
 #include "assay/backends/command/pass.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 #include "assay/base/error.h"
@@ -43,6 +45,29 @@ void RequireSameInterface(const Graph& before, const Graph& after) {
   }
 }
 
+// Returns whether the graph is valid with just this size there, as when a weight must match it.
+bool AllowsOnly(const Graph& graph, const std::string& name, size_t axis, int64_t size) {
+  const std::string symbol = graph.TypeOf(name).shape->at(axis).symbol;
+  const auto allows = [&](int64_t tried) {
+    Graph sized = graph;
+    for (const std::string& input : graph.inputs) {
+      std::optional<Shape>& shape = sized.types[input].shape;
+      for (size_t i = 0; shape && i < shape->size(); ++i) {
+        if (symbol.empty() ? input == name && i == axis : (*shape)[i].symbol == symbol)
+          (*shape)[i] = tried;
+      }
+    }
+    try {
+      FullCheck(sized);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  const auto is_other = [&](int64_t other) { return other != size && allows(other); };
+  return allows(size) && std::ranges::none_of(std::array{int64_t{1}, size + 1, 2 * size}, is_other);
+}
+
 // An output's size may become known, unless it follows a size that the caller chooses.
 void RequireFreeSizes(const Graph& before, Graph after, Host& host) {
   const std::map<std::string, Type> declared = after.types;
@@ -60,7 +85,8 @@ void RequireFreeSizes(const Graph& before, Graph after, Host& host) {
       const Shape earlier = before.TypeOf(name).shape.value_or(Shape());
       for (size_t i = 0; i < std::min({free.size(), fixed.size(), earlier.size()}); ++i) {
         const bool is_chosen = names == &after.inputs || !free[i].symbol.empty();
-        if (is_chosen && fixed[i].known() && !earlier[i].known() && free[i] == earlier[i])
+        if (is_chosen && fixed[i].known() && !earlier[i].known() && free[i] == earlier[i] &&
+            !AllowsOnly(before, name, i, fixed[i].size))
           throw BackendFailure("it fixes a size of '", name, "', which was ", before.TypeOf(name));
       }
     }
