@@ -45,13 +45,23 @@ void RequireSameInterface(const Graph& before, const Graph& after) {
   }
 }
 
+// A model whose batch was made dynamic by hand often declares the old size elsewhere.
+bool ForgetSizes(Graph& graph) {
+  for (auto& [name, type] : graph.types) {
+    if (type.shape) std::ranges::fill(*type.shape, Dim());
+  }
+  for (Node& node : graph.nodes) RewriteSubgraphs(node, {}, ForgetSizes);
+  return true;
+}
+
 // Returns whether the graph is valid with just this size there, as when a weight must match it.
 bool AllowsOnly(const Graph& graph, const std::string& name, size_t axis, int64_t size) {
   const std::string symbol = graph.TypeOf(name).shape->at(axis).symbol;
   const auto allows = [&](int64_t tried) {
     Graph sized = graph;
+    ForgetSizes(sized);
     for (const std::string& input : graph.inputs) {
-      std::optional<Shape>& shape = sized.types[input].shape;
+      std::optional<Shape>& shape = (sized.types[input] = graph.TypeOf(input)).shape;
       for (size_t i = 0; shape && i < shape->size(); ++i) {
         if (symbol.empty() ? input == name && i == axis : (*shape)[i].symbol == symbol)
           (*shape)[i] = tried;
@@ -64,8 +74,9 @@ bool AllowsOnly(const Graph& graph, const std::string& name, size_t axis, int64_
       return false;
     }
   };
-  const auto is_other = [&](int64_t other) { return other != size && allows(other); };
-  return allows(size) && std::ranges::none_of(std::array{int64_t{1}, size + 1, 2 * size}, is_other);
+  const auto is_other = [&](int64_t other) { return other > 0 && other != size && allows(other); };
+  return allows(size) &&
+         std::ranges::none_of(std::array{int64_t{1}, size - 1, size + 1, 2 * size}, is_other);
 }
 
 // An output's size may become known, unless it follows a size that the caller chooses.

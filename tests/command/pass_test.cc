@@ -72,7 +72,7 @@ TEST_F(PythonPass, MayNeitherFixASizeNorLeaveAnUndefinedOperator) {
 TEST_F(PythonPass, MayFixASizeThatIsTheOnlyValidOne) {
   here_.AddModel("forced", R"(g (float[N] x) => (float[2] y) <float[1,2] w = {1, 2}> {
     y = MatMul(x, w) })");
-  here_.AddModel("free", "g (float[N] x) => (float[M] y) <float[1] w = {2}> { y = Mul(x, w) }");
+  here_.AddModel("free", "g (float[N] x) => (float[1] y) <float[1] w = {2}> { y = Mul(x, w) }");
   const std::string flags =
       ".onnxtxt --axes=dim.N=1 --passes=command:python=graph_tool.py.fix_sizes";
   EXPECT_THAT(Run("assay run forced" + flags).out, HasSubstr("1 passed, 0 failed"));

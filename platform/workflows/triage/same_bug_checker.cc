@@ -78,9 +78,9 @@ class SameBugChecker : private BugChecker {
     if (std::exchange(evaluates_on_backend_, false))
       evaluates_on_backend_ = !FindValues(reducer.best(), *this);
     reducer.Rewire();
-    if (triage_.failure.status != Status::kTimeout) TryIdentities(reducer);
     // Each trial of a hang takes seconds.
     if (triage_.failure.status != Status::kTimeout) {
+      TryIdentities(reducer);
       if (state_.request.blames) BlameReducedCase();
       triage_.earlier_wrong_shape = EarlierWrongShape(reducer.best());
       if (triage_.earlier_wrong_shape) return;
