@@ -63,6 +63,10 @@ void DropOutput(Graph& graph, Node& node, size_t output) {
   if (graph.outputs.empty() && node.has_output(0)) graph.outputs = {node.outputs[0]};
 }
 
+void DropLaterOutputs(Graph& graph, Node& node) {
+  while (node.outputs.size() > 1) DropOutput(graph, node, node.outputs.size() - 1);
+}
+
 bool AreTwins(const Node& a, const Node& b) {
   return a.op == b.op && a.inputs == b.inputs && SameAttributes(a.attributes, b.attributes);
 }
@@ -248,7 +252,7 @@ class NeedsFinder {
         if (!replace_first(copy)) return false;
         for (const size_t index : nodes | std::views::drop(1)) {
           Node& twin = copy.graph.nodes[index];
-          for (size_t i = twin.outputs.size(); i-- > 1;) DropOutput(copy.graph, twin, i);
+          DropLaterOutputs(copy.graph, twin);
           Node like_first = copy.graph.nodes[nodes[0]];
           like_first.name = twin.name;
           like_first.outputs = twin.outputs;
@@ -298,7 +302,7 @@ class NeedsFinder {
         // The statistics are outputs only in that mode.
         ask(word, [&](Graph& graph, Node& own) {
           drop(graph, own);
-          while (own.outputs.size() > 1) DropOutput(graph, own, own.outputs.size() - 1);
+          DropLaterOutputs(graph, own);
         });
       }
       for (size_t i = std::min(signature.inputs.size(), node.inputs.size()); i-- > 0;) {
