@@ -29,7 +29,6 @@ cc_module(
         "//platform/base:random",
         "//platform/extension/op:op_def",
         "//platform/extension/plugin",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
         "//plugins/pass:rewrite",
         "//plugins/pass:standard_passes",

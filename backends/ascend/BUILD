@@ -54,8 +54,6 @@ cc_module(
         "//platform/base:files",
         "//platform/extension/op:format_conversions",
         "//platform/extension/plugin",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:newer_onnx",
         "//platform/graph/onnx:schema",
         "//platform/graph/pass:control_order",
         "//plugins/pass:standard_passes",

@@ -35,11 +35,9 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
-        "//platform/base:words",
         "//platform/extension/plugin:converted_model",
         "//platform/extension/plugin:interfaces",
-        "//platform/graph/onnx:full_check",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
         "//platform/graph/pass",
     ],
 )

@@ -66,7 +66,6 @@ cc_module(
     implementation_deps = [
         ":packed_weights",
         "//platform/base:limits",
-        "//platform/graph/onnx:newer_onnx",
     ],
     joined = True,
     deps = [
@@ -75,7 +74,6 @@ cc_module(
         "//platform/graph/host",
         "//platform/graph/ir:graph",
         "//platform/graph/ir:value",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
         "//plugins/operator:records",
     ],

@@ -52,16 +52,6 @@ cc_module(
 )
 
 cc_module(
-    name = "options",
-    srcs = ["options.cc"],
-    hdrs = ["options.h"],
-    deps = [
-        ":error",
-        ":text",
-    ],
-)
-
-cc_module(
     name = "random",
     srcs = ["random.cc"],
     hdrs = ["random.h"],
@@ -70,8 +60,19 @@ cc_module(
 
 cc_module(
     name = "text",
-    srcs = ["text.cc"],
-    hdrs = ["text.h"],
+    srcs = [
+        "options.cc",
+        "text.cc",
+        "words.cc",
+        "xml.cc",
+    ],
+    hdrs = [
+        "options.h",
+        "text.h",
+        "words.h",
+        "xml.h",
+    ],
+    joined = True,
     deps = [":error"],
 )
 
@@ -116,7 +117,6 @@ cc_unit_test(
         ":expect_error",
         ":files",
         ":limits",
-        ":options",
         ":random",
         ":subprocess",
         ":text",
@@ -124,23 +124,9 @@ cc_unit_test(
 )
 
 cc_module(
-    name = "xml",
-    srcs = ["xml.cc"],
-    hdrs = ["xml.h"],
-    deps = [":text"],
-)
-
-cc_module(
     name = "known_leaks",
     srcs = ["known_leaks.cc"],
     alwayslink = True,
-)
-
-cc_module(
-    name = "words",
-    srcs = ["words.cc"],
-    hdrs = ["words.h"],
-    deps = [":error"],
 )
 
 cc_module(

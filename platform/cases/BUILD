@@ -99,16 +99,14 @@ cc_module(
         "//platform/base:json",
         "//platform/base:random",
         "//platform/base:text",
-        "//platform/graph/onnx:protobuf_text",
         "//platform/graph/onnx:schema",
-        "//platform/graph/onnx:value_io",
     ],
     joined = True,
     deps = [
         ":case_source",
         ":fed_input",
         "//platform/extension/plugin:interfaces",
-        "//platform/graph/onnx:model_file",
+        "//platform/graph/onnx:model",
     ],
 )
 
@@ -137,7 +135,6 @@ cc_unit_test(
         "//platform/base:expect_error",
         "//platform/base:files",
         "//platform/base:random",
-        "//platform/graph/onnx:shared_weights",
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
     ],
 )

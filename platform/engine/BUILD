@@ -19,13 +19,12 @@ cc_module(
         "//platform/base:text",
         "//platform/base/process:interrupt",
         "//platform/engine/programs",
-        "//platform/engine/workers:job_hosts",
         "@assay_deps//:tbb",
     ],
     joined = True,
     deps = [
         "//platform/engine/memory:memory_budget",
-        "//platform/engine/workers:worker_pool",
+        "//platform/engine/workers:job_hosts",
         "//platform/matrix",
     ],
 )

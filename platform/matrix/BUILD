@@ -24,13 +24,12 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:random",
-        "//platform/base:text",
         "//platform/graph/ir:value",
     ],
     joined = True,
     deps = [
         "//platform/base:error",
-        "//platform/base:options",
+        "//platform/base:text",
         "//platform/cases:case_source",
     ],
 )

@@ -73,7 +73,7 @@ cc_module(
     joined = True,
     deps = [
         ":layer_check",
-        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -83,8 +83,7 @@ cc_module(
     hdrs = ["conduct.h"],
     deps = [
         ":compare",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -107,9 +106,8 @@ cc_module(
         ":compare",
         "//backends/reference:interpreter",
         "//platform/base:files",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:model_file",
-        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:model",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -188,8 +186,7 @@ cc_module(
         "//platform/extension/device:format",
         "//platform/extension/plugin:registry",
         "//platform/graph/dsl",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
         "//platform/graph/pass:pattern",
         "//platform/kit/gtest:execution",
         "//platform/kit/gtest:make_matcher",

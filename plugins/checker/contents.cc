@@ -8,7 +8,7 @@
 #include "assay/checker/graph_matchers.h"
 #include "assay/checker/spelling.h"
 #include "assay/gtest/make_matcher.h"
-#include "assay/gtest/running_test.h"
+#include "assay/gtest/test_in_progress.h"
 #include "assay/host/binding.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/inference.h"

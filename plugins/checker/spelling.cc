@@ -6,7 +6,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
-#include "assay/gtest/running_test.h"
+#include "assay/gtest/test_in_progress.h"
 #include "assay/host/binding.h"
 #include "assay/ir/edges.h"
 #include "assay/onnx/operators.h"

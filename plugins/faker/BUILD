@@ -39,7 +39,7 @@ cc_module(
         ":draw",
         "//platform/base:text",
         "//platform/extension/plugin:interfaces",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
         "//plugins/operator:records",
     ],
 )
@@ -64,7 +64,7 @@ cc_module(
     hdrs = ["weights.h"],
     deps = [
         ":draw",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
         "//plugins/operator:records",
     ],
 )

@@ -29,8 +29,7 @@ cc_module(
         ":transparency",
         "//platform/graph/contrib",
         "//platform/graph/ir:writer",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
         "//platform/graph/pass",
     ],
 )
@@ -41,8 +40,8 @@ cc_module(
     hdrs = ["declared_shapes.h"],
     deps = [
         ":transparency",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:rounded_size",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -52,7 +51,6 @@ cc_module(
     hdrs = ["transparency.h"],
     visibility = ["//visibility:private"],
     deps = [
-        "//platform/graph/onnx:randomness",
         "//platform/graph/onnx:schema",
         "//platform/graph/pass",
     ],
@@ -66,7 +64,7 @@ cc_module(
         ":declared_shapes",
         ":transparency",
         "//platform/base:text",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
     ],
     deps = [
         "//platform/graph/pass",

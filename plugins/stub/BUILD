@@ -36,7 +36,6 @@ cc_module(
     hdrs = ["scoped.h"],
     implementation_deps = [
         "//platform/extension/plugin:registry",
-        "//platform/graph/onnx:operators",
         "//platform/graph/onnx:schema",
         "//platform/kit/gtest:execution",
     ],

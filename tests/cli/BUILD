@@ -69,7 +69,7 @@ cc_unit_test(
     ],
     deps = [
         "//platform/cases:test_files",
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
         "//platform/kit/gtest:execution",
         "//tests:assay_process",
     ],
@@ -137,7 +137,7 @@ cc_unit_test(
     ],
     deps = [
         "//platform/base:random",
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
         "//tests:assay_process",
     ],
 )

@@ -63,7 +63,7 @@ cc_module(
         "//backends/reference:interpreter",
         "//platform/base:random",
         "//platform/cases:case_data",
-        "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:schema",
         "//plugins/faker/graphs",
     ],
 )
@@ -76,7 +76,7 @@ cc_unit_test(
         ":node_samples",
         "//platform/extension/plugin:registry",
         "//platform/extension/plugin:rounded_runs",
-        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
         "//plugins/checker:values",
         "//plugins/pass:standard_passes",
     ],

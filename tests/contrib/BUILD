@@ -6,7 +6,7 @@ cc_unit_test(
         "//backends/reference:interpreter",
         "//backends/reference/bounds",
         "//platform/graph/contrib",
-        "//platform/graph/onnx:full_check",
+        "//platform/graph/onnx:schema",
         "//plugins/faker:random_inputs",
         "//plugins/faker/graphs",
     ],

@@ -147,7 +147,7 @@ TEST_F(Workflows, TriageDoesNotNeedTheFileOfWeightsOnceItHasBegun) {
       "{ until [[ -e assay-out/summary.md ]]; do [[ -e case ]] || exit; sleep 0.01; done; "
       "truncate -s 0 case/w.bin; } & "
       "assay triage case --backends=stateful:fault=stale --plugins=" +
-      ShellQuote(DataPath("tests/engine/stateful.so")));
+      ShellQuote(DataPath("tests/engine/stateful.so")) + " && [[ ! -s case/w.bin ]]");
   ASSERT_EQ(ToString(triage.status), "exited with status 0") << triage.err;
   EXPECT_THAT(TriageIn()["operators"], ElementsAre("Sin"));
 }

@@ -25,7 +25,7 @@ cc_unit_test(
         "//tests/cli:faulty.so",
     ],
     deps = [
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
         "//tests:assay_process",
     ],
 )

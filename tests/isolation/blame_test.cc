@@ -81,6 +81,7 @@ TEST_F(BlameTest, ACaseDoesNotInheritTheAnswerOfAnotherThroughTheHeap) {
 TEST_F(BlameTest, OneBackendDoesNotDamageAnothersCellsOrTheOracle) {
   for (int i = 0; i < 6; ++i) AddCase(StrCat("c", i), "die_later", 300'000);
   Run("--backends=careless,llvm_cpu,reference --opt=0");
+  ASSERT_TRUE(std::filesystem::exists(here_ / "died_later"));
   ASSERT_EQ(here_.Statuses().size(), 18);
   for (const auto& [cell, status] : here_.Statuses()) {
     EXPECT_NE(status, "inconclusive") << cell;

@@ -1,6 +1,7 @@
 // A backend that negates its input, and mishandles its memory or its state as the graph's name
 // says. A checker that fails in its own ways comes with it.
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -65,7 +66,10 @@ class Negation : public Executable {
     }
     // This stands for any damage to the process, since an overrun's effects depend on its layout.
     if (fault_ == "die_later") {
-      std::signal(SIGALRM, [](int) { std::abort(); });
+      std::signal(SIGALRM, [](int) {
+        mkdir("died_later", 0700);
+        std::abort();
+      });
       ualarm(20'000, 0);
     }
   }

@@ -30,8 +30,8 @@ cc_unit_test(
     name = "onnx_test",
     deps = [
         ":mutator",
+        "//platform/graph/onnx:model",
         "//platform/graph/onnx:schema",
-        "//platform/graph/onnx:value_io",
     ],
 )
 
@@ -72,7 +72,7 @@ cc_unit_test(
         ":mutator",
         "//platform/cases:raw_tensor",
         "//platform/cases:test_files",
-        "//platform/graph/onnx:protobuf_text",
+        "//platform/graph/onnx:model",
         "//platform/matrix",
     ],
 )

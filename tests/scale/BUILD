@@ -4,7 +4,7 @@ cc_unit_test(
     name = "limits_test",
     size = "medium",
     deps = [
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
         "//tests:assay_process",
     ],
 )

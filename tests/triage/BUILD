@@ -21,7 +21,7 @@ cc_plugin(
     deps = [
         "//backends/reference:backend",
         "//platform/extension/plugin",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
     ],
 )
 

@@ -29,46 +29,73 @@ plugin_folder(
     visibility = ["//:outside_platform"],
 )
 
+# The command `run`, and all that it shares with the others.
+cc_module(
+    name = "program",
+    srcs = [
+        "command_line.cc",
+        "exit_status.cc",
+        "program.cc",
+        "run_command.cc",
+        "shared_flags.cc",
+    ],
+    hdrs = [
+        "command.h",
+        "command_line.h",
+        "exit_status.h",
+        "program.h",
+        "shared_flags.h",
+    ],
+    joined = True,
+    deps = [
+        "//platform/base:known_leaks",
+        "//platform/base:subprocess",
+        "//platform/base:version",
+        "//platform/base/process:interrupt",
+        "//platform/engine/workers:worker_main",
+        "//platform/results/html:inspect",
+        "//platform/results/html:report",
+        "//platform/workflows/run",
+        "@assay_deps//:gflags",
+        "@assay_deps//:glog",
+    ],
+)
+
 cc_module(
     name = "commands",
     srcs = glob(
-        ["*.cc"],
-        exclude = ["main.cc"],
+        ["*_command.cc"],
+        exclude = ["run_command.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = ["merge_command.h"],
     joined = True,
     deps = [
-        "//platform/base:subprocess",
-        "//platform/base/process:interrupt",
+        ":program",
         "//platform/results/accuracy",
         "//platform/results/folder:diff_page",
-        "//platform/results/folder:findings",
+        "//platform/results/folder:locked_folder",
         "//platform/results/folder:merge_and_diff",
         "//platform/results/summary",
         "//platform/workflows/doctor",
         "//platform/workflows/fuzz",
-        "//platform/workflows/run",
         "//platform/workflows/show",
         "//platform/workflows/slurm",
         "//platform/workflows/triage",
         "//tools/assay/templates",
         "//tools/test_lint",
-        "@assay_deps//:gflags",
     ],
 )
 
 cc_module(
     name = "main",
     srcs = ["main.cc"],
-    deps = [
-        ":commands",
-        "//platform/base:known_leaks",
-        "//platform/base:version",
-        "//platform/engine/workers:worker_main",
-        "//platform/results/html:inspect",
-        "//platform/results/html:report",
-        "@assay_deps//:glog",
-    ],
+    deps = [":commands"],
+)
+
+cc_module(
+    name = "run_only_main",
+    srcs = ["run_only_main.cc"],
+    deps = [":program"],
 )
 
 cc_program(
@@ -84,7 +111,7 @@ private_copy(
     visibility = ["//visibility:public"],
 )
 
-# The same program with just one backend, which is quicker to build for a first try.
+# A program with just `run` and one backend, which is quicker to build for a first try.
 [
     (
         plugin_folder(
@@ -95,7 +122,7 @@ private_copy(
             name = name + "/assay",
             data = [name + "/plugins"],
             visibility = ["//:outside_platform"],
-            deps = [":main"],
+            deps = [":run_only_main"],
         ),
         alias(
             name = name,

@@ -2,10 +2,13 @@
 #ifndef ASSAY_TOOLS_ASSAY_COMMAND_H_
 #define ASSAY_TOOLS_ASSAY_COMMAND_H_
 
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "assay/workflows/request/request.h"
+#include "assay/workflows/run/failure_triager.h"
 
 namespace assay {
 
@@ -22,10 +25,13 @@ struct Command {
   // The command takes these gflags, and its help lists them in this order.
   std::vector<std::string> flags;
   // Returns the exit status. An Error that it throws is a refusal.
-  int (*run)(const Request& request);
+  std::function<int(const Request& request)> run;
+  // A command may start the program again with this first argument, to have `child_main` called.
+  std::string child_argument;
+  int (*child_main)(std::span<const std::string> arguments) = nullptr;
 };
 
-Command RunCommand();
+Command RunCommand(FailureTriager triage);
 Command TriageCommand();
 Command FuzzCommand();
 Command ListCommand();

@@ -202,7 +202,9 @@ Command DoctorCommand() {
           "be used or with --require-hardware has only a simulator. It is 2 if a component\n"
           "could not be tried.\n",
           {"plugins", "require_hardware", "doctor_sample", "doctor_options", "doctor_timeout"},
-          Doctor};
+          Doctor,
+          doctor::kRunChecksArgument,
+          doctor::RunChecksMain};
 }
 
 }  // namespace assay

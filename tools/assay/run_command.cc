@@ -24,16 +24,16 @@ DEFINE_bool(verbose, false, "Prints a line for each cell on a terminal too.");
 namespace assay {
 namespace {
 
-int Run(const Request& request) {
+int Run(const Request& request, FailureTriager triage) {
   IgnoreWriteSignals();
   // A debugger wants the signal for itself.
   if (!FLAGS_in_process) CatchInterrupts();
-  return ExitStatusOf(RunMatrix(request));
+  return ExitStatusOf(RunMatrix(request, triage));
 }
 
 }  // namespace
 
-Command RunCommand() {
+Command RunCommand(FailureTriager triage) {
   return {"run",
           "CASE...",
           "Runs cases on backends, in parallel, and checks the results",
@@ -46,7 +46,7 @@ Command RunCommand() {
               {"memory_budget", "out", "expect", "resume", "rerun_failed", "retries", "allow_flaky",
                "allow_inconclusive", "deny_unsupported", "fail_fast", "triage", "triage_seconds",
                "in_order", "in_process", "bazel_test", "verbose"}),
-          Run};
+          [triage](const Request& request) { return Run(request, triage); }};
 }
 
 }  // namespace assay

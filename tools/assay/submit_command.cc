@@ -33,7 +33,7 @@ constexpr int kMostShards = 4'000'001;
 
 // Returns the flags of `run` that make sense for every task.
 std::vector<std::string> TaskFlags() {
-  std::vector<std::string> flags = RunCommand().flags;
+  std::vector<std::string> flags = RunCommand(nullptr).flags;
   for (const char* flag : {"shard", "out", "in_process", "bazel_test"}) std::erase(flags, flag);
   return flags;
 }

@@ -19,8 +19,14 @@ _COPTS = [
 # the program: the linker may take an object's copies of std::string's functions for the whole process.
 TEST_COPTS = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 
+def _if_optimised(copts):
+    return select({Label(":optimised"): copts, "//conditions:default": []})
+
+# Our GCC is a tenth faster if it collects no garbage below 1 GiB, and hardly any larger.
+_HOT_COPTS = _COPTS + _if_optimised([] if IN_OTHER_WORKSPACE else ["--param=ggc-min-heapsize=1048576"])
+
 # Most code runs once for each graph, and builds a quarter faster at -O1.
-_COLD_COPTS = _COPTS + select({Label(":optimised"): ["-O1"], "//conditions:default": []})
+_COLD_COPTS = _HOT_COPTS + _if_optimised(["-O1"])
 
 # These folders are left out of include paths, so that the public headers keep their short names.
 _STRIPPED = ["platform/graph", "platform/extension", "platform/kit", "platform", "plugins"]
@@ -67,7 +73,7 @@ def cc_module(
 
     # Whatever may include GoogleTest is compiled against the user's.
     ships_as_source = ships_as_source or testonly or alwayslink
-    copts = (TEST_COPTS if testonly else _COPTS if hot else _COLD_COPTS) + copts
+    copts = (TEST_COPTS if testonly else _HOT_COPTS if hot else _COLD_COPTS) + copts
 
     # The rule for libassay.so reads the kit's dependencies, and plugins depend on that rule.
     testonly = testonly and not IN_OTHER_WORKSPACE

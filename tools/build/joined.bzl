@@ -28,7 +28,7 @@ def _joined_sources_impl(ctx):
 joined_sources = rule(
     implementation = _joined_sources_impl,
     attrs = {
-        "most": attr.int(doc = "How many go into one file.", default = 10),
+        "most": attr.int(doc = "How many go into one file.", default = 12),
         "srcs": attr.label_list(allow_files = [".cc"]),
     },
 )

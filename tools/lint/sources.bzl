@@ -20,7 +20,10 @@ def own_compilations(target, ctx):
         dependency[CcInfo].compilation_context
         for dependency in [target] + others
     ])
-    options = attributes.copts + ["-DNDEBUG", "-Wno-unknown-warning-option"]
+
+    # Only GCC has parameters.
+    options = [option for option in attributes.copts if not option.startswith("--param")]
+    options += ["-DNDEBUG", "-Wno-unknown-warning-option"]
     options += ["-D" + define for define in context.defines.to_list()]
 
     # The attribute is in the shell's syntax.

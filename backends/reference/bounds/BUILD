@@ -10,7 +10,6 @@ cc_module(
     implementation_deps = [
         "//backends/reference:packed_weights",
         "//backends/reference/kernels",
-        "//platform/graph/onnx:randomness",
         "//platform/graph/onnx:schema",
     ],
     joined = True,

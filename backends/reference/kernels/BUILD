@@ -52,8 +52,8 @@ cc_module(
         "//platform/base:random",
         "//platform/base:text",
         "//platform/graph/ir:value",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:rounded_size",
+        "//platform/graph/onnx:schema",
     ],
 )
 

@@ -18,8 +18,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:random",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:randomness",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [

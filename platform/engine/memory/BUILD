@@ -12,7 +12,7 @@ cc_module(
     name = "memory_estimate",
     srcs = ["memory_estimate.cc"],
     hdrs = ["memory_estimate.h"],
-    implementation_deps = ["//platform/graph/onnx:inference"],
+    implementation_deps = ["//platform/graph/onnx:schema"],
     deps = [
         "//platform/cases:case_data",
         "//platform/graph/host",

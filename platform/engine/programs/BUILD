@@ -53,7 +53,7 @@ cc_module(
     deps = [
         ":test_output",
         "//platform/base:subprocess",
-        "//platform/engine/workers:worker_pool",
+        "//platform/engine/workers:job_hosts",
     ],
 )
 

@@ -5,12 +5,14 @@ package(default_visibility = ["//platform:engine_users"])
 cc_module(
     name = "catalog",
     srcs = [
+        "builds.cc",
         "catalog.cc",
         "context.cc",
         "custom_operators.cc",
         "device_pool.cc",
     ],
     hdrs = [
+        "builds.h",
         "catalog.h",
         "context.h",
         "custom_operators.h",
@@ -18,30 +20,17 @@ cc_module(
         "listener.h",
     ],
     implementation_deps = [
+        "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
-        "//platform/engine/code:used_code",
         "//platform/extension/lease",
         "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [
+        "//platform/engine/code:used_code",
         "//platform/engine/options:job",
         "//platform/extension/plugin:registry",
-    ],
-)
-
-cc_module(
-    name = "builds",
-    srcs = ["builds.cc"],
-    hdrs = ["builds.h"],
-    implementation_deps = [
-        "//platform/base:random",
-        "//platform/base:text",
-    ],
-    deps = [
-        ":catalog",
-        "//platform/engine/code:used_code",
     ],
 )
 
@@ -56,27 +45,12 @@ cc_module(
 )
 
 cc_module(
-    name = "deviation",
-    srcs = ["deviation.cc"],
-    hdrs = ["deviation.h"],
-    implementation_deps = [
-        "//platform/base:random",
-        "//platform/base:text",
-        "//platform/graph/onnx:randomness",
-    ],
-    deps = [
-        "//platform/cases:case_data",
-        "//platform/matrix:result",
-    ],
-)
-
-cc_module(
     name = "reproducer",
     srcs = ["reproducer.cc"],
     hdrs = ["reproducer.h"],
     implementation_deps = [
         "//platform/base/folder:written_files",
-        "//platform/graph/onnx:model_file",
+        "//platform/graph/onnx:model",
     ],
     deps = ["//platform/cases:case_data"],
 )
@@ -109,10 +83,8 @@ cc_module(
         "//platform/engine/inputs:input_search",
         "//platform/extension/plugin:rounded_runs",
         "//platform/graph/dsl:values",
-        "//platform/graph/onnx:full_check",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:shared_weights",
-        "//platform/graph/onnx:value_io",
+        "//platform/graph/onnx:model",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [
@@ -127,26 +99,31 @@ cc_module(
     name = "case_runner",
     srcs = [
         "case_runner.cc",
+        "deviation.cc",
         "invention.cc",
         "local_executor.cc",
     ],
     hdrs = [
         "case_runner.h",
+        "deviation.h",
         "invention.h",
         "local_executor.h",
     ],
     implementation_deps = [
-        ":deviation",
         ":reproducer",
+        "//platform/base:random",
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/engine/code:used_code",
         "//platform/engine/memory:memory_estimate",
         "//platform/graph/host:binding",
-        "//platform/graph/onnx:full_check",
-        "//platform/graph/onnx:newer_onnx",
-        "//platform/graph/onnx:shared_weights",
+        "//platform/graph/onnx:model",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
-    deps = [":cell_runner"],
+    deps = [
+        ":cell_runner",
+        "//platform/cases:case_data",
+        "//platform/matrix:result",
+    ],
 )

@@ -23,7 +23,7 @@ cc_module(
         "//platform/engine/options:job",
         "//platform/engine/steps:catalog",
         "//platform/engine/steps:executor",
-        "//platform/graph/onnx:shared_weights",
+        "//platform/graph/onnx:model",
     ],
 )
 
@@ -73,21 +73,16 @@ cc_module(
 )
 
 cc_module(
-    name = "worker_pool",
-    srcs = ["worker_pool.cc"],
-    hdrs = ["worker_pool.h"],
-    deps = ["//platform/engine/steps:catalog"],
-)
-
-cc_module(
     name = "job_hosts",
     srcs = [
         "in_process_host.cc",
         "supervisor.cc",
+        "worker_pool.cc",
     ],
     hdrs = [
         "in_process_host.h",
         "supervisor.h",
+        "worker_pool.h",
     ],
     implementation_deps = [
         "//platform/base:text",
@@ -97,10 +92,10 @@ cc_module(
     ],
     joined = True,
     deps = [
-        ":worker_pool",
         ":worker_process",
         "//platform/base:stopwatch",
         "//platform/engine/memory:memory_budget",
+        "//platform/engine/steps:catalog",
     ],
 )
 
@@ -110,14 +105,14 @@ cc_unit_test(
         ":protocol",
         "//platform/base:expect_error",
         "//platform/base:random",
-        "//platform/graph/onnx:model_file",
+        "//platform/graph/onnx:model",
     ],
 )
 
 cc_unit_test(
     name = "worker_pool_test",
     deps = [
-        ":worker_pool",
+        ":job_hosts",
         "//platform/cases:case_data",
     ],
 )

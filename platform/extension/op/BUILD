@@ -40,7 +40,7 @@ cc_module(
         ":contexts",
         "//platform/extension/device:format",
         "//platform/graph/dsl",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
     ],
 )
 
@@ -75,7 +75,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/extension/device:format",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [

@@ -28,7 +28,7 @@ cc_module(
     ],
     deps = [
         ":accuracy",
-        "//platform/base:options",
+        "//platform/base:text",
         "//platform/graph/host",
         "//platform/graph/onnx:model",
         "//platform/graph/pass",

@@ -17,9 +17,7 @@ cc_module(
     implementation_deps = [
         "//platform/base:text",
         "//platform/graph/host:binding",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:model",
-        "//platform/graph/onnx:operators",
         "//platform/graph/onnx:schema",
     ],
     joined = True,
@@ -37,8 +35,7 @@ cc_module(
     hdrs = ["values.h"],
     implementation_deps = [
         "//platform/base:text",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
     ],
     deps = ["//platform/graph/ir:graph"],
 )

@@ -2,28 +2,44 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 
 package(default_visibility = ["//platform:graph_users"])
 
+# Reading and writing ONNX's files. Its sources are joined, since ONNX's headers are slow to parse.
 cc_module(
     name = "model",
     srcs = [
         "export.cc",
         "import.cc",
         "model.cc",
+        "model_file.cc",
+        "model_outline.cc",
         "nesting.cc",
+        "protobuf_text.cc",
+        "shared_weights.cc",
         "tensor_proto.cc",
         "text_form.cc",
+        "value_io.cc",
     ],
-    hdrs = ["model.h"],
+    hdrs = [
+        "model.h",
+        "model_file.h",
+        "model_outline.h",
+        "protobuf_text.h",
+        "shared_weights.h",
+        "value_io.h",
+    ],
     implementation_deps = [
         ":model_headers",
         ":proto_headers",
         "//platform/base:limits",
         "//platform/graph/ir:literal",
+        "@assay_deps//:absl_status",
     ],
     joined = True,
     deps = [
         "//platform/base:error",
+        "//platform/base:files",
         "//platform/base:text",
         "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -47,88 +63,47 @@ cc_module(
     deps = ["@assay_deps//:onnx"],
 )
 
-cc_module(
-    name = "model_file",
-    srcs = ["model_file.cc"],
-    hdrs = ["model_file.h"],
-    implementation_deps = [
-        ":proto_headers",
-        ":shared_weights",
-        "//platform/base:files",
-        "//platform/base:text",
-    ],
-    deps = [":model"],
-)
-
-cc_module(
-    name = "model_outline",
-    srcs = ["model_outline.cc"],
-    hdrs = ["model_outline.h"],
-    implementation_deps = [
-        ":proto_headers",
-        ":shared_weights",
-    ],
-    deps = [":model"],
-)
-
-cc_module(
-    name = "shared_weights",
-    srcs = ["shared_weights.cc"],
-    hdrs = ["shared_weights.h"],
-    deps = [
-        ":model",
-        "//platform/base:files",
-    ],
-)
-
-cc_module(
-    name = "protobuf_text",
-    srcs = ["protobuf_text.cc"],
-    hdrs = ["protobuf_text.h"],
-    implementation_deps = [
-        ":proto_headers",
-        "//platform/base:limits",
-        "//platform/base:text",
-        "@assay_deps//:absl_status",
-    ],
-    deps = [":model"],
-)
-
-cc_module(
-    name = "value_io",
-    srcs = ["value_io.cc"],
-    hdrs = ["value_io.h"],
-    implementation_deps = [":proto_headers"],
-    deps = [
-        ":model",
-        "//platform/graph/ir:value",
-    ],
-)
-
+# What ONNX's library knows about operators, and its checks of a graph.
 cc_module(
     name = "schema",
-    srcs = ["schema.cc"],
-    hdrs = ["schema.h"],
+    srcs = [
+        "full_check.cc",
+        "inference.cc",
+        "newer_onnx.cc",
+        "node_features.cc",
+        "operators.cc",
+        "randomness.cc",
+        "schema.cc",
+        "shape_rules.cc",
+        "signature.cc",
+        "strict_inference.cc",
+    ],
+    hdrs = [
+        "full_check.h",
+        "inference.h",
+        "newer_onnx.h",
+        "node_features.h",
+        "operators.h",
+        "randomness.h",
+        "schema.h",
+        "shape_rules.h",
+        "signature.h",
+        "strict_inference.h",
+    ],
     implementation_deps = [
-        ":newer_onnx",
         ":own_bodies",
         ":proto_headers",
         "//platform/graph/contrib",
     ],
+    joined = True,
     deps = [
         ":model",
-        "//platform/graph/ir:graph",
-    ],
-)
-
-cc_module(
-    name = "newer_onnx",
-    srcs = ["newer_onnx.cc"],
-    hdrs = ["newer_onnx.h"],
-    implementation_deps = [":proto_headers"],
-    deps = [
+        ":rounded_size",
         "//platform/base:error",
+        "//platform/base:text",
+        "//platform/graph/host",
         "//platform/graph/ir:graph",
+        "//platform/graph/ir:value",
     ],
 )
 
@@ -161,92 +136,10 @@ cc_module(
     ],
 )
 
-cc_module(
-    name = "shape_rules",
-    srcs = ["shape_rules.cc"],
-    hdrs = ["shape_rules.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        ":rounded_size",
-        "//platform/base:error",
-        "//platform/base:text",
-        "//platform/graph/ir:graph",
-    ],
-)
-
-cc_module(
-    name = "inference",
-    srcs = ["inference.cc"],
-    hdrs = ["inference.h"],
-    implementation_deps = [
-        ":newer_onnx",
-        ":proto_headers",
-        ":shape_rules",
-        "//platform/graph/contrib",
-    ],
-    deps = [
-        ":schema",
-        "//platform/graph/host",
-        "//platform/graph/ir:graph",
-    ],
-)
-
-cc_module(
-    name = "full_check",
-    srcs = [
-        "full_check.cc",
-        "signature.cc",
-        "strict_inference.cc",
-    ],
-    hdrs = [
-        "full_check.h",
-        "signature.h",
-        "strict_inference.h",
-    ],
-    implementation_deps = [
-        ":model_file",
-        ":proto_headers",
-        "//platform/graph/contrib",
-    ],
-    joined = True,
-    deps = [
-        ":model",
-        ":schema",
-    ],
-)
-
-cc_module(
-    name = "node_features",
-    srcs = ["node_features.cc"],
-    hdrs = ["node_features.h"],
-    implementation_deps = [
-        ":full_check",
-        ":inference",
-        ":operators",
-        ":schema",
-        "//platform/base:text",
-    ],
-    deps = [
-        "//platform/graph/ir:graph",
-        "//platform/graph/ir:value",
-    ],
-)
-
-cc_module(
-    name = "randomness",
-    srcs = ["randomness.cc"],
-    hdrs = ["randomness.h"],
-    deps = [
-        ":inference",
-        "//platform/graph/ir:graph",
-    ],
-)
-
 cc_unit_test(
     name = "model_test",
     deps = [
         ":model",
-        ":value_io",
         "//platform/base:expect_error",
         "//platform/graph/ir:writer",
     ],
@@ -255,7 +148,7 @@ cc_unit_test(
 cc_unit_test(
     name = "full_check_test",
     deps = [
-        ":full_check",
+        ":schema",
         "//platform/base:error",
         "//platform/base:text",
     ],
@@ -264,21 +157,8 @@ cc_unit_test(
 cc_unit_test(
     name = "schema_test",
     deps = [
-        ":inference",
         ":model",
-        ":randomness",
         ":schema",
         "//platform/base:expect_error",
     ],
-)
-
-cc_module(
-    name = "operators",
-    srcs = ["operators.cc"],
-    hdrs = ["operators.h"],
-    implementation_deps = [
-        ":proto_headers",
-        "//platform/graph/contrib",
-    ],
-    deps = [":schema"],
 )

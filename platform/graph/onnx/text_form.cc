@@ -1,5 +1,7 @@
 #include "assay/onnx/text_form.h"
 
+// A source that is joined with this one has <sys/mman.h>, whose macro is a name in the parser.
+#undef MAP_TYPE
 #include <onnx/defs/parser.h>
 #include <onnx/defs/printer.h>
 

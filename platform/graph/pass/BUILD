@@ -14,11 +14,8 @@ cc_module(
         "pass_checks.h",
         "trial_runs.h",
     ],
-    implementation_deps = [
-        "//platform/base:text",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:operators",
-    ],
+    implementation_deps = ["//platform/base:text"],
+    joined = True,
     deps = [
         "//platform/graph/host",
         "//platform/graph/ir:graph",
@@ -40,8 +37,7 @@ cc_module(
     ],
     implementation_deps = [
         "//platform/base:text",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:operators",
+        "//platform/graph/onnx:schema",
     ],
     joined = True,
     deps = [

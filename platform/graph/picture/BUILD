@@ -14,10 +14,7 @@ cc_module(
         "layout.h",
         "svg.h",
     ],
-    implementation_deps = [
-        "//platform/base:text",
-        "//platform/base:xml",
-    ],
+    implementation_deps = ["//platform/base:text"],
     joined = True,
     deps = ["//platform/graph/ir:graph"],
 )

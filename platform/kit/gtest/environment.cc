@@ -9,9 +9,9 @@
 
 #include "assay/base/random.h"
 #include "assay/base/text.h"
-#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
 #include "assay/gtest/test_host.h"
+#include "assay/gtest/test_in_progress.h"
 #include "assay/host/binding.h"
 #include "assay/plugin/loader.h"
 #include "assay/plugin/plugin.h"

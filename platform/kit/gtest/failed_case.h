@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "assay/gtest/judging.h"
-#include "assay/gtest/running_test.h"
+#include "assay/gtest/test_in_progress.h"
 
 namespace assay {
 

@@ -11,8 +11,8 @@
 #include "assay/engine/steps/cell_runner.h"
 #include "assay/gtest/environment.h"
 #include "assay/gtest/failed_case.h"
-#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
+#include "assay/gtest/test_in_progress.h"
 #include "assay/ir/edges.h"
 
 namespace assay {

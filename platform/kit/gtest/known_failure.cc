@@ -8,7 +8,7 @@
 #include "assay/base/error.h"
 #include "assay/base/text.h"
 #include "assay/gtest/matrix.h"
-#include "assay/gtest/running_test.h"
+#include "assay/gtest/test_in_progress.h"
 
 namespace assay {
 namespace {

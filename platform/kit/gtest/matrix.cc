@@ -10,8 +10,8 @@
 #include "assay/base/subprocess.h"
 #include "assay/base/text.h"
 #include "assay/gtest/environment.h"
-#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_engine.h"
+#include "assay/gtest/test_in_progress.h"
 
 namespace assay {
 namespace {

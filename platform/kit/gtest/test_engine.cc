@@ -10,8 +10,8 @@
 #include "assay/base/text.h"
 #include "assay/engine/code/loaded_libraries.h"
 #include "assay/gtest/environment.h"
-#include "assay/gtest/running_test.h"
 #include "assay/gtest/test_device.h"
+#include "assay/gtest/test_in_progress.h"
 #include "assay/plugin/loader.h"
 
 namespace assay {

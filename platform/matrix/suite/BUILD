@@ -3,41 +3,31 @@ load("//tools/build:cc.bzl", "cc_module", "cc_unit_test")
 package(default_visibility = ["//platform:matrix_users"])
 
 cc_module(
-    name = "toml_file",
-    srcs = ["toml_file.cc"],
-    hdrs = ["toml_file.h"],
-    implementation_deps = [
-        "//platform/base:limits",
-        "//platform/base:text",
-        "//platform/matrix",
-        "@assay_deps//:toml",
-    ],
-    visibility = ["//visibility:private"],
-    deps = ["//platform/base:error"],
-)
-
-cc_module(
     name = "suite",
     srcs = [
         "expectations.cc",
         "failure_limits.cc",
         "stable_text.cc",
         "suite.cc",
+        "toml_file.cc",
     ],
     hdrs = [
         "expectations.h",
         "failure_limits.h",
         "stable_text.h",
         "suite.h",
+        "toml_file.h",
     ],
     implementation_deps = [
+        "//platform/base:limits",
         "//platform/base:random",
         "//platform/base:text",
         "//platform/graph/ir:value",
+        "@assay_deps//:toml",
     ],
     joined = True,
     deps = [
-        ":toml_file",
+        "//platform/base:error",
         "//platform/matrix",
         "//platform/matrix:result",
     ],
@@ -48,12 +38,12 @@ cc_module(
     srcs = ["known_findings.cc"],
     hdrs = ["known_findings.h"],
     implementation_deps = [
-        ":toml_file",
+        ":suite",
         "//platform/base:random",
         "//platform/base:text",
     ],
     deps = [
-        "//platform/graph/onnx:node_features",
+        "//platform/graph/onnx:schema",
         "//platform/matrix:result",
     ],
 )

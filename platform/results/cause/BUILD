@@ -16,7 +16,6 @@ cc_module(
     implementation_deps = [
         ":cause",
         "//platform/base:text",
-        "//platform/graph/onnx:operators",
         "//platform/graph/onnx:schema",
     ],
     deps = [

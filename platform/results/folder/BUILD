@@ -5,20 +5,26 @@ package(default_visibility = ["//platform:results_users"])
 cc_module(
     name = "locked_folder",
     srcs = [
+        "campaign_files.cc",
         "earlier_work.cc",
+        "findings.cc",
         "folder_entries.cc",
         "locked_folder.cc",
+        "ulp_table.cc",
     ],
     hdrs = [
+        "campaign_files.h",
         "earlier_work.h",
+        "findings.h",
         "folder_entries.h",
         "locked_folder.h",
+        "ulp_table.h",
     ],
     implementation_deps = [
         "//platform/base:content_hash",
         "//platform/base:json",
         "//platform/base:text",
-        "//platform/engine/steps:builds",
+        "//platform/engine/steps:catalog",
         "//platform/results/cause",
         "//platform/results/formats",
     ],
@@ -26,6 +32,8 @@ cc_module(
     deps = [
         "//platform/base:files",
         "//platform/base/folder:written_files",
+        "//platform/matrix:result",
+        "//platform/matrix/suite:known_findings",
         "//platform/results/formats:entry_names",
     ],
 )
@@ -40,42 +48,13 @@ cc_module(
         "junit.h",
         "output_folder.h",
     ],
-    implementation_deps = [
-        ":findings",
-        "//platform/base:text",
-        "//platform/base:xml",
-    ],
+    implementation_deps = ["//platform/base:text"],
     joined = True,
     deps = [
         ":locked_folder",
         "//platform/base:stopwatch",
         "//platform/results/formats",
         "//platform/results/html:report",
-    ],
-)
-
-cc_module(
-    name = "findings",
-    srcs = [
-        "campaign_files.cc",
-        "findings.cc",
-        "ulp_table.cc",
-    ],
-    hdrs = [
-        "campaign_files.h",
-        "findings.h",
-        "ulp_table.h",
-    ],
-    implementation_deps = [
-        ":locked_folder",
-        "//platform/base:json",
-        "//platform/base:text",
-    ],
-    joined = True,
-    deps = [
-        "//platform/matrix:result",
-        "//platform/matrix/suite:known_findings",
-        "//platform/results/formats:entry_names",
     ],
 )
 
@@ -92,7 +71,7 @@ cc_module(
         "shard_extras.h",
     ],
     implementation_deps = [
-        ":findings",
+        ":locked_folder",
         "//platform/base:text",
         "//platform/engine/code:used_code",
         "//platform/matrix/suite",

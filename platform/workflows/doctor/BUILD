@@ -28,7 +28,6 @@ cc_module(
         "//platform/cases:case_data",
         "//platform/extension/lease",
         "//platform/extension/plugin:arithmetic",
-        "//platform/graph/onnx:inference",
         "//platform/graph/onnx:schema",
         "//platform/matrix",
     ],

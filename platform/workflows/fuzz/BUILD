@@ -29,7 +29,7 @@ cc_module(
     joined = True,
     deps = [
         "//platform/results/cause:error_text",
-        "//platform/results/folder:findings",
+        "//platform/results/folder:locked_folder",
         "//platform/workflows/request",
     ],
 )

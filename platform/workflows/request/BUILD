@@ -32,7 +32,7 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:text",
         "//platform/engine",
-        "//platform/engine/steps:builds",
+        "//platform/engine/steps:catalog",
         "//platform/matrix/suite",
         "//platform/results:terminal",
         "//platform/results/folder:output_folder",

@@ -15,6 +15,7 @@
 namespace assay {
 
 inline constexpr char kDefaultOutputFolder[] = "assay-out";
+inline constexpr double kDefaultTriageSeconds = 300;
 
 struct Request {
   // These words are recorded in run.json, and start with the program.

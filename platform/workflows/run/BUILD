@@ -10,11 +10,11 @@ cc_module(
     ],
     hdrs = [
         "bazel_protocol.h",
+        "failure_triager.h",
         "run.h",
     ],
     implementation_deps = [
         "//platform/base/process:interrupt",
-        "//platform/workflows/triage",
         "@assay_deps//:tbb",
     ],
     joined = True,

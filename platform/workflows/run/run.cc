@@ -9,7 +9,6 @@
 #include "assay/workflows/request/recorder.h"
 #include "assay/workflows/request/selection.h"
 #include "assay/workflows/run/bazel_protocol.h"
-#include "assay/workflows/triage/triage_cells.h"
 
 namespace assay {
 namespace {
@@ -43,7 +42,7 @@ MatrixOptions MatrixOptionsOf(const Plan& plan) {
 
 }  // namespace
 
-RunRecord RunMatrix(const Request& request) {
+RunRecord RunMatrix(const Request& request, FailureTriager triage) {
   std::optional<BazelTest> bazel;
   if (request.options.GetString("bazel_test", "") == "true") bazel.emplace();
   Plan plan = ReadRequest(request);
@@ -97,7 +96,7 @@ RunRecord RunMatrix(const Request& request) {
   if (run.triage_unfinished) {
     // A crash must not end the triage, even after a run in this process.
     Session trials(session.settings(), asked);
-    TriageFailures(recorder.folder(), selection, trials, triage_seconds);
+    triage(recorder.folder(), selection, trials, triage_seconds);
     recorder.FinishTriage();
   }
   if (bazel) bazel->Publish(out);

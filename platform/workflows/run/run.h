@@ -4,12 +4,13 @@
 
 #include "assay/results/formats/formats.h"
 #include "assay/workflows/request/request.h"
+#include "assay/workflows/run/failure_triager.h"
 
 namespace assay {
 
-// Runs the cells that the request selects, writes the output folder and the terminal, and triages
-// the failures if asked to. It returns early on an interrupt, and throws if it refuses the request.
-RunRecord RunMatrix(const Request& request);
+// Runs the cells that the request selects, writes the output folder and the terminal, and calls
+// `triage` if asked to. It returns early on an interrupt, and throws if it refuses the request.
+RunRecord RunMatrix(const Request& request, FailureTriager triage);
 
 }  // namespace assay
 

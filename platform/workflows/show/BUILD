@@ -12,7 +12,7 @@ cc_module(
         "//platform/cases:case_data",
         "//platform/engine/steps:cell_runner",
         "//platform/extension/plugin:registry",
-        "//platform/graph/onnx:inference",
+        "//platform/graph/onnx:schema",
         "//platform/graph/picture",
         "//platform/matrix",
     ],

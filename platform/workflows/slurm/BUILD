@@ -18,7 +18,6 @@ cc_module(
         "//platform/base:stopwatch",
         "//platform/base:subprocess",
         "//platform/base:text",
-        "//platform/base:words",
         "//platform/base/folder:written_files",
         "//platform/base/process:interrupt",
         "//platform/results/formats",

@@ -195,15 +195,26 @@ class NeedsFinder {
     if (Try(edit, /*adopts=*/true) == Probe::kCured) of_graph_.insert(word);
   }
 
+  struct Tally {
+    int failed = 0;
+    int cured = 0;
+  };
+
+  Tally TryEach(const std::vector<Edit>& edits, int enough_failed, int tolerated_cures) {
+    Tally tally;
+    for (const Edit& edit : edits) {
+      if (tally.failed >= enough_failed || tally.cured > tolerated_cures) break;
+      const Probe outcome = Try(edit, /*adopts=*/false);
+      tally.failed += outcome == Probe::kFails ? 1 : 0;
+      tally.cured += outcome == Probe::kCured ? 1 : 0;
+    }
+    return tally;
+  }
+
   // Returns whether the first `most` edits that show anything all fail, and are at least `least`.
   bool AllFail(const std::vector<Edit>& edits, int least, int most) {
-    int failed = 0;
-    for (size_t i = 0; i < edits.size() && failed < most; ++i) {
-      const Probe outcome = Try(edits[i], /*adopts=*/false);
-      if (outcome == Probe::kCured) return false;
-      failed += outcome == Probe::kFails ? 1 : 0;
-    }
-    return failed >= least;
+    const auto [failed, cured] = TryEach(edits, most, /*tolerated_cures=*/0);
+    return cured == 0 && failed >= least;
   }
 
   // A node that only starts the graph gets its own result as its operand, to keep the shape.
@@ -401,14 +412,7 @@ class NeedsFinder {
                WithOpset(kOpsetOfAxesInputs)(copy);
       });
     }
-    int failed = 0;
-    int cured = 0;
-    for (size_t i = 0; i < edits.size() && failed < kSiblingsToTry && cured <= kLuckySiblings;
-         ++i) {
-      const Probe outcome = Try(edits[i], /*adopts=*/false);
-      failed += outcome == Probe::kFails ? 1 : 0;
-      cured += outcome == Probe::kCured ? 1 : 0;
-    }
+    const auto [failed, cured] = TryEach(edits, kSiblingsToTry, kLuckySiblings);
     // Another bug seldom has the same text, or fails on just the case with these options.
     const bool is_specific = has_text_ || !needs_[index].options.empty();
     const int enough = std::min<int>(is_specific ? 1 : 2, std::ssize(edits));

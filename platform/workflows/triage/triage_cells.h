@@ -7,8 +7,6 @@
 
 namespace assay {
 
-inline constexpr double kDefaultTriageSeconds = 300;
-
 // Triages the first cell of the request's one case that fails, from the highest level down. Returns
 // false if the case passes, and throws if it refuses the request or no cell reaches a verdict.
 bool TriageOneCase(const Request& request);

@@ -37,9 +37,7 @@ cc_module(
     deps = [
         "//platform/base:text",
         "//platform/extension/plugin:interfaces",
-        "//platform/graph/onnx:full_check",
-        "//platform/graph/onnx:inference",
-        "//platform/graph/onnx:node_features",
+        "//platform/graph/onnx:schema",
         "//plugins/faker:draw",
         "//plugins/operator:records",
     ],

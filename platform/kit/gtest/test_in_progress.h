@@ -1,6 +1,6 @@
 // What the kit remembers of the running test, and tells the runner about it. Any thread may call.
-#ifndef ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_
-#define ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_
+#ifndef ASSAY_PLATFORM_KIT_GTEST_TEST_IN_PROGRESS_H_
+#define ASSAY_PLATFORM_KIT_GTEST_TEST_IN_PROGRESS_H_
 
 #include <functional>
 #include <memory>
@@ -46,4 +46,4 @@ void OfferCase(const std::string& message, CaseSaver save);
 
 }  // namespace assay
 
-#endif  // ASSAY_PLATFORM_KIT_GTEST_RUNNING_TEST_H_
+#endif  // ASSAY_PLATFORM_KIT_GTEST_TEST_IN_PROGRESS_H_

@@ -1,4 +1,4 @@
-#include "assay/gtest/running_test.h"
+#include "assay/gtest/test_in_progress.h"
 
 #include <gtest/gtest.h>
 
