@@ -7,6 +7,9 @@ for backend in llvm_cpu onnxruntime; do
     --steps=8 --out="$TEST_TMPDIR/$backend" | grep -E '^[24] passed, 0 failed'
 done
 
+# The help reads every flag, so it shows that none is defined with another command.
+tools/assay/with_onnxruntime/assay run --help | grep -F -- --triage-seconds
+
 # What these programs lack is refused before any work, with the way to get it.
 for words in "triage" "run --triage"; do
   status=0

@@ -32,6 +32,10 @@ DEFINE_uint32(memory_budget, 0,
 DEFINE_string(out, assay::kDefaultOutputFolder,
               "DIR|Where the results go. They replace an earlier run's, but work that is worth "
               "keeping moves to earlier/ there.");
+DEFINE_double(
+    triage_seconds, assay::kDefaultTriageSeconds,
+    "SECONDS|The time budget for triaging a failure; 0 for no limit. The best result so far is "
+    "always kept.");
 
 namespace assay {
 namespace {

@@ -1,13 +1,6 @@
-#include <gflags/gflags.h>
-
 #include "assay/base/process/interrupt.h"
 #include "assay/tools/assay/shared_flags.h"
 #include "assay/workflows/triage/triage_cells.h"
-
-DEFINE_double(
-    triage_seconds, assay::kDefaultTriageSeconds,
-    "SECONDS|The time budget for triaging a failure; 0 for no limit. The best result so far is "
-    "always kept.");
 
 namespace assay {
 namespace {
