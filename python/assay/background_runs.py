@@ -24,8 +24,17 @@ def publish(path: Path, value: Any) -> None:
     write_atomically(path, json.dumps(value).encode())
 
 
-def request_run(shared: Path, number: int, words: list[str], out: Path) -> None:
-    publish(shared / f"{number}.request", [words, str(out), program.search_path()])
+def request_run(
+    shared: Path, number: int, words: list[str], out: Path, first_variables: dict[str, str]
+) -> None:
+    """Passes on what collecting did to the variables, since xdist collects in other processes."""
+    now = {**program.environment(), **program.search_path()}
+    changes = {
+        name: now.get(name)
+        for name in now.keys() | first_variables.keys()
+        if now.get(name) != first_variables.get(name)
+    }
+    publish(shared / f"{number}.request", [words, str(out), changes])
 
 
 def written_at(path: Path) -> int | None:
@@ -52,22 +61,22 @@ class Runner(threading.Thread):
         for request in sorted(self.shared.glob("*.request"), key=lambda path: int(path.stem)):
             if self.stopping.is_set():
                 return
-            words, out, search_path = json.loads(request.read_text())
+            words, out, changes = json.loads(request.read_text())
             try:
-                problem = self.run_one(request, words, Path(out), search_path)
+                problem = self.run_one(request, words, Path(out), changes)
             except (OSError, program.AssayError) as error:
                 problem = str(error)
             self.ends.append((Path(out), problem))
             publish(request.with_suffix(".ended"), problem)
 
     def run_one(
-        self, request: Path, words: list[str], out: Path, search_path: dict[str, str]
+        self, request: Path, words: list[str], out: Path, changes: dict[str, str | None]
     ) -> str:
         # Until the run has written its record, the folder has the results of the one before.
         before = written_at(out / "run.json")
         started = request.with_suffix(".started")
         errors, is_stopped = None, False
-        variables = {**self.variables, **search_path}
+        variables = {k: v for k, v in {**self.variables, **changes}.items() if v is not None}
         with program.start(words, subprocess.DEVNULL, variables, self.cwd) as process:
             while errors is None:
                 try:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,24 @@ class CheckFailed(AssertionError):
         return CheckFailed, (self.run,)
 
 
+@contextlib.contextmanager
+def locked(out: str | os.PathLike[str]) -> Iterator[Path]:
+    """The program's own lock ends before its results are read, when a run could replace them."""
+    # A worker would wait for its own caller.
+    program.refuse_in_worker()
+    folder = Path(out).absolute()
+    with contextlib.ExitStack() as stack:
+        # The program reports a folder that it cannot use, and some file systems have no locks.
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            # A process that was forked meanwhile has the descriptor too.
+            stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
+        yield folder
+
+
 def call(command: str, cases: Sequence[Case], out: Path, flags: dict[str, Any]) -> tuple[int, str]:
     words = [word_of(case, out) for case in cases]
     return program.call([command, *words, *flags_of({**flags, "out": out})])
@@ -36,23 +56,23 @@ def call(command: str, cases: Sequence[Case], out: Path, flags: dict[str, Any]) 
 
 def run(*cases: Case, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any) -> Run:
     """Calls `assay run`. A failing cell raises nothing."""
-    folder = Path(out).absolute()
-    return Run.from_folder(folder, *call("run", cases, folder, flags), "triage")
+    with locked(out) as folder:
+        return Run.from_folder(folder, *call("run", cases, folder, flags), "triage")
 
 
 def fuzz(*bases: Case, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any) -> Run:
     """Calls `assay fuzz`. With `bases`, each graph is a mutant of one of them."""
-    folder = Path(out).absolute()
-    return Run.from_folder(folder, *call("fuzz", bases, folder, flags), "findings")
+    with locked(out) as folder:
+        return Run.from_folder(folder, *call("fuzz", bases, folder, flags), "findings")
 
 
 def triage(
     case: Case, *, out: str | os.PathLike[str] = DEFAULT_OUT, **flags: Any
 ) -> Finding | None:
     """Calls `assay triage`. Returns None if the case shows no bug."""
-    folder = Path(out).absolute()
-    status, _ = call("triage", [case], folder, flags)
-    return Finding.from_folder(folder) if status == 0 else None
+    with locked(out) as folder:
+        status, _ = call("triage", [case], folder, flags)
+        return Finding.from_folder(folder) if status == 0 else None
 
 
 def check(*cases: Case, **flags: Any) -> None:

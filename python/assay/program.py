@@ -43,15 +43,23 @@ def search_path() -> dict[str, str]:
     return {CALLERS_PATH: json.dumps([sys.prefix, [os.path.abspath(p) for p in sys.path]])}
 
 
-def start(
-    words: Sequence[str], stdout: int | None, variables: Mapping[str, str], cwd: Path | None = None
-) -> subprocess.Popen[str]:
-    # The file that a worker imports may be the calling script.
-    if CALLERS_PATH in os.environ:
+def is_in_worker() -> bool:
+    return CALLERS_PATH in os.environ
+
+
+def refuse_in_worker() -> None:
+    """The file that a worker imports may be the calling script."""
+    if is_in_worker():
         raise AssayError(
             "importing this file starts Assay again; put that call under "
             "`if __name__ == '__main__':`"
         )
+
+
+def start(
+    words: Sequence[str], stdout: int | None, variables: Mapping[str, str], cwd: Path | None = None
+) -> subprocess.Popen[str]:
+    refuse_in_worker()
     return subprocess.Popen(
         [name(), *words],
         executable=path(),

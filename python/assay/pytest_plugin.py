@@ -18,6 +18,7 @@ from assay.pytest_matrix import IN_TEST, Matrix
 from assay.words import flags_of, word_of
 
 SHARED = pytest.StashKey[Path]()
+FIRST_VARIABLES = pytest.StashKey[dict[str, str]]()
 RUNNER = pytest.StashKey[Runner]()
 # `assay list` takes only these flags.
 CHOOSING_FLAGS = (
@@ -70,7 +71,8 @@ class MatrixCollector(pytest.Collector):
         if len(names) < len(self.names) and len(chosen.encode()) < LONGEST_FILTER:
             flags.update(filter=chosen, shard=None, timings=None)
         shared = self.config.stash[SHARED]
-        request_run(shared, number, ["run", *self.words, *flags_of(flags)], self.out)
+        words = ["run", *self.words, *flags_of(flags)]
+        request_run(shared, number, words, self.out, self.config.stash[FIRST_VARIABLES])
         self.reader = Reader(shared, number, self.out)
 
 
@@ -107,6 +109,7 @@ class CellItem(pytest.Item):
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[FIRST_VARIABLES] = program.environment()
     worker_input = getattr(config, "workerinput", None)
     if worker_input is not None:
         config.stash[SHARED] = Path(worker_input["assay_shared"])
@@ -121,14 +124,30 @@ def pytest_configure_node(node: Any) -> None:
     node.workerinput["assay_shared"] = str(node.config.stash[SHARED])
 
 
+def holds_matrix(obj: object, depth: int = 4) -> bool:
+    """The depth keeps it out of large tables of data, and out of cycles."""
+    items = obj.args if isinstance(obj, pytest.MarkDecorator) else obj
+    items = list(items.values()) if isinstance(items, dict) else items
+    if depth > 0 and isinstance(items, (list, tuple, set)):
+        return any(holds_matrix(item, depth - 1) for item in items)
+    return isinstance(obj, Matrix)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> MatrixCollector | None:
     if not collector.funcnamefilter(name):
         return None
+    # A mark takes anything but a function or a class as one more argument.
+    marks = []
+    while isinstance(obj, pytest.MarkDecorator) and obj.args:
+        marks.append(getattr(pytest.mark, obj.name).with_args(*obj.args[:-1], **obj.kwargs))
+        obj = obj.args[-1]
     if isinstance(obj, Matrix):
-        return MatrixCollector.from_parent(collector, name=name, matrix=obj)
-    items = list(obj.values()) if isinstance(obj, dict) else obj
-    if isinstance(items, (list, tuple, set)) and any(isinstance(item, Matrix) for item in items):
+        node = MatrixCollector.from_parent(collector, name=name, matrix=obj)
+        for mark in marks:
+            node.add_marker(mark)
+        return node
+    if holds_matrix(obj):
         raise collector.CollectError(f"{name}: give each assay.matrix() a name of its own")
     return None
 
@@ -152,9 +171,6 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         raise pytest.UsageError("two of assay.matrix() have the same `out`")
     for number, (collector, names) in enumerate(chosen.items()):
         collector.request(number, names)
-    # The files that were collected may have set variables.
-    if runner := session.config.stash.get(RUNNER, None):
-        runner.variables = program.environment()
 
 
 def start_runner(config: pytest.Config) -> None:
@@ -169,7 +185,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_call() -> Iterator[None]:
+def pytest_runtest_protocol() -> Iterator[None]:
     token = IN_TEST.set(True)
     yield
     IN_TEST.reset(token)

@@ -66,6 +66,11 @@ def word_of(case: Case, folder: Path) -> str:
     if isinstance(case, (str, os.PathLike)):
         word = os.fspath(case)
         return os.path.join(".", word) if word.startswith("-") else word
+    if not hasattr(case, "graph"):
+        raise AssayError(
+            f"a case is a path, a name or a ModelProto, and not a {type(case).__name__}; "
+            "give each case as an argument of its own"
+        )
     if any(tensor.data_location == tensor.EXTERNAL for tensor in case.graph.initializer):
         raise AssayError("the model has external data, so give the path of its file")
     data = case.SerializeToString()

@@ -1,6 +1,8 @@
 import shlex
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import assay
@@ -126,3 +128,24 @@ def test_a_script_that_would_start_itself_is_told_so():
     )
     end = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert end.returncode == 1 and "if __name__ == '__main__'" in end.stderr
+
+
+def test_calls_that_share_a_folder_get_their_own_cells(monkeypatch):
+    read = assay.Run.from_folder
+
+    def read_late(*arguments):
+        time.sleep(0.5)
+        return read(*arguments)
+
+    def cells_of(name):
+        model = model_of(name + " (float[1] x) => (float[1] y) { y = Abs(x) }")
+        return [cell.name for cell in assay.run(model, backends="reference", opt=0).cells]
+
+    monkeypatch.setattr(assay.Run, "from_folder", read_late)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(cells_of, "abc")) == [[f"{name}__reference_O0"] for name in "abc"]
+
+
+def test_a_list_is_not_a_case():
+    with pytest.raises(assay.AssayError, match="an argument of its own"):
+        assay.check([ABS, ABS])

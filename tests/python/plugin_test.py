@@ -142,7 +142,8 @@ def test_a_matrix_keeps_its_model_as_it_was(pytester):
     [
         "def test_x(): assay.matrix(MODEL)",
         "test_x = [assay.matrix(MODEL)]",
-        "test_x = {1: assay.matrix(MODEL)}",
+        "test_x = {1: [assay.matrix(MODEL)]}",
+        "@pytest.fixture\ndef cells(): return assay.matrix(MODEL)\ndef test_x(cells): pass",
         "import unittest\nclass T(unittest.TestCase): test_x = assay.matrix(MODEL)",
     ],
 )
@@ -172,3 +173,43 @@ def test_a_skipped_matrix_does_not_run(pytester):
     end = pytester.runpytest_subprocess()
     end.assert_outcomes(passed=1, skipped=1)
     assert end.ret == pytest.ExitCode.OK
+
+
+def test_marks_apply_to_the_cells_of_a_matrix(pytester):
+    pytester.makeini("[pytest]\nmarkers = slow")
+    pytester.makepyfile(
+        mine=BACKEND.format(1),
+        test_marks=NEGATION
+        + """
+def wrong(): return assay.matrix(MODEL, backends="command:python=mine.py")
+test_a = pytest.mark.slow(pytest.mark.skipif(False, reason="a device")(wrong()))
+test_b = pytest.mark.slow(pytest.mark.skipif(True, reason="no device")(wrong()))
+test_c = wrong()
+""",
+    )
+    pytester.runpytest_subprocess("-m", "slow").assert_outcomes(failed=1, skipped=1, deselected=1)
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "1"]])
+def test_a_backend_gets_what_a_nested_conftest_does_to_variables(pytester, monkeypatch, flags):
+    monkeypatch.setenv("SAFE", "1")
+    pytester.makepyfile(
+        **{
+            "mine": BACKEND.format("(1 if os.getenv('FUSE') and not os.getenv('SAFE') else -1)"),
+            "suite/npu/conftest": "import os\nos.environ['FUSE'] = '1'\ndel os.environ['SAFE']",
+            "suite/npu/test_npu": NEGATION
+            + "test_x = assay.matrix(MODEL, backends='command:python=mine.py')",
+        }
+    )
+    end = pytester.runpytest_subprocess(*flags)
+    end.assert_outcomes(failed=1)
+    end.stdout.fnmatch_lines(["fail: output 'y': *"])
+
+
+def test_a_backend_may_be_in_the_file_of_its_matrix(pytester):
+    pytester.makepyfile(
+        test_own=NEGATION
+        + BACKEND.format(-1)
+        + "test_x = assay.matrix(MODEL, backends=f'command:python={__file__}')"
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
