@@ -47,12 +47,12 @@ def written_at(path: Path) -> int | None:
 class Runner(threading.Thread):
     """Runs the requests in turn. Only pytest's main process has one."""
 
-    def __init__(self, shared: Path, cwd: Path) -> None:
+    def __init__(self, shared: Path, cwd: Path, variables: dict[str, str]) -> None:
         super().__init__(daemon=True)
         self.shared = shared
         # A test that runs at the same time may change the process's own folder and variables.
         self.cwd = cwd
-        self.variables = program.environment()
+        self.variables = variables
         self.stopping = threading.Event()
         # Each has a run's folder, and what went wrong with it as a whole.
         self.ends: list[tuple[Path, str]] = []

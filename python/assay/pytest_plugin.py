@@ -109,13 +109,13 @@ class CellItem(pytest.Item):
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[FIRST_VARIABLES] = program.environment()
+    variables = config.stash[FIRST_VARIABLES] = program.environment()
     worker_input = getattr(config, "workerinput", None)
     if worker_input is not None:
         config.stash[SHARED] = Path(worker_input["assay_shared"])
         return
     shared = config.stash[SHARED] = Path(tempfile.mkdtemp(prefix="assay-pytest-"))
-    config.stash[RUNNER] = Runner(shared, config.invocation_params.dir)
+    config.stash[RUNNER] = Runner(shared, config.invocation_params.dir, variables)
     config.add_cleanup(lambda: shutil.rmtree(shared, ignore_errors=True))
 
 
@@ -125,7 +125,7 @@ def pytest_configure_node(node: Any) -> None:
 
 
 def holds_matrix(obj: object, depth: int = 4) -> bool:
-    """The depth keeps it out of large tables of data, and out of cycles."""
+    """The depth is limited, since a list may hold itself."""
     items = obj.args if isinstance(obj, pytest.MarkDecorator) else obj
     items = list(items.values()) if isinstance(items, dict) else items
     if depth > 0 and isinstance(items, (list, tuple, set)):

@@ -142,6 +142,7 @@ def test_a_matrix_keeps_its_model_as_it_was(pytester):
     [
         "def test_x(): assay.matrix(MODEL)",
         "test_x = [assay.matrix(MODEL)]",
+        "test_x = {1: assay.matrix(MODEL)}",
         "test_x = {1: [assay.matrix(MODEL)]}",
         "@pytest.fixture\ndef cells(): return assay.matrix(MODEL)\ndef test_x(cells): pass",
         "import unittest\nclass T(unittest.TestCase): test_x = assay.matrix(MODEL)",
